@@ -1,0 +1,1 @@
+"""One HTTP exchange, and what is built directly on it."""

@@ -1,0 +1,1 @@
+"""Who may go next. Time is an argument."""

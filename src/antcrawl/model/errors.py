@@ -1,0 +1,13 @@
+"""Errors whose message is one line that a user can act on."""
+
+
+class AntcrawlError(Exception):
+    """The job could not be done."""
+
+
+class UsageError(AntcrawlError, ValueError):
+    """An option, a target or an input file is wrong."""
+
+
+class StoreError(AntcrawlError):
+    """A store cannot be opened, read or written."""

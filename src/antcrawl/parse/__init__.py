@@ -1,0 +1,1 @@
+"""Bytes to facts. No network and no clock."""

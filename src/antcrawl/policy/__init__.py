@@ -1,0 +1,1 @@
+"""Decisions. No I/O and no clock."""

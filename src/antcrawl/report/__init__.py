@@ -1,0 +1,1 @@
+"""Findings and exports, read from a store."""
