@@ -1,0 +1,90 @@
+import contextlib
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.proxies import HttpProxy, SocksProxy  # noqa: E402
+from tests.support.resolver import StubResolver  # noqa: E402
+from tests.support.server import Server  # noqa: E402
+
+settings.register_profile(
+    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+DISPLAY_VARIABLES = {"NO_COLOR", "FORCE_COLOR", "CLICOLOR_FORCE", "TTY_COMPATIBLE", "TTY_INTERACTIVE", "COLUMNS"}
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    """Keeps the developer's own settings out of the tests."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith("ANTCRAWL_") or name in DISPLAY_VARIABLES:
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def resolver(monkeypatch):
+    """Answers this process's look-ups, and fails a test that causes one it did not declare."""
+    stub = StubResolver()
+    monkeypatch.setattr(socket, "getaddrinfo", stub.getaddrinfo)
+    yield stub
+    assert not stub.strays, f"looked up names outside loopback: {stub.strays}"
+
+
+@pytest.fixture
+def closing():
+    """`closing(thing)` enters a context manager until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def serve(closing):
+    """`serve(address, port, tls)` starts one more `Server`."""
+    return lambda *args, **kwargs: closing(Server(*args, **kwargs))
+
+
+@pytest.fixture
+def site(serve):
+    return serve()
+
+
+@pytest.fixture
+def outside(serve):
+    """Another host than `site`, by name as well as by port."""
+    return serve("127.0.0.2")
+
+
+@pytest.fixture
+def dead_url():
+    """An origin that refuses connections."""
+    with Server("127.0.0.3") as server:
+        return server.url
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    from tests.support.tls import Authority  # importing cryptography is slow
+
+    return Authority(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture
+def secure_site(serve, authority):
+    """An https server that clients trust once they are given `authority.file`."""
+    return serve(tls=authority.context("127.0.0.1", "localhost"))
+
+
+@pytest.fixture
+def http_proxy(closing):
+    return closing(HttpProxy())
+
+
+@pytest.fixture
+def socks_proxy(closing):
+    return closing(SocksProxy())
