@@ -1,0 +1,1 @@
+"""Benchmarks of antcrawl; start them with `benchmarks/run NAME`."""

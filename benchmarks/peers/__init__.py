@@ -1,0 +1,1 @@
+"""The tools that antcrawl is compared with, and how each is started."""
