@@ -37,7 +37,7 @@ venv_is_usable() {
 }
 
 install_locked() {
-  local kind=$1 python inputs pins=--constraint
+  local kind=$1 python inputs log pins=--constraint
   python=$(find_python) || setup_failed "Python 3.11 or newer is needed; put it on PATH or name it in PYTHON"
   # The lock belongs to descriptor 9, so it lasts until the caller closes that. macOS has no flock command.
   "$python" -c '
@@ -55,8 +55,11 @@ except BlockingIOError:
     "$python" -m venv --clear "$venv" || setup_failed "cannot create $venv (Debian and Ubuntu need python3-venv)"
   fi
   if [[ $kind == development ]]; then pins=--requirement; fi
-  (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-    "$pins" requirements-dev.txt --editable .) || setup_failed "pip could not install the $kind dependencies"
+  if ! log=$(cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    "$pins" requirements-dev.txt --editable . 2>&1); then
+    echo "$log"
+    setup_failed "pip could not install the $kind dependencies"
+  fi
   echo "$inputs" >"$venv/installed-runtime"
   echo "$inputs" >"$venv/installed-$kind"
 }
