@@ -1,0 +1,46 @@
+"""A fast web crawler and site link checker that never loses work.
+
+Everything public is named here. The modules behind these names load on first use, so that start-up stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from antcrawl.model.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from antcrawl.api.checking import check as check
+    from antcrawl.api.checking import check_async as check_async
+    from antcrawl.engine.progress import Progress as Progress
+    from antcrawl.model.errors import AntcrawlError as AntcrawlError
+    from antcrawl.model.errors import LoginError as LoginError
+    from antcrawl.model.errors import StoreError as StoreError
+    from antcrawl.model.errors import UsageError as UsageError
+    from antcrawl.model.result import Reason as Reason
+    from antcrawl.model.result import Verdict as Verdict
+    from antcrawl.report.model import Link as Link
+    from antcrawl.report.model import LinkWarning as LinkWarning
+    from antcrawl.report.model import Report as Report
+    from antcrawl.report.model import Source as Source
+    from antcrawl.report.model import Summary as Summary
+
+_NAMES_BY_MODULE = {
+    "api.checking": ("check", "check_async"),
+    "engine.progress": ("Progress",),
+    "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
+    "model.result": ("Reason", "Verdict"),
+    "report.model": ("Link", "LinkWarning", "Report", "Source", "Summary"),
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
+if not TYPE_CHECKING:  # type checkers use the imports above, and so can flag a misspelt name
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'antcrawl' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"antcrawl.{_MODULES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -11,3 +11,7 @@ class UsageError(AntcrawlError, ValueError):
 
 class StoreError(AntcrawlError):
     """A store cannot be opened, read or written."""
+
+
+class LoginError(AntcrawlError):
+    """The site wants a login that the run does not have."""

@@ -1,0 +1,3 @@
+from antcrawl.cli.main import run
+
+run()

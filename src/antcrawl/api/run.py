@@ -1,0 +1,121 @@
+"""One run of the engine on one store: the wiring that every command shares."""
+
+import asyncio
+import contextlib
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from types import TracebackType
+from typing import Self
+
+from antcrawl.api.planning import Planned, plan_run
+from antcrawl.api.stores import connect_store
+from antcrawl.api.targets import Targets, read_targets
+from antcrawl.engine.engine import Ending, Engine
+from antcrawl.engine.ledger import Ledger
+from antcrawl.engine.login_check import confirm_login
+from antcrawl.engine.progress import Meter, Progress
+from antcrawl.engine.ranking import Ranking
+from antcrawl.model.errors import UsageError
+from antcrawl.model.plan import ALL_NETWORKS, Mode
+from antcrawl.model.rows import Batch
+from antcrawl.model.settings import Settings
+from antcrawl.model.urls import typed_url
+from antcrawl.net.cookies import Cookies, load_cookies
+from antcrawl.net.names import networks_of_starts
+from antcrawl.net.routes import Routes
+from antcrawl.store.protocol import Store, plan_value
+
+
+class Run:
+    """Entering opens the store and builds the engine; `execute` seeds and runs it.
+
+    With no `mode`, it takes up whatever the store holds.
+    """
+
+    store: Store
+    engine: Engine
+    meter: Meter
+
+    def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
+        self._mode, self._options = mode, options
+        self._given = Settings.of(options)
+        self._starts = read_targets(targets, self._given.base_url, allow_files=mode == "check")
+        if not self._starts.urls and self._given.store is None:
+            raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
+        # Everything that can be wrong with the options is found before the store is touched.
+        self._cookies = load_cookies(self._given.cookies)
+        Routes(self._given)
+        for host in (*self._given.auth_host, *self._given.exclude_prefix):
+            if not host.startswith(("/", "file:")):
+                typed_url(host)
+        self._spool: str | None = None
+
+    async def __aenter__(self) -> Self:
+        self.store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
+        try:
+            await self._build()
+        except BaseException:
+            self.store.close()
+            raise
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._clear_spool()
+        self.store.close()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.planned.notes, *list(self.engine.dispatcher.notes)[:20]]
+
+    def watch(self, watcher: Callable[[Progress], object] | None) -> None:
+        if watcher:
+            self.engine.companions.append(lambda: self.meter.report_to(watcher))
+
+    async def execute(self) -> Ending:
+        engine = self.engine
+        if engine.settings.max_time is not None:
+            engine.companions.append(self._stop_in_time)
+        if engine.settings.login_check:
+            engine.held_back += 1
+            engine.companions.append(lambda: confirm_login(engine, re.compile(engine.settings.login_check or "")))
+        return await engine.run()
+
+    async def _build(self) -> None:
+        store = self.store
+        planned = self.planned = plan_run(store, self._mode, self._starts, self._options)
+        plan, settings = planned.plan, planned.settings
+        if self._mode is not None:
+            plan.networks |= await self._networks(planned)
+            self._save_plan(planned)
+        if self._given.store and not store.shared:
+            self._spool = f"{self._given.store}-spool"
+            self._clear_spool()
+        ledger = Ledger(plan, settings, store, [Ranking()])
+        if self._mode is not None:
+            ledger.seed([ledger.admission.start(url) for url in plan.starts])
+            store.set_value("restarting", False)
+        self.engine = Engine(plan, settings, store, ledger, Cookies(self._cookies), self._spool)
+        self.meter = Meter(self.engine, store.counts())
+
+    async def _networks(self, planned: Planned) -> int:
+        plan, settings = planned.plan, planned.settings
+        return ALL_NETWORKS if settings.allow_private else await networks_of_starts(plan.web_starts(), settings.timeout)
+
+    def _save_plan(self, planned: Planned) -> None:
+        """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""
+        if planned.restart:
+            self.store.set_value("restarting", True)
+            self.store.restart(planned.keep_visits)
+        self.store.commit(Batch(values={**plan_value(planned.plan), "restarting": True}))
+
+    async def _stop_in_time(self) -> None:
+        await asyncio.sleep(self.engine.settings.max_time or 0)
+        self.engine.stop(Ending.LIMIT)
+
+    def _clear_spool(self) -> None:
+        if self._spool:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.rmtree(self._spool)

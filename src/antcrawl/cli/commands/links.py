@@ -1,0 +1,31 @@
+"""antcrawl links"""
+
+import argparse
+
+from antcrawl.cli.output import Output
+from antcrawl.report.plain import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="the URL of a page, or a file")
+    parser.add_argument("-f", "--format", choices=("text", "json"), default="text", help="of the list (default: text)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the list here")
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    from antcrawl.api.inspecting import read_links
+    from antcrawl.net.preload import own_process, run_loop
+    from antcrawl.report.json_format import to_json
+
+    own_process()
+    output = Output(arguments.output)
+    links = run_loop(read_links(arguments.target, options))
+    if arguments.format == "json":
+        output.write([to_json({"links": links}), "\n"])
+    elif arguments.verbose:
+        output.write(
+            printable(f"{link.line}:{link.column} <{link.element}> {link.url} {link.text}") + "\n" for link in links
+        )
+    else:
+        output.write(printable(link.url) + "\n" for link in links)
+    return 0

@@ -1,0 +1,75 @@
+"""What a person sees and does while the engine runs: a line of progress, and Ctrl-C."""
+
+from __future__ import annotations
+
+import asyncio
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from antcrawl.cli.output import wants_colour
+
+if TYPE_CHECKING:
+    from antcrawl.api.run import Run
+    from antcrawl.engine.progress import Progress
+
+
+class Console:
+    """The first Ctrl-C or SIGTERM stops the engine cleanly; a second Ctrl-C stops at once."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._live = not quiet and sys.stderr.isatty()
+        self._shown = 0
+        self._handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._restore_signals()
+        if self._shown:
+            self._show("", 0)
+            sys.stderr.write("\r")
+
+    def attach(self, run: Run) -> None:
+        from antcrawl.engine.engine import Ending
+
+        if self._live:
+            run.watch(self._draw)
+        self.on_interrupt(lambda: run.engine.stop(Ending.INTERRUPTED))
+
+    def on_interrupt(self, stop: Callable[[], object]) -> None:
+        """Call `stop` on the running loop at the first signal."""
+        loop = asyncio.get_running_loop()
+
+        def interrupt(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            loop.call_soon_threadsafe(stop)
+
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._handlers.setdefault(number, signal.signal(number, interrupt))
+
+    def _restore_signals(self) -> None:
+        if self._handlers:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGTERM, self._handlers[signal.SIGTERM])
+
+    def _draw(self, progress: Progress) -> None:
+        minutes, seconds = divmod(int(progress.elapsed), 60)
+        broken = f"{progress.broken:,} broken"
+        counts = f"{progress.done:,} done, {progress.queued:,} queued"
+        line = f"{minutes}:{seconds:02}  {counts}, {progress.rate:,.0f}/s, {broken}"
+        line = line[: shutil.get_terminal_size().columns - 1]
+        painted = (
+            line.replace(broken, f"\x1b[31m{broken}\x1b[0m") if progress.broken and wants_colour(sys.stderr) else line
+        )
+        self._show(painted, len(line))
+
+    def _show(self, text: str, width: int) -> None:
+        sys.stderr.write(f"\r{text}{' ' * (self._shown - width)}")
+        sys.stderr.flush()
+        self._shown = width

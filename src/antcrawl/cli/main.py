@@ -1,0 +1,55 @@
+"""The entry point: picks the command, and turns every expected failure into one line and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from antcrawl.cli.parser import COMMANDS, command_module, parse_command, top_parser
+from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.model.options import nearest_hint
+from antcrawl.model.settings import OPTIONS
+from antcrawl.model.urls import mask_password
+from antcrawl.report.plain import printable
+
+
+def main(words: Sequence[str]) -> int:
+    try:
+        if not words or words[0] not in COMMANDS:
+            return _without_command(list(words))
+        command = words[0]
+        arguments, flags = parse_command(command, list(words[1:]))
+        exit_code: int = command_module(command).run(arguments, _from_environment(command) | flags)
+        sys.stdout.flush()
+    except AntcrawlError as error:
+        print(f"antcrawl: {printable(mask_password(str(error)))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return exit_code
+
+
+def run() -> NoReturn:
+    sys.exit(main(sys.argv[1:]))
+
+
+def _without_command(words: list[str]) -> int:
+    parser = top_parser()
+    if words and not words[0].startswith("-"):
+        hint = nearest_hint(words[0], list(COMMANDS)) or f"; to check its links, run antcrawl check {words[0]}"
+        raise UsageError(f"unknown command {words[0]!r}{hint}")
+    parser.parse_args(words)
+    parser.print_help(sys.stderr)
+    return 2
+
+
+def _from_environment(command: str) -> dict[str, object]:
+    """A repeatable option takes one value a line."""
+    found: dict[str, object] = {}
+    for name, option in OPTIONS.items():
+        if command in option.commands and (value := os.environ.get(f"ANTCRAWL_{name.upper()}")):
+            found[name] = value.splitlines() if option.many else value
+    return found

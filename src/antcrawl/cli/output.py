@@ -1,0 +1,82 @@
+"""Where results go: standard output, or a file that is replaced only once it is whole."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from antcrawl.model.errors import UsageError
+from antcrawl.report.plain import printable
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def note(text: str) -> None:
+    print(f"antcrawl: {printable(text)}", file=sys.stderr)
+
+
+class Output:
+    """Building one proves that the place can be written, so a long run never ends with nowhere to put its result."""
+
+    def __init__(self, path: str | None) -> None:
+        self.path = None if path in (None, "-") else path
+        if self.path is None:
+            return
+        # A device or a pipe is written in place.
+        self._target = os.path.realpath(self.path)
+        self._in_place = os.path.exists(self.path) and not os.path.isfile(self._target)
+        self._draft = self.path if self._in_place else f"{self._target}.{os.getpid()}.part"
+        if os.path.isdir(self.path) or not os.path.basename(self.path):
+            raise UsageError(f"cannot write {self.path}: it is a folder")
+        if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
+            raise UsageError(f"cannot write {self.path}: Permission denied")
+        if not self._in_place:
+            try:
+                open(self._draft, "w").close()
+                os.unlink(self._draft)
+            except OSError as error:
+                raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
+
+    @property
+    def colour(self) -> bool:
+        return self.path is None and wants_colour(sys.stdout)
+
+    def write(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
+        try:
+            if self.path is None:
+                self._write_standard_output(pieces)
+            else:
+                self._write_file(pieces)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            if self.path is None:  # so that the exit does not try to flush it again
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise UsageError(f"cannot write {self.path or 'the output'}: {error.strerror}") from None
+
+    def _write_standard_output(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A terminal gets what it can show; anything else gets UTF-8, whatever the locale.
+            sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+        for piece in pieces:
+            if isinstance(piece, str):
+                sys.stdout.write(piece)
+            else:
+                sys.stdout.buffer.write(piece)
+        sys.stdout.flush()
+
+    def _write_file(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
+        try:
+            with open(self._draft, "wb") as file:
+                for piece in pieces:
+                    file.write(piece.encode("utf-8", "backslashreplace") if isinstance(piece, str) else piece)
+            if not self._in_place:
+                os.replace(self._draft, self._target)
+        finally:
+            if not self._in_place:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(self._draft)

@@ -1,0 +1,93 @@
+"""The command line's grammar, built from the declared settings."""
+
+import argparse
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NoReturn
+
+from antcrawl.model.errors import UsageError
+from antcrawl.model.options import Option, flag_of, nearest_hint
+from antcrawl.model.settings import DEFAULTS, OPTIONS
+from antcrawl.model.urls import mask_password
+from antcrawl.model.version import __version__
+
+COMMANDS = {
+    "check": "find the broken links of a site, a folder or a file",
+    "links": "print the links of one page or file, without checking them",
+    "robots": "say whether robots.txt allows each URL, and by which rule",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{mask_password(message)} (see {self.prog} --help)")
+
+
+def command_module(command: str) -> ModuleType:
+    return import_module(f"antcrawl.cli.commands.{command}")
+
+
+def top_parser() -> Parser:
+    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser = Parser(
+        prog="antcrawl",
+        usage="antcrawl COMMAND [options]",
+        description=f"A fast web crawler and site link checker that never loses work.\n\ncommands:\n{listing}",
+        epilog="Run antcrawl COMMAND --help for a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"antcrawl {__version__}")
+    return parser
+
+
+def command_parser(command: str) -> Parser:
+    # No abbreviations: a later flag must never make a user's script ambiguous.
+    summary = COMMANDS[command]
+    parser = Parser(prog=f"antcrawl {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
+    command_module(command).add_arguments(parser)
+    parser.add_argument("-q", "--quiet", action="store_true", help="no progress and no notes")
+    parser.add_argument("-v", "--verbose", action="store_true", help="say more")
+    operands = " ".join(_operand(action) for action in parser._actions if not action.option_strings)
+    parser.usage = f"antcrawl {command} {operands} [options]"
+    groups: dict[str, Any] = {}
+    for name, option in OPTIONS.items():
+        if command in option.commands:
+            if option.group not in groups:
+                groups[option.group] = parser.add_argument_group(option.group)
+            flags = [*filter(None, [option.short]), flag_of(name)]
+            groups[option.group].add_argument(*flags, dest=f"option.{name}", default=None, **_details(name, option))
+    return parser
+
+
+def parse_command(command: str, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
+    """The command's own arguments, and the settings that were given as flags."""
+    parser = command_parser(command)
+    arguments, unknown = parser.parse_known_intermixed_args(words)
+    if unknown:
+        word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
+        problem = "unknown option" if word.startswith("-") else "unexpected argument"
+        parser.error(f"{problem} {word}{nearest_hint(word, list(parser._option_string_actions))}")
+    given = {
+        name.removeprefix("option."): value for name, value in vars(arguments).items() if name.startswith("option.")
+    }
+    return arguments, {name: value for name, value in given.items() if value is not None}
+
+
+def _operand(action: argparse.Action) -> str:
+    name = str(action.metavar or action.dest.upper())
+    return {"+": f"{name}...", "*": f"{name}...", "?": f"[{name}]"}.get(str(action.nargs), name)
+
+
+def _details(name: str, option: Option) -> dict[str, Any]:
+    default = getattr(DEFAULTS, name)
+    shown = f"{default:g}" if isinstance(default, float) else default
+    text = option.help + (f" (default: {shown})" if default and name != "user_agent" else "")
+    details: dict[str, Any] = {"help": (text + "; repeatable" * option.many).replace("%", "%%")}
+    if option.kind is bool:
+        return details | {"action": "store_true"}
+    details["metavar"] = option.metavar or "|".join(option.choices)
+    if option.many:
+        details["action"] = "append"
+    if option.bare is not None:
+        details |= {"nargs": "?", "const": option.bare}
+    return details

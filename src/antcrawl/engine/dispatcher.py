@@ -1,0 +1,160 @@
+"""Sends the frontier's tasks out and takes their visits back: robots.txt, cookies, retries, hops and the page limit."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from antcrawl.engine.ledger import Ledger
+from antcrawl.engine.pool import Pool
+from antcrawl.engine.revisits import can_replay, errand_for
+from antcrawl.engine.robots_gate import Permit, RobotsGate
+from antcrawl.engine.sequel import Sequel
+from antcrawl.frontier.frontier import Frontier
+from antcrawl.frontier.pace import HostPace
+from antcrawl.model import want as wants
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Result
+from antcrawl.model.settings import Settings
+from antcrawl.model.task import Errand, Task, Visit
+from antcrawl.model.urls import LOCAL_HOST, origin_of
+from antcrawl.net.cookies import Cookies
+
+_BEFORE_ALL = 1 << 40  # the priority of side requests, which others wait for
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        ledger: Ledger,
+        cookies: Cookies,
+        pool: Pool,
+        spawn: Callable[[Coroutine[Any, Any, None]], None],
+        wake: Callable[[], None],
+        on_finished: Callable[[Task, Visit | None], None],
+    ) -> None:
+        self.frontier = Frontier(settings.concurrency, self._describe_host)
+        self.robots = RobotsGate(settings.user_agent, self.ask)
+        self.pages_left: int | None = None
+        self.notes: dict[str, None] = {}
+        self._plan, self._settings, self._scope, self._cookies, self._pool = plan, settings, ledger.scope, cookies, pool
+        self._spawn, self._wake, self._on_finished = spawn, wake, on_finished
+        self._sequel = Sequel(plan, settings, ledger.scope, ledger.admission)
+        self._parked: dict[str, list[Task]] = {}  # by origin, until its robots.txt is in
+        self._asked: dict[int, tuple[int, asyncio.Future[Visit]]] = {}  # by the id of the task
+
+    async def ask(self, url: str, max_bytes: int) -> Visit:
+        """One request outside the crawl, paced and retried like any other. The body is in `raw`."""
+        task = Task(url, self._plan.host_key(url), wants.RAW, priority=_BEFORE_ALL)
+        answer: asyncio.Future[Visit] = asyncio.get_running_loop().create_future()
+        self._asked[id(task)] = (max_bytes, answer)
+        self.frontier.push(task, time.monotonic())
+        self._wake()
+        return await answer
+
+    def obeys_robots(self, host: str, want: int = 0) -> bool:
+        mode = self._settings.robots
+        if mode == "off" or host == LOCAL_HOST:
+            return False
+        return mode == "all" or bool(want & wants.START) or self._scope.follows_host(host)
+
+    def start(self, task: Task, now: float) -> None:
+        """Do what a task from `Frontier.pop` needs."""
+        if task.want & wants.RAW:
+            cookie = self._cookies.header_for(task.url)
+            self._pool.submit(task, Errand(task.url, task.want, cookie, max_bytes=self._asked[id(task)][0]))
+            return
+        if can_replay(task):
+            self._finish_unsent(task, None, now)
+            return
+        refusal = self._sequel.given_up(task.host)
+        if refusal and self._plan.mode == "crawl" and not task.trail:
+            self.notes[f"{task.host} was left for a later run ({refusal.message})"] = None
+            self._leave_pending(task, now)
+            return
+        if refusal is None and self.obeys_robots(task.host, task.want):
+            permit = self.robots.permit(origin := origin_of(task.url), now)
+            if permit is None:
+                self._park(task, origin, now)
+                return
+            self._apply_crawl_delay(task.host, permit)
+            refusal = permit.refusal(task.url)
+        if refusal:
+            self._finish_unsent(task, refusal, now)
+        elif self._takes_page_budget(task):
+            self._pool.submit(task, errand_for(task, self._cookies.header_for(task.url)))
+        else:
+            self._leave_pending(task, now)
+
+    def receive(self, task: Task, visit: Visit, now: float) -> None:
+        result = visit.result
+        self.frontier.release(task, now, (result.status, result.first_byte, visit.retry_after))
+        if visit.set_cookies:
+            self._cookies.update(task.url, visit.set_cookies)
+        if (wait := self._sequel.retry_wait(task, visit)) is not None:
+            task.attempt += 1
+            self.frontier.push(task, now, wait)
+        elif task.want & wants.RAW:
+            answer = self._asked.pop(id(task))[1]
+            if not answer.done():
+                answer.set_result(visit)
+        elif hop := self._sequel.next_hop(task, visit):
+            self.frontier.push(hop, now)
+        else:
+            if task.want & wants.START:
+                self.frontier.promote(task.host, self._settings.host_concurrency, now)
+            self._on_finished(task, visit)
+
+    def _describe_host(self, host: str) -> tuple[HostPace, bool]:
+        settings = self._settings
+        if host == LOCAL_HOST:
+            return HostPace(settings.concurrency), True
+        on_site = self._scope.follows_host(host)
+        return HostPace(
+            settings.host_concurrency if on_site else settings.external_concurrency, settings.delay
+        ), on_site
+
+    def _finish_unsent(self, task: Task, result: Result | None, now: float) -> None:
+        self.frontier.release(task, now)
+        self._on_finished(task, Visit(result) if result else None)
+
+    def _takes_page_budget(self, task: Task) -> bool:
+        if self.pages_left is None or task.attempt or task.trail:
+            return True
+        if not task.want & wants.LINKS:
+            return True
+        self.pages_left -= 1
+        return self.pages_left >= 0
+
+    def _leave_pending(self, task: Task, now: float) -> None:
+        self.frontier.release(task, now)
+        self.frontier.settled([task])
+        self.frontier.close(self.frontier.hosts[task.host], now)
+
+    def _park(self, task: Task, origin: str, now: float) -> None:
+        self.frontier.release(task, now)
+        if origin not in self._parked:
+            self._parked[origin] = []
+            self._spawn(self._load_robots(origin, task.host))
+        self._parked[origin].append(task)
+
+    async def _load_robots(self, origin: str, host: str) -> None:
+        permit = await self.robots.load(origin)
+        now = time.monotonic()
+        if self._apply_crawl_delay(host, permit):
+            pace = self.frontier.host(host).pace
+            pace.pause_until(now + pace.delay)
+            self.notes[f"{host} asks for a Crawl-delay of {pace.delay:g} s"] = None
+        for task in self._parked.pop(origin):
+            self.frontier.push(task, now)
+        self._wake()
+
+    def _apply_crawl_delay(self, host: str, permit: Permit) -> bool:
+        delay = permit.rules.crawl_delay
+        if not delay or delay <= (pace := self.frontier.host(host).pace).delay:
+            return False
+        pace.delay = delay
+        self.frontier.schedule(self.frontier.host(host), time.monotonic())
+        return True

@@ -1,0 +1,161 @@
+"""Turns finished tasks into one commit: their results, and the rows for what they link to.
+
+It never touches the event loop, so with a remote store it runs on a thread.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from antcrawl.engine.revisits import carry_over
+from antcrawl.model import want as wants
+from antcrawl.model.links import unpack_targets
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import SKIP_REASONS, Reason, Refusal, Result
+from antcrawl.model.rows import Batch, Discovery, Outcome
+from antcrawl.model.settings import Settings
+from antcrawl.model.task import Task, Visit
+from antcrawl.policy.admission import Admission
+from antcrawl.policy.scope import Scope
+from antcrawl.store.protocol import Store
+
+_SEEN_LIMIT = 120_000  # URLs remembered, to spare the store most look-ups
+_SEED_BATCH = 5_000
+
+Finished = tuple[Task, Visit | None]  # no visit: replay the stored result
+
+
+@dataclass(slots=True)
+class Entry:
+    """A finished task, as a bookkeeper sees it."""
+
+    task: Task
+    result: Result
+    visit: Visit | None
+    targets: Sequence[str] = ()  # every distinct link, or a redirect's destination
+    kinds: bytes = b""
+    found: Sequence[Discovery] = ()  # those of its targets that may tell the store something new
+
+
+class Bookkeeper(Protocol):
+    """A part that amends each batch before it is committed: ranking, duplicates, traps."""
+
+    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
+        """`new` are the discovered URLs that had no row which wanted a request."""
+
+
+class Ledger:
+    def __init__(self, plan: Plan, settings: Settings, store: Store, bookkeepers: Sequence[Bookkeeper] = ()) -> None:
+        self._plan, self._store, self._bookkeepers = plan, store, bookkeepers
+        self._depth_matters = settings.depth is not None
+        roots = store.roots()
+        self._roots_read = len(roots)
+        self.scope = Scope(settings.scope, plan, roots)
+        self.admission = Admission(plan, settings, self.scope)
+        self.worker: str | None = None
+        self._seen: dict[str, int] = {}  # depth << 8 | the link kinds already entered
+
+    def seed(self, discoveries: list[Discovery]) -> Counter[str]:
+        added: Counter[str] = Counter()
+        for start in range(0, len(discoveries), _SEED_BATCH):
+            added += self._commit([], Batch(discoveries[start : start + _SEED_BATCH]))
+        return added
+
+    def settle(self, finished: list[Finished]) -> tuple[list[Entry], Counter[str]]:
+        """Commit. Also gives, by host, about how many rows became pending."""
+        if self._store.shared:
+            self.read_roots()
+        batch = Batch()
+        steps: list[Finished] = [step for task, visit in finished for step in (*task.trail, (task, visit))]
+        self._recall_hops([task for task, _ in steps if task.trail])
+        for task, visit in steps:
+            if visit is not None and visit.result.reason not in SKIP_REASONS:
+                carry_over(task.previous, visit, self._plan)
+                visit.result.run, visit.result.worker = self._plan.run, self.worker
+        stored = self._store.records([task.url for task, visit in steps if not visit or visit.unchanged], ["links"])
+        entries = []
+        for task, visit in steps:
+            links = record.links if (record := stored.get(task.url)) else None
+            if entry := self._enter(task, visit, (visit and visit.links) or links, batch):
+                entries.append(entry)
+        added = self._commit(entries, batch)
+        for _, visit in steps:
+            if visit and visit.body:
+                visit.body.discard()
+        return entries, added
+
+    def read_roots(self) -> None:
+        for root in self._store.roots(self._roots_read):
+            self._roots_read += 1
+            if self.scope.add_root(root):
+                self._seen.clear()
+
+    def _recall_hops(self, hops: list[Task]) -> None:
+        records = self._store.records([task.url for task in hops])
+        for task in hops:
+            if task.url in records:
+                task.previous = records[task.url].result
+
+    def _enter(self, task: Task, visit: Visit | None, links: bytes | None, batch: Batch) -> Entry | None:
+        result = visit.result if visit else task.previous
+        assert result is not None
+        if result.reason in SKIP_REASONS:
+            refusal = Refusal(result.reason, result.message)
+            batch.outcomes.append(Outcome(task.url, wants.EVERYTHING, task.depth, refusal=refusal))
+            return None
+        entry = Entry(task, result, visit)
+        got = wants.EVERYTHING & ~result.lacks
+        if result.location:
+            got = 0  # whatever is wanted later must be passed on too
+            entry.targets = [result.location.partition("#")[0]]
+            entry.found = list(filter(None, [self.admission.redirect(entry.targets[0], task)]))
+        else:
+            if task.want & wants.START and self.scope.add_root(task.url):
+                batch.roots.append(task.url)
+                self._seen.clear()
+            if links and task.want & wants.READS:
+                self._enter_links(entry, links)
+            elif links:
+                got &= ~wants.READS
+        batch.discoveries += entry.found
+        batch.outcomes.append(Outcome(task.url, got | task.want | wants.LINKED, task.depth, visit))
+        return entry
+
+    def _enter_links(self, entry: Entry, links: bytes) -> None:
+        unpacked = unpack_targets(links)
+        entry.targets, entry.kinds = unpacked.targets, unpacked.kinds
+        task, signature, seen = entry.task, entry.result.link_signature, self._seen
+        if len(seen) > _SEEN_LIMIT:
+            seen.clear()
+        depth = task.depth + (not task.want & wants.SITEMAP)
+        deeper = (depth + 1) << 8
+        entry.found = found = []
+        for url, kind in zip(unpacked.targets, unpacked.kinds, strict=True):
+            known = seen.get(url, deeper)
+            if known < deeper and known & kind == kind:
+                continue
+            discovery = self.admission.link(url, kind, task, signature)
+            if discovery is not None:
+                found.append(discovery)
+                if discovery.refusal and discovery.refusal.reason is Reason.TRAP:
+                    continue  # another page may lead there without a trap
+            seen[url] = depth << 8 | kind | (known & 0xFF if known >> 8 <= depth else 0)
+
+    def _commit(self, entries: list[Entry], batch: Batch) -> Counter[str]:
+        rows = self._store.lookup({found.url for found in batch.discoveries})
+        news, new, added = [], set(), Counter[str]()
+        for found in batch.discoveries:
+            want, depth = rows.get(found.url) or (0, found.depth + 1)
+            if found.want & ~want or found.depth < depth:
+                news.append(found)
+                rows[found.url] = (want | found.want, min(depth, found.depth))
+                if found.want & wants.FETCH:
+                    added[found.host] += not want & wants.FETCH
+                    if not want & wants.FETCH:
+                        new.add(found.url)
+        batch.discoveries, batch.depth_matters = news, self._depth_matters
+        for bookkeeper in self._bookkeepers:
+            bookkeeper.amend(entries, batch, new)
+        self._store.commit(batch)
+        return added

@@ -1,0 +1,91 @@
+"""What follows a visit: another try, the next hop of a redirect, or the end of the task.
+
+A redirect is normally just an edge to another row, so its destination is fetched once however many URLs lead there.
+It is followed within the task only where the next answer depends on this one: a cookie was set, a start is finding
+where it lands, or a login may have been lost.
+"""
+
+import time
+
+from msgspec.structs import replace
+
+from antcrawl.model import want as wants
+from antcrawl.model.errors import LoginError
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.settings import Settings
+from antcrawl.model.task import Task, Visit
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
+from antcrawl.policy.admission import Admission
+from antcrawl.policy.logins import is_sent_to_login
+from antcrawl.policy.retry import MAX_RETRY_AFTER, retry_wait
+from antcrawl.policy.scope import Scope
+
+_REFUSALS_BEFORE_GIVING_UP = 3
+_SILENCES_BEFORE_GIVING_UP = 8
+
+
+class Sequel:
+    def __init__(self, plan: Plan, settings: Settings, scope: Scope, admission: Admission) -> None:
+        self._plan, self._settings, self._scope, self._admission = plan, settings, scope, admission
+        self._strikes: dict[str, int] = {}  # by host: bad answers in a row
+        self._given_up: dict[str, Result] = {}
+
+    def given_up(self, host: str) -> Result | None:
+        """The result for any URL on a host that is no longer asked."""
+        result = self._given_up.get(host)
+        return result and replace(result, fetched_at=time.time())
+
+    def retry_wait(self, task: Task, visit: Visit) -> float | None:
+        self._count_strike(task.host, visit)
+        if not visit.transient or task.host in self._given_up:
+            return None
+        return retry_wait(task.attempt, self._settings.max_retries, visit.retry_after)
+
+    def next_hop(self, task: Task, visit: Visit) -> Task | None:
+        """Raises `LoginError` when the chain ends at a login page."""
+        location = visit.result.location
+        first = task.trail[0][0] if task.trail else task
+        watches_login = task.host != LOCAL_HOST and bool(
+            first.want & wants.START or (self._plan.has_credentials and self._scope.owns(first.host))
+        )
+        if location and (watches_login or visit.set_cookies or task.trail):
+            found = self._admission.redirect(location.partition("#")[0], task)
+            if found and found.want & wants.FETCH:
+                trail = (*task.trail, (task, visit))
+                return Task(
+                    found.url,
+                    found.host,
+                    found.want,
+                    0,
+                    found.depth,
+                    found.hops,
+                    found.lineage,
+                    task.priority,
+                    trail=trail,
+                )
+        landed = location or task.url
+        if watches_login and (location or task.trail) and landed.startswith(WEB_SCHEMES):
+            statuses = [hop.result.status for _, hop in (*task.trail, (task, visit)) if hop.result.location]
+            if is_sent_to_login(first.url, landed, statuses, visit.result.asks_password):
+                advice = (
+                    "the credentials no longer work"
+                    if self._plan.has_credentials
+                    else "pass --cookies, --auth or --header"
+                )
+                raise LoginError(f"{first.url} leads to the login page {landed.partition('?')[0]}; {advice}")
+        return None
+
+    def _count_strike(self, host: str, visit: Visit) -> None:
+        result = visit.result
+        if result.status in (429, 503) and (visit.retry_after or 0) > MAX_RETRY_AFTER:
+            most, reason = _REFUSALS_BEFORE_GIVING_UP, Reason.RATE_LIMITED
+            why = f"asks for no requests for {visit.retry_after:.0f} s"
+        elif result.reason is Reason.TIMEOUT and not self._scope.follows_host(host):
+            most, reason, why = _SILENCES_BEFORE_GIVING_UP, Reason.TIMEOUT, "keeps timing out"
+        else:
+            self._strikes.pop(host, None)
+            return
+        self._strikes[host] = self._strikes.get(host, 0) + 1
+        if self._strikes[host] >= most:
+            self._given_up[host] = Result(reason=reason, message=f"not requested: the host {why}", uncertain=True)

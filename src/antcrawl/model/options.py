@@ -1,0 +1,144 @@
+"""How a setting is declared, and how a value from a flag, a variable, a file or a keyword becomes its type."""
+
+import dataclasses
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from antcrawl.model.errors import UsageError
+
+_TRUE, _FALSE = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Option:
+    kind: type  # of the value, or of each value when `many`
+    help: str
+    group: str
+    commands: tuple[str, ...]
+    metavar: str | None = None
+    short: str | None = None
+    many: bool = False
+    bare: str | None = None  # the value that the flag has when given alone
+    choices: tuple[str, ...] = ()
+    least: float = 0
+    saved: bool = True  # kept in a store; secrets, and matters of one machine or one run, are not
+    check: Callable[[Any], object] | None = None  # raises ValueError
+
+
+def option(default: Any, kind: type, help: str, group: tuple[str, tuple[str, ...]], **details: Any) -> Any:
+    """Declare a field of `Settings`. `group` is a heading and the commands that take the option."""
+    details.setdefault("commands", group[1])
+    declared = Option(kind, help, group[0], many=default == (), **details)
+    return dataclasses.field(default=default, metadata={"option": declared}, repr=declared.saved)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def convert(name: str, declared: Option, value: object) -> object:
+    """The value in the option's own type, or a `UsageError` that names the option."""
+    try:
+        if not declared.many:
+            return _convert_one(declared, value)
+        if isinstance(value, Mapping) and declared.kind is not dict:
+            separator = ": " if name == "header" else "="
+            value = [f"{key}{separator}{item}" for key, item in value.items()]
+        if value is False:
+            return ()
+        values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        return tuple(_convert_one(declared, item) for item in values)
+    except ValueError as error:
+        raise UsageError(f"{flag_of(name)}: {error}") from None
+
+
+def _convert_one(declared: Option, value: object) -> object:
+    converted: object
+    if declared.kind is bool:
+        converted = _to_bool(value)
+    elif declared.kind in (int, float):
+        converted = _to_number(declared, value)
+    elif declared.kind is dict:
+        if not isinstance(value, Mapping):
+            raise ValueError("expected a table")
+        converted = dict(value)
+    else:
+        converted = _to_text(declared, value)
+    if declared.check:
+        declared.check(converted)
+    return converted
+
+
+def _to_bool(value: object) -> bool:
+    if str(value).strip().lower() not in _TRUE + _FALSE:
+        raise ValueError(f"expected true or false, not {value!r}")
+    return str(value).strip().lower() in _TRUE
+
+
+def _to_number(declared: Option, value: object) -> float:
+    try:
+        number: float = declared.kind(str(value))
+    except ValueError:
+        raise ValueError(f"expected {'a whole' if declared.kind is int else 'a'} number, not {value!r}") from None
+    if not math.isfinite(number) or number < declared.least:
+        raise ValueError(f"must be at least {declared.least:g}, not {value}")
+    return number
+
+
+def _to_text(declared: Option, value: object) -> str:
+    if value is True and declared.bare is not None:
+        return declared.bare
+    if isinstance(value, re.Pattern):
+        return ("(?i)" if value.flags & re.IGNORECASE else "") + str(value.pattern)
+    if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike):
+        raise ValueError(f"expected text, not {type(value).__name__}")
+    text = os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+    if declared.choices and text not in declared.choices:
+        raise ValueError(f"expected one of {', '.join(declared.choices)}, not {text!r}")
+    return text
+
+
+def check_regex(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
+
+
+def check_header(header: str) -> None:
+    # The text is left out of the message, since it may be a secret.
+    if not re.fullmatch(r"[!#-'*+.^_`|~\w-]+ *:[^\x00-\x08\n-\x1f\x7f]*", header, re.ASCII):
+        raise ValueError("expected 'Name: value' on one line")
+
+
+def check_auth(auth: str) -> None:
+    if ":" not in auth:
+        raise ValueError("expected USER:PASSWORD")
+
+
+def check_one_line(text: str) -> None:
+    if not text.strip() or not text.isprintable():
+        raise ValueError("expected one line of text")
+
+
+def check_priority(rule: str) -> None:
+    pattern, _, number = rule.rpartition("=")
+    if not pattern or not re.fullmatch(r"[+-]?\d{1,9}", number.strip()):
+        raise ValueError(f"expected REGEX=N with a whole number, not {rule!r}")
+    check_regex(pattern)
+
+
+def check_pair(rule: str) -> None:
+    left, _, right = rule.partition("=")
+    if not left or not right:
+        raise ValueError(f"expected two values joined by '=', not {rule!r}")
+
+
+def nearest_hint(name: str, known: list[str]) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"; did you mean {close[0]}?" if close else ""

@@ -1,0 +1,43 @@
+"""What a crawl is, apart from its settings. A store keeps it, so any process can take the crawl up."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from antcrawl.model.urls import LOCAL_HOST, host_of
+
+Mode = Literal["check", "crawl"]
+
+# Kinds of address that are closed unless a start is on one, or --allow-private is given.
+LOOPBACK, PRIVATE, LINK_LOCAL = 1, 2, 4
+ALL_NETWORKS = LOOPBACK | PRIVATE | LINK_LOCAL
+
+
+class Mount(msgspec.Struct, frozen=True):
+    """A folder that answers for the URLs under `prefix`."""
+
+    prefix: str  # the folder's own file: URL, or --base-url
+    folder: str  # absolute
+    label: str  # the folder as the user would type it
+    is_root: bool = True  # `..` stops here, as at the root of a site
+
+
+class Plan(msgspec.Struct, omit_defaults=True):
+    mode: Mode
+    starts: list[str]
+    mounts: list[Mount] = []
+    settings: dict[str, Any] = {}  # without secrets
+    networks: int = 0
+    has_credentials: bool = False
+    run: int = 1
+    started_at: float = 0.0
+
+    def mount_of(self, url: str) -> Mount | None:
+        return next((mount for mount in self.mounts if url.startswith(mount.prefix)), None)
+
+    def web_starts(self) -> list[str]:
+        return [url for url in self.starts if not self.mount_of(url)]
+
+    def host_key(self, url: str) -> str:
+        """Whose pace a request for `url` counts against."""
+        return LOCAL_HOST if self.mounts and self.mount_of(url) else host_of(url)

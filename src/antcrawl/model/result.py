@@ -1,0 +1,108 @@
+"""What a visit to one URL found, as a store keeps it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import msgspec
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    BROKEN = "broken"
+    UNVERIFIED = "unverified"
+    SKIPPED = "skipped"
+
+
+class Reason(StrEnum):
+    HTTP_STATUS = "http-status"
+    MISSING_FRAGMENT = "missing-fragment"
+    MISSING_FILE = "missing-file"
+    INVALID_URL = "invalid-url"
+    DNS = "dns"
+    CONNECTION = "connection"
+    TLS = "tls"
+    TIMEOUT = "timeout"
+    PROTOCOL = "protocol"
+    REDIRECT_LOOP = "redirect-loop"
+    TOO_LARGE = "too-large"
+    RATE_LIMITED = "rate-limited"
+    BLOCKED = "blocked"
+    SCRIPT_FRAGMENT = "script-fragment"
+    EXCLUDED = "excluded"
+    EXTERNAL = "external"
+    ROBOTS = "robots"
+    SCHEME = "scheme"
+    PRIVATE_ADDRESS = "private-address"
+    ACTION = "action"
+    TRAP = "trap"
+    LIMIT = "limit"
+
+
+SKIP_REASONS = frozenset(
+    {
+        Reason.EXCLUDED,
+        Reason.EXTERNAL,
+        Reason.ROBOTS,
+        Reason.SCHEME,
+        Reason.PRIVATE_ADDRESS,
+        Reason.ACTION,
+        Reason.TRAP,
+        Reason.LIMIT,
+    }
+)
+
+
+class Refusal(NamedTuple):
+    """Why a URL is not requested. The message names the rule."""
+
+    reason: Reason
+    message: str = ""
+
+
+class PastVisit(NamedTuple):
+    at: float
+    status: int | None
+    changed: bool
+
+
+class Result(msgspec.Struct, omit_defaults=True, gc=False):
+    """Stored by field name, so a new field with a default needs no migration."""
+
+    status: int | None = None
+    reason: Reason | None = None  # set when the exchange itself failed
+    message: str = ""
+    uncertain: bool = False  # the failure may be on our side: a resolver, a proxy, no route
+    location: str | None = None  # where a redirect leads, resolved, with its fragment
+    content_type: str = ""
+    charset: str | None = None
+    size: int = 0
+    truncated: bool = False
+    fetched_at: float = 0.0
+    elapsed: float = 0.0
+    first_byte: float = 0.0
+    headers: list[tuple[str, str]] = []
+    etag: str | None = None
+    last_modified: str | None = None
+    certificate_expires: float | None = None
+    digest: str | None = None  # of the decoded body; also the key of a kept body
+    lacks: int = 0  # the `want` bits that only another request could serve
+    is_page: bool = False  # HTML or Markdown
+    title: str | None = None
+    has_scripts: bool = False
+    asks_password: bool = False
+    forwards_to: str | None = None  # the target of an immediate meta refresh
+    canonical: str | None = None
+    link_signature: int = 0  # equal for pages whose links are written alike
+    content_digest: int = 0  # of the main text and links, without timestamps and tokens
+    simhash: int | None = None
+    duplicate_of: str | None = None
+    warnings: list[tuple[str, str]] = []  # code and message
+    worker: str | None = None
+    run: int = 1
+    history: list[PastVisit] = []  # earlier visits, oldest first, bounded
+    changed_at: float | None = None
+    failing_since: float | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.reason is None and self.status is not None and 200 <= self.status < 300

@@ -1,0 +1,83 @@
+"""The values that go into a store and come out of it."""
+
+from typing import Any
+
+import msgspec
+
+from antcrawl.model import want as wants
+from antcrawl.model.result import Refusal, Result
+from antcrawl.model.task import Visit
+
+UNREACHED = 1 << 30  # the depth of a row that this run has not found yet
+
+
+class Discovery(msgspec.Struct, gc=False):
+    """A URL was found. Merging it into a row is idempotent:
+
+    `want` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage` and `refusal`
+    count only while the row does not yet want FETCH, and a discovery that wants FETCH lifts such a refusal.
+    """
+
+    url: str
+    host: str
+    want: int
+    depth: int = 0
+    hops: int = 0
+    lineage: int = 0
+    priority: int = 0
+    score: float = 0.0
+    refusal: Refusal | None = None
+
+
+class Outcome(msgspec.Struct, gc=False):
+    """A task is done. With neither a visit nor a refusal, a stored page was replayed."""
+
+    url: str
+    got: int
+    depth: int  # the depth that its links were entered from
+    visit: Visit | None = None
+    refusal: Refusal | None = None
+
+
+class Batch(msgspec.Struct):
+    """One commit. An outcome never becomes durable before the discoveries and roots of its batch."""
+
+    discoveries: list[Discovery] = []
+    outcomes: list[Outcome] = []
+    roots: list[str] = []  # URLs at which a start landed, which widen the scope
+    credits: dict[str, float] = {}  # added to the scores of rows, after the discoveries
+    fingerprints: list[tuple[int, int, str]] = []  # index key, SimHash, URL
+    values: dict[str, Any] = {}  # as by `Store.set_value`
+    depth_matters: bool = False  # a row whose depth shrinks must enter its links again
+
+
+class Record(msgspec.Struct, gc=False):
+    """A row and its latest result. The packed parts are there only when asked for."""
+
+    url: str
+    want: int
+    got: int
+    depth: int
+    priority: int
+    score: float
+    refusal: Refusal | None
+    result: Result | None
+    links: bytes | None = None
+    places: bytes | None = None
+    anchors: bytes | None = None
+
+    @property
+    def pending(self) -> bool:
+        return wants.is_pending(self.want, self.got)
+
+    @property
+    def current(self) -> Result | None:
+        """The result, unless it is left over from an earlier run."""
+        return self.result if self.got & wants.FETCH and self.refusal is None else None
+
+
+class Counts(msgspec.Struct, frozen=True):
+    fetched: int = 0  # in this run
+    fetched_in_scope: int = 0
+    pending: int = 0
+    refused: int = 0

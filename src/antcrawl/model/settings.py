@@ -1,0 +1,115 @@
+"""Every option, declared once: this gives the flags, file keys, variables, Python keywords and help."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from antcrawl.model import options as checks
+from antcrawl.model.errors import UsageError
+from antcrawl.model.options import Option, convert, nearest_hint, option
+from antcrawl.model.version import __version__
+
+DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
+
+_STARTERS = ("check", "crawl")
+_RUNNERS = (*_STARTERS, "refresh", "worker")
+_REQUESTERS = (*_RUNNERS, "links", "robots", "fetch")
+_SCOPE = ("scope", _STARTERS)
+_CHECKING = ("checking", ("check",))
+_KEEPING = ("keeping", ("crawl",))
+_ORDER = ("order", _STARTERS)
+_PACE = ("pace", _RUNNERS)
+_ACCESS = ("access", _REQUESTERS)
+_REPORT = ("report", ("check", "report"))
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, slots=True)
+class Settings:
+    scope: str = option("prefix", str, "whose links are followed", _SCOPE,
+                        choices=("page", "prefix", "host", "domain", "any"))
+    include: tuple[str, ...] = option((), str, "follow only the pages that match", _SCOPE,
+                                      metavar="REGEX", check=checks.check_regex)
+    exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
+                                      metavar="REGEX", check=checks.check_regex)
+    exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE, metavar="URL")
+    depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE, metavar="N")
+    max_pages: int | None = option(None, int, "stop after N fetches in scope, counted across resumes", _SCOPE,
+                                   metavar="N", least=1, saved=False)
+    max_time: float | None = option(None, float, "stop after this long", _SCOPE, metavar="SECONDS", least=0.001,
+                                    saved=False, commands=_RUNNERS)
+    no_traps: bool = option(False, bool, "turn off the detection of endless URL spaces", _SCOPE)
+    store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
+                               metavar="STORE", saved=False)
+
+    no_external: bool = option(False, bool, "do not request links to other hosts", _CHECKING)
+    no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
+    base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
+                                  commands=("check", "links"))
+
+    assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
+    no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)
+    ignore_nofollow: bool = option(False, bool, "follow links that robots are asked not to follow", _KEEPING)
+
+    concurrency: int = option(64, int, "most requests at once", _PACE, metavar="N", least=1)
+    host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE, metavar="N", least=1)
+    external_concurrency: int = option(2, int, "most requests at once to each outside host", _PACE,
+                                       metavar="N", least=1)
+    delay: float = option(0.0, float, "least gap between two requests to a host", _PACE, metavar="SECONDS")
+    processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
+                                   metavar="N", least=1, saved=False)
+    timeout: float = option(20.0, float, "longest silence from a server", _PACE, metavar="SECONDS", least=0.001,
+                            commands=_REQUESTERS)
+    max_request_time: float = option(120.0, float, "longest whole request", _PACE, metavar="SECONDS", least=0.001)
+    max_retries: int = option(2, int, "further tries after a passing fault", _PACE, metavar="N", commands=_REQUESTERS)
+    robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
+    max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
+                                metavar="BYTES", least=1)
+
+    header: tuple[str, ...] = option((), str, "a header for the site's own hosts", _ACCESS, metavar="'NAME: VALUE'",
+                                     short="-H", saved=False, check=checks.check_header)
+    auth: str | None = option(None, str, "basic authentication for the site's own hosts", _ACCESS,
+                              metavar="USER:PASSWORD", saved=False, check=checks.check_auth)
+    auth_host: tuple[str, ...] = option((), str, "another host that gets the headers and --auth", _ACCESS,
+                                        metavar="HOST")
+    cookies: str | None = option(None, str, "cookies in Netscape format or a browser's JSON export", _ACCESS,
+                                 metavar="FILE", saved=False)
+    login_check: str | None = option(None, str, "stop unless the start page matches", _ACCESS, metavar="REGEX",
+                                     check=checks.check_regex, commands=_STARTERS)
+    follow_actions: bool = option(False, bool, "with credentials, also request links such as log out and delete",
+                                  _ACCESS, commands=_STARTERS)
+    user_agent: str = option(DEFAULT_USER_AGENT, str, "the User-Agent header, and so the name in robots.txt", _ACCESS,
+                             metavar="TEXT", check=checks.check_one_line)
+    proxy: str | None = option(None, str, "an http, https, socks4 or socks5 proxy", _ACCESS, metavar="URL",
+                               saved=False)
+    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS)
+    ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS, metavar="FILE")
+    allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
+                                 commands=(*_RUNNERS, "links", "robots"))
+
+    all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
+    strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)
+    # fmt: on
+
+    @classmethod
+    def of(cls, *layers: Mapping[str, object]) -> "Settings":
+        """Validate raw values. A later layer beats an earlier one, and None means "not given"."""
+        values: dict[str, Any] = {}
+        for layer in layers:
+            for name, value in layer.items():
+                if name not in OPTIONS:
+                    raise UsageError(f"unknown option {name!r}{nearest_hint(name, list(OPTIONS))}")
+                if value is not None:
+                    values[name] = convert(name, OPTIONS[name], value)
+        return cls(**values)
+
+    def changed(self) -> dict[str, object]:
+        """The values that differ from their defaults, secrets included."""
+        return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
+
+    def to_save(self) -> dict[str, object]:
+        return {name: value for name, value in self.changed().items() if OPTIONS[name].saved}
+
+
+OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in dataclasses.fields(Settings)}
+DEFAULTS = Settings()

@@ -1,0 +1,81 @@
+"""URL identity: a URL is its WHATWG serialisation, without the fragment.
+
+The helpers that take such a URL apart rely on that form and use string operations, because they run for every link.
+"""
+
+import re
+
+import ada_url
+
+from antcrawl.model.errors import UsageError
+
+WEB_SCHEMES = ("http://", "https://")
+MAX_URL_LENGTH = 32_768  # beyond what servers accept
+LOCAL_HOST = "file"  # the politeness key of everything read from disk
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
+_PLAIN_HTTP_HOST = re.compile(
+    r"(localhost|[^/]*\.localhost|[\d.]+|\[[^\]]*\]|[^/]*:(?!443\b|8443\b)\d+)(:\d+)?([/?#]|$)"
+)
+_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]*@")
+
+
+def join(base: str, reference: str) -> str | None:
+    """Resolve as a browser does, keeping the fragment. None if the result is no URL."""
+    try:
+        return ada_url.join_url(base, reference)
+    except ValueError:
+        return None
+
+
+def normalize(url: str) -> str | None:
+    try:
+        return ada_url.URL(url).href
+    except ValueError:
+        return None
+
+
+def typed_url(text: str) -> str:
+    """The web URL that a person means by `text`, which may lack a scheme. The fragment is dropped."""
+    typed = text.strip().removeprefix("//")
+    if not _SCHEME.match(typed):
+        typed = ("http://" if _PLAIN_HTTP_HOST.match(typed) else "https://") + typed
+    url = normalize(typed)
+    if url is None:
+        raise UsageError(f"{mask_password(text)!r} is not a valid URL")
+    if not url.startswith(WEB_SCHEMES):
+        raise UsageError(f"{mask_password(text)!r} is not an http or https URL")
+    return url.partition("#")[0]
+
+
+def host_of(url: str) -> str:
+    """The name, with its port unless that is the scheme's default."""
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+def hostname_of(host: str) -> str:
+    """A host without its port, or the brackets of an IPv6 address."""
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def origin_of(url: str) -> str:
+    return f"{url[: url.index(':')]}://{host_of(url)}"
+
+
+def target_of(url: str) -> str:
+    """The path and query."""
+    return "/" + url.split("/", 3)[3]
+
+
+def folder_of(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0] + "/"
+
+
+def split_userinfo(url: str) -> tuple[str, str | None]:
+    """The URL without `user:password@`, and that part as written."""
+    userinfo = url.split("/", 3)[2].rpartition("@")[0]
+    return (origin_of(url) + target_of(url), userinfo) if userinfo else (url, None)
+
+
+def mask_password(text: str) -> str:
+    return _PASSWORD.sub(r"\1***@", text)

@@ -1,0 +1,45 @@
+"""The one cookie jar of a run. It lives with the engine, so every process sees the same cookies."""
+
+import time
+from typing import TYPE_CHECKING
+
+from antcrawl.parse.cookie_file import SavedCookie, parse_cookie_file
+from antcrawl.parse.saved_text import read_saved_text
+
+if TYPE_CHECKING:
+    from aiohttp import CookieJar
+
+
+def load_cookies(path: str | None) -> list[SavedCookie]:
+    return parse_cookie_file(read_saved_text(path, "cookie file"), path) if path else []
+
+
+class Cookies:
+    """Costs nothing until the first cookie arrives. Use it on the event loop."""
+
+    def __init__(self, saved: list[SavedCookie] | None = None) -> None:
+        self._jar: CookieJar | None = None
+        for cookie in saved or ():
+            if cookie.expires is None or cookie.expires > time.time():
+                attributes = f"; Path={cookie.path}" + "; Secure" * cookie.secure
+                attributes += "" if cookie.host_only else f"; Domain={cookie.domain}"
+                self.update(f"https://{cookie.domain}/", [f"{cookie.name}={cookie.value}{attributes}"])
+
+    def update(self, url: str, set_cookie_headers: list[str]) -> None:
+        from aiohttp import CookieJar
+        from yarl import URL
+
+        if self._jar is None:
+            self._jar = CookieJar(unsafe=True, quote_cookie=False)
+        self._jar.update_cookies_from_headers(set_cookie_headers, URL(url, encoded=True))
+
+    def header_for(self, url: str) -> str:
+        if self._jar is None or not url.startswith("http"):
+            return ""
+        from yarl import URL
+
+        try:
+            matching = self._jar.filter_cookies(URL(url, encoded=True))
+        except ValueError:  # the request will fail too, and say why
+            return ""
+        return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in matching.values())

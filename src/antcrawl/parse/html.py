@@ -1,0 +1,88 @@
+"""An HTML page's tree, anchors and facts. Its links are the job of `html_links`."""
+
+import re
+
+import turbohtml
+
+from antcrawl.model.plan import Mount
+from antcrawl.parse.document import Document, LinkCollector
+from antcrawl.parse.html_links import collect_links, refresh_target
+from antcrawl.parse.resolver import Resolver
+
+Tree = turbohtml.Document
+
+_SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|textarea|style|iframe|noscript|template)((?:\s[^<>]*)?)/>")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
+_FACT_TAGS = ("base", "title", "script", "meta", "link", "input", "template")
+
+
+def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = False) -> Tree:
+    if isinstance(data, str):
+        return turbohtml.parse(data, allow_declarative_shadow_roots=False)
+    if is_xml:
+        # In XML `<script/>` is a whole element; to an HTML parser it would swallow the rest of the page.
+        data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
+        declared = _XML_ENCODING.match(data)
+        charset = charset or (declared[1].decode() if declared else "utf-8")
+    try:
+        return turbohtml.parse(data, encoding=charset, allow_declarative_shadow_roots=False)
+    except LookupError:  # browsers ignore a charset that they do not know
+        return turbohtml.parse(data, allow_declarative_shadow_roots=False)
+
+
+def read_html(
+    tree: Tree, url: str, *, links: bool, mount: Mount | None = None, nofollow: bool = False, refresh: str | None = None
+) -> Document:
+    """`nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers. Inert templates leave the tree."""
+    document = Document(is_page=True, encoding=tree.encoding)
+    resolver = Resolver(url, tree.encoding, mount)
+    elements = list(tree.iter_elements(_FACT_TAGS))
+    if any(element.tag == "template" for element in elements):
+        tree.remove("template:not([shadowrootmode])")
+        elements = list(tree.iter_elements(_FACT_TAGS))
+    base = next((href for e in elements if e.tag == "base" and (href := e.attr("href")) is not None), None)
+    if base is not None:
+        resolver = resolver.rebased(base)
+    for element in elements:
+        nofollow |= _note_fact(document, element, resolver)
+    document.anchors = anchors_of(tree)
+    if links:
+        document.collected = LinkCollector()
+        collect_links(document.collected, tree, resolver, nofollow=nofollow, refresh=refresh)
+    return document
+
+
+def anchors_of(tree: Tree) -> list[str]:
+    names = [element.attr("id") or "" for element in tree.select("[id]")]
+    names += [element.attr("name") or "" for element in tree.select("a[name]")]
+    return names
+
+
+def _note_fact(document: Document, element: turbohtml.Element, resolver: Resolver) -> bool:
+    """True if the element asks robots not to follow the page's links."""
+    tag = element.tag
+    if tag == "script":
+        document.has_scripts |= "json" not in (element.attr("type") or "")
+    elif tag == "link":
+        if document.canonical is None and "canonical" in (element.attr("rel") or "").lower().split():
+            document.canonical = resolver.resolve(element.attr("href") or "")[0]
+    elif tag == "meta":
+        content = element.attr("content") or ""
+        if (element.attr("name") or "").lower() in ("robots", "antcrawl"):
+            return says_nofollow(content)
+        is_refresh = (element.attr("http-equiv") or "").lower() == "refresh"
+        if is_refresh and content.lstrip()[:1] == "0" and (target := refresh_target(content)):
+            document.forwards_to = resolver.resolve(target)[0]
+    elif tag == "input":
+        document.asks_password |= (element.attr("type") or "").lower() == "password"
+    elif tag == "title" and document.title is None and element.namespace is turbohtml.Namespace.HTML:
+        document.title = " ".join(element.text[:1000].split())
+    return False
+
+
+def says_nofollow(directives: str) -> bool:
+    """For a robots meta element or an X-Robots-Tag header, which may be addressed to another robot."""
+    agent, colon, _ = directives.lower().partition(":")
+    if colon and re.fullmatch(r"\s*\w*(bot|spider|slurp)[\w-]*\s*", agent):
+        return False
+    return bool(re.search(r"(?:^|,|\s|antcrawl:)\s*(?<!: )none\b|\bnofollow\b", directives, re.IGNORECASE))

@@ -1,0 +1,132 @@
+"""Turns the text of a link into a target URL and a fragment, as a browser would."""
+
+import re
+from urllib.parse import quote_from_bytes
+
+from antcrawl.model.plan import Mount
+from antcrawl.model.urls import MAX_URL_LENGTH, folder_of, join
+
+_CACHE_ENTRIES = 50_000
+_EDGE_SPACE = "".join(map(chr, range(0x21)))
+_OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_ANY_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_SIMPLE_PATH = re.compile(r"((?:\.\./)*)((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?)", re.ASCII).fullmatch
+_PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_STAND_IN = "https://site.invalid/"
+_PYTHON_CODECS = {
+    "gbk": "gb18030",
+    "big5": "big5hkscs",
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "windows-874": "cp874",
+    "iso-8859-8-i": "iso-8859-8",
+    "x-mac-cyrillic": "mac-cyrillic",
+    "x-user-defined": "ascii",
+}
+
+
+class _FolderCaches:
+    """Most links on a site repeat within a folder. All caches are dropped together when they grow large."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[tuple[str, Mount | None], dict[str, str]] = {}
+        self.entries = 0
+
+    def of(self, folder: str, mount: Mount | None) -> dict[str, str]:
+        self.entries += 1
+        if self.entries > _CACHE_ENTRIES:
+            self._by_folder.clear()
+            self.entries = 0
+        return self._by_folder.setdefault((folder, mount), {})
+
+
+_caches = _FolderCaches()
+
+
+class Resolver:
+    """Resolves against one base. `known` maps references already resolved in this folder, for the hot path."""
+
+    def __init__(self, base: str, encoding: str | None = None, mount: Mount | None = None) -> None:
+        self.base = base.partition("#")[0]
+        self._encoding = (encoding or "utf-8").lower()
+        self._mount = mount if mount and base.startswith("file:") and base.startswith(mount.prefix) else None
+        self._folder = folder_of(self.base)
+        self._on_web = self.base.startswith(("http://", "https://"))
+        self.known = _caches.of(self._folder, self._mount)
+
+    def rebased(self, href: str) -> "Resolver":
+        """The resolver for a page with `<base href>`."""
+        base = self.target(href.partition("#")[0])
+        if base is None or base.startswith(("data:", "javascript:")):
+            return self
+        return Resolver(base, self._encoding, self._mount)
+
+    def target(self, reference: str) -> str | None:
+        """The URL for a reference that has no fragment; None if it is invalid."""
+        if (url := self.known.get(reference)) is not None:
+            return url
+        if not reference:
+            return self.base
+        if self._on_web and (simple := _SIMPLE_PATH(reference)) and len(reference) < MAX_URL_LENGTH:
+            url = self._climb(len(simple[1]) // 3) + simple[2]
+        else:
+            url = self._parse(reference)
+            depends_on_page = reference.lstrip(_EDGE_SPACE)[:1] in "?" or reference.lower().startswith(
+                ("http:?", "https:?")
+            )
+            if url is None or depends_on_page or len(reference) < 7 or ("?" in reference and not reference.isascii()):
+                return url
+        self.known[reference] = url
+        _caches.entries += 1 + len(url) // 200
+        return url
+
+    def resolve(self, raw: str) -> tuple[str | None, str]:
+        reference, hash_sign, fragment = raw.strip(_EDGE_SPACE).partition("#")
+        if hash_sign and reference and reference[-1] in _EDGE_SPACE:
+            reference += "#"  # a space before the fragment is inside the URL, so it must not be trimmed
+        return self.target(reference), serialize_fragment(fragment)
+
+    def _climb(self, steps: int) -> str:
+        if not steps:
+            return self._folder
+        steps = min(steps, self._folder.count("/") - 3)
+        return self._folder.rsplit("/", steps + 1)[0] + "/"
+
+    def _parse(self, reference: str) -> str | None:
+        other_scheme = _OTHER_SCHEME.match(reference)
+        if other_scheme and other_scheme[0].lower() == "data:" and len(reference) > 100:
+            return reference[:100] + "…"  # never requested, and often enormous
+        if len(reference) > MAX_URL_LENGTH:
+            return reference[:100] + "…" if other_scheme else None
+        if not reference.isascii() and "?" in reference and not other_scheme:
+            reference = self._encode_query(reference)
+        url = self._join_in_folder(self._mount, reference) if self._mount else join(self.base, reference)
+        if url is None:
+            return reference if other_scheme else None
+        return url.partition("#")[0]
+
+    def _join_in_folder(self, mount: Mount, reference: str) -> str | None:
+        """Without a published URL, `/` means the folder and `//host` means https."""
+        if _ANY_SCHEME.match(reference) or not (mount.is_root or reference.startswith(("/", "\\"))):
+            return join(self.base, reference)
+        url = join(_STAND_IN + self.base.removeprefix(mount.prefix), reference)
+        return mount.prefix + url.removeprefix(_STAND_IN) if url and url.startswith(_STAND_IN) else url
+
+    def _encode_query(self, reference: str) -> str:
+        """A query goes out in the page's encoding, a path always in UTF-8."""
+        if self._encoding.startswith("utf-") or self._encoding == "replacement":
+            return reference
+        codec = _PYTHON_CODECS.get(self._encoding, self._encoding)
+
+        def escape(run: re.Match[str]) -> str:
+            return quote_from_bytes(run[0].encode(codec, "xmlcharrefreplace"), safe="!$()*+,/:=?@[\\]^`{|}~")
+
+        path, _, query = reference.partition("?")
+        return f"{path}?{_NON_ASCII.sub(escape, query)}"
+
+
+def serialize_fragment(fragment: str) -> str:
+    if _PLAIN_FRAGMENT(fragment):
+        return fragment
+    return (join(_STAND_IN, "#" + fragment) or "").partition("#")[2]

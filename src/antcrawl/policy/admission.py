@@ -1,0 +1,125 @@
+"""What is wanted of a URL that a page links to: the one place where scope, exclusions and traps meet."""
+
+import re
+
+from antcrawl.model import links as kinds
+from antcrawl.model import want as wants
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.rows import Discovery
+from antcrawl.model.settings import Settings
+from antcrawl.model.task import MAX_REDIRECTS, Task
+from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES, target_of, typed_url
+from antcrawl.policy.logins import looks_like_action
+from antcrawl.policy.scope import Scope
+from antcrawl.policy.traps import growth_trap, lineage_of
+
+_REQUEST = wants.FETCH | wants.ENTER
+_EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
+_SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
+
+
+class Admission:
+    def __init__(self, plan: Plan, settings: Settings, scope: Scope) -> None:
+        self._plan, self._settings, self._scope = plan, settings, scope
+        self._checking = plan.mode == "check"
+        self._include = [re.compile(pattern) for pattern in settings.include]
+        self._exclude = [re.compile(pattern) for pattern in settings.exclude]
+        self._excluded_prefixes = tuple(_as_prefix(prefix) for prefix in settings.exclude_prefix)
+        self._avoids_actions = plan.has_credentials and not settings.follow_actions
+
+    def start(self, url: str, extra: int = wants.START | wants.LINKS) -> Discovery:
+        host = self._plan.host_key(url)
+        if refusal := self._excluded(url):
+            return Discovery(url, host, wants.LINKED | extra & wants.START, refusal=refusal)
+        return Discovery(url, host, _REQUEST | wants.LINKED | extra)
+
+    def link(self, url: str, kind: int, parent: Task, signature: int) -> Discovery | None:
+        """None if the link is of no interest to this crawl."""
+        if kind & kinds.INVALID:
+            problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
+            return self._refuse(
+                Discovery(url, "", wants.LINKED, parent.depth + 1), Refusal(Reason.INVALID_URL, problem)
+            )
+        want = wants.LINKED
+        if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:
+            want |= wants.ANCHORS
+        if kind & kinds.STYLESHEET:
+            want |= wants.STYLE
+        if kind & kinds.SITEMAP:
+            want |= wants.SITEMAP
+        # What a sitemap lists is as good as a start, and so is no click away from one.
+        depth = parent.depth + (not parent.want & wants.SITEMAP)
+        lineage = lineage_of(url, parent.url, parent.lineage, signature)
+        return self._admit(Discovery(url, "", want, depth, 0, lineage), kind, parent)
+
+    def redirect(self, url: str, parent: Task) -> Discovery | None:
+        want = parent.want & wants.PASSED_BY_REDIRECTS
+        found = Discovery(url, "", want, parent.depth, parent.hops + 1, parent.lineage)
+        if found.hops > MAX_REDIRECTS:
+            return self._refuse(found, Refusal(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects"))
+        return self._admit(found, kinds.PAGE if parent.want & wants.LINKS else kinds.ASSET, parent)
+
+    def _admit(self, found: Discovery, kind: int, parent: Task) -> Discovery | None:
+        url = found.url
+        if not url.startswith(WEB_SCHEMES) and not (parent.host == LOCAL_HOST and self._plan.mount_of(url)):
+            if url.startswith("file:") and parent.host == LOCAL_HOST:
+                return self._refuse(found, Refusal(Reason.EXCLUDED, "outside the folder being checked"))
+            return self._refuse(found, _SCHEME)
+        host = found.host = self._plan.host_key(url)
+        if refusal := self._excluded(url):
+            return self._refuse(found, refusal)
+        is_start = bool(found.want & wants.START)
+        own = is_start or self._scope.owns(host)
+        if not own and self._settings.no_external and not found.want & wants.SITEMAP:
+            return self._refuse(found, _EXTERNAL)
+        if self._avoids_actions and host != LOCAL_HOST and looks_like_action(url):
+            return self._refuse(found, Refusal(Reason.ACTION, "looks like an action, such as logging out"))
+        if not own and not self._scope.follows_host(host):
+            found.want &= ~wants.STYLE
+        if is_start or self._follows(found, kind):
+            if not self._settings.no_traps and host != LOCAL_HOST and (trap := growth_trap(url, found.lineage)):
+                found.refusal = Refusal(Reason.TRAP, trap)
+                return found
+            found.want |= wants.LINKS
+        elif not self._checking and not (found.want & wants.SITEMAP or (own and self._keeps_asset(kind))):
+            return None
+        found.want |= _REQUEST
+        return found
+
+    def _follows(self, found: Discovery, kind: int) -> bool:
+        if found.want & wants.SITEMAP:
+            return False
+        followable = kinds.PAGE | (kinds.NOFOLLOW if self._settings.ignore_nofollow else 0)
+        if not self._checking and not kind & followable:
+            return False
+        if self._settings.depth is not None and found.depth > self._settings.depth:
+            return False
+        if self._include and not any(pattern.search(found.url) for pattern in self._include):
+            return False
+        return self._scope.contains(found.url, found.host)
+
+    def _keeps_asset(self, kind: int) -> bool:
+        """What a page in scope embeds belongs to it, wherever on the site it lives."""
+        return self._settings.assets and bool(kind & kinds.ASSET)
+
+    def _excluded(self, url: str) -> Refusal | None:
+        for pattern in self._exclude:
+            if pattern.search(url):
+                return Refusal(Reason.EXCLUDED, f"matches --exclude {pattern.pattern}")
+        for prefix in self._excluded_prefixes:
+            if (target_of(url) if prefix.startswith("/") else url).startswith(prefix):
+                return Refusal(Reason.EXCLUDED, f"starts with --exclude-prefix {prefix}")
+        return None
+
+    def _refuse(self, found: Discovery, refusal: Refusal) -> Discovery | None:
+        """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads."""
+        if not self._checking and not found.want & wants.START:
+            return None
+        found.want &= wants.LINKED | wants.START
+        found.refusal = refusal
+        return found
+
+
+def _as_prefix(text: str) -> str:
+    return text if text.startswith(("/", "file:")) else typed_url(text)

@@ -1,0 +1,51 @@
+"""Which requests carry the user's headers and password."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+
+from antcrawl.model.settings import Settings
+from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, typed_url
+
+_HARMLESS_HEADERS = ("accept", "user-agent", "referer", "cache-control", "pragma", "dnt", "from", "host", "origin")
+
+
+def has_credentials(settings: Settings) -> bool:
+    secret_header = any(not header.lower().startswith(_HARMLESS_HEADERS) for header in settings.header)
+    return bool(settings.auth or settings.cookies or secret_header)
+
+
+def basic_auth(user_and_password: str) -> str:
+    return "Basic " + b64encode(user_and_password.encode()).decode()
+
+
+class Credentials:
+    """Headers go to the starts' hosts, their `www.` twins and each --auth-host, and never down from https to http."""
+
+    def __init__(self, settings: Settings, starts: Iterable[str]) -> None:
+        self._headers: dict[str, str] = {}
+        self._allows_http: dict[str, bool] = {}
+        if settings.auth:
+            self._headers["Authorization"] = basic_auth(settings.auth)
+        for header in settings.header:
+            name, _, value = header.partition(":")
+            name, value = name.strip().title(), value.strip()
+            joined = name == "Cookie" and name in self._headers
+            self._headers[name] = f"{self._headers[name]}; {value}" if joined else value
+        if not self._headers:
+            return
+        for start in starts:
+            if start.startswith(WEB_SCHEMES):
+                host = host_of(start)
+                for name in (host, host.removeprefix("www.") if host.startswith("www.") else "www." + host):
+                    self._allows_http[name] = self._allows_http.get(name, False) or start.startswith("http:")
+        plain_start = any(self._allows_http.values())
+        self._named = {host_of(typed_url(host)): plain_start or host.startswith("http:") for host in settings.auth_host}
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        if not self._headers:
+            return {}
+        host = host_of(url)
+        allows_http = self._named.get(host, self._named.get(hostname_of(host), self._allows_http.get(host)))
+        if allows_http is None or (url.startswith("http:") and not allows_http):
+            return {}
+        return dict(self._headers)

@@ -1,0 +1,96 @@
+"""Whose links are followed. The scope grows by roots: the starts, and where they land."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from antcrawl.model.plan import Plan
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, hostname_of
+
+_FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,5}$")
+
+
+class Scope:
+    def __init__(self, kind: str, plan: Plan, roots: Iterable[str] = ()) -> None:
+        self.kind = kind
+        self._plan = plan
+        self._roots: dict[str, None] = {}
+        self._prefixes: dict[str, set[str]] = {}  # by host
+        self._domains: set[str] = set()
+        for root in (*plan.starts, *roots):
+            self.add_root(root)
+
+    def add_root(self, url: str) -> bool:
+        """True if the root is new."""
+        if url in self._roots:
+            return False
+        self._roots[url] = None
+        host = self._plan.host_key(url)
+        self._prefixes.setdefault(host, set()).add(prefix_of(url))
+        if self.kind == "domain" and host != LOCAL_HOST:
+            self._domains.add(domain_of(host))
+        return True
+
+    def owns(self, host: str) -> bool:
+        """Is this one of the site's own hosts, as opposed to an outside one?"""
+        return host in self._prefixes or (self.kind == "domain" and domain_of(host) in self._domains)
+
+    def follows_host(self, host: str) -> bool:
+        return self.kind == "any" or self.owns(host)
+
+    def contains(self, url: str, host: str) -> bool:
+        if url in self._roots:
+            return True
+        if self.kind == "page":
+            return False
+        if host == LOCAL_HOST:
+            return False  # every page to be read from disk is a start
+        if self.kind != "prefix":
+            return self.follows_host(host)
+        prefixes = self._prefixes.get(host)
+        if not prefixes:
+            return False
+        path = url.partition("?")[0] + "/"
+        if len(prefixes) < 8:
+            return path.startswith(tuple(prefixes))
+        return any(path[: slash.end()] in prefixes for slash in re.finditer("/", path))
+
+    def describe(self) -> str:
+        web_roots = [root for root in self._roots if root.startswith(WEB_SCHEMES) and not self._plan.mount_of(root)]
+        if self.kind == "any":
+            return "every host"
+        if self.kind == "prefix":
+            prefixes = sorted({prefix_of(root) for root in web_roots})
+            names = [name for at, name in enumerate(prefixes) if not (at and name.startswith(prefixes[at - 1]))]
+        elif self.kind == "page":
+            names = web_roots
+        else:
+            names = sorted(self._domains or {host_of(root) for root in web_roots})
+        for mount in self._plan.mounts:
+            files = sum(root.startswith(mount.prefix) for root in self._roots)
+            names.append(f"{files:,} file{'s' * (files != 1)} in {mount.label}")
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        return f"{self.kind + ' ' if web_roots else ''}{', '.join(names[:3])}{more}"
+
+
+def prefix_of(url: str) -> str:
+    """`/docs`, `/docs/` and `/docs/a.html` all give `/docs/`."""
+    path = url.partition("?")[0]
+    return folder_of(url) if path.endswith("/") or _FILE_NAME.search(path) else path + "/"
+
+
+@lru_cache(maxsize=4096)
+def domain_of(host: str) -> str:
+    """The registrable domain, or the name itself where there is none."""
+    name = hostname_of(host)
+    if ":" in name or name.replace(".", "").isdigit():
+        return name
+    return str(_public_suffixes().privatesuffix(name) or name)
+
+
+@cache
+def _public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

@@ -1,0 +1,78 @@
+"""From what happened to what it means for a link."""
+
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from antcrawl.model.result import SKIP_REASONS, Reason, Refusal, Result, Verdict
+
+_WALLS = frozenset({401, 403, 407, 408, 451})
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    reason: Reason | None = None
+    message: str = ""
+
+
+GOOD = Judgement(Verdict.OK)
+
+
+def judge(result: Result, own_host: bool) -> Judgement:
+    """For the last reply of a chain of redirects."""
+    status = result.status
+    if result.reason is not None:
+        doubtful = result.uncertain or result.reason in (Reason.RATE_LIMITED, Reason.BLOCKED, Reason.TOO_LARGE)
+        doubtful |= not own_host and result.reason in (Reason.TIMEOUT, Reason.PROTOCOL)
+        return Judgement(Verdict.UNVERIFIED if doubtful else Verdict.BROKEN, result.reason, result.message)
+    if status is None or 200 <= status < 300:
+        return GOOD
+    said = describe_status(status)
+    if status == 429:
+        return Judgement(Verdict.UNVERIFIED, Reason.RATE_LIMITED, f"{said}: the server asks for fewer requests")
+    if status == 999:
+        return Judgement(Verdict.UNVERIFIED, Reason.BLOCKED, f"{said}: the server turns robots away")
+    if status < 400:
+        verdict = Verdict.UNVERIFIED if status in (300, 304) else Verdict.BROKEN
+        return Judgement(verdict, Reason.HTTP_STATUS, f"{said}, but no Location to go to")
+    if not own_host and (status in _WALLS or status >= 500):
+        return Judgement(Verdict.UNVERIFIED, Reason.HTTP_STATUS, f"{said}: it may work in a browser, or later")
+    return Judgement(Verdict.BROKEN, Reason.HTTP_STATUS, said)
+
+
+def judge_refusal(refusal: Refusal) -> Judgement:
+    return Judgement(Verdict.SKIPPED if refusal.reason in SKIP_REASONS else Verdict.BROKEN, *refusal)
+
+
+def describe_status(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"status {status}"
+
+
+def judge_fragment(fragment: str, anchors: set[str], has_scripts: bool) -> Judgement:
+    """Finds a fragment as a browser does: as written, then percent-decoded."""
+    written = fragment.partition(":~:")[0]  # the rest is a text directive
+    decoded = unquote(written)
+    if not written or written in anchors or decoded in anchors or decoded.lower() == "top":
+        return GOOD
+    if has_scripts and not anchors.isdisjoint(f"user-content-{name}" for name in (written, decoded, decoded.lower())):
+        return GOOD
+    if written.startswith(("/", "!")):
+        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
+    nearest = _nearest(decoded, anchors)
+    hint = f"; did you mean #{nearest}?" if nearest else ""
+    return Judgement(Verdict.BROKEN, Reason.MISSING_FRAGMENT, "no element has this id" + hint)
+
+
+def _nearest(wanted: str, anchors: set[str]) -> str | None:
+    import difflib
+
+    folded = wanted.lower()[:200]
+    names = {name.lower().removeprefix("user-content-"): name for name in sorted(anchors) if name}
+    # Comparing is slow, so a page with very many anchors offers only those that begin alike.
+    candidates = list(names) if len(names) <= 500 else [name for name in names if name[:2] == folded[:2]][:500]
+    close = difflib.get_close_matches(folded, candidates, n=1, cutoff=0.6)
+    close = close or sorted((name for name in candidates if len(folded) > 2 and folded in name), key=len)
+    return names[close[0]].removeprefix("user-content-") if close else None

@@ -1,0 +1,196 @@
+"""Builds the link report from a store, in two streaming passes: the rows' verdicts, then the pages that hold them."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+from urllib.parse import unquote
+
+from antcrawl.model import want as wants
+from antcrawl.model.errors import StoreError
+from antcrawl.model.links import Links, unpack_links, unpack_places
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.rows import Record
+from antcrawl.model.settings import Settings
+from antcrawl.policy.scope import Scope
+from antcrawl.policy.verdict import Judgement
+from antcrawl.report.destinations import Destination, Destinations
+from antcrawl.report.fragments import faulty_fragments
+from antcrawl.report.model import Link, Report, Source, Summary
+from antcrawl.store.protocol import Store, load_plan
+
+T = TypeVar("T")
+
+_ROWS_AT_ONCE = 1_000
+_VERDICT_ORDER = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
+
+
+def build_report(store: Store, settings: Settings) -> Report:
+    """`settings` are the report's own; those of the run come from the store."""
+    plan = load_plan(store)
+    if plan is None:
+        raise StoreError(f"{store.label} holds no crawl yet")
+    return _Findings(store, plan, settings).build()
+
+
+def page_name(plan: Plan, url: str) -> str:
+    """A page as the user knows it: its path if it is a file, else its URL."""
+    if mount := plan.mount_of(url):
+        relative = unquote(url.removeprefix(mount.prefix), errors="surrogateescape")
+        return clean_text(os.path.normpath(os.path.join(mount.label, relative)))
+    return url
+
+
+class _Findings:
+    def __init__(self, store: Store, plan: Plan, settings: Settings) -> None:
+        self._store, self._plan, self._settings = store, plan, settings
+        self._run = Settings.of(plan.settings)
+        self._scope = Scope(self._run.scope, plan, store.roots())
+        self._destinations = Destinations(store, plan, self._scope)
+        self._summary = Summary(scope=self._scope.describe())
+        self._verdicts: Counter[Verdict] = Counter()
+        self._skips: Counter[str] = Counter()
+        self._listed: dict[str, Link] = {}
+        self._listed_fragments: dict[str, dict[str, Link]] = {}
+        self._traps: Counter[str] = Counter()
+        self._robots_bans: set[str] = set()
+        self._beyond_depth = 0
+        self._start_faults: list[str] = []
+        self._starts_read = 0
+
+    def build(self) -> Report:
+        starts = set(self._plan.starts)
+        for rows in _chunks(row for row in self._store.scan() if row.want):
+            self._count_rows(rows)
+            linked = [row for row in rows if row.want & wants.LINKED]
+            for row, end in zip(linked, self._destinations.of(linked), strict=True):
+                self._judge(row.url, end)
+                if row.url in starts:
+                    self._judge_start(row.url, end)
+        pages = (row for row in self._store.scan(["links"]) if row.links and row.want & wants.READS and row.current)
+        for rows in _chunks(pages):
+            self._read_pages({row.url: unpack_links(row.links) for row in rows if row.links})
+        return self._report()
+
+    def _count_rows(self, rows: list[Record]) -> None:
+        depth_limit = self._run.depth
+        for row in rows:
+            if row.pending:
+                self._summary.complete = False
+            if row.refusal and row.refusal.reason is Reason.TRAP:
+                self._traps[row.refusal.message] += 1
+            elif (
+                row.refusal
+                and row.refusal.reason is Reason.ROBOTS
+                and not row.refusal.message.startswith("robots.txt says")
+            ):
+                self._robots_bans.add(f"{self._plan.host_key(row.url)}: {row.refusal.message}")
+            elif (result := row.current) and result.is_page:
+                if row.want & wants.LINKS and not result.lacks & wants.LINKS:
+                    self._summary.pages += 1
+                elif depth_limit is not None and row.depth > depth_limit:
+                    self._beyond_depth += self._scope.contains(row.url, self._plan.host_key(row.url))
+
+    def _judge(self, url: str, end: Destination) -> None:
+        verdict, reason, _ = end.judgement
+        self._verdicts[verdict] += 1
+        if verdict is Verdict.SKIPPED and reason:
+            self._skips[reason.value] += 1
+        if self._settings.all or verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
+            self._listed[url] = self._link(url, end.judgement, end)
+
+    def _judge_start(self, url: str, end: Destination) -> None:
+        result = end.last.current
+        if end.judgement.verdict is Verdict.OK or (result and result.is_page):
+            if result and not result.lacks & wants.LINKS and (result.is_page or result.link_signature):
+                self._starts_read += 1
+            elif self._plan.mode == "check" and result:
+                self._start_faults.append(
+                    f"{url} is {result.content_type or 'of no known type'}, not a page with links"
+                )
+            else:
+                self._starts_read += 1
+        elif end.judgement.reason is not Reason.LIMIT:
+            hint = "; --robots off ignores it" if end.judgement.reason is Reason.ROBOTS else ""
+            self._start_faults.append(f"cannot read {page_name(self._plan, url)}: {end.judgement.message}{hint}")
+
+    def _link(self, url: str, judgement: Judgement, end: Destination) -> Link:
+        result = end.last.current
+        on_disk = self._plan.mount_of(end.url) is not None
+        moved = end.url != url.partition("#")[0] and not on_disk
+        status = result.status if result and not on_disk else None
+        return Link(url, judgement.verdict, judgement.reason, status, judgement.message, end.url if moved else None)
+
+    def _read_pages(self, pages: dict[str, Links]) -> None:
+        if not self._run.no_fragments:
+            self._check_fragments(pages.values())
+        listed, listed_fragments = self._listed.keys(), self._listed_fragments
+        holders = [
+            url
+            for url, links in pages.items()
+            if not listed.isdisjoint(links.targets)
+            or any(
+                not listed_fragments[links.targets[index]].keys().isdisjoint(fragments)
+                for index, fragments in (links.fragments.items() if listed_fragments else ())
+                if links.targets[index] in listed_fragments
+            )
+        ]
+        for url, row in self._store.records(holders, ["links", "places"]).items():
+            self._add_sources(page_name(self._plan, url), row)
+
+    def _check_fragments(self, pages: Iterable[Links]) -> None:
+        wanted: dict[str, set[str]] = {}
+        for links in pages:
+            targets = links.targets
+            for index, fragments in links.fragments.items():
+                if (known := wanted.get(targets[index])) is None:
+                    wanted[targets[index]] = set(fragments)
+                else:
+                    known.update(fragments)
+        for url in wanted.keys() & self._listed_fragments.keys():
+            wanted[url] -= self._listed_fragments[url].keys()
+        for url, fragment, judgement, end in faulty_fragments(self._store, self._destinations, wanted):
+            self._verdicts[judgement.verdict] += 1
+            self._listed_fragments.setdefault(url, {})[fragment] = self._link(f"{url}#{fragment}", judgement, end)
+
+    def _add_sources(self, page: str, row: Record) -> None:
+        if not row.links or not row.places:
+            return
+        targets = unpack_links(row.links).targets
+        for index, fragment, position, element, raw, text in unpack_places(row.places):
+            url = targets[index]
+            link = (fragment and self._listed_fragments.get(url, {}).get(fragment)) or self._listed.get(url)
+            if link:
+                line, column = (position[0], position[1] + 1) if position else (None, None)
+                link.sources.append(Source(page, line, column, element, raw, " ".join(text.split())))
+
+    def _report(self) -> Report:
+        summary = self._summary
+        summary.ok, summary.broken, summary.unverified, summary.skipped = (self._verdicts[v] for v in Verdict)
+        summary.urls = self._verdicts.total()
+        summary.skipped_by_reason = dict(sorted(self._skips.items()))
+        links = [*self._listed.values(), *(link for some in self._listed_fragments.values() for link in some.values())]
+        links.sort(key=lambda link: (_VERDICT_ORDER[link.verdict], link.url))
+        for link in links:
+            link.sources.sort(key=lambda source: (source.page, source.line or 0, source.column or 0))
+        error = None
+        if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
+            others = len(self._start_faults) - 1
+            error = self._start_faults[0] + (f" (and {others} more)" if others else "")
+        return Report(summary, links, list(self._notes()), error, strict=self._settings.strict)
+
+    def _notes(self) -> Iterator[str]:
+        for trap, count in self._traps.most_common(10):
+            yield f"trap: {trap} ({count:,} not requested)"
+        yield from sorted(self._robots_bans)[:10]
+        if self._beyond_depth:
+            yield f"--depth {self._run.depth} left the links of {self._beyond_depth:,} more page(s) unread"
+
+
+def _chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, _ROWS_AT_ONCE)):
+        yield chunk

@@ -1,0 +1,75 @@
+"""What every store does. The calls block, take batches, and raise `StoreError`."""
+
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from typing import Any, Literal, Protocol
+
+import msgspec
+
+from antcrawl.model.plan import Plan
+from antcrawl.model.rows import Batch, Counts, Record
+from antcrawl.model.task import Task
+
+Part = Literal["links", "places", "anchors"]
+
+
+class Store(Protocol):
+    label: str  # for messages; holds no password
+    shared: bool  # other engines write to it too, over a network
+
+    def get_value(self, key: str) -> Any:
+        """A small piece of JSON-like state, or None."""
+
+    def set_value(self, key: str, value: Any) -> None:
+        """Allowed on a store opened for reading too, so that another process can ask for a pause."""
+
+    def roots(self, skip: int = 0) -> list[str]:
+        """The URLs at which starts landed, oldest first, after the first `skip`."""
+
+    def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
+        """The `want` and depth of those URLs that have a row."""
+
+    def commit(self, batch: Batch) -> None:
+        """See `Batch`, `Discovery` and `Outcome`. Committing a batch twice changes nothing but its credits."""
+
+    def backlog(self, limit: int) -> dict[str, int]:
+        """Pending rows by host, for up to `limit` hosts."""
+
+    def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
+        """Up to so many pending rows of each host, in the order of `Task.rank`, leaving out the URLs in `skip`."""
+
+    def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]: ...
+
+    def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
+        """Stream every row in the order of discovery; with `fetched_since`, only those with a result that recent."""
+
+    def body(self, digest: str) -> Iterator[bytes]:
+        """The compressed parts of a body (see `model.body.decompress`); none if it was not kept."""
+
+    def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
+        """The fingerprints filed under these keys."""
+
+    def counts(self) -> Counts: ...
+
+    def restart(self, keep_visits: bool) -> None:
+        """Forget what is wanted of every row, and the roots, so that the starts can find the rows anew.
+
+        Results stay. With `keep_visits` a row that is found again is replayed; without, it is requested again.
+        """
+
+    def reopen(self, scores: Mapping[str, float]) -> None:
+        """Make fetched rows pending again, to be requested in the order of these scores."""
+
+    def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
+        """Set the priority and score of rows."""
+
+    def close(self) -> None: ...
+
+
+def load_plan(store: Store) -> Plan | None:
+    saved = store.get_value("plan")
+    return None if saved is None else msgspec.convert(saved, Plan)
+
+
+def plan_value(plan: Plan) -> dict[str, Any]:
+    """The plan, as `Batch.values`."""
+    return {"plan": msgspec.to_builtins(plan)}
