@@ -1,6 +1,7 @@
 """An HTTP proxy and a SOCKS5 proxy. Neither looks up a name or connects to anything but loopback.
 
-`names` maps a host name to a loopback address, and `asked` lists each (host, port) that a client wanted.
+`names` maps a host name to a loopback address. `servers` maps a (host, port) to a `Server`, which lets a test play
+ports 80 and 443. `asked` lists each (host, port) that a client wanted.
 """
 
 import base64
@@ -19,6 +20,7 @@ class Proxy(Listener):
         """`login` is the "user:password" that clients must give."""
         self.login = login
         self.names = {}
+        self.servers = {}
         self.asked = []
         super().__init__(address)
         self.host = f"{self.address}:{self.port}"
@@ -26,7 +28,8 @@ class Proxy(Listener):
 
     def _dial(self, host, port):
         self.asked.append((host, port))
-        address = self.names.get(host, host)
+        server = self.servers.get((host, port))
+        address, port = (server.address, server.port) if server else (self.names.get(host, host), port)
         if not is_loopback(address) or ":" in address:
             return None
         upstream = socket.socket()
