@@ -35,7 +35,7 @@ class Dispatcher:
         wake: Callable[[], None],
         on_finished: Callable[[Task, Visit | None], None],
     ) -> None:
-        self.frontier = Frontier(settings.concurrency, self._describe_host)
+        self.frontier = Frontier(settings.concurrency, self._describe_host, settings.largest_site_first)
         self.robots = RobotsGate(settings.user_agent, self.ask)
         self.pages_left: int | None = None
         self.notes: dict[str, None] = {}

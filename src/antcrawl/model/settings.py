@@ -39,6 +39,10 @@ class Settings:
     max_time: float | None = option(None, float, "stop after this long", _SCOPE, metavar="SECONDS", least=0.001,
                                     saved=False, commands=_RUNNERS)
     no_traps: bool = option(False, bool, "turn off the detection of endless URL spaces", _SCOPE)
+    sitemap: tuple[str, ...] = option((), str, "also start from a sitemap; alone, from those that the site names",
+                                      _SCOPE, metavar="URL", bare="auto")
+    strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
+                                          metavar="NAME")
     store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
                                metavar="STORE", saved=False)
 
@@ -47,9 +51,16 @@ class Settings:
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
                                   commands=("check", "links"))
 
+    keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING)
     assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
     no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)
     ignore_nofollow: bool = option(False, bool, "follow links that robots are asked not to follow", _KEEPING)
+
+    order: str = option("bfs", str, "which URLs go first", _ORDER, choices=("bfs", "dfs", "opic", "pagerank"))
+    priority: tuple[str, ...] = option((), str, "URLs that match go before those with a lower N", _ORDER,
+                                       metavar="REGEX=N", check=checks.check_priority)
+    largest_site_first: bool = option(False, bool, "prefer the host with the most pending URLs", _ORDER)
+    prefer_lists: bool = option(False, bool, "fetch listing and pagination pages early", _ORDER)
 
     concurrency: int = option(64, int, "most requests at once", _PACE, metavar="N", least=1)
     host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE, metavar="N", least=1)

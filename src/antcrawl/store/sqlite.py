@@ -197,7 +197,8 @@ class SqliteStore:
     def reopen(self, scores: Mapping[str, float]) -> None:
         with self._transaction() as db:
             db.executemany(
-                "UPDATE urls SET got = 0, score = ?2, refusal = NULL, refusal_message = NULL WHERE url = ?1 AND want & 1",
+                "UPDATE urls SET got = 0, score = ?2, refusal = NULL, refusal_message = NULL"
+                " WHERE url = ?1 AND want & 1",
                 scores.items(),
             )
 
