@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Sourced by scripts/test. Puts Chromium on PATH, by installing Debian's if need be.
+# Without it the browser tests skip, and with CI=true they fail (see tests/support/browser.py).
+
+has_chromium() {
+  command -v chromium chromium-browser google-chrome google-chrome-stable >/dev/null
+}
+
+install_chromium() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive) log
+  command -v apt-get >/dev/null || return 1
+  if ((EUID != 0)); then
+    sudo -n true 2>/dev/null || return 1
+    as_root=(sudo -n "${as_root[@]}")
+  fi
+  echo "Installing Chromium..."
+  if ! log=$({ "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core; } 2>&1 </dev/null); then
+    echo "$log" >&2
+    return 1
+  fi
+}
+
+if ! has_chromium && ! install_chromium; then
+  echo "WARNING: Chromium is not on PATH and could not be installed, so the browser tests cannot run." >&2
+fi
