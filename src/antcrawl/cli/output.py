@@ -1,10 +1,11 @@
 """Where results go: standard output, or a file that is replaced only once it is whole."""
 
+import argparse
 import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from antcrawl.model.errors import UsageError
@@ -17,6 +18,18 @@ def wants_colour(stream: TextIO) -> bool:
 
 def note(text: str) -> None:
     print(f"antcrawl: {printable(text)}", file=sys.stderr)
+
+
+def add_output_arguments(parser: argparse.ArgumentParser, formats: Sequence[str], what: str) -> None:
+    """The first format is the default."""
+    parser.add_argument(
+        "-f", "--format", choices=formats, default=formats[0], help=f"of the {what} (default: {formats[0]})"
+    )
+    parser.add_argument("-o", "--output", metavar="FILE", help=f"write the {what} here")
+
+
+def add_store_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("store", metavar="STORE", help="a store file, or a mongodb:// address")
 
 
 class Output:

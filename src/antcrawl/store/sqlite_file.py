@@ -1,12 +1,10 @@
-"""Opening a store file: its schema, format version, migrations and the writer's lock."""
+"""Opening a store file: its schema, format version and migrations."""
 
-import os
-import socket
 import sqlite3
-import sys
 from pathlib import Path
 
 from antcrawl.model.errors import StoreError
+from antcrawl.store.writer_lock import WriterLock as WriterLock
 
 APPLICATION_ID = 0x616E7463  # "antc"
 FORMAT_VERSION = 1
@@ -89,50 +87,8 @@ def _check_version(path: Path, version: int) -> None:
         raise StoreError(f"{path} has store format {version}, newer than this antcrawl reads; upgrade antcrawl")
 
 
-class WriterLock:
-    """One writer at a time. The system drops the lock when its holder dies, so none is ever stale."""
-
-    def __init__(self, store: Path) -> None:
-        self._path = store.resolve().with_name(store.resolve().name + "-lock")
-        while True:
-            try:
-                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o644)
-            except OSError as error:
-                raise StoreError(f"cannot write the store {store}: {error.strerror}") from None
-            if not _try_lock(self._file):
-                holder = os.read(self._file, 200).decode(errors="replace") or "another process"
-                os.close(self._file)
-                raise StoreError(f"{store} is being written by {holder}")
-            if os.fstat(self._file).st_nlink:
-                break
-            os.close(self._file)  # the last holder removed this file between our open and our lock
-        try:
-            os.ftruncate(self._file, 0)
-            os.write(self._file, f"process {os.getpid()} on {socket.gethostname()}".encode())
-        except OSError as error:
-            self.release()
-            raise StoreError(f"cannot write the store {store}: {error.strerror}") from None
-
-    def release(self) -> None:
-        if sys.platform != "win32":  # Windows cannot remove an open file
-            self._path.unlink(missing_ok=True)
-        os.close(self._file)
-
-
-def _try_lock(file: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            os.lseek(file, 4096, os.SEEK_SET)  # beyond the holder's name, which others must be able to read
-            try:
-                msvcrt.locking(file, msvcrt.LK_NBLCK, 1)
-            finally:
-                os.lseek(file, 0, os.SEEK_SET)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
+def explain(error: sqlite3.Error) -> str:
+    name = getattr(error, "sqlite_errorname", "")
+    if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
+        return "the disk is full or cannot be written; what was stored is safe, so make room and run this again"
+    return f"the file is damaged ({error})" if name.startswith("SQLITE_CORRUPT") else str(error)

@@ -1,0 +1,120 @@
+"""Crawling a site into a store."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from antcrawl.api.blocking import run_blocking
+from antcrawl.api.run import Run
+from antcrawl.api.targets import Target, Targets, as_list, read_targets
+from antcrawl.engine.engine import Ending
+from antcrawl.engine.progress import Progress
+from antcrawl.model.errors import LoginError, StoreError, UsageError
+from antcrawl.model.task import MAX_REDIRECTS
+from antcrawl.model.urls import host_of
+from antcrawl.store.protocol import Store
+
+_STARTS_AT_ONCE = 1_000
+
+
+@dataclass(slots=True)
+class CrawlSummary:
+    store: str
+    scope: str
+    ending: str  # "finished", "limit", "paused", "interrupted" or "failed"
+    fetched: int  # over all runs
+    fetched_now: int
+    pending: int
+    elapsed: float
+    error: str | None = None  # no start could be read, a login was lost, or the store could not be written
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return 130 if self.ending == Ending.INTERRUPTED else 2 if self.error else 0
+
+
+def crawl(
+    urls: Targets | None = None, *, on_progress: Callable[[Progress], object] | None = None, **options: Any
+) -> CrawlSummary:
+    """Crawl into a store, or go on with the crawl that it holds. The options are those of `antcrawl crawl`."""
+    return run_blocking(crawl_async(urls, on_progress=on_progress, **options))
+
+
+async def crawl_async(
+    urls: Targets | None = None, *, on_progress: Callable[[Progress], object] | None = None, **options: Any
+) -> CrawlSummary:
+    """`crawl`, for a caller with an event loop."""
+    return await run_crawl(urls, options, lambda run: run.watch(on_progress))
+
+
+async def run_crawl(
+    targets: Targets | None, options: Mapping[str, object], prepare: Callable[[Run], None]
+) -> CrawlSummary:
+    """`prepare` sees the run before it starts."""
+    urls = with_listed_seeds(targets, options)
+    if options.get("store") is None and urls:
+        options = {**options, "store": default_store(urls[0])}
+    async with Run("crawl", urls, options) as run:
+        store, starts = run.store, run.engine.plan.starts
+        if run.planned.resumed:
+            store.reopen(dict.fromkeys(_unread(store, starts), 0.0))
+        prepare(run)
+        ending, error = "failed", None
+        try:
+            ending = await run.execute()
+        except (LoginError, StoreError) as failure:
+            error = str(failure)
+        if ending == Ending.FINISHED and (unread := _unread(store, starts)):
+            error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
+        counts, elapsed = store.counts(), run.meter.read().elapsed
+        scope, now = run.engine.settings.scope, run.heartbeat.fetched
+        return CrawlSummary(
+            store.label, scope, str(ending), counts.fetched, now, counts.pending, elapsed, error, run.notes
+        )
+
+
+def with_listed_seeds(targets: Targets | None, options: Mapping[str, object]) -> list[Target]:
+    """The targets, and then the URLs of each `input_file`."""
+    urls = as_list(targets)
+    files: Any = options.get("input_file")
+    for file in as_list(files):
+        from antcrawl.api.seed_files import read_seed_file
+
+        urls += read_seed_file(file)
+    return urls
+
+
+def default_store(url: Target) -> str:
+    host = host_of(read_targets(url, allow_files=False).urls[0])
+    if os.path.exists(url) and os.fspath(url).endswith(".antcrawl"):
+        raise UsageError(f"{os.fspath(url)} is a store; to go on with it, give it as --store")
+    return host.replace(":", "_").replace("[", "").replace("]", "") + ".antcrawl"
+
+
+def _unread(store: Store, starts: list[str]) -> dict[str, str]:
+    """If every start has failed: they and their redirects, each with its fault. Otherwise nothing."""
+    unread: dict[str, str] = {}
+    for first in range(0, len(starts), _STARTS_AT_ONCE):
+        urls = starts[first : first + _STARTS_AT_ONCE]
+        for _ in range(MAX_REDIRECTS + 2):
+            records, onward = store.records(urls), []
+            for url in urls:
+                record = records.get(url)
+                result = record.current if record else None
+                if record and record.refusal:
+                    unread[url] = record.refusal.message
+                elif (
+                    result is None
+                    or (result.status is not None and 200 <= result.status < 300 and result.digest)
+                    or result.succeeded
+                ):
+                    return {}
+                elif result.location and (location := result.location.partition("#")[0]) not in (url, *unread):
+                    unread[url] = ""
+                    onward.append(location)
+                else:
+                    unread[url] = "redirect loop" if result.location else result.message or f"status {result.status}"
+            urls = onward
+    return unread

@@ -1,0 +1,55 @@
+"""antcrawl crawl"""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from antcrawl.cli.output import Output, add_output_arguments, note
+from antcrawl.report.plain import plural, printable
+
+if TYPE_CHECKING:
+    from antcrawl.api.crawling import CrawlSummary
+
+_HEADINGS = {"finished": "Finished", "limit": "Stopped at a limit", "paused": "Paused", "interrupted": "Interrupted"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("urls", nargs="*", metavar="URL", help="where to start; none is needed to resume a --store")
+    add_output_arguments(parser, ("text", "json"), "summary")
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    from antcrawl.api.crawling import run_crawl
+    from antcrawl.cli.console import Console
+    from antcrawl.net.preload import own_process, run_loop
+    from antcrawl.report.json_format import to_json
+
+    own_process()
+    output = Output(arguments.output)
+    with Console(arguments.quiet) as console:
+        summary = run_loop(run_crawl(arguments.urls, options, console.attach))
+    for text in () if arguments.quiet else summary.notes:
+        note(text)
+    if summary.error:
+        note(summary.error)
+    if arguments.format == "json":
+        output.write([to_json(summary), "\n"])
+    elif summary.ending == "failed" or not summary.error:
+        output.write(printable(line) + "\n" for line in _describe(summary))
+    return summary.exit_code
+
+
+def _describe(summary: CrawlSummary) -> Iterator[str]:
+    store = shlex.quote(summary.store)
+    held = f"{summary.store} holds {plural(summary.fetched, 'URL')}"
+    if summary.ending == "finished" and not summary.fetched_now:
+        yield f"This crawl is already finished: {held} (scope: {summary.scope})."
+        yield f"To look for changes, run: antcrawl refresh {store}"
+        return
+    done = f"fetched {plural(summary.fetched_now, 'URL')} in {summary.elapsed:.1f} s"
+    yield f"{_HEADINGS.get(summary.ending, 'Stopped')}: {done}; {held} (scope: {summary.scope})."
+    if summary.pending:
+        yield f"{summary.pending:,} still pending. To go on, run: antcrawl crawl --store {store}"

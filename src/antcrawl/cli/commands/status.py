@@ -1,0 +1,56 @@
+"""antcrawl status"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from antcrawl.cli.output import Output, add_output_arguments, add_store_argument
+from antcrawl.report.plain import plural, printable
+
+if TYPE_CHECKING:
+    from antcrawl.api.status import Status, Worker
+
+_SHOWN_STARTS = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_argument(parser)
+    add_output_arguments(parser, ("text", "json"), "status")
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    from antcrawl.api.status import status
+
+    show(Output(arguments.output), arguments.format, status(arguments.store))
+    return 0
+
+
+def show(output: Output, form: str, status: Status) -> None:
+    from antcrawl.report.json_format import to_json
+
+    output.write([to_json(status), "\n"] if form == "json" else (printable(line) + "\n" for line in _describe(status)))
+
+
+def _describe(status: Status) -> Iterator[str]:
+    if status.mode:
+        more = " and more" * (len(status.starts) > _SHOWN_STARTS)
+        yield f"{status.mode} of {', '.join(status.starts[:_SHOWN_STARTS])}{more}"
+    rate = f", {status.rate:,.0f}/s" * (status.state == "running")
+    yield f"{status.state}: {status.fetched:,} fetched, {status.pending:,} pending, {status.skipped:,} skipped{rate}"
+    for worker in status.workers:
+        yield f"worker {worker.name}: {', '.join(_facts(worker))}"
+    for name, count in sorted(status.traps.items(), key=lambda trap: -trap[1]):
+        yield f"trap {name}: {plural(count, 'URL')} cut off"
+
+
+def _facts(worker: Worker) -> Iterator[str]:
+    yield "alive" if worker.alive else f"stopped ({worker.ending})" if worker.ending else "died"
+    yield f"{worker.fetched:,} fetched"
+    if worker.alive:
+        yield f"{worker.rate:,.0f}/s"
+        if worker.backlog is not None:
+            yield f"{worker.backlog:,} to do"
+        if worker.shards:
+            yield plural(len(worker.shards), "shard")

@@ -1,0 +1,76 @@
+"""One writer to a store file at a time. The system drops the lock when its holder dies, so none is ever stale."""
+
+import contextlib
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+from antcrawl.model.errors import StoreError
+
+_TRIES, _TRY_GAP = 10, 0.02  # enough to outlast `is_held`, which holds the lock for an instant
+
+
+class WriterLock:
+    def __init__(self, store: Path) -> None:
+        self._path = _lock_path(store)
+        try:
+            self._file = self._acquire(store)
+        except OSError as error:
+            raise StoreError(f"cannot write the store {store}: {error.strerror}") from None
+        with contextlib.suppress(OSError):  # on a full disk the lock holds, without a name
+            os.ftruncate(self._file, 0)
+            os.write(self._file, f"process {os.getpid()} on {socket.gethostname()}".encode())
+
+    def release(self) -> None:
+        if sys.platform != "win32":  # Windows cannot remove an open file
+            with contextlib.suppress(OSError):
+                self._path.unlink()
+        os.close(self._file)
+
+    def _acquire(self, store: Path) -> int:
+        holder = ""
+        for _ in range(_TRIES):
+            file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o644)
+            # With no links left, the last holder removed this file between our open and our lock.
+            if _try_lock(file, exclusive=True) and os.fstat(file).st_nlink:
+                return file
+            holder = os.read(file, 200).decode(errors="replace")
+            os.close(file)
+            time.sleep(_TRY_GAP)
+        raise StoreError(f"{store} is being written by {holder or 'another process'}")
+
+
+def is_held(store: Path) -> bool:
+    try:
+        file = os.open(_lock_path(store), os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        return not _try_lock(file, exclusive=False)
+    finally:
+        os.close(file)
+
+
+def _lock_path(store: Path) -> Path:
+    return Path(f"{store.resolve()}-lock")
+
+
+def _try_lock(file: int, exclusive: bool) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            os.lseek(file, 4096, os.SEEK_SET)  # beyond the holder's name, which others must be able to read
+            try:
+                msvcrt.locking(file, msvcrt.LK_NBLCK, 1)
+            finally:
+                os.lseek(file, 0, os.SEEK_SET)
+        else:
+            import fcntl
+
+            fcntl.flock(file, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
