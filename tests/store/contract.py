@@ -1,0 +1,260 @@
+"""What every store must do. A store's own test module subclasses `StoreContract` and gives it one fixture:
+
+`open_store(writing=True)` opens the same, initially empty, database each time it is called.
+"""
+
+import random
+
+import pytest
+
+from antcrawl.model import want as wants
+from antcrawl.model.body import PART_BYTES, BodyWriter, body_from, decompress
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import PastVisit, Reason, Refusal, Result
+from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
+from antcrawl.model.task import Visit
+from antcrawl.store.protocol import load_plan, plan_value
+
+HOST = "a.test"
+PAGE = wants.FETCH | wants.ENTER | wants.LINKS | wants.LINKED
+EXCLUDED = Refusal(Reason.EXCLUDED, "matches a rule")
+A, B, C, D = (f"http://{HOST}/{name}" for name in "abcd")
+
+
+def found(url, want=PAGE, **details):
+    return Discovery(url, url.split("/")[2], want, **details)
+
+
+def fetched(url, got=wants.EVERYTHING, depth=0, result=None, **parts):
+    return Outcome(url, got, depth, Visit(result or Result(200, fetched_at=100.0), **parts))
+
+
+def queue(store, count=100, skip=()):
+    return [task.url for task in store.peek({HOST: count}, skip).get(HOST, [])]
+
+
+def row(store, url, *parts):
+    return store.records([url], parts)[url]
+
+
+class StoreContract:
+    @pytest.fixture
+    def store(self, open_store):
+        store = open_store()
+        yield store
+        store.close()
+
+    def test_a_new_store_is_empty(self, store):
+        assert store.counts() == Counts()
+        assert (store.roots(), store.backlog(10), store.lookup([A]), store.records([A])) == ([], {}, {}, {})
+        assert (list(store.scan()), list(store.body("0")), store.similar([1]), queue(store)) == ([], [], [], [])
+        assert load_plan(store) is None
+
+    def test_empty_arguments_are_fine(self, store):
+        store.commit(Batch())
+        store.reopen({})
+        store.rescore([])
+        assert (store.lookup([]), store.records([]), store.similar([]), store.peek({}, ())) == ({}, {}, [], {})
+
+    @pytest.mark.parametrize("value", [0, False, "é", 1.5, [1, "a"], {"a.b": {"$c": [None]}}, {}])
+    def test_a_value_comes_back_as_it_went_in(self, store, value):
+        store.set_value("key", "old")
+        store.set_value("key", value)
+        assert store.get_value("key") == value
+        assert store.get_value("other") is None
+
+    def test_values_are_listed_by_a_literal_prefix(self, store):
+        store.commit(Batch(values={"w.%:1": 1, "w.%:2": {"n": 2}, "wxy:3": 3, "W.%:4": 4, "aw.%:5": 5}))
+        assert store.get_values("w.%:") == {"w.%:1": 1, "w.%:2": {"n": 2}}
+
+    def test_a_reader_sees_commits_and_may_set_a_value(self, store, open_store):
+        reader = open_store(writing=False)
+        store.commit(Batch([found(A)]))
+        assert reader.counts().pending == 1
+        reader.set_value("pause", "now")
+        reader.close()
+        assert store.get_value("pause") == "now"
+
+    def test_everything_outlives_closing(self, open_store):
+        plan, body, first = Plan("crawl", [A], settings={"exclude": ["x"]}), body_from(b"kept"), open_store()
+        first.commit(Batch([found(A), found(B)], [fetched(A, body=body)], [A], values=plan_value(plan)))
+        first.close()
+        again = open_store()
+        assert (load_plan(again), again.roots(), queue(again)) == (plan, [A], [B])
+        assert b"".join(decompress(again.body(body.digest))) == b"kept"
+        again.close()
+
+    def test_roots_keep_their_order_and_never_repeat(self, store):
+        store.commit(Batch(roots=[B, A]))
+        store.commit(Batch(roots=[A, C]))
+        assert (store.roots(), store.roots(2), store.roots(3)) == ([B, A, C], [C], [])
+
+    def test_a_discovery_becomes_a_task(self, store):
+        store.commit(Batch([found(A, depth=2, hops=1, lineage=7, priority=3, score=0.5)]))
+        [task] = store.peek({HOST: 5}, ())[HOST]
+        assert (task.url, task.host, task.want, task.got, task.previous) == (A, HOST, PAGE, 0, None)
+        assert (task.depth, task.hops, task.lineage, task.priority, task.score) == (2, 1, 7, 3, 0.5)
+
+    @pytest.mark.parametrize("together", [True, False])
+    def test_finding_a_url_again_merges(self, store, together):
+        first = found(A, depth=1, hops=3, lineage=1, priority=1, score=1.0)
+        second = found(A, wants.FETCH | wants.ANCHORS, depth=4, hops=2, lineage=2, priority=5, score=9.0)
+        for batch in [[first, second]] if together else [[first], [second]]:
+            store.commit(Batch(batch))
+        [task] = store.peek({HOST: 5}, ())[HOST]
+        assert (task.want, task.depth, task.hops) == (PAGE | wants.ANCHORS, 1, 2)
+        assert (task.priority, task.lineage, task.score) == (5, 1, 1.0)
+        assert store.lookup([A, B]) == {A: (PAGE | wants.ANCHORS, 1)}
+
+    def test_wanting_a_fetch_lifts_a_refusal_and_is_never_undone(self, store):
+        refused = found(A, wants.LINKED, refusal=EXCLUDED)
+        store.commit(Batch([refused]))
+        assert (row(store, A).refusal, queue(store), store.counts()) == (EXCLUDED, [], Counts(refused=1))
+        store.commit(Batch([found(A)]))
+        store.commit(Batch([refused]))
+        assert (row(store, A).refusal, queue(store), store.counts()) == (None, [A], Counts(pending=1))
+
+    def test_urls_are_kept_exactly(self, store):
+        urls = [A, A + "/", A + "?", A.replace("/a", "/A").replace("//A", "//a"), A + "'\"$.%", A + "x" * 30_000]
+        store.commit(Batch([found(url) for url in urls]))
+        assert queue(store) == urls
+        assert set(store.lookup(urls)) == set(store.records(urls)) == set(urls)
+
+    def test_the_queue_goes_by_priority_then_score_then_discovery(self, store):
+        store.commit(Batch([found(D), found(B, score=2.0)]))
+        store.commit(Batch([found(C, priority=1, score=-1.0), found(A)]))
+        assert queue(store) == [C, B, D, A]
+        assert queue(store, 2, skip={C}) == [B, D]
+        tasks = store.peek({HOST: 9}, ())[HOST]
+        assert tasks == sorted(reversed(tasks), key=lambda task: task.rank)
+
+    def test_the_backlog_counts_pending_rows_by_host(self, store):
+        other = "http://b.test/"
+        store.commit(Batch([found(A), found(B), found(C), found(other)], [fetched(C)]))
+        assert store.backlog(10) == {HOST: 2, "b.test": 1}
+        assert len(store.backlog(1)) == 1
+        assert {host: len(tasks) for host, tasks in store.peek({HOST: 1, "b.test": 5}, ()).items()} == {
+            HOST: 1,
+            "b.test": 1,
+        }
+
+    def test_a_visit_is_kept_whole_and_parts_come_only_when_asked_for(self, store):
+        result = Result(200, title="é", headers=[("A", "1"), ("A", "2")], fetched_at=5.0, content_digest=(1 << 63) - 1)
+        result.history = [PastVisit(1.0, None, True)]
+        store.commit(Batch([found(A)], [fetched(A, result=result, links=b"l", places=b"p", anchors=b"a")]))
+        bare, whole = row(store, A), row(store, A, "links", "places", "anchors")
+        assert (bare.current, bare.pending, bare.links, bare.places, bare.anchors) == (result, False, None, None, None)
+        assert (whole.links, whole.places, whole.anchors) == (b"l", b"p", b"a")
+        assert [(record.links, record.places) for record in store.scan(["places"])] == [(None, b"p")]
+
+    def test_a_refused_task_is_done_without_a_result(self, store):
+        store.commit(Batch([found(A)], [Outcome(A, wants.EVERYTHING, 0, refusal=EXCLUDED)]))
+        assert (row(store, A).refusal, row(store, A).current, store.counts()) == (EXCLUDED, None, Counts(refused=1))
+
+    def test_wanting_more_of_a_fetched_row_makes_it_pending_with_its_result(self, store):
+        store.commit(Batch([found(A)], [fetched(A, got=PAGE)]))
+        assert queue(store) == []
+        store.commit(Batch([found(A, wants.FETCH | wants.ANCHORS)]))
+        [task] = store.peek({HOST: 5}, ())[HOST]
+        assert (task.got, task.previous.status) == (PAGE, 200)
+
+    def test_what_is_wanted_during_a_visit_is_not_lost(self, store):
+        store.commit(Batch([found(A)]))
+        store.commit(Batch([found(A, wants.FETCH | wants.ANCHORS)]))
+        store.commit(Batch(outcomes=[fetched(A, got=PAGE)]))
+        assert queue(store) == [A]
+
+    @pytest.mark.parametrize("matters", [True, False])
+    @pytest.mark.parametrize("during_the_visit", [True, False])
+    def test_a_smaller_depth_replays_a_row_only_if_depth_matters(self, store, matters, during_the_visit):
+        store.commit(Batch([found(A, depth=3)]))
+        later = [Batch(outcomes=[fetched(A, depth=3)]), Batch([found(A, depth=1)])]
+        for batch in reversed(later) if during_the_visit else later:
+            batch.depth_matters = matters
+            store.commit(batch)
+        assert (queue(store), row(store, A).depth) == ([A] * matters, 1)
+        assert row(store, A).got & wants.FETCH
+
+    def test_replays_and_unchanged_visits_keep_the_parts_but_a_new_visit_replaces_them(self, store):
+        store.commit(Batch([found(A)], [fetched(A, links=b"old", anchors=b"old")]))
+        store.commit(Batch(outcomes=[Outcome(A, wants.EVERYTHING, 0)]))
+        assert (row(store, A, "links").links, row(store, A).result.fetched_at) == (b"old", 100.0)
+        store.commit(Batch(outcomes=[fetched(A, result=Result(200, fetched_at=200.0), unchanged=True)]))
+        assert (row(store, A, "links").links, row(store, A).result.fetched_at) == (b"old", 200.0)
+        store.commit(Batch(outcomes=[fetched(A, links=b"new")]))
+        assert (row(store, A, "links").links, row(store, A, "anchors").anchors) == (b"new", None)
+
+    def test_committing_twice_changes_only_the_credits(self, store):
+        body = body_from(b"once")
+        batch = Batch([found(A), found(B, score=1.0)], [fetched(A, body=body)], [A], {B: 0.5, C: 1.0}, [(1, 2, A)])
+        store.commit(batch)
+        store.commit(batch)
+        assert [(record.url, record.score) for record in store.scan()] == [(A, 0.0), (B, 2.0)]
+        assert (store.roots(), store.similar([1]), store.counts()) == ([A], [(1, 2, A)], Counts(1, 1, 1, 0))
+        assert list(store.body(body.digest)) == [body.data]
+
+    def test_equal_bodies_are_kept_once(self, store):
+        body = body_from(b"same")
+        store.commit(Batch([found(A), found(B)], [fetched(A, body=body), fetched(B, body=body)]))
+        assert list(store.body(body.digest)) == [body.data]
+
+    def test_a_large_body_goes_in_and_out_in_parts(self, store, tmp_path):
+        data, writer = random.Random(1).randbytes(17 * PART_BYTES + 5), BodyWriter(str(tmp_path))
+        writer.write(data)
+        body = writer.finish()
+        store.commit(Batch([found(A)], [fetched(A, body=body)]))
+        body.discard()
+        assert max(map(len, store.body(body.digest))) <= PART_BYTES
+        assert b"".join(decompress(store.body(body.digest))) == data
+
+    def test_fingerprints_are_found_by_key(self, store):
+        prints = [(1, -(1 << 63), A), (1, (1 << 63) - 1, B), (2, 5, A)]
+        store.commit(Batch([found(A), found(B)], fingerprints=prints))
+        assert sorted(store.similar([1, 9])) == prints[:2]
+
+    def test_many_rows_are_looked_up_and_scanned_in_order(self, store):
+        urls = [f"{A}/{number * 7919 % 2500}" for number in range(2500)]
+        store.commit(Batch([found(url) for url in urls]))
+        assert [record.url for record in store.scan()] == urls
+        assert set(store.lookup(urls)) == set(store.records(urls)) == set(urls)
+
+    def test_a_scan_bears_commits_while_it_runs(self, store):
+        urls = [f"{A}/{number}" for number in range(1200)]
+        store.commit(Batch([found(url) for url in urls]))
+        scan = store.scan()
+        first = next(scan)
+        store.commit(Batch(outcomes=[fetched(url) for url in urls]))
+        assert [first.url, *(record.url for record in scan)] == urls
+
+    def test_a_scan_can_keep_to_recent_fetches(self, store):
+        visits = [fetched(url, result=Result(200, fetched_at=at)) for url, at in ((A, 10.0), (B, 20.0), (C, 30.0))]
+        store.commit(Batch([found(url) for url in (A, B, C, D)], visits))
+        assert [record.url for record in store.scan(fetched_since=20.0)] == [B, C]
+
+    def test_counts(self, store):
+        rows = [found(A), found(B, wants.FETCH), found(C), found(D, wants.LINKED, refusal=EXCLUDED)]
+        store.commit(Batch(rows, [fetched(A), fetched(B)]))
+        assert store.counts() == Counts(fetched=2, fetched_in_scope=1, pending=1, refused=1)
+
+    @pytest.mark.parametrize("keep_visits", [True, False])
+    def test_a_restart_forgets_wants_and_roots_but_not_results(self, store, keep_visits):
+        store.commit(Batch([found(A), found(B), found(C, wants.LINKED, refusal=EXCLUDED)], [fetched(A)], [A]))
+        store.restart(keep_visits)
+        assert (store.roots(), queue(store), store.lookup([A])) == ([], [], {A: (0, UNREACHED)})
+        assert (row(store, A).result.status, row(store, C).refusal) == (200, None)
+        assert store.counts().fetched_in_scope == 0
+        store.commit(Batch([found(A, depth=2)]))
+        [task] = store.peek({HOST: 5}, ())[HOST]
+        assert (task.depth, task.got, task.previous.status) == (2, wants.FETCH * keep_visits, 200)
+
+    def test_reopening_queues_wanted_rows_by_score(self, store):
+        rows = [found(A), found(B), found(C), found(D, wants.LINKED, refusal=EXCLUDED)]
+        store.commit(Batch(rows, [fetched(A), fetched(B), fetched(C)]))
+        store.reopen({A: 1.0, B: 2.0, D: 3.0, "http://a.test/unknown": 4.0})
+        tasks = store.peek({HOST: 9}, ())[HOST]
+        assert [(task.url, task.got, task.previous.status) for task in tasks] == [(B, 0, 200), (A, 0, 200)]
+
+    def test_rescoring_reorders_the_queue(self, store):
+        store.commit(Batch([found(A, priority=9), found(B), found(C)]))
+        store.rescore(iter([(A, 0, -1.0), (C, 0, 1.0)]))
+        assert queue(store) == [C, B, A]
