@@ -102,7 +102,9 @@ class Run:
 
     async def _networks(self, planned: Planned) -> int:
         plan, settings = planned.plan, planned.settings
-        return ALL_NETWORKS if settings.allow_private else await networks_of_starts(plan.web_starts(), settings.timeout)
+        if settings.allow_private:
+            return ALL_NETWORKS
+        return await networks_of_starts(plan.web_starts(), Routes(settings), settings.timeout)
 
     def _save_plan(self, planned: Planned) -> None:
         """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""

@@ -1,15 +1,12 @@
 """Where errands run: in this process at first, and in children once this one is busy.
 
-Children are plain subprocesses, so a user's script needs no `__main__` guard. When one dies, each errand that it held
-is tried once more, alone in a child of its own, so that only the page that causes a crash is blamed for it.
+When a child dies, each errand that it held is tried once more, alone in a child of its own, so that only the page
+that causes a crash is blamed for it.
 """
 
 import asyncio
 import itertools
 import os
-import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -17,16 +14,16 @@ from typing import Any
 import msgspec
 
 from antcrawl.engine.channel import Channel
+from antcrawl.engine.processes import child_count, has_spares, start_process
 from antcrawl.engine.visitor import Visitor
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Errand, Task, Visit
 
-_MAX_AUTOMATIC_CHILDREN = 6  # about what one engine can keep busy
 _BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
 _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
-_BOOT = "import sys; sys.path[:] = sys.argv[2:]; from antcrawl.engine.child import main; main(int(sys.argv[1]))"
+_OWN_SHARE = 3  # beside one child, this process takes an errand only while the child holds this many times more
 _decode_reply = msgspec.msgpack.Decoder(tuple[int, Visit | None, int | None]).decode
 
 
@@ -36,19 +33,10 @@ class _Child:
         self.errands: dict[int, tuple[Task, Errand]] = {}
         self.ready = False
         self.channel = Channel(lambda message: pool.on_reply(self, message), lambda: pool.on_exit(self))
-        self.socket, theirs = socket.socketpair()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, str(theirs.fileno()), *sys.path],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is the parent's to handle
-            )
+        self.process = start_process()
 
     def end(self) -> None:
-        self.process.kill()
-        self.process.wait()
+        self.process.end()
         self.channel.close()
 
 
@@ -70,21 +58,23 @@ class Pool:
         self._suspects: list[tuple[Task, Errand]] = []
         self._tickets = itertools.count(1)
         self._sampled = (time.monotonic(), time.process_time())
-        self._automatic = settings.processes is None
-        self._most = _most_children(settings)
+        self._automatic = settings.processes is None and not has_spares()
+        self._most = child_count(settings)
+        self._local = 0
 
     async def start(self) -> None:
-        """An explicit --processes gets its children before the first request."""
+        """Children that cost nothing, or were asked for by number, are there before the first request."""
         while not self._automatic and len(self._children) < self._most:
             self._start_child()
         while len(self._ready) < len(self._children):
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0.001)
 
     def submit(self, task: Task, errand: Errand) -> None:
-        if self._ready:
-            self._send(min(self._ready, key=lambda child: len(child.errands)), task, errand)
+        child = min(self._ready, key=lambda child: len(child.errands), default=None)
+        if child and (self._most > 1 or len(child.errands) < (self._local + 1) * _OWN_SHARE):
+            self._send(child, task, errand)
         else:
-            self._spawn(self._run_here(task, errand))
+            self._run_here(task, errand)
 
     def grow_if_busy(self, queued: Callable[[], int]) -> None:
         now = time.monotonic()
@@ -124,7 +114,7 @@ class Pool:
         if not child.ready:  # children cannot start here, so this process does the work
             self._most = 0
             while self._suspects:
-                self._spawn(self._run_here(*self._suspects.pop()))
+                self._run_here(*self._suspects.pop())
             return
         if child.isolated:
             for task, _ in child.errands.values():
@@ -138,8 +128,14 @@ class Pool:
         elif self._suspects and isolated and isolated.ready and not isolated.errands:
             self._send(isolated, *self._suspects.pop())
 
-    async def _run_here(self, task: Task, errand: Errand) -> None:
-        self._on_visit(task, await self._visitor.visit(errand))
+    def _run_here(self, task: Task, errand: Errand) -> None:
+        async def visit() -> None:
+            visited = await self._visitor.visit(errand)
+            self._local -= 1
+            self._on_visit(task, visited)
+
+        self._local += 1
+        self._spawn(visit())
 
     def _send(self, child: _Child, task: Task, errand: Errand) -> None:
         ticket = next(self._tickets)
@@ -152,20 +148,10 @@ class Pool:
         self._spawn(self._connect(child))
 
     async def _connect(self, child: _Child) -> None:
-        await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=child.socket)
+        await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=child.process.socket)
         child.channel.send(self._setup)
 
 
 def _crashed() -> Visit:
     message = "reading it crashed a process twice"
     return Visit(Result(reason=Reason.PROTOCOL, message=message, uncertain=True, fetched_at=time.time()))
-
-
-def _most_children(settings: Settings) -> int:
-    if sys.platform == "win32" or not sys.executable or getattr(sys, "frozen", False):
-        return 0  # no way to hand a socket to a child, or no interpreter to start
-    if settings.processes is not None:
-        return 0 if settings.processes == 1 else settings.processes
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, _MAX_AUTOMATIC_CHILDREN, settings.concurrency)
-    return count if count > 1 else 0

@@ -69,7 +69,7 @@ class Reader:
             return
         result.lacks &= ~(wants.LINKS | wants.STYLE)
         result.link_signature = collected.signature()
-        visit.links, visit.places = pack(collected.links()), pack(collected.places)
+        visit.links, visit.places = pack(collected.links()), collected.packed_places()
         if collected.overflowed:
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {MAX_LINKS:,} links were read"
         elif result.truncated and self._plan.mode == "check":

@@ -4,6 +4,8 @@
 the pages that a report has to quote.
 """
 
+from collections.abc import Container
+from itertools import compress, count, repeat
 from typing import NamedTuple
 
 import msgspec
@@ -23,7 +25,7 @@ SITEMAP = 64
 class Links(msgspec.Struct, array_like=True, gc=False):
     targets: list[str]
     kinds: bytes  # one byte a target
-    fragments: dict[int, list[str]]  # by the index of the target
+    fragments: dict[int, list[str]]  # as written, by the index of the target; may leave out those known to exist
 
 
 class Targets(msgspec.Struct, array_like=True, gc=False):
@@ -42,9 +44,18 @@ class Place(NamedTuple):
     text: str
 
 
+class Anchors(msgspec.Struct, array_like=True, gc=False):
+    """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows."""
+
+    references: dict[str, int]  # the text before the hash sign, to the index of its target
+    raws: list[str]
+    positions: list[tuple[int, int] | None]
+    texts: list[str]
+
+
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
-_PLACES = msgspec.msgpack.Decoder(list[Place])
+_PLACES = msgspec.msgpack.Decoder(tuple[Anchors, list[Place]])
 _ANCHORS = msgspec.msgpack.Decoder(set[str])
 
 
@@ -56,8 +67,19 @@ def unpack_targets(packed: bytes) -> Targets:
     return unpack(packed, _TARGETS)
 
 
-def unpack_places(packed: bytes) -> list[Place]:
-    return unpack(packed, _PLACES)
+def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:
+    """All the places, in no set order, or only those of some targets."""
+    anchors, others = unpack(packed, _PLACES)
+    indexes = {text: index for text, index in anchors.references.items() if targets is None or index in targets}
+    places = [place for place in others if targets is None or place.target in targets]
+    starts = tuple(indexes) if len(indexes) < 20 else ""
+    for at in compress(count(), map(str.startswith, anchors.raws, repeat(starts))):
+        reference, _, fragment = anchors.raws[at].partition("#")
+        if reference in indexes:
+            places.append(
+                Place(indexes[reference], fragment, anchors.positions[at], "a", anchors.raws[at], anchors.texts[at])
+            )
+    return places
 
 
 def unpack_anchors(packed: bytes) -> set[str]:

@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import socket
 import threading
-from collections.abc import Iterable
 from typing import Any
 
-from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of
+from antcrawl.model.urls import host_of, hostname_of
+from antcrawl.net.routes import Routes
 from antcrawl.policy.addresses import network_of
 
 _MAX_START_LOOKUPS = 64
@@ -43,9 +43,9 @@ async def look_up(name: str, port: int) -> list[Any]:
     return await answer
 
 
-async def networks_of_starts(starts: Iterable[str], timeout: float) -> int:
-    """The closed kinds of network that these URLs are on, and so open."""
-    names = dict.fromkeys(hostname_of(host_of(url)) for url in starts if url.startswith(WEB_SCHEMES))
+async def networks_of_starts(starts: list[str], routes: Routes, timeout: float) -> int:
+    """The closed kinds of network that these URLs are on, and so open. A name for a proxy is not looked up."""
+    names = {hostname_of(host_of(url)): routes.proxy_for(url) is None for url in starts}
     networks = 0
     for name in names:
         networks |= network_of(name) or 0
@@ -56,5 +56,6 @@ async def networks_of_starts(starts: Iterable[str], timeout: float) -> int:
             for *_, address in await asyncio.wait_for(look_up(name, 0), timeout):
                 networks |= network_of(address[0]) or 0
 
-    await asyncio.gather(*map(resolve, [name for name in names if network_of(name) is None][:_MAX_START_LOOKUPS]))
+    unknown = [name for name, direct in names.items() if direct and network_of(name) is None]
+    await asyncio.gather(*map(resolve, unknown[:_MAX_START_LOOKUPS]))
     return networks

@@ -1,28 +1,34 @@
 """What a parser learns from one body, and the collector that gathers its links."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import compress, repeat
 
 import xxhash
 
 from antcrawl.model import links as kinds
-from antcrawl.model.links import Links
+from antcrawl.model.links import Anchors, Links
+from antcrawl.model.packing import pack
 from antcrawl.parse.resolver import Resolver
 
 MAX_LINKS = 200_000  # on one page
 MAX_LINK_TEXT = 200
+MAX_RAW_LENGTH = 2000  # of a link as written, where it is kept to be quoted
 
 Position = tuple[int, int] | None
 
 
 class LinkCollector:
-    """Gathers occurrences and the distinct targets that they name."""
+    """Gathers occurrences and the distinct targets that they name. Fragments stay as written."""
 
     def __init__(self) -> None:
         self.indexes: dict[str, int] = {}
         self.kinds = bytearray()
-        self.fragments: dict[int, dict[str, None]] = {}
+        self.fragments: dict[int, list[str]] = {}
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
+        self._anchors = Anchors({}, [], [], [])
 
     def add(
         self,
@@ -40,35 +46,96 @@ class LinkCollector:
             return
         url, fragment = resolver.resolve(raw)
         if url is None:
-            url, fragment, kind = raw.strip()[:2000], "", kinds.INVALID
-        if not names_anchor:
-            fragment = ""
-        index = self.note(url, fragment, kind)
-        self.places.append((index, fragment, position, element, raw[:2000], text[:MAX_LINK_TEXT]))
+            url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH], "", kinds.INVALID
+        fragment = fragment[:MAX_RAW_LENGTH] if names_anchor else ""
+        index = self._note(url, [fragment] if fragment else None, kind)
+        self.places.append((index, fragment, position, element, raw[:MAX_RAW_LENGTH], text[:MAX_LINK_TEXT]))
 
-    def note(self, url: str, fragment: str, kind: int) -> int:
+    def add_anchors(
+        self, resolver: Resolver, raws: list[str], positions: list[Position], texts: list[str], kind: int
+    ) -> None:
+        """Add a page's `<a href>` links as columns, working once for each distinct URL. Call it once."""
+        by_reference: defaultdict[str, list[str]] = defaultdict(list)
+        distinct = dict.fromkeys(raws)
+        for reference, _, fragment in map(str.partition, distinct, repeat("#")):
+            by_reference[reference].append(fragment)
+        odd = {raw for raw in distinct if _is_odd(raw)} if _any_odd(distinct) else set()
+        references = {}
+        known, note = resolver.known, self._note
+        for reference, fragments in () if odd else by_reference.items():
+            url = known.get(reference) or resolver.target(reference)
+            if url is None:
+                odd.update(reference + "#" + fragment for fragment in fragments)
+                odd.add(reference)
+                continue
+            if "" in fragments:
+                fragments = list(filter(None, fragments))
+            references[reference] = note(url, fragments, kind)
+        if odd:
+            self._add_with_odd_ones(resolver, odd, raws, positions, texts, kind)
+        else:
+            self._anchors = Anchors(references, raws, positions, texts)
+
+    def move_places(self, first: int, position: Position) -> None:
+        """What an attribute holds is found at its element."""
+        self.places[first:] = [(*place[:2], position, *place[3:]) for place in self.places[first:]]
+
+    def drop_fragments(self, url: str, anchors: Iterable[str]) -> None:
+        """Forget the fragments of one target that are known to exist, so that no report has to look."""
+        index = self.indexes.get(url)
+        if index is not None and index in self.fragments:
+            if missing := set(self.fragments[index]).difference(anchors):
+                self.fragments[index] = sorted(missing)
+            else:
+                del self.fragments[index]
+
+    def links(self) -> Links:
+        return Links(list(self.indexes), bytes(self.kinds), self.fragments)
+
+    def packed_places(self) -> bytes:
+        return pack((self._anchors, self.places))
+
+    def signature(self) -> int:
+        """Equal for two pages whose first links are written alike, wherever the pages are."""
+        raws = self._anchors.raws[:50] + [place[4] for place in self.places[:10]]
+        return xxhash.xxh32_intdigest("\n".join(raws).encode())
+
+    def _add_with_odd_ones(
+        self, resolver: Resolver, odd: set[str], raws: list[str], positions: list[Position], texts: list[str], kind: int
+    ) -> None:
+        plain = [raw not in odd for raw in raws]
+        for raw, position, text in zip(raws, positions, texts, strict=True):
+            if raw in odd:
+                self.add(resolver, raw, kind, position, "a", text)
+        kept_raws, kept_texts = list(compress(raws, plain)), list(compress(texts, plain))
+        self.add_anchors(resolver, kept_raws, list(compress(positions, plain)), kept_texts, kind)
+
+    def _note(self, url: str, fragments: list[str] | None, kind: int) -> int:
         """Record a use of a target, and give its index."""
+        if fragments:
+            kind |= kinds.FRAGMENT
         index = self.indexes.get(url)
         if index is None:
             index = self.indexes[url] = len(self.kinds)
             self.kinds.append(kind)
         else:
             self.kinds[index] |= kind
-        if fragment:
+        if fragments:
             if index in self.fragments:
-                self.fragments[index][fragment] = None
+                self.fragments[index] += fragments
             else:
-                self.fragments[index] = {fragment: None}
-                self.kinds[index] |= kinds.FRAGMENT
+                self.fragments[index] = fragments
         return index
 
-    def links(self) -> Links:
-        fragments = {index: list(names) for index, names in self.fragments.items()}
-        return Links(list(self.indexes), bytes(self.kinds), fragments)
 
-    def signature(self) -> int:
-        """Equal for two pages whose first links are written alike, wherever the pages are."""
-        return xxhash.xxh32_intdigest("\n".join([place[4] for place in self.places[:50]]).encode())
+def _is_odd(raw: str) -> bool:
+    """Does it need more care than a split at the hash sign?"""
+    return _any_odd([raw])
+
+
+def _any_odd(raws: Collection[str]) -> bool:
+    joined = "".join(raws)
+    return " " in joined or not joined.isprintable() or max(map(len, raws), default=0) > MAX_RAW_LENGTH
 
 
 @dataclass(slots=True)

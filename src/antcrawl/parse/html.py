@@ -1,19 +1,21 @@
 """An HTML page's tree, anchors and facts. Its links are the job of `html_links`."""
 
 import re
+from itertools import chain, repeat
 
 import turbohtml
 
 from antcrawl.model.plan import Mount
 from antcrawl.parse.document import Document, LinkCollector
-from antcrawl.parse.html_links import collect_links, refresh_target
+from antcrawl.parse.html_links import LINKING_TAGS, collect_links, refresh_target
 from antcrawl.parse.resolver import Resolver
 
 Tree = turbohtml.Document
 
 _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|textarea|style|iframe|noscript|template)((?:\s[^<>]*)?)/>")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
-_FACT_TAGS = ("base", "title", "script", "meta", "link", "input", "template")
+_FACT_TAGS = frozenset({"base", "title", "script", "meta", "link", "input", "template"})
+_TAGS = tuple(_FACT_TAGS | LINKING_TAGS)
 
 
 def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = False) -> Tree:
@@ -36,31 +38,33 @@ def read_html(
     """`nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers. Inert templates leave the tree."""
     document = Document(is_page=True, encoding=tree.encoding)
     resolver = Resolver(url, tree.encoding, mount)
-    elements = list(tree.iter_elements(_FACT_TAGS))
-    if any(element.tag == "template" for element in elements):
+    elements = list(tree.iter_elements(_TAGS))
+    tags = [element.tag for element in elements]
+    if "template" in tags:
         tree.remove("template:not([shadowrootmode])")
-        elements = list(tree.iter_elements(_FACT_TAGS))
-    base = next((href for e in elements if e.tag == "base" and (href := e.attr("href")) is not None), None)
-    if base is not None:
-        resolver = resolver.rebased(base)
-    for element in elements:
-        nofollow |= _note_fact(document, element, resolver)
+        elements = list(tree.iter_elements(_TAGS))
+        tags = [element.tag for element in elements]
+    if "base" in tags and (base := tree.select_one("base[href]")):
+        resolver = resolver.rebased(base.attr("href") or "")
+    for element, tag in zip(elements, tags, strict=True):
+        if tag in _FACT_TAGS:
+            nofollow |= _note_fact(document, element, tag, resolver)
     document.anchors = anchors_of(tree)
     if links:
         document.collected = LinkCollector()
-        collect_links(document.collected, tree, resolver, nofollow=nofollow, refresh=refresh)
+        collect_links(document.collected, tree, elements, resolver, nofollow=nofollow, refresh=refresh)
+        document.collected.drop_fragments(url, document.anchors)
     return document
 
 
 def anchors_of(tree: Tree) -> list[str]:
-    names = [element.attr("id") or "" for element in tree.select("[id]")]
-    names += [element.attr("name") or "" for element in tree.select("a[name]")]
-    return names
+    ids = map(turbohtml.Element.attr, tree.select("[id]"), repeat("id"))
+    names = map(turbohtml.Element.attr, tree.select("a[name]"), repeat("name"))
+    return list(filter(None, chain(ids, names)))
 
 
-def _note_fact(document: Document, element: turbohtml.Element, resolver: Resolver) -> bool:
+def _note_fact(document: Document, element: turbohtml.Element, tag: str, resolver: Resolver) -> bool:
     """True if the element asks robots not to follow the page's links."""
-    tag = element.tag
     if tag == "script":
         document.has_scripts |= "json" not in (element.attr("type") or "")
     elif tag == "link":

@@ -85,7 +85,7 @@ class Resolver:
         reference, hash_sign, fragment = raw.strip(_EDGE_SPACE).partition("#")
         if hash_sign and reference and reference[-1] in _EDGE_SPACE:
             reference += "#"  # a space before the fragment is inside the URL, so it must not be trimmed
-        return self.target(reference), serialize_fragment(fragment)
+        return self.target(reference), fragment
 
     def _climb(self, steps: int) -> str:
         if not steps:

@@ -15,6 +15,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.settings import Settings
+from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import Judgement
 from antcrawl.report.destinations import Destination, Destinations
@@ -25,6 +26,12 @@ from antcrawl.store.protocol import Store, load_plan
 T = TypeVar("T")
 
 _ROWS_AT_ONCE = 1_000
+_FRAGMENTS_AT_ONCE = 500_000
+_PAGES_QUOTED_AT_ONCE = 50
+_START_HINTS: dict[Reason | None, str] = {
+    Reason.ROBOTS: "; --robots off ignores it",
+    Reason.TLS: "; see --ca-file and --insecure",
+}
 _VERDICT_ORDER = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
 
 
@@ -71,8 +78,7 @@ class _Findings:
                 if row.url in starts:
                     self._judge_start(row.url, end)
         pages = (row for row in self._store.scan(["links"]) if row.links and row.want & wants.READS and row.current)
-        for rows in _chunks(pages):
-            self._read_pages({row.url: unpack_links(row.links) for row in rows if row.links})
+        self._read_pages(pages)
         return self._report()
 
     def _count_rows(self, rows: list[Record]) -> None:
@@ -114,7 +120,7 @@ class _Findings:
             else:
                 self._starts_read += 1
         elif end.judgement.reason is not Reason.LIMIT:
-            hint = "; --robots off ignores it" if end.judgement.reason is Reason.ROBOTS else ""
+            hint = _START_HINTS.get(end.judgement.reason, "")
             self._start_faults.append(f"cannot read {page_name(self._plan, url)}: {end.judgement.message}{hint}")
 
     def _link(self, url: str, judgement: Judgement, end: Destination) -> Link:
@@ -124,45 +130,59 @@ class _Findings:
         status = result.status if result and not on_disk else None
         return Link(url, judgement.verdict, judgement.reason, status, judgement.message, end.url if moved else None)
 
-    def _read_pages(self, pages: dict[str, Links]) -> None:
-        if not self._run.no_fragments:
-            self._check_fragments(pages.values())
-        listed, listed_fragments = self._listed.keys(), self._listed_fragments
-        holders = [
-            url
-            for url, links in pages.items()
-            if not listed.isdisjoint(links.targets)
-            or any(
-                not listed_fragments[links.targets[index]].keys().isdisjoint(fragments)
-                for index, fragments in (links.fragments.items() if listed_fragments else ())
-                if links.targets[index] in listed_fragments
-            )
-        ]
-        for url, row in self._store.records(holders, ["links", "places"]).items():
-            self._add_sources(page_name(self._plan, url), row)
-
-    def _check_fragments(self, pages: Iterable[Links]) -> None:
+    def _read_pages(self, pages: Iterable[Record]) -> None:
+        """Fragments are gathered over many pages, so that each target's anchors are read few times."""
+        listed = self._listed.keys()
+        holders: dict[str, None] = {}
         wanted: dict[str, set[str]] = {}
-        for links in pages:
-            targets = links.targets
-            for index, fragments in links.fragments.items():
-                if (known := wanted.get(targets[index])) is None:
-                    wanted[targets[index]] = set(fragments)
+        askers: dict[str, list[str]] = {}
+        load = 0
+        for page in pages:
+            links = unpack_links(page.links or b"")
+            if not listed.isdisjoint(links.targets):
+                holders[page.url] = None
+            for index, fragments in () if self._run.no_fragments else links.fragments.items():
+                url = links.targets[index]
+                if url in wanted:
+                    wanted[url].update(fragments)
+                    askers[url].append(page.url)
                 else:
-                    known.update(fragments)
-        for url in wanted.keys() & self._listed_fragments.keys():
-            wanted[url] -= self._listed_fragments[url].keys()
-        for url, fragment, judgement, end in faulty_fragments(self._store, self._destinations, wanted):
-            self._verdicts[judgement.verdict] += 1
-            self._listed_fragments.setdefault(url, {})[fragment] = self._link(f"{url}#{fragment}", judgement, end)
+                    wanted[url], askers[url] = set(fragments), [page.url]
+                    load += 10
+                load += len(fragments)
+            if load > _FRAGMENTS_AT_ONCE or len(holders) > _FRAGMENTS_AT_ONCE:
+                self._quote(holders | self._check_fragments(wanted, askers))
+                holders, wanted, askers, load = {}, {}, {}, 0
+        self._quote(holders | self._check_fragments(wanted, askers))
 
-    def _add_sources(self, page: str, row: Record) -> None:
-        if not row.links or not row.places:
-            return
-        targets = unpack_links(row.links).targets
-        for index, fragment, position, element, raw, text in unpack_places(row.places):
+    def _check_fragments(self, wanted: dict[str, set[str]], askers: dict[str, list[str]]) -> dict[str, None]:
+        """List the faulty fragments, and give the pages that may hold them."""
+        faulty = set()
+        for url, written, judgement, end in faulty_fragments(self._store, self._destinations, wanted):
+            faulty.add(url)
+            listed, fragment = self._listed_fragments.setdefault(url, {}), serialize_fragment(written)
+            if fragment not in listed:
+                self._verdicts[judgement.verdict] += 1
+                listed[fragment] = self._link(f"{url}#{fragment}", judgement, end)
+        return {page: None for url in faulty for page in askers[url]}
+
+    def _quote(self, pages: Iterable[str]) -> None:
+        for urls in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
+            for url, row in self._store.records(urls, ["links", "places"]).items():
+                if row.links and row.places:
+                    self._add_sources(page_name(self._plan, url), unpack_links(row.links), row.places)
+
+    def _add_sources(self, page: str, links: Links, places: bytes) -> None:
+        targets, listed, faulty = links.targets, self._listed, self._listed_fragments
+        quoted = {index for index, url in enumerate(targets) if url in listed}
+        for index, fragments in links.fragments.items():
+            if targets[index] in faulty and not faulty[targets[index]].keys().isdisjoint(
+                map(serialize_fragment, fragments)
+            ):
+                quoted.add(index)
+        for index, fragment, position, element, raw, text in unpack_places(places, quoted) if quoted else ():
             url = targets[index]
-            link = (fragment and self._listed_fragments.get(url, {}).get(fragment)) or self._listed.get(url)
+            link = (url in faulty and faulty[url].get(serialize_fragment(fragment))) or listed.get(url)
             if link:
                 line, column = (position[0], position[1] + 1) if position else (None, None)
                 link.sources.append(Source(page, line, column, element, raw, " ".join(text.split())))
@@ -190,7 +210,7 @@ class _Findings:
             yield f"--depth {self._run.depth} left the links of {self._beyond_depth:,} more page(s) unread"
 
 
-def _chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def _chunks(items: Iterable[T], size: int = _ROWS_AT_ONCE) -> Iterator[list[T]]:
     iterator = iter(items)
-    while chunk := list(itertools.islice(iterator, _ROWS_AT_ONCE)):
+    while chunk := list(itertools.islice(iterator, size)):
         yield chunk

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from antcrawl.model.links import unpack_anchors
 from antcrawl.model.result import Reason, Verdict
+from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.policy.verdict import GOOD, Judgement, judge_fragment
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.store.protocol import Store
@@ -33,7 +34,7 @@ def faulty_fragments(
             for fragment in missing:
                 if not result.is_page and end.last.anchors and ("(" in fragment or "=" in fragment):
                     continue  # an SVG view or media fragment
-                judgement = judge_fragment(fragment, anchors, result.has_scripts)
+                judgement = judge_fragment(serialize_fragment(fragment), anchors, result.has_scripts)
                 if judgement.verdict is Verdict.BROKEN and (result.truncated or end.last.anchors is None):
                     judgement = _UNREAD
                 if judgement is not GOOD:
