@@ -17,5 +17,5 @@ def to_json(value: object) -> str:
 def render_json(report: Report) -> Iterator[str]:
     yield to_json(report.head())[:-1] + ',"links":['
     for number, link in enumerate(report.links):
-        yield (",\n" if number else "\n") + to_json(link)
+        yield (",\n" if number else "\n") + to_json(link.to_dict())
     yield "\n]}\n"

@@ -1,11 +1,12 @@
 """The link report, as the library returns it and every format prints it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from antcrawl.model.result import Reason, Verdict
+from antcrawl.report.formats import format_named
 
 JSON_VERSION = 1
 
@@ -38,6 +39,20 @@ class Link:
     redirected_to: str | None = None
     warnings: list[LinkWarning] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
+    broken_since: str | None = None  # ISO 8601, in UTC; known when a store saw it fail before this run
+    baseline: Literal["new", "known", "fixed"] | None = None
+
+    @property
+    def is_finding(self) -> bool:
+        """Is there anything to say against it?"""
+        return self.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED) or bool(self.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        entry: dict[str, Any] = msgspec.to_builtins(self)
+        for name in ("broken_since", "baseline"):
+            if entry[name] is None:
+                del entry[name]
+        return entry
 
 
 @dataclass(slots=True)
@@ -61,6 +76,10 @@ class Report:
     error: str | None = None  # why the job could not be done
     interrupted: bool = False
     strict: bool = False
+    fail_on_warnings: bool = False
+    root: str = ""  # the URL of the site or project, by which a baseline from another place is matched
+    has_baseline: bool = False
+    fixed: list[Link] = field(default_factory=list, repr=False)  # the baseline's entries that no longer apply
 
     @property
     def broken(self) -> list[Link]:
@@ -71,20 +90,49 @@ class Report:
         return [link for link in self.links if link.verdict is Verdict.UNVERIFIED]
 
     @property
+    def warned(self) -> list[Link]:
+        return [link for link in self.links if link.warnings]
+
+    @property
+    def new(self) -> list[Link]:
+        return [link for link in self.links if link.baseline == "new"]
+
+    @property
+    def known(self) -> list[Link]:
+        return [link for link in self.links if link.baseline == "known"]
+
+    def fails(self, link: Link) -> bool:
+        """Does this link make the run fail?"""
+        return link.baseline not in ("known", "fixed") and (
+            link.verdict is Verdict.BROKEN
+            or (self.strict and link.verdict is Verdict.UNVERIFIED)
+            or (self.fail_on_warnings and bool(link.warnings))
+        )
+
+    @property
     def exit_code(self) -> int:
         if self.interrupted:
             return 130
         if self.error:
             return 2
-        if self.summary.broken or (self.strict and self.summary.unverified):
+        if any(map(self.fails, self.links)):
             return 1
         return 0 if self.summary.complete else 3
 
     def head(self) -> dict[str, Any]:
         """The JSON object without its links."""
         summary = msgspec.to_builtins(self.summary)
-        return {"version": JSON_VERSION, "summary": summary, "notes": list(self.notes), "error": self.error}
+        head = {"version": JSON_VERSION, "summary": summary, "notes": list(self.notes), "error": self.error}
+        head["root"] = self.root
+        if self.has_baseline:
+            summary.update(new=len(self.new), known=len(self.known), fixed=len(self.fixed))
+            head["fixed"] = [link.to_dict() for link in self.fixed]
+        return head
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
-        return {**self.head(), "links": msgspec.to_builtins(self.links)}
+        return {**self.head(), "links": [link.to_dict() for link in self.links]}
+
+    def render(self, format: str = "text") -> str:
+        """What `--format` prints."""
+        return "".join(format_named(format).render(self))

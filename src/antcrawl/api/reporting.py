@@ -1,0 +1,26 @@
+"""The link report of a store, finished or not."""
+
+import contextlib
+import os
+from typing import Any
+
+from antcrawl.api.config import with_config
+from antcrawl.api.stores import connect_store
+from antcrawl.model.settings import Settings
+from antcrawl.report.baseline import read_baseline
+from antcrawl.report.findings import build_report
+from antcrawl.report.model import Report
+
+
+def read_report(store: str | os.PathLike[str], **options: Any) -> Report:
+    """The report of a stored check or crawl, which may still be running. It makes no request.
+
+    The options are those of `antcrawl report`, with underscores.
+    """
+    settings = Settings.of(with_config("report", options))
+    baseline = read_baseline(settings.baseline) if settings.baseline else None
+    with contextlib.closing(connect_store(store)) as opened:
+        report = build_report(opened, settings)
+        if baseline:
+            baseline.mark(report, opened)
+    return report

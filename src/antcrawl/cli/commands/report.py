@@ -1,0 +1,17 @@
+"""antcrawl report"""
+
+import argparse
+
+from antcrawl.cli.reporting import ReportOutputs, add_report_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("store", metavar="STORE", help="the store of a check or a crawl, which may still be running")
+    add_report_arguments(parser)
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    from antcrawl.api.reporting import read_report
+
+    outputs = ReportOutputs(arguments, arguments.store)
+    return outputs.finish(read_report(arguments.store, **options))

@@ -1,0 +1,147 @@
+"""Puts a command's options together: flags beat `ANTCRAWL_*` variables, which beat the config file.
+
+Settings go to the API. A command's own arguments, such as `--format`, are filled into its namespace.
+"""
+
+import argparse
+import os
+from collections.abc import Iterator, Mapping
+
+from antcrawl.api.config import DISPLAY_KEYS, Config, check_setting, find_config, read_config
+from antcrawl.cli.output import note
+from antcrawl.cli.parser import COMMANDS, command_parser, parse_command
+from antcrawl.model.errors import UsageError
+from antcrawl.model.options import Option, convert, flag_of
+from antcrawl.model.settings import OPTIONS
+
+_PREFIX = "ANTCRAWL_"
+_FILE, _VARIABLE, _FLAG = 1, 2, 3  # as `arguments.ranks` gives them: the higher wins
+_SWITCH = Option(bool, "", "", ())
+
+
+def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
+    parser = command_parser(command)
+    own = _own_actions(parser)
+    defaults = {name: action.default for name, action in own.items()}
+    for action in own.values():
+        action.default = None  # so that a flag that was not given can be told
+    arguments, flags = parse_command(parser, words)
+    config = _chosen_config(arguments)
+    arguments.ranks = {name: _FLAG for name, action in own.items() if getattr(arguments, action.dest) is not None}
+    for name, value, rank, where in _own_values(command, own, config):
+        if name not in arguments.ranks:
+            setattr(arguments, own[name].dest, _convert(own[name], value, where))
+            arguments.ranks[name] = rank
+    for name in own.keys() - arguments.ranks.keys():
+        setattr(arguments, own[name].dest, defaults[name])
+    if arguments.quiet and arguments.verbose and arguments.ranks["quiet"] != arguments.ranks["verbose"]:
+        arguments.quiet = arguments.ranks["quiet"] > arguments.ranks["verbose"]
+        arguments.verbose = not arguments.quiet
+
+    operands = [getattr(arguments, action.dest) for action in parser._actions if not action.option_strings]
+    from_file = config.settings(command, not any(operands), own) if config else {}
+    variables = _settings_from_variables(command)
+    if not arguments.quiet:
+        _point_out_misspelt_variables()
+        if arguments.verbose:
+            _say_origins(config, from_file.keys() - variables.keys() - flags.keys(), variables.keys() - flags.keys())
+    return arguments, from_file | variables | flags
+
+
+def _own_actions(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
+    """By the name of the key."""
+    return {
+        action.option_strings[-1].lstrip("-").replace("-", "_"): action
+        for action in parser._actions
+        if action.option_strings and action.dest not in ("help", "config", "no_config") and "." not in action.dest
+    }
+
+
+def _chosen_config(arguments: argparse.Namespace) -> Config | None:
+    if arguments.no_config:
+        return None
+    path = os.environ.get(f"{_PREFIX}CONFIG") or None if arguments.config is None else arguments.config
+    return find_config() if path is None else read_config(path)
+
+
+def _own_values(
+    command: str, own: Mapping[str, argparse.Action], config: Config | None
+) -> Iterator[tuple[str, object, int, str]]:
+    """Name, value, rank and origin, the strongest first."""
+    for name in DISPLAY_KEYS:
+        variable = _PREFIX + name.upper()
+        if name in own and (text := os.environ.get(variable)) and not _is_for_others(own[name], text):
+            yield name, text.splitlines() if name == "output" else text, _VARIABLE, variable
+    if config is None:
+        return
+    for name, value in config.of_command(command, own).items():
+        if name in own:
+            yield name, value, _FILE, f"{config.path}: [{command}] {name}"
+    for name, value in config.shared().items():
+        # A top-level `output` is the report's file, which a list of links must never replace.
+        makes_sense = name in DISPLAY_KEYS and (name != "output" or command in ("check", "report"))
+        if name in own and makes_sense and not _is_for_others(own[name], value):
+            yield name, value, _FILE, f"{config.path}: {name}"
+
+
+def _is_for_others(action: argparse.Action, value: object) -> bool:
+    """Is this a format that only other commands have?"""
+    if action.choices is None or value in list(action.choices):
+        return False
+    others = (_own_actions(command_parser(command)).get("format") for command in COMMANDS)
+    return any(other and value in list(other.choices or ()) for other in others)
+
+
+def _convert(action: argparse.Action, value: object, where: str) -> object:
+    """What the flag would have given."""
+    many = isinstance(action, argparse._AppendAction)
+    choices = tuple(map(str, action.choices or ()))
+    if not many and isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    try:
+        if action.nargs == 0:
+            return action.const if convert("", _SWITCH, value) else not action.const
+        texts = convert("", Option(str, "", "", (), many=many, choices=choices), _as_typed(value))
+        parse = action.type if callable(action.type) else str
+        return [parse(text) for text in texts] if isinstance(texts, tuple) else parse(str(texts))
+    except (ValueError, argparse.ArgumentTypeError) as error:
+        raise UsageError(f"{where}: {str(error).removeprefix(flag_of('') + ': ')}") from None
+
+
+def _as_typed(value: object) -> object:
+    """TOML has floats and dates, which a flag takes as text."""
+    return value if isinstance(value, str | int | list | dict) else str(value)
+
+
+def _settings_from_variables(command: str) -> dict[str, object]:
+    """A repeatable option takes one value a line."""
+    found: dict[str, object] = {}
+    for name, option in OPTIONS.items():
+        variable = _PREFIX + name.upper()
+        if command in option.commands and (text := os.environ.get(variable)):
+            if option.bare is not None and text.lower() in ("1", "true", "0", "false"):
+                found[name] = text.lower() in ("1", "true") or (() if option.many else None)
+            else:
+                found[name] = [line.strip() for line in text.splitlines() if line.strip()] if option.many else text
+            if found[name] is not None:
+                check_setting(name, found[name], variable)
+    return found
+
+
+def _point_out_misspelt_variables() -> None:
+    """Only near misses, since people keep secrets of their own under this prefix."""
+    known = [name.upper() for name in (*OPTIONS, *DISPLAY_KEYS, "config")]
+    for variable in os.environ:
+        if variable.startswith(_PREFIX) and (name := variable.removeprefix(_PREFIX)) not in known:
+            import difflib
+
+            if close := difflib.get_close_matches(name, known, n=1, cutoff=0.85):
+                note(f"{variable} means nothing to antcrawl; did you mean {_PREFIX}{close[0]}?")
+
+
+def _say_origins(config: Config | None, from_file: set[str], from_variables: set[str]) -> None:
+    """Names only: a value may be a secret."""
+    if config:
+        note(f"settings from {config.path}: {', '.join(sorted(from_file)).replace('_', '-') or 'none'}")
+    if from_variables:
+        note(f"settings from the environment: {', '.join(_PREFIX + name.upper() for name in sorted(from_variables))}")

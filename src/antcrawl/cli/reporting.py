@@ -1,0 +1,68 @@
+"""What `check` and `report` share: the report's formats and files, and how the command ends."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from antcrawl.cli.output import Output, note
+from antcrawl.model.errors import UsageError
+from antcrawl.report.formats import FORMATS, Format, format_of_file
+
+if TYPE_CHECKING:
+    from antcrawl.report.model import Report
+
+
+def add_report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-f", "--format", choices=tuple(FORMATS), help="of the report (default: by the file's extension, else text)"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", action="append", help="write a report here; - is standard output; repeatable"
+    )
+
+
+class ReportOutputs:
+    """Built before the work starts, so that a bad file name costs nothing."""
+
+    def __init__(self, arguments: argparse.Namespace, store: object = None) -> None:
+        self._quiet, self._verbose = arguments.quiet, arguments.verbose
+        self._outputs = [(Output(path), chosen) for path, chosen in _formats_by_path(arguments).items()]
+        for output, _ in self._outputs:
+            if output.path and store and os.path.realpath(output.path) == os.path.realpath(str(store)):
+                raise UsageError(f"cannot write {output.path}: it is the store")
+
+    def finish(self, report: Report) -> int:
+        """Write every output, even after one has failed, and give the exit code."""
+        from antcrawl.report.text import render_text
+        from antcrawl.report.wording import headline
+
+        failed = False
+        # Files go first: standard output may be a pipe that closes early.
+        for output, chosen in sorted(self._outputs, key=lambda pair: pair[0].path is None):
+            as_text = chosen.name == "text"
+            try:
+                output.write(render_text(report, output.colour, self._verbose) if as_text else chosen.render(report))
+            except UsageError as error:
+                note(str(error))
+                failed = True
+        paths = [output.path for output, _ in self._outputs if output.path]
+        if report.error:
+            note(report.error)
+        elif len(paths) == len(self._outputs) and not (self._quiet or failed):
+            note(f"{headline(report)}; wrote {', '.join(paths)}")
+        return 2 if failed else report.exit_code
+
+
+def _formats_by_path(arguments: argparse.Namespace) -> dict[str, Format]:
+    """`--format` beats an extension only for a single file that was named beside it."""
+    paths = list(dict.fromkeys(arguments.output or ["-"]))
+    asked = FORMATS.get(arguments.format)
+    format_rank, output_rank = (arguments.ranks.get(name, 0) for name in ("format", "output"))
+    if asked and len(paths) == 1 and format_rank == output_rank:
+        return {paths[0]: asked}
+    by_path = {path: format_of_file(path) for path in paths}
+    if asked and format_rank >= output_rank and all(by_path.values()):
+        by_path["-"] = asked  # no file takes the format that was asked for
+    return {path: chosen or asked or FORMATS["text"] for path, chosen in by_path.items()}

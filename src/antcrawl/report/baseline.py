@@ -1,0 +1,78 @@
+"""Compares a report with an earlier one. A finding is known by its URL, never by the places that hold it."""
+
+import dataclasses
+import os
+
+import msgspec
+
+from antcrawl.model import want as wants
+from antcrawl.model.errors import UsageError
+from antcrawl.model.result import Verdict
+from antcrawl.model.settings import Settings
+from antcrawl.parse.saved_text import read_saved_text
+from antcrawl.policy.scope import Scope
+from antcrawl.report.destinations import Destinations
+from antcrawl.report.model import JSON_VERSION, Link, Report
+from antcrawl.store.protocol import Store, load_plan
+
+_HOW = "write one with --format json"
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class Baseline(msgspec.Struct):
+    links: list[Link]
+    root: str = ""
+
+    def mark(self, report: Report, store: Store) -> None:
+        """Mark each finding new or known, and list what is fixed."""
+        earlier = {self._moved(link.url, report.root): link for link in self.links if link.is_finding}
+        as_written = {link.url: link for link in self.links if link.is_finding}
+        current = {link.url: link for link in report.links if link.is_finding}
+        for url, link in current.items():
+            before = earlier.get(url) or as_written.get(url)
+            link.baseline = "known" if before and _covers(before, link) else "new"
+        gone = {url: link for url, link in earlier.items() if url not in current and link.url not in current}
+        report.has_baseline = True
+        if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
+            report.fixed = [
+                dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(_fixed(gone, store))
+            ]
+
+    def _moved(self, url: str, root: str) -> str:
+        return root + url.removeprefix(self.root) if root and self.root and url.startswith(self.root) else url
+
+
+def read_baseline(path: str | os.PathLike[str]) -> Baseline:
+    text = read_saved_text(path, "baseline")
+    if not text.strip():
+        raise UsageError(f"the baseline {path} is empty; {_HOW}")
+    try:
+        if (version := msgspec.json.decode(text, type=_Version).version) > JSON_VERSION:
+            raise UsageError(f"the baseline {path} has version {version}, newer than this antcrawl reads")
+        return msgspec.json.decode(text, type=Baseline)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UsageError(f"the baseline {path} is not a JSON report of antcrawl ({error}); {_HOW}") from None
+
+
+def _covers(before: Link, now: Link) -> bool:
+    """Was it at least as bad before? A host that wavers between 404 and 503 is no news."""
+    if before.verdict is Verdict.BROKEN:
+        return True
+    if now.verdict is Verdict.BROKEN or (now.verdict is Verdict.UNVERIFIED and before.verdict is not now.verdict):
+        return False
+    return {warning.code for warning in now.warnings} <= {warning.code for warning in before.warnings}
+
+
+def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
+    """Those that now work or are no longer linked, as opposed to those that this run did not look at."""
+    plan = load_plan(store)
+    if plan is None or not gone:
+        return []
+    run = Settings.of(plan.settings)
+    rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.want & wants.LINKED]
+    ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
+    unsettled = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
+    return [url for url in gone if url.partition("#")[0] not in unsettled and not (run.no_fragments and "#" in url)]
