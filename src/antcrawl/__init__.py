@@ -11,6 +11,15 @@ from antcrawl.model.version import __version__ as __version__
 if TYPE_CHECKING:
     from antcrawl.api.checking import check as check
     from antcrawl.api.checking import check_async as check_async
+    from antcrawl.api.crawling import CrawlSummary as CrawlSummary
+    from antcrawl.api.crawling import crawl as crawl
+    from antcrawl.api.crawling import crawl_async as crawl_async
+    from antcrawl.api.page import Element as Element
+    from antcrawl.api.page import Page as Page
+    from antcrawl.api.reporting import read_report as read_report
+    from antcrawl.api.status import Status as Status
+    from antcrawl.api.status import pause as pause
+    from antcrawl.api.status import status as status
     from antcrawl.engine.progress import Progress as Progress
     from antcrawl.model.errors import AntcrawlError as AntcrawlError
     from antcrawl.model.errors import LoginError as LoginError
@@ -26,6 +35,10 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
+    "api.crawling": ("CrawlSummary", "crawl", "crawl_async"),
+    "api.page": ("Element", "Page"),
+    "api.status": ("Status", "pause", "status"),
+    "api.reporting": ("read_report",),
     "engine.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),

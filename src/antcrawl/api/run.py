@@ -8,10 +8,12 @@ from collections.abc import Callable, Mapping
 from types import TracebackType
 from typing import Self
 
+from antcrawl.api.config import with_config
 from antcrawl.api.planning import Planned, plan_run
 from antcrawl.api.stores import connect_store
 from antcrawl.api.targets import Targets, read_targets
 from antcrawl.engine.engine import Ending, Engine
+from antcrawl.engine.heartbeat import Heartbeat
 from antcrawl.engine.ledger import Ledger
 from antcrawl.engine.login_check import confirm_login
 from antcrawl.engine.progress import Meter, Progress
@@ -38,6 +40,7 @@ class Run:
     meter: Meter
 
     def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
+        options = with_config(mode or "worker", options, resuming=not targets)
         self._mode, self._options = mode, options
         self._given = Settings.of(options)
         self._starts = read_targets(targets, self._given.base_url, allow_files=mode == "check")
@@ -54,6 +57,7 @@ class Run:
     async def __aenter__(self) -> Self:
         self.store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
         try:
+            self.heartbeat = Heartbeat(self.store)
             await self._build()
         except BaseException:
             self.store.close()
@@ -81,7 +85,7 @@ class Run:
         if engine.settings.login_check:
             engine.held_back += 1
             engine.companions.append(lambda: confirm_login(engine, re.compile(engine.settings.login_check or "")))
-        return await engine.run()
+        return await (self.heartbeat.accompany(engine, self.meter) if self._given.store else engine.run())
 
     async def _build(self) -> None:
         store = self.store

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from antcrawl.cli.parser import COMMANDS, command_module, parse_command, top_parser
+from antcrawl.cli.layers import read_options
+from antcrawl.cli.parser import COMMANDS, command_module, top_parser
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.options import nearest_hint
-from antcrawl.model.settings import OPTIONS
 from antcrawl.model.urls import mask_password
 from antcrawl.report.plain import printable
 
@@ -18,8 +18,8 @@ def main(words: Sequence[str]) -> int:
         if not words or words[0] not in COMMANDS:
             return _without_command(list(words))
         command = words[0]
-        arguments, flags = parse_command(command, list(words[1:]))
-        exit_code: int = command_module(command).run(arguments, _from_environment(command) | flags)
+        arguments, options = read_options(command, list(words[1:]))
+        exit_code: int = command_module(command).run(arguments, options)
         sys.stdout.flush()
     except AntcrawlError as error:
         print(f"antcrawl: {printable(mask_password(str(error)))}", file=sys.stderr)
@@ -44,12 +44,3 @@ def _without_command(words: list[str]) -> int:
     parser.parse_args(words)
     parser.print_help(sys.stderr)
     return 2
-
-
-def _from_environment(command: str) -> dict[str, object]:
-    """A repeatable option takes one value a line."""
-    found: dict[str, object] = {}
-    for name, option in OPTIONS.items():
-        if command in option.commands and (value := os.environ.get(f"ANTCRAWL_{name.upper()}")):
-            found[name] = value.splitlines() if option.many else value
-    return found

@@ -13,6 +13,10 @@ from antcrawl.model.version import __version__
 
 COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
+    "crawl": "crawl a site and keep its pages in a store; run it again to resume",
+    "status": "show how far the crawl in a store has come",
+    "pause": "stop every worker of a crawl cleanly",
+    "report": "print the link report of a store",
     "links": "print the links of one page or file, without checking them",
     "robots": "say whether robots.txt allows each URL, and by which rule",
 }
@@ -47,6 +51,8 @@ def command_parser(command: str) -> Parser:
     command_module(command).add_arguments(parser)
     parser.add_argument("-q", "--quiet", action="store_true", help="no progress and no notes")
     parser.add_argument("-v", "--verbose", action="store_true", help="say more")
+    parser.add_argument("--config", metavar="FILE", help="read settings here (default: the nearest antcrawl.toml)")
+    parser.add_argument("--no-config", action="store_true", help="read no config file")
     operands = " ".join(_operand(action) for action in parser._actions if not action.option_strings)
     parser.usage = f"antcrawl {command} {operands} [options]"
     groups: dict[str, Any] = {}
@@ -59,9 +65,8 @@ def command_parser(command: str) -> Parser:
     return parser
 
 
-def parse_command(command: str, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
+def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
     """The command's own arguments, and the settings that were given as flags."""
-    parser = command_parser(command)
     arguments, unknown = parser.parse_known_intermixed_args(words)
     if unknown:
         word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]

@@ -104,5 +104,10 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     failing_since: float | None = None
 
     @property
+    def content_since(self) -> float:
+        """When the present content was first seen."""
+        return self.changed_at or (self.history[0].at if self.history else self.fetched_at)
+
+    @property
     def succeeded(self) -> bool:
         return self.reason is None and self.status is not None and 200 <= self.status < 300

@@ -51,6 +51,8 @@ class Settings:
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
                                   commands=("check", "links"))
 
+    input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or CSV; - is standard input",
+                                         _SCOPE, metavar="FILE", short="-i", saved=False, commands=("crawl",))
     keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING)
     assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
     no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)
@@ -99,6 +101,9 @@ class Settings:
                                  commands=(*_RUNNERS, "links", "robots"))
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
+    baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
+                                  metavar="FILE", saved=False)
+    fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)
     strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)
     # fmt: on
 

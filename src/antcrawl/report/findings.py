@@ -20,6 +20,7 @@ from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import Judgement
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.fragments import faulty_fragments
+from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Link, Report, Source, Summary
 from antcrawl.store.protocol import Store, load_plan
 
@@ -128,7 +129,15 @@ class _Findings:
         on_disk = self._plan.mount_of(end.url) is not None
         moved = end.url != url.partition("#")[0] and not on_disk
         status = result.status if result and not on_disk else None
-        return Link(url, judgement.verdict, judgement.reason, status, judgement.message, end.url if moved else None)
+        return Link(
+            url,
+            judgement.verdict,
+            judgement.reason,
+            status,
+            judgement.message,
+            end.url if moved else None,
+            broken_since=broken_since(result, self._plan) if judgement.reason else None,
+        )
 
     def _read_pages(self, pages: Iterable[Record]) -> None:
         """Fragments are gathered over many pages, so that each target's anchors are read few times."""
@@ -200,7 +209,15 @@ class _Findings:
         if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
             others = len(self._start_faults) - 1
             error = self._start_faults[0] + (f" (and {others} more)" if others else "")
-        return Report(summary, links, list(self._notes()), error, strict=self._settings.strict)
+        return Report(
+            summary,
+            links,
+            list(self._notes()),
+            error,
+            strict=self._settings.strict,
+            fail_on_warnings=self._settings.fail_on_warnings,
+            root=root_of(self._plan),
+        )
 
     def _notes(self) -> Iterator[str]:
         for trap, count in self._traps.most_common(10):

@@ -19,6 +19,9 @@ class Store(Protocol):
     def get_value(self, key: str) -> Any:
         """A small piece of JSON-like state, or None."""
 
+    def get_values(self, prefix: str) -> dict[str, Any]:
+        """The values whose keys start so, by key."""
+
     def set_value(self, key: str, value: Any) -> None:
         """Allowed on a store opened for reading too, so that another process can ask for a pause."""
 

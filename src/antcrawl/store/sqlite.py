@@ -17,6 +17,7 @@ from antcrawl.model.task import Task
 from antcrawl.store import sqlite_file
 from antcrawl.store.protocol import Part
 from antcrawl.store.sqlite_file import PENDING
+from antcrawl.store.writer_lock import WriterLock
 
 _SCAN_ROWS = 500
 _LOOKUP_ROWS = 900
@@ -61,7 +62,7 @@ class SqliteStore:
             return
         sqlite_file.check_identity(path, may_create=writing and create)
         if writing:
-            self._lock = sqlite_file.WriterLock(path)
+            self._lock = WriterLock(path)
         try:
             with self._errors():
                 self._db = sqlite_file.connect(path, writing)
@@ -73,6 +74,10 @@ class SqliteStore:
     def get_value(self, key: str) -> Any:
         rows = self._read("SELECT value FROM state WHERE key = ?", key)
         return json.loads(rows[0][0]) if rows else None
+
+    def get_values(self, prefix: str) -> dict[str, Any]:
+        rows = self._read("SELECT key, value FROM state WHERE substr(key, 1, length(?1)) = ?1", prefix)
+        return {key: json.loads(value) for key, value in rows}
 
     def set_value(self, key: str, value: Any) -> None:
         self.commit(Batch(values={key: value}))
@@ -242,7 +247,7 @@ class SqliteStore:
         try:
             yield
         except sqlite3.Error as error:
-            raise StoreError(f"cannot use {self.label}: {error}") from error
+            raise StoreError(f"cannot use {self.label}: {sqlite_file.explain(error)}") from error
 
 
 def _columns(refusal: Refusal | None) -> tuple[str | None, str | None]:

@@ -2,30 +2,29 @@
 
 import argparse
 
-from antcrawl.cli.output import Output, note
+from antcrawl.cli.reporting import ReportOutputs, add_report_arguments
+from antcrawl.cli.request_log import log_requests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="a URL, a folder or a file")
-    parser.add_argument(
-        "-f", "--format", choices=("text", "json"), default="text", help="of the report (default: text)"
-    )
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the report here")
+    add_report_arguments(parser)
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.api.checking import run_check
+    from antcrawl.api.run import Run
+    from antcrawl.api.startup import prepare_process
     from antcrawl.cli.console import Console
-    from antcrawl.net.preload import own_process, run_loop
-    from antcrawl.report.json_format import render_json
-    from antcrawl.report.text import render_text
+    from antcrawl.net.preload import run_loop
 
-    own_process()
-    output = Output(arguments.output)
-    with Console(arguments.quiet) as console:
-        report = run_loop(run_check(arguments.targets, options, console.attach))
-    as_json = arguments.format == "json"
-    output.write(render_json(report) if as_json else render_text(report, output.colour, arguments.verbose))
-    if report.error:
-        note(report.error)
-    return report.exit_code
+    def prepare(run: Run) -> None:
+        console.attach(run)
+        if arguments.verbose and not arguments.quiet:
+            run.engine.listeners.append(log_requests)
+
+    outputs = ReportOutputs(arguments, options.get("store"))
+    prepare_process(arguments.targets, options)
+    with Console(arguments.quiet or arguments.verbose) as console:
+        report = run_loop(run_check(arguments.targets, options, prepare))
+    return outputs.finish(report)
