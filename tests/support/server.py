@@ -93,8 +93,9 @@ class Server(Listener):
 
     @property
     def targets(self):
-        """Every target asked for, in order, apart from robots.txt."""
-        return [request.target for request in self.log if request.target != "/robots.txt"]
+        """Every target asked for, in order, apart from robots.txt and the probe for soft 404s."""
+        targets = (request.target for request in self.log)
+        return [target for target in targets if target != "/robots.txt" and "/antcrawl-no-such-page-" not in target]
 
     @property
     def peak(self):

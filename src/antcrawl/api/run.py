@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from types import TracebackType
 from typing import Self
 
@@ -22,6 +22,7 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.settings import Settings
+from antcrawl.model.task import Task, Visit
 from antcrawl.model.urls import typed_url
 from antcrawl.net.cookies import Cookies, load_cookies
 from antcrawl.net.names import networks_of_starts
@@ -38,6 +39,7 @@ class Run:
     store: Store
     engine: Engine
     meter: Meter
+    render: Callable[[Task, Visit], Awaitable[None]] | None = None
 
     def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
         options = with_config(mode or "worker", options, resuming=not targets)
@@ -102,6 +104,10 @@ class Run:
             ledger.seed([ledger.admission.start(url) for url in plan.starts])
             store.set_value("restarting", False)
         self.engine = Engine(plan, settings, store, ledger, Cookies(self._cookies), self._spool)
+        if settings.render != "off":
+            from antcrawl.engine.rendering import Renderer
+
+            self.render = Renderer(self.engine).render
         self.meter = Meter(self.engine, store.counts())
 
     async def _networks(self, planned: Planned) -> int:

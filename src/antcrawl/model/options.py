@@ -43,33 +43,44 @@ def convert(name: str, declared: Option, value: object) -> object:
     """The value in the option's own type, or a `UsageError` that names the option."""
     try:
         if not declared.many:
-            return _convert_one(declared, value)
+            return convert_one(declared, value)
         if isinstance(value, Mapping) and declared.kind is not dict:
             separator = ": " if name == "header" else "="
             value = [f"{key}{separator}{item}" for key, item in value.items()]
         if value is False:
             return ()
         values = value if isinstance(value, list | tuple | set | frozenset) else [value]
-        return tuple(_convert_one(declared, item) for item in values)
+        return tuple(convert_one(declared, item) for item in values)
     except ValueError as error:
         raise UsageError(f"{flag_of(name)}: {error}") from None
 
 
-def _convert_one(declared: Option, value: object) -> object:
+def convert_one(declared: Option, value: object) -> object:
     converted: object
     if declared.kind is bool:
         converted = _to_bool(value)
     elif declared.kind in (int, float):
         converted = _to_number(declared, value)
     elif declared.kind is dict:
-        if not isinstance(value, Mapping):
-            raise ValueError("expected a table")
-        converted = dict(value)
+        converted = _to_table(value)
     else:
         converted = _to_text(declared, value)
     if declared.check:
         declared.check(converted)
     return converted
+
+
+def _to_table(value: object) -> dict[str, Any]:
+    if isinstance(value, str):  # from a flag or a variable
+        import tomllib
+
+        try:
+            value = tomllib.loads(f"table = {value}")["table"]
+        except tomllib.TOMLDecodeError:
+            raise ValueError("expected a TOML table, such as { key = 'value' }") from None
+    if not isinstance(value, Mapping):
+        raise ValueError("expected a table")
+    return dict(value)
 
 
 def _to_bool(value: object) -> bool:
@@ -91,6 +102,8 @@ def _to_number(declared: Option, value: object) -> float:
 def _to_text(declared: Option, value: object) -> str:
     if value is True and declared.bare is not None:
         return declared.bare
+    if declared.bare and "off" in declared.choices and str(value).strip().lower() in _TRUE + _FALSE:
+        return declared.bare if _to_bool(value) else "off"
     if isinstance(value, re.Pattern):
         return ("(?i)" if value.flags & re.IGNORECASE else "") + str(value.pattern)
     if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike):

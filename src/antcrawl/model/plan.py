@@ -20,6 +20,7 @@ class Mount(msgspec.Struct, frozen=True):
     folder: str  # absolute
     label: str  # the folder as the user would type it
     is_root: bool = True  # `..` stops here, as at the root of a site
+    is_repository: bool = False  # answers as a code host does: a folder needs no index page
 
 
 class Plan(msgspec.Struct, omit_defaults=True):

@@ -52,6 +52,16 @@ SKIP_REASONS = frozenset(
 )
 
 
+class Novelty(StrEnum):
+    """Whether a page said anything that earlier ones had not and, if not, what kind of URL space it seems part of."""
+
+    NEW = "new"
+    CALENDAR = "calendar"
+    SESSION = "session"
+    FILTER = "filter"
+    SEQUENCE = "sequence"
+
+
 class Refusal(NamedTuple):
     """Why a URL is not requested. The message names the rule."""
 
@@ -89,12 +99,16 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     is_page: bool = False  # HTML or Markdown
     title: str | None = None
     has_scripts: bool = False
+    is_shell: bool = False  # as served, it has next to nothing but scripts
+    rendered_text: int | None = None  # set once a browser has run it; see `parse.wording`
     asks_password: bool = False
     forwards_to: str | None = None  # the target of an immediate meta refresh
     canonical: str | None = None
     link_signature: int = 0  # equal for pages whose links are written alike
     content_digest: int = 0  # of the main text and links, without timestamps and tokens
     simhash: int | None = None
+    outline: int = 0  # of the main text's headings
+    novelty: Novelty | None = None  # None if the page was not examined
     duplicate_of: str | None = None
     warnings: list[tuple[str, str]] = []  # code and message
     worker: str | None = None

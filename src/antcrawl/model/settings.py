@@ -7,6 +7,7 @@ from typing import Any
 from antcrawl.model import options as checks
 from antcrawl.model.errors import UsageError
 from antcrawl.model.options import Option, convert, nearest_hint, option
+from antcrawl.model.rules import read_rule, read_statuses, without_headers
 from antcrawl.model.version import __version__
 
 DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
@@ -20,6 +21,17 @@ _KEEPING = ("keeping", ("crawl",))
 _ORDER = ("order", _STARTERS)
 _PACE = ("pace", _RUNNERS)
 _ACCESS = ("access", _REQUESTERS)
+_CLUSTER = ("cluster (with a mongodb:// store)", _RUNNERS)
+_MONITORING = ("monitoring", _RUNNERS)
+_SCRIPTS = ("JavaScript", (*_RUNNERS, "links"))
+_WARNINGS = (
+    "soft-404",
+    "permanent-redirect",
+    "long-redirect-chain",
+    "mixed-content",
+    "certificate-expiry",
+    "not-rendered",
+)
 _REPORT = ("report", ("check", "report"))
 
 
@@ -43,11 +55,18 @@ class Settings:
                                       _SCOPE, metavar="URL", bare="auto")
     strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
                                           metavar="NAME")
+    remap: tuple[str, ...] = option((), str, "read links that start with FROM as if they started with TO", _SCOPE,
+                                    metavar="FROM=TO", check=checks.check_pair, commands=(*_STARTERS, "links"))
     store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
                                metavar="STORE", saved=False)
 
     no_external: bool = option(False, bool, "do not request links to other hosts", _CHECKING)
     no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
+    accept: tuple[str, ...] = option((), str, "statuses that count as ok, such as 403,500-504 or 5xx", _CHECKING,
+                                     metavar="STATUSES", check=read_statuses)
+    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, fragments, headers and pace for the URLs that match",
+                                              _CHECKING, metavar="TABLE", check=read_rule, saved=False,
+                                              commands=(*_RUNNERS, "links"))
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
                                   commands=("check", "links"))
 
@@ -63,6 +82,12 @@ class Settings:
                                        metavar="REGEX=N", check=checks.check_priority)
     largest_site_first: bool = option(False, bool, "prefer the host with the most pending URLs", _ORDER)
     prefer_lists: bool = option(False, bool, "fetch listing and pagination pages early", _ORDER)
+
+    render: str = option("off", str, "run pages' scripts in Chromium; with auto, only on empty shells", _SCRIPTS,
+                         choices=("always", "auto", "off"), bare="always")
+    render_pages: int = option(4, int, "most pages open in the browser at once", _SCRIPTS, metavar="N", least=1)
+    browser: str | None = option(None, str, "the Chromium program (default: the one on PATH, else Playwright's)",
+                                 _SCRIPTS, metavar="PATH", saved=False)
 
     concurrency: int = option(64, int, "most requests at once", _PACE, metavar="N", least=1)
     host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE, metavar="N", least=1)
@@ -100,10 +125,31 @@ class Settings:
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
                                  commands=(*_RUNNERS, "links", "robots"))
 
+    detach: bool = option(False, bool, "seed the store and exit, leaving the work to workers", _CLUSTER,
+                          saved=False, commands=_STARTERS)
+    assign: tuple[str, ...] = option((), str, "give the URLs that start so to this worker", _CLUSTER,
+                                     metavar="URL_PREFIX=WORKER", check=checks.check_pair, commands=_STARTERS)
+    pin: bool = option(False, bool, "keep to --assign even when its worker is dead or swamped", _CLUSTER,
+                       commands=_STARTERS)
+    lease: float = option(15.0, float, "silence after which a worker's shards go to the others", _CLUSTER,
+                          metavar="SECONDS", least=1)
+    name: str | None = option(None, str, "of this worker (default: HOST-PID)", _CLUSTER, metavar="NAME", saved=False,
+                              check=checks.check_one_line)
+    ray: str | None = option(None, str, "run the workers on this Ray cluster", _CLUSTER, metavar="ADDRESS",
+                             saved=False, commands=(*_STARTERS, "worker"))
+    workers: int | None = option(None, int, "how many workers --ray runs (default: one a node)", _CLUSTER,
+                                 metavar="N", least=1, saved=False, commands=(*_STARTERS, "worker"))
+    metrics_port: str | None = option(None, str, "serve Prometheus metrics; on 127.0.0.1 unless an address is given",
+                                      _MONITORING, metavar="[ADDRESS:]PORT", saved=False)
+    log_format: str | None = option(None, str, "log events to standard error (default: text for a worker)",
+                                    _MONITORING, choices=("text", "json"), saved=False)
+
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
     baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
                                   metavar="FILE", saved=False)
     fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)
+    ignore_warning: tuple[str, ...] = option((), str, "leave out the warnings with this code", _REPORT, metavar="CODE",
+                                             choices=_WARNINGS)
     strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)
     # fmt: on
 
@@ -124,7 +170,8 @@ class Settings:
         return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
 
     def to_save(self) -> dict[str, object]:
-        return {name: value for name, value in self.changed().items() if OPTIONS[name].saved}
+        saved = {name: value for name, value in self.changed().items() if OPTIONS[name].saved}
+        return saved | {"rule": without_headers(self.rule)} if self.rule else saved
 
 
 OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in dataclasses.fields(Settings)}

@@ -31,6 +31,15 @@ class Task(msgspec.Struct):
         return (-self.priority, -self.score, self.sequence)
 
 
+class ScriptRequest(msgspec.Struct, array_like=True, gc=False):
+    """How a rendered page asks for something."""
+
+    method: str = "GET"
+    headers: dict[str, str] = {}
+    body: bytes | None = None
+    anonymous: bool = False  # the page is a stranger's, so the user's credentials and cookies stay out of it
+
+
 class Errand(msgspec.Struct, array_like=True, gc=False):
     """All that a visitor, in this process or a child, needs for one request."""
 
@@ -40,6 +49,7 @@ class Errand(msgspec.Struct, array_like=True, gc=False):
     etag: str | None = None
     last_modified: str | None = None
     max_bytes: int = 0  # for a RAW errand
+    script: ScriptRequest | None = None
 
 
 class Visit(msgspec.Struct, array_like=True, gc=False):
@@ -48,7 +58,7 @@ class Visit(msgspec.Struct, array_like=True, gc=False):
     places: bytes | None = None
     anchors: bytes | None = None
     body: Body | None = None
-    raw: bytes = b""  # the answer to a RAW errand
+    raw: bytes = b""  # the answer to a RAW errand, or a page on its way to the browser
     set_cookies: list[str] = []
     retry_after: float | None = None
     transient: bool = False  # the failure is worth another try
