@@ -1,6 +1,8 @@
 """The command line's grammar, built from the declared settings."""
 
 import argparse
+import re
+from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
@@ -20,6 +22,9 @@ COMMANDS = {
     "links": "print the links of one page or file, without checking them",
     "robots": "say whether robots.txt allows each URL, and by which rule",
 }
+
+_NAMES_SITEMAP = re.compile(r"\.(xml|gz|txt|rss|atom)$|/.*(sitemap|feed|rss)|^auto$", re.IGNORECASE)
+_NAMES_SITE = re.compile(r"^(https?://|localhost\b|[\d.]+:\d)")
 
 
 class Parser(argparse.ArgumentParser):
@@ -67,7 +72,7 @@ def command_parser(command: str) -> Parser:
 
 def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
     """The command's own arguments, and the settings that were given as flags."""
-    arguments, unknown = parser.parse_known_intermixed_args(words)
+    arguments, unknown = parser.parse_known_intermixed_args(list(_close_bare_flags(words)))
     if unknown:
         word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
         problem = "unknown option" if word.startswith("-") else "unexpected argument"
@@ -76,6 +81,23 @@ def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace,
         name.removeprefix("option."): value for name, value in vars(arguments).items() if name.startswith("option.")
     }
     return arguments, {name: value for name, value in given.items() if value is not None}
+
+
+def _close_bare_flags(words: list[str]) -> Iterator[str]:
+    """A flag whose value is optional must not swallow the target, as in `check --render URL`."""
+    bare = {flag_of(name): option for name, option in OPTIONS.items() if option.bare is not None}
+    for at, word in enumerate(words):
+        option, following = bare.get(word), words[at + 1 : at + 2]
+        if option is None or not following:
+            yield word
+            continue
+        if option.choices:
+            is_value = following[0] in option.choices
+        else:  # --sitemap
+            is_value = bool(_NAMES_SITEMAP.search(following[0])) or any(
+                map(_NAMES_SITE.search, words[:at] + words[at + 2 :])
+            )
+        yield word if is_value else f"{word}={option.bare}"
 
 
 def _operand(action: argparse.Action) -> str:
