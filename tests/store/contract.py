@@ -242,7 +242,7 @@ class StoreContract:
         store.restart(keep_visits)
         assert (store.roots(), queue(store), store.lookup([A])) == ([], [], {A: (0, UNREACHED)})
         assert (row(store, A).result.status, row(store, C).refusal) == (200, None)
-        assert store.counts().fetched_in_scope == 0
+        assert store.counts() == Counts()
         store.commit(Batch([found(A, depth=2)]))
         [task] = store.peek({HOST: 5}, ())[HOST]
         assert (task.depth, task.got, task.previous.status) == (2, wants.FETCH * keep_visits, 200)

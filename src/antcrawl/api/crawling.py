@@ -1,6 +1,7 @@
 """Crawling a site into a store."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,11 +12,13 @@ from antcrawl.api.targets import Target, Targets, as_list, read_targets
 from antcrawl.engine.engine import Ending
 from antcrawl.engine.progress import Progress
 from antcrawl.model.errors import LoginError, StoreError, UsageError
+from antcrawl.model.settings import Settings
 from antcrawl.model.task import MAX_REDIRECTS
 from antcrawl.model.urls import host_of
 from antcrawl.store.protocol import Store
 
 _STARTS_AT_ONCE = 1_000
+_FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
 
 
 @dataclass(slots=True)
@@ -78,18 +81,23 @@ async def run_crawl(
 def with_listed_seeds(targets: Targets | None, options: Mapping[str, object]) -> list[Target]:
     """The targets, and then the URLs of each `input_file`."""
     urls = as_list(targets)
-    files: Any = options.get("input_file")
-    for file in as_list(files):
-        from antcrawl.api.seed_files import read_seed_file
+    for name in map(os.fspath, urls):  # such a name would pass for a host
+        if "://" not in name and (os.path.isfile(name) or "/" not in name) and name.lower().endswith(_FILE_ENDINGS):
+            flag = "--store" if name.endswith(".antcrawl") else "--input-file"
+            raise UsageError(f"{name} is a file, not a URL; give it as {flag}")
+    for file in Settings.of({"input_file": options.get("input_file")}).input_file:
+        from antcrawl.parse.saved_text import decode_saved_text, read_saved_text
+        from antcrawl.parse.seed_list import parse_seed_list
 
-        urls += read_seed_file(file)
+        if file == "-":
+            urls += parse_seed_list(decode_saved_text(sys.stdin.buffer.read()), "standard input")
+        else:
+            urls += parse_seed_list(read_saved_text(file, "seed list"), file)
     return urls
 
 
 def default_store(url: Target) -> str:
     host = host_of(read_targets(url, allow_files=False).urls[0])
-    if os.path.exists(url) and os.fspath(url).endswith(".antcrawl"):
-        raise UsageError(f"{os.fspath(url)} is a store; to go on with it, give it as --store")
     return host.replace(":", "_").replace("[", "").replace("]", "") + ".antcrawl"
 
 
@@ -105,11 +113,7 @@ def _unread(store: Store, starts: list[str]) -> dict[str, str]:
                 result = record.current if record else None
                 if record and record.refusal:
                     unread[url] = record.refusal.message
-                elif (
-                    result is None
-                    or (result.status is not None and 200 <= result.status < 300 and result.digest)
-                    or result.succeeded
-                ):
+                elif result is None or result.succeeded or result.is_page:
                     return {}
                 elif result.location and (location := result.location.partition("#")[0]) not in (url, *unread):
                     unread[url] = ""

@@ -31,6 +31,8 @@ _CODECS = {
     "iso-8859-8-i": "iso-8859-8",
     "x-mac-cyrillic": "mac-cyrillic",
 }
+# By default a list inside a table cell would keep its HTML, event handlers included.
+_MARKDOWN = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
 _TEXT_TYPES = ("json", "xml", "javascript")
 
 
@@ -119,6 +121,11 @@ class Page:
         found = unpack_targets(self._links)
         return [url for url, kind in zip(found.targets, found.kinds, strict=True) if not kind & kinds.INVALID]
 
+    @property
+    def has_body(self) -> bool:
+        """Was the body kept?"""
+        return any(True for _ in self._parts())
+
     def iter_body(self) -> Iterator[bytes]:
         """The body in pieces, for one that is too large to hold."""
         return decompress(self._parts())
@@ -158,7 +165,7 @@ class Page:
         """The main content as Markdown, with absolute links."""
         if not self.is_html:
             return self.text if self.content_type in ("text/markdown", "text/plain") else ""
-        return self._content.to_markdown().strip()
+        return self._content.to_markdown(_MARKDOWN).strip()
 
     @cached_property
     def _tree(self) -> Tree:

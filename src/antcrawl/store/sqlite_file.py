@@ -4,7 +4,6 @@ import sqlite3
 from pathlib import Path
 
 from antcrawl.model.errors import StoreError
-from antcrawl.store.writer_lock import WriterLock as WriterLock
 
 APPLICATION_ID = 0x616E7463  # "antc"
 FORMAT_VERSION = 1

@@ -1,0 +1,70 @@
+"""Reading a crawl back from its store."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Self
+
+from antcrawl.api.page import Page
+from antcrawl.api.status import Status, read_status
+from antcrawl.api.stores import connect_store
+from antcrawl.model import want as wants
+from antcrawl.model.rows import Record
+from antcrawl.model.urls import typed_url
+from antcrawl.store.protocol import Store
+
+
+class StoredCrawl:
+    """The pages of a store, which may still be growing. Their bodies can be read until it is closed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Page]:
+        return self.pages()
+
+    def __len__(self) -> int:
+        return self._store.counts().fetched
+
+    def __contains__(self, url: str) -> bool:
+        return self.get(url) is not None
+
+    def __getitem__(self, url: str) -> Page:
+        if (page := self.get(url)) is None:
+            raise KeyError(url)
+        return page
+
+    def pages(self, changed_since: datetime | None = None) -> Iterator[Page]:
+        """Every fetched URL in the order of discovery, or those that are new or have changed since a time."""
+        since = changed_since.timestamp() if changed_since else None
+        for record in self._store.scan(["links"], since):
+            if record.result and _belongs(record) and (since is None or record.result.content_since >= since):
+                yield Page.stored(record, self._store)
+
+    def get(self, url: str) -> Page | None:
+        for record in self._store.records([typed_url(url)], ["links"]).values():
+            if record.result and _belongs(record):
+                return Page.stored(record, self._store)
+        return None
+
+    def status(self) -> Status:
+        return read_status(self._store)
+
+    def close(self) -> None:
+        self._store.close()
+
+
+def open_store(store: str | os.PathLike[str]) -> StoredCrawl:
+    """Open a store file or a MongoDB address for reading."""
+    return StoredCrawl(connect_store(store))
+
+
+def _belongs(record: Record) -> bool:
+    """Not so a row that a narrower scope has left behind. One that is waiting for a revisit still does."""
+    return bool(record.want & wants.FETCH) and record.refusal is None
