@@ -11,22 +11,39 @@ from antcrawl.model.version import __version__ as __version__
 if TYPE_CHECKING:
     from antcrawl.api.checking import check as check
     from antcrawl.api.checking import check_async as check_async
+    from antcrawl.api.crawler import Crawler as Crawler
     from antcrawl.api.crawling import CrawlSummary as CrawlSummary
     from antcrawl.api.crawling import crawl as crawl
     from antcrawl.api.crawling import crawl_async as crawl_async
+    from antcrawl.api.fetching import fetch as fetch
     from antcrawl.api.page import Element as Element
     from antcrawl.api.page import Page as Page
+    from antcrawl.api.refreshing import Changes as Changes
+    from antcrawl.api.refreshing import refresh as refresh
+    from antcrawl.api.refreshing import refresh_async as refresh_async
     from antcrawl.api.reporting import read_report as read_report
     from antcrawl.api.status import Status as Status
     from antcrawl.api.status import pause as pause
     from antcrawl.api.status import status as status
     from antcrawl.engine.progress import Progress as Progress
+    from antcrawl.jobs.events import EventStream as EventStream
+    from antcrawl.jobs.fetcher import Fetcher as Fetcher
+    from antcrawl.jobs.job import Job as Job
+    from antcrawl.jobs.job import JobEvent as JobEvent
+    from antcrawl.jobs.result import JobResult as JobResult
+    from antcrawl.jobs.result import Timings as Timings
+    from antcrawl.jobs.states import JobState as JobState
     from antcrawl.model.errors import AntcrawlError as AntcrawlError
     from antcrawl.model.errors import LoginError as LoginError
     from antcrawl.model.errors import StoreError as StoreError
     from antcrawl.model.errors import UsageError as UsageError
     from antcrawl.model.result import Reason as Reason
     from antcrawl.model.result import Verdict as Verdict
+    from antcrawl.policy.orders.base import Fetched as Fetched
+    from antcrawl.policy.orders.base import LinkGraph as LinkGraph
+    from antcrawl.policy.orders.base import Order as Order
+    from antcrawl.policy.refresh.base import KnownPage as KnownPage
+    from antcrawl.policy.refresh.base import RefreshPolicy as RefreshPolicy
     from antcrawl.report.model import Link as Link
     from antcrawl.report.model import LinkWarning as LinkWarning
     from antcrawl.report.model import Report as Report
@@ -39,6 +56,16 @@ _NAMES_BY_MODULE = {
     "api.page": ("Element", "Page"),
     "api.status": ("Status", "pause", "status"),
     "api.reporting": ("read_report",),
+    "api.crawler": ("Crawler",),
+    "api.fetching": ("fetch",),
+    "jobs.events": ("EventStream",),
+    "jobs.fetcher": ("Fetcher",),
+    "jobs.job": ("Job", "JobEvent"),
+    "jobs.result": ("JobResult", "Timings"),
+    "jobs.states": ("JobState",),
+    "api.refreshing": ("Changes", "refresh", "refresh_async"),
+    "policy.orders.base": ("Fetched", "LinkGraph", "Order"),
+    "policy.refresh.base": ("KnownPage", "RefreshPolicy"),
     "engine.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),

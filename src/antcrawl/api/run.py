@@ -17,7 +17,7 @@ from antcrawl.engine.heartbeat import Heartbeat
 from antcrawl.engine.ledger import Ledger
 from antcrawl.engine.login_check import confirm_login
 from antcrawl.engine.progress import Meter, Progress
-from antcrawl.engine.ranking import Ranking
+from antcrawl.engine.ranking import ranking_for, split_order
 from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
@@ -43,6 +43,7 @@ class Run:
 
     def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
         options = with_config(mode or "worker", options, resuming=not targets)
+        self._own_order, options = split_order(options)
         self._mode, self._options = mode, options
         self._given = Settings.of(options)
         self._starts = read_targets(targets, self._given.base_url, allow_files=mode == "check")
@@ -99,7 +100,8 @@ class Run:
         if self._given.store and not store.shared:
             self._spool = f"{self._given.store}-spool"
             self._clear_spool()
-        ledger = Ledger(plan, settings, store, [Ranking()])
+        self.ranking = ranking_for(settings, store, self._own_order, may_rerank=self._mode is not None)
+        ledger = Ledger(plan, settings, store, [self.ranking])
         if self._mode is not None:
             ledger.seed([ledger.admission.start(url) for url in plan.starts])
             store.set_value("restarting", False)
@@ -108,6 +110,7 @@ class Run:
             from antcrawl.engine.rendering import Renderer
 
             self.render = Renderer(self.engine).render
+        self.ranking.attach(self.engine)
         self.meter = Meter(self.engine, store.counts())
 
     async def _networks(self, planned: Planned) -> int:

@@ -16,10 +16,12 @@ from antcrawl.model.version import __version__
 COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
+    "refresh": "revisit the stored pages most worth revisiting, and say what changed",
     "status": "show how far the crawl in a store has come",
     "pause": "stop every worker of a crawl cleanly",
     "report": "print the link report of a store",
     "links": "print the links of one page or file, without checking them",
+    "fetch": "get resources to standard output or to files",
     "robots": "say whether robots.txt allows each URL, and by which rule",
 }
 

@@ -55,10 +55,11 @@ class Engine:
         self.companions: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self.end_checks: list[Callable[[], Awaitable[bool]]] = []
         self.reorders = settings.concurrency == 1  # new rows may outrank the window's, so reload it after each commit
+        self.leads: Callable[[], bool] = lambda: True  # does this engine do the jobs that one worker does for all?
         self.held_back = 0  # while above zero, no new row is started; call `wake` after lowering it
-        self._pool = Pool(plan, settings, spool, self._on_visit, self.spawn, self._fail)
+        self.pool = Pool(plan, settings, spool, self._on_visit, self.spawn, self._fail)
         self.dispatcher = Dispatcher(
-            plan, settings, ledger, cookies, self._pool, self.spawn, self.wake, self._on_finished
+            plan, settings, ledger, cookies, self.pool, self.spawn, self.wake, self._on_finished
         )
         self.frontier = self.dispatcher.frontier
         self._woken = asyncio.Event()
@@ -78,7 +79,7 @@ class Engine:
             if self.settings.max_pages is not None:
                 counts = await self.on_store(self.store.counts)
                 self.dispatcher.pages_left = self.settings.max_pages - counts.fetched_in_scope
-            await self._pool.start()
+            await self.pool.start()
             for companion in self.companions:
                 self.spawn(companion())
             await self.reload()
@@ -146,7 +147,7 @@ class Engine:
             if self._is_dry():
                 await self._end_or_go_on()
                 continue
-            self._pool.grow_if_busy(lambda: self.frontier.queued)
+            self.pool.grow_if_busy(lambda: self.frontier.queued)
             wake_at = min(self._sync_at() if self._syncing is None else now + 1, now + 1)
             if self._may_start() and self.frontier.active < self.settings.concurrency:
                 wake_at = min(wake_at, self.frontier.next_wake() or wake_at)
@@ -268,7 +269,7 @@ class Engine:
         for task in running:
             task.cancel()
         await asyncio.gather(*running, *filter(None, [self._syncing]), return_exceptions=True)
-        await self._pool.close()
+        await self.pool.close()
         try:
             if not isinstance(self._error, StoreError):
                 await self._commit()

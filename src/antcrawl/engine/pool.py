@@ -8,7 +8,7 @@ import asyncio
 import itertools
 import os
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import msgspec
@@ -53,6 +53,8 @@ class Pool:
         self._setup = (plan, settings.changed(), spool)
         self._visitor = Visitor(plan, settings, spool)
         self._on_visit, self._spawn, self._on_error = on_visit, spawn, on_error
+        # Goes along with each errand done in this process. Its last argument does the errand.
+        self.escort: Callable[[Task, Errand, Callable[[Errand], Awaitable[Visit]]], Awaitable[Visit]] | None = None
         self._children: list[_Child] = []
         self._ready: list[_Child] = []
         self._suspects: list[tuple[Task, Errand]] = []

@@ -1,14 +1,23 @@
 """How a setting is declared, and how a value from a flag, a variable, a file or a keyword becomes its type."""
 
+import contextlib
 import dataclasses
 import math
 import os
 import re
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import Any
 
 from antcrawl.model.errors import UsageError
 
+_UNITS = {1: "s sec second", 60: "m min minute", 3600: "h hour", 86_400: "d day", 604_800: "w week"}
+_SECONDS = {
+    name + "s" * (len(name) > 1 and plural): size
+    for size, names in _UNITS.items()
+    for name in names.split()
+    for plural in (False, True)
+}
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
 
@@ -89,7 +98,22 @@ def _to_bool(value: object) -> bool:
     return str(value).strip().lower() in _TRUE
 
 
+def _to_seconds(value: object) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    text = "".join(str(value).lower().split())
+    if re.fullmatch(r"-?[\d.]+(e-?\d+)?", text):
+        text += "s"
+    parts = re.findall(r"([^a-z]+(?:e-?\d+)?)([a-z]+)", text)
+    with contextlib.suppress(ValueError, KeyError):
+        if parts and "".join(map("".join, parts)) == text:
+            return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    raise ValueError(f"expected seconds, or a duration such as 15m, 12h or 7d, not {value!r}")
+
+
 def _to_number(declared: Option, value: object) -> float:
+    if declared.metavar == "DURATION":
+        value = _to_seconds(value)
     try:
         number: float = declared.kind(str(value))
     except ValueError:

@@ -116,6 +116,8 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     history: list[PastVisit] = []  # earlier visits, oldest first, bounded
     changed_at: float | None = None
     failing_since: float | None = None
+    superseded: str | None = None  # the digest of the body that this one replaced, for `refresh` to drop
+    order_history: float = 0.0  # see `policy.orders.base.Fetched.history`
 
     @property
     def content_since(self) -> float:

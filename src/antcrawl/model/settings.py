@@ -19,7 +19,9 @@ _SCOPE = ("scope", _STARTERS)
 _CHECKING = ("checking", ("check",))
 _KEEPING = ("keeping", ("crawl",))
 _ORDER = ("order", _STARTERS)
+_REFRESH = ("refresh", ("refresh",))
 _PACE = ("pace", _RUNNERS)
+_PACE_OF_JOBS = ("pace", (*_RUNNERS, "fetch"))
 _ACCESS = ("access", _REQUESTERS)
 _CLUSTER = ("cluster (with a mongodb:// store)", _RUNNERS)
 _MONITORING = ("monitoring", _RUNNERS)
@@ -89,16 +91,34 @@ class Settings:
     browser: str | None = option(None, str, "the Chromium program (default: the one on PATH, else Playwright's)",
                                  _SCRIPTS, metavar="PATH", saved=False)
 
-    concurrency: int = option(64, int, "most requests at once", _PACE, metavar="N", least=1)
-    host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE, metavar="N", least=1)
+    ageing: int = option(1000, int, "after every N fetches, the N/20 longest-waiting URLs go first; 0 for never",
+                         _ORDER, metavar="N")
+
+    budget: int | None = option(None, int, "revisit at most N pages (default: all)", _REFRESH, metavar="N", least=1,
+                                saved=False)
+    policy: str | None = option(None, str, "which pages the budget is spent on (default: history)", _REFRESH,
+                                choices=("history", "importance", "sample", "uniform"), saved=False)
+    weights: str | None = option(None, str, "URLs and their views, as CSV, for --policy importance", _REFRESH,
+                                 metavar="FILE", saved=False)
+    watch: bool = option(False, bool, "refresh again and again, until interrupted", _REFRESH, saved=False)
+    every: float = option(3600.0, float, "with --watch, from the start of one round to the next, as in 90, 15m or 1d",
+                          _REFRESH, metavar="DURATION", least=0.001, saved=False)
+    max_age: float | None = option(None, float, "check: reuse a store's good outside results that are younger; "
+                                   "refresh: pages unseen for longer go first (default: 180d)", _REFRESH,
+                                   metavar="DURATION", saved=False, commands=("check", "refresh"))
+
+    concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1)
+    host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE_OF_JOBS,
+                                   metavar="N", least=1)
     external_concurrency: int = option(2, int, "most requests at once to each outside host", _PACE,
                                        metavar="N", least=1)
-    delay: float = option(0.0, float, "least gap between two requests to a host", _PACE, metavar="SECONDS")
+    delay: float = option(0.0, float, "least gap between two requests to a host", _PACE_OF_JOBS, metavar="SECONDS")
     processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
                                    metavar="N", least=1, saved=False)
     timeout: float = option(20.0, float, "longest silence from a server", _PACE, metavar="SECONDS", least=0.001,
                             commands=_REQUESTERS)
-    max_request_time: float = option(120.0, float, "longest whole request", _PACE, metavar="SECONDS", least=0.001)
+    max_request_time: float = option(120.0, float, "longest whole request; fetch has no limit unless given",
+                                     _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
     max_retries: int = option(2, int, "further tries after a passing fault", _PACE, metavar="N", commands=_REQUESTERS)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
@@ -123,7 +143,7 @@ class Settings:
     insecure: bool = option(False, bool, "do not verify certificates", _ACCESS)
     ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS, metavar="FILE")
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
-                                 commands=(*_RUNNERS, "links", "robots"))
+                                 commands=_REQUESTERS)
 
     detach: bool = option(False, bool, "seed the store and exit, leaving the work to workers", _CLUSTER,
                           saved=False, commands=_STARTERS)

@@ -48,6 +48,9 @@ class Store(Protocol):
     def body(self, digest: str) -> Iterator[bytes]:
         """The compressed parts of a body (see `model.body.decompress`); none if it was not kept."""
 
+    def drop_bodies(self, digests: Collection[str]) -> None:
+        """Delete bodies, whoever refers to them. Unknown digests are ignored."""
+
     def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
         """The fingerprints filed under these keys."""
 

@@ -182,6 +182,10 @@ class SqliteStore:
             yield rows[0][0]
             part += 1
 
+    def drop_bodies(self, digests: Collection[str]) -> None:
+        with self._transaction() as db:
+            db.executemany("DELETE FROM bodies WHERE digest = ?", [(digest,) for digest in digests])
+
     def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
         return self._read_among("SELECT key, simhash, url FROM fingerprints JOIN urls USING (id) WHERE key IN", keys)
 
