@@ -132,7 +132,8 @@ class Pool:
 
     def _run_here(self, task: Task, errand: Errand) -> None:
         async def visit() -> None:
-            visited = await self._visitor.visit(errand)
+            do = self._visitor.visit
+            visited = await (self.escort(task, errand, do) if self.escort else do(errand))
             self._local -= 1
             self._on_visit(task, visited)
 
