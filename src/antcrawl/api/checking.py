@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from antcrawl.api.blocking import run_blocking
+from antcrawl.api.config import with_config
 from antcrawl.api.run import Run
 from antcrawl.api.targets import Targets
 from antcrawl.engine.engine import Ending
 from antcrawl.engine.progress import Progress
 from antcrawl.model.errors import LoginError, StoreError
+from antcrawl.model.settings import Settings
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
 
@@ -33,6 +35,12 @@ async def check_async(
 
 async def run_check(targets: Targets | None, options: Mapping[str, object], prepare: Callable[[Run], None]) -> Report:
     """`prepare` sees the run before it starts."""
+    options = with_config("check", options, resuming=not targets)
+    baseline = None
+    if path := Settings.of(options).baseline:
+        from antcrawl.report.baseline import read_baseline
+
+        baseline = read_baseline(path)
     async with Run("check", targets, options) as run:
         prepare(run)
         ending, failure = None, None
@@ -47,4 +55,6 @@ async def run_check(targets: Targets | None, options: Mapping[str, object], prep
         if ending is Ending.LIMIT and not report.summary.complete:
             out_of_pages = (run.engine.dispatcher.pages_left or 0) < 0
             report.notes.append(f"{'--max-pages' if out_of_pages else '--max-time'} cut the check short")
+        if baseline:
+            baseline.mark(report, run.store)
         return report
