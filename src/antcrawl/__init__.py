@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from antcrawl.api.status import Status as Status
     from antcrawl.api.status import pause as pause
     from antcrawl.api.status import status as status
+    from antcrawl.api.stored_crawl import StoredCrawl as StoredCrawl
+    from antcrawl.api.stored_crawl import open_store as open_store
     from antcrawl.engine.progress import Progress as Progress
     from antcrawl.jobs.events import EventStream as EventStream
     from antcrawl.jobs.fetcher import Fetcher as Fetcher
@@ -66,6 +68,7 @@ _NAMES_BY_MODULE = {
     "api.refreshing": ("Changes", "refresh", "refresh_async"),
     "policy.orders.base": ("Fetched", "LinkGraph", "Order"),
     "policy.refresh.base": ("KnownPage", "RefreshPolicy"),
+    "api.stored_crawl": ("StoredCrawl", "open_store"),
     "engine.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),

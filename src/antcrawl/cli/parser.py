@@ -18,6 +18,7 @@ COMMANDS = {
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
     "refresh": "revisit the stored pages most worth revisiting, and say what changed",
     "status": "show how far the crawl in a store has come",
+    "export": "write the pages of a store as JSON Lines, CSV, Markdown, WARC or a sitemap",
     "pause": "stop every worker of a crawl cleanly",
     "report": "print the link report of a store",
     "links": "print the links of one page or file, without checking them",

@@ -43,7 +43,10 @@ def body_from(data: bytes) -> Body:
 
 def decompress(parts: Iterable[bytes]) -> Iterator[bytes]:
     """The body in bounded pieces, however well it compressed."""
-    yield from zstandard.ZstdDecompressor().read_to_iter(_PartReader(iter(parts)), write_size=1 << 18)  # type: ignore[arg-type]
+    # Not `read_to_iter`, which overruns its buffer when a part is larger than it asked for.
+    reader = zstandard.ZstdDecompressor().stream_reader(_PartReader(iter(parts)))  # type: ignore[arg-type]
+    while piece := reader.read(1 << 18):
+        yield piece
 
 
 class _PartReader:

@@ -190,7 +190,7 @@ class SqliteStore:
         return self._read_among("SELECT key, simhash, url FROM fingerprints JOIN urls USING (id) WHERE key IN", keys)
 
     def counts(self) -> Counts:
-        fetched = "got & 1 AND refusal IS NULL"
+        fetched = "want & got & 1 AND refusal IS NULL"
         totals = (fetched, f"{fetched} AND want & {wants.LINKS}", PENDING, "refusal IS NOT NULL")
         return Counts(*self._read(f"SELECT {', '.join(f'count(*) FILTER (WHERE {t})' for t in totals)} FROM urls")[0])
 
