@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from antcrawl.model import links as kinds
@@ -55,12 +55,14 @@ def test_every_case_that_can_be_a_link_on_a_web_page_resolves_alike():
 
 
 PIECES = ["a", "b.html", "..", ".", "/", "../", "//", "?", "#", "%2e", " ", "\\", "é", ":", "http:", "~", "\t", "x=1"]
+PIECES += ["http://H:80", "https://h.example/", "%2E", "%41", "'", "@"]
 references = st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join)
 bases = st.sampled_from(
     ["http://h/", "http://h/d/p.html", "http://h/d/q.html?x=/1", "https://h:8/a/b/c/", "http://h//x/"]
 )
 
 
+@settings(max_examples=1500)
 @given(st.lists(st.tuples(bases, references), min_size=1, max_size=6))
 def test_shortcuts_and_caches_never_change_what_a_link_means(links):
     for _, raw in links:

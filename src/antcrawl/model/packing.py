@@ -8,6 +8,8 @@ import zstandard
 
 T = TypeVar("T")
 
+_WORTH_COMPRESSING = 200
+
 
 class _Codecs(threading.local):
     def __init__(self) -> None:
@@ -20,11 +22,13 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 def pack(value: object) -> bytes:
-    return _codecs.compress(_encode(value))
+    """For an array. A short one is left uncompressed; its first byte tells it from a frame."""
+    encoded = _encode(value)
+    return encoded if len(encoded) < _WORTH_COMPRESSING else _codecs.compress(encoded)
 
 
 def unpack(packed: bytes, decoder: "msgspec.msgpack.Decoder[T]") -> T:
-    return decoder.decode(_codecs.decompress(packed))
+    return decoder.decode(_codecs.decompress(packed) if packed.startswith(zstandard.FRAME_HEADER) else packed)
 
 
 def clean_text(text: str) -> str:

@@ -1,16 +1,20 @@
 """Turns the text of a link into a target URL and a fragment, as a browser would."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from antcrawl.model.plan import Mount
-from antcrawl.model.urls import MAX_URL_LENGTH, folder_of, join
+from antcrawl.model.urls import MAX_URL_LENGTH, folder_of, join, normalize
 
 _CACHE_ENTRIES = 50_000
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _ANY_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-_SIMPLE_PATH = re.compile(r"((?:\.\./)*)((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*)?)", re.ASCII).fullmatch
+# An origin or some `../`, then a path and query of characters that the URL standard leaves as they are.
+_PLAIN_REFERENCE = re.compile(
+    r"(?:(https?://[\w.:-]+)(?=/)|((?:\.\./)*+))([\w/.~!$&()*+,;=@%-]*(?:\?[\w/.~!$&()*+,;=@%:?-]*)?)", re.ASCII
+).fullmatch
 _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
@@ -53,6 +57,7 @@ class Resolver:
         self._mount = mount if mount and base.startswith("file:") and base.startswith(mount.prefix) else None
         self._folder = folder_of(self.base)
         self._on_web = self.base.startswith(("http://", "https://"))
+        self._origin = "/".join(self.base.split("/", 3)[:3])
         self.known = _caches.of(self._folder, self._mount)
 
     def rebased(self, href: str) -> "Resolver":
@@ -68,9 +73,8 @@ class Resolver:
             return url
         if not reference:
             return self.base
-        if self._on_web and (simple := _SIMPLE_PATH(reference)) and len(reference) < MAX_URL_LENGTH:
-            url = self._climb(len(simple[1]) // 3) + simple[2]
-        else:
+        url = self._join_plainly(reference) if self._on_web else None
+        if url is None:
             url = self._parse(reference)
             depends_on_page = reference.lstrip(_EDGE_SPACE)[:1] in "?" or reference.lower().startswith(
                 ("http:?", "https:?")
@@ -87,9 +91,21 @@ class Resolver:
             reference += "#"  # a space before the fragment is inside the URL, so it must not be trimmed
         return self.target(reference), fragment
 
+    def _join_plainly(self, reference: str) -> str | None:
+        """Most references need no URL parser, which costs ten times as much. None for those that do."""
+        plain = _PLAIN_REFERENCE(reference)
+        if plain is None or len(reference) > MAX_URL_LENGTH:
+            return None
+        origin, climb, rest = plain.groups()
+        if "/." in rest or ("%" in rest and "%2e" in rest.lower()):
+            return None
+        if origin:
+            return (origin := _normal_origin(origin)) and origin + rest
+        if rest[:1] not in "/.?" or (climb and not rest):
+            return (self._climb(len(climb) // 3) if climb else self._folder) + rest
+        return self._origin + rest if rest[0] == "/" and rest[1:2] != "/" and not climb else None
+
     def _climb(self, steps: int) -> str:
-        if not steps:
-            return self._folder
         steps = min(steps, self._folder.count("/") - 3)
         return self._folder.rsplit("/", steps + 1)[0] + "/"
 
@@ -124,6 +140,12 @@ class Resolver:
 
         path, _, query = reference.partition("?")
         return f"{path}?{_NON_ASCII.sub(escape, query)}"
+
+
+@lru_cache(maxsize=16_384)
+def _normal_origin(origin: str) -> str | None:
+    url = normalize(origin)
+    return url and url[:-1]
 
 
 def serialize_fragment(fragment: str) -> str:
