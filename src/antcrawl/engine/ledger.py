@@ -54,6 +54,7 @@ class Ledger:
         self.scope = Scope(settings.scope, plan, roots)
         self.admission = Admission(plan, settings, self.scope)
         self.worker: str | None = None
+        self._templates: set[str] = set()  # already in the store
         self._seen: dict[str, int] = {}  # depth << 8 | the link kinds already entered
 
     def seed(self, discoveries: list[Discovery]) -> Counter[str]:
@@ -142,6 +143,17 @@ class Ledger:
                     continue  # another page may lead there without a trap
             seen[url] = depth << 8 | kind | (known & 0xFF if known >> 8 <= depth else 0)
 
+    def _slim_down(self, batch: Batch) -> None:
+        """Keep each template once, and no places beside a page from which `report.places` can read them again."""
+        for outcome in batch.outcomes:
+            if (visit := outcome.visit) is None or visit.body is None:
+                continue
+            if visit.result.is_page and visit.result.rendered_text is None:
+                visit.places = None
+            if (template := visit.body.template) and template.digest not in self._templates:
+                self._templates.add(template.digest)
+                batch.templates.append(template)
+
     def _commit(self, entries: list[Entry], batch: Batch) -> Counter[str]:
         rows = self._store.lookup({found.url for found in batch.discoveries})
         news, new, added = [], set(), Counter[str]()
@@ -157,5 +169,6 @@ class Ledger:
         batch.discoveries, batch.depth_matters = news, self._depth_matters
         for bookkeeper in self._bookkeepers:
             bookkeeper.amend(entries, batch, new)
+        self._slim_down(batch)
         self._store.commit(batch)
         return added

@@ -1,23 +1,31 @@
-"""A kept body: one Zstandard frame, held in memory when small and in a spool file when large."""
+"""A kept body: one Zstandard frame, held in memory when small and in a spool file when large.
+
+A body that was compressed against a template (see `templates`) begins with a skippable frame that holds its key.
+"""
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import IO
 
 import msgspec
 import xxhash
 import zstandard
 
+from antcrawl.model.errors import StoreError
+
 PART_BYTES = 1 << 20  # stores keep a body in parts of this size
-_LEVEL = 3
-_small_compressor = zstandard.ZstdCompressor(level=_LEVEL)
+LEVEL = 3
+_SKIPPABLE = b"\x50\x2a\x4d\x18"
+_small_compressor = zstandard.ZstdCompressor(level=LEVEL)
 
 
 class Body(msgspec.Struct, array_like=True, gc=False):
     digest: str
     data: bytes = b""
     spool: str | None = None
+    template: "Body | None" = None
 
     def parts(self) -> Iterator[bytes]:
         if self.spool is None:
@@ -41,10 +49,22 @@ def body_from(data: bytes) -> Body:
     return Body(digest_of(data), _small_compressor.compress(data))
 
 
-def decompress(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """The body in bounded pieces, however well it compressed."""
+def template_mark(key: str) -> bytes:
+    return _SKIPPABLE + len(key).to_bytes(4, "little") + key.encode()
+
+
+def decompress(parts: Iterable[bytes], parts_of: Callable[[str], Iterable[bytes]] = lambda key: ()) -> Iterator[bytes]:
+    """The body in bounded pieces, however well it compressed. `parts_of` finds its template: pass `Store.body`."""
+    rest = iter(parts)
+    first, dictionary = next(rest, b""), None
+    if first.startswith(_SKIPPABLE):
+        end = 8 + int.from_bytes(first[4:8], "little")
+        key, first = first[8:end].decode(), first[end:]
+        if not (template := b"".join(decompress(parts_of(key)))):
+            raise StoreError(f"the store is damaged: it lacks the template {key}")
+        dictionary = zstandard.ZstdCompressionDict(template, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
     # Not `read_to_iter`, which overruns its buffer when a part is larger than it asked for.
-    reader = zstandard.ZstdDecompressor().stream_reader(_PartReader(iter(parts)))  # type: ignore[arg-type]
+    reader = zstandard.ZstdDecompressor(dictionary).stream_reader(_PartReader(chain([first], rest)))  # type: ignore[arg-type]
     while piece := reader.read(1 << 18):
         yield piece
 
@@ -63,7 +83,7 @@ class BodyWriter:
     def __init__(self, spool_folder: str | None) -> None:
         self._spool_folder = spool_folder
         self._hash = xxhash.xxh3_128()
-        self._compressor = zstandard.ZstdCompressor(level=_LEVEL).compressobj()
+        self._compressor = zstandard.ZstdCompressor(level=LEVEL).compressobj()
         self._held = bytearray()
         self._file: IO[bytes] | None = None
 

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from antcrawl.model import want as wants
+from antcrawl.model.body import Body
 from antcrawl.model.result import Refusal, Result
 from antcrawl.model.task import Visit
 
@@ -40,11 +41,12 @@ class Outcome(msgspec.Struct, gc=False):
 
 
 class Batch(msgspec.Struct):
-    """One commit. An outcome never becomes durable before the discoveries and roots of its batch."""
+    """One commit. An outcome never becomes durable before the discoveries, roots and templates of its batch."""
 
     discoveries: list[Discovery] = []
     outcomes: list[Outcome] = []
     roots: list[str] = []  # URLs at which a start landed, which widen the scope
+    templates: list[Body] = []  # kept like bodies; those of the outcomes need them
     credits: dict[str, float] = {}  # added to the scores of rows, after the discoveries
     fingerprints: list[tuple[int, int, str]] = []  # index key, SimHash, URL
     values: dict[str, Any] = {}  # as by `Store.set_value`

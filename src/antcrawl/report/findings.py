@@ -22,6 +22,7 @@ from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.fragments import faulty_fragments
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Link, Report, Source, Summary
+from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store, load_plan
 
 T = TypeVar("T")
@@ -177,7 +178,7 @@ class _Findings:
 
     def _quote(self, pages: Iterable[str]) -> None:
         for urls in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
-            for url, row in self._store.records(urls, ["links", "places"]).items():
+            for url, row in records_with_places(self._store, self._plan, urls).items():
                 if row.links and row.places:
                     self._add_sources(page_name(self._plan, url), unpack_links(row.links), row.places)
 

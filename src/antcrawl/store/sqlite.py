@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from antcrawl.model import want as wants
+from antcrawl.model.body import Body
 from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
@@ -121,6 +122,8 @@ class SqliteStore:
             )
             for outcome in batch.outcomes:
                 self._save(outcome)
+            for template in batch.templates:
+                self._save_body(template)
             if batch.credits:
                 db.executemany("UPDATE urls SET score = score + ?2 WHERE url = ?1", batch.credits.items())
             if batch.fingerprints:
@@ -137,10 +140,13 @@ class SqliteStore:
             self._db.execute(_SAVE_RESULT_ONLY, (outcome.url, _encode(visit.result)))
             return
         self._db.execute(_SAVE, (outcome.url, _encode(visit.result), visit.links, visit.anchors, visit.places))
-        if body := visit.body:
+        if visit.body:
+            self._save_body(visit.body)
+
+    def _save_body(self, body: Body) -> None:
+        if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (body.digest,)).fetchone():
             parts = ((body.digest, number, part) for number, part in enumerate(body.parts()))
-            if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (body.digest,)).fetchone():
-                self._db.executemany("INSERT INTO bodies VALUES (?, ?, ?)", parts)
+            self._db.executemany("INSERT INTO bodies VALUES (?, ?, ?)", parts)
 
     def backlog(self, limit: int) -> dict[str, int]:
         return dict(self._read(_BACKLOG, limit))
