@@ -17,12 +17,13 @@ from antcrawl.model.rows import Record
 from antcrawl.model.settings import Settings
 from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.policy.scope import Scope
-from antcrawl.policy.verdict import Judgement
+from antcrawl.policy.verdict import NO_NETWORK, Judgement
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.fragments import faulty_fragments
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Link, Report, Source, Summary
 from antcrawl.report.places import records_with_places
+from antcrawl.report.warnings import Warned, Warnings
 from antcrawl.store.protocol import Store, load_plan
 
 T = TypeVar("T")
@@ -59,6 +60,9 @@ class _Findings:
         self._run = Settings.of(plan.settings)
         self._scope = Scope(self._run.scope, plan, store.roots())
         self._destinations = Destinations(store, plan, self._scope)
+        self._warnings = Warnings(
+            store, plan, self._destinations, (*self._run.ignore_warning, *settings.ignore_warning)
+        )
         self._summary = Summary(scope=self._scope.describe())
         self._verdicts: Counter[Verdict] = Counter()
         self._skips: Counter[str] = Counter()
@@ -79,6 +83,7 @@ class _Findings:
                 self._judge(row.url, end)
                 if row.url in starts:
                     self._judge_start(row.url, end)
+        self._warn(self._warnings.by_host())
         pages = (row for row in self._store.scan(["links"]) if row.links and row.want & wants.READS and row.current)
         self._read_pages(pages)
         return self._report()
@@ -109,6 +114,14 @@ class _Findings:
             self._skips[reason.value] += 1
         if self._settings.all or verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
             self._listed[url] = self._link(url, end.judgement, end)
+        for warning in self._warnings.of(url, end):
+            self._warn([(url, end, warning)])
+
+    def _warn(self, warned: Iterable[Warned]) -> None:
+        for url, end, warning in warned:
+            if url not in self._listed:
+                self._listed[url] = self._link(url, end.judgement, end)
+            self._listed[url].warnings.append(warning)
 
     def _judge_start(self, url: str, end: Destination) -> None:
         result = end.last.current
@@ -149,6 +162,7 @@ class _Findings:
         load = 0
         for page in pages:
             links = unpack_links(page.links or b"")
+            self._warn(self._warnings.in_page(page.url, links))
             if not listed.isdisjoint(links.targets):
                 holders[page.url] = None
             for index, fragments in () if self._run.no_fragments else links.fragments.items():
@@ -221,6 +235,8 @@ class _Findings:
         )
 
     def _notes(self) -> Iterator[str]:
+        if offline := sum(link.message == NO_NETWORK for link in self._listed.values()):
+            yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
         for trap, count in self._traps.most_common(10):
             yield f"trap: {trap} ({count:,} not requested)"
         yield from sorted(self._robots_bans)[:10]

@@ -23,7 +23,7 @@ def faulty_fragments(
         records = store.records(urls[start : start + _TARGETS_AT_ONCE], ["anchors"])
         for url, end in zip(records, destinations.of(records.values(), ["anchors"]), strict=True):
             result = end.last.current
-            if end.judgement is not GOOD or end.own_fragment or result is None:
+            if end.judgement is not GOOD or end.own_fragment or end.no_fragments or result is None:
                 continue
             if end.last.anchors is None and result.content_type not in _PAGE_TYPES:
                 continue  # in a PDF or a video a fragment names no element
@@ -34,7 +34,13 @@ def faulty_fragments(
             for fragment in missing:
                 if not result.is_page and end.last.anchors and ("(" in fragment or "=" in fragment):
                     continue  # an SVG view or media fragment
-                judgement = judge_fragment(serialize_fragment(fragment), anchors, result.has_scripts)
+                judgement = judge_fragment(
+                    serialize_fragment(fragment),
+                    anchors,
+                    result.has_scripts,
+                    end.url,
+                    result.is_shell and result.rendered_text is None,
+                )
                 if judgement.verdict is Verdict.BROKEN and (result.truncated or end.last.anchors is None):
                     judgement = _UNREAD
                 if judgement is not GOOD:
