@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import ssl
 import time
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 from urllib.parse import quote_from_bytes
 
@@ -31,6 +32,9 @@ _ASCII = bytes(range(0x20, 0x7F))
 _WORTH_DRAINING = 32 * 1024
 _FAULTS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError, FetchError)
 
+# Awaited with each chunk of any body that the present task reads.
+chunk_watcher: ContextVar["Callable[[Response, bytes], Awaitable[None]] | None"] = ContextVar("watcher", default=None)
+
 
 class _TidiedResponse(aiohttp.ClientResponse):
     connected_at = 0.0
@@ -41,6 +45,8 @@ class _TidiedResponse(aiohttp.ClientResponse):
         if self.url.scheme == "https" and connection.transport:
             self.peer_certificate = connection.transport.get_extra_info("peercert")
         protocol: Any = connection.protocol
+        if self.method == "CONNECT":  # what follows the reply is a tunnel, not HTTP
+            protocol.force_close()
         tidier = protocol._parser = TidyingParser(protocol._parser, protocol)
         try:
             return await super().start(connection)
@@ -90,10 +96,34 @@ class Response:
         certificate = self._reply.peer_certificate
         return float(ssl.cert_time_to_seconds(certificate["notAfter"])) if certificate else None
 
-    async def chunks(self) -> AsyncGenerator[bytes, None]:
+    def length(self) -> int | None:
+        """Of the body as it is sent, if the server says."""
+        length = self.headers.get("Content-Length", "")
+        return int(length) if length.isdigit() else None
+
+    def is_encoded(self) -> bool:
+        decoder = self._decoder()
+        return decoder is not None and decoder.active
+
+    def chunks(self, decode: bool = True) -> AsyncGenerator[bytes, None]:
         """The body with its content encoding removed, in bounded pieces."""
+        pieces = self._pieces(self._decoder() if decode else None)
+        watcher = chunk_watcher.get()
+        return pieces if watcher is None else self._watched(pieces, watcher)
+
+    def _decoder(self) -> Decoder | None:
         encodings = self.headers.getall("Content-Encoding", None)
-        decoder = Decoder(",".join(encodings)) if encodings else None
+        return Decoder(",".join(encodings)) if encodings else None
+
+    async def _watched(
+        self, pieces: AsyncGenerator[bytes, None], watcher: "Callable[[Response, bytes], Awaitable[None]]"
+    ) -> AsyncGenerator[bytes, None]:
+        async with contextlib.aclosing(pieces):
+            async for piece in pieces:
+                await watcher(self, piece)
+                yield piece
+
+    async def _pieces(self, decoder: Decoder | None) -> AsyncGenerator[bytes, None]:
         content = self._reply.content
         try:
             while chunk := await content.readany():
@@ -111,8 +141,7 @@ class Response:
 
     async def discard(self) -> None:
         """Skip the body. A small one that is about to arrive is cheaper than a new connection."""
-        length = self.headers.get("Content-Length", "")
-        if not self._reply.content.is_eof() and length.isdigit() and int(length) <= _WORTH_DRAINING:
+        if not self._reply.content.is_eof() and 0 < (self.length() or 0) <= _WORTH_DRAINING:
             with contextlib.suppress(*_FAULTS):
                 await asyncio.wait_for(self._reply.content.read(), 0.1)
         self.close()

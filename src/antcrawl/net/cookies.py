@@ -14,6 +14,15 @@ def load_cookies(path: str | None) -> list[SavedCookie]:
     return parse_cookie_file(read_saved_text(path, "cookie file"), path) if path else []
 
 
+def add_cookies(headers: dict[str, str], from_jar: str) -> None:
+    """A cookie that the server has set since replaces the user's of the same name."""
+    if from_jar:
+        given = headers.get("Cookie", "").split(";")
+        renewed = {pair.partition("=")[0].strip() for pair in from_jar.split(";")}
+        kept = [pair.strip() for pair in given if pair.strip() and pair.partition("=")[0].strip() not in renewed]
+        headers["Cookie"] = "; ".join([*kept, from_jar])
+
+
 class Cookies:
     """Costs nothing until the first cookie arrives. Use it on the event loop."""
 

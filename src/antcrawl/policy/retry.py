@@ -18,8 +18,8 @@ def parse_retry_after(value: str | None, server_date: str | None, now: float) ->
     """A date is compared with the server's own clock where it gives one."""
     if not value:
         return None
-    if re.fullmatch(r"\d{1,15}(\.\d+)?", value.strip(), re.ASCII):
-        return float(value)
+    if re.fullmatch(r"\d+(\.\d+)?", value.strip(), re.ASCII):
+        return min(float(value), 1e9)
     until = _parse_date(value)
     return None if until is None else max(0.0, until - (_parse_date(server_date or "") or now))
 

@@ -1,0 +1,118 @@
+"""What `antcrawl fetch` shows: bodies, heads, events and progress bars."""
+
+import codecs
+import json
+import sys
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from antcrawl.jobs.job import Job, JobEvent, JobStopped
+from antcrawl.jobs.result import encoding_of
+from antcrawl.jobs.states import JobState
+from antcrawl.parse.media import split_content_type
+from antcrawl.report.plain import printable, shorten
+
+_BINARY_TYPES = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/gzip")
+
+
+class BodyPrinter:
+    """Standard output for one job. A terminal gets text only, with control characters spelt out."""
+
+    job: Job
+
+    def __init__(self, with_head: bool, unchanged: bool) -> None:
+        self._head_due = with_head
+        self._guards = sys.stdout.isatty() and not unchanged
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._last = "\n"
+
+    def write(self, chunk: bytes) -> None:
+        self._head()
+        sys.stdout.buffer.write(self._as_text(chunk) if self._guards else chunk)
+        sys.stdout.buffer.flush()
+
+    def finish(self) -> None:
+        self._head()
+        if self._last != "\n":
+            sys.stdout.buffer.write(b"\n")
+        sys.stdout.buffer.flush()
+
+    def _head(self) -> None:
+        if self._head_due and self.job.status is not None:
+            self._head_due = False
+            print_head(self.job.status, self.job.reply_headers)
+
+    def _as_text(self, chunk: bytes) -> bytes:
+        headers = self.job.reply_headers
+        media_type = split_content_type(headers.get("Content-Type", ""))[0]
+        self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(headers))("replace")
+        try:
+            text = self._decoder.decode(chunk)
+        except UnicodeError:  # UTF-16 without a byte order mark
+            text = "\0"
+        garbled = not media_type.startswith("text/") and text.count("\ufffd") * 5 > len(text)
+        if "\0" in text or garbled or (media_type.startswith(_BINARY_TYPES) and not media_type.endswith("xml")):
+            raise JobStopped("the body is binary; save it with -o FILE, or force it onto the terminal with -o -")
+        lines = (line.removesuffix("\r").split("\t") for line in text.split("\n"))
+        text = "\n".join("\t".join(map(printable, cells)) for cells in lines)
+        self._last = text[-1:] or self._last
+        return text.encode(sys.stdout.encoding, "backslashreplace")
+
+
+def print_head(status: int, headers: Mapping[str, str]) -> None:
+    lines = [f"HTTP/1.1 {describe_status(status)}", *(f"{name}: {value}" for name, value in headers.items()), ""]
+    sys.stdout.buffer.write("".join(printable(line) + "\r\n" for line in lines).encode())
+
+
+def describe_status(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return str(status)
+
+
+def event_line(event: JobEvent) -> str:
+    job, result = event.job, event.result
+    line: dict[str, Any] = {"id": job.id, "name": job.name, "method": job.method, "url": job.url}
+    line |= {"state": event.state, "slot": event.slot, "received": event.received, "total": event.total}
+    line["status"] = job.status
+    if result:
+        line |= {"message": result.message, "reason": result.reason, "path": result.path and str(result.path)}
+        line["timings"] = {
+            name: None if (seconds := getattr(result.timings, name)) is None else round(seconds, 6)
+            for name in ("queued", "connect", "first_byte", "total")
+        }
+    return json.dumps(line)
+
+
+class Bars:
+    """One bar for each download under way. While they show, what is printed to standard error goes above them."""
+
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self.display = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.DownloadColumn(),
+            progress.TransferSpeedColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._bars: dict[int, progress.TaskID] = {}
+
+    def update(self, event: JobEvent) -> None:
+        job = event.job
+        if event.state is not JobState.RUNNING:
+            if job.id in self._bars:
+                self.display.remove_task(self._bars.pop(job.id))
+        elif job.id in self._bars:
+            self.display.update(self._bars[job.id], completed=event.received)
+        elif event.received != event.total:
+            name = shorten(printable(job.url.partition("?")[0].rstrip("/").rpartition("/")[2]), 30)
+            self._bars[job.id] = self.display.add_task(name, total=event.total, completed=event.received)

@@ -1,0 +1,78 @@
+"""From the flags of `antcrawl fetch` to URLs and the keywords of a job."""
+
+import argparse
+import codecs
+import json
+import os
+import sys
+from typing import Any
+
+from antcrawl.jobs.request import FORM_TYPE, JSON_TYPE
+from antcrawl.model.errors import UsageError
+from antcrawl.parse.saved_text import decode_saved_text, wide_encoding
+from antcrawl.parse.seed_list import parse_seed_list
+
+
+def urls_of(arguments: argparse.Namespace) -> list[str]:
+    urls = list(arguments.urls)
+    for file in arguments.input_file or ():
+        urls += parse_seed_list(decode_saved_text(_read(file)), "standard input" if file == "-" else file)
+    if not urls:
+        raise UsageError("nothing to fetch: give a URL or --input-file")
+    if arguments.output is not None and arguments.output_dir is not None:
+        raise UsageError("give either -o or --output-dir")
+    if "" in (arguments.output, arguments.output_dir):
+        raise UsageError("the output's name is empty")
+    if arguments.output not in (None, "-") and len(urls) > 1:
+        raise UsageError(f"-o takes one URL, not {len(urls)}; use --output-dir")
+    if arguments.resume and arguments.output in (None, "-") and arguments.output_dir is None:
+        raise UsageError("--continue needs a file to go on with: give -o or --output-dir")
+    return list(dict.fromkeys(urls)) if arguments.output_dir else urls
+
+
+def job_keywords(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
+    """Also gives the headers that the body implies, which -H may replace."""
+    if (arguments.data is not None) + (arguments.json is not None) + (arguments.upload_file is not None) > 1:
+        raise UsageError("give only one of -d, --json and -T")
+    keywords: dict[str, Any] = {
+        "method": arguments.request or ("HEAD" if arguments.head else "PUT" if arguments.upload_file else None),
+        "resume": arguments.resume,
+        "retry": arguments.retry_any_method or None,
+        "follow_redirects": not arguments.no_redirects,
+    }
+    if arguments.data is not None:
+        return keywords | {"body": b"&".join(map(_form_part, arguments.data))}, [f"Content-Type: {FORM_TYPE}"]
+    if arguments.json is not None:
+        return keywords | {"body": _json_body(arguments.json)}, [f"Content-Type: {JSON_TYPE}", f"Accept: {JSON_TYPE}"]
+    if arguments.upload_file is not None and not os.path.isfile(arguments.upload_file):
+        return keywords | {"body": _read(arguments.upload_file)}, []  # a pipe can be read only once
+    return keywords | {"file": arguments.upload_file}, []
+
+
+def _form_part(data: str) -> bytes:
+    """As in curl, a file's line ends are dropped."""
+    if not data.startswith("@"):
+        return os.fsencode(data)
+    content = _read(data[1:])
+    if wide_encoding(content) or content.startswith(codecs.BOM_UTF8):
+        content = decode_saved_text(content).encode()
+    return content.replace(b"\r", b"").replace(b"\n", b"")
+
+
+def _json_body(given: str) -> bytes:
+    text = decode_saved_text(_read(given[1:]) if given.startswith("@") else os.fsencode(given))
+    try:
+        json.loads(text, parse_int=str)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"--json: not valid JSON: {error}") from None
+    return text.encode()
+
+
+def _read(name: str) -> bytes:
+    if name == "-":
+        return sys.stdin.buffer.read()
+    try:
+        with open(name, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from None

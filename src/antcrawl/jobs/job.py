@@ -1,0 +1,250 @@
+"""A job as its caller sees it, and the telling of its events."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from antcrawl.jobs.events import EventStream, Mailbox
+from antcrawl.jobs.result import JobResult, Timings
+from antcrawl.jobs.states import ENDS, JobState, advance
+from antcrawl.model.result import Reason
+
+Handler = Callable[["JobEvent"], object]  # plain or async
+
+_NO_HEADERS: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(slots=True)
+class JobEvent:
+    job: Job
+    state: JobState
+    slot: int | None  # from 0; None while no slot holds the job
+    received: int  # bytes of the decoded body so far, `chunk` included
+    total: int | None
+    chunk: bytes = field(default=b"", repr=False)
+    result: JobResult | None = None  # with the last event
+
+    def cancel(self) -> bool:
+        return self.job.cancel()
+
+
+class JobStopped(Exception):
+    """Unwinds a job that is to end as failed or cancelled."""
+
+    def __init__(
+        self,
+        message: str,
+        state: JobState = JobState.FAILED,
+        reason: Reason | None = None,
+        error: BaseException | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message, self.state, self.reason, self.error = message, state, reason, error
+
+
+class Job:
+    """Await it for its result, or iterate over it for its events."""
+
+    __slots__ = ("__weakref__", "_life", "context", "id", "method", "name", "priority", "timeout", "url")
+    _life: Life
+
+    def __init__(
+        self,
+        id: int,
+        url: str,
+        method: str = "GET",
+        name: str | None = None,
+        priority: int = 0,
+        timeout: float | None = None,
+        context: Any = None,
+    ) -> None:
+        self.id, self.url, self.method, self.name = id, url, method, url if name is None else name
+        self.priority, self.timeout, self.context = priority, timeout, context
+
+    @property
+    def state(self) -> JobState:
+        return self._life.state
+
+    @property
+    def status(self) -> int | None:
+        """Of the reply, from its first `running` event on."""
+        return self._life.status
+
+    @property
+    def reply_headers(self) -> Mapping[str, str]:
+        return self._life.headers
+
+    @property
+    def result(self) -> JobResult | None:
+        return self._life.result
+
+    def cancel(self) -> bool:
+        """False if the job has ended, or is ending, anyway."""
+        return self._life.stop(JobStopped("cancelled", JobState.CANCELLED))
+
+    def events(self) -> EventStream:
+        return self._life.subscribe()
+
+    def __aiter__(self) -> EventStream:
+        return self.events()
+
+    def __await__(self) -> Generator[Any, None, JobResult]:
+        return self._life.outcome().__await__()
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id} {self.name!r} {self.state}>"
+
+
+class Audience:
+    """Whoever hears of every job of a fetcher or a crawler."""
+
+    def __init__(self, handler: Handler | None) -> None:
+        self.handler = handler
+        self.mailboxes: list[Mailbox] = []
+
+    def subscribe(self) -> Mailbox:
+        self.mailboxes = [*(mailbox for mailbox in self.mailboxes if not mailbox.closed), Mailbox()]
+        return self.mailboxes[-1]
+
+
+class Life:
+    """The state of a job. One task at a time drives it, so its events are told in order."""
+
+    def __init__(
+        self, job: Job, audience: Audience, handler: Handler | None, on_stop: Callable[[Any], None] | None = None
+    ) -> None:
+        """`on_stop` is given this life when it is told to stop, and sees to it that some task calls `end`."""
+        job._life = self
+        self.job, self.url = job, job.url
+        self.state = JobState.CREATED
+        self.slot: int | None = None
+        self.status: int | None = None
+        self.headers = _NO_HEADERS
+        self.received = 0
+        self.total: int | None = None
+        self.timings = Timings()
+        self.stopped: JobStopped | None = None
+        self.result: JobResult | None = None
+        self.telling = False
+        self._audience, self._handler, self._on_stop = audience, handler, on_stop
+        self._mailboxes: tuple[Mailbox, ...] = ()
+        self._driver: asyncio.Task[Any] | None = None
+        self._interrupted = False
+        self._told_all: asyncio.Event | None = None
+        self._over = False
+        self._submitted_at = self.queued_at = time.monotonic()
+
+    def __enter__(self) -> None:
+        """Within the block, `stop` and `interrupt` break into whatever the task is waiting for."""
+        self.check()
+        self._driver = asyncio.current_task()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        driver, self._driver = self._driver, None
+        interrupted, self._interrupted = self._interrupted, False
+        assert driver is not None
+        others_cancel = driver.uncancel() > 0 if interrupted else driver.cancelling() > 0
+        if kind is asyncio.CancelledError and others_cancel:
+            return False
+        self.check()
+        return kind is asyncio.CancelledError and interrupted
+
+    def stop(self, why: JobStopped) -> bool:
+        if self.stopped or self.state in ENDS:
+            return False
+        self.stopped = why
+        self.interrupt()
+        if self._on_stop:
+            self._on_stop(self)
+        return True
+
+    def interrupt(self) -> None:
+        # A handler that cancels its own job is left to finish.
+        if self._driver and not self._interrupted and self._driver is not asyncio.current_task():
+            self._interrupted = True
+            self._driver.cancel()
+
+    def check(self) -> None:
+        if self.stopped:
+            raise self.stopped
+
+    def move(self, state: JobState) -> None:
+        now = time.monotonic()
+        if self.state is JobState.QUEUED:
+            self.timings.queued += now - self.queued_at
+        self.state = advance(self.state, state)
+        if state is JobState.QUEUED:
+            self.queued_at, self.slot = now, None
+        elif state in ENDS:
+            self.timings.total = now - self._submitted_at
+
+    async def tell(self, chunk: bytes = b"") -> None:
+        """Give the present state to every handler and stream. Raises `JobStopped` if one of them ended the job."""
+        audience = self._audience
+        if self._handler or self._mailboxes or audience.handler or audience.mailboxes:
+            self.telling = True
+            try:
+                await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, chunk))
+                if self.state is JobState.RUNNING:
+                    for mailbox in (*self._mailboxes, *audience.mailboxes):
+                        await mailbox.room()
+            finally:
+                self.telling = False
+        self.check()
+
+    async def end(self, **details: Any) -> None:
+        """End as `stop` said, else as completed. `details` are fields of the result."""
+        stopped = self.stopped
+        self.move(stopped.state if stopped else JobState.COMPLETED)
+        result = self.result = JobResult(
+            self.state, self.url, self.status, self.headers, size=self.received, timings=self.timings, **details
+        )
+        if stopped:
+            result.message, result.reason, result.error = stopped.message, stopped.reason, stopped.error
+        self._driver = asyncio.current_task()
+        try:
+            await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, result=result))
+        finally:
+            self._over, self._driver, self.stopped = True, None, None
+            # Without the cycle, a body is freed as soon as the caller lets go of its job.
+            del self.job
+            for mailbox in self._mailboxes:
+                mailbox.close()
+            if self._told_all:
+                self._told_all.set()
+
+    async def outcome(self) -> JobResult:
+        """Ready once the last handler has returned, or at once for that handler itself."""
+        if not self._over and not (self.result and self._driver is asyncio.current_task()):
+            self._told_all = self._told_all or asyncio.Event()
+            await self._told_all.wait()
+        assert self.result is not None
+        return self.result
+
+    def subscribe(self) -> EventStream:
+        mailbox = Mailbox()
+        self._mailboxes += (mailbox,)
+        if self._over:
+            mailbox.close()
+        return EventStream(mailbox)
+
+    async def _deliver(self, event: JobEvent) -> None:
+        for mailbox in (*self._mailboxes, *self._audience.mailboxes):
+            mailbox.put(event)
+        for handler in (self._handler, self._audience.handler):
+            try:
+                if handler and (pending := handler(event)) is not None and inspect.isawaitable(pending):
+                    await pending
+            except (Exception, asyncio.CancelledError) as error:
+                task = asyncio.current_task()
+                if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                    raise
+                if not self.stop(JobStopped(f"a handler raised {error!r}", error=error)):
+                    logging.getLogger("antcrawl").exception("a handler raised after the end of %r", event.job)

@@ -1,0 +1,63 @@
+"""How a job ended."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from antcrawl.jobs.states import JobState
+from antcrawl.model.result import Reason
+from antcrawl.parse.media import split_content_type
+
+
+@dataclass(slots=True)
+class Timings:
+    """In seconds. `connect` and `first_byte` count from the start of the last request; None if it never got there."""
+
+    queued: float = 0.0
+    connect: float | None = None
+    first_byte: float | None = None
+    total: float = 0.0  # from submission to the end
+
+
+@dataclass(slots=True)
+class JobResult:
+    state: JobState
+    url: str  # after redirects
+    status: int | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # names match in any case
+    body: bytes = field(default=b"", repr=False)
+    path: Path | None = None  # where the body was saved
+    size: int = 0
+    message: str = ""
+    reason: Reason | None = None  # set when the exchange itself failed
+    error: BaseException | None = field(default=None, repr=False)  # what a handler raised
+    redirects: tuple[str, ...] = ()  # the URLs that led to `url`
+    retries: int = 0
+    timings: Timings = field(default_factory=Timings)
+
+    @property
+    def ok(self) -> bool:
+        return self.state is JobState.COMPLETED and (self.status or 0) < 400
+
+    @property
+    def elapsed(self) -> float:
+        return self.timings.total
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(encoding_of(self.headers), "replace").removeprefix("\ufeff")
+
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+
+def encoding_of(headers: Mapping[str, str]) -> str:
+    """The charset of Content-Type if Python can decode with it, else UTF-8."""
+    charset = split_content_type(headers.get("Content-Type", ""))[1] or "utf-8"
+    try:
+        b"\xff".decode(charset, "replace")
+    except (LookupError, ValueError):
+        return "utf-8"
+    return charset
