@@ -126,7 +126,8 @@ class StoreContract:
         assert queue(store) == [C, B, D, A]
         assert queue(store, 2, skip={C}) == [B, D]
         tasks = store.peek({HOST: 9}, ())[HOST]
-        assert tasks == sorted(reversed(tasks), key=lambda task: task.rank)
+        assert tasks == sorted(tasks, key=lambda task: task.rank)
+        assert len({task.rank for task in tasks}) == 4
 
     def test_the_backlog_counts_pending_rows_by_host(self, store):
         other = "http://b.test/"
@@ -206,6 +207,12 @@ class StoreContract:
         body.discard()
         assert max(map(len, store.body(body.digest))) <= PART_BYTES
         assert b"".join(decompress(store.body(body.digest))) == data
+
+    def test_dropped_bodies_are_gone(self, store):
+        old, new = body_from(b"old"), body_from(b"new")
+        store.commit(Batch([found(A), found(B)], [fetched(A, body=old), fetched(B, body=new)]))
+        store.drop_bodies([old.digest, "unknown"])
+        assert (list(store.body(old.digest)), list(store.body(new.digest))) == ([], [new.data])
 
     def test_fingerprints_are_found_by_key(self, store):
         prints = [(1, -(1 << 63), A), (1, (1 << 63) - 1, B), (2, 5, A)]

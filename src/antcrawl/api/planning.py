@@ -8,6 +8,7 @@ from antcrawl.api.targets import Starts
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.settings import Settings
+from antcrawl.model.urls import host_of
 from antcrawl.policy.credentials import has_credentials
 from antcrawl.store.protocol import Store, load_plan
 
@@ -26,6 +27,7 @@ _SCOPE_OPTIONS = (
     "follow_actions",
     "ignore_nofollow",
     "strip_param",
+    "keep_params",
 )
 # These decide what a visit keeps, so pages already visited would not match.
 _FIXED_OPTIONS = ("assets", "no_bodies")
@@ -48,6 +50,8 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
         raise UsageError(f"{store.label} holds no crawl yet; give a URL to start from")
     if stored and mode and stored.mode != mode:
         raise StoreError(f"{store.label} holds a {stored.mode}, not a {mode}; use another --store")
+    if stored and mode == "check" and starts.urls and not _sites(stored.starts) & _sites(starts.urls):
+        raise StoreError(f"{store.label} holds a check of {stored.starts[0]}; use another --store")
     # A check is what its command line says; a crawl remembers its settings.
     remembers = stored is not None and (stored.mode == "crawl" or not starts.urls)
     settings = Settings.of(stored.settings if stored and remembers else {}, {"auth": starts.auth}, options)
@@ -74,7 +78,8 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
         if before.get(name) != now.get(name):
             raise UsageError(f"--{name.replace('_', '-')} cannot change within a crawl; use another --store")
     changed = [f"--{name.replace('_', '-')}" for name in _SCOPE_OPTIONS if before.get(name) != now.get(name)]
-    if set(stored.starts) - set(planned.plan.starts):
+    # A crawl has no rows for what was out of scope, so a further start means reading its pages' links again.
+    if set(stored.starts) != set(planned.plan.starts):
         changed.append("the starts")
     if stored.has_credentials != planned.plan.has_credentials:
         changed.append("the credentials")
@@ -82,3 +87,7 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
     if changed:
         planned.notes.append(f"applying the change of {', '.join(changed)} to the pages already in {store.label}")
     return planned
+
+
+def _sites(urls: list[str]) -> set[str]:
+    return {host_of(url).removeprefix("www.") for url in urls}
