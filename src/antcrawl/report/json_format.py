@@ -7,7 +7,7 @@ import msgspec
 
 from antcrawl.report.model import Report
 
-_ACTS_ON_TERMINALS = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_ACTS_ON_TERMINALS = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|#(?=#(?:vso)?\[)")  # see `plain`
 
 
 def to_json(value: object) -> str:

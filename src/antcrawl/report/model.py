@@ -22,6 +22,10 @@ class Source:
     raw: str
     text: str
 
+    @property
+    def is_file(self) -> bool:
+        return "://" not in self.page
+
 
 @dataclass(frozen=True, slots=True)
 class LinkWarning:

@@ -2,12 +2,15 @@
 
 import re
 
-# Control characters, line separators, and the marks that reorder text.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, line separators, the marks that reorder text, and what XML cannot hold.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# GitHub's and Azure's runners obey these anywhere in a line of a job's log.
+_CI_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
 
 
 def printable(text: str) -> str:
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    text = _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _CI_COMMAND.sub(r"#\\x23", text) if "##" in text else text
 
 
 def shorten(text: str, width: int) -> str:

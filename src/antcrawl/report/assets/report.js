@@ -1,0 +1,188 @@
+// Lists the findings of an HTML report. Crawled text enters the page only as text nodes.
+"use strict";
+
+const CARDS_AT_ONCE = 100;
+const ROWS_AT_FIRST = 5;
+const ROWS_AT_ONCE = 500;
+const FILTERS = ["broken", "unverified", "warning", "ok", "skipped", "new", "known", "fixed"];
+
+const byId = (id) => document.getElementById(id);
+const { links, pages } = JSON.parse(byId("data").textContent);
+const foldedPages = pages.map((page) => searchable(page));
+const view = { words: [], reason: "", filters: new Set(), grouping: "link" };
+
+for (const link of links) {
+  link.sources = link.sources.map(([page, line, column, tag, raw, text]) => ({ page, line, column, tag, raw, text }));
+  link.warned = link.kind !== "fixed" && link.said.some((line) => line.startsWith("warning: "));
+}
+
+function searchable(text) {
+  try {
+    return `${text} ${decodeURI(text)}`.toLowerCase();
+  } catch {
+    return text.toLowerCase();
+  }
+}
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function address(url) {
+  if (!/^https?:\/\//.test(url)) return make("span", "url", url);
+  return Object.assign(make("a", "url", url), { href: url, rel: "noreferrer", target: "_blank" });
+}
+
+function badges(link) {
+  return [link.kind, link.baseline].filter(Boolean).map((name) => make("span", `badge ${name}`, name));
+}
+
+function explanation(link) {
+  return link.said.map((line) => make("p", "said", link.kind === "fixed" ? `was: ${line}` : line));
+}
+
+function mention(source) {
+  return make(
+    "span",
+    "mention",
+    source.line && make("span", "", `line ${source.line}`),
+    source.text ? make("q", "", source.text) : make("code", "", `<${source.tag}>`),
+    source.raw && make("code", "", source.raw),
+  );
+}
+
+// Shows the first items, and a button for the next ones.
+function appendInSteps(parent, items, draw, first, step) {
+  const more = make("button", "more");
+  let shown = 0;
+  const show = (count) => {
+    const drawn = items.slice(shown, shown + count).map(draw);
+    more.before(...drawn);
+    shown += drawn.length;
+    const left = items.length - shown;
+    more.textContent = left > step ? `Show ${step} more of ${left.toLocaleString("en")}` : `Show ${left} more`;
+    if (!left) more.remove();
+  };
+  more.addEventListener("click", () => show(step));
+  parent.append(more);
+  show(items.length === first + 1 ? first + 1 : first);
+  return parent;
+}
+
+function linkCard({ link, sources }) {
+  const row = (source) => make("div", "row", address(pages[source.page]), mention(source));
+  return make(
+    "article",
+    link.kind,
+    make("h2", "", ...badges(link), address(link.url)),
+    ...explanation(link),
+    sources.length && appendInSteps(make("div", "rows"), sources, row, ROWS_AT_FIRST, ROWS_AT_ONCE),
+  );
+}
+
+function pageCard([page, rows]) {
+  const row = ({ link, source }) =>
+    make("div", "row", make("p", "", ...badges(link), address(link.url)), ...explanation(link), source && mention(source));
+  rows.sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
+  return make(
+    "article",
+    "",
+    make("h2", "", page < 0 ? "Start URLs" : address(pages[page]), make("small", "", plural(rows.length, "place"))),
+    appendInSteps(make("div", "rows"), rows, row, ROWS_AT_FIRST, ROWS_AT_ONCE),
+  );
+}
+
+function has(link, filter) {
+  return link.kind === filter || link.baseline === filter || (filter === "warning" && link.warned);
+}
+
+// Chosen verdicts are alternatives, and so are the baseline's states; a link must meet both groups.
+function passesFilters(link) {
+  return [FILTERS.slice(0, 5), FILTERS.slice(5)].every((group) => {
+    const chosen = group.filter((filter) => view.filters.has(filter));
+    return !chosen.length || chosen.some((filter) => has(link, filter));
+  });
+}
+
+// A word that the link itself lacks must be at one of its places, and only such places are shown.
+function matches() {
+  const found = [];
+  for (const link of links) {
+    if ((view.filters.size && !passesFilters(link)) || (view.reason && !link.reasons.includes(view.reason))) continue;
+    link.folded ??= `${searchable(link.url)} ${[...link.said, ...link.reasons].join(" ").toLowerCase()}`;
+    const words = view.words.filter((word) => !link.folded.includes(word));
+    const holdsWords = (source) => {
+      source.folded ??= `${source.text} ${source.raw}`.toLowerCase();
+      return words.every((word) => foldedPages[source.page].includes(word) || source.folded.includes(word));
+    };
+    const sources = words.length ? link.sources.filter(holdsWords) : link.sources;
+    if (sources.length || !words.length) found.push({ link, sources });
+  }
+  return found;
+}
+
+function groupByPage(found) {
+  const groups = new Map();
+  for (const { link, sources } of found) {
+    for (const source of sources.length ? sources : [null]) {
+      const page = source ? source.page : -1;
+      if (!groups.has(page)) groups.set(page, []);
+      groups.get(page).push({ link, source });
+    }
+  }
+  return [...groups].sort(([a, rowsA], [b, rowsB]) => rowsB.length - rowsA.length || (pages[a] < pages[b] ? -1 : 1));
+}
+
+function draw() {
+  const found = matches();
+  const [items, card] = view.grouping === "page" ? [groupByPage(found), pageCard] : [found, linkCard];
+  const where = view.grouping === "page" ? ` on ${plural(items.length, "page")}` : "";
+  const part = found.length < links.length ? `${found.length.toLocaleString("en")} of ` : "";
+  byId("count").textContent = found.length ? `${part}${plural(links.length, "link")}${where}` : "Nothing matches.";
+  byId("findings").replaceChildren();
+  appendInSteps(byId("findings"), items, card, CARDS_AT_ONCE, CARDS_AT_ONCE);
+}
+
+function setUp() {
+  for (const filter of FILTERS) {
+    const count = links.filter((link) => has(link, filter)).length;
+    if (!count) continue;
+    const button = make("button", filter, filter, " ", make("small", "", count.toLocaleString("en")));
+    button.setAttribute("aria-pressed", false);
+    button.addEventListener("click", () => {
+      if (!view.filters.delete(filter)) view.filters.add(filter);
+      button.setAttribute("aria-pressed", view.filters.has(filter));
+      draw();
+    });
+    byId("filters").append(button);
+  }
+  for (const reason of [...new Set(links.flatMap((link) => link.reasons))].sort()) {
+    byId("reason").append(new Option(reason, reason));
+  }
+  byId("reason").addEventListener("change", (event) => {
+    view.reason = event.target.value;
+    draw();
+  });
+  byId("search").addEventListener("input", (event) => {
+    view.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
+    draw();
+  });
+  for (const button of byId("grouping").children) {
+    button.addEventListener("click", () => {
+      view.grouping = button.value;
+      for (const other of byId("grouping").children) other.setAttribute("aria-pressed", other === button);
+      draw();
+    });
+  }
+  byId("controls").hidden = false;
+  draw();
+}
+
+if (links.length) setUp();
