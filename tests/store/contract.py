@@ -13,6 +13,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.result import PastVisit, Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
 from antcrawl.model.task import Visit
+from antcrawl.model.templates import TemplateCompressor
 from antcrawl.store.protocol import load_plan, plan_value
 
 HOST = "a.test"
@@ -187,7 +188,8 @@ class StoreContract:
 
     def test_committing_twice_changes_only_the_credits(self, store):
         body = body_from(b"once")
-        batch = Batch([found(A), found(B, score=1.0)], [fetched(A, body=body)], [A], {B: 0.5, C: 1.0}, [(1, 2, A)])
+        batch = Batch([found(A), found(B, score=1.0)], [fetched(A, body=body)], [A], fingerprints=[(1, 2, A)])
+        batch.credits = {B: 0.5, C: 1.0}
         store.commit(batch)
         store.commit(batch)
         assert [(record.url, record.score) for record in store.scan()] == [(A, 0.0), (B, 2.0)]
@@ -207,6 +209,15 @@ class StoreContract:
         body.discard()
         assert max(map(len, store.body(body.digest))) <= PART_BYTES
         assert b"".join(decompress(store.body(body.digest))) == data
+
+    def test_templates_are_kept_like_bodies(self, store):
+        compressor = TemplateCompressor()
+        body = [compressor.body_from(b"<p>page %d" % number, HOST) for number in range(20)][-1]
+        batch = Batch([found(A)], [fetched(A, body=body)], templates=[body.template])
+        store.commit(batch)
+        store.commit(batch)
+        assert list(store.body(body.template.digest)) == [body.template.data]
+        assert b"".join(decompress(store.body(body.digest), store.body)) == b"<p>page 19"
 
     def test_dropped_bodies_are_gone(self, store):
         old, new = body_from(b"old"), body_from(b"new")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from antcrawl.api.blocking import run_blocking
+from antcrawl.api.config import with_config
 from antcrawl.api.run import Run
 from antcrawl.api.targets import Target, Targets, as_list, read_targets
 from antcrawl.engine.engine import Ending
@@ -56,6 +57,7 @@ async def run_crawl(
     targets: Targets | None, options: Mapping[str, object], prepare: Callable[[Run], None]
 ) -> CrawlSummary:
     """`prepare` sees the run before it starts."""
+    options = with_config("crawl", options, resuming=not targets)
     urls = with_listed_seeds(targets, options)
     if options.get("store") is None and urls:
         options = {**options, "store": default_store(urls[0])}

@@ -14,7 +14,9 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 
 def table_lines(store: Store, form: str, chosen: Fields, changed_since: datetime | None = None) -> Iterator[str]:
     """`form` is "jsonl" or "csv"."""
-    fields = all_fields(lambda url: (0.0, 0), chosen)
+    from antcrawl.store.link_graph import LinkScores  # brings in NumPy
+
+    fields = all_fields(LinkScores(store).of, chosen)
     return (csv_lines if form == "csv" else json_lines)(StoredCrawl(store).pages(changed_since), fields)
 
 

@@ -72,7 +72,7 @@ class Page:
     """Any fetched URL: a page, an asset, a redirect or a failure. `ok` tells them apart."""
 
     def __init__(
-        self, url: str, depth: int, result: Result, links: bytes | None, parts: Callable[[], Iterable[bytes]]
+        self, url: str, depth: int, result: Result, links: bytes | None, parts_of: Callable[[str], Iterable[bytes]]
     ) -> None:
         self.url, self.depth = url, depth
         self.status, self.ok = result.status, result.succeeded
@@ -82,19 +82,19 @@ class Page:
         self.size, self.truncated, self.digest = result.size, result.truncated, result.digest
         self.elapsed = result.elapsed
         self.canonical, self.duplicate_of, self.worker = result.canonical, result.duplicate_of, result.worker
-        self._result, self._links, self._parts = result, links, parts
+        self._result, self._links, self._parts_of = result, links, parts_of
 
     @classmethod
     def stored(cls, record: Record, store: Store) -> Self:
         """The record has a result, and was read with its "links"."""
         assert record.result is not None
-        digest = record.result.digest
-        return cls(record.url, record.depth, record.result, record.links, lambda: store.body(digest) if digest else ())
+        return cls(record.url, record.depth, record.result, record.links, store.body)
 
     @classmethod
     def live(cls, task: Task, visit: Visit) -> Self:
-        parts = list(visit.body.parts()) if visit.body else []  # its spool file goes at the commit
-        return cls(task.url, task.depth, visit.result, visit.links, lambda: parts)
+        bodies = filter(None, [visit.body, visit.body and visit.body.template])
+        parts = {body.digest: list(body.parts()) for body in bodies}  # now, since a spool file goes at the commit
+        return cls(task.url, task.depth, visit.result, visit.links, lambda key: parts.get(key, ()))
 
     def __repr__(self) -> str:
         return f"<Page {self.status or self.error} {self.url}>"
@@ -128,7 +128,7 @@ class Page:
 
     def iter_body(self) -> Iterator[bytes]:
         """The body in pieces, for one that is too large to hold."""
-        return decompress(self._parts())
+        return decompress(self._parts(), self._parts_of)
 
     @cached_property
     def body(self) -> bytes:
@@ -179,6 +179,9 @@ class Page:
         content = cut_to_main_content(tree)
         content.rewrite_links(lambda link: _absolute(base, link))
         return content
+
+    def _parts(self) -> Iterable[bytes]:
+        return self._parts_of(self.digest) if self.digest else ()
 
     def _parse(self) -> Tree:
         is_xml = format_of(self.content_type) is Format.XHTML

@@ -30,6 +30,10 @@ class Console:
 
     def __exit__(self, *_: object) -> None:
         self._restore_signals()
+        self.clear()
+
+    def clear(self) -> None:
+        """Take the line of progress away."""
         if self._shown:
             self._show("", 0)
             sys.stderr.write("\r")

@@ -58,12 +58,12 @@ class Output:
     def colour(self) -> bool:
         return self.path is None and wants_colour(sys.stdout)
 
-    def write(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
+    def write(self, pieces: Iterable[str] | Iterable[bytes], append: bool = False) -> None:
         try:
             if self.path is None:
                 self._write_standard_output(pieces)
             else:
-                self._write_file(pieces)
+                self._write_file(pieces, append)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -82,12 +82,12 @@ class Output:
                 sys.stdout.buffer.write(piece)
         sys.stdout.flush()
 
-    def _write_file(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
+    def _write_file(self, pieces: Iterable[str] | Iterable[bytes], append: bool) -> None:
         try:
-            with open(self._draft, "wb") as file:
+            with open(self.path if append and self.path else self._draft, "ab" if append else "wb") as file:
                 for piece in pieces:
                     file.write(piece.encode("utf-8", "backslashreplace") if isinstance(piece, str) else piece)
-            if not self._in_place:
+            if not (self._in_place or append):
                 os.replace(self._draft, self._target)
         finally:
             if not self._in_place:

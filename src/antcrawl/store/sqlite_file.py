@@ -31,7 +31,6 @@ CREATE TABLE urls (
 CREATE INDEX queue ON urls (host, priority DESC, score DESC) WHERE {PENDING};
 CREATE TABLE results (id INTEGER PRIMARY KEY, result BLOB NOT NULL, links BLOB, anchors BLOB, places BLOB);
 CREATE TABLE bodies (digest TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (digest, part));
-CREATE TABLE dictionaries (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE fingerprints (
     key INTEGER NOT NULL, id INTEGER NOT NULL, simhash INTEGER NOT NULL, PRIMARY KEY (key, id)
 ) WITHOUT ROWID;
