@@ -73,10 +73,11 @@ def test_store_made_with_credentials_needs_them_again(chain):
     assert broken(check(chain.url, store=STORE, auth="ann:pw"), chain) == FAULTS
 
 
-def test_findings_of_another_site_do_not_carry_over(chain, outside):
+def test_a_store_of_another_site_is_refused(chain, outside):
     outside["/"] = anchors("/theirs")
     check(chain.url, store=STORE, max_pages=5)
-    assert broken(check(outside.url, store=STORE), outside) == {"/theirs"}
+    run_cli("check", outside.url, "--store", STORE).assert_refused(chain.url, "use another --store")
+    assert not outside.log
     assert len(chain.targets) == 5
 
 
