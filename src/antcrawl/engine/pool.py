@@ -53,7 +53,7 @@ class Pool:
         self._setup = (plan, settings.changed(), spool)
         self._visitor = Visitor(plan, settings, spool)
         self._on_visit, self._spawn, self._on_error = on_visit, spawn, on_error
-        # Goes along with each errand done in this process. Its last argument does the errand.
+        # Goes along with each errand, which is then done in this process. Its last argument does the errand.
         self.escort: Callable[[Task, Errand, Callable[[Errand], Awaitable[Visit]]], Awaitable[Visit]] | None = None
         self._children: list[_Child] = []
         self._ready: list[_Child] = []
@@ -73,7 +73,7 @@ class Pool:
 
     def submit(self, task: Task, errand: Errand) -> None:
         child = min(self._ready, key=lambda child: len(child.errands), default=None)
-        if child and (self._most > 1 or len(child.errands) < (self._local + 1) * _OWN_SHARE):
+        if child and not self.escort and (self._most > 1 or len(child.errands) < (self._local + 1) * _OWN_SHARE):
             self._send(child, task, errand)
         else:
             self._run_here(task, errand)
