@@ -9,6 +9,7 @@ from antcrawl.api.run import Run
 from antcrawl.api.targets import Targets
 from antcrawl.engine.engine import Ending
 from antcrawl.engine.progress import Progress
+from antcrawl.engine.soft_404s import Soft404Finder
 from antcrawl.model.errors import LoginError, StoreError
 from antcrawl.model.settings import Settings
 from antcrawl.report.findings import build_report
@@ -43,6 +44,8 @@ async def run_check(targets: Targets | None, options: Mapping[str, object], prep
         baseline = read_baseline(path)
     async with Run("check", targets, options) as run:
         prepare(run)
+        if "soft-404" not in run.engine.settings.ignore_warning:
+            Soft404Finder(run.engine, run.render)
         ending, failure = None, None
         try:
             ending = await run.execute()

@@ -13,21 +13,26 @@ from antcrawl.model import want as wants
 from antcrawl.model.errors import LoginError
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Result
+from antcrawl.model.rules import Rules
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Task, Visit
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.admission import Admission
+from antcrawl.policy.credentials import has_site_credentials
 from antcrawl.policy.logins import is_sent_to_login
 from antcrawl.policy.retry import MAX_RETRY_AFTER, retry_wait
 from antcrawl.policy.scope import Scope
 
 _REFUSALS_BEFORE_GIVING_UP = 3
+_429S_BEFORE_GIVING_UP = 6
 _SILENCES_BEFORE_GIVING_UP = 8
 
 
 class Sequel:
     def __init__(self, plan: Plan, settings: Settings, scope: Scope, admission: Admission) -> None:
         self._plan, self._settings, self._scope, self._admission = plan, settings, scope, admission
+        self._rules = Rules(settings.rule, settings.accept)
+        self._logged_in = has_site_credentials(settings)
         self._strikes: dict[str, int] = {}  # by host: bad answers in a row
         self._given_up: dict[str, Result] = {}
 
@@ -37,6 +42,8 @@ class Sequel:
         return result and replace(result, fetched_at=time.time())
 
     def retry_wait(self, task: Task, visit: Visit) -> float | None:
+        if visit.transient and self._rules.accepts(visit.result.status, task.url):
+            return None
         self._count_strike(task.host, visit)
         if not visit.transient or task.host in self._given_up:
             return None
@@ -47,7 +54,7 @@ class Sequel:
         location = visit.result.location
         first = task.trail[0][0] if task.trail else task
         watches_login = task.host != LOCAL_HOST and bool(
-            first.want & wants.START or (self._plan.has_credentials and self._scope.owns(first.host))
+            first.want & wants.START or (self._plan.has_credentials and self._sends_login(first))
         )
         if location and (watches_login or visit.set_cookies or task.trail):
             found = self._admission.redirect(location.partition("#")[0], task)
@@ -76,11 +83,18 @@ class Sequel:
                 raise LoginError(f"{first.url} leads to the login page {landed.partition('?')[0]}; {advice}")
         return None
 
+    def _sends_login(self, task: Task) -> bool:
+        return self._scope.owns(task.host) and (self._logged_in or bool(self._rules.headers_for(task.url)))
+
     def _count_strike(self, host: str, visit: Visit) -> None:
         result = visit.result
         if result.status in (429, 503) and (visit.retry_after or 0) > MAX_RETRY_AFTER:
             most, reason = _REFUSALS_BEFORE_GIVING_UP, Reason.RATE_LIMITED
             why = f"asks for no requests for {visit.retry_after:.0f} s"
+        elif result.status == 429 and not self._scope.follows_host(host):
+            # A host that says when to come back has earned more patience.
+            most = _429S_BEFORE_GIVING_UP * (2 if visit.retry_after else 1)
+            reason, why = Reason.RATE_LIMITED, "keeps answering 429 Too Many Requests"
         elif result.reason is Reason.TIMEOUT and not self._scope.follows_host(host):
             most, reason, why = _SILENCES_BEFORE_GIVING_UP, Reason.TIMEOUT, "keeps timing out"
         else:

@@ -6,7 +6,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from antcrawl.engine.reading import MAX_PARSED_BYTES, OFFERS, Reader
@@ -17,15 +17,19 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Errand, Visit
-from antcrawl.net.failures import FetchError
+from antcrawl.net.cookies import add_cookies
+from antcrawl.net.failures import FetchError, UnknownIssuer
 from antcrawl.net.folder import MEDIA_TYPES, Folder
 from antcrawl.net.preload import preload_aiohttp
 from antcrawl.parse.html import says_nofollow
 from antcrawl.parse.media import Format, format_of, split_content_type
+from antcrawl.parse.wording import is_empty_shell
 from antcrawl.policy.credentials import Credentials
 from antcrawl.policy.retry import RETRY_STATUSES
+from antcrawl.policy.walls import WALL_BYTES, WALL_STATUSES, WALL_TITLES, wall_in_headers, wall_in_page
 
 if TYPE_CHECKING:
+    from antcrawl.net.chains import ChainDoctor
     from antcrawl.net.client import HttpClient, Response
 
 # A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap.
@@ -42,6 +46,7 @@ class Visitor:
         self._credentials = Credentials(settings, plan.web_starts())
         self._folders = {mount: Folder(mount) for mount in plan.mounts}
         self._client: HttpClient | None = None
+        self._doctor: ChainDoctor | None = None
         self._crawling = plan.mode == "crawl"
 
     async def visit(self, errand: Errand) -> Visit:
@@ -77,7 +82,7 @@ class Visitor:
         result.content_type = MEDIA_TYPES.get(os.path.splitext(path)[1].lower(), "application/octet-stream")
         form = format_of(result.content_type)
         result.lacks = OFFERS[form] | wants.SITEMAP
-        if not (errand.want & result.lacks or form in _PAGE_FORMATS):
+        if not (errand.want & (result.lacks | wants.RAW) or form in _PAGE_FORMATS):
             return
         try:
             with open(path, "rb") as file:
@@ -86,7 +91,13 @@ class Visitor:
         except OSError as error:
             result.status = None
             raise FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}") from None
+        if errand.want & wants.RAW:
+            import mimetypes
+
+            visit.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
+            return
         self._reader.read(errand, visit, form, data)
+        self._mind_scripts(errand, visit, form, data)
 
     async def _from_network(self, errand: Errand, visit: Visit, started: float) -> None:
         if self._client is None:
@@ -94,7 +105,15 @@ class Visitor:
             from antcrawl.net.client import HttpClient
 
             self._client = HttpClient(self._settings, self._plan.networks)
-        response = await self._client.open(errand.url, self._headers(errand))
+        method, body = (errand.script.method, errand.script.body) if errand.script else ("GET", None)
+        try:
+            response = await self._client.open(errand.url, self._headers(errand), method, body)
+        except UnknownIssuer as error:
+            from antcrawl.net.chains import ChainDoctor
+
+            may_fetch = not (self._settings.no_external or self._crawling)
+            self._doctor = self._doctor or ChainDoctor(self._settings, self._plan.networks, may_fetch)
+            raise await self._doctor.diagnose(errand.url, error) from None
         try:
             visit.result.first_byte = time.monotonic() - started
             self._read_head(visit, response)
@@ -103,13 +122,13 @@ class Visitor:
             response.close()
 
     def _headers(self, errand: Errand) -> dict[str, str]:
-        headers = self._credentials.headers_for(errand.url)
-        if errand.cookie:
-            # A cookie that the server has set since replaces the user's of the same name.
-            given = headers.get("Cookie", "").split(";")
-            renewed = {pair.partition("=")[0].strip() for pair in errand.cookie.split(";")}
-            kept = [pair.strip() for pair in given if pair.strip() and pair.partition("=")[0].strip() not in renewed]
-            headers["Cookie"] = "; ".join([*kept, errand.cookie])
+        script = errand.script
+        headers = {} if script and script.anonymous else self._credentials.headers_for(errand.url)
+        if script:
+            headers = script.headers | headers
+        add_cookies(headers, errand.cookie)
+        if self._settings.render != "off":
+            return headers  # an unchanged source says nothing of what its scripts will show
         if errand.etag:
             headers["If-None-Match"] = errand.etag
         if errand.last_modified:
@@ -138,6 +157,7 @@ class Visitor:
         result, settings = visit.result, self._settings
         if errand.want & wants.RAW:
             visit.raw = await _download(response, result, errand.max_bytes) if result.location is None else b""
+            result.headers = response.header_list()
             return
         form = format_of(result.content_type)
         limit = min(settings.max_body_size, MAX_PARSED_BYTES)
@@ -145,6 +165,12 @@ class Visitor:
             result.lacks = OFFERS[form] | wants.SITEMAP
         keeps = self._crawling and not settings.no_bodies and result.status != 304 and not visit.transient
         keeps = keeps and (settings.assets or form in _PAGE_FORMATS or not result.succeeded)
+        if wall := wall_in_headers(response.status, response.headers):
+            _mark_blocked(visit, wall)
+            return
+        if response.status in WALL_STATUSES and response.status > 299 and form in _PAGE_FORMATS:
+            await self._read_refusal(visit, response, keeps)
+            return
         if errand.want & result.lacks & wants.READS:
             data = await _download(response, result, limit)
         elif keeps:
@@ -166,6 +192,35 @@ class Visitor:
         result.digest = visit.body.digest if visit.body else digest_of(data)
         nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
         self._reader.read(errand, visit, form, data, nofollow, response.header("Refresh"))
+        if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
+            _mark_blocked(visit, wall)
+        else:
+            self._mind_scripts(errand, visit, form, data)
+
+    async def _read_refusal(self, visit: Visit, response: Response, keeps: bool) -> None:
+        """Only the page tells a bot wall from the site's own refusal."""
+        chunks: list[bytes] = []
+        limit = min(self._settings.max_body_size, MAX_PARSED_BYTES) if keeps else WALL_BYTES
+        with suppress(FetchError, TimeoutError):  # the status stands, however the body ends
+            async with asyncio.timeout(None if keeps else _CHEAP_SECONDS):
+                await _pour(response, visit.result, limit, chunks.append)
+            if keeps:
+                visit.body = body_from(b"".join(chunks))
+                visit.result.digest = visit.body.digest
+        if wall := wall_in_page(b"".join(chunks)):
+            _mark_blocked(visit, wall)
+
+    def _mind_scripts(self, errand: Errand, visit: Visit, form: Format, data: bytes) -> None:
+        """Notes an empty shell, and hands a page on to the browser if it needs one."""
+        result, render = visit.result, self._settings.render
+        if not result.has_scripts or form not in _PAGE_FORMATS or result.reason:
+            return
+        result.is_shell = not result.forwards_to and is_empty_shell(data, result.charset)
+        if render == "always" or (render == "auto" and result.is_shell):
+            if errand.want & (wants.LINKS | wants.ANCHORS):
+                visit.raw = data
+            else:
+                result.lacks |= wants.ANCHORS  # should a link ask for one later, it takes the browser
 
     async def _stream_to_body(self, visit: Visit, response: Response) -> None:
         writer = BodyWriter(self._spool)
@@ -176,6 +231,15 @@ class Visitor:
             writer.abandon()
             raise
         visit.result.digest = visit.body.digest
+
+
+def _mark_blocked(visit: Visit, message: str) -> None:
+    """What a wall shows is not the page, and asking again only annoys it."""
+    result = visit.result
+    result.reason, result.message = Reason.BLOCKED, message
+    result.is_page, result.title, result.lacks = False, None, 0
+    visit.links = visit.places = visit.anchors = None
+    visit.transient = False
 
 
 async def _download(response: Response, result: Result, limit: int) -> bytes:

@@ -6,16 +6,18 @@ import socket
 import ssl
 
 from antcrawl.model.result import Reason
+from antcrawl.policy.verdict import NO_ROUTE
 
 VETO_MARK = "address, which needs --allow-private"
 _NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME)}
 _OUR_SIDE = {errno.ENETUNREACH, errno.ENETDOWN, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
 _CERTIFICATE_FAULTS = {
+    2: "the certificate comes from an authority that is not trusted",
     9: "the certificate is not valid yet",
     10: "the certificate has expired",
     18: "the certificate is self-signed",
     19: "the certificate comes from an authority that is not trusted",
-    20: "the certificate's issuer is unknown",
+    20: "the certificate's issuer is unknown: it is not trusted, or the server leaves out an intermediate certificate",
     62: "the certificate is for another host name",
     64: "the certificate is for another address",
 }
@@ -28,6 +30,14 @@ class FetchError(Exception):
         self.message = message
         self.transient = transient  # worth another try
         self.uncertain = uncertain  # may be a fault on our side
+
+
+class UnknownIssuer(FetchError):
+    """A certificate's chain stops short, but says where its next link can be had."""
+
+    def __init__(self, issuer_url: str) -> None:
+        super().__init__(Reason.TLS, _CERTIFICATE_FAULTS[19])
+        self.issuer_url = issuer_url
 
 
 def explain(error: Exception, timeout: float) -> FetchError:
@@ -48,10 +58,11 @@ def explain(error: Exception, timeout: float) -> FetchError:
         return _explain_tls(error.certificate_error)
     if isinstance(error, aiohttp.ClientConnectorError):
         return _explain_connecting(error.os_error)
-    if isinstance(error, ssl.SSLError):
-        return _explain_tls(error)
     if isinstance(error, aiohttp.ClientPayloadError):
         return FetchError(Reason.PROTOCOL, "the body was cut off or malformed", transient=True)
+    for fault in (error, error.__cause__):  # through a SOCKS proxy, a failed handshake arrives wrapped
+        if isinstance(fault, ssl.SSLError):
+            return _explain_tls(fault)
     if isinstance(error, aiohttp.ClientConnectionError | OSError):
         return FetchError(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
     if isinstance(error, aiohttp.InvalidURL | UnicodeError):
@@ -76,6 +87,8 @@ def _explain_connecting(error: OSError) -> FetchError:
 
 def _explain_tls(error: Exception) -> FetchError:
     if isinstance(error, ssl.SSLCertVerificationError):
+        if issuer_url := getattr(error, "issuer_url", None):
+            return UnknownIssuer(issuer_url)
         fault = _CERTIFICATE_FAULTS.get(getattr(error, "verify_code", 0))
         return FetchError(Reason.TLS, fault or f"bad certificate: {getattr(error, 'verify_message', error)}")
     detail = str(getattr(error, "reason", None) or "the connection broke").replace("_", " ").lower()
@@ -83,6 +96,8 @@ def _explain_tls(error: Exception) -> FetchError:
 
 
 def _describe(error: OSError) -> str:
+    if error.errno in (errno.ENETUNREACH, errno.ENETDOWN):
+        return NO_ROUTE
     if error.errno and error.errno > 0:
         return os.strerror(error.errno).lower()
     if isinstance(error, socket.gaierror):

@@ -1,5 +1,6 @@
 """How a request leaves this machine: through which proxy, trusting which certificates."""
 
+import contextlib
 import os
 import ssl
 import sys
@@ -9,6 +10,7 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.settings import Settings
 from antcrawl.model.urls import host_of, hostname_of, mask_password, normalize
 
+_UNKNOWN_ISSUER = 20  # OpenSSL's code
 _PROXY_SCHEMES = ("http://", "https://", "socks4://", "socks4a://", "socks5://", "socks5h://")
 
 
@@ -67,6 +69,21 @@ def _bypasses(host: str, no_proxy: str) -> bool:
     return False
 
 
+class _TellingHandshake(ssl.SSLObject):
+    """Adds to the error for an unknown issuer the URL that the last certificate gives for that issuer."""
+
+    def do_handshake(self) -> None:
+        try:
+            super().do_handshake()
+        except ssl.SSLCertVerificationError as error:
+            if error.verify_code == _UNKNOWN_ISSUER:
+                # The public form of this call needs Python 3.13, and gives only undecoded bytes.
+                with contextlib.suppress(AttributeError, LookupError, TypeError):
+                    last = self._sslobj.get_unverified_chain()[-1]  # type: ignore[attr-defined]
+                    vars(error)["issuer_url"] = last.get_info()["caIssuers"][0]
+            raise
+
+
 def _tls_context(settings: Settings) -> ssl.SSLContext:
     context: ssl.SSLContext
     if settings.insecure:
@@ -80,6 +97,7 @@ def _tls_context(settings: Settings) -> ssl.SSLContext:
     else:  # OpenSSL's own paths are the system's store here, and truststore would load them for every connection
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_default_certs()
+        context.sslobject_class = _TellingHandshake
     if settings.ca_file:
         try:
             context.load_verify_locations(settings.ca_file)

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Iterable
 
+from antcrawl.model.rules import Rules
 from antcrawl.model.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, typed_url
 
@@ -10,6 +11,11 @@ _HARMLESS_HEADERS = ("accept", "user-agent", "referer", "cache-control", "pragma
 
 
 def has_credentials(settings: Settings) -> bool:
+    names = (name for rule in settings.rule for name in rule.get("headers", ()))
+    return has_site_credentials(settings) or any(not name.lower().startswith(_HARMLESS_HEADERS) for name in names)
+
+
+def has_site_credentials(settings: Settings) -> bool:
     secret_header = any(not header.lower().startswith(_HARMLESS_HEADERS) for header in settings.header)
     return bool(settings.auth or settings.cookies or secret_header)
 
@@ -22,6 +28,7 @@ class Credentials:
     """Headers go to the starts' hosts, their `www.` twins and each --auth-host, and never down from https to http."""
 
     def __init__(self, settings: Settings, starts: Iterable[str]) -> None:
+        self._rules = Rules(rule for rule in settings.rule if rule.get("headers"))
         self._headers: dict[str, str] = {}
         self._allows_http: dict[str, bool] = {}
         if settings.auth:
@@ -42,6 +49,10 @@ class Credentials:
         self._named = {host_of(typed_url(host)): plain_start or host.startswith("http:") for host in settings.auth_host}
 
     def headers_for(self, url: str) -> dict[str, str]:
+        headers = self._site_headers_for(url)
+        return headers | self._rules.headers_for(url) if self._rules.rules else headers
+
+    def _site_headers_for(self, url: str) -> dict[str, str]:
         if not self._headers:
             return {}
         host = host_of(url)

@@ -5,6 +5,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.model.result import SKIP_REASONS, Reason, Refusal, Result, Verdict
+from antcrawl.policy.code_hosts import names_a_later_part, names_lines
+
+NO_ROUTE = "the network is unreachable"
+NO_NETWORK = "not checked: this machine seems to have no network"
 
 _WALLS = frozenset({401, 403, 407, 408, 451})
 
@@ -51,16 +55,24 @@ def describe_status(status: int) -> str:
         return f"status {status}"
 
 
-def judge_fragment(fragment: str, anchors: set[str], has_scripts: bool) -> Judgement:
-    """Finds a fragment as a browser does: as written, then percent-decoded."""
+def judge_fragment(
+    fragment: str, anchors: set[str], has_scripts: bool, url: str = "", is_shell: bool = False
+) -> Judgement:
+    """Finds a fragment as a browser does: as written, then percent-decoded. `is_shell` is for an unrendered one."""
     written = fragment.partition(":~:")[0]  # the rest is a text directive
     decoded = unquote(written)
     if not written or written in anchors or decoded in anchors or decoded.lower() == "top":
         return GOOD
     if has_scripts and not anchors.isdisjoint(f"user-content-{name}" for name in (written, decoded, decoded.lower())):
         return GOOD
+    if names_lines(url, written):
+        return GOOD
+    if names_a_later_part(url, written):
+        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the code host adds this part by script")
     if written.startswith(("/", "!")):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
+    if is_shell:
+        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the page is empty until its scripts have run")
     nearest = _nearest(decoded, anchors)
     hint = f"; did you mean #{nearest}?" if nearest else ""
     return Judgement(Verdict.BROKEN, Reason.MISSING_FRAGMENT, "no element has this id" + hint)

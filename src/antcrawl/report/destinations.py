@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.result import Reason, Result, Verdict
 from antcrawl.model.rows import Record
+from antcrawl.model.rules import Rules
 from antcrawl.model.task import MAX_REDIRECTS
 from antcrawl.policy.scope import Scope
-from antcrawl.policy.verdict import Judgement, judge, judge_refusal
+from antcrawl.policy.verdict import GOOD, NO_NETWORK, Judgement, describe_status, judge, judge_refusal
+from antcrawl.report.offline import never_left_the_machine, was_offline
 from antcrawl.store.protocol import Part, Store
 
 _NOT_REACHED = Judgement(Verdict.SKIPPED, Reason.LIMIT, "the run ended before it was requested")
@@ -24,11 +27,13 @@ class Destination:
     passed: list[Record] = field(default_factory=list)  # the redirects before `last`
     url: str = ""  # of `last`, or where it leads if that has no row
     own_fragment: bool = False  # a redirect named a fragment, which replaces the link's
+    no_fragments: bool = False  # by a rule
 
 
 class Destinations:
     def __init__(self, store: Store, plan: Plan, scope: Scope) -> None:
         self._store, self._plan, self._scope = store, plan, scope
+        self._rules = Rules(plan.settings.get("rule", ()), plan.settings.get("accept", ()))
 
     def of(self, records: Iterable[Record], parts: Collection[Part] = ()) -> list[Destination]:
         """Follows all the chains a hop at a time, so that the store is read in batches."""
@@ -54,7 +59,9 @@ class Destinations:
         elif result is None:
             end.judgement = _NOT_REACHED
         elif result.location is None:
-            end.judgement = judge(result, result.succeeded or self._scope.owns(self._plan.host_key(record.url)))
+            end.judgement = GOOD if result.succeeded else self._judge_failure(end, result)
+            if self._rules.rules:
+                end.no_fragments = any(rule.no_fragments for rule in self._rules.matching(*_urls_of(end)))
         elif any(earlier.url == record.url for earlier in end.passed):
             end.judgement = _LOOP
         elif len(end.passed) >= MAX_REDIRECTS:
@@ -64,3 +71,23 @@ class Destinations:
             end.own_fragment |= bool(hash_sign)
             return True
         return False
+
+    def _judge_failure(self, end: Destination, result: Result) -> Judgement:
+        if (
+            result.status
+            and result.reason in (None, Reason.BLOCKED)
+            and self._rules.accepts(result.status, *_urls_of(end))
+        ):
+            return Judgement(Verdict.OK, None, f"{describe_status(result.status)}, which is accepted")
+        own_host = self._scope.owns(self._plan.host_key(end.last.url))
+        if not own_host and never_left_the_machine(result) and self._offline:
+            return Judgement(Verdict.UNVERIFIED, result.reason, NO_NETWORK)
+        return judge(result, own_host)
+
+    @cached_property
+    def _offline(self) -> bool:
+        return was_offline(self._store, self._plan, self._scope)
+
+
+def _urls_of(end: Destination) -> list[str]:
+    return [record.url for record in (*end.passed, end.last)]

@@ -1,0 +1,45 @@
+// Runs in each page before its own scripts. It tells when the page has settled, and writes it out.
+(() => {
+  const LONGEST_AWAITED_TIMER = 2000;
+  const timers = new Set();
+  const { setTimeout: set, clearTimeout: clear } = window;
+  const address = location.href;
+
+  window.setTimeout = (handler, delay, ...rest) => {
+    const id = set(handler, delay, ...rest);
+    if (!(delay > LONGEST_AWAITED_TIMER)) {
+      timers.add(id);
+      set(() => timers.delete(id), delay);
+    }
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    timers.delete(id);
+    clear(id);
+  };
+
+  const shadowRootsIn = (root) =>
+    [...root.querySelectorAll("*")].flatMap(({ shadowRoot }) =>
+      shadowRoot ? [shadowRoot, ...shadowRootsIn(shadowRoot)] : [],
+    );
+
+  const tag = (name, attributes) => Object.assign(document.createElement(name), attributes).outerHTML;
+
+  const state = () => [timers.size > 0 || document.readyState !== "complete", document.querySelectorAll("*").length];
+
+  const html = (destination) => {
+    const root = document.documentElement;
+    if (!root) return "";
+    let added = '<meta charset="utf-8">';
+    // After pushState, relative links count from the new address.
+    if (location.href.split("#")[0] !== address.split("#")[0] && !document.querySelector("base[href]")) {
+      added += tag("base", { href: location.href });
+    }
+    if (destination) added += tag("meta", { httpEquiv: "refresh", content: `0;url=${destination}` });
+    const inner = root.getHTML ? root.getHTML({ shadowRoots: shadowRootsIn(document) }) : root.innerHTML;
+    const opening = root.cloneNode().outerHTML.replace(/<\/[^<]*$/, "");
+    return `<!doctype html>${opening}${inner.replace(/^(<head[^>]*>)?/, (head) => head + added)}</html>`;
+  };
+
+  Object.defineProperty(window, "__antcrawl", { value: Object.freeze({ state, html }) });
+})();

@@ -1,0 +1,29 @@
+"""Fragments that a code host's scripts handle, and that are therefore not in its HTML."""
+
+import re
+
+from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
+
+_HOSTS = ("github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "huggingface.co")
+# How GitHub Enterprise, GitLab, Gitea and Bitbucket lay out a repository, under any name.
+_REPOSITORY_PATH = re.compile(r"/[^/?]+/[^?]+?/(?:blob|blame|src/(?:branch|tag|commit)|-/\w+|pull/\d+|commit)(?:/|$)")
+_LINES = re.compile(r"(?:file-.+-)?L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|lines-\d+(?:[:,]\d+)*")
+_LOADED_LATER = re.compile(
+    r"(?:issue(?:comment)?-|(?:discussion|commit|gist)comment-|pullrequestreview-|event-|discussion_r|r|note_)\d+"
+    r"|diff-[\da-f]{32,}.*|readme(?:-ov-file)?"
+)
+
+
+def names_lines(url: str, fragment: str) -> bool:
+    return bool(_LINES.fullmatch(fragment)) and _is_code_host(url)
+
+
+def names_a_later_part(url: str, fragment: str) -> bool:
+    """A comment or a diff, which the page loads once it is open."""
+    return bool(_LOADED_LATER.fullmatch(fragment)) and _is_code_host(url)
+
+
+def _is_code_host(url: str) -> bool:
+    if not url.startswith(WEB_SCHEMES):
+        return False
+    return host_of(url).removeprefix("www.") in _HOSTS or bool(_REPOSITORY_PATH.match(target_of(url)[:1000]))
