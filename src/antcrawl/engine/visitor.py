@@ -17,6 +17,7 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Errand, Visit
+from antcrawl.model.templates import TemplateCompressor
 from antcrawl.net.cookies import add_cookies
 from antcrawl.net.failures import FetchError, UnknownIssuer
 from antcrawl.net.folder import MEDIA_TYPES, Folder
@@ -43,6 +44,7 @@ class Visitor:
         """`spool` is a folder for large bodies on their way to the store."""
         self._plan, self._settings, self._spool = plan, settings, spool
         self._reader = Reader(plan, settings)
+        self._compressor = TemplateCompressor()
         self._credentials = Credentials(settings, plan.web_starts())
         self._folders = {mount: Folder(mount) for mount in plan.mounts}
         self._client: HttpClient | None = None
@@ -188,7 +190,7 @@ class Visitor:
         else:
             await response.discard()
             return
-        visit.body = body_from(data) if keeps else None
+        visit.body = self._compressor.body_from(data, self._plan.host_key(errand.url)) if keeps else None
         result.digest = visit.body.digest if visit.body else digest_of(data)
         nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
         self._reader.read(errand, visit, form, data, nofollow, response.header("Refresh"))
