@@ -21,6 +21,7 @@ COMMANDS = {
     "export": "write the pages of a store as JSON Lines, CSV, Markdown, WARC or a sitemap",
     "pause": "stop every worker of a crawl cleanly",
     "report": "print the link report of a store",
+    "ui": "start, watch and explore crawls in a browser",
     "links": "print the links of one page or file, without checking them",
     "fetch": "get resources to standard output or to files",
     "robots": "say whether robots.txt allows each URL, and by which rule",
