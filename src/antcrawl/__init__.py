@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from antcrawl.api.status import status as status
     from antcrawl.api.stored_crawl import StoredCrawl as StoredCrawl
     from antcrawl.api.stored_crawl import open_store as open_store
+    from antcrawl.api.working import work as work
     from antcrawl.engine.progress import Progress as Progress
     from antcrawl.jobs.events import EventStream as EventStream
     from antcrawl.jobs.fetcher import Fetcher as Fetcher
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
     "api.crawling": ("CrawlSummary", "crawl", "crawl_async"),
+    "api.working": ("work",),
     "api.page": ("Element", "Page"),
     "api.status": ("Status", "pause", "status"),
     "api.reporting": ("read_report",),

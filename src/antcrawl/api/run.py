@@ -5,12 +5,13 @@ import contextlib
 import re
 import shutil
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from antcrawl.api.config import with_config
 from antcrawl.api.planning import Planned, plan_run
-from antcrawl.api.stores import connect_store
+from antcrawl.api.stores import check_cluster_options, connect_store
 from antcrawl.api.targets import Targets, read_targets
 from antcrawl.engine.engine import Ending, Engine
 from antcrawl.engine.heartbeat import Heartbeat
@@ -29,6 +30,9 @@ from antcrawl.net.names import networks_of_starts
 from antcrawl.net.routes import Routes
 from antcrawl.store.protocol import Store, plan_value
 
+if TYPE_CHECKING:
+    from antcrawl.api.clustering import Cluster
+
 
 class Run:
     """Entering opens the store and builds the engine; `execute` seeds and runs it.
@@ -39,6 +43,7 @@ class Run:
     store: Store
     engine: Engine
     meter: Meter
+    cluster: "Cluster | None" = None
     render: Callable[[Task, Visit], Awaitable[None]] | None = None
 
     def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
@@ -52,6 +57,7 @@ class Run:
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = load_cookies(self._given.cookies)
         Routes(self._given)
+        check_cluster_options(self._given)
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
             if not host.startswith(("/", "file:")):
                 typed_url(host)
@@ -61,6 +67,7 @@ class Run:
         self.store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
         try:
             self.heartbeat = Heartbeat(self.store)
+            self.heartbeat.name = self._given.name or self.heartbeat.name
             await self._build()
         except BaseException:
             self.store.close()
@@ -88,12 +95,27 @@ class Run:
         if engine.settings.login_check:
             engine.held_back += 1
             engine.companions.append(lambda: confirm_login(engine, re.compile(engine.settings.login_check or "")))
-        return await (self.heartbeat.accompany(engine, self.meter) if self._given.store else engine.run())
+        drive: Callable[[], Awaitable[Ending]] = engine.run
+        if self._given.store:
+            drive = partial(self.heartbeat.accompany, engine, self.meter)
+        if self.cluster:
+            drive = partial(self.cluster.run, engine, self.heartbeat, drive)
+        if engine.settings.log_format or engine.settings.metrics_port:
+            from antcrawl.api.monitoring import monitored
+
+            drive = partial(monitored, engine, self.meter, self.heartbeat, drive)
+        return await drive()
 
     async def _build(self) -> None:
         store = self.store
         planned = self.planned = plan_run(store, self._mode, self._starts, self._options)
         plan, settings = planned.plan, planned.settings
+        if store.shared:
+            from antcrawl.api.clustering import Cluster
+
+            self.cluster = Cluster(store, planned, self._given)
+            if self._mode is not None:
+                await self.cluster.lay_out()
         if self._mode is not None:
             plan.networks |= await self._networks(planned)
             self._save_plan(planned)

@@ -19,6 +19,7 @@ COMMANDS = {
     "refresh": "revisit the stored pages most worth revisiting, and say what changed",
     "status": "show how far the crawl in a store has come",
     "export": "write the pages of a store as JSON Lines, CSV, Markdown, WARC or a sitemap",
+    "worker": "join a crawl whose store is MongoDB",
     "pause": "stop every worker of a crawl cleanly",
     "report": "print the link report of a store",
     "ui": "start, watch and explore crawls in a browser",

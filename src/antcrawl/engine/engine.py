@@ -35,6 +35,7 @@ class Ending(StrEnum):
     LIMIT = "limit"
     PAUSED = "paused"
     INTERRUPTED = "interrupted"
+    DETACHED = "detached"  # seeded, and left to workers
 
 
 class Engine:
