@@ -6,14 +6,20 @@ from antcrawl.model import want as wants
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import PastVisit, Result
 from antcrawl.model.task import Errand, Task, Visit
-
-MAX_HISTORY = 32
-GONE_STATUSES = (404, 410)
+from antcrawl.policy.refresh.answers import GONE_STATUSES, MAX_HISTORY, is_answer
 
 
 def can_replay(task: Task) -> bool:
     """Does the stored result already hold all that is wanted?"""
     return task.previous is not None and bool(task.got & wants.FETCH) and not task.want & task.previous.lacks
+
+
+def is_young(task: Task, max_age: float, now: float) -> bool:
+    """May an earlier run's result stand in? A failure never does, so a mended link is seen at once."""
+    previous = task.previous
+    if previous is None or not _works(previous) or task.want & previous.lacks:
+        return False
+    return 0 <= now - previous.fetched_at < max_age
 
 
 def errand_for(task: Task, cookie: str) -> Errand:
@@ -25,23 +31,60 @@ def errand_for(task: Task, cookie: str) -> Errand:
 
 def carry_over(previous: Result | None, visit: Visit, plan: Plan) -> None:
     """Make `visit` the next entry in its URL's history."""
-    seen = visit.result
-    failed = not (seen.succeeded or seen.location or (seen.status == 304 and previous))
+    seen, crawling = visit.result, plan.mode == "crawl"
+    not_modified = seen.status == 304 and previous is not None and previous.succeeded
+    failing_since = None if not_modified else _failing_since(previous, seen)
     if previous is None:
-        seen.failing_since = seen.fetched_at if failed else None
+        seen.failing_since = failing_since
+        seen.changed_at = seen.fetched_at if crawling else None
         return
     # A crawl's stored copy outlives a failed visit.
-    keeps_copy = plan.mode == "crawl" and failed and previous.succeeded and seen.status not in GONE_STATUSES
-    if seen.status == 304 or keeps_copy:
+    keeps_copy = crawling and not not_modified and not _is_whole(seen) and _is_whole(previous)
+    if not_modified or keeps_copy:
         visit.result = replace(previous, fetched_at=seen.fetched_at, elapsed=seen.elapsed, first_byte=seen.first_byte)
         visit.unchanged = True
     result = visit.result
-    changed = not visit.unchanged and _essence(result) != _essence(previous)
-    history = previous.history or [PastVisit(previous.fetched_at, previous.status, False)]
-    result.history = [*history, PastVisit(seen.fetched_at, seen.status, changed)][-MAX_HISTORY:]
+    if not_modified:
+        result.etag, result.certificate_expires = seen.etag or previous.etag, seen.certificate_expires
+    elif crawling and previous.digest != result.digest:
+        result.superseded = previous.digest
+    changed = not visit.unchanged and _differs(previous, result)
+    history = previous.history or [PastVisit(previous.fetched_at, _status(previous), False)]
+    status = 304 if not_modified else _status(seen)
+    result.history = [*history, PastVisit(seen.fetched_at, status, changed)][-MAX_HISTORY:]
     result.changed_at = seen.fetched_at if changed else previous.changed_at
-    result.failing_since = (previous.failing_since or seen.fetched_at) if failed else None
+    result.failing_since = failing_since
 
 
-def _essence(result: Result) -> tuple[object, ...]:
-    return result.status, result.location, result.content_digest or result.digest
+def _works(result: Result) -> bool:
+    return result.succeeded or result.location is not None
+
+
+def _is_whole(result: Result) -> bool:
+    return _works(result) or (result.reason is None and result.status in GONE_STATUSES)
+
+
+def _status(result: Result) -> int | None:
+    """None for a reply that began well and then failed."""
+    return result.status if _is_whole(result) or not is_answer(result.status) else None
+
+
+def _failing_since(previous: Result | None, seen: Result) -> float | None:
+    if _works(seen):
+        return None
+    since = previous.failing_since if previous else None
+    if seen.uncertain or seen.status == 429:  # says nothing of the link: it neither starts a spell nor ends one
+        return since
+    return since or seen.fetched_at
+
+
+def _differs(before: Result, now: Result) -> bool:
+    if (before.status, before.location) != (now.status, now.location):
+        return True
+    if not now.succeeded:
+        return False  # the wording of an error page is no change
+    if before.content_digest and now.content_digest:
+        return before.content_digest != now.content_digest
+    if before.digest and now.digest:
+        return before.digest != now.digest
+    return (before.etag, before.last_modified) != (now.etag, now.last_modified)

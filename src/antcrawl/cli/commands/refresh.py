@@ -1,0 +1,68 @@
+"""antcrawl refresh"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+from typing import TYPE_CHECKING
+
+from antcrawl.cli.output import Output, add_output_arguments, add_store_argument, note
+from antcrawl.report.plain import plural
+
+if TYPE_CHECKING:
+    from antcrawl.api.run import Run
+    from antcrawl.report.changes import Changes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_store_argument(parser)
+    add_output_arguments(parser, ("text", "json"), "changes")
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    import asyncio
+
+    from antcrawl.api.refreshing import run_refresh
+    from antcrawl.api.startup import prepare_process
+    from antcrawl.cli.console import Console
+    from antcrawl.engine.engine import Ending
+    from antcrawl.net.preload import run_loop
+    from antcrawl.report.changes import render_changes
+    from antcrawl.report.json_format import to_json
+
+    options = {**options, "store": arguments.store}
+    prepare_process(None, options)
+    output = Output(arguments.output)
+    console, interrupted = Console(arguments.quiet), asyncio.Event()
+    said: set[str] = set()
+    rounds = itertools.count()
+
+    def say_once(text: str) -> None:
+        if not arguments.quiet and text not in said:
+            said.add(text)
+            note(text)
+
+    def prepare(run: Run) -> None:
+        def stop() -> None:
+            interrupted.set()
+            run.engine.stop(Ending.INTERRUPTED)
+
+        if (settings := run.engine.settings).watch:
+            pages = f"up to {plural(settings.budget, 'page')}" if settings.budget else "all pages"
+            say_once(f"revisiting {pages} every {settings.every:g} s; Ctrl-C stops")
+        console.attach(run)
+        console.on_interrupt(stop)
+        if interrupted.is_set():
+            stop()
+
+    def show(changes: Changes) -> None:
+        console.clear()
+        for text in changes.notes:
+            say_once(text)
+        pieces = [to_json(changes), "\n"] if arguments.format == "json" else render_changes(changes)
+        output.write(pieces, append=next(rounds) > 0)
+        if changes.error:
+            note(changes.error)
+
+    with console:
+        return run_loop(run_refresh(options, prepare, show, interrupted)).exit_code

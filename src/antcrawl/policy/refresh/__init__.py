@@ -1,0 +1,1 @@
+"""Which stored pages a refresh spends its budget on. `base` holds the interface."""
