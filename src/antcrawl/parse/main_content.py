@@ -1,36 +1,34 @@
-"""A page's own content, found by its markup alone: scoring the text, as readers do, costs several times more."""
-
-from typing import NamedTuple
+"""The part of a page that a reader came for, without its menus, banners and footers."""
 
 import turbohtml
 
-from antcrawl.parse.volatile import steady
+from antcrawl.parse.html import Tree
 
-_AROUND_CONTENT = ("script", "style", "noscript", "nav", "aside", "footer")
-_HEADINGS = ("h1", "h2", "h3")
-_NAMES = ("nav", "navbar", "navheader", "navfooter", "navigation", "menu", "sidebar", "footer", "breadcrumbs", "ad")
-_UNMARKED_TEMPLATE = ", ".join(
-    ["[role=navigation], [role=contentinfo], [role=complementary]", *(f"div.{name}, div#{name}" for name in _NAMES)]
+_NEVER_CONTENT = "script, style, template, noscript, nav, [role=navigation], [role=search], dialog"
+_PAGE_FURNITURE = (
+    ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary]"
 )
-NODE_BREAK = b"\x0c"  # counts as white space
+_LEAST_SHARE = 0.6  # of the page's text, for a guess at the main content to be believed
 
 
-class MainContent(NamedTuple):
-    root: turbohtml.Node
-    text: bytes  # UTF-8, without volatile parts, with a `NODE_BREAK` between text nodes
-    headings: bytes
+def cut_to_main_content(tree: Tree) -> turbohtml.Element | Tree:
+    """Changes the tree. The page's own markup is believed first; when in doubt, too much beats too little."""
+    tree.remove(_NEVER_CONTENT)
+    for marked in tree.select("main:not([hidden]), [role=main]"):
+        if marked.text.strip():
+            return marked
+    heading = tree.select_one("h1")
+    tree.remove(_PAGE_FURNITURE)
+    content = tree.select_one("body")
+    if content is None:
+        return tree
+    guess = tree.main_content()
+    if guess is not None and _size(guess) >= _LEAST_SHARE * _size(content):
+        content = guess
+    if heading is not None and content is not heading and content.select_one("h1") is None:
+        content.insert(0, turbohtml.Element("h1", None, [turbohtml.Text(heading.text)]))
+    return content
 
 
-def main_content(tree: turbohtml.Document) -> MainContent:
-    """Takes the rest out of the tree, so it must be the tree's last use."""
-    root: turbohtml.Node | None = next(tree.iter_elements("main"), None) or tree.select_one("[role=main]")
-    if root is None:
-        root = next(tree.iter_elements("body"), None) or tree
-        for element in root.select(_UNMARKED_TEMPLATE):
-            if next(element.iter_elements("h1"), None) is None:  # else it wraps the content, whatever its name
-                element.extract()
-    for element in list(root.iter_elements(_AROUND_CONTENT)):
-        element.extract()
-    headings = " ".join([element.text for element in root.iter_elements(_HEADINGS)])
-    text = NODE_BREAK.decode().join(root.strings)
-    return MainContent(root, steady(text.encode(errors="replace")), headings.encode(errors="replace"))
+def _size(element: turbohtml.Element) -> int:
+    return len("".join(element.text.split()))
