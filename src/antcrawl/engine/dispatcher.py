@@ -206,8 +206,12 @@ class Dispatcher:
             pace.pause_until(now + pace.delay)
             self.notes[f"{host} asks for a Crawl-delay of {pace.delay:g} s"] = None
         self._robots_loaded.pop(origin).set_result(permit)
-        for task in self._parked.pop(origin, ()):
-            self.frontier.push(task, now)
+        for place, task in enumerate(self._parked.pop(origin, ())):
+            if place == 0 or task.trail or task.attempt:
+                self.frontier.push(task, now)
+            else:  # back to the store's queue, where what the first pages link to may outrank it
+                self.frontier.settled([task])
+                self.frontier.announce(task.host, 1, reorder=True)
         self._wake()
 
     def _apply_crawl_delay(self, host: str, permit: Permit) -> bool:

@@ -81,7 +81,9 @@ class Soft404Finder:
     def _folders(self) -> list[str]:
         engine = self._engine
         by_host = {host: set(folders) for host, folders in self._suspects.items()}
-        for root in engine.store.roots()[:_MOST_HOSTS] if engine.settings.max_pages is None else ():
+        for root in (
+            [*engine.plan.starts, *engine.store.roots()][:_MOST_HOSTS] if engine.settings.max_pages is None else ()
+        ):
             host = engine.plan.host_key(root)
             if host in self._linked and host not in self._honest and not engine.frontier.host(host).pace.delay:
                 by_host.setdefault(host, set()).add(prefix_of(root))

@@ -1,0 +1,196 @@
+import itertools
+import json
+import socket
+
+import pytest
+
+import antcrawl
+from antcrawl import check
+from tests.support.browser import require_chromium
+from tests.support.cli import finish, press_ctrl_c, run_cli, started
+from tests.support.findings import broken, entry
+from tests.support.replies import Reply, after, anchors, moved, silence, status, text
+
+pytestmark = pytest.mark.service
+
+HELPERS = "const add = (html) => document.querySelector('#root').insertAdjacentHTML('beforeend', html);"
+HELPERS += "const link = (href) => add(`<a href='${href}'>made</a>`);"
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    require_chromium()
+
+
+def app(code, markup=""):
+    return f"{markup}<div id=root></div><script>{HELPERS}{code}</script>"
+
+
+def script(code):
+    return Reply(code, type="text/javascript")
+
+
+def test_broken_link_of_an_application_shows_only_with_render(site):
+    site["/"] = "<div id=root></div>\n<script type=module src=/app.js></script>"
+    site["/app.js"] = script(HELPERS + "(await (await fetch('/menu.json')).json()).forEach(link)")
+    site["/menu.json"] = after(0.3, text(json.dumps(["/gone", "/next#made", "/next#absent"])))
+    site["/next"] = app("setTimeout(() => add('<h2 id=made>'), 400)")
+    assert run_cli("check", site.url).code == 0
+    found = run_cli("check", "--render", site.url, "-f", "json", "--all").json["links"]
+    by_url = {link["url"].removeprefix(site.url): link for link in found}
+    assert {url for url, link in by_url.items() if link["verdict"] != "ok"} == {"/gone", "/next#absent"}
+    assert [by_url[url]["sources"][0]["line"] for url in ("/gone", "/app.js")] == [None, 2]
+
+
+def test_auto_renders_shells_only(site):
+    site["/"] = app("link('/from-full')", "<p>" + "Words. " * 99 + anchors("/shell"))
+    site["/shell"] = app("link('/from-shell')")
+    assert broken(check(site.url, render="auto"), site) == {"/from-shell"}
+
+
+def test_what_scripts_do_to_a_page(site):
+    site["/"] = anchors("/pushed", "/leaves", "/shadow", "/picture", "/latin", "/dialog")
+    site["/pushed"] = app("history.pushState(0, '', '/sub/view'); link('sibling')")
+    site["/leaves"] = app("location.replace('/destination')")
+    site["/shadow"] = app("root.attachShadow({mode: 'open'}).innerHTML = '<a href=/in-shadow>a</a>'")
+    site["/picture"] = app("""add(`<img src=/no.png onerror="this.src='/'">`)""")
+    site["/latin"] = Reply(app("link('/café')").encode("latin-1"), type="text/html; charset=latin1")
+    site["/dialog"] = app("alert('hi'); window.open('/popup'); link('/after-dialog')")
+    expected = {"/sub/sibling", "/destination", "/in-shadow", "/no.png", "/caf%C3%A9", "/after-dialog"}
+    assert broken(check(site.url, render=True), site) == expected
+
+
+def test_pages_share_scripts_and_the_pool_is_bounded(site):
+    pages = [f"/{n}" for n in range(5)]
+    site["/"], site["/robots.txt"] = anchors(*pages), status(404)
+    site["/shared.js"] = script("fetch('/data').then(() => link('/gone'))")
+    times = []
+
+    def data(request):
+        times.append(request.time)
+        return after(0.5)
+
+    site["/data"] = data
+    for page in pages:
+        site[page] = app("import('/shared.js')")
+    report = check(site.url, render=True, render_pages=2)
+    assert (len(entry(report, "/gone").sources), len(site.requests("/shared.js"))) == (5, 1)
+    assert all(third - first >= 0.5 for first, third in zip(times, times[2:], strict=False))
+
+
+def test_robots_exclusions_and_pace_hold_for_the_browser(site, outside):
+    site["/robots.txt"] = text("User-agent: *\nDisallow: /shut\nCrawl-delay: 0.15")
+    asked = ["/shut", "/jump", "/excluded", "/a", "/b", outside.url]
+    site["/"] = app(f"{asked}.forEach((url) => fetch(url)); fetch('/a', {{method: 'DELETE'}})")
+    site["/jump"] = moved("/shut-too")
+    report = check(site.url, render=True, exclude="excluded", no_external=True)
+    assert (sorted(site.targets), outside.connections) == (["/", "/a", "/b", "/jump"], 0)
+    assert all(b.time - a.time >= 0.14 for a, b in itertools.pairwise(site.log))
+    assert any("/shut" in note and "robots.txt" in note for note in report.notes)
+
+
+def test_credentials_stay_on_the_site_and_take_no_action(site, outside):
+    code = f"['/api', '/jump', '/logout', '{outside.url}/direct'].forEach((url) => fetch(url));"
+    site["/"] = Reply(app(code + "fetch('/form', {method: 'POST'})"), headers={"Set-Cookie": "session=1"})
+    site["/jump"] = moved(f"{outside.url}/landing")
+    check(site.url, render=True, header="X-Token: secret")
+    assert (sorted(site.targets), sorted(outside.targets)) == (["/", "/api", "/jump"], ["/direct", "/landing"])
+    headers = site.requests("/api")[0].headers
+    assert (headers["x-token"], headers["cookie"]) == ("secret", "session=1")
+    assert not any({"x-token", "cookie"} & request.headers.keys() for request in outside.log)
+
+
+def test_post_reaches_an_api_and_other_origins_keep_their_answers(site, outside):
+    site["/query"] = lambda request: text(request.body.decode())
+    site["/jump"], outside["/closed"] = moved(f"{outside.url}/closed"), text("/closed")
+    outside["/open"] = Reply("/open", type="text/plain", headers={"Access-Control-Allow-Origin": "*"})
+    site["/"] = app(
+        "const show = (...request) => fetch(...request).then((answer) => answer.text()).then(link);"
+        f"show('/query', {{method: 'POST', body: '/posted'}}); show('/jump');"
+        f"show('{outside.url}/closed'); show('{outside.url}/open')"
+    )
+    assert broken(check(site.url, render=True), site) == {"/posted", "/open"}
+
+
+def test_public_page_cannot_reach_loopback(site, outside, http_proxy):
+    http_proxy.names = {"site.test": site.address}
+    site["/"], site["/jump"] = app(f"fetch('{outside.url}/a'); fetch('/jump')"), moved(f"{outside.url}/b")
+    report = check(site.url_as("site.test"), render=True, proxy=http_proxy.url, processes=1)
+    assert (sorted(site.targets), outside.connections) == (["/", "/jump"], 0)
+    assert any("--allow-private" in note for note in report.notes)
+
+
+def test_the_browser_itself_reaches_no_network(secure_site, outside, authority, closing):
+    udp = closing(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+    udp.bind((outside.address, 0))
+    udp.setblocking(False)
+    there, udp_there = outside.host, f"{outside.address}:{udp.getsockname()[1]}"
+    attempts = [
+        f"new WebSocket('ws://{there}/')",
+        f"new Worker(URL.createObjectURL(new Blob([`new WebSocket('ws://{there}/')`])))",
+        f"new SharedWorker(URL.createObjectURL(new Blob([`fetch('http://{there}/')`])))",
+        f"new EventSource('http://{there}/')",
+        f"new WebTransport('https://{udp_there}/')",
+        f"navigator.sendBeacon('http://{there}/')",
+        "navigator.serviceWorker.register('/worker.js')",
+        f"const p = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{udp_there}'}},"
+        f" {{urls: 'turn:{there}?transport=tcp', username: 'a', credential: 'b'}}]}});"
+        "p.createDataChannel('d'); p.setLocalDescription()",
+    ]
+    hints = "".join(f"<link rel={rel} href=http://{there}/>" for rel in ("preconnect", "prefetch", "prerender"))
+    hints += f'<script type=speculationrules>{{"prefetch": [{{"urls": ["http://{there}/"]}}]}}</script>'
+    code = "".join(f"{{ {attempt} }}" for attempt in attempts) + "setTimeout(() => link('/ran'), 1000)"
+    secure_site["/"] = app(code, hints)
+    report = check(secure_site.url, render=True, no_external=True, ca_file=authority.file)
+    assert (broken(report, secure_site), outside.connections) == ({"/ran"}, 0)
+    assert "/worker.js" not in secure_site.targets
+    with pytest.raises(BlockingIOError):
+        udp.recv(1)
+
+
+def test_page_that_hangs_keeps_its_source_links_and_gets_a_warning(site):
+    site["/"] = anchors("/spins", "/waits", "/fine")
+    site["/spins"], site["/fine"] = app("for (;;);", anchors("/in-source")), app("link('/made')")
+    site["/waits"], site["/never"] = app("link('/early'); setInterval(() => fetch('/never'), 50)"), silence
+    report = check(site.url, render=True, timeout=4, max_retries=0)
+    assert broken(report, site) == {"/in-source", "/made", "/early"}
+    assert [entry(report, page).warnings[0].code for page in ("/spins", "/waits")] == ["not-rendered"] * 2
+
+
+def test_route_that_the_application_lacks_is_a_soft_404(site):
+    routes = "{'/': () => ['/known', '/lost'].forEach(link), '/known': () => add('Known')}"
+    site.fallback = app(f"({routes}[location.pathname] ?? (() => add('No page at ' + location.pathname)))()")
+    report = check(site.url, render=True)
+    assert [(link.url, link.warnings[0].code) for link in report.links] == [(f"{site.url}/lost", "soft-404")]
+
+
+def test_folder_is_rendered_as_a_site(tmp_path):
+    (tmp_path / "secret.txt").write_text("leaked")
+    folder = tmp_path / "dist"
+    folder.mkdir()
+    (folder / "index.html").write_text("<div id=root></div><script type=module src=/app.mjs></script>")
+    (folder / "menu.txt").write_text("gone.html")
+    (folder / "app.mjs").write_text(
+        HELPERS + "link(location.origin + '/index.html');"
+        f"for (const url of ['menu.txt', '../secret.txt', '..%2Fsecret.txt', '{(tmp_path / 'secret.txt').as_uri()}'])"
+        "  fetch(url).then((answer) => answer.ok && answer.text().then(link))"
+    )
+    assert broken(check(folder, render=True), folder.as_uri()) == {"/gone.html"}
+
+
+async def test_crawl_follows_and_keeps_the_rendered_page(site, tmp_path):
+    site["/"], site["/next"] = app("link('/next')"), app("add('<h1>Größe</h1>')")
+    async with antcrawl.Crawler([site.url], render=True, store=tmp_path / "s.antcrawl") as crawler:
+        pages = {page.url: page async for page in crawler}
+        assert "<h1>Größe</h1></div>" in pages[f"{site.url}/next"].body.decode()
+
+
+def test_interrupted_page_is_rendered_on_resuming(site, tmp_path):
+    site["/"], site["/data"] = app("fetch('/data').then(() => link('/gone'))"), silence
+    command = ("check", site.url, "--render", "--store", tmp_path / "s.antcrawl")
+    with started(*command) as process:
+        site.wait_for("/data")
+        press_ctrl_c(process)
+        assert finish(process).code == 130
+    site["/data"] = "here"
+    assert run_cli(*command).code == 1
