@@ -11,10 +11,11 @@ import heapq
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from antcrawl.frontier.pace import HostPace
 from antcrawl.model.task import Task
+from antcrawl.model.urls import LOCAL_HOST
 
 MAX_HOSTS = 20_000  # in the window; the others wait in the store
 _WINDOW_TASKS = 20_000
@@ -37,6 +38,14 @@ class Host:
         self.stamp = 0  # heap entries with another stamp are stale
 
 
+class Sharing(NamedTuple):
+    """The say that a cluster has in one worker's frontier."""
+
+    owns: Callable[[Task], bool]
+    admits: Callable[[Task, float], bool]  # while it refuses the next task, nothing goes
+    lacks_slots: Callable[[Host], None]  # a host has work, and its leased slots are all in use
+
+
 class Frontier:
     def __init__(
         self, concurrency: int, describe: Callable[[str], tuple[HostPace, bool]], largest_first: bool = False
@@ -46,6 +55,7 @@ class Frontier:
         self.held: set[str] = set()
         self.active = 0
         self.overflowed = False  # the store has hosts that the window had no room for
+        self.sharing: Sharing | None = None
         self._concurrency = concurrency
         self._describe = describe
         self._largest_first = largest_first
@@ -62,6 +72,8 @@ class Frontier:
         host = self.hosts.get(name)
         if host is None:
             host = self.hosts[name] = Host(name, *self._describe(name))
+            if self.sharing and name != LOCAL_HOST:
+                host.pace.share = 0
         return host
 
     def announce(self, name: str, count: int, reorder: bool = False) -> None:
@@ -92,7 +104,8 @@ class Frontier:
         """Replace a host's queue with the store's best rows."""
         host = self.host(name)
         known = host.backlog + len(host.queue)
-        host.queue = deque(task for task in tasks if task.url not in self.held and not host.closed)
+        owned = filter(self.sharing.owns, tasks) if self.sharing else tasks
+        host.queue = deque(task for task in owned if task.url not in self.held and not host.closed)
         host.backlog = max(1, known - len(tasks)) if len(tasks) >= asked else 0
         if host.backlog and not host.queue:
             self._hungry[name] = host
@@ -104,6 +117,15 @@ class Frontier:
         host.backlog += len(host.queue)
         host.queue.clear()
         self.schedule(host, now)
+
+    def drop_disowned(self, now: float) -> None:
+        """Empty the window of rows that are now another worker's."""
+        assert self.sharing
+        for host in self.hosts.values():
+            if host.queue and not all(map(self.sharing.owns, host.queue)):
+                host.queue = deque(filter(self.sharing.owns, host.queue))
+                self._hungry[host.name] = host
+                self.schedule(host, now)
 
     def push(self, task: Task, now: float, wait: float = 0.0) -> None:
         """Queue a task that is already held, or is no row at all, ahead of the host's others."""
@@ -125,7 +147,8 @@ class Frontier:
         host = self._best_host()
         if host is None:
             return None
-        if urgent_only and not host.urgent:
+        refused = self.sharing and not self.sharing.admits((host.urgent or host.queue)[0], now)
+        if refused or (urgent_only and not host.urgent):
             self.schedule(host, now)
             return None
         if host.urgent:
@@ -182,7 +205,7 @@ class Frontier:
         self._next_tidy = now + _TIDY_SECONDS
         for name, host in list(self.hosts.items()):
             busy = host.held or host.queue or host.urgent or host.backlog or host.pace.active or name in self._hungry
-            if not busy and host.pace.ready_at <= now:
+            if not busy and not host.pace.share and host.pace.ready_at <= now:
                 del self.hosts[name]
         return self.overflowed and len(self.hosts) < MAX_HOSTS // 2
 
@@ -207,7 +230,11 @@ class Frontier:
         """Put a host in the heap where it now belongs. Call it after changing a host's pace."""
         host.stamp = next(self._stamps)
         pace = host.pace
-        if not (host.urgent or host.queue) or pace.active >= pace.slots:
+        if not (host.urgent or host.queue):
+            return
+        if pace.active >= pace.slots:
+            if self.sharing and pace.slots < pace.bearable:
+                self.sharing.lacks_slots(host)
             return
         if pace.ready_at > now:
             heapq.heappush(self._sleeping, (pace.ready_at, host.stamp, host))

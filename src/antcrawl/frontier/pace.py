@@ -11,13 +11,27 @@ _FIRST_GAP, _LONGEST_GAP = 0.25, 10.0
 
 
 class HostPace:
-    __slots__ = ("_gap", "_latency", "_since_change", "_usual", "active", "ceiling", "delay", "limit", "ready_at")
+    __slots__ = (
+        "_gap",
+        "_latency",
+        "_since_change",
+        "_usual",
+        "active",
+        "ceiling",
+        "delay",
+        "finished",
+        "limit",
+        "ready_at",
+        "share",
+    )
 
     def __init__(self, ceiling: int, delay: float = 0.0) -> None:
         self.ceiling = ceiling
         self.delay = delay
         self.limit = ceiling
         self.active = 0
+        self.finished = 0
+        self.share: int | None = None  # in a cluster, how many of the host's slots this worker has leased
         self.ready_at = 0.0
         self._gap = 0.0  # our own delay, once one slot is still too much
         self._latency = 0.0
@@ -26,6 +40,11 @@ class HostPace:
 
     @property
     def slots(self) -> int:
+        return self.bearable if self.share is None else min(self.share, self.bearable)
+
+    @property
+    def bearable(self) -> int:
+        """How many requests the host takes at once, from all workers together."""
         return min(self.ceiling, 1 if self.delay or self._gap else self.limit)
 
     @property
@@ -42,6 +61,7 @@ class HostPace:
     def finish(self, now: float, status: int | None, latency: float = 0.0, retry_after: float | None = None) -> None:
         """A request ended; `status` is None if no answer came."""
         self.active -= 1
+        self.finished += 1
         self._since_change += 1
         if status in (429, 503):
             self._back_off(rate_limited=status == 429 and retry_after is None)

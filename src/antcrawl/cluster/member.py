@@ -1,0 +1,229 @@
+"""Makes one engine a member of the cluster: it keeps the lease, obeys the table, and looks out for new rows.
+
+A shard changes hands without a repeated fetch: its old owner stops taking rows from it, names it in `holds` until the
+tasks under way are committed, and the new owner waits for that. The shards of a dead worker are taken at once.
+"""
+
+import asyncio
+import contextlib
+import time
+from collections import deque
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from antcrawl.cluster.allowance import Allowance
+from antcrawl.cluster.coordinator import Coordinator, Table
+from antcrawl.cluster.robots import SharedRobotsGate
+from antcrawl.cluster.roster import Beat, Roster
+from antcrawl.cluster.slots import Slots
+from antcrawl.cluster.threads import Threads, rest
+from antcrawl.engine.engine import Engine
+from antcrawl.engine.events import log_event
+from antcrawl.engine.ledger import Entry
+from antcrawl.frontier.frontier import MAX_HOSTS, Sharing
+from antcrawl.model.errors import StoreError, UsageError
+from antcrawl.model.task import Task
+from antcrawl.store.mongo.schema import CONTROL
+from antcrawl.store.mongo.store import MongoStore, Tenure
+
+_ROUND_SECONDS, _HURRIED_ROUND_SECONDS = 0.2, 0.05
+_CENSUS_SECONDS, _CENSUS_REST = 0.2, 15  # counting takes at most a fifteenth of the time, however long the queue
+_RATE_SECONDS = 3.0
+
+
+class Member:
+    def __init__(self, engine: Engine, store: MongoStore, name: str, shown: dict[str, Any]) -> None:
+        """`shown` is kept up to date with what `status` says of this worker."""
+        self._engine, self._store, self._shown = engine, store, shown
+        self._threads = Threads()
+        self._woken, self._recount = asyncio.Event(), asyncio.Event()
+        self._roster = Roster(store.database, engine.settings.lease)
+        self._coordinator = Coordinator(store)
+        self._slots = Slots(engine, store.database, self._roster, self._threads, lambda session: session in self._live)
+        self._allowance = Allowance(engine, store, self._threads, self._woken)
+        self._robots = engine.dispatcher.robots = SharedRobotsGate(engine, store.database, self._slots.loading_robots)
+        self._tenure = store.tenure = Tenure(has_lapsed=self._roster.has_lapsed, on_rows=self._learn_scope)
+        self._beat = Beat(name)
+        self._table = Table()
+        self._live: dict[int, Beat] = {}
+        self.limited = self._ended = False
+        # The epoch and count of changes: as last read with all shards in hand, and as of the last look for work.
+        self._moment: tuple[int, int] | None = None
+        self._looked_after: tuple[int, int] | None = None
+        self._connected = True
+        self._done = 0
+        self._samples = deque([(time.monotonic(), 0)])
+        engine.frontier.sharing = Sharing(self._owns, self._admits, self._slots.request)
+        engine.companions += [self._take_part, self._slots.keep, self._watch_backlog]
+        self._later_checks, engine.end_checks = engine.end_checks, [self._is_over]
+        engine.leads = lambda: self._table.leader == self._beat.session != 0
+        engine.listeners.append(self._count)
+        store.database.on_outage = self._note_outage
+
+    async def leave(self) -> None:
+        """Hand everything back, so that nobody has to wait for the lease to run out."""
+        self._store.database.patience = 0.0
+        with contextlib.suppress(StoreError):
+            if self._roster.trusted_until:
+                await self._slots.give_up()
+                await self._allowance.settle(self._roster.session, self._live, self.limited, leaving=True)
+            await self._threads.run(self._roster.leave)
+        self._store.tenure = None
+        self._threads.close()
+        self._robots.threads.close()
+
+    async def _take_part(self) -> None:
+        self._allowance.reset()
+        if await self._threads.run(self._roster.running, self._beat.name):
+            raise UsageError(f"a worker named {self._beat.name} is already running; choose another --name")
+        await self._join()
+        while not self._ended:
+            self._beat.rate = self._rate()
+            if view := await self._threads.run(self._exchange, msgspec.structs.replace(self._beat)):
+                self._table, self._live, changes, self.limited = view
+                await self._allowance.settle(self._roster.session, self._live, self.limited)
+                self._obey(changes)
+                self._engine.wake()
+            else:
+                self._lose_lease()
+                await self._join()
+            hurried = self._moment is None or all(beat.idle_at for beat in self._live.values())
+            await rest(self._woken, _HURRIED_ROUND_SECONDS if hurried else _ROUND_SECONDS)
+
+    async def _join(self) -> None:
+        await self._threads.run(self._roster.join, self._beat.name)
+        self._tenure.session = self._roster.session
+        self._beat = Beat(self._beat.name, self._roster.session, may_add_work=bool(self._later_checks))
+        self._woken.set()
+        log_event("joined", session=self._roster.session)
+
+    def _exchange(self, beat: Beat) -> tuple[Table, dict[int, Beat], int, bool] | None:
+        """One round of talk with the database, on a thread. None if the lease is lost."""
+        if not self._roster.renew(beat):
+            return None
+        if not self._connected:
+            self._connected = True
+            log_event("database-back")
+        table = self._table
+        query = {"_id": {"$in": ["table", "counters", "budget"]}, "epoch": {"$ne": table.epoch}}
+        control = {found["_id"]: found for found in self._store.database.find(CONTROL, query)}
+        if "table" in control:
+            table = msgspec.convert(control["table"], Table)
+        live = self._roster.live(with_backlogs=table.leader == beat.session)
+        changes = control["counters"].get("changes", 0)
+        return self._coordinator.act(table, beat.session, live, changes), live, changes, "budget" in control
+
+    def _obey(self, changes: int) -> None:
+        table, beat, tenure = self._table, self._beat, self._tenure
+        self._ended = table.ended and beat.session in table.sessions
+        mine = table.shards_of(beat.session)
+        shards = tenure.shards & mine
+        if shards != mine and table.is_obeyed(self._live):
+            others = [other.holds for other in self._live.values() if other.session != beat.session]
+            shards |= mine.difference(*others)
+        if beat.epoch != table.epoch:
+            beat.epoch = tenure.epoch = table.epoch
+            beat.backlog = None
+            self._woken.set()
+            self._recount.set()
+        self._moment = (table.epoch, changes) if shards == mine else None
+        if shards != tenure.shards:
+            self._set_shards(shards)
+        holds = sorted(shards | self._draining(frozenset(beat.holds) - shards))
+        if holds != beat.holds:
+            beat.holds = holds
+            self._woken.set()
+        if len(holds) > len(shards):
+            self._moment = None
+        if beat.idle_at != self._moment:
+            beat.idle_at = None
+        self._shown["coordinator"] = table.leader == beat.session
+
+    def _set_shards(self, shards: frozenset[int]) -> None:
+        lost, self._tenure.shards = self._tenure.shards - shards, shards
+        if lost:
+            self._engine.frontier.drop_disowned(time.monotonic())
+        self._shown["shards"] = sorted(shards)
+        self._recount.set()
+        log_event("shards", count=len(shards), epoch=self._tenure.epoch)
+
+    def _draining(self, lost: frozenset[int]) -> frozenset[int]:
+        shard_of, host_key = self._store.layout.shard_of, self._engine.plan.host_key
+        return lost and lost.intersection(shard_of(url, host_key(url)) for url in self._engine.frontier.held)
+
+    def _lose_lease(self) -> None:
+        """Tasks under way keep their old epoch, so their results cannot replace a successor's."""
+        log_event("lease-lost", session=self._beat.session)
+        for url in self._engine.frontier.held:
+            self._tenure.stale.setdefault(url, self._tenure.epoch)
+        self._moment = self._looked_after = None
+        self._set_shards(frozenset())
+        self._slots.forfeit()
+        self._allowance.reset()
+
+    def _owns(self, task: Task) -> bool:
+        return self._store.layout.shard_of(task.url, task.host) in self._tenure.shards
+
+    def _admits(self, task: Task, now: float) -> bool:
+        # The clock is read afresh: this process may have been frozen since `now`.
+        return time.monotonic() < self._roster.trusted_until and self._allowance.admits(task)
+
+    def _learn_scope(self, hosts: Collection[str]) -> None:
+        """Another worker may have found that a start leads to one of these hosts, which makes its robots.txt bind."""
+        ledger = self._engine.ledger
+        if not all(map(ledger.scope.follows_host, hosts)):
+            ledger.read_roots()
+
+    async def _watch_backlog(self) -> None:
+        """Other workers add rows to this one's shards without telling it."""
+        engine, frontier = self._engine, self._engine.frontier
+        while True:
+            started, moment = time.monotonic(), self._moment
+            by_host, by_shard = await self._threads.run(self._store.census, self._tenure.shards, MAX_HOSTS)
+            for name, count in by_host.items():
+                host = frontier.hosts.get(name)
+                counted = host.backlog + len(host.queue) + host.held if host else 0
+                if count > counted and not (host and host.closed):
+                    frontier.announce(name, count - counted, engine.reorders)
+                if host and not host.on_site and engine.ledger.scope.follows_host(name):
+                    frontier.promote(name, engine.settings.host_concurrency, time.monotonic())
+            engine.wake()
+            self._shown["backlog"] = sum(by_shard.values())
+            if moment and self._moment and moment[0] == self._moment[0]:
+                self._beat.backlog = list(by_shard.items())
+            await rest(self._recount, max(_CENSUS_SECONDS, (time.monotonic() - started) * _CENSUS_REST))
+
+    async def _is_over(self) -> bool:
+        """The engine asks after each look at the store that found no work; the last answer came before that look."""
+        idle_at, self._looked_after = self._looked_after, self._moment
+        if idle_at and idle_at == self._moment != self._beat.idle_at and self._engine.frontier.is_empty:
+            self._beat.idle_at = idle_at
+            self._woken.set()
+        all_idle = self._moment and all(beat.idle_at == self._moment for beat in self._live.values())
+        if self._beat.may_add_work and all_idle and self._beat.idle_at:
+            # These checks take a dry engine to mean that all work is done, so they wait until that is true.
+            for check in self._later_checks:
+                if not await check():
+                    self._beat.idle_at = self._looked_after = None
+                    return False
+            self._beat.may_add_work = False
+        return self._ended
+
+    def _note_outage(self, why: str) -> None:
+        if self._connected:
+            self._connected = False
+            log_event("database-lost", message=why)
+
+    def _count(self, entries: list[Entry]) -> None:
+        self._done += len(entries)
+
+    def _rate(self) -> float:
+        now, samples = time.monotonic(), self._samples
+        if self._engine.frontier.is_empty:
+            samples.clear()  # time without work says nothing of speed
+        samples.append((now, self._done))
+        while len(samples) > 2 and samples[1][0] < now - _RATE_SECONDS:
+            samples.popleft()
+        return (self._done - samples[0][1]) / max(now - samples[0][0], _ROUND_SECONDS)

@@ -1,0 +1,199 @@
+"""Leases hosts' slots for one worker's frontier, and passes pauses between the workers that share a host.
+
+A share is lowered here before the database hears of it, and raised only after the database has agreed.
+"""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+from pymongo import ReplaceOne
+
+from antcrawl.cluster.host_budget import Claim, HostBudget
+from antcrawl.cluster.roster import Roster
+from antcrawl.cluster.threads import Threads, rest
+from antcrawl.engine.engine import Engine
+from antcrawl.frontier.frontier import Host
+from antcrawl.store.mongo.connection import Connection
+from antcrawl.store.mongo.schema import HOSTS
+
+_SHARED_POLL, _LONE_POLL, _SWEEP_SECONDS = 0.05, 0.2, 0.5
+_IDLE_SECONDS = 5.0  # after which a host's slots are given up
+_TURN_SECONDS, _LONGEST_TURN = 1.0, 10.0  # when a host has fewer slots than workers
+_LONG_PAUSE = 1.0  # told to the database even while nobody shares the host, in case this worker dies
+_KEPT_SECONDS = 3600.0
+
+
+@dataclass(slots=True)
+class _Lease:
+    host: Host
+    busy_at: float
+    turn_began: float = 0.0
+    finished_before_turn: int = 0
+    told_ready_at: float = 0.0
+    told_delay: float = 0.0
+
+
+class Slots:
+    def __init__(
+        self, engine: Engine, database: Connection, roster: Roster, threads: Threads, is_live: Callable[[int], bool]
+    ) -> None:
+        self.loading_robots: Counter[str] = Counter()
+        self._engine, self._database, self._roster, self._threads = engine, database, roster, threads
+        self._is_live = is_live
+        self._leases: dict[str, _Lease] = {}
+        self._due: set[str] = set()
+        self._woken = asyncio.Event()
+        self._next_sweep = 0.0
+
+    def request(self, host: Host) -> None:
+        if host.name not in self._leases or self._leases[host.name].host is not host:
+            self._leases[host.name] = _Lease(host, time.monotonic())
+        if host.name not in self._due:
+            self._due.add(host.name)
+            self._woken.set()
+
+    def forfeit(self) -> None:
+        """The session is lost, and its slots with it."""
+        for name, lease in self._leases.items():
+            self._set_share(lease, 0)
+            self._due.add(name)
+
+    async def keep(self) -> None:
+        while True:
+            if self._leases and time.monotonic() < self._roster.trusted_until:
+                self._sweep(time.monotonic())
+                await self._exchange(leaving=False)
+            await rest(self._woken, _SHARED_POLL if self._due else _LONE_POLL)
+
+    async def give_up(self) -> None:
+        self._due.update(self._leases)
+        for _ in range(3):  # what a conflict leaves behind lapses with the session
+            if self._due:
+                await self._exchange(leaving=True)
+
+    def _sweep(self, now: float) -> None:
+        if now < self._next_sweep:
+            return
+        self._next_sweep = now + _SWEEP_SECONDS
+        for name, lease in self._leases.items():
+            pace = lease.host.pace
+            if self._wants(lease.host) or lease.host.held:
+                lease.busy_at = now
+            long_pause = pace.ready_at > max(lease.told_ready_at, now + _LONG_PAUSE)
+            if now - lease.busy_at > _IDLE_SECONDS or long_pause or pace.delay > lease.told_delay:
+                self._due.add(name)
+
+    async def _exchange(self, leaving: bool) -> None:
+        session = self._roster.session
+        budgets = await self._threads.run(self._read, session, list(self._due))
+        if session != self._roster.session:
+            return
+        shares, changed = {}, {}
+        for name, budget in budgets.items():
+            if lease := self._leases.get(name):
+                before = msgspec.to_builtins(budget)
+                shares[name] = self._revise(lease, budget, session, leaving)
+                if msgspec.to_builtins(budget) != before:
+                    changed[name] = budget
+        conflicts = await self._threads.run(self._write, changed) if changed else set()
+        if session != self._roster.session or not self._roster.trusted_until:
+            return
+        for name, share in shares.items():
+            lease = self._leases[name]
+            if name in conflicts:
+                lease.told_ready_at = 0.0
+                self._due.add(name)
+            else:
+                self._agreed(lease, budgets[name], share)
+        if conflicts:
+            self._woken.set()
+
+    def _revise(self, lease: _Lease, budget: HostBudget, session: int, leaving: bool) -> int | None:
+        """Put this worker's part into a host's budget. Gives the share to have once that is written; None to let go."""
+        host, pace, now = lease.host, lease.host.pace, time.monotonic()
+        if not budget.claims:
+            budget.known, budget.delay = False, 0.0  # whoever comes next reads robots.txt for itself
+        if pace.ready_at > max(now, lease.told_ready_at):
+            budget.until = max(budget.until, self._roster.to_database_time(pace.ready_at))
+        if leaving and pace.active and pace.delay:  # a request was broken off
+            budget.until = max(budget.until, self._roster.to_database_time(now + pace.delay))
+        pace.pause_until(self._roster.from_database_time(budget.until))
+        lease.told_ready_at, lease.told_delay = pace.ready_at, pace.delay
+        budget.delay = max(budget.delay, pace.delay)
+        budget.known |= pace.finished > 0 and host.name not in self.loading_robots
+        mine = budget.claim_of(session)
+        mine.wants, mine.bearable = self._wants(host), pace.bearable
+        if leaving or not (mine.wants or host.held or now - lease.busy_at <= _IDLE_SECONDS):
+            budget.claims.remove(mine)
+            self._set_share(lease, 0)
+            return None
+        if pace.share and self._turn_is_over(lease, budget, mine, now):
+            budget.claims.remove(mine)
+            budget.claims.append(mine)
+            lease.turn_began, lease.finished_before_turn = now, pace.finished
+        share = budget.entitlement(mine, pace.ceiling)
+        self._set_share(lease, min(share, pace.share or 0))
+        mine.slots = max(share, pace.active)
+        return share
+
+    def _turn_is_over(self, lease: _Lease, budget: HostBudget, mine: Claim, now: float) -> bool:
+        pace = lease.host.pace
+        served = budget.known and pace.finished > lease.finished_before_turn and now > lease.turn_began + _TURN_SECONDS
+        stuck = now > max(lease.turn_began, pace.ready_at) + _LONGEST_TURN
+        return (served or stuck) and budget.starves_others(mine)
+
+    def _agreed(self, lease: _Lease, budget: HostBudget, share: int | None) -> None:
+        host = lease.host
+        if share is None and not self._wants(host):
+            del self._leases[host.name]
+            self._due.discard(host.name)
+            return
+        if share and not host.pace.share:
+            lease.turn_began, lease.finished_before_turn = time.monotonic(), host.pace.finished
+        if share and len(budget.claims) == 1:
+            self._due.discard(host.name)
+        else:
+            self._due.add(host.name)
+        self._set_share(lease, share or 0)
+
+    def _set_share(self, lease: _Lease, share: int) -> None:
+        """Also lets the frontier see a pause that has just been learnt."""
+        lease.host.pace.share = share
+        self._engine.frontier.schedule(lease.host, time.monotonic())
+        self._engine.wake()
+
+    def _wants(self, host: Host) -> int:
+        work = host.pace.active + len(host.urgent) + len(host.queue) + (host.name in self.loading_robots)
+        return min(work, host.pace.ceiling, self._engine.settings.concurrency)
+
+    def _read(self, session: int, names: Collection[str]) -> dict[str, HostBudget]:
+        budgets = {name: HostBudget() for name in names}
+        for found in self._database.find(HOSTS, {"$or": [{"_id": {"$in": names}}, {"contenders": session}]}):
+            budgets[found["_id"]] = msgspec.convert(found, HostBudget)
+        strangers = {c.session for budget in budgets.values() for c in budget.claims if not self._is_live(c.session)}
+        dead = set(filter(self._roster.has_lapsed, strangers))
+        for budget in budgets.values():
+            if budget.delay and any(claim.slots and claim.session in dead for claim in budget.claims):
+                budget.until = max(budget.until, self._roster.to_database_time(time.monotonic() + budget.delay))
+            budget.claims = [claim for claim in budget.claims if claim.session not in dead]
+        return budgets
+
+    def _write(self, budgets: dict[str, HostBudget]) -> set[str]:
+        """Gives the hosts that another worker wrote first."""
+        writes = []
+        for name, budget in budgets.items():
+            fields = msgspec.to_builtins(budget) | {"version": os.urandom(8).hex()}
+            if len(budget.claims) > 1:
+                fields["contenders"] = [claim.session for claim in budget.claims]
+            elif not budget.claims:
+                expiry = self._roster.to_database_time(time.monotonic() + _KEPT_SECONDS)
+                fields["expires"] = datetime.fromtimestamp(expiry, UTC)
+            writes.append(ReplaceOne({"_id": name, "version": budget.version}, fields, upsert=True))
+        names = list(budgets)
+        return {names[at] for at in self._database.write(HOSTS, writes)}

@@ -1,0 +1,1 @@
+"""The store in a MongoDB database. Importing anything here needs the `cluster` extra."""

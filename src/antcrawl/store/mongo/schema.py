@@ -1,0 +1,70 @@
+"""The collections, their indexes, and the form of a row.
+
+A row's `_id` is a hash of its URL. `pending` is `want.is_pending`, kept as a field so that the queue's indexes can
+be partial. `epoch` is that of the last worker to write a result. A packed part too large to sit in the row is a
+string: its key in `blobs`, where bodies are too.
+"""
+
+from hashlib import blake2b
+
+from pymongo import IndexModel, UpdateOne
+
+from antcrawl.model import want as wants
+from antcrawl.model.errors import StoreError
+from antcrawl.store.mongo.connection import Connection, Document
+
+FORMAT_VERSION = 1
+URLS, BLOBS, FINGERPRINTS, ROOTS, STATE = "urls", "blobs", "fingerprints", "roots", "state"
+CONTROL, WORKERS, HOSTS, ROBOTS = "control", "workers", "hosts", "robots"
+PARTS = ("links", "places", "anchors")
+QUEUE_ORDER = {"priority": -1, "score": -1, "sequence": 1}
+
+_ONLY_PENDING = {"partialFilterExpression": {"pending": True}}
+_INDEXES = {
+    URLS: [
+        IndexModel([("pending", 1), ("host", 1), *QUEUE_ORDER.items(), ("shard", 1)], name="queue", **_ONLY_PENDING),
+        IndexModel([("shard", 1), ("host", 1), ("pending", 1)], name="backlog", **_ONLY_PENDING),
+        IndexModel([("_id", 1), ("want", 1), ("depth", 1)], name="seen"),  # look-ups never load a page
+        IndexModel("sequence"),
+    ],
+    FINGERPRINTS: [IndexModel("key")],
+    WORKERS: [IndexModel("live"), IndexModel("expires", expireAfterSeconds=7 * 86_400)],
+    HOSTS: [IndexModel("contenders"), IndexModel("expires", expireAfterSeconds=0)],
+    ROBOTS: [IndexModel("expires", expireAfterSeconds=0)],
+}
+
+
+def key_of(url: str) -> bytes:
+    """Cryptographic, so that no site can make two of its URLs collide."""
+    return blake2b(url.encode(), digest_size=16).digest()
+
+
+def has_bits(field: str, bits: object) -> Document:
+    return {"$ne": [{"$bitAnd": [field, bits]}, 0]}
+
+
+MARK_PENDING = {"$set": {"pending": {"$and": [has_bits("$want", wants.FETCH), has_bits("$want", {"$bitNot": "$got"})]}}}
+
+
+def check_format(database: Connection, create: bool) -> bool:
+    """False if the database is not a store yet."""
+    marker = database.get(CONTROL, "format")
+    if marker and marker["version"] > FORMAT_VERSION:
+        raise StoreError(
+            f"{database.label} has store format {marker['version']}, newer than this antcrawl reads; upgrade antcrawl"
+        )
+    if not marker:
+        for name in database.collection_names():
+            # Empty collections may have been made ahead, to shard them.
+            foreign = not name.startswith("system.") and database.find(name, {}, ["_id"], limit=1)
+            if foreign and not database.get(CONTROL, "format"):
+                raise StoreError(f"{database.label} is not an antcrawl store: it holds the collection {name!r}")
+    if create and not marker:
+        for name, indexes in _INDEXES.items():
+            _create_indexes(database, name, indexes)
+        database.write(CONTROL, [UpdateOne({"_id": "format"}, {"$set": {"version": FORMAT_VERSION}}, upsert=True)])
+    return bool(marker) or create
+
+
+def _create_indexes(database: Connection, name: str, indexes: list[IndexModel]) -> None:
+    database.attempt(lambda: database[name].create_indexes(indexes))

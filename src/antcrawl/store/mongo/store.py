@@ -1,0 +1,281 @@
+"""The `Store` protocol on MongoDB."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
+
+from antcrawl.model import want as wants
+from antcrawl.model.errors import StoreError
+from antcrawl.model.result import Reason, Refusal, Result
+from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
+from antcrawl.model.shards import Layout
+from antcrawl.model.task import Task
+from antcrawl.store.mongo import schema
+from antcrawl.store.mongo.commit import Commit, advance
+from antcrawl.store.mongo.connection import Connection, Document
+from antcrawl.store.mongo.schema import BLOBS, CONTROL, QUEUE_ORDER, STATE, URLS, has_bits, key_of
+from antcrawl.store.protocol import Part
+
+T = TypeVar("T")
+
+_WRITER_PATIENCE, _READER_PATIENCE = 300.0, 15.0
+_SCAN_ROWS, _BULK_ROWS, _HOSTS_AT_ONCE = 500, 10_000, 50
+_PEEK_SLACK = 16
+_TASK_FIELDS = ("want", "got", "depth", "hops", "lineage", "priority", "score", "sequence")
+_RECORD_FIELDS = ("url", "want", "got", "depth", "priority", "score", "refusal", "result", "sequence")
+_decode_result = msgspec.msgpack.Decoder(Result).decode
+
+
+@dataclass
+class Tenure:
+    """What a worker may see and write. The cluster replaces these values; the store's thread reads them."""
+
+    shards: frozenset[int] = frozenset()
+    epoch: int = 0
+    session: int = 0
+    stale: dict[str, int] = field(default_factory=dict)  # URLs taken under a lost lease, with its epoch
+    has_lapsed: Callable[[int], bool] = lambda session: False
+    on_rows: Callable[[Collection[str]], None] = lambda hosts: None  # told the hosts of the rows that `peek` found
+
+
+class MongoStore:
+    shared = True
+
+    def __init__(self, url: str, writing: bool = True, create: bool = True) -> None:
+        self.database = Connection(url, _WRITER_PATIENCE if writing else _READER_PATIENCE)
+        self.label = self.database.label
+        self.tenure: Tenure | None = None  # without one, every row is in view
+        try:
+            if not schema.check_format(self.database, writing and create):
+                raise StoreError(f"{self.label} holds no crawl yet")
+            self.layout = self.read_layout()
+        except BaseException:
+            self.close()
+            raise
+
+    def get_value(self, key: str) -> Any:
+        found = self.database.get(STATE, key)
+        return found and json.loads(found["json"])
+
+    def get_values(self, prefix: str) -> dict[str, Any]:
+        found = self.database.find(STATE, {"_id": {"$regex": f"^{re.escape(prefix)}"}}, sort=[("_id", 1)])
+        return {entry["_id"]: json.loads(entry["json"]) for entry in found}
+
+    def set_value(self, key: str, value: Any) -> None:
+        self.commit(Batch(values={key: value}))
+
+    def roots(self, skip: int = 0) -> list[str]:
+        return [root["url"] for root in self.database.find(schema.ROOTS, {"_id": {"$gte": skip}}, sort=[("_id", 1)])]
+
+    def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
+        rows = self._among(urls, ["want", "depth"], hint="seen")
+        return {url: (row["want"], row["depth"]) for url, row in rows}
+
+    def commit(self, batch: Batch) -> None:
+        for step in self.commit_steps(batch):
+            step()
+
+    def commit_steps(self, batch: Batch) -> list[Callable[[], None]]:
+        if (tenure := self.tenure) is None:
+            return Commit(self.database, batch, self.layout).steps()
+        epoch = tenure.epoch  # before `stale`, which is filled before the epoch moves on
+        epoch = min([epoch, *(tenure.stale.pop(outcome.url, epoch) for outcome in batch.outcomes)])
+        return Commit(self.database, batch, self.layout, epoch, tenure.session).steps()
+
+    def backlog(self, limit: int) -> dict[str, int]:
+        rows = self._over_pending(self.tenure.shards if self.tenure else None, _tally("$host", limit))
+        return {row["_id"]: row["rows"] for row in rows}
+
+    def census(self, shards: Collection[int], limit: int) -> tuple[dict[str, int], dict[int, int]]:
+        """The pending rows of these shards: by host, for up to `limit` hosts, and by shard."""
+        facets = {"hosts": _tally("$host", limit), "shards": _tally("$shard", self.layout.size)}
+        found = self._over_pending(shards, [{"$project": {"_id": 0, "host": 1, "shard": 1}}, {"$facet": facets}])
+        hosts, by_shard = ({row["_id"]: row["rows"] for facet in found for row in facet[name]} for name in facets)
+        return hosts, by_shard
+
+    def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
+        found: dict[str, list[Task]] = {host: [] for host in wanted}
+        limits = {host: count + _PEEK_SLACK for host, count in wanted.items()}
+        while limits:
+            # Nobody knows how many of a host's best rows are to be skipped, so a host that falls short asks for more.
+            heads, asked, limits = self._queue_heads(limits), limits, {}
+            for host, rows in heads.items():
+                free = [row for row in rows if row["url"] not in skip and not self._is_held(row)]
+                if len(free) < wanted[host] and len(rows) == asked[host]:
+                    limits[host] = asked[host] * 4
+                else:
+                    found[host] = [_task(row) for row in free[: wanted[host]]]
+        if self.tenure:
+            self.tenure.on_rows([host for host, tasks in found.items() if tasks])
+        return found
+
+    def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
+        return {url: self._record(row) for url, row in self._among(urls, [*_RECORD_FIELDS, *parts])}
+
+    def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
+        recent = {} if fetched_since is None else {"fetched_at": {"$gte": fetched_since}}
+        return map(self._record, self._scan(recent, [*_RECORD_FIELDS, *parts]))
+
+    def body(self, digest: str) -> Iterator[bytes]:
+        head = self.database.get(BLOBS, digest) or {}
+        if "data" in head:
+            yield head["data"]
+        for name in head.get("parts", ()):
+            yield from self.body(name)
+
+    def drop_bodies(self, digests: Collection[str]) -> None:
+        for some in _chunks(digests, _BULK_ROWS):
+            heads = self.database.find(BLOBS, {"_id": {"$in": some}, "parts": {"$exists": True}})
+            names = (some, *(head["parts"] for head in heads))
+            self.database.write(BLOBS, [DeleteMany({"_id": {"$in": keys}}) for keys in names], ordered=True)
+
+    def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
+        return [
+            (entry["key"], entry["simhash"], entry["url"])
+            for some in _chunks(keys, _BULK_ROWS)
+            for entry in self.database.find(schema.FINGERPRINTS, {"key": {"$in": some}})
+        ]
+
+    def counts(self) -> Counts:
+        refused = {"$isArray": "$refusal"}
+        fetched = [has_bits("$got", wants.FETCH), has_bits("$want", wants.FETCH), {"$not": [refused]}]
+        tests = {
+            "fetched": {"$and": fetched},
+            "fetched_in_scope": {"$and": [*fetched, has_bits("$want", wants.LINKS)]},
+            "pending": "$pending",
+            "refused": refused,
+        }
+        sums = {name: {"$sum": {"$cond": [test, 1, 0]}} for name, test in tests.items()}
+        totals = self.database.aggregate(URLS, [{"$group": {"_id": None, **sums}}])
+        return Counts(**{name: total[name] for total in totals for name in tests})
+
+    def restart(self, keep_visits: bool) -> None:
+        kept = {"$cond": [{"$isArray": "$refusal"}, 0, {"$bitAnd": ["$got", wants.FETCH]}]} if keep_visits else 0
+        fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": None, "pending": False}
+        self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])])
+        self.database.write(schema.ROOTS, [DeleteMany({})])
+
+    def reopen(self, scores: Mapping[str, float]) -> None:
+        wanted = {"want": {"$bitsAllSet": wants.FETCH}}
+        reset = {"got": 0, "refusal": None, "pending": True}
+        self._update(
+            UpdateOne({"_id": key_of(url), **wanted}, {"$set": {"score": score, **reset}})
+            for url, score in scores.items()
+        )
+        advance(self.database, "changes")
+
+    def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
+        self._update(
+            UpdateOne({"_id": key_of(url)}, {"$set": {"priority": priority, "score": score}})
+            for url, priority, score in ranks
+        )
+
+    def close(self) -> None:
+        self.database.close()
+
+    def read_layout(self) -> Layout:
+        return msgspec.convert(self.database.get(CONTROL, "layout") or {}, Layout)
+
+    def set_layout(self, layout: Layout) -> None:
+        """Moves every row to its new shard. No worker may be running."""
+        saved = self.database.get(CONTROL, "layout") or {"prefixes": []}
+        if saved["prefixes"] != layout.prefixes or saved.get("moving"):
+            self.database.write(
+                CONTROL, [UpdateOne({"_id": "layout"}, {"$set": {**saved, "moving": True}}, upsert=True)]
+            )
+            self._update(
+                UpdateOne({"_id": row["_id"]}, {"$set": {"shard": shard}})
+                for row in self._scan({}, ["url", "host", "shard", "sequence"])
+                if (shard := layout.shard_of(row["url"], row["host"])) != row["shard"]
+            )
+        self.database.write(CONTROL, [ReplaceOne({"_id": "layout"}, msgspec.to_builtins(layout), upsert=True)])
+        self.layout = layout
+
+    def _over_pending(self, shards: Collection[int] | None, stages: list[Document]) -> list[Document]:
+        if shards is not None and not shards:
+            return []
+        everything = shards is None or len(shards) == self.layout.size
+        match = {"pending": True} if everything else {"pending": True, "shard": {"$in": list(shards or ())}}
+        return self.database.aggregate(URLS, [{"$match": match}, *stages], hint="backlog")
+
+    def _queue_heads(self, limits: Mapping[str, int]) -> dict[str, list[Document]]:
+        heads: dict[str, list[Document]] = {host: [] for host in limits}
+        fields = dict.fromkeys(("url", "host", "result", "hold", *_TASK_FIELDS), 1) | {"_id": 0}
+        pipelines: list[list[Document]] = [
+            [{"$match": match}, {"$sort": QUEUE_ORDER}, {"$limit": limit}, {"$project": fields}]
+            for host, limit in limits.items()
+            if (match := self._queue_of(host))
+        ]
+        for first, *others in _chunks(pipelines, _HOSTS_AT_ONCE):
+            unions = [{"$unionWith": {"coll": URLS, "pipeline": pipeline}} for pipeline in others]
+            for row in self.database.aggregate(URLS, [*first, *unions], batchSize=_BULK_ROWS):
+                heads[row["host"]].append(row)
+        for rows in heads.values():  # a union promises no order
+            rows.sort(key=lambda row: (-row["priority"], -row["score"], row["sequence"]))
+        return heads
+
+    def _queue_of(self, host: str) -> Document | None:
+        """The filter for a host's pending rows in view; None if it can have none."""
+        match: Document = {"pending": True, "host": host}
+        if self.tenure is None:
+            return match
+        possible = self.layout.shards_of_host(host)
+        owned = self.tenure.shards.intersection(possible)
+        if len(owned) < len(possible):
+            # As an expression, so that the planner is not tempted by the index that cannot give the order.
+            match["$expr"] = {"$in": ["$shard", list(owned)]}
+        return match if owned else None
+
+    def _is_held(self, row: Document) -> bool:
+        tenure = self.tenure
+        return "hold" in row and tenure is not None and not tenure.has_lapsed(row["hold"])
+
+    def _among(self, urls: Collection[str], fields: list[str], **options: Any) -> Iterator[tuple[str, Document]]:
+        for some in _chunks(urls, _BULK_ROWS):
+            by_key = {key_of(url): url for url in some}
+            for row in self.database.find(
+                URLS, {"_id": {"$in": list(by_key)}}, fields, batch_size=_BULK_ROWS, **options
+            ):
+                yield by_key[row["_id"]], row
+
+    def _scan(self, query: Document, fields: list[str]) -> Iterator[Document]:
+        """Short reads, so that neither a slow reader nor an election loses a cursor."""
+        last = 0
+        options: Document = {"sort": [("sequence", 1)], "limit": _SCAN_ROWS, "batch_size": _SCAN_ROWS}
+        while rows := self.database.find(URLS, {"sequence": {"$gt": last}, **query}, fields, **options):
+            last = rows[-1]["sequence"]
+            yield from rows
+
+    def _update(self, updates: Iterable[UpdateOne]) -> None:
+        for some in _chunks(updates, _BULK_ROWS):
+            self.database.write(URLS, some)
+
+    def _record(self, row: Document) -> Record:
+        refusal = row["refusal"] and Refusal(Reason(row["refusal"][0]), row["refusal"][1])
+        parts = [b"".join(self.body(part)) if isinstance(part, str) else part for part in map(row.get, schema.PARTS)]
+        ranks = (row["want"], row["got"], row["depth"], row["priority"], row["score"])
+        return Record(row["url"], *ranks, refusal, _result(row), *parts)
+
+
+def _tally(key: str, limit: int) -> list[Document]:
+    return [{"$group": {"_id": key, "rows": {"$sum": 1}}}, {"$limit": limit}]
+
+
+def _result(row: Document) -> Result | None:
+    return _decode_result(row["result"]) if "result" in row else None
+
+
+def _task(row: Document) -> Task:
+    return Task(row["url"], row["host"], previous=_result(row), **{name: row[name] for name in _TASK_FIELDS})
+
+
+def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while some := list(islice(remaining, size)):
+        yield some

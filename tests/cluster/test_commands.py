@@ -1,0 +1,150 @@
+"""The commands on a MongoDB store."""
+
+import contextlib
+import json
+import urllib.request
+
+import pytest
+
+import antcrawl
+from antcrawl.store.mongo.store import MongoStore
+from tests.cluster.crew import Pace, fetchers_of, pages_of, plant_tree
+from tests.support.cli import run_cli
+from tests.support.mongo import Mongod, free_port, wait_until
+from tests.support.replies import after, anchors, status
+
+pytestmark = pytest.mark.service
+
+
+def test_check_with_a_second_worker_reports_what_one_machine_does(site, outside, crew):
+    site["/"] = anchors("/a#here", "/a#gone", "/missing", f"{outside.url}/x", f"{outside.url}/y", "mailto:a@b", "/w2/")
+    site["/a"], site["/w2/"] = '<p id="here">', anchors("/a#lost", "/missing")
+    outside.offer("/x")
+    crew.start("w2")
+    words = ("check", site.url, "--format", "json", "--all")
+    shared = run_cli(*words, "--store", crew.store, "--assign", f"{site.url}/w2/=w2", "--pin")
+    crew.finish()
+    assert fetchers_of(crew.store)[f"{site.url}/w2/"] == "w2"
+    assert (shared.code, shared.json["summary"]["broken"]) == (1, 4)
+    stored = run_cli("report", crew.store, "--format", "json", "--all")
+    assert shared.json["links"] == stored.json["links"] == run_cli(*words).json["links"]
+
+
+@pytest.mark.parametrize("command", ["crawl", "check"])
+def test_detach_only_seeds(site, store, command):
+    site.offer("/")
+    seeded = run_cli(command, site.url, "--store", store, "--detach")
+    assert (seeded.code, site.log) == (0, [])
+    assert f"antcrawl worker {store}" in seeded.out
+    assert antcrawl.work(store) == "finished"
+    assert antcrawl.work(store) == "finished"
+    assert site.targets == ["/"]
+
+
+def test_status_metrics_pause_and_export(site, crew):
+    pace, port = Pace(slow=0.3), free_port()
+    plant_tree(site, 400, pace)
+    crew.seed(site.url)
+    crew.start("w1", flags=["--metrics-port", port, "-v"])
+    crew.start("w2")
+    crew.wait_until_all_fetch(["w1", "w2"])
+    lines = run_cli("status", crew.store).out.splitlines()[-2:]
+    assert all(word in line for line in lines for word in ("alive", "/s", "to do", "shard", "last heartbeat"))
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as reply:
+        metrics = dict(line.rsplit(" ", 1) for line in reply.read().decode().splitlines() if line[0] != "#")
+    assert float(metrics['antcrawl_fetched_total{status="2xx"}']) > 0
+    assert float(metrics["antcrawl_shards"]) > 0
+    run_cli("worker", crew.store, "--name", "w1", "-q").assert_refused("w1", "already running")
+    with pytest.raises(antcrawl.UsageError, match="antcrawl pause"):
+        crew.seed(site.url, exclude="/9")
+
+    assert antcrawl.pause(crew.store).state == "paused"
+    crew.finish()
+    assert crew.events("w2", "stopped")[0]["ending"] == "paused"
+    assert crew.events("w1", "fetched")[0]["status"] == 200
+    pace.release()
+    assert antcrawl.crawl(store=crew.store, name="last").ending == "finished"
+    pages = [json.loads(line) for line in run_cli("export", crew.store, "--format", "jsonl").out.splitlines()]
+    assert len(pages) == 400
+    assert {page["worker"] for page in pages} == {"w1", "w2", "last"}
+
+
+def test_longest_prefix_wins_and_a_pin_waits_for_its_worker(site, crew):
+    site["/"] = anchors("/a/1", "/a/b/1?x=1")
+    site.offer("/a/1", "/a/b/1?x=1")
+    crew.seed(site.url, assign=[f"{site.url}/a/b/1?x==late", f"{site.url}/=early"], pin=True)
+    crew.start("early")
+    assert wait_until(lambda: crew.events("early", "waiting"))[0]["assignees"] == ["late"]
+    crew.start("late")
+    crew.finish()
+    assert list(fetchers_of(crew.store).values()) == ["early", "early", "late"]
+
+
+def test_rule_yields_when_its_worker_is_swamped_or_never_comes(site, outside, crew):
+    plant_tree(site, 300, lambda page: after(0.1, page))
+    outside.offer("/")
+    rules = [f"{site.url}/=w1", f"{outside.url}/=absent"]
+    crew.start_together(site.url, outside.url, names=["w1", "w2"], assign=rules, concurrency=4)
+    crew.finish()
+    fetchers = list(fetchers_of(crew.store).values())
+    assert len(fetchers) == 301
+    assert fetchers.count("w2") > 30
+
+
+def test_secrets_come_from_the_workers_own_environment(site, crew, mongod):
+    site["/"] = lambda request: "<p>in" if "authorization" in request.headers else status(401)
+    crew.seed(site.url, auth="ann:hunter2")
+    run_cli("worker", crew.store, "-q").assert_refused("credentials")
+    crew.start("w1", env={"ANTCRAWL_AUTH": "ann:hunter2"})
+    crew.finish()
+    assert pages_of(crew.store)[f"{site.url}/"][0] == 200
+    database = mongod.client[crew.store.rpartition("/")[2]]
+    assert "hunter2" not in str([list(database[name].find()) for name in database.list_collection_names()])
+
+
+@pytest.mark.parametrize("order", ["bfs", "dfs", "opic", "pagerank"])
+def test_every_order(site, store, tmp_path, order):
+    plant_tree(site, 25, fan=3)
+    options = {"order": order, "concurrency": 1, "priority": "/1.$=2"}
+    antcrawl.crawl(site.url, store=store, **options)
+    shared, site.log[:] = site.targets, []
+    antcrawl.crawl(site.url, store=tmp_path / "alone.antcrawl", **options)
+    assert len(shared) == 25
+    assert shared == site.targets
+
+
+def test_refresh(site, store):
+    plant_tree(site, 20)
+    antcrawl.crawl(site.url, store=store)
+    site["/3"], site["/4"], site["/new"] = anchors("/new"), status(404), "<p>new"
+    changes = antcrawl.refresh(store)
+    assert (changes.changed, changes.gone, changes.new) == tuple([f"{site.url}/{path}"] for path in ("3", "4", "new"))
+    site.log.clear()
+    assert antcrawl.refresh(store, budget=5).checked == len(site.targets) == 5
+
+
+def test_database_of_another_program_or_a_newer_format_is_left_alone(mongod, store):
+    database = mongod.client[store.rpartition("/")[2]]
+    run_cli("status", store).assert_refused("holds no crawl")
+    database.invoices.insert_one({"total": 1})
+    with pytest.raises(antcrawl.StoreError, match="not an antcrawl store"):
+        MongoStore(store)
+    assert database.list_collection_names() == ["invoices"]
+    database.control.insert_one({"_id": "format", "version": 99})
+    with pytest.raises(antcrawl.StoreError, match="upgrade"):
+        MongoStore(store)
+
+
+def test_passwords(site, mongo_folder):
+    site.offer("/")
+    with Mongod(mongo_folder / "guarded", "--auth") as server:
+        server.client.admin.command("createUser", "ann", pwd="p@ss/right", roles=[{"role": "readWrite", "db": "c"}])
+        url = f"mongodb://ann:%s@{server.address}/c?authSource=admin"
+        wrong = run_cli("crawl", site.url, "--store", url % "p%40ss-wrong")
+        wrong.assert_refused("authentication failed", "ann:***@")
+        with pytest.raises(antcrawl.StoreError, match="not authorized"):
+            MongoStore(f"mongodb://{server.address}/c")
+        right = run_cli("crawl", site.url, "--store", url % "p%40ss%2Fright", "--log-format", "json")
+        assert right.code == 0
+        with contextlib.closing(MongoStore(url % "p%40ss%2Fright")) as opened:
+            assert "p%40ss" not in wrong.err + right.out + right.err + str(opened.get_values(""))
