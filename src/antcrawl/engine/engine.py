@@ -56,6 +56,7 @@ class Engine:
         self.companions: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self.end_checks: list[Callable[[], Awaitable[bool]]] = []
         self.reorders = settings.concurrency == 1  # new rows may outrank the window's, so reload it after each commit
+        self.lookahead = 2 if self.reorders else _LOOKAHEAD  # rows in the window, in multiples of a host's slots
         self.leads: Callable[[], bool] = lambda: True  # does this engine do the jobs that one worker does for all?
         self.held_back = 0  # while above zero, no new row is started; call `wake` after lowering it
         self.pool = Pool(plan, settings, spool, self._on_visit, self.spawn, self._fail)
@@ -182,7 +183,7 @@ class Engine:
     async def _sync(self) -> None:
         started = time.monotonic()
         await self._commit()
-        if wanted := self.frontier.appetite(2 if self.reorders else _LOOKAHEAD):
+        if wanted := self.frontier.appetite(self.lookahead):
             found = await self.on_store(self.store.peek, wanted, self.frontier.held)
             now = time.monotonic()
             for host, asked in wanted.items():

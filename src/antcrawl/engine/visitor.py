@@ -44,7 +44,7 @@ class Visitor:
         """`spool` is a folder for large bodies on their way to the store."""
         self._plan, self._settings, self._spool = plan, settings, spool
         self._reader = Reader(plan, settings)
-        self._compressor = TemplateCompressor()
+        self._compressor = TemplateCompressor(learns=not plan.refreshing)
         self._credentials = Credentials(settings, plan.web_starts())
         self._folders = {mount: Folder(mount) for mount in plan.mounts}
         self._client: HttpClient | None = None

@@ -32,6 +32,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     has_credentials: bool = False
     run: int = 1
     started_at: float = 0.0
+    refreshing: bool = False  # of one run, never stored
 
     def mount_of(self, url: str) -> Mount | None:
         return next((mount for mount in self.mounts if url.startswith(mount.prefix)), None)

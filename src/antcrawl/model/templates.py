@@ -25,10 +25,14 @@ class _Host:
 
 
 class TemplateCompressor:
-    def __init__(self) -> None:
+    def __init__(self, learns: bool = True) -> None:
+        """Templates are never dropped, so a run that is repeated without end must not make any."""
+        self._learns = learns
         self._hosts: dict[str, _Host] = {}  # most recently used last
 
     def body_from(self, data: bytes, host_name: str) -> Body:
+        if not self._learns:
+            return body_from(data)
         host = self._hosts[host_name] = self._hosts.pop(host_name, None) or _Host()
         if len(self._hosts) > _MAX_HOSTS:
             del self._hosts[next(iter(self._hosts))]
