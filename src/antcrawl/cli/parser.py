@@ -26,6 +26,7 @@ COMMANDS = {
     "links": "print the links of one page or file, without checking them",
     "fetch": "get resources to standard output or to files",
     "robots": "say whether robots.txt allows each URL, and by which rule",
+    "completion": "print the completion script for bash, zsh or fish",
 }
 
 _NAMES_SITEMAP = re.compile(r"\.(xml|gz|txt|rss|atom)$|/.*(sitemap|feed|rss)|^auto$", re.IGNORECASE)
