@@ -12,6 +12,7 @@ from antcrawl.model import want as wants
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.links import unpack_links, unpack_places
 from antcrawl.model.urls import origin_of, split_userinfo, typed_url
+from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.report.destinations import Destinations
 from antcrawl.report.findings import page_name
 
@@ -33,7 +34,7 @@ class RobotsAnswer:
 
 
 async def read_links(target: Target, options: Mapping[str, object]) -> list[PageLink]:
-    """The links of one page or file, in the order of its source."""
+    """The links of one page, sitemap, feed or file, in the order of its source."""
     single = {"scope": "page", "robots": "off", "processes": 1, "store": None, "concurrency": 1}
     async with Run("check", target, {**options, **single}) as run:
         engine = run.engine
@@ -45,6 +46,7 @@ async def read_links(target: Target, options: Mapping[str, object]) -> list[Page
                 engine.stop(Ending.FINISHED)
 
         engine.listeners.append(stop_at_landing)
+        engine.ledger.seed([engine.ledger.admission.start(engine.plan.starts[0], wants.SITEMAP)])
         await run.execute()
         start = run.store.records(engine.plan.starts, ["links", "places"]).values()
         (end,) = Destinations(run.store, engine.plan, engine.ledger.scope).of(start, ["links", "places"])
@@ -54,10 +56,12 @@ async def read_links(target: Target, options: Mapping[str, object]) -> list[Page
             if result and result.succeeded:
                 raise AntcrawlError(f"{name} is {result.content_type or 'of no known type'}, not a page with links")
             raise AntcrawlError(f"cannot read {name}: {end.judgement.message}")
+        if result and result.reason:
+            raise AntcrawlError(f"cannot read all of {name}: {result.message}")
     targets = unpack_links(page.links).targets
     return [
         PageLink(
-            targets[place.target] + (f"#{place.fragment}" if place.fragment else ""),
+            targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else ""),
             place.position[0] if place.position else None,
             place.position[1] + 1 if place.position else None,
             place.element,

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from antcrawl.api.file_targets import page_files, repository_root
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
-from antcrawl.model.urls import split_userinfo, typed_url
-from antcrawl.net.folder import MEDIA_TYPES, page_urls, url_path
+from antcrawl.model.urls import folder_of, split_userinfo, typed_url
+from antcrawl.net.folder import MARKDOWN_SUFFIXES, MEDIA_TYPES, url_path
 
 Target = str | os.PathLike[str]
 Targets = Target | Iterable[Target]
@@ -45,8 +46,15 @@ def read_targets(targets: Targets | None, base_url: str | None = None, allow_fil
     if base_url and not starts.mounts and starts.urls:
         raise UsageError("--base-url says where a folder or file will be published, but no target is one")
     starts.urls = list(dict.fromkeys(starts.urls))
-    starts.mounts.sort(key=lambda mount: (not mount.is_root, -len(mount.prefix)))  # the first that matches answers
+    # The first that matches answers: a site, then a repository, then the folder of a single file.
+    starts.mounts.sort(key=lambda mount: (not mount.is_root, not mount.is_repository, -len(mount.prefix)))
     return starts
+
+
+def sites_of_sitemaps(sitemaps: Iterable[str]) -> list[str]:
+    """Where to start when `--sitemap URL` is all that was given, as when the flag took the target for its value."""
+    urls = [typed_url(sitemap) for sitemap in sitemaps if "://" in sitemap]
+    return [*map(folder_of, urls), *filter(os.path.isdir, sitemaps)]
 
 
 def _as_path(target: Target) -> str | None:
@@ -64,7 +72,7 @@ def _as_path(target: Target) -> str | None:
 
 def _looks_like_host(text: str) -> bool:
     first = text.strip().split("/")[0]
-    if first.startswith((".", "~")) or "\\" in text or first.lower().endswith((*MEDIA_TYPES, ".md")):
+    if first.startswith((".", "~")) or "\\" in text or first.lower().endswith(tuple(MEDIA_TYPES)):
         return False
     return "." in first or ":" in first or first == "localhost" or text.startswith("//")
 
@@ -75,20 +83,46 @@ def _add_path(starts: Starts, path: str, base_url: str | None) -> None:
     folder = os.path.realpath(label)
     if clean_text(folder) != folder:
         raise UsageError(f"the name of {clean_text(folder)!r} is not valid UTF-8")
+    files, sites = _files_in(folder) if is_folder else ([os.path.join(folder, os.path.basename(path))], [])
+    if not files:
+        raise UsageError(f"there is no page to check in {path}")
     prefix = _published_prefix(base_url, "" if is_folder else os.path.basename(path)) if base_url else _file_url(folder)
-    mount = Mount(prefix, folder, label, is_root=is_folder)
-    for other in starts.mounts:
-        if other.prefix == prefix and other.folder != folder:
-            raise UsageError("--base-url can stand for only one folder")
-    if mount not in starts.mounts:
-        starts.mounts.append(mount)
-    if is_folder:
-        pages = list(page_urls(mount))
-        if not pages:
-            raise UsageError(f"there is no page to check in {path}")
-        starts.urls += pages
+    if base_url or not any(map(_is_markdown, files)):
+        mounts = [Mount(prefix, folder, label, is_root=is_folder)]
     else:
-        starts.urls.append(prefix + url_path(os.path.basename(path)))
+
+        def shown(other: str) -> str:
+            return os.path.relpath(other) if not os.path.isabs(path) else other
+
+        root = repository_root(folder)
+        mounts = [Mount(_file_url(site), site, shown(site)) for site in sites]
+        mounts.append(Mount(_file_url(root), root, shown(root), is_root=False, is_repository=True))
+    if any(other.prefix == prefix and other.folder != folder for other in starts.mounts):
+        raise UsageError("--base-url can stand for only one folder")
+    starts.mounts += [mount for mount in mounts if mount not in starts.mounts]
+    starts.urls += [prefix + url_path(file[len(folder) :].lstrip(os.sep)) for file in files]
+
+
+def _files_in(folder: str) -> tuple[list[str], list[str]]:
+    """The files to check, and the folders among them that are the root of a built site."""
+    files = list(page_files(folder))
+    if not any(map(_is_markdown, files)):
+        return files, [folder]
+    kept = list(page_files(folder, honour_gitignore=True))
+    markdown = list(filter(_is_markdown, kept))
+    if not markdown:
+        return [file for file in files if not _is_markdown(file)], [folder]
+    sites: list[str] = []
+    for file in kept:  # a folder's own files come before those below it
+        parent, name = os.path.split(file)
+        is_outermost = name == "index.html" and not any(Path(parent).is_relative_to(site) for site in sites)
+        if is_outermost and not os.path.exists(os.path.join(parent, ".git")):
+            sites.append(parent)
+    return kept, sites
+
+
+def _is_markdown(file: str) -> bool:
+    return file.lower().endswith(MARKDOWN_SUFFIXES)
 
 
 def _published_prefix(base_url: str, file_name: str) -> str:

@@ -1,34 +1,61 @@
-"""From a body to what a `Visit` carries: packed links, places and anchors, and the page's facts."""
+"""From a body to what a `Visit` carries: packed links, places and anchors, and the page's facts.
+
+What only some runs need is imported when it is first met.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from antcrawl.model import want as wants
 from antcrawl.model.packing import pack
-from antcrawl.model.plan import Plan
-from antcrawl.model.result import Reason
+from antcrawl.model.plan import Mount, Plan
+from antcrawl.model.result import Reason, Result
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Errand, Visit
-from antcrawl.parse.document import MAX_LINKS, Document
-from antcrawl.parse.html import anchors_of, parse_tree, read_html
+from antcrawl.net.folder import SOURCE_VIEW
+from antcrawl.parse.document import MAX_LINKS, Document, Position
+from antcrawl.parse.html import Tree, anchors_of, parse_tree, read_html
 from antcrawl.parse.media import Format, sniff
 from antcrawl.parse.resolver import Resolver
 from antcrawl.parse.stylesheet import read_stylesheet
+from antcrawl.policy.traps import can_vary
+
+if TYPE_CHECKING:
+    from antcrawl.engine.novelty import NoveltyJudge
 
 MAX_PARSED_BYTES = 32 << 20
+MAX_SITEMAP_BYTES = 64 << 20  # the protocol allows 50 MiB
 
 # What reading each format can give.
 OFFERS = {
     Format.HTML: wants.LINKS | wants.ANCHORS,
     Format.XHTML: wants.LINKS | wants.ANCHORS,
+    Format.MARKDOWN: wants.LINKS | wants.ANCHORS,
     Format.UNKNOWN: wants.LINKS | wants.ANCHORS | wants.STYLE,
     Format.CSS: wants.LINKS | wants.STYLE,
     Format.SVG: wants.ANCHORS,
     Format.OTHER: 0,
 }
+_IGNORE_MARK = "antcrawl-ignore"
+
+
+def most_bytes_read(errand: Errand) -> int:
+    return MAX_SITEMAP_BYTES if errand.want & wants.SITEMAP else MAX_PARSED_BYTES
 
 
 class Reader:
     def __init__(self, plan: Plan, settings: Settings) -> None:
         self._plan = plan
         self._settings = settings
+        self._crawling = plan.mode == "crawl"
+        self._novelty: NoveltyJudge | None = None
+        self._rewrite: Callable[[str], str] | None = None
+        if self._crawling or settings.strip_param or settings.remap:
+            from antcrawl.policy.rewriting import rewriter
+
+            self._rewrite = rewriter(settings, self._crawling)
 
     def read(
         self,
@@ -42,26 +69,82 @@ class Reader:
         """Fill in `visit`. Text in place of bytes is HTML that is already decoded."""
         url, result = errand.url, visit.result
         mount = self._plan.mount_of(url)
+        is_markdown = form is Format.MARKDOWN and bool(mount or errand.want & wants.START)
+        if errand.want & wants.SITEMAP and isinstance(data, bytes) and not is_markdown:  # noqa: SIM102
+            if self._read_sitemap(errand, visit, data, mount):
+                return
         if form is Format.UNKNOWN and isinstance(data, bytes):
             form = Format.CSS if errand.want & wants.STYLE else sniff(data)
-        if form is Format.CSS and isinstance(data, bytes):
-            document = read_stylesheet(data, result.charset, Resolver(url, mount=mount))
-        elif form is Format.SVG:
-            document = Document(anchors=anchors_of(parse_tree(data, result.charset, is_xml=True)))
-        elif form in (Format.HTML, Format.XHTML):
+        if form in (Format.HTML, Format.XHTML):
             tree = parse_tree(data, result.charset, is_xml=form is Format.XHTML)
             links = bool(errand.want & wants.LINKS)
-            document = read_html(tree, url, links=links, mount=mount, nofollow=nofollow, refresh=refresh)
+            if links and _may_ignore_links(data, tree):
+                from antcrawl.parse.ignoring import drop_ignored_links
+
+                drop_ignored_links(tree)
+            self._fill(visit, read_html(tree, url, links=links, mount=mount, nofollow=nofollow, refresh=refresh))
+            if links and mount is None:
+                self._weigh(url, result, tree)
+        elif form is Format.CSS and isinstance(data, bytes):
+            self._fill(visit, read_stylesheet(data, result.charset, Resolver(url, mount=mount)))
+        elif form is Format.SVG:
+            self._fill(visit, Document(anchors=anchors_of(parse_tree(data, result.charset, is_xml=True))))
+        elif is_markdown and isinstance(data, bytes) and not url.endswith(SOURCE_VIEW):
+            self._read_markdown(errand, visit, data, mount)
         else:
             result.lacks &= wants.SITEMAP
-            return
-        self._fill(visit, document)
 
-    def _fill(self, visit: Visit, document: Document) -> None:
+    def _read_sitemap(self, errand: Errand, visit: Visit, data: bytes, mount: Mount | None) -> bool:
+        """False if it is none, and may be read as a page instead."""
+        from antcrawl.parse.sitemap import NotASitemapError, read_sitemap
+
         result = visit.result
+        result.lacks &= ~wants.SITEMAP
+        try:
+            document, fault = read_sitemap(data, Resolver(errand.url, mount=mount), MAX_SITEMAP_BYTES)
+        except NotASitemapError as error:
+            if errand.want & wants.LINKS:
+                return False
+            result.reason, result.message = Reason.PROTOCOL, f"not a sitemap: {error}"
+            return True
+        self._fill(visit, document)
+        if fault and result.reason is None:
+            result.reason = Reason.TOO_LARGE if result.truncated else Reason.PROTOCOL
+            result.message = f"only part of the sitemap was read: {'it is too large' if result.truncated else fault}"
+        return True
+
+    def _read_markdown(self, errand: Errand, visit: Visit, data: bytes, mount: Mount | None) -> None:
+        from antcrawl.parse.markdown import read_markdown
+
+        # Its links are the repository's, even where it lies within a built site.
+        repositories = (one for one in self._plan.mounts if one.is_repository and errand.url.startswith(one.prefix))
+        links = bool(errand.want & wants.LINKS)
+        document, source = read_markdown(data, errand.url, links=links, mount=next(repositories, mount))
+        self._fill(visit, document, source.position)
+
+    def _weigh(self, url: str, result: Result, tree: Tree) -> None:
+        """What duplicates, changes and traps are known by. This takes the tree apart."""
+        content = None
+        if self._crawling:
+            from antcrawl.parse.fingerprint import fingerprint
+            from antcrawl.parse.own_text import own_text
+
+            content = own_text(tree)
+            result.content_digest, result.simhash, result.outline = fingerprint(content, result.title)
+        if not self._settings.no_traps and can_vary(url):
+            if self._novelty is None:
+                from antcrawl.engine.novelty import NoveltyJudge
+
+                self._novelty = NoveltyJudge()
+            result.novelty = self._novelty.judge(url, tree, content)
+
+    def _fill(self, visit: Visit, document: Document, relocate: Callable[[Position], Position] | None = None) -> None:
+        result, rewrite = visit.result, self._rewrite
         result.is_page, result.title = document.is_page, document.title
         result.has_scripts, result.asks_password = document.has_scripts, document.asks_password
-        result.forwards_to, result.canonical = document.forwards_to, document.canonical
+        result.forwards_to, result.canonical = (
+            rewrite(url) if url and rewrite else url for url in (document.forwards_to, document.canonical)
+        )
         result.lacks &= ~wants.ANCHORS
         if document.anchors is not None:
             visit.anchors = pack(document.anchors)
@@ -69,8 +152,20 @@ class Reader:
             return
         result.lacks &= ~(wants.LINKS | wants.STYLE)
         result.link_signature = collected.signature()
-        visit.links, visit.places = pack(collected.links()), collected.packed_places()
+        links, visit.places = collected.links(), collected.packed_places()
+        targets = list(map(rewrite, links.targets)) if rewrite else links.targets
+        if relocate or targets != links.targets:
+            from antcrawl.parse.relinking import relink
+
+            links, visit.places = relink(links, visit.places, targets, relocate)
+        visit.links = pack(links)
         if collected.overflowed:
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {MAX_LINKS:,} links were read"
         elif result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
+
+
+def _may_ignore_links(data: bytes | str, tree: Tree) -> bool:
+    if isinstance(data, str):
+        return _IGNORE_MARK in data
+    return _IGNORE_MARK.encode() in data or (tree.encoding or "").upper().startswith("UTF-16")

@@ -1,7 +1,6 @@
-"""Answers URLs from a folder as a static host would, on any file system, never leaving the folder."""
+"""Answers URLs from a folder as a static host or a code host would, on any file system, never leaving the folder."""
 
 import os
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
@@ -12,7 +11,9 @@ from antcrawl.model.plan import Mount
 from antcrawl.model.result import Reason
 from antcrawl.net.failures import FetchError
 
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 MEDIA_TYPES = {
+    **dict.fromkeys(MARKDOWN_SUFFIXES, "text/markdown"),
     ".html": "text/html",
     ".htm": "text/html",
     ".xhtml": "application/xhtml+xml",
@@ -20,22 +21,14 @@ MEDIA_TYPES = {
     ".svg": "image/svg+xml",
 }
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file
 _INDEXES = ("index.html", "index.htm", "index.xhtml")
+_READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
 _URL_SAFE = "/!$&'()*+,;=:@[]|~"
 
 
 def url_path(relative: str) -> str:
     return quote(os.fsencode(relative.replace(os.sep, "/")), _URL_SAFE)
-
-
-def page_urls(mount: Mount) -> Iterator[str]:
-    """Every page in the folder, linked or not."""
-    for parent, folders, files in os.walk(mount.folder):
-        folders[:] = sorted(name for name in folders if name not in (".git", "node_modules"))
-        for name in sorted(files):
-            path = os.path.join(parent, name)
-            if name.lower().endswith(PAGE_SUFFIXES) and _is_inside(path, mount.folder):
-                yield mount.prefix + url_path(os.path.relpath(path, mount.folder))
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -56,10 +49,13 @@ class Folder:
         name = unquote(last, errors="surrogateescape")
         if name:
             here = self._step(here, [name, name + ".html", name + ".htm"])
-            if os.path.isdir(here) and not self._names(here).keys() & _INDEXES:
+            if not self._mount.is_repository and os.path.isdir(here) and not self._names(here).keys() & _INDEXES:
                 here = self._step(os.path.dirname(here), [name + ".html", name])
         if os.path.isdir(here):
-            index = next((index for index in _INDEXES if index in self._names(here)), None)
+            indexes = _READMES + _INDEXES if self._mount.is_repository else _INDEXES
+            index = next((index for index in indexes if index in self._names(here)), None)
+            if index is None and self._mount.is_repository:
+                return here, url  # a code host lists its files
             if index is None:
                 raise FetchError(Reason.MISSING_FILE, "the folder has no index.html")
             here = os.path.join(here, index)
@@ -67,7 +63,8 @@ class Folder:
             raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
         if not os.path.isfile(here):
             raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
-        return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder))
+        view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else ""
+        return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
 
     def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:
         """Names are matched against the listing, which checks their case and leaves no way to spell `..`."""

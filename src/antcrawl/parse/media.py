@@ -8,6 +8,7 @@ from functools import lru_cache
 class Format(Enum):
     HTML = "html"
     XHTML = "xhtml"
+    MARKDOWN = "markdown"
     SVG = "svg"
     CSS = "css"
     UNKNOWN = "unknown"  # the first bytes decide
@@ -18,6 +19,7 @@ _FORMATS = {
     "text/html": Format.HTML,
     "application/xhtml+xml": Format.XHTML,
     "image/svg+xml": Format.SVG,
+    "text/markdown": Format.MARKDOWN,
     "text/css": Format.CSS,
     "": Format.UNKNOWN,
     "unknown/unknown": Format.UNKNOWN,

@@ -1,6 +1,7 @@
 """What is wanted of a URL that a page links to: the one place where scope, exclusions and traps meet."""
 
 import re
+from collections.abc import Callable
 
 from antcrawl.model import links as kinds
 from antcrawl.model import want as wants
@@ -15,6 +16,9 @@ from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
 
 _REQUEST = wants.FETCH | wants.ENTER
+_SITEMAP_SUFFIXES = (".xml", ".xml.gz", ".rss", ".atom")
+_MAX_SITEMAP_NESTING = 5
+_ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
 
@@ -26,10 +30,13 @@ class Admission:
         self._include = [re.compile(pattern) for pattern in settings.include]
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
         self._excluded_prefixes = tuple(_as_prefix(prefix) for prefix in settings.exclude_prefix)
+        self.follow: Callable[[str], object] | None = None  # a caller's last word on a URL
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 
     def start(self, url: str, extra: int = wants.START | wants.LINKS) -> Discovery:
         host = self._plan.host_key(url)
+        if url.endswith(_SITEMAP_SUFFIXES):
+            extra |= wants.SITEMAP
         if refusal := self._excluded(url):
             return Discovery(url, host, wants.LINKED | extra & wants.START, refusal=refusal)
         return Discovery(url, host, _REQUEST | wants.LINKED | extra)
@@ -46,12 +53,30 @@ class Admission:
             want |= wants.ANCHORS
         if kind & kinds.STYLESHEET:
             want |= wants.STYLE
-        if kind & kinds.SITEMAP:
-            want |= wants.SITEMAP
-        # What a sitemap lists is as good as a start, and so is no click away from one.
-        depth = parent.depth + (not parent.want & wants.SITEMAP)
+        if parent.want & wants.SITEMAP:
+            return self._listed(Discovery(url, "", want, parent.depth), kind, parent)
         lineage = lineage_of(url, parent.url, parent.lineage, signature)
-        return self._admit(Discovery(url, "", want, depth, 0, lineage), kind, parent)
+        return self._admit(Discovery(url, "", want, parent.depth + 1, 0, lineage), kind, parent)
+
+    def _listed(self, found: Discovery, kind: int, sitemap: Task) -> Discovery | None:
+        """What a sitemap lists is as good as a start, and so is no click away from one."""
+        if kind & kinds.SITEMAP:
+            found.want |= wants.SITEMAP
+            found.lineage = sitemap.lineage + 1
+            if found.lineage > _MAX_SITEMAP_NESTING:
+                found.refusal = _ENDLESS_INDEX
+                return found
+        elif found.url.startswith(WEB_SCHEMES) and self._scope.owns(host := self._plan.host_key(found.url)):
+            if self._scope.kind == "page":
+                return None if self._is_left_out(found.url) else self.start(found.url, wants.LINKS)
+            if host != LOCAL_HOST and not self._scope.contains(found.url, host):
+                return None  # a sitemap speaks for the whole site, of which the user chose a part
+        return self._admit(found, kind, sitemap)
+
+    def _is_left_out(self, url: str) -> bool:
+        if self._avoids_actions and looks_like_action(url):
+            return True
+        return bool(self._include) and not any(pattern.search(url) for pattern in self._include)
 
     def redirect(self, url: str, parent: Task) -> Discovery | None:
         want = parent.want & wants.PASSED_BY_REDIRECTS
@@ -83,6 +108,8 @@ class Admission:
                 return found
             found.want |= wants.LINKS
         elif not self._checking and not (found.want & wants.SITEMAP or (own and self._keeps_asset(kind))):
+            return None
+        if self.follow and not is_start and not found.want & wants.SITEMAP and not self.follow(url):
             return None
         found.want |= _REQUEST
         return found

@@ -15,6 +15,14 @@ MAX_GROWING_GENERATIONS = 24
 MAX_ECHOES = 3
 MAX_REPEATS = 5
 
+_VARIES = re.compile(r"\?|[/;=_-]\d|\d[A-Za-z]{0,9}\d").search
+
+
+def can_vary(url: str) -> bool:
+    """Has it a query, a number or a token? Only then can it be one of an endless family; see `url_patterns`."""
+    start = url.find("/", 8)
+    return start >= 0 and _VARIES(url, start) is not None
+
 
 def lineage_of(url: str, parent_url: str, parent_lineage: int, parent_signature: int) -> int:
     if len(url) <= len(parent_url):

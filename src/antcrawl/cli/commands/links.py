@@ -7,7 +7,7 @@ from antcrawl.report.plain import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", metavar="TARGET", help="the URL of a page, or a file")
+    parser.add_argument("target", metavar="TARGET", help="a page, sitemap or feed, as a URL or a file")
     parser.add_argument("-f", "--format", choices=("text", "json"), default="text", help="of the list (default: text)")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the list here")
 

@@ -1,0 +1,72 @@
+"""Does a page say anything that the pages before it have not?
+
+The memory is this process's own and is bounded. Forgetting makes a page look new, which only delays a cut.
+"""
+
+import re
+from collections import Counter
+from urllib.parse import unquote_plus
+
+import turbohtml
+
+from antcrawl.model.result import Novelty
+from antcrawl.parse.own_text import NODE_BREAK, OwnText, own_text
+from antcrawl.parse.volatile import MONTH, WEEKDAY
+from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
+
+_UNEXAMINED = 4  # the first pages of a pattern: most patterns have no more
+_TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
+_MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
+_WORD = re.compile(r"[^\W_]+")
+_DIGITS = b"0123456789"
+_CALENDAR_WORD = re.compile(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
+
+
+class NoveltyJudge:
+    def __init__(self) -> None:
+        self._pages: Counter[str] = Counter()
+        self._streaks: dict[str, int] = {}
+        self._remembered: set[int] = set()
+
+    def judge(self, url: str, tree: turbohtml.Document, content: OwnText | None) -> Novelty | None:
+        """None if the page is not examined. Without `content`, it may take the tree apart."""
+        pattern = pattern_of(url)
+        if pattern is None:
+            return None
+        if len(self._pages) > _MAX_PATTERNS:
+            self._pages.clear()
+            self._streaks.clear()
+        if len(self._remembered) > _MAX_REMEMBERED:
+            self._remembered.clear()
+        count = self._pages[pattern] = self._pages[pattern] + 1
+        streak = self._streaks.get(pattern, 0)
+        if count <= _UNEXAMINED or (streak >= _TRUSTED_AFTER and count % _SAMPLE):
+            return None
+        kind, sayings = self._sayings(url, pattern, content or own_text(tree))
+        is_new = self._learn(sayings)
+        self._streaks[pattern] = streak + 1 if is_new else 0
+        if count == _UNEXAMINED + 1:
+            return None  # there was nothing to compare it with
+        return Novelty.NEW if is_new else kind
+
+    def _sayings(self, url: str, pattern: str, content: OwnText) -> tuple[Novelty, list[bytes]]:
+        """The page's texts and images, less what merely echoes its URL."""
+        images = [(image.attr("src") or "").encode(errors="replace") for image in content.root.iter_elements("img")]
+        text, kind = content.text, Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE
+        query = unquote_plus(url.partition("?")[2]).lower()
+        words = _WORD.findall(query)
+        if DATE in pattern:
+            text, kind = _CALENDAR_WORD.sub(b"", text.lower()).translate(None, _DIGITS + b" ,./-"), Novelty.CALENDAR
+        elif len(words) > 2 and not self._learn([f"{pattern} {word}".encode() for word in words]):
+            # Known values in a new combination. The page's heading repeats them, so single words are compared.
+            text, kind = _words(text), Novelty.FILTER
+        return kind, [*text.split(NODE_BREAK), *(image.partition(b"?")[0] for image in images)]
+
+    def _learn(self, sayings: list[bytes]) -> bool:
+        before = len(self._remembered)
+        self._remembered.update(map(hash, sayings))
+        return len(self._remembered) > before
+
+
+def _words(text: bytes) -> bytes:
+    return NODE_BREAK.join(re.findall(rb"[\w\x80-\xff]+", text.lower()))

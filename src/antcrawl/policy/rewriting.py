@@ -1,0 +1,90 @@
+"""Changes links as they are read: `--remap`, and the parameters that only make one page look like many."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from urllib.parse import unquote_plus
+
+from antcrawl.model.errors import UsageError
+from antcrawl.model.settings import Settings
+from antcrawl.model.urls import WEB_SCHEMES, normalize, typed_url
+
+TRACKING_PARAMETERS = (
+    *("utm_*", "mtm_*", "pk_campaign", "pk_kwd", "gclid", "gclsrc", "gad_source", "gbraid", "wbraid", "dclid"),
+    *("fbclid", "msclkid", "yclid", "twclid", "ttclid", "igshid", "srsltid", "mc_cid", "mc_eid", "mkt_tok"),
+    *("_ga", "_gl", "_hsenc", "_hsmi", "__hstc", "__hssc", "__hsfp"),
+)
+SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
+# A story or a conference has these too, so they go only when the value is long enough to be a secret.
+_MAYBE_SESSION = re.compile(r"(?:sid|sessid|session_?id)=(?=[a-z_-]*\d)[\w%.-]{16,}", re.IGNORECASE).fullmatch
+_PATH_PARAMETER = re.compile(r";([^;/]*)")
+
+
+def rewriter(settings: Settings, crawling: bool) -> Callable[[str], str] | None:
+    """None when no link can change."""
+    defaults = crawling and not settings.keep_params
+    if not (defaults or settings.strip_param or settings.remap):
+        return None
+    return _Rewriter(settings, defaults).rewrite
+
+
+def remappings(rules: Iterable[str]) -> list[tuple[str, str]]:
+    """The longest FROM comes first. Neither side ends in a slash."""
+    pairs = []
+    for rule in rules:
+        old, _, new = rule.partition("=")
+        try:
+            if new.startswith((".", "/", "\\")) or os.path.isdir(new):
+                if not os.path.isdir(new):
+                    raise UsageError(f"{new!r} is not a folder")
+                new = normalize("file:///" + Path(new).resolve().as_posix().lstrip("/")) or new
+            else:
+                new = typed_url(new)
+            pairs.append((typed_url(old).rstrip("/"), new.rstrip("/")))
+        except UsageError as error:
+            raise UsageError(f"--remap: {error}") from None
+    return sorted(pairs, key=lambda pair: -len(pair[0]))
+
+
+def remap_destinations(settings: Settings) -> list[str]:
+    """The user named these, so like the starts they may be on a private network."""
+    return [new + "/" for _, new in remappings(settings.remap) if new.startswith(WEB_SCHEMES)]
+
+
+class _Rewriter:
+    def __init__(self, settings: Settings, defaults: bool) -> None:
+        names = [name.strip() for listed in settings.strip_param for name in listed.split(",")]
+        names += [*TRACKING_PARAMETERS, *SESSION_PARAMETERS] if defaults else []
+        # Brackets are common in names, as in filter[size].
+        pattern = "|".join(fnmatch.translate(name.replace("[", "[[]")) for name in names)
+        self._is_dropped_name = re.compile(pattern, re.IGNORECASE).match if names else None
+        self._defaults = defaults
+        self._remappings = remappings(settings.remap)
+
+    def rewrite(self, url: str) -> str:
+        for old, new in self._remappings:
+            if url.startswith(old) and url[len(old) : len(old) + 1] in "/?":
+                # A link to the very folder may lack its slash.
+                url = normalize(new + (url[len(old) :] or "/" * new.startswith("file:"))) or url
+                break
+        if self._is_dropped_name and ("?" in url or ";" in url) and url.startswith(WEB_SCHEMES):
+            return self._strip(url)
+        return url
+
+    def _strip(self, url: str) -> str:
+        """What stays keeps its order and spelling."""
+        path, mark, query = url.partition("?")
+        if ";" in path:
+            path = _PATH_PARAMETER.sub(lambda pair: "" if "=" in pair[1] and self._drops(pair[1]) else pair[0], path)
+        pairs = query.split("&")
+        kept = [pair for pair in pairs if not (pair and self._drops(pair))]
+        if len(kept) < len(pairs):
+            query = "&".join(filter(None, kept))
+            mark = "?" if query else ""
+        return path + mark + query
+
+    def _drops(self, pair: str) -> bool:
+        named = self._is_dropped_name and self._is_dropped_name(unquote_plus(pair.partition("=")[0]))
+        return bool(named or (self._defaults and _MAYBE_SESSION(pair)))
