@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from antcrawl.api.config import with_config
 from antcrawl.api.run import Run
 from antcrawl.api.targets import Target, Targets, as_list, read_targets
 from antcrawl.engine.engine import Ending
+from antcrawl.engine.ledger import Entry
 from antcrawl.engine.progress import Progress
 from antcrawl.model.errors import LoginError, StoreError, UsageError
 from antcrawl.model.settings import Settings
@@ -28,8 +30,10 @@ class CrawlSummary:
     scope: str
     ending: str  # "finished", "limit", "paused", "interrupted" or "failed"
     fetched: int  # over all runs
-    fetched_now: int
     pending: int
+    fetched_now: int  # in this run
+    failed_now: int
+    truncated_now: int
     elapsed: float
     error: str | None = None  # no start could be read, a login was lost, or the store could not be written
     notes: list[str] = field(default_factory=list)
@@ -65,6 +69,8 @@ async def run_crawl(
         store, starts = run.store, run.engine.plan.starts
         if run.planned.resumed:
             store.reopen(dict.fromkeys(_unread(store, starts), 0.0))
+        tally = Counter[str]()
+        run.engine.listeners.append(lambda entries: _tally(entries, tally))
         prepare(run)
         ending, error = "failed", None
         try:
@@ -73,10 +79,19 @@ async def run_crawl(
             error = str(failure)
         if ending == Ending.FINISHED and (unread := _unread(store, starts)):
             error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
-        counts, elapsed = store.counts(), run.meter.read().elapsed
-        scope, now = run.engine.settings.scope, run.heartbeat.fetched
+        counts = store.counts()
         return CrawlSummary(
-            store.label, scope, str(ending), counts.fetched, now, counts.pending, elapsed, error, run.notes
+            store=store.label,
+            scope=run.engine.ledger.scope.describe(),
+            ending=str(ending),
+            fetched=counts.fetched,
+            pending=counts.pending,
+            fetched_now=run.heartbeat.fetched,
+            failed_now=tally["failed"],
+            truncated_now=tally["truncated"],
+            elapsed=round(run.meter.read().elapsed, 3),
+            error=error,
+            notes=run.notes,
         )
 
 
@@ -103,6 +118,13 @@ def default_store(url: Target) -> str:
     return host.replace(":", "_").replace("[", "").replace("]", "") + ".antcrawl"
 
 
+def _tally(entries: list[Entry], tally: Counter[str]) -> None:
+    for entry in entries:
+        if entry.visit is not None:
+            tally["failed"] += not (entry.result.succeeded or entry.result.location)
+            tally["truncated"] += entry.result.truncated
+
+
 def _unread(store: Store, starts: list[str]) -> dict[str, str]:
     """If every start has failed: they and their redirects, each with its fault. Otherwise nothing."""
     unread: dict[str, str] = {}
@@ -117,7 +139,7 @@ def _unread(store: Store, starts: list[str]) -> dict[str, str]:
                     unread[url] = record.refusal.message
                 elif result is None or result.succeeded or result.is_page:
                     return {}
-                elif result.location and (location := result.location.partition("#")[0]) not in (url, *unread):
+                elif (location := (result.location or url).partition("#")[0]) != url and location not in unread:
                     unread[url] = ""
                     onward.append(location)
                 else:

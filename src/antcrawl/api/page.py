@@ -16,8 +16,8 @@ from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.task import Task, Visit
 from antcrawl.model.urls import join
-from antcrawl.parse.article import cut_to_main_content
 from antcrawl.parse.html import Tree, parse_tree
+from antcrawl.parse.main_content import cut_to_main_content
 from antcrawl.parse.media import Format, format_of, sniff
 from antcrawl.store.protocol import Store
 

@@ -28,6 +28,8 @@ class Worker(msgspec.Struct, frozen=True):
     ending: str | None = None  # None while it runs, and after it was killed
     shards: list[Any] = []
     backlog: int | None = None
+    coordinator: bool = False
+    last_heartbeat: float = 0.0  # seconds since the epoch
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -83,6 +85,7 @@ def read_workers(store: Store) -> list[Worker]:
     for beat in filter(None, store.get_values(WORKER_PREFIX).values()):
         heard = time.time() - beat["at"] < SILENCE_SECONDS if store.shared else _is_running(store)
         alive = heard and beat["ending"] is None
+        beat["last_heartbeat"], beat["coordinator"] = beat["at"], alive and beat.get("coordinator", False)
         workers.append(msgspec.convert(beat | {"alive": alive, "rate": round(beat["rate"], 1) * alive}, Worker))
     return sorted(workers, key=lambda worker: worker.name)
 

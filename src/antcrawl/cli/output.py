@@ -48,6 +48,8 @@ class Output:
         if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
             raise UsageError(f"cannot write {self.path}: Permission denied")
         if not self._in_place:
+            if _is_database(self.path):
+                raise UsageError(f"will not overwrite {self.path}: it is a store or another SQLite database")
             try:
                 open(self._draft, "w").close()
                 os.unlink(self._draft)
@@ -93,3 +95,11 @@ class Output:
             if not self._in_place:
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(self._draft)
+
+
+def _is_database(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    except OSError:
+        return False

@@ -14,6 +14,7 @@ from typing import Any
 from antcrawl.engine.engine import Ending, Engine
 from antcrawl.engine.ledger import Entry
 from antcrawl.engine.progress import Meter
+from antcrawl.engine.vitals import Vitals
 from antcrawl.model.errors import StoreError
 from antcrawl.store.protocol import Store
 
@@ -37,7 +38,8 @@ class Heartbeat:
         if self._store.shared:
             engine.ledger.worker = self.name
         engine.listeners.append(self._count)
-        engine.companions.append(lambda: self._beat(engine, meter))
+        vitals = Vitals(engine)
+        engine.companions.append(lambda: self._beat(engine, meter, vitals))
         ending = "failed"
         try:
             ending = await engine.run()
@@ -46,11 +48,13 @@ class Heartbeat:
             ending = Ending.INTERRUPTED
             raise
         finally:
+            self.extra["vitals"] = vitals.read()
             with contextlib.suppress(StoreError):  # the run's own error says more
                 await engine.on_store(self._write, 0.0, str(ending))
 
-    async def _beat(self, engine: Engine, meter: Meter) -> None:
+    async def _beat(self, engine: Engine, meter: Meter, vitals: Vitals) -> None:
         while True:
+            self.extra["vitals"] = vitals.read()
             await engine.on_store(self._write, meter.read().rate, None)
             for _ in range(_POLLS_A_BEAT):
                 await asyncio.sleep(_BEAT_SECONDS / _POLLS_A_BEAT)

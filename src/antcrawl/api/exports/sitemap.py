@@ -8,6 +8,7 @@ from html import escape
 from urllib.parse import quote
 
 from antcrawl.api.page import Page
+from antcrawl.model.urls import origin_of
 
 MAX_URLS, MAX_BYTES = 50_000, 50 << 20
 _MAX_URL_LENGTH = 2_047
@@ -53,7 +54,9 @@ def _location(url: str) -> str:
 def _is_indexable(page: Page) -> bool:
     if not (page.ok and page.is_html and page.url.startswith("http")) or len(page.url) > _MAX_URL_LENGTH:
         return False
-    if page.canonical != page.url and (page.canonical or page.duplicate_of):
+    # A staging copy names its public twin as canonical on every page, so only one of the same origin counts.
+    original = page.canonical if page.canonical and page.canonical.startswith(origin_of(page.url) + "/") else None
+    if (original or page.duplicate_of or page.url) != page.url:
         return False
     directives = page.headers.getall("X-Robots-Tag", [])
     if b"robots" in page.body.lower():  # spares most pages the parser

@@ -45,11 +45,21 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
 def _describe(summary: CrawlSummary) -> Iterator[str]:
     store = shlex.quote(summary.store)
     held = f"{summary.store} holds {plural(summary.fetched, 'URL')}"
-    if summary.ending == "finished" and not summary.fetched_now:
-        yield f"This crawl is already finished: {held} (scope: {summary.scope})."
-        yield f"To look for changes, run: antcrawl refresh {store}"
+    if summary.ending == "detached":
+        yield f"Seeded: {plural(summary.pending, 'URL')} pending. On each machine, run: antcrawl worker {store}"
         return
-    done = f"fetched {plural(summary.fetched_now, 'URL')} in {summary.elapsed:.1f} s"
-    yield f"{_HEADINGS.get(summary.ending, 'Stopped')}: {done}; {held} (scope: {summary.scope})."
+    idle = summary.ending == "finished" and not summary.fetched_now
+    if idle:
+        yield f"This crawl is finished, with nothing left to fetch: {held}."
+    else:
+        done = f"fetched {plural(summary.fetched_now, 'URL')} in {summary.elapsed:.1f} s"
+        yield f"{_HEADINGS.get(summary.ending, 'Stopped')}: {done}; {held}."
+    yield f"Scope: {summary.scope}"
+    if summary.failed_now:
+        yield f"{plural(summary.failed_now, 'URL')} failed. To see which, run: antcrawl report {store}"
+    if summary.truncated_now:
+        yield f"{plural(summary.truncated_now, 'URL')} cut short for size, and marked truncated (see --max-body-size)."
     if summary.pending:
-        yield f"{summary.pending:,} still pending. To go on, run: antcrawl crawl --store {store}"
+        yield f"{summary.pending:,} pending. To go on, run: antcrawl crawl --store {store}"
+    elif idle:
+        yield f"To look for changes, run: antcrawl refresh {store}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -54,3 +55,7 @@ def _facts(worker: Worker) -> Iterator[str]:
             yield f"{worker.backlog:,} to do"
         if worker.shards:
             yield plural(len(worker.shards), "shard")
+        if worker.coordinator:
+            yield "coordinator"
+    if worker.backlog is not None:
+        yield f"last heartbeat {max(0.0, time.time() - worker.last_heartbeat):,.0f} s ago"
