@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Self
 from antcrawl.api.config import with_config
 from antcrawl.api.planning import Planned, plan_run
 from antcrawl.api.stores import check_cluster_options, connect_store
-from antcrawl.api.targets import Targets, read_targets
+from antcrawl.api.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.engine.engine import Ending, Engine
 from antcrawl.engine.heartbeat import Heartbeat
-from antcrawl.engine.ledger import Ledger
+from antcrawl.engine.ledger import Bookkeeper, Ledger
 from antcrawl.engine.login_check import confirm_login
 from antcrawl.engine.progress import Meter, Progress
 from antcrawl.engine.ranking import ranking_for, split_order
+from antcrawl.engine.trap_budget import TrapBudget
 from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
@@ -28,6 +29,7 @@ from antcrawl.model.urls import typed_url
 from antcrawl.net.cookies import Cookies, load_cookies
 from antcrawl.net.names import networks_of_starts
 from antcrawl.net.routes import Routes
+from antcrawl.policy.rewriting import remap_destinations
 from antcrawl.store.protocol import Store, plan_value
 
 if TYPE_CHECKING:
@@ -51,12 +53,15 @@ class Run:
         self._own_order, options = split_order(options)
         self._mode, self._options = mode, options
         self._given = Settings.of(options)
+        if not targets and self._given.store is None:
+            targets = sites_of_sitemaps(self._given.sitemap)
         self._starts = read_targets(targets, self._given.base_url, allow_files=mode == "check")
         if not self._starts.urls and self._given.store is None:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = load_cookies(self._given.cookies)
         Routes(self._given)
+        remap_destinations(self._given)
         check_cluster_options(self._given)
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
             if not host.startswith(("/", "file:")):
@@ -123,7 +128,14 @@ class Run:
             self._spool = f"{self._given.store}-spool"
             self._clear_spool()
         self.ranking = ranking_for(settings, store, self._own_order, may_rerank=self._mode is not None)
-        ledger = Ledger(plan, settings, store, [self.ranking])
+        bookkeepers: list[Bookkeeper] = []
+        if not settings.no_traps:
+            bookkeepers.append(TrapBudget(store, settings.scope in ("domain", "any")))
+        if plan.mode == "crawl":
+            from antcrawl.engine.duplicates import Duplicates
+
+            bookkeepers.append(Duplicates(store))
+        ledger = Ledger(plan, settings, store, [*bookkeepers, self.ranking])
         if self._mode is not None:
             ledger.seed([ledger.admission.start(url) for url in plan.starts])
             store.set_value("restarting", False)
@@ -132,6 +144,10 @@ class Run:
             from antcrawl.engine.rendering import Renderer
 
             self.render = Renderer(self.engine).render
+        if settings.sitemap and self._mode is not None:
+            from antcrawl.engine.sitemap_starts import SitemapStarts
+
+            SitemapStarts(self.engine)
         self.ranking.attach(self.engine)
         self.meter = Meter(self.engine, store.counts())
 
@@ -139,13 +155,16 @@ class Run:
         plan, settings = planned.plan, planned.settings
         if settings.allow_private:
             return ALL_NETWORKS
-        return await networks_of_starts(plan.web_starts(), Routes(settings), settings.timeout)
+        return await networks_of_starts(
+            plan.web_starts() + remap_destinations(settings), Routes(settings), settings.timeout
+        )
 
     def _save_plan(self, planned: Planned) -> None:
         """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""
         if planned.restart:
             self.store.set_value("restarting", True)
             self.store.restart(planned.keep_visits)
+            self.store.commit(Batch(values={"traps": {}, "trap_accounts": {}}))
         self.store.commit(Batch(values={**plan_value(planned.plan), "restarting": True}))
 
     async def _stop_in_time(self) -> None:

@@ -169,6 +169,9 @@ class Ledger:
         batch.discoveries, batch.depth_matters = news, self._depth_matters
         for bookkeeper in self._bookkeepers:
             bookkeeper.amend(entries, batch, new)
+        for found in news:
+            if found.refusal and found.refusal.reason is Reason.TRAP:
+                self._seen.pop(found.url, None)
         self._slim_down(batch)
         self._store.commit(batch)
         return added

@@ -27,6 +27,7 @@ _CLUSTER = ("cluster (with a mongodb:// store)", _RUNNERS)
 _MONITORING = ("monitoring", _RUNNERS)
 _SCRIPTS = ("JavaScript", (*_RUNNERS, "links"))
 _WARNINGS = (
+    "orphan",
     "soft-404",
     "permanent-redirect",
     "long-redirect-chain",

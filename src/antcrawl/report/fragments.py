@@ -37,7 +37,7 @@ def faulty_fragments(
                 judgement = judge_fragment(
                     serialize_fragment(fragment),
                     anchors,
-                    result.has_scripts,
+                    result.has_scripts or result.content_type == "text/markdown",
                     end.url,
                     result.is_shell and result.rendered_text is None,
                 )
