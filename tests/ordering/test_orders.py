@@ -56,9 +56,9 @@ def test_depth_first_follows_a_redirect_at_once(crawl, site):
     assert crawl({"A": "BC", "R": "S"}, order="dfs") == "ABRSC"
 
 
-@pytest.mark.parametrize("order", ["opic", "pagerank"])
-def test_page_with_many_in_links_overtakes(crawl, order):
-    assert crawl(HUB, order=order)[:5] == "ABCDZ"
+@pytest.mark.parametrize(("order", "expected"), [("bfs", "ABCDE"), ("opic", "ABCDZ"), ("pagerank", "ABCZ")])
+def test_page_with_many_in_links_overtakes(crawl, order, expected):
+    assert crawl(HUB, order=order).startswith(expected)
 
 
 def test_pagerank_is_computed_again_as_the_graph_grows(crawl):

@@ -1,6 +1,7 @@
 """`antcrawl refresh` against a server whose pages change."""
 
 import contextlib
+import datetime
 import itertools
 import json
 import signal
@@ -35,7 +36,7 @@ def restless(path):
 def stored(store, url):
     with contextlib.closing(SqliteStore(Path(store), writing=False)) as opened:
         result = opened.records([url])[url].result
-        return result, b"".join(decompress(opened.body(result.digest))).decode()
+        return result, b"".join(decompress(opened.body(result.digest), opened.body)).decode()
 
 
 def body_count(store):
@@ -177,6 +178,30 @@ def test_importance_falls_back_on_pagerank(site, crawled):
     store = crawled({f"/{n}": article(n) + anchors("/hub") for n in range(10)} | articles("/hub"))
     antcrawl.refresh(store, budget=1, policy="importance")
     assert site.targets == ["/hub"]
+
+
+def test_sitemap_is_read_first_and_its_lastmod_steers_the_budget(site, crawled):
+    def sitemap(dates):
+        entries = "".join(
+            f"<url><loc>{site.url}{path}</loc><lastmod>{at}</lastmod></url>" for path, at in dates.items()
+        )
+        return Reply(f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>', type="text/xml")
+
+    dates = {"/a": "2001-01-01", "/b": "2001-01-01", "/future": "2999-01-01"}
+    site["/map.xml"] = sitemap(dates)
+    store = crawled(articles(*dates), sitemap=site.url + "/map.xml")
+    soon = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=2)
+    site["/map.xml"], site["/added"] = sitemap(dates | {"/b": soon.isoformat(), "/added": "2001-01-01"}), "news"
+    assert antcrawl.refresh(store, budget=2).new == [site.url + "/added"]
+    assert site.targets == ["/map.xml", "/added", "/b"]
+
+
+def test_store_does_not_grow_with_the_rounds(site, crawled):
+    store = crawled({f"/{n}": restless(n) for n in range(20)})
+    before = body_count(store)
+    for _ in range(2):
+        assert len(antcrawl.refresh(store).changed) == 20
+    assert body_count(store) == before
 
 
 def test_own_policy(site, crawled):

@@ -12,7 +12,8 @@ from antcrawl.api.config import with_config
 from antcrawl.api.refresh_choices import Choices
 from antcrawl.api.run import Run
 from antcrawl.engine.engine import Ending
-from antcrawl.engine.known_pages import KnownPages, read_lastmods
+from antcrawl.engine.known_pages import KnownPages
+from antcrawl.engine.lastmods import read_lastmods
 from antcrawl.engine.progress import Progress
 from antcrawl.engine.ranking import REFRESHING
 from antcrawl.engine.refresher import Refresher
@@ -80,7 +81,7 @@ async def _round(choices: Choices, prepare: Callable[[Run], None]) -> Changes:
         weigher = choices.weigher(store, notes)
         drop_old_bodies(store)  # those of a refresh that was killed
         started = time.time()
-        run.ranking.priority = REFRESHING
+        run.ranking.priority, run.engine.plan.refreshing = REFRESHING, True
         Refresher(
             run.engine, choices.policy(), lambda: KnownPages(store, started, weigher, read_lastmods(store)), started
         )

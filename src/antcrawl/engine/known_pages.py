@@ -47,7 +47,3 @@ def _visits(result: Result) -> list[tuple[float, bool]]:
     visits = [(at, changed) for at, status, changed in result.history if is_answer(status)]
     # The oldest has nothing before it to differ from.
     return [(visits[0][0], False), *visits[1:]] if visits else []
-
-
-def read_lastmods(store: Store) -> Callable[[str], float | None]:
-    return lambda url: None

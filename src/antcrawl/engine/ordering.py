@@ -25,6 +25,7 @@ from antcrawl.store.protocol import Store
 
 _CACHED_URLS = 100_000
 _ROWS_AT_ONCE = 2_000
+_LEAST_LOOKAHEAD, _MOST_LOOKAHEAD, _PAGES_A_STEP = 2, 8, 250
 _MEMORY = "order_memory"
 
 
@@ -53,6 +54,7 @@ class Ordering(Ranking):
         self._pages: dict[str, str] = {}  # the hosts of URLs known to be pages in scope
         self._lifted: set[str] = set()
         self._stirred: set[str] = set()  # hosts whose window may be out of order
+        self._fetched = 0
         self._recall(_MEMORY)
 
     def take_over(self, plain: bool) -> None:
@@ -74,7 +76,7 @@ class Ordering(Ranking):
 
     def attach(self, engine: Engine) -> None:
         self._engine = engine
-        engine.reorders = True
+        engine.reorders, engine.lookahead = True, _LEAST_LOOKAHEAD
         engine.listeners.append(self._reorder)
         if self._overrides("rerank"):
             from antcrawl.engine.reranking import Reranking
@@ -184,6 +186,9 @@ class Ordering(Ranking):
 
     def _reorder(self, entries: list[Entry]) -> None:
         assert self._engine
+        # A short window follows the scores closely but costs many commits, and matters less as the crawl grows.
+        self._fetched += len(entries)
+        self._engine.lookahead = min(_MOST_LOOKAHEAD, _LEAST_LOOKAHEAD + self._fetched // _PAGES_A_STEP)
         stirred, self._stirred = self._stirred, set()
         self._engine.announce({host: 0 for host in stirred if host in self._engine.frontier.hosts}, reorder=True)
 

@@ -1,6 +1,7 @@
 """What a URL alone says about the part of a site that it belongs to and the template that made it."""
 
 import re
+from functools import lru_cache
 
 from antcrawl.model.urls import host_of, target_of
 
@@ -8,12 +9,14 @@ _DIGITS = re.compile(r"\d+")
 _LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?")
 
 
+@lru_cache(4096)
 def section_of(url: str) -> str:
     """The host and first folder; a language folder such as /en/ brings the next one with it."""
     folders = target_of(url).partition("?")[0].split("/")[1:-1]
     return "/".join([host_of(url), *folders[: 2 if folders and _LANGUAGE.fullmatch(folders[0]) else 1]])
 
 
+@lru_cache(4096)
 def template_of(url: str) -> str:
     """Equal for URLs that differ only in numbers, in their last name or in the values of their parameters."""
     path, _, query = target_of(url).partition("?")

@@ -1,0 +1,36 @@
+"""Orders and refreshes on MongoDB."""
+
+import pytest
+
+import antcrawl
+from tests.support.replies import anchors, status
+
+pytestmark = pytest.mark.service
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"order": "dfs"}, "ABCDEFGH"),
+        ({"order": "opic"}, "ABFGHCDE"),
+        ({"order": "pagerank"}, "ABFGHCDE"),
+        ({"priority": "/[FGH]=1", "ageing": 3}, "AFGBHCDE"),
+    ],
+    ids=["dfs", "opic", "pagerank", "ageing"],
+)
+def test_order(site, store, options, expected):
+    site.fallback = "<p>a leaf"
+    site["/A"], site["/B"], site["/F"] = anchors(*"BF"), anchors(*"CDE"), anchors(*"GH")
+    antcrawl.crawl(site.url + "/A", store=store, scope="host", concurrency=1, no_traps=True, **options)
+    assert "".join(site.targets).replace("/", "") == expected
+
+
+def test_refresh(site, store):
+    site["/"] = anchors("/a", "/b", "/c")
+    site.offer("/a", "/b", "/c", "/d")
+    antcrawl.crawl(site.url, store=store, order="pagerank")
+    site["/a"], site["/b"] = anchors("/d"), status(404)
+    changes = antcrawl.refresh(store)
+    assert (changes.changed, changes.gone, changes.new) == tuple([f"{site.url}/{name}"] for name in "abd")
+    site.log.clear()
+    assert antcrawl.refresh(store, budget=3, policy="sample").checked == len(site.targets) == 3
