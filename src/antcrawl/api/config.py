@@ -55,7 +55,8 @@ class Config:
         }
         if command in ("refresh", "worker"):  # they always resume, so their own tables mean to differ from the store
             return _forgotten(shared) | own
-        return _forgotten(shared | own) if resuming else shared | own
+        both = shared | own
+        return _forgotten(both) if resuming and command in ("check", "crawl") and not both.get("input_file") else both
 
     def _read(self, keys: Mapping[str, object], known: list[str], command: str) -> dict[str, object]:
         found: dict[str, object] = {}
@@ -69,7 +70,8 @@ class Config:
             option = OPTIONS.get(name)
             if option:
                 check_setting(name, value, where)
-            if name in ("output", "store") or (option and option.metavar in ("FILE", "FOLDER", "DIR")):
+            is_program = name == "browser" and os.path.dirname(str(value))  # a bare name is looked up on PATH
+            if name in ("output", "store") or is_program or (option and option.metavar == "FILE"):
                 value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
             found[name] = value
         return found
@@ -107,7 +109,7 @@ def with_config(command: str, options: Mapping[str, object], resuming: bool = Fa
         return given
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"config: expected the path of a file, not {type(path).__name__}")
-    from_file = read_config(os.fspath(path)).settings(command, resuming)
+    from_file = read_config(os.fspath(path)).settings(command, resuming and not given.get("input_file"))
     return from_file | {name: value for name, value in given.items() if value is not None}
 
 

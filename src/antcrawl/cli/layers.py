@@ -26,7 +26,8 @@ def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, di
     for action in own.values():
         action.default = None  # so that a flag that was not given can be told
     arguments, flags = parse_command(parser, words)
-    config = _chosen_config(arguments)
+    # A shell runs `completion` as it starts, in whatever folder.
+    config = None if command == "completion" else _chosen_config(arguments)
     arguments.ranks = {name: _FLAG for name, action in own.items() if getattr(arguments, action.dest) is not None}
     for name, value, rank, where in _own_values(command, own, config):
         if name not in arguments.ranks:
@@ -39,8 +40,9 @@ def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, di
         arguments.verbose = not arguments.quiet
 
     operands = [getattr(arguments, action.dest) for action in parser._actions if not action.option_strings]
-    from_file = config.settings(command, not any(operands), own) if config else {}
     variables = _settings_from_variables(command)
+    names_starts = any(operands) or "input_file" in variables | flags
+    from_file = config.settings(command, not names_starts, own) if config else {}
     if not arguments.quiet:
         _point_out_misspelt_variables()
         if arguments.verbose:
@@ -110,7 +112,9 @@ def _convert(action: argparse.Action, value: object, where: str) -> object:
 
 def _as_typed(value: object) -> object:
     """TOML has floats and dates, which a flag takes as text."""
-    return value if isinstance(value, str | int | list | dict) else str(value)
+    if isinstance(value, dict):
+        raise ValueError("expected text, not a table")
+    return value if isinstance(value, str | int | list) else str(value)
 
 
 def _settings_from_variables(command: str) -> dict[str, object]:

@@ -12,7 +12,8 @@ from antcrawl.model.settings import Settings
 from antcrawl.parse.saved_text import read_saved_text
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destinations
-from antcrawl.report.model import JSON_VERSION, Link, Report
+from antcrawl.report.findings import page_name
+from antcrawl.report.model import JSON_VERSION, Link, Report, Source
 from antcrawl.store.protocol import Store, load_plan
 
 _HOW = "write one with --format json"
@@ -74,5 +75,17 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
     run = Settings.of(plan.settings)
     rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.want & wants.LINKED]
     ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
+    requested = {row.url for row in rows}
     unsettled = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
-    return [url for url in gone if url.partition("#")[0] not in unsettled and not (run.no_fragments and "#" in url)]
+    read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
+
+    def was_passed_over(source: Source) -> bool:
+        return source.is_file and os.path.abspath(source.page) not in read and os.path.exists(source.page)
+
+    def is_settled(url: str) -> bool:
+        page, _, fragment = url.partition("#")
+        if page in unsettled or (fragment and run.no_fragments):
+            return False
+        return (page in requested and not fragment) or not any(map(was_passed_over, gone[url].sources))
+
+    return list(filter(is_settled, gone))

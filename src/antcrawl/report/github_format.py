@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from antcrawl.report.model import Link, Report
 from antcrawl.report.plain import printable
-from antcrawl.report.wording import headline, kind_of, one_line, places, remarks, shortfall
+from antcrawl.report.wording import headline, kind_of, one_line, places, remarks, shortfall, was_offline
 
 
 def render_github(report: Report) -> Iterator[str]:
@@ -13,7 +13,7 @@ def render_github(report: Report) -> Iterator[str]:
         yield _command("error" if report.error else "warning", [problem], title="antcrawl")
     # GitHub shows only the first few of each level, so known findings must not crowd out new ones.
     for link in report.links:
-        if link.is_finding and link.baseline != "known":
+        if link.is_finding and link.baseline != "known" and not was_offline(link):
             yield from _annotations("error" if report.fails(link) else "warning", link)
     for link in report.links:
         if link.baseline == "known" or not link.is_finding:

@@ -59,7 +59,14 @@ def _linked(text: str, url: str) -> str:
 
 def _prose(text: str) -> str:
     """Our sentences quote the site here and there, so every word that is more than a word becomes code."""
-    return " ".join(word if _HARMLESS_WORD.fullmatch(word) else _code(word) for word in printable(text).split())
+    return " ".join(map(_word, printable(text).split()))
+
+
+def _word(word: str) -> str:
+    if _HARMLESS_WORD.fullmatch(word):
+        return word
+    stem = word.rstrip(".,;?") or word
+    return _code(stem) + word.removeprefix(stem)
 
 
 def _code(text: str) -> str:

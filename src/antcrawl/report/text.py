@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from antcrawl.report.model import Link, Report
 from antcrawl.report.plain import printable
-from antcrawl.report.wording import baseline_counts, explanation, extent, kind_of, places, remarks
+from antcrawl.report.wording import baseline_counts, explanation, extent, kind_of, places, remarks, was_offline
 
 _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32", "skipped": "2"}
 
@@ -16,6 +16,8 @@ def render_text(report: Report, colour: bool = False, verbose: bool = False) -> 
     def describe(link: Link) -> Iterator[str]:
         kind = kind_of(link)
         label = f"{link.baseline} {kind}" if link.baseline else kind
+        if was_offline(link) and not verbose:
+            return
         if link.baseline == "known" and not verbose:
             yield f"{paint(label, '2')}  {printable(link.url)}\n"
             return

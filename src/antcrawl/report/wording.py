@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from antcrawl.model.result import Verdict
+from antcrawl.policy.verdict import NO_NETWORK
 from antcrawl.report.model import Link, Report, Source
 from antcrawl.report.plain import plural, shorten
 
@@ -22,6 +23,11 @@ _SKIP_ADVICE = {
 def kind_of(link: Link) -> str:
     """The verdict, or `warning` for a link that has nothing worse."""
     return "warning" if link.warnings and link.verdict in (Verdict.OK, Verdict.SKIPPED) else link.verdict.value
+
+
+def was_offline(link: Link) -> bool:
+    """With no network every outside link says the same, and one note counts them."""
+    return link.message == NO_NETWORK
 
 
 def extent(report: Report) -> str:
@@ -59,7 +65,7 @@ def remarks(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def explanation(link: Link) -> Iterator[str]:
-    if link.redirected_to:
+    if link.redirected_to and not any(warning.message.endswith(link.redirected_to) for warning in link.warnings):
         yield f"redirects to {link.redirected_to}"
     if link.message:
         yield link.message

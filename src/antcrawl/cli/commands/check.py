@@ -18,7 +18,11 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.cli.console import Console
     from antcrawl.net.preload import run_loop
 
+    detached: str | bool = False
+
     def prepare(run: Run) -> None:
+        nonlocal detached
+        detached = run.engine.settings.detach and run.store.label
         console.attach(run)
         if arguments.verbose and not arguments.quiet:
             run.engine.listeners.append(log_requests)
@@ -27,4 +31,8 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     prepare_process(arguments.targets, options)
     with Console(arguments.quiet or arguments.verbose) as console:
         report = run_loop(run_check(arguments.targets, options, prepare))
+    if detached:
+        print(f"Seeded. On each machine, run: antcrawl worker {detached}")
+        print(f"Then: antcrawl report {detached}")
+        return 0
     return outputs.finish(report)

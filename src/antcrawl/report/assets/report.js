@@ -3,6 +3,7 @@
 
 const CARDS_AT_ONCE = 100;
 const ROWS_AT_FIRST = 5;
+const MENTIONS_AT_FIRST = 2;
 const ROWS_AT_ONCE = 500;
 const FILTERS = ["broken", "unverified", "warning", "ok", "skipped", "new", "known", "fixed"];
 
@@ -87,14 +88,20 @@ function linkCard({ link, sources }) {
   );
 }
 
-function pageCard([page, rows]) {
-  const row = ({ link, source }) =>
-    make("div", "row", make("p", "", ...badges(link), address(link.url)), ...explanation(link), source && mention(source));
-  rows.sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
+function pageCard([page, sourcesByLink]) {
+  const row = ([link, sources]) =>
+    make(
+      "div",
+      "row",
+      make("p", "", ...badges(link), address(link.url)),
+      ...explanation(link),
+      appendInSteps(make("div", "mentions"), sources, mention, MENTIONS_AT_FIRST, ROWS_AT_ONCE),
+    );
+  const rows = [...sourcesByLink].sort(([, a], [, b]) => (a[0]?.line ?? 0) - (b[0]?.line ?? 0));
   return make(
     "article",
     "",
-    make("h2", "", page < 0 ? "Start URLs" : address(pages[page]), make("small", "", plural(rows.length, "place"))),
+    make("h2", "", page < 0 ? "Start URLs" : address(pages[page]), make("small", "", plural(rows.length, "link"))),
     appendInSteps(make("div", "rows"), rows, row, ROWS_AT_FIRST, ROWS_AT_ONCE),
   );
 }
@@ -133,11 +140,12 @@ function groupByPage(found) {
   for (const { link, sources } of found) {
     for (const source of sources.length ? sources : [null]) {
       const page = source ? source.page : -1;
-      if (!groups.has(page)) groups.set(page, []);
-      groups.get(page).push({ link, source });
+      if (!groups.has(page)) groups.set(page, new Map());
+      if (!groups.get(page).has(link)) groups.get(page).set(link, []);
+      if (source) groups.get(page).get(link).push(source);
     }
   }
-  return [...groups].sort(([a, rowsA], [b, rowsB]) => rowsB.length - rowsA.length || (pages[a] < pages[b] ? -1 : 1));
+  return [...groups].sort(([a, inA], [b, inB]) => inB.size - inA.size || (pages[a] < pages[b] ? -1 : 1));
 }
 
 function draw() {
