@@ -46,6 +46,7 @@ class Run:
     engine: Engine
     meter: Meter
     cluster: "Cluster | None" = None
+    refreshing = False  # set it before entering
     render: Callable[[Task, Visit], Awaitable[None]] | None = None
 
     def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
@@ -115,6 +116,7 @@ class Run:
         store = self.store
         planned = self.planned = plan_run(store, self._mode, self._starts, self._options)
         plan, settings = planned.plan, planned.settings
+        plan.refreshing = self.refreshing
         if store.shared:
             from antcrawl.api.clustering import Cluster
 
