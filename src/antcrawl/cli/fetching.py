@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from antcrawl.cli.console import Console
@@ -74,7 +75,7 @@ class _Reporter:
     def __init__(self, arguments: argparse.Namespace, saves: bool) -> None:
         self.any_failed = self.interrupted = False
         self.fault: OSError | None = None  # of standard output
-        self.give_up = lambda: None
+        self.give_up: Callable[[], None] = lambda: None
         self.shows_head: bool = arguments.show_headers or arguments.head
         # Events take standard output unless bodies or heads need it. Then they have standard error to themselves.
         self._events = None if not arguments.events else sys.stdout if saves and not self.shows_head else sys.stderr

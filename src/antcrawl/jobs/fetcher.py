@@ -83,13 +83,15 @@ class Fetcher:
         has_body = body is not None or form is not None or json is not NO_JSON or file is not None
         method = str(method).upper() if method is not None else "POST" if has_body else "GET"
         timeout = self._job_timeout if timeout is None else _seconds("timeout", timeout)
-        job = Job(next(self._ids), mask_password(str(url)), method, name, priority, timeout, context)
-        work = Work(job, self._audience, on_event, self._scheduler.on_stop)
+        request = fault = None
         try:
             request = build_request(self._settings, url, method, headers, *encode_body(body, form, json, file))
-            work.transfer = Transfer(work, request, to, retry, resume, follow_redirects)
         except UsageError as error:
-            work.fault = JobStopped(str(error), reason=Reason.INVALID_URL if str(error).endswith("URL") else None)
+            fault = JobStopped(str(error), reason=Reason.INVALID_URL if "URL" in str(error) else None)
+        shown_url = request.url if request else mask_password(str(url))
+        job = Job(next(self._ids), shown_url, method, name, priority, timeout, context)
+        work = Work(job, self._audience, on_event, self._scheduler.on_stop)
+        work.transfer, work.fault = request and Transfer(work, request, to, retry, resume, follow_redirects), fault
         self._idle.clear()
         self._scheduler.add(work)
         return job

@@ -92,6 +92,10 @@ class DeviceSink(StreamSink):
     def open(self) -> None:
         self._stream = self._file = open(self.label, "wb")  # noqa: SIM115
 
+    def write(self, chunk: bytes) -> None:
+        super().write(chunk)
+        self._file.flush()
+
     def close(self) -> None:
         self._file.close()
 
@@ -125,7 +129,7 @@ class FileSink(Sink):
             self._target.mkdir(parents=True, exist_ok=True)
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
         file = open(os.open(self._draft, flags, 0o666), "r+b")  # noqa: SIM115
-        if not _lock(file):
+        if not _lock(file, self._draft):
             file.close()
             raise JobStopped(f"cannot write {self.label}: another download is writing the same file")
         self._file, self.size, self.version = file, 0, None
@@ -189,7 +193,8 @@ def sink_for(to: "str | os.PathLike[str] | Writable", url: str, resume: bool) ->
     return FileSink(path, in_folder, url, resume)
 
 
-def _lock(file: IO[bytes]) -> bool:
+def _lock(file: IO[bytes], path: Path) -> bool:
+    """False if another download holds the draft, or has just renamed it."""
     if sys.platform != "win32":
         import fcntl
 
@@ -199,4 +204,4 @@ def _lock(file: IO[bytes]) -> bool:
             return False
         except OSError:  # a file system without locks
             pass
-    return True
+    return path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat())
