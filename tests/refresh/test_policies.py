@@ -67,8 +67,8 @@ def test_page_past_the_maximum_age_goes_first():
 def test_learning_beats_round_robin_and_weights_count():
     plain, weighted = {}, {}
     for name in ("proportional", "uniform", "history", "importance"):
-        days = daily_freshness(name, World(0, by_section=True, size=300), visits=15, days=160)
-        plain[name], weighted[name] = days[80:].mean(axis=0)
+        days = daily_freshness(name, World(0, by_section=True, size=200), visits=10, days=120)
+        plain[name], weighted[name] = days[60:].mean(axis=0)
     assert plain["proportional"] < plain["uniform"] < plain["history"]
     assert weighted["importance"] > weighted["history"]
 

@@ -125,11 +125,12 @@ def test_page_that_robots_txt_has_closed_does_not_use_up_the_budget(site, crawle
     assert "/a" in site.targets
 
 
-def test_history_is_bounded_and_old_bodies_are_dropped(site, crawled):
+def test_history_is_bounded_and_old_bodies_are_dropped(site, crawled, monkeypatch):
+    monkeypatch.setattr("antcrawl.engine.revisits.MAX_HISTORY", 3)
     store = crawled({"/a": restless("/a")})
-    for _ in range(35):
+    for _ in range(5):
         assert antcrawl.refresh(store).changed == [site.url + "/a"]
-    assert len(stored(store, site.url + "/a")[0].history) == 32
+    assert len(stored(store, site.url + "/a")[0].history) == 3
     assert body_count(store) == 2
 
 
@@ -202,6 +203,15 @@ def test_store_does_not_grow_with_the_rounds(site, crawled):
     for _ in range(2):
         assert len(antcrawl.refresh(store).changed) == 20
     assert body_count(store) == before
+
+
+def test_export_since_gives_only_what_the_refresh_found(site, crawled):
+    store = crawled(articles("/same", "/edited"))
+    since = datetime.datetime.now(datetime.UTC).isoformat()
+    site["/edited"], site["/added"] = anchors("/added"), article("news")
+    antcrawl.refresh(store)
+    lines = run_cli("export", store, "--changed-since", since).out.splitlines()
+    assert [json.loads(line)["url"] for line in lines] == [site.url + "/edited", site.url + "/added"]
 
 
 def test_own_policy(site, crawled):

@@ -74,14 +74,16 @@ async def run_refresh(
 
 
 async def _round(choices: Choices, prepare: Callable[[Run], None]) -> Changes:
-    async with Run(None, None, {**choices.options, **_PLAIN_ORDER}) as run:
+    run = Run(None, None, {**choices.options, **_PLAIN_ORDER})
+    run.refreshing = True
+    async with run:
         store, notes = run.store, list[str]()
         if run.engine.plan.mode != "crawl":
             raise StoreError(f"{store.label} holds a check, not a crawl; to check again, run the same check command")
         weigher = choices.weigher(store, notes)
         drop_old_bodies(store)  # those of a refresh that was killed
         started = time.time()
-        run.ranking.priority, run.engine.plan.refreshing = REFRESHING, True
+        run.ranking.priority = REFRESHING
         Refresher(
             run.engine, choices.policy(), lambda: KnownPages(store, started, weigher, read_lastmods(store)), started
         )

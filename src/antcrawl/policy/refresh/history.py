@@ -17,7 +17,7 @@ from antcrawl.policy.url_shapes import section_of
 
 DEFAULT_MAX_AGE = 180 * DAY
 _PAGES_AT_ONCE = 2_000
-_MAX_SECTIONS, _EVIDENCE_PAGES = 500, 200  # what the priors are fitted to; further sections share the store's
+_MAX_SECTIONS, _EVIDENCE_PAGES = 150, 200  # what the priors are fitted to; further sections share the store's
 _LASTMOD_TRUST = 0.8
 _STAMPED_PAGES, _STAMPED_SHARE = 20, 0.9
 
