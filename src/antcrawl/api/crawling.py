@@ -10,7 +10,7 @@ from typing import Any
 from antcrawl.api.blocking import run_blocking
 from antcrawl.api.config import with_config
 from antcrawl.api.run import Run
-from antcrawl.api.targets import Target, Targets, as_list, read_targets
+from antcrawl.api.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
 from antcrawl.engine.engine import Ending
 from antcrawl.engine.ledger import Entry
 from antcrawl.engine.progress import Progress
@@ -63,8 +63,9 @@ async def run_crawl(
     """`prepare` sees the run before it starts."""
     options = with_config("crawl", options, resuming=not targets)
     urls = with_listed_seeds(targets, options)
-    if options.get("store") is None and urls:
-        options = {**options, "store": default_store(urls[0])}
+    sites = urls or sites_of_sitemaps(Settings.of({"sitemap": options.get("sitemap")}).sitemap)
+    if options.get("store") is None and sites:
+        options = {**options, "store": default_store(sites[0])}
     async with Run("crawl", urls, options) as run:
         store, starts = run.store, run.engine.plan.starts
         if run.planned.resumed:
@@ -98,7 +99,7 @@ async def run_crawl(
 def with_listed_seeds(targets: Targets | None, options: Mapping[str, object]) -> list[Target]:
     """The targets, and then the URLs of each `input_file`."""
     urls = as_list(targets)
-    for name in map(os.fspath, urls):  # such a name would pass for a host
+    for name in map(str, urls):  # such a name would pass for a host
         if "://" not in name and (os.path.isfile(name) or "/" not in name) and name.lower().endswith(_FILE_ENDINGS):
             flag = "--store" if name.endswith(".antcrawl") else "--input-file"
             raise UsageError(f"{name} is a file, not a URL; give it as {flag}")

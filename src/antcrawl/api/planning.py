@@ -26,11 +26,9 @@ _SCOPE_OPTIONS = (
     "allow_private",
     "follow_actions",
     "ignore_nofollow",
-    "strip_param",
-    "keep_params",
 )
 # These decide what a visit keeps, so pages already visited would not match.
-_FIXED_OPTIONS = ("assets", "no_bodies")
+_FIXED_OPTIONS = ("assets", "no_bodies", "strip_param", "keep_params", "remap")
 
 
 @dataclass
@@ -76,7 +74,7 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
     before, now = Settings.of(stored.settings).changed(), planned.settings.changed()
     for name in _FIXED_OPTIONS:
         if before.get(name) != now.get(name):
-            raise UsageError(f"--{name.replace('_', '-')} cannot change within a crawl; use another --store")
+            raise UsageError(f"--{name.replace('_', '-')} cannot change within a {stored.mode}; use another --store")
     changed = [f"--{name.replace('_', '-')}" for name in _SCOPE_OPTIONS if before.get(name) != now.get(name)]
     # A crawl has no rows for what was out of scope, so a further start means reading its pages' links again.
     if set(stored.starts) != set(planned.plan.starts):

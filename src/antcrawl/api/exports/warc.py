@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from http.client import responses
 from typing import IO, Any
 
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
+from warcio.statusandheaders import StatusAndHeaders  # type: ignore[import-untyped]
+from warcio.warcwriter import WARCWriter  # type: ignore[import-untyped]
 
 from antcrawl.api.page import Page
 from antcrawl.model.version import __version__
