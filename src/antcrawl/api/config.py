@@ -25,6 +25,7 @@ TABLES = (
 )
 DISPLAY_KEYS = ("format", "output", "quiet", "verbose")  # the command line's own; the library has no use for them
 
+_OTHER_PATHS = ("store", "output", "output_dir", "upload_file")  # besides the settings that take a FILE
 _FILE_NAMES = ("antcrawl.toml", "pyproject.toml")
 
 
@@ -71,7 +72,7 @@ class Config:
             if option:
                 check_setting(name, value, where)
             is_program = name == "browser" and os.path.dirname(str(value))  # a bare name is looked up on PATH
-            if name in ("output", "store") or is_program or (option and option.metavar == "FILE"):
+            if name in _OTHER_PATHS or is_program or (option and option.metavar == "FILE"):
                 value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
             found[name] = value
         return found

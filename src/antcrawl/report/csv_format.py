@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from antcrawl.report.model import Link, Report
 from antcrawl.report.plain import printable
+from antcrawl.report.wording import sources_or_none
 
 _LINK_COLUMNS = ("url", "verdict", "reason", "status", "message", "redirected_to", "broken_since", "baseline")
 _SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text")
@@ -21,7 +22,7 @@ def render_csv(report: Report) -> Iterator[str]:
 def _rows(link: Link) -> Iterator[list[str]]:
     warnings = "; ".join(f"{warning.code}: {warning.message}" for warning in link.warnings)
     front = [*(_cell(getattr(link, name)) for name in _LINK_COLUMNS), _cell(warnings)]
-    for source in link.sources or [None]:
+    for source in sources_or_none(link):
         yield [*front, *(_cell(getattr(source, name, None)) for name in _SOURCE_COLUMNS)]
 
 

@@ -14,7 +14,7 @@ from antcrawl.model.version import __version__
 from antcrawl.report.json_format import to_json
 from antcrawl.report.model import Link, Report, Source
 from antcrawl.report.plain import printable
-from antcrawl.report.wording import one_line, shortfall
+from antcrawl.report.wording import one_line, shortfall, sources_or_none
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -75,7 +75,7 @@ def _results(report: Report, link: Link) -> Iterator[dict[str, Any]]:
         if link.baseline:
             common["baselineState"] = "new" if link.baseline == "new" else "unchanged"
         seen: Counter[str] = Counter()
-        for source in link.sources or [None]:
+        for source in sources_or_none(link):
             page = source.page if source else link.url
             seen[page] += 1
             # Without the line or the root, so that moving the link or the checkout keeps its alert.

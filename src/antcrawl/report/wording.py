@@ -1,6 +1,6 @@
 """The sentences that several formats share. They hold crawled text, which each format must escape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from antcrawl.model.result import Verdict
 from antcrawl.policy.verdict import NO_NETWORK
@@ -86,6 +86,11 @@ def place(source: Source) -> str:
 
 def caption(source: Source) -> str:
     return f'"{shorten(source.text, 60)}"' if source.text else f"<{source.element}>"
+
+
+def sources_or_none(link: Link) -> Sequence[Source | None]:
+    """A start URL has no source, and still needs its row."""
+    return link.sources if link.sources else (None,)
 
 
 def first_sources(sources: list[Source]) -> tuple[list[Source], str | None]:
