@@ -21,7 +21,7 @@ def test_unreachable_database(dead_url):
     [
         ("mongodb://127.0.0.1:1", "names no database"),
         ("mongodb://127.0.0.1:port/a", "not a usable MongoDB URL"),
-        ("mongodb://127.0.0.1:1/a?replicaSett=x", "replicaSett"),
+        ("mongodb://127.0.0.1:1/a?replicaSett=x", "Unknown option"),
         ("mongodb://ann:hunter2/x@127.0.0.1:1/a", "percent-encode"),
         ("mongodb://ann:x@hunter2@127.0.0.1:1/a", "percent-encode"),
         ("mongodb://ann:hunter2?x@127.0.0.1:1/a", "percent-encode"),

@@ -5,6 +5,7 @@ import json
 import urllib.request
 
 import pytest
+from pymongo import MongoClient
 
 import antcrawl
 from antcrawl.store.mongo.store import MongoStore
@@ -138,7 +139,9 @@ def test_database_of_another_program_or_a_newer_format_is_left_alone(mongod, sto
 def test_passwords(site, mongo_folder):
     site.offer("/")
     with Mongod(mongo_folder / "guarded", "--auth") as server:
-        server.client.admin.command("createUser", "ann", pwd="p@ss/right", roles=[{"role": "readWrite", "db": "c"}])
+        server.client.admin.command("createUser", "root", pwd="root", roles=["root"])
+        with MongoClient(server.address, username="root", password="root") as root:
+            root.admin.command("createUser", "ann", pwd="p@ss/right", roles=[{"role": "readWrite", "db": "c"}])
         url = f"mongodb://ann:%s@{server.address}/c?authSource=admin"
         wrong = run_cli("crawl", site.url, "--store", url % "p%40ss-wrong")
         wrong.assert_refused("authentication failed", "ann:***@")

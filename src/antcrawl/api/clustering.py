@@ -50,6 +50,8 @@ class Cluster:
             return Ending.DETACHED
         if self._settings.ray:
             return await self._run_on_ray(engine)
+        if await asyncio.to_thread(self._roster.running, heartbeat.name):
+            raise UsageError(f"a worker named {heartbeat.name} is already running; choose another --name")
         member = Member(engine, self._store, heartbeat.name, heartbeat.extra)
         try:
             ending = await drive()

@@ -23,7 +23,7 @@ from antcrawl.engine.engine import Engine
 from antcrawl.engine.events import log_event
 from antcrawl.engine.ledger import Entry
 from antcrawl.frontier.frontier import MAX_HOSTS, Sharing
-from antcrawl.model.errors import StoreError, UsageError
+from antcrawl.model.errors import StoreError
 from antcrawl.model.task import Task
 from antcrawl.store.mongo.schema import CONTROL
 from antcrawl.store.mongo.store import MongoStore, Tenure
@@ -64,22 +64,22 @@ class Member:
 
     async def leave(self) -> None:
         """Hand everything back, so that nobody has to wait for the lease to run out."""
-        self._store.database.patience = 0.0
+        database = self._store.database
+        patience, database.patience = database.patience, 0.0
         with contextlib.suppress(StoreError):
             if self._roster.trusted_until:
                 await self._slots.give_up()
                 await self._allowance.settle(self._roster.session, self._live, self.limited, leaving=True)
             await self._threads.run(self._roster.leave)
+            database.patience = patience
         self._store.tenure = None
         self._threads.close()
         self._robots.threads.close()
 
     async def _take_part(self) -> None:
         self._allowance.reset()
-        if await self._threads.run(self._roster.running, self._beat.name):
-            raise UsageError(f"a worker named {self._beat.name} is already running; choose another --name")
         await self._join()
-        while not self._ended:
+        while True:  # past the crawl's end too: side requests may still need slots
             self._beat.rate = self._rate()
             if view := await self._threads.run(self._exchange, msgspec.structs.replace(self._beat)):
                 self._table, self._live, changes, self.limited = view
@@ -208,7 +208,7 @@ class Member:
                 if not await check():
                     self._beat.idle_at = self._looked_after = None
                     return False
-            self._beat.may_add_work = False
+            self._beat.may_add_work = self._engine.held_back > 0
         return self._ended
 
     def _note_outage(self, why: str) -> None:

@@ -14,12 +14,11 @@ from pymongo import InsertOne, ReplaceOne, ReturnDocument, UpdateOne
 
 from antcrawl.model import want as wants
 from antcrawl.model.body import PART_BYTES, Body, digest_of
-from antcrawl.model.result import Refusal
 from antcrawl.model.rows import Batch, Discovery, Outcome
 from antcrawl.model.shards import Layout
 from antcrawl.store.mongo import schema
 from antcrawl.store.mongo.connection import Connection, Document
-from antcrawl.store.mongo.schema import BLOBS, CONTROL, MARK_PENDING, URLS, has_bits, key_of
+from antcrawl.store.mongo.schema import BLOBS, CONTROL, MARK_PENDING, URLS, has_bits, key_of, refusal_text
 
 _INLINE_BYTES = 256 << 10
 _BLOB_PARTS_AT_ONCE = 8
@@ -103,7 +102,7 @@ class Commit:
         if not self._batch.discoveries:
             return  # nothing can come between saving and settling
         found = {discovery.url for discovery in self._batch.discoveries}  # these may have no row yet
-        unsettled = {"got": wants.FETCH, "pending": True, "refusal": None, **self._stamp()}
+        unsettled = {"got": wants.FETCH, "pending": True, "refusal": "", **self._stamp()}
         saves = [
             UpdateOne(self._fenced(url), {"$set": self._pages.pop(url) | unsettled})
             for url in list(self._pages)
@@ -140,7 +139,7 @@ class Commit:
     def _settle(self) -> None:
         updates = []
         for url, outcome in self._outcomes.items():
-            fields = _literals({**self._pages.get(url, {}), "refusal": _plain(outcome.refusal), **self._stamp()})
+            fields = _literals({**self._pages.get(url, {}), "refusal": refusal_text(outcome.refusal), **self._stamp()})
             fields |= {"got": outcome.got, "hold": "$$REMOVE"}
             if self._batch.depth_matters:
                 fields["got"] = {"$cond": [{"$lt": ["$depth", outcome.depth]}, outcome.got & ~wants.ENTER, outcome.got]}
@@ -162,7 +161,7 @@ class Commit:
     def _row(self, found: Discovery, sequence: int) -> Document:
         row = msgspec.structs.asdict(found) | {
             "_id": key_of(found.url),
-            "refusal": _plain(found.refusal),
+            "refusal": refusal_text(found.refusal),
             "got": 0,
             "pending": wants.is_pending(found.want, 0),
             "sequence": sequence,
@@ -179,7 +178,7 @@ class Commit:
             "shard": self._layout.shard_of(found.url, found.host),
             "lineage": found.lineage,
             "score": found.score,
-            "refusal": _plain(found.refusal),
+            "refusal": refusal_text(found.refusal),
         }
         fields: Document = {name: {"$cond": [wanted, f"${name}", value]} for name, value in _literals(fresh).items()}
         fields |= {
@@ -210,10 +209,6 @@ def advance(database: Connection, counter: str, amount: int = 1) -> int:
     )
     assert counters is not None
     return int(counters[counter])
-
-
-def _plain(refusal: Refusal | None) -> list[str] | None:
-    return [refusal.reason.value, refusal.message] if refusal else None
 
 
 def _literals(fields: Mapping[str, Any]) -> Document:

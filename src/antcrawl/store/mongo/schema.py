@@ -11,6 +11,7 @@ from pymongo import IndexModel, UpdateOne
 
 from antcrawl.model import want as wants
 from antcrawl.model.errors import StoreError
+from antcrawl.model.result import Reason, Refusal
 from antcrawl.store.mongo.connection import Connection, Document
 
 FORMAT_VERSION = 1
@@ -25,6 +26,7 @@ _INDEXES = {
         IndexModel([("pending", 1), ("host", 1), *QUEUE_ORDER.items(), ("shard", 1)], name="queue", **_ONLY_PENDING),
         IndexModel([("shard", 1), ("host", 1), ("pending", 1)], name="backlog", **_ONLY_PENDING),
         IndexModel([("_id", 1), ("want", 1), ("depth", 1)], name="seen"),  # look-ups never load a page
+        IndexModel([("want", 1), ("got", 1), ("refusal", 1)], name="tally"),  # nor does counting
         IndexModel("sequence"),
     ],
     FINGERPRINTS: [IndexModel("key")],
@@ -39,11 +41,21 @@ def key_of(url: str) -> bytes:
     return blake2b(url.encode(), digest_size=16).digest()
 
 
+def refusal_text(refusal: Refusal | None) -> str:
+    return f"{refusal.reason.value} {refusal.message}" if refusal else ""
+
+
+def refusal_from(text: str) -> Refusal | None:
+    reason, _, message = text.partition(" ")
+    return Refusal(Reason(reason), message) if text else None
+
+
 def has_bits(field: str, bits: object) -> Document:
     return {"$ne": [{"$bitAnd": [field, bits]}, 0]}
 
 
-MARK_PENDING = {"$set": {"pending": {"$and": [has_bits("$want", wants.FETCH), has_bits("$want", {"$bitNot": "$got"})]}}}
+IS_PENDING = {"$and": [has_bits("$want", wants.FETCH), has_bits("$want", {"$bitNot": "$got"})]}
+MARK_PENDING = {"$set": {"pending": IS_PENDING}}
 
 
 def check_format(database: Connection, create: bool) -> bool:

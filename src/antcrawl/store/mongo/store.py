@@ -12,7 +12,7 @@ from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
 
 from antcrawl.model import want as wants
 from antcrawl.model.errors import StoreError
-from antcrawl.model.result import Reason, Refusal, Result
+from antcrawl.model.result import Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
 from antcrawl.model.shards import Layout
 from antcrawl.model.task import Task
@@ -143,27 +143,27 @@ class MongoStore:
         ]
 
     def counts(self) -> Counts:
-        refused = {"$isArray": "$refusal"}
+        refused = {"$ne": ["$refusal", ""]}
         fetched = [has_bits("$got", wants.FETCH), has_bits("$want", wants.FETCH), {"$not": [refused]}]
         tests = {
             "fetched": {"$and": fetched},
             "fetched_in_scope": {"$and": [*fetched, has_bits("$want", wants.LINKS)]},
-            "pending": "$pending",
+            "pending": schema.IS_PENDING,
             "refused": refused,
         }
         sums = {name: {"$sum": {"$cond": [test, 1, 0]}} for name, test in tests.items()}
-        totals = self.database.aggregate(URLS, [{"$group": {"_id": None, **sums}}])
+        totals = self.database.aggregate(URLS, [{"$group": {"_id": None, **sums}}], hint="tally")
         return Counts(**{name: total[name] for total in totals for name in tests})
 
     def restart(self, keep_visits: bool) -> None:
-        kept = {"$cond": [{"$isArray": "$refusal"}, 0, {"$bitAnd": ["$got", wants.FETCH]}]} if keep_visits else 0
-        fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": None, "pending": False}
+        kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", wants.FETCH]}]} if keep_visits else 0
+        fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
         self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])])
         self.database.write(schema.ROOTS, [DeleteMany({})])
 
     def reopen(self, scores: Mapping[str, float]) -> None:
         wanted = {"want": {"$bitsAllSet": wants.FETCH}}
-        reset = {"got": 0, "refusal": None, "pending": True}
+        reset = {"got": 0, "refusal": "", "pending": True}
         self._update(
             UpdateOne({"_id": key_of(url), **wanted}, {"$set": {"score": score, **reset}})
             for url, score in scores.items()
@@ -257,7 +257,7 @@ class MongoStore:
             self.database.write(URLS, some)
 
     def _record(self, row: Document) -> Record:
-        refusal = row["refusal"] and Refusal(Reason(row["refusal"][0]), row["refusal"][1])
+        refusal = schema.refusal_from(row["refusal"])
         parts = [b"".join(self.body(part)) if isinstance(part, str) else part for part in map(row.get, schema.PARTS)]
         ranks = (row["want"], row["got"], row["depth"], row["priority"], row["score"])
         return Record(row["url"], *ranks, refusal, _result(row), *parts)

@@ -1,0 +1,50 @@
+"""Run by test_ray.py where loopback is the only network, because Ray probes for others when it starts."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import ray
+
+import psutil  # isort: skip  # Ray brings it, and puts it on the path
+
+import antcrawl
+from tests.cluster.crew import Pace, fetchers_of, plant_tree
+from tests.support.cli import finish, started
+from tests.support.mongo import Mongod, wait_until
+from tests.support.server import Server
+
+PAGES = 400
+
+
+def actors():
+    return [child for child in psutil.Process().children(recursive=True) if child.name().startswith("ray::_Worker")]
+
+
+def main(folder):
+    cluster = ray.init(
+        "local", num_cpus=1, include_dashboard=False, object_store_memory=100 << 20, _node_ip_address="127.0.0.1"
+    )
+    with Mongod(folder) as mongod, Server() as site:
+        store, pace = mongod.new_store(), Pace(slow=1)
+        plant_tree(site, PAGES, pace)
+        flags = ("--store", store, "--lease", 2, "--processes", 1, "--format", "json")
+        with started("crawl", site.url, "--ray", cluster["address"], "--workers", 2, *flags) as command:
+            wait_until(lambda: command.poll() is not None or site.log)
+            wait_until(lambda: command.poll() is not None or len(set(fetchers_of(store).values())) == 2)
+            assert command.poll() is None, finish(command)
+            first = actors()
+            assert len(first) == 2
+            for actor in first:
+                os.kill(actor.pid, signal.SIGKILL)
+            wait_until(lambda: len(set(actors()) - set(first)) == 2)
+            pace.release()
+            ended = finish(command, timeout=90)
+        assert (ended.code, ended.json["ending"], ended.json["fetched"]) == (0, "finished", PAGES), ended
+        assert [worker.name for worker in antcrawl.status(store).workers] == ["ray-1", "ray-2"]
+    ray.shutdown()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
