@@ -60,6 +60,13 @@ def test_what_scripts_do_to_a_page(site):
     assert broken(check(site.url, render=True), site) == expected
 
 
+def test_no_page_sees_what_the_one_before_left(site):
+    code = "if (localStorage.a || sessionStorage.a || document.cookie) link('/remembered');"
+    code += "localStorage.a = sessionStorage.a = 1; document.cookie = 'a=1';"
+    site["/"], site["/next"] = app(code + "link('/next')"), app(code + "link('/gone')")
+    assert broken(check(site.url, render=True, render_pages=1), site) == {"/gone"}
+
+
 def test_pages_share_scripts_and_the_pool_is_bounded(site):
     pages = [f"/{n}" for n in range(5)]
     site["/"], site["/robots.txt"] = anchors(*pages), status(404)

@@ -70,12 +70,12 @@ def test_http_page_has_no_mixed_content(site):
 
 @pytest.mark.parametrize("fallback", ["<h1>Hoppla</h1>", apologise("Shop"), moved("/"), moved("/sorry", 301)])
 def test_soft_404_is_found_by_comparison(site, fallback):
-    site["/"], site.fallback = anchors("/real", "/gone", "/deep/gone.html", "/index.html"), fallback
+    site["/"], site.fallback = anchors("/real", "/gone", "/deep/gone.html", "/index.html", "/a.png"), fallback
     site["/real"], site["/sorry"] = "<title>Shop</title><p>We have it all.", "sorry"
-    site["/index.html"], site["/robots.txt"] = moved("/"), status(404)
+    site["/index.html"], site["/robots.txt"], site["/a.png"] = moved("/"), status(404), status(404)
     report = check(site.url)
     assert warned(report, site) == {"/gone": ["soft-404"], "/deep/gone.html": ["soft-404"]}
-    assert (report.exit_code, len(probes(site))) == (0, 1)
+    assert (len(report.broken), len(probes(site))) == (1, 1)
 
 
 def test_home_page_served_for_everything(site):

@@ -38,7 +38,7 @@ async def run_check(targets: Targets | None, options: Mapping[str, object], prep
     """`prepare` sees the run before it starts."""
     options = with_config("check", options, resuming=not targets)
     baseline = None
-    if path := Settings.of(options).baseline:
+    if path := Settings.of({"baseline": options.get("baseline")}).baseline:
         from antcrawl.report.baseline import read_baseline
 
         baseline = read_baseline(path)

@@ -11,7 +11,8 @@ from antcrawl.model.links import Anchors, Place, unpack_anchors, unpack_places
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.task import Errand, Task, Visit
 from antcrawl.model.urls import WEB_SCHEMES
-from antcrawl.net.browser import Asked, Browser, Rendered, RenderError, Served
+from antcrawl.net.browser import Browser, RenderError
+from antcrawl.net.tab import Asked, Rendered, Served
 from antcrawl.parse.html import parse_tree, says_nofollow
 from antcrawl.parse.media import Format
 from antcrawl.parse.wording import wording_of

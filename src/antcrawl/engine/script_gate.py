@@ -7,7 +7,7 @@ from antcrawl.engine.reading import MAX_PARSED_BYTES
 from antcrawl.model.result import Reason
 from antcrawl.model.task import ScriptRequest
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, normalize, origin_of
-from antcrawl.net.browser import Asked, Served
+from antcrawl.net.tab import Asked, Served
 from antcrawl.policy.logins import looks_like_action
 from antcrawl.policy.verdict import describe_status
 

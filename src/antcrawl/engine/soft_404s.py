@@ -1,7 +1,7 @@
 """Finds pages that are gone although they answer 200, by comparing them with a URL that cannot exist.
 
 It runs once all else is done, and probes a folder only with a reason: a page in it has a title like "Not found", or
-it is a start's folder on a host that has never answered 404. The findings are kept in the store for the report.
+it is a start's folder on a host that has never answered 404 for a page. The store keeps the findings.
 """
 
 import asyncio
@@ -29,6 +29,7 @@ _SOUNDS_GONE = re.compile(
     r"\b404\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
     r"|não encontrad|niet gevonden|не найден|見つかりません|不存在|未找到"
 ).search
+_FILE = re.compile(r"\.(?!html?\b)\w{1,5}(?:\?|$)").search
 _INDEX = re.compile(r"(?:index|default|home)(?:\.\w+)?/?$", re.IGNORECASE)
 _MOST_FOLDERS_A_HOST, _MOST_HOSTS = 3, 1_000
 _MOST_HOPS, _MOST_BYTES = 5, 2 << 20
@@ -60,7 +61,8 @@ class Soft404Finder:
         for entry in entries:
             result, host = entry.result, entry.task.host
             if result.status in (404, 410):
-                self._honest.add(host)
+                if not _FILE(entry.task.url):  # many hosts answer 404 for a file, but never for a page
+                    self._honest.add(host)
             elif (result.is_page or result.location) and not entry.task.want & wants.START and host != LOCAL_HOST:
                 self._linked.add(host)
                 if result.title and _SOUNDS_GONE(result.title.lower()) and len(self._suspects) < _MOST_HOSTS:
@@ -98,7 +100,9 @@ class Soft404Finder:
             await engine.on_store(self._compare, answers)
         found = await asyncio.gather(*(self._confirm(folder, answer) for folder, answer in answers.items()))
         urls = sorted({url for some in found for url in some})
-        await engine.on_store(engine.store.set_value, "soft_404s", {"run": engine.plan.run, "urls": urls})
+        await engine.on_store(
+            engine.store.set_value, f"soft_404s{engine.ledger.worker or ''}", {"run": engine.plan.run, "urls": urls}
+        )
         engine.held_back -= 1
         engine.wake()
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
-from antcrawl.engine.reading import MAX_PARSED_BYTES, OFFERS, Reader
+from antcrawl.engine.reading import MAX_PARSED_BYTES, OFFERS, Reader, most_bytes_read
 from antcrawl.model import want as wants
 from antcrawl.model.body import BodyWriter, body_from, digest_of
 from antcrawl.model.packing import clean_text
@@ -88,7 +88,7 @@ class Visitor:
             return
         try:
             with open(path, "rb") as file:
-                data = file.read(MAX_PARSED_BYTES)
+                data = file.read(most_bytes_read(errand))
                 result.size, result.truncated = len(data), bool(file.read(1))
         except OSError as error:
             result.status = None
@@ -162,7 +162,7 @@ class Visitor:
             result.headers = response.header_list()
             return
         form = format_of(result.content_type)
-        limit = min(settings.max_body_size, MAX_PARSED_BYTES)
+        limit = min(settings.max_body_size, most_bytes_read(errand))
         if result.succeeded:
             result.lacks = OFFERS[form] | wants.SITEMAP
         keeps = self._crawling and not settings.no_bodies and result.status != 304 and not visit.transient

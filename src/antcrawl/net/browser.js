@@ -5,6 +5,12 @@
   const { setTimeout: set, clearTimeout: clear } = window;
   const address = location.href;
 
+  // A tab is used again, and no page's result may depend on the one before.
+  if (window === top && location.protocol !== "about:") {
+    localStorage.clear();
+    sessionStorage.clear();
+  }
+
   window.setTimeout = (handler, delay, ...rest) => {
     const id = set(handler, delay, ...rest);
     if (!(delay > LONGEST_AWAITED_TIMER)) {

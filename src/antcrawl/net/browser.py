@@ -11,18 +11,18 @@ import contextlib
 import importlib.util
 import os
 import shutil
-import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from antcrawl.model.errors import UsageError
 from antcrawl.model.settings import Settings
+from antcrawl.model.urls import origin_of
+from antcrawl.net.tab import Rendered, Serve, Served, Tab
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser as Chromium
-    from playwright.async_api import Page, Playwright, Route
+    from playwright.async_api import Playwright
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _FLAGS = [
@@ -37,45 +37,12 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_POLL_SECONDS, _QUIET_POLLS = 0.05, 3
-_MOST_RESTLESS_SECONDS = 3.0  # for a page that animates or polls without end
-_MOST_REQUESTS = 1_000  # of one page
-_SERVED = ("script", "xhr", "fetch")
-
-
-@dataclass(slots=True)
-class Asked:
-    url: str
-    method: str
-    headers: dict[str, str]
-    body: bytes | None
-    is_script: bool
-
-
-@dataclass(slots=True)
-class Served:
-    status: int
-    body: bytes
-    headers: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class Rendered:
-    html: str
-    settled: bool  # false if it was still waiting for an answer
+_MOST_USES = 100  # of one tab, which bounds what pages can leak
+_CLOSING_SECONDS = 10
 
 
 class RenderError(Exception):
     """One page could not be rendered."""
-
-
-Serve = Callable[[Asked], Awaitable[Served | None]]
-
-# Failing these would set off handlers that change the page, and their content adds no links.
-_STAND_INS = {
-    "image": Served(200, b'<svg xmlns="http://www.w3.org/2000/svg"/>', {"content-type": "image/svg+xml"}),
-    "stylesheet": Served(200, b"", {"content-type": "text/css"}),
-}
 
 
 class Browser:
@@ -88,6 +55,7 @@ class Browser:
             raise UsageError(f"--browser: {settings.browser} is not a program")
         self._settings, self._note = settings, note
         self._pages = asyncio.Semaphore(settings.render_pages)
+        self._idle: list[Tab] = []
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._chromium: Chromium | None = None
@@ -104,33 +72,55 @@ class Browser:
             return self._chromium
 
     async def close(self) -> None:
-        if self._playwright:
-            with contextlib.suppress(Exception):  # Ctrl-C may have reached its driver first
-                async with asyncio.timeout(10):
-                    await self._playwright.stop()
+        """Call it once every `render` is over or cancelled."""
+        if self._playwright is None:
+            return
+        with contextlib.suppress(Exception):  # Ctrl-C may have reached the driver first
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                for _ in range(self._settings.render_pages):  # a cancelled call still writes to the driver
+                    await self._pages.acquire()
+                if self._chromium:
+                    await self._chromium.close()
+        with contextlib.suppress(Exception):
+            await asyncio.wait_for(self._playwright.stop(), _CLOSING_SECONDS)
 
     async def render(self, url: str, page: Served, serve: Serve, patience: float) -> Rendered:
         """`page` is the answer for `url` itself. `patience` is how long to wait for what the page asks for."""
+        timeout = self._settings.timeout
         async with self._pages:
             chromium = await self.start()
-            context = None
+            tab = None
             try:
-                # A context of its own keeps one page's storage and crashes from the next.
-                context = await chromium.new_context(
-                    user_agent=self._settings.user_agent, service_workers="block", accept_downloads=False
-                )
-                await context.add_init_script(self._script)
-                tab = _Tab(await context.new_page(), page, serve)
-                await context.route("**/*", tab.answer)
-                return await tab.run(url, patience, self._settings.timeout)
-            except TimeoutError:
-                raise RenderError(f"its scripts kept the browser busy for {self._settings.timeout:g} s") from None
+                tab = await self._take_tab(chromium, origin_of(url))
+                rendered = await tab.run(url, page, serve, patience, timeout)
             except Exception as error:  # Playwright raises a plain `Exception` when its driver is gone
-                raise RenderError(_first_line(error)) from error
-            finally:
-                if context:
-                    with contextlib.suppress(Exception):
-                        await asyncio.wait_for(context.close(), 10)
+                await _discard(tab)
+                hung = isinstance(error, TimeoutError)
+                raise RenderError(
+                    f"its scripts ran for {timeout:g} s without a pause" if hung else _first_line(error)
+                ) from error
+            try:
+                await tab.clear(timeout)
+                self._idle.append(tab)
+            except Exception:
+                await _discard(tab)
+            return rendered
+
+    async def _take_tab(self, chromium: Chromium, origin: str) -> Tab:
+        """A new tab costs a process, so one serves many pages, but never those of two origins."""
+        if self._idle:
+            tab = next((tab for tab in self._idle if tab.origin == origin), self._idle[0])
+            self._idle.remove(tab)
+            if tab.origin == origin and tab.uses < _MOST_USES and not tab.page.is_closed():
+                return tab
+            await _discard(tab)
+        context = await chromium.new_context(
+            user_agent=self._settings.user_agent, service_workers="block", accept_downloads=False
+        )
+        await context.add_init_script(self._script)
+        tab = Tab(await context.new_page(), origin)
+        await context.route("**/*", tab.answer)
+        return tab
 
     async def _launch(self, playwright: Playwright) -> Chromium:
         from playwright.async_api import Error
@@ -157,69 +147,10 @@ class Browser:
         return chromium
 
 
-class _Tab:
-    def __init__(self, page: Page, document: Served, serve: Serve) -> None:
-        self._page, self._serve = page, serve
-        self._document: Served | None = document
-        self._waiting: set[asyncio.Future[Served | None]] = set()
-        self._requests = 0
-        self._leaves_for: str | None = None
-
-    async def run(self, url: str, patience: float, timeout: float) -> Rendered:
-        try:
-            await self._page.goto(url, wait_until="commit", timeout=timeout * 1000)
-            settled = await self._settle(patience, timeout)
-            html = await asyncio.wait_for(self._page.evaluate("to => __antcrawl.html(to)", self._leaves_for), timeout)
-            return Rendered(str(html), settled)
-        finally:
-            for request in self._waiting:
-                request.cancel()
-
-    async def answer(self, route: Route) -> None:
-        # The page may be closed at any moment, and its requests with it.
-        with contextlib.suppress(Exception, asyncio.CancelledError):
-            served = await self._find_answer(route)
-            if served is None:
-                await route.abort("aborted")
-            else:
-                await route.fulfill(status=served.status, headers=served.headers, body=served.body)
-
-    async def _find_answer(self, route: Route) -> Served | None:
-        request = route.request
-        if request.is_navigation_request():
-            if self._document:
-                document, self._document = self._document, None
-                return document
-            if request.method == "GET" and request.frame == self._page.main_frame:
-                self._leaves_for = self._leaves_for or request.url
-            return Served(204, b"")  # stay on this page; frames and destinations are links, with visits of their own
-        if request.resource_type not in _SERVED or self._requests >= _MOST_REQUESTS:
-            return _STAND_INS.get(request.resource_type)
-        self._requests += 1
-        is_script = request.resource_type == "script"
-        asked = Asked(request.url, request.method, request.headers, request.post_data_buffer, is_script)
-        answer = asyncio.ensure_future(self._serve(asked))
-        self._waiting.add(answer)
-        answer.add_done_callback(self._waiting.discard)
-        return await answer
-
-    async def _settle(self, patience: float, timeout: float) -> bool:
-        """Waits until no request or short timer is pending and the page has stopped changing."""
-        deadline = time.monotonic() + patience
-        last, quiet, restless = None, 0, 0.0
-        while quiet < _QUIET_POLLS and restless < _MOST_RESTLESS_SECONDS:
-            if time.monotonic() > deadline:
-                return not self._waiting
-            await asyncio.sleep(_POLL_SECONDS)
-            if self._waiting:
-                quiet = 0
-                continue
-            busy, size = await asyncio.wait_for(self._page.evaluate("__antcrawl.state()"), timeout)
-            busy = busy and not self._leaves_for
-            state = (size, self._requests)
-            quiet = quiet + 1 if state == last and not busy and not self._waiting else 0
-            last, restless = state, restless + _POLL_SECONDS
-        return True
+async def _discard(tab: Tab | None) -> None:
+    if tab:
+        with contextlib.suppress(Exception):
+            await asyncio.wait_for(tab.page.context.close(), _CLOSING_SECONDS)
 
 
 def _first_line(error: Exception) -> str:

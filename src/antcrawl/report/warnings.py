@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from antcrawl.model import links as kinds
 from antcrawl.model import want as wants
-from antcrawl.model.links import Links, unpack_places
+from antcrawl.model.links import Links, unpack_links, unpack_places
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.urls import host_of
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.model import LinkWarning
+from antcrawl.report.orphans import find_orphans
+from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store
 
 Warned = tuple[str, Destination, LinkWarning]
@@ -25,6 +27,7 @@ _FORWARDERS = frozenset(
     | {"youtu.be", "discord.gg", "t.co", "bit.ly", "amzn.to"}
 )
 _SOFT_404 = LinkWarning("soft-404", "probably gone: the site gives the same answer for a URL that cannot exist")
+_ORPHAN = LinkWarning("orphan", "it is in the sitemap, but no page links to it")
 _MIXED = LinkWarning("mixed-content", "an https page loads it over http, which browsers block or upgrade")
 
 
@@ -33,8 +36,9 @@ class Warnings:
 
     def __init__(self, store: Store, plan: Plan, destinations: Destinations, ignored: tuple[str, ...]) -> None:
         self._store, self._plan, self._destinations, self._ignored = store, plan, destinations, ignored
-        found = store.get_value("soft_404s")
-        self._soft_404s = set(found["urls"] if found and found["run"] == plan.run else ())
+        findings = store.get_values("soft_404s").values()  # one for each worker
+        self._soft_404s = {url for found in findings if found["run"] == plan.run for url in found["urls"]}
+        self._orphans = find_orphans(store, plan)
         self._expiring: dict[str, Warned] = {}  # by host
         self._plain_http: set[str] = set()
 
@@ -44,10 +48,12 @@ class Warnings:
         result = end.last.result
         if end.judgement.verdict is not Verdict.OK or result is None:
             return []
-        if not (end.passed or result.certificate_expires or result.warnings or self._soft_404s):
+        if not (end.passed or result.certificate_expires or result.warnings or self._soft_404s or self._orphans):
             return []
         self._note_expiry(url, end)
         warnings = [LinkWarning(*warning) for warning in result.warnings]
+        if url in self._orphans:
+            warnings.append(_ORPHAN)
         if any(record.url in self._soft_404s for record in (*end.passed, end.last)):
             warnings.append(_SOFT_404)
         elif end.passed and not result.asks_password:
@@ -67,10 +73,13 @@ class Warnings:
             or plain.isdisjoint(links.targets)
         ):
             return
-        suspects = {at for at, url in enumerate(links.targets) if links.kinds[at] & kinds.ASSET and url in plain}
-        places = self._store.records([page], ["places"])[page].places if suspects else None
-        if not places:
+        if not any(kind & kinds.ASSET and url in plain for url, kind in zip(links.targets, links.kinds, strict=True)):
             return
+        record = records_with_places(self._store, self._plan, [page])[page]
+        if not (record.links and (places := record.places)):
+            return
+        links = unpack_links(record.links)
+        suspects = {at for at, url in enumerate(links.targets) if links.kinds[at] & kinds.ASSET and url in plain}
         loaded = set()
         for place in unpack_places(places, suspects):
             # A `link` to a licence or an author names a URL without loading it.
