@@ -30,8 +30,8 @@ async def bare_aiohttp(url: str, count: int) -> int:
 
     async def work() -> int:
         size = 0
-        for _ in numbers:
-            async with session.get(url) as reply:
+        for number in numbers:
+            async with session.get(f"{url}?{number}") as reply:
                 size += len(await reply.read())
         return size
 
@@ -42,7 +42,7 @@ async def bare_aiohttp(url: str, count: int) -> int:
 
 async def jobs(url: str, count: int, on_event: Callable[[antcrawl.JobEvent], None] | None = None) -> int:
     async with antcrawl.Fetcher(concurrency=CONNECTIONS, on_event=on_event) as fetcher:
-        submitted = [fetcher.submit(url) for _ in range(count)]
+        submitted = [fetcher.submit(f"{url}?{number}") for number in range(count)]
         return sum([len((await job).body) for job in submitted])
 
 

@@ -3,12 +3,13 @@
 import asyncio
 import itertools
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from antcrawl import Fetcher
 from antcrawl.frontier.pace import HostPace
-from antcrawl.jobs.queue import JobQueue, Place
+from antcrawl.jobs.queue import JobQueue
 from tests.support.downloads import Resource, noise, until
 from tests.support.replies import Reply, drip, silence, when
 
@@ -46,13 +47,13 @@ def starts(queue, now, count):
     for _ in range(count):
         job, _ = queue.pop(now)
         queue.release("host", now, 200, None)
-        yield job
+        yield job.number
 
 
 def test_an_old_job_gets_every_fourth_start():
     queue = JobQueue(lambda: HostPace(1), ageing=2)
     for number in range(100):
-        queue.add(number, Place("host", 0 if number < 50 else 9, number, 0.0), 0.0)
+        queue.add(SimpleNamespace(number=number, priority=0 if number < 50 else 9, host="host", queued_at=0.0), 0.0)
     assert list(starts(queue, 1.9, 5)) == [50, 51, 52, 53, 54]
     assert list(starts(queue, 2.0, 8)) == [55, 56, 57, 0, 58, 59, 60, 1]
 

@@ -85,7 +85,8 @@ class Fetcher:
         timeout = self._job_timeout if timeout is None else _seconds("timeout", timeout)
         request = fault = None
         try:
-            request = build_request(self._settings, url, method, headers, *encode_body(body, form, json, file))
+            content, kind = encode_body(body, form, json, file) if has_body else (None, None)
+            request = build_request(self._settings, url, method, headers, content, kind)
         except UsageError as error:
             fault = JobStopped(str(error), reason=Reason.INVALID_URL if "URL" in str(error) else None)
         shown_url = request.url if request else mask_password(str(url))

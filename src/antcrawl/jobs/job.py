@@ -8,6 +8,7 @@ import logging
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -117,6 +118,12 @@ class Audience:
 class Life:
     """The state of a job. One task at a time drives it, so its events are told in order."""
 
+    __slots__ = (
+        "_audience", "_driver", "_handler", "_interrupted", "_mailboxes", "_on_stop", "_over", "_submitted_at",
+        "_waiters", "headers", "job", "queued_at", "received", "result", "slot", "state", "status", "stopped",
+        "telling", "timings", "total", "url",
+    )  # fmt: skip
+
     def __init__(
         self, job: Job, audience: Audience, handler: Handler | None, on_stop: Callable[[Any], None] | None = None
     ) -> None:
@@ -137,9 +144,13 @@ class Life:
         self._mailboxes: tuple[Mailbox, ...] = ()
         self._driver: asyncio.Task[Any] | None = None
         self._interrupted = False
-        self._told_all: asyncio.Event | None = None
+        self._waiters: tuple[asyncio.Future[None], ...] = ()
         self._over = False
         self._submitted_at = self.queued_at = time.monotonic()
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._handler or self._mailboxes or self._audience.handler or self._audience.mailboxes)
 
     def __enter__(self) -> None:
         """Within the block, `stop` and `interrupt` break into whatever the task is waiting for."""
@@ -149,6 +160,8 @@ class Life:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         driver, self._driver = self._driver, None
         interrupted, self._interrupted = self._interrupted, False
+        if kind is None and not interrupted and not self.stopped:
+            return False
         assert driver is not None
         others_cancel = driver.uncancel() > 0 if interrupted else driver.cancelling() > 0
         if kind is asyncio.CancelledError and others_cancel:
@@ -187,44 +200,51 @@ class Life:
 
     async def tell(self, chunk: bytes = b"") -> None:
         """Give the present state to every handler and stream. Raises `JobStopped` if one of them ended the job."""
-        audience = self._audience
-        if self._handler or self._mailboxes or audience.handler or audience.mailboxes:
+        if self.is_heard:
             self.telling = True
             try:
                 await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, chunk))
                 if self.state is JobState.RUNNING:
-                    for mailbox in (*self._mailboxes, *audience.mailboxes):
+                    for mailbox in (*self._mailboxes, *self._audience.mailboxes):
                         await mailbox.room()
             finally:
                 self.telling = False
         self.check()
 
-    async def end(self, **details: Any) -> None:
-        """End as `stop` said, else as completed. `details` are fields of the result."""
+    async def end(self, body: bytes | Path = b"", redirects: tuple[str, ...] = (), retries: int = 0) -> None:
+        """End as `stop` said, else as completed, with the body or its file."""
         stopped = self.stopped
         self.move(stopped.state if stopped else JobState.COMPLETED)
         result = self.result = JobResult(
-            self.state, self.url, self.status, self.headers, size=self.received, timings=self.timings, **details
+            self.state, self.url, self.timings, self.headers, self.status, self.received, redirects, retries
         )
         if stopped:
             result.message, result.reason, result.error = stopped.message, stopped.reason, stopped.error
-        self._driver = asyncio.current_task()
+        elif isinstance(body, bytes):
+            result.body = body
+        else:
+            result.path = body
         try:
-            await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, result=result))
+            if self.is_heard:
+                self._driver = asyncio.current_task()
+                await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, b"", result))
         finally:
             self._over, self._driver, self.stopped = True, None, None
             # Without the cycle, a body is freed as soon as the caller lets go of its job.
             del self.job
             for mailbox in self._mailboxes:
                 mailbox.close()
-            if self._told_all:
-                self._told_all.set()
+            for waiter in self._waiters:
+                if not waiter.done():
+                    waiter.set_result(None)
+            self._waiters = ()
 
     async def outcome(self) -> JobResult:
         """Ready once the last handler has returned, or at once for that handler itself."""
         if not self._over and not (self.result and self._driver is asyncio.current_task()):
-            self._told_all = self._told_all or asyncio.Event()
-            await self._told_all.wait()
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiters = (*(other for other in self._waiters if not other.done()), waiter)
+            await waiter
         assert self.result is not None
         return self.result
 

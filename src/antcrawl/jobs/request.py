@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlencode
 
+import msgspec
+
 from antcrawl.model.errors import UsageError
 from antcrawl.model.options import convert
 from antcrawl.model.settings import OPTIONS, Settings
@@ -27,8 +29,7 @@ _ABOUT_BODY = ("Content-Type", "Content-Encoding", "Content-Language", "Content-
 _TRAVELLING = ("Accept", "Accept-Encoding", "Accept-Language", "Range", "If-Range", "User-Agent", *_ABOUT_BODY)
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class Request:
+class Request(msgspec.Struct, frozen=True, gc=False):
     url: str
     method: str
     body: bytes | Path | None
@@ -60,7 +61,7 @@ class Request:
         if (status == 303 and self.method not in ("GET", "HEAD")) or (status in (301, 302) and self.method == "POST"):
             lines = tuple(line for line in self.header_lines if not line.title().startswith(_ABOUT_BODY))
             return Request(url, "GET", None, None, self.first_url, lines, self.auth)
-        return dataclasses.replace(self, url=url)
+        return msgspec.structs.replace(self, url=url)
 
 
 def build_request(
@@ -72,7 +73,8 @@ def build_request(
         raise UsageError(f"{type(url).__name__} is not a valid URL; give text")
     if method == "CONNECT" and "://" not in url:  # the authority form
         url = "http://" + url
-    url, userinfo = split_userinfo(typed_url(url))
+    url = typed_url(url)
+    url, userinfo = split_userinfo(url) if "@" in url else (url, None)
     auth = settings.auth
     if userinfo:
         user, _, password = userinfo.partition(":")

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from antcrawl.jobs.states import JobState
 from antcrawl.model.result import Reason
 from antcrawl.parse.media import split_content_type
 
 
-@dataclass(slots=True)
-class Timings:
+class Timings(msgspec.Struct, gc=False):
     """In seconds. `connect` and `first_byte` count from the start of the last request; None if it never got there."""
 
     queued: float = 0.0
@@ -25,17 +26,17 @@ class Timings:
 class JobResult:
     state: JobState
     url: str  # after redirects
-    status: int | None = None
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # names match in any case
+    timings: Timings
+    headers: Mapping[str, str] = field(repr=False)  # names match in any case
+    status: int | None
+    size: int
+    redirects: tuple[str, ...]  # the URLs that led to `url`
+    retries: int
     body: bytes = field(default=b"", repr=False)
     path: Path | None = None  # where the body was saved
-    size: int = 0
     message: str = ""
     reason: Reason | None = None  # set when the exchange itself failed
     error: BaseException | None = field(default=None, repr=False)  # what a handler raised
-    redirects: tuple[str, ...] = ()  # the URLs that led to `url`
-    retries: int = 0
-    timings: Timings = field(default_factory=Timings)
 
     @property
     def ok(self) -> bool:

@@ -5,7 +5,6 @@ that hold no slot. One is enough unless a handler makes it wait.
 """
 
 import asyncio
-import contextlib
 import heapq
 import time
 from collections import deque
@@ -13,8 +12,8 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from antcrawl.frontier.pace import HostPace
-from antcrawl.jobs.job import JobStopped, Life
-from antcrawl.jobs.queue import JobQueue, Place
+from antcrawl.jobs.job import Audience, Handler, Job, JobStopped, Life
+from antcrawl.jobs.queue import JobQueue
 from antcrawl.jobs.sender import Sender
 from antcrawl.jobs.states import JobState
 from antcrawl.jobs.transfer import Transfer
@@ -27,19 +26,38 @@ _MAX_CLERKS = 64
 class Work(Life):
     """A job as the scheduler sees it."""
 
-    transfer: Transfer | None = None
-    fault: JobStopped | None = None  # why it cannot be sent
-    wait = 0.0  # before its next request
-    host: str | None = None  # whose slot it holds
-    grace = 0.0  # it is not preempted for this long after it starts
-    started_at = 0.0
-    time_used = 0.0
+    __slots__ = (
+        "fault",
+        "grace",
+        "holds_host",
+        "host",
+        "number",
+        "priority",
+        "started_at",
+        "time_used",
+        "transfer",
+        "wait",
+    )
+
+    def __init__(
+        self, job: Job, audience: Audience, handler: Handler | None, on_stop: Callable[["Work"], None]
+    ) -> None:
+        super().__init__(job, audience, handler, on_stop)
+        self.number, self.priority = job.id, job.priority
+        self.transfer: Transfer | None = None
+        self.fault: JobStopped | None = None  # why it cannot be sent
+        self.host = ""  # of its present or next request
+        self.holds_host = False
+        self.wait = 0.0  # before its next request
+        self.grace = 0.0  # it is not preempted for this long after it starts
+        self.started_at = self.time_used = 0.0
 
 
 class Scheduler:
     def __init__(self, sender: Sender, preempt: bool, ageing: float, on_idle: Callable[[], None]) -> None:
         settings = sender.settings
         self.unfinished: dict[Work, None] = {}
+        self.on_stop = self._on_stop  # bound once, not for each job
         self._sender, self._preempt, self._ageing, self._on_idle = sender, preempt, ageing, on_idle
         self._queue: JobQueue[Work] = JobQueue(lambda: HostPace(settings.host_concurrency, settings.delay), ageing)
         self._backlog: deque[Work] = deque()
@@ -55,8 +73,8 @@ class Scheduler:
         self.unfinished[work] = None
         self._hand_to_clerk(work)
 
-    def on_stop(self, work: Work) -> None:
-        if self._queue.remove(work, time.monotonic()):
+    def _on_stop(self, work: Work) -> None:
+        if self._queue.remove(work):
             self._hand_to_clerk(work)
 
     async def close(self) -> None:
@@ -96,18 +114,21 @@ class Scheduler:
     async def _admit(self, work: Work) -> None:
         try:
             if work.state is JobState.CREATED:
-                await (work.tell() if work.stopped else self._tell(work))  # told even if cancelled beforehand
-                if work.fault:
-                    raise work.fault
+                if work.is_heard:
+                    await (work.tell() if work.stopped else self._tell(work))  # told even if cancelled beforehand
+                if why := work.stopped or work.fault:
+                    raise why
                 work.move(JobState.QUEUED)
-            await self._tell(work)
-        except JobStopped as why:
-            work.stopped = work.stopped or why
+            work.check()
+            if work.is_heard:
+                await self._tell(work)
+        except JobStopped as stop:
+            work.stopped = work.stopped or stop
             await self._end(work)
             return
         assert work.transfer is not None
-        place = Place(host_of(work.transfer.request.url), work.job.priority, work.job.id, work.queued_at)
-        self._queue.add(work, place, time.monotonic(), work.wait)
+        work.host = host_of(work.transfer.request.url)
+        self._queue.add(work, work.queued_at, work.wait)
         self._fill_soon()
 
     @staticmethod
@@ -124,16 +145,13 @@ class Scheduler:
     def _fill(self) -> None:
         self._filling = False
         now, concurrency = time.monotonic(), self._sender.settings.concurrency
-        while len(self._running) < concurrency and (next_up := self._queue.pop(now, self._made_room)):
-            work, by_age = next_up
-            assert work.transfer is not None
-            self._made_room = False
-            work.move(JobState.RUNNING)
-            work.slot = heapq.heappop(self._free_slots) if self._free_slots else len(self._running)
-            work.host, work.started_at = host_of(work.transfer.request.url), now
-            work.grace = max(work.grace, self._ageing * by_age)
-            self._running[work.slot] = work
-            self._spawn(self._run(work, work.transfer, work.slot))
+        while len(self._running) < concurrency:
+            slot = self._free_slots[0] if self._free_slots else len(self._running)
+            if (work := self._start_next(slot, now)) is None:
+                break
+            if self._free_slots:
+                heapq.heappop(self._free_slots)
+            self._spawn(self._occupy(slot, work))
         wake_at = self._make_room(now) if self._preempt and self._yielding is None else None
         if len(self._running) < concurrency or self._preempt:
             self._queue.best(now)
@@ -143,16 +161,28 @@ class Scheduler:
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(max(0.001, wake_at - now), self._fill) if wake_at else None
 
+    def _start_next(self, slot: int, now: float) -> Work | None:
+        next_up = self._queue.pop(now, self._made_room)
+        if next_up is None:
+            return None
+        work, by_age = next_up
+        work.move(JobState.RUNNING)
+        work.slot, work.holds_host, work.started_at, work.wait = slot, True, now, 0.0
+        if by_age:
+            work.grace = max(work.grace, self._ageing)
+        self._running[slot], self._made_room = work, False
+        return work
+
     def _make_room(self, now: float) -> float | None:
         """Send the least urgent GET back to the queue if a more urgent job waits for it. Gives when to look again."""
         best, again_at = self._queue.best(now), None
-        busy = [work for work in self._running.values() if work.host and not work.stopped]
-        for work in sorted(busy, key=lambda work: (work.job.priority, -work.started_at)):
-            host, transfer = work.host, work.transfer
-            if not (host and transfer and transfer.can_yield):
+        busy = [work for work in self._running.values() if work.holds_host and not work.stopped]
+        for work in sorted(busy, key=lambda work: (work.priority, -work.started_at)):
+            transfer = work.transfer
+            if not (transfer and transfer.can_yield):
                 continue
-            rivals = (best, self._queue.best_behind(host, now))
-            if any(rival and rival.job.priority > work.job.priority for rival in rivals):
+            rivals = (best, self._queue.best_behind(work.host, now))
+            if any(rival and rival.priority > work.priority for rival in rivals):
                 if now < work.started_at + work.grace:
                     again_at = min(again_at or float("inf"), work.started_at + work.grace)
                     continue
@@ -162,68 +192,74 @@ class Scheduler:
                 return None
         return again_at
 
-    async def _run(self, work: Work, transfer: Transfer, slot: int) -> None:
-        complete, work.wait = False, 0.0
+    async def _occupy(self, slot: int, work: Work | None) -> None:
+        """One task runs job after job in a slot, for as long as the choice of the next is plain."""
         try:
-            try:
-                with work:
-                    complete = await self._transfer(work, transfer)
-            except JobStopped as why:
-                work.stopped = work.stopped or why
-            except Exception as error:  # from a stream of the caller's, say; a job ends whatever happens
-                work.stopped = JobStopped(f"failed with {error!r}", error=error)
-            finally:
-                work.time_used += time.monotonic() - work.started_at
-                self._release_host(work, transfer)
-                if transfer.yielding and not complete:
-                    # Work that is lost buys twice its time in peace, so even a job that starts over gets to its end.
-                    work.grace = 2 * (time.monotonic() - work.started_at) * transfer.loses_work
-                    self._made_room = True
-                    transfer.rewind()
-                if self._yielding is work:
-                    self._yielding = None
-                with contextlib.suppress(OSError):  # the write that failed has been reported
-                    transfer.close()
-            if complete or work.stopped:
-                await self._end(work)
-            else:
-                work.move(JobState.QUEUED)
-                self._hand_to_clerk(work)
+            while work and work.transfer:
+                if await self._run(work, work.transfer) or work.stopped:
+                    await self._end(work)
+                else:
+                    work.move(JobState.QUEUED)
+                    self._hand_to_clerk(work)
+                work = None if self._backlog else self._start_next(slot, time.monotonic())
         finally:
             del self._running[slot]
             heapq.heappush(self._free_slots, slot)
             self._fill_soon()
 
-    async def _transfer(self, work: Work, transfer: Transfer) -> bool:
-        """True when the job is complete, and False when it has to go back to the queue."""
-        limit = work.job.timeout
+    async def _run(self, work: Work, transfer: Transfer) -> bool:
+        """True when the job is complete; else it has been stopped or has to go back to the queue."""
+        complete, limit = False, work.job.timeout
         try:
-            async with asyncio.timeout(limit and limit - work.time_used):
-                while not transfer.yielding:
-                    wait = await transfer.step(self._sender)
-                    if wait is None:
-                        return True
-                    self._release_host(work, transfer)
-                    host = host_of(transfer.request.url)
-                    if wait or not self._queue.take(host, time.monotonic()):
-                        work.wait = wait
-                        break
-                    work.host = host
-        except TimeoutError:
-            raise JobStopped(f"timed out: not finished within {limit:g} s", reason=Reason.TIMEOUT) from None
+            with work:
+                if limit is None:
+                    complete = await self._transfer(work, transfer)
+                else:
+                    async with asyncio.timeout(limit - work.time_used):
+                        complete = await self._transfer(work, transfer)
+        except JobStopped as stop:
+            work.stopped = work.stopped or stop
+        except Exception as error:  # from a stream of the caller's, say; a job ends whatever happens
+            if limit and isinstance(error, TimeoutError):
+                work.stopped = JobStopped(f"timed out: not finished within {limit:g} s", reason=Reason.TIMEOUT)
+            else:
+                work.stopped = JobStopped(f"failed with {error!r}", error=error)
+        finally:
+            self._release_host(work, transfer)
+            transfer.close()
+            if self._yielding is work:
+                self._yielding = None
+        if not complete:
+            spent = time.monotonic() - work.started_at
+            work.time_used += spent
+            if transfer.yielding:
+                # Work that is lost buys twice its time in peace, so even a job that starts over gets to its end.
+                work.grace, self._made_room = 2 * spent * transfer.loses_work, True
+                transfer.rewind()
+        return complete
+
+    async def _transfer(self, work: Work, transfer: Transfer) -> bool:
+        while not transfer.yielding:
+            wait = await transfer.step(self._sender)
+            if wait is None:
+                return True
+            self._release_host(work, transfer)
+            work.host, work.wait = host_of(transfer.request.url), wait
+            work.holds_host = not wait and self._queue.take(work.host, time.monotonic())
+            if not work.holds_host:
+                break
         return False
 
     def _release_host(self, work: Work, transfer: Transfer) -> None:
-        if work.host is not None:
+        if work.holds_host:
+            work.holds_host = False
             self._queue.release(work.host, time.monotonic(), *transfer.answer)
-            work.host = None
             self._fill_soon()
 
     async def _end(self, work: Work) -> None:
-        details = work.transfer.details() if work.transfer else {}
-        work.transfer = None
+        transfer, work.transfer = work.transfer, None
         try:
-            await work.end(**details)
+            await (work.end(transfer.body, transfer.redirects, transfer.retries) if transfer else work.end())
         finally:
             del self.unfinished[work]
             if not self.unfinished:

@@ -49,11 +49,7 @@ class Sink:
 class MemorySink(Sink):
     def __init__(self, cap: int) -> None:
         self._cap = cap
-        self._held = io.BytesIO()
-
-    def restart(self, version: Version | None) -> None:
-        super().restart(version)
-        self._held = io.BytesIO()
+        self._held: bytes | io.BytesIO = b""  # most bodies are one chunk, which needs no copy
 
     def expect(self, size: int) -> None:
         if size > self._cap:
@@ -61,11 +57,19 @@ class MemorySink(Sink):
             raise JobStopped(f"the body is over {self._cap:,} bytes; {advice}", reason=Reason.TOO_LARGE)
 
     def write(self, chunk: bytes) -> None:
-        self.expect(self.size + len(chunk))
-        self.size += self._held.write(chunk)
+        size = self.size + len(chunk)
+        self.expect(size)
+        if not self.size:
+            self._held = chunk
+        else:
+            if isinstance(self._held, bytes):
+                self._held = io.BytesIO(self._held)
+            self._held.seek(self.size)
+            self._held.write(chunk)
+        self.size = size
 
     def finish(self, url: str, headers: Mapping[str, str]) -> bytes:
-        return self._held.getvalue()
+        return b"" if not self.size else self._held if isinstance(self._held, bytes) else self._held.getvalue()
 
 
 class StreamSink(Sink):
@@ -97,7 +101,8 @@ class DeviceSink(StreamSink):
         self._file.flush()
 
     def close(self) -> None:
-        self._file.close()
+        with contextlib.suppress(OSError):  # the write that failed has been reported
+            self._file.close()
 
 
 class _Note(msgspec.Struct):

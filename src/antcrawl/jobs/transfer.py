@@ -2,9 +2,7 @@
 
 import os
 import time
-from contextlib import aclosing
 from pathlib import Path
-from typing import Any
 
 from antcrawl.jobs.job import JobStopped, Life
 from antcrawl.jobs.ranges import version_of
@@ -25,6 +23,11 @@ Destination = str | os.PathLike[str] | Writable
 class Transfer:
     """Each `step` is one request. Between two steps the job may go back to the queue."""
 
+    __slots__ = (
+        "_first", "_follows", "_furthest", "_is_open", "_life", "_resume", "_retry", "_setbacks", "_sink", "_to",
+        "answer", "body", "redirects", "request", "retries", "yielding",
+    )  # fmt: skip
+
     def __init__(
         self, life: Life, request: Request, to: Destination | None, retry: bool | None, resume: bool, follows: bool
     ) -> None:
@@ -34,9 +37,9 @@ class Transfer:
         self._life, self._to, self._retry, self._resume, self._follows = life, to, retry, resume, follows
         self._sink: Sink | None = None
         self._is_open = False
-        self._redirects: tuple[str, ...] = ()
-        self._retries = self._setbacks = self._furthest = 0
-        self._outcome: bytes | Path = b""
+        self.redirects: tuple[str, ...] = ()
+        self.retries = self._setbacks = self._furthest = 0
+        self.body: bytes | Path = b""
 
     @property
     def loses_work(self) -> bool:
@@ -47,13 +50,6 @@ class Transfer:
     def can_yield(self) -> bool:
         return self._first.method == "GET" and (not self.loses_work or not self._sink or self._sink.can_restart)
 
-    def details(self) -> dict[str, Any]:
-        """Fields of the result."""
-        details = {"redirects": self._redirects, "retries": self._retries}
-        if not self._life.stopped:
-            details["path" if isinstance(self._outcome, Path) else "body"] = self._outcome
-        return details
-
     def close(self) -> None:
         if self._sink and self._is_open:
             self._is_open = False
@@ -63,7 +59,7 @@ class Transfer:
         """A GET starts again from its own URL, since where that led may have been good for one use only."""
         self.yielding = False
         if self._first.method == "GET":
-            self.request, self._redirects = self._first, ()
+            self.request, self.redirects = self._first, ()
 
     async def step(self, sender: Sender) -> float | None:
         """None when the job is complete, else the seconds until its next request. Raises `JobStopped`."""
@@ -105,12 +101,13 @@ class Transfer:
             life.timings.connect, life.timings.first_byte = response.connected_at - started, time.monotonic() - started
             status = response.status
             self.answer = (status, response.retry_after() if status >= 300 else None)
-            if (wait := self._turn_away(sender, response)) is not None:
+            if status >= 300 and (wait := self._turn_away(sender, response)) is not None:
                 await response.discard()
                 return wait
+            decodes = self._decodes(response)
             if not (continued and status in (206, 416)):
-                return await self._receive(response, self._begin(sender, sink, response, ranges))
-            fits = status == 206 and not self._decodes(response)
+                return await self._receive(response, self._begin(sender, sink, response, ranges, decodes), decodes)
+            fits = status == 206 and not decodes
             version = continued.continued_by(response.headers, sink.size) if fits else None
             if version is None:
                 sink.restart(None)
@@ -118,7 +115,7 @@ class Transfer:
             sink.version, life.total = version, version.total
             if life.status != 200:  # else the first reply still describes the whole body
                 life.status, life.headers = status, response.headers
-            return await self._receive(response, sink)
+            return await self._receive(response, sink, decodes)
         finally:
             response.close()
 
@@ -131,16 +128,15 @@ class Transfer:
             return None
         if not location.startswith(WEB_SCHEMES):
             raise FetchError(Reason.INVALID_URL, f"redirects to {location[:200]}, which is not an http or https URL")
-        if len(self._redirects) >= MAX_REDIRECTS:
+        if len(self.redirects) >= MAX_REDIRECTS:
             raise FetchError(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects")
-        self._redirects += (self.request.url,)
+        self.redirects += (self.request.url,)
         self.request = self.request.redirected(response.status, location)
         return 0.0
 
-    def _begin(self, sender: Sender, sink: Sink, response: Response, ranges: bool) -> Sink:
+    def _begin(self, sender: Sender, sink: Sink, response: Response, ranges: bool, decodes: bool) -> Sink:
         life, status = self._life, response.status
         life.status, life.headers = status, response.headers
-        decodes = self._decodes(response)
         life.total = None if decodes else response.length()
         if isinstance(sink, FileSink) and (status >= 300 or self.request.method == "HEAD"):
             sink = MemorySink(sender.settings.max_body_size)  # an error page is not the file that was asked for
@@ -156,24 +152,24 @@ class Transfer:
         is_archive = self.request.url.partition("?")[0].endswith((".gz", ".tgz"))
         return not (self._to is not None and is_archive and response.headers["Content-Encoding"].endswith("gzip"))
 
-    async def _receive(self, response: Response, sink: Sink) -> float | None:
+    async def _receive(self, response: Response, sink: Sink, decodes: bool) -> float | None:
         life, before = self._life, sink.size
         life.received = before
         if self.request.method != "CONNECT" or response.status >= 300:
-            async with aclosing(response.chunks(self._decodes(response))) as chunks:
-                async for chunk in chunks:
-                    sink.write(chunk)
-                    life.received = sink.size
+            while chunk := await response.read(decodes):
+                sink.write(chunk)
+                life.received = sink.size
+                if life.is_heard:
                     await life.tell(chunk)
-                    if self.yielding and self.can_yield and sink.size != life.total:
-                        return 0.0
+                if self.yielding and self.can_yield and sink.size != life.total:
+                    return 0.0
         if sink.version and sink.version.total not in (None, sink.size):
             if sink.size > (sink.version.total or 0):
                 sink.restart(None)
             raise FetchError(Reason.PROTOCOL, "the body is not as long as the server said", transient=True)
         if sink.size == before:
             await life.tell()
-        self._outcome = sink.finish(self.request.url, life.headers)
+        self.body = sink.finish(self.request.url, life.headers)
         return None
 
     def _retry_wait(self, sender: Sender, retry_after: float | None) -> float | None:
@@ -184,6 +180,6 @@ class Transfer:
         wait = retry_wait(self._setbacks, sender.settings.max_retries, retry_after)
         if wait is not None:
             self._setbacks += 1
-            self._retries += 1
+            self.retries += 1
             self.rewind()
         return wait

@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import ssl
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote_from_bytes
 
 import aiohttp
@@ -59,7 +59,7 @@ class _TidiedResponse(aiohttp.ClientResponse):
 class Response:
     """A reply whose head has arrived. Call `close` or `discard` when done."""
 
-    __slots__ = ("_reply", "_timeout", "connected_at", "headers", "status", "url")
+    __slots__ = ("_decoded", "_decoding", "_reply", "_timeout", "connected_at", "headers", "status", "url")
 
     def __init__(self, url: str, reply: Any, timeout: float) -> None:
         self.url = url
@@ -68,6 +68,8 @@ class Response:
         self.connected_at: float = reply.connected_at  # by `time.monotonic`
         self._reply = reply
         self._timeout = timeout
+        self._decoding: Decoder | None = None
+        self._decoded: Iterator[bytes] | None = None  # the rest of the last read's pieces
 
     def header(self, name: str) -> str | None:
         value = self.headers.get(name)
@@ -102,40 +104,33 @@ class Response:
         return int(length) if length.isdigit() else None
 
     def is_encoded(self) -> bool:
-        decoder = self._decoder()
-        return decoder is not None and decoder.active
+        if self._decoding is None and "Content-Encoding" in self.headers:
+            self._decoding = Decoder(",".join(self.headers.getall("Content-Encoding")))
+        return self._decoding is not None and self._decoding.active
 
-    def chunks(self, decode: bool = True) -> AsyncGenerator[bytes, None]:
+    async def chunks(self) -> AsyncGenerator[bytes, None]:
         """The body with its content encoding removed, in bounded pieces."""
-        pieces = self._pieces(self._decoder() if decode else None)
-        watcher = chunk_watcher.get()
-        return pieces if watcher is None else self._watched(pieces, watcher)
+        decode, watcher = self.is_encoded(), chunk_watcher.get()
+        while chunk := await self.read(decode):
+            if watcher:
+                await watcher(self, chunk)
+            yield chunk
 
-    def _decoder(self) -> Decoder | None:
-        encodings = self.headers.getall("Content-Encoding", None)
-        return Decoder(",".join(encodings)) if encodings else None
-
-    async def _watched(
-        self, pieces: AsyncGenerator[bytes, None], watcher: "Callable[[Response, bytes], Awaitable[None]]"
-    ) -> AsyncGenerator[bytes, None]:
-        async with contextlib.aclosing(pieces):
-            async for piece in pieces:
-                await watcher(self, piece)
-                yield piece
-
-    async def _pieces(self, decoder: Decoder | None) -> AsyncGenerator[bytes, None]:
-        content = self._reply.content
+    async def read(self, decode: bool) -> bytes:
+        """The next piece of the body; empty at its end. To decode, pass what `is_encoded` says."""
+        content, decoder = self._reply.content, self._decoding
         try:
+            if not (decode and decoder):
+                return cast(bytes, await content.readany())
+            if self._decoded and (piece := next(self._decoded, b"")):
+                await asyncio.sleep(0)  # a bomb must not hold up the other requests
+                return piece
             while chunk := await content.readany():
-                if decoder is None:
-                    yield chunk
-                    continue
-                for number, piece in enumerate(decoder.feed(chunk)):
-                    if number:
-                        await asyncio.sleep(0)  # a bomb must not hold up the other requests
-                    yield piece
-            if decoder:
-                decoder.finish()
+                self._decoded = decoder.feed(chunk)
+                if piece := next(self._decoded, b""):
+                    return piece
+            decoder.finish()
+            return b""
         except _FAULTS as error:
             raise explain(error, self._timeout) from error
 
