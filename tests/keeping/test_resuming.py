@@ -14,7 +14,7 @@ import antcrawl
 from antcrawl import crawl, status
 from tests.support.cli import finish, press_ctrl_c, run_cli, started
 from tests.support.crawls import STORE, grow_tree, kept, served
-from tests.support.replies import after, anchors, sequence, silence
+from tests.support.replies import Reply, after, anchors, sequence, silence
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_check_can_be_paused_too(site):
     site["/"], site["/slow"] = anchors("/slow"), silence
     with started("check", site.url, "--store", STORE, "--timeout", "100", "-f", "json") as process:
         site.wait_for("/slow")
-        assert (antcrawl.pause(STORE).state, finish(process).json["summary"]["complete"]) == ("paused", False)
+        assert (antcrawl.pause(STORE).state, finish(process).code) == ("paused", 3)
 
 
 def test_pausing_what_does_not_run_does_not_hold_up_the_next_run(site):
@@ -101,12 +101,26 @@ def test_the_time_limit_leaves_the_rest_pending(site):
 
 
 def test_a_finished_crawl_says_so_and_requests_nothing(site):
-    grow_tree(site, 5)
+    site["/"], site["/robots.txt"] = anchors("/void", "/private"), "User-agent: *\nDisallow: /private"
     crawl(site.url, store=STORE)
     site.log.clear()
     done = run_cli("crawl", site.url, "--store", STORE)
     assert (done.code, site.log) == (0, [])
     assert "is finished" in done.out and f"antcrawl refresh {STORE}" in done.out
+
+
+@pytest.mark.parametrize("target", ["/p1", "/robots.txt"])
+@pytest.mark.parametrize("outage", [b"", Reply("", 503)], ids=["no reply", "503"])
+def test_an_outage_leaves_no_hole_once_the_crawl_is_run_again(site, target, outage):
+    targets = grow_tree(site, 10)
+    expected, working = served(site, targets), site.routes.get(target, "")
+    crawl(site.url, store=STORE, max_pages=1, max_retries=0)
+    site[target] = outage
+    assert crawl(store=STORE).ending == "finished"
+    assert "/p4" not in kept(site)
+    site[target] = working
+    assert crawl(store=STORE).retried_now > 0
+    assert (kept(site), len(site.requests("/p2"))) == (expected, 1)
 
 
 def test_settings_are_remembered_but_credentials_are_asked_for_again(site):

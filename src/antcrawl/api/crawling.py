@@ -10,17 +10,15 @@ from typing import Any
 from antcrawl.api.blocking import run_blocking
 from antcrawl.api.config import with_config
 from antcrawl.api.run import Run
+from antcrawl.api.second_chances import reopen_failures, unread_starts
 from antcrawl.api.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
 from antcrawl.engine.engine import Ending
 from antcrawl.engine.ledger import Entry
 from antcrawl.engine.progress import Progress
 from antcrawl.model.errors import LoginError, StoreError, UsageError
 from antcrawl.model.settings import Settings
-from antcrawl.model.task import MAX_REDIRECTS
 from antcrawl.model.urls import host_of
-from antcrawl.store.protocol import Store
 
-_STARTS_AT_ONCE = 1_000
 _FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
 
 
@@ -34,6 +32,7 @@ class CrawlSummary:
     fetched_now: int  # in this run
     failed_now: int
     truncated_now: int
+    retried_now: int  # URLs that an earlier run could not reach
     elapsed: float
     error: str | None = None  # no start could be read, a login was lost, or the store could not be written
     notes: list[str] = field(default_factory=list)
@@ -68,8 +67,7 @@ async def run_crawl(
         options = {**options, "store": default_store(sites[0])}
     async with Run("crawl", urls, options) as run:
         store, starts = run.store, run.engine.plan.starts
-        if run.planned.resumed:
-            store.reopen(dict.fromkeys(_unread(store, starts), 0.0))
+        retried = reopen_failures(store, starts) if run.planned.resumed else 0
         tally = Counter[str]()
         run.engine.listeners.append(lambda entries: _tally(entries, tally))
         prepare(run)
@@ -78,7 +76,7 @@ async def run_crawl(
             ending = await run.execute()
         except (LoginError, StoreError) as failure:
             error = str(failure)
-        if ending == Ending.FINISHED and (unread := _unread(store, starts)):
+        if ending == Ending.FINISHED and (unread := unread_starts(store, starts)):
             error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
         counts = store.counts()
         return CrawlSummary(
@@ -90,6 +88,7 @@ async def run_crawl(
             fetched_now=run.heartbeat.fetched,
             failed_now=tally["failed"],
             truncated_now=tally["truncated"],
+            retried_now=retried,
             elapsed=round(run.meter.read().elapsed, 3),
             error=error,
             notes=run.notes,
@@ -124,26 +123,3 @@ def _tally(entries: list[Entry], tally: Counter[str]) -> None:
         if entry.visit is not None:
             tally["failed"] += not (entry.result.succeeded or entry.result.location)
             tally["truncated"] += entry.result.truncated
-
-
-def _unread(store: Store, starts: list[str]) -> dict[str, str]:
-    """If every start has failed: they and their redirects, each with its fault. Otherwise nothing."""
-    unread: dict[str, str] = {}
-    for first in range(0, len(starts), _STARTS_AT_ONCE):
-        urls = starts[first : first + _STARTS_AT_ONCE]
-        for _ in range(MAX_REDIRECTS + 2):
-            records, onward = store.records(urls), []
-            for url in urls:
-                record = records.get(url)
-                result = record.current if record else None
-                if record and record.refusal:
-                    unread[url] = record.refusal.message
-                elif result is None or result.succeeded or result.is_page:
-                    return {}
-                elif (location := (result.location or url).partition("#")[0]) != url and location not in unread:
-                    unread[url] = ""
-                    onward.append(location)
-                else:
-                    unread[url] = "redirect loop" if result.location else result.message or f"status {result.status}"
-            urls = onward
-    return unread

@@ -55,11 +55,13 @@ def _describe(summary: CrawlSummary) -> Iterator[str]:
         done = f"fetched {plural(summary.fetched_now, 'URL')} in {summary.elapsed:.1f} s"
         yield f"{_HEADINGS.get(summary.ending, 'Stopped')}: {done}; {held}."
     yield f"Scope: {summary.scope}"
+    if summary.retried_now:
+        yield f"Tried again {plural(summary.retried_now, 'URL')} that an earlier run could not reach."
     if summary.failed_now:
         yield f"{plural(summary.failed_now, 'URL')} failed. To see which, run: antcrawl report {store}"
     if summary.truncated_now:
         yield f"{plural(summary.truncated_now, 'URL')} cut short for size, and marked truncated (see --max-body-size)."
     if summary.pending:
         yield f"{summary.pending:,} pending. To go on, run: antcrawl crawl --store {store}"
-    elif idle:
+    elif idle or summary.retried_now:
         yield f"To look for changes, run: antcrawl refresh {store}"
