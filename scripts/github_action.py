@@ -47,7 +47,7 @@ def main() -> int:
             "reports": reports,
         }
     append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()).encode())
-    return 0 if code == 1 and os.environ.get("INPUT_FAIL", "").lower() == "false" else code
+    return 0 if code == 1 and "broken" in outputs and os.environ.get("INPUT_FAIL", "").lower() == "false" else code
 
 
 if __name__ == "__main__":

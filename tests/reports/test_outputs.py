@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import antcrawl
+from antcrawl.cli.main import main
 from tests.reports.readers import read_annotations, read_csv, read_junit, read_sarif
 from tests.support.cli import run_cli
 from tests.support.replies import anchors, moved
@@ -54,6 +55,19 @@ def test_report_repeats_a_stored_check_without_requests(mixed):
 
 def test_report_never_replaces_the_store(site):
     run_cli("check", site.url, "--store", "s", "-o", "./s").assert_refused("it is the store")
+
+
+def test_a_crash_does_not_pass_for_broken_links(monkeypatch, capsys):
+    monkeypatch.setattr("antcrawl.api.reporting.connect_store", lambda _: 1 / 0)
+    assert main(["report", "s"]) == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_report_of_a_crawl_has_sources(site):
+    site["/"] = anchors("/void")
+    run_cli("crawl", site.url, "--store", "s")
+    done = run_cli("report", "s", "-f", "csv")
+    assert (done.code, [(row["url"], row["line"]) for row in read_csv(done.out)]) == (1, [(f"{site.url}/void", "1")])
 
 
 def test_report_of_no_store():

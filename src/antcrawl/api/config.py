@@ -1,9 +1,10 @@
 """Settings from `antcrawl.toml`, or from `[tool.antcrawl]` in `pyproject.toml`."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from antcrawl.model.errors import UsageError
 from antcrawl.model.options import convert, flag_of, nearest_hint
@@ -74,6 +75,8 @@ class Config:
             is_program = name == "browser" and os.path.dirname(str(value))  # a bare name is looked up on PATH
             if name in _OTHER_PATHS or is_program or (option and option.metavar == "FILE"):
                 value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
+            elif name == "remap":
+                value = [self._remapping(rule) for rule in cast("tuple[str, ...]", convert(name, OPTIONS[name], value))]
             found[name] = value
         return found
 
@@ -87,6 +90,12 @@ class Config:
         hint = nearest_hint(name, [*known, *(TABLES if isinstance(value, dict) and not command else ())])
         place = f" in [{command}]" if command else ""
         return UsageError(f"{self.path}: unknown key {key!r}{place}{hint if '_' in key else hint.replace('_', '-')}")
+
+    def _remapping(self, rule: str) -> str:
+        """Its right side is a URL, which may lack a scheme, or a folder."""
+        old, _, new = rule.partition("=")
+        folder = str(self._path(new))
+        return f"{old}={os.path.join(os.curdir, folder)}" if new.startswith(".") or os.path.isdir(folder) else rule
 
     def _path(self, value: object) -> object:
         if not isinstance(value, str) or value in ("", "-") or "://" in value:
@@ -148,7 +157,7 @@ def _load(path: str) -> Config | None:
 
     text = read_saved_text(path, "config file")
     is_shared = os.path.basename(path) == "pyproject.toml"
-    if is_shared and "antcrawl" not in text:
+    if is_shared and not re.search(r"""tool\s*\.\s*["']?antcrawl|\[\s*tool\s*\]""", text):
         return None  # whatever is wrong with it is no concern of ours
     import tomllib
 

@@ -29,6 +29,9 @@ def main(words: Sequence[str]) -> int:
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        return 2  # Python's own 1 would pass for broken links
     return exit_code
 
 
