@@ -26,6 +26,7 @@ _MARKS = (5, 10, 25, 50)
 class Crawl:
     ranks: list[float]  # of the pages in the whole site's graph, in the order of their requests
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
 
     def collected(self, percent: float, best: bool = False) -> float:
@@ -49,7 +50,9 @@ def crawl(site: Site, order: str) -> Crawl:
             (row.result.fetched_at, row.url) for row in store.scan() if row.result and row.want & wants.LINKS
         )
         store.close()
-    return Crawl([scores.of(url)[0] for _, url in visits], measured.wall_seconds, measured.peak_bytes)
+    return Crawl(
+        [scores.of(url)[0] for _, url in visits], measured.wall_seconds, measured.cpu_seconds, measured.peak_bytes
+    )
 
 
 def main() -> int:
@@ -72,13 +75,14 @@ def main() -> int:
             for order, runs in crawls.items():
                 shares = [f"{statistics.median(run.share_of_best(mark) for run in runs):.2f}" for mark in _MARKS]
                 costs = [f"{seconds[order]:.1f} s", f"{seconds[order] / seconds['bfs']:.2f}"]
+                costs.append(f"{statistics.median(run.cpu_seconds for run in runs):.1f} s")
                 rows.append([f"{site.name}, `{order}`", *shares, *costs, megabytes(max(r.peak_bytes for r in runs))])
             first = crawls["bfs"][0]
             curves = {order: [(x, runs[0].collected(x)) for x in range(101)] for order, runs in crawls.items()}
             curves[BEST] = [(x, first.collected(x, best=True)) for x in range(101)]
             title = f"{site.name} ({len(first.ranks):,} pages)"
             panels.append(Panel(title, "pages fetched, %", "PageRank collected", curves))
-    header = ["site and order", *(f"after {mark}%" for mark in _MARKS), "wall", "× bfs", "peak memory"]
+    header = ["site and order", *(f"after {mark}%" for mark in _MARKS), "wall", "× bfs", "CPU", "peak memory"]
     print(markdown_table(header, rows), hardware(), sep="\n\n")
     if arguments.plot:
         write_chart(arguments.plot, panels, bounds=[BEST])

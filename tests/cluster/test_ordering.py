@@ -3,6 +3,7 @@
 import pytest
 
 import antcrawl
+from tests.cluster.crew import Pace, fetchers_of, plant_tree
 from tests.support.replies import anchors, status
 
 pytestmark = pytest.mark.service
@@ -34,3 +35,14 @@ def test_refresh(site, store):
     assert (changes.changed, changes.gone, changes.new) == tuple([f"{site.url}/{name}"] for name in "abd")
     site.log.clear()
     assert antcrawl.refresh(store, budget=3, policy="sample").checked == len(site.targets) == 3
+
+
+@pytest.mark.parametrize("order", ["opic", "pagerank"])
+def test_several_workers_share_an_ordered_crawl(site, crew, order):
+    pace, names = Pace(0.2), ("w1", "w2")
+    plant_tree(site, 200, pace)
+    crew.start_together(site.url, names=names, order=order, ageing=40)
+    crew.wait_until_all_fetch(names)
+    pace.release()
+    crew.finish()
+    assert len(fetchers_of(crew.store)) == len(set(site.targets)) == 200

@@ -24,7 +24,7 @@ def read_lastmods(store: Store) -> Callable[[str], float | None]:
         return lambda url: None
     import numpy as np
 
-    order = np.lexsort((-np.array(times), hashes))  # of several claims, the latest counts
+    order = np.lexsort((-np.array(times), np.array(hashes)))  # of several claims, the latest counts
     keys, values = np.array(hashes)[order], np.array(times)[order]
 
     def lastmod_of(url: str) -> float | None:
