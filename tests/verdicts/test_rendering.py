@@ -67,6 +67,12 @@ def test_no_page_sees_what_the_one_before_left(site):
     assert broken(check(site.url, render=True, render_pages=1), site) == {"/gone"}
 
 
+def test_remap_holds_for_scripts(site, outside):
+    site["/"], site["/app.js"] = app(f"</script><script src={outside.url}/app.js>"), script("link('/gone')")
+    report = check(site.url, render=True, remap=f"{outside.url}/={site.url}/")
+    assert (broken(report, site), outside.connections) == ({"/gone"}, 0)
+
+
 def test_pages_share_scripts_and_the_pool_is_bounded(site):
     pages = [f"/{n}" for n in range(5)]
     site["/"], site["/robots.txt"] = anchors(*pages), status(404)

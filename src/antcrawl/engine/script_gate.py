@@ -5,10 +5,12 @@ import asyncio
 from antcrawl.engine.engine import Engine
 from antcrawl.engine.reading import MAX_PARSED_BYTES
 from antcrawl.model.result import Reason
+from antcrawl.model.settings import Settings
 from antcrawl.model.task import ScriptRequest
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, normalize, origin_of
 from antcrawl.net.tab import Asked, Served
 from antcrawl.policy.logins import looks_like_action
+from antcrawl.policy.rewriting import rewriter
 from antcrawl.policy.verdict import describe_status
 
 _MOST_HOPS, _MOST_NOTES = 10, 5
@@ -24,6 +26,7 @@ class ScriptGate:
         self._engine = engine
         self._scripts: dict[tuple[str, str | None, bool], asyncio.Future[Served | None]] = {}
         self._cached_bytes = 0
+        self._remap = rewriter(Settings(remap=engine.settings.remap), False) if engine.settings.remap else None
         self._noted: set[tuple[str, str]] = set()
 
     async def serve(self, asked: Asked, page_host: str) -> Served | None:
@@ -52,6 +55,8 @@ class ScriptGate:
         headers = {name.title(): value for name, value in asked.headers.items() if not name.startswith(_NOT_PASSED_ON)}
         request = ScriptRequest(asked.method, headers, asked.body, anonymous=not own_page)
         url, crossed = (normalize(asked.url) or "").partition("#")[0], False
+        if self._remap:
+            url = self._remap(url)
         for _ in range(_MOST_HOPS):
             if refusal := await self._refusal(url, request.method, page_host):
                 self._note(url, refusal)

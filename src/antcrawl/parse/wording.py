@@ -21,6 +21,8 @@ def is_empty_shell(data: bytes, charset: str | None) -> bool:
     if len(data) > _MOST_SHELL_BYTES or any(itertools.islice(_LINK.finditer(data), _MOST_SHELL_LINKS, None)):
         return False
     tree = parse_tree(data, charset)
+    if not any(e.text.strip() or (e.attr("src") or "").removeprefix("data:,") for e in tree.select("script")):
+        return False
     tree.remove(_UNSEEN)
     body = tree.select_one("body")
     if body is None:
