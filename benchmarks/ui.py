@@ -1,0 +1,130 @@
+"""Does every view of a 100,000-page store answer within 300 ms, and how long does its index take to build?"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from benchmarks.loopback import require_isolation
+from benchmarks.scale import ANTCRAWL, run_checked
+from benchmarks.synthetic import Shape, serve_web
+from benchmarks.tables import hardware, markdown_table, megabytes
+
+_LIMIT_SECONDS = 0.3
+_FAULT_RATE = 0.01  # with no retries, these pages are the broken links
+_REPEATS = 5
+_PATIENCE = 1800
+
+
+def _crawl(store: Path, pages: int) -> None:
+    with serve_web(Shape(hosts=20, pages=round(pages / (1 - 1.5 * _FAULT_RATE)), fault_rate=_FAULT_RATE)) as web:
+        run_checked([*ANTCRAWL, "crawl", web.url, "--scope=any", "--max-retries=0", f"--store={store}"])
+
+
+class _Client:
+    def __init__(self, printed: str) -> None:
+        url, _, self._token = printed.strip().partition("?token=")
+        self._origin = "/".join(url.split("/")[:3])
+
+    def get(self, path: str) -> bytes:
+        request = urllib.request.Request(self._origin + path, headers={"Authorization": f"Bearer {self._token}"})
+        with urllib.request.urlopen(request) as response:
+            if response.status != 200:
+                raise SystemExit(f"{path} answered {response.status}")
+            return response.read()
+
+    def data(self, path: str) -> dict:
+        return json.loads(self.get("/api" + path))
+
+    def seconds(self, path: str) -> float:
+        time.sleep(0.45)  # so that the server reads the store's state afresh, as it does for a person
+        started = time.perf_counter()
+        self.get(path)
+        return time.perf_counter() - started
+
+
+def _await_index(client: _Client, crawl: str) -> float:
+    started = time.perf_counter()
+    while not (index := client.data(crawl)["crawl"]["index"])["current"]:
+        if index["error"] or time.perf_counter() - started > _PATIENCE:
+            raise SystemExit(f"the index was not built: {index['error']}")
+        time.sleep(0.5)
+    return time.perf_counter() - started
+
+
+def _views(client: _Client, crawl: str) -> dict[str, str]:
+    def path(view: str, **query: object) -> str:
+        return f"{crawl}/{view}?{urlencode(query)}"
+
+    def last(view: str, **query: object) -> str:
+        return path(view, **query, page=client.data(path(view, **query))["paging"]["pages"])
+
+    broken = client.data(path("links", verdict="broken"))["links"][0]["url"]
+    popular = client.data(path("pages", sort="-in_links"))["pages"][0]["url"]
+    folder = client.data(path("map"))["tiles"][0]["url"]
+    return {
+        "home": "/",
+        "overview": crawl,
+        "links: problems": path("links"),
+        "links: all, last page": last("links", verdict="all"),
+        "links: search": path("links", verdict="all", q="/p/499"),
+        "links: by host, last page": last("links", verdict="all", host=popular.split("/")[2]),
+        "links: by page, last page": last("links", group="page"),
+        "a broken link, with its lines": path("link", url=broken),
+        "the most linked URL, last page of its sources": last("link", url=popular),
+        **{f"pages: by {key}, last page": last("pages", sort=f"-{key}") for key in ("depth", "size", "time")},
+        "pages: by importance": path("pages"),
+        "pages: search that all match, last page": last("pages", q="http", sort="size"),
+        "pages: in a folder": path("pages", folder=folder),
+        "a page: source": path("page", url=popular, tab="source"),
+        "a page: links out": path("page", url=popular, tab="out"),
+        "a page: links in, last page": last("page", url=popular, tab="in"),
+        "map": path("map"),
+        "map: a folder": path("map", folder=folder),
+        "downloads": path("downloads"),
+    }
+
+
+def _measure(store: Path) -> bool:
+    for old in store.parent.glob(f".antcrawl-ui/{store.name}.index"):
+        old.unlink()
+    command = [*ANTCRAWL, "ui", str(store), "--port=0", "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            client, crawl = _Client(server.stdout.readline()), f"/crawls/{quote(store.name)}"
+            built = _await_index(client, crawl)
+            counts = client.data(crawl)["crawl"]["counts"]
+            views = _views(client, crawl)
+            times = {name: [client.seconds(path) for _ in range(_REPEATS)] for name, path in views.items()}
+            peak = int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+        finally:
+            server.terminate()
+    rows = [[name, *(f"{pick(all) * 1000:.0f} ms" for pick in (statistics.median, max))] for name, all in times.items()]
+    index_size = (store.parent / ".antcrawl-ui" / f"{store.name}.index").stat().st_size
+    print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}'], rows)}\n")
+    print(f"The store has {counts['pages']:,} pages and {counts['broken']:,} broken links.")
+    print(f"Its index took {built:.0f} s to build and has {megabytes(index_size)}.")
+    print(f"The server's peak memory was {megabytes(peak)}.")
+    return max(map(max, times.values())) <= _LIMIT_SECONDS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="benchmarks/run ui")
+    parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--store", type=Path, help="keep the store here, and use it if it exists")
+    arguments = parser.parse_args()
+    require_isolation()
+    with tempfile.TemporaryDirectory() as folder:
+        store = arguments.store or Path(folder, "web.antcrawl")
+        if not store.exists():
+            _crawl(store, arguments.pages)
+        return 0 if _measure(store.resolve()) else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

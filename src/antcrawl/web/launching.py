@@ -1,0 +1,53 @@
+"""Running antcrawl's own commands. A secret travels in the environment, which other users cannot read."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from antcrawl.api.stores import is_database_url
+
+STORE = "{store}"  # stands for the store among a command's words
+
+
+def launch(
+    words: Sequence[str], location: str, folder: Path, log: Path, secrets: Mapping[str, str]
+) -> subprocess.Popen[bytes]:
+    """The command outlives this process, and Ctrl-C does not reach it. What it complains of goes to `log`."""
+    variables = {f"ANTCRAWL_{name.upper()}": value for name, value in secrets.items()}
+    if is_database_url(location):
+        module, variables["ANTCRAWL_STORE"] = __name__, location
+    else:
+        module, words = "antcrawl", _with_store(words, location)
+    config = "--config=antcrawl.toml" if (folder / "antcrawl.toml").is_file() else "--no-config"
+    log.parent.mkdir(exist_ok=True)
+    with log.open("wb") as errors:
+        # With -P, a Python file in the folder cannot stand in for a module.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *words, "--quiet", config],
+            cwd=folder,
+            env=os.environ | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            start_new_session=True,
+        )
+
+
+def complaint_in(log: Path, since: float = 0.0) -> str | None:
+    try:
+        lines = log.read_text(errors="replace").strip().splitlines() if log.stat().st_mtime >= since else []
+    except OSError:
+        return None
+    return lines[-1].removeprefix("antcrawl: ") if lines else None
+
+
+def _with_store(words: Sequence[str], location: str) -> list[str]:
+    return [location if word == STORE else word for word in words]
+
+
+if __name__ == "__main__":  # a MongoDB address may hold a password, so it joins the arguments only here
+    from antcrawl.cli.main import main
+
+    sys.exit(main(_with_store(sys.argv[1:], os.environ["ANTCRAWL_STORE"])))

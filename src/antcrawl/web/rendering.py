@@ -1,0 +1,110 @@
+"""The templates, and how values read in them. Everything is escaped; nothing is ever marked safe."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import jinja2
+from aiohttp import web
+
+from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.model.version import __version__
+from antcrawl.report.plain import plural, printable, shorten
+from antcrawl.web.charts import rate_chart, treemap
+
+_LONGEST_SHOWN = 400
+
+
+def crawl_path(crawl_id: str, view: str = "", **query: object) -> str:
+    return _with_query(f"/crawls/{quote(crawl_id, safe='')}{'/' * bool(view)}{view}", query)
+
+
+def render(template: str, request: web.Request, data: Mapping[str, Any]) -> str:
+    def here(**changes: object) -> str:
+        """This page with other parameters, from its first row unless `page` is among them."""
+        return _with_query(request.rel_url.raw_path, {**request.query, "token": None, "page": None, **changes})
+
+    def to(view: str = "", **query: object) -> str:
+        return crawl_path(data["crawl"]["id"], view, **query)
+
+    return _ENVIRONMENT.get_template(f"{template}.html").render(data, here=here, to=to, query=request.query)
+
+
+def _with_query(path: str, query: Mapping[str, object]) -> str:
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
+    return f"{path}?{given}" if given else path
+
+
+def _shown(text: str) -> str:
+    """Crawled text, without the characters that hide or reorder it."""
+    return printable(shorten(text, _LONGEST_SHOWN))
+
+
+def _within(url: str, crawl: Mapping[str, Any]) -> str:
+    """A URL on the crawl's own site needs no origin."""
+    root = crawl["root"]
+    return _shown("/" + url.removeprefix(root) if root and url.startswith(root) else url)
+
+
+def _size(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 999.5:
+            return f"{size:.{int(size < 10 and unit != 'B')}f} {unit}"
+        size /= 1000
+    return f"{size:,.1f} GB"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{round(seconds, 1):g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _moment(at: float) -> str:
+    return time.strftime("%d %b %Y, %H:%M:%S", time.localtime(at)).lstrip("0")
+
+
+def _ago(at: float) -> str:
+    passed = time.time() - at
+    for seconds, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if passed >= seconds:
+            return f"{plural(int(passed // seconds), unit)} ago"
+    return "just now"
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        if runs and number == runs[-1][1] + 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return ", ".join(f"{first}–{last}" if last > first else str(first) for first, last in runs)
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.globals.update(version=__version__, crawl_path=crawl_path, rate_chart=rate_chart, treemap=treemap)
+_ENVIRONMENT.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
+_ENVIRONMENT.filters.update(
+    n="{:,}".format,
+    plural=plural,
+    shown=_shown,
+    within=_within,
+    size=_size,
+    duration=_duration,
+    moment=_moment,
+    ago=_ago,
+    ranges=_ranges,
+    unquote=unquote,
+    sentence=lambda text: printable(text[:1].upper() + text[1:]),
+)

@@ -1,0 +1,121 @@
+"""One view, three ways: a page, JSON under /api, and either as server-sent events whenever it changes."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import msgspec
+from aiohttp import web
+
+from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.model.urls import mask_password
+from antcrawl.web.asking import BadFields, Data, NotFound, NotReady, crawl_of
+from antcrawl.web.rendering import render
+
+View = Callable[[web.Request], Awaitable[Data]]
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+_TICK_SECONDS = 0.5
+
+
+class Done(NamedTuple):
+    """What an action gives: the page to go to, and the JSON answer."""
+
+    path: str
+    data: Data
+
+
+class _Answer(NamedTuple):
+    status: int
+    template: str
+    data: Data
+
+
+def page_handler(view: View, template: str) -> Handler:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        if "text/event-stream" in request.headers.get("Accept", ""):
+            return await _stream(request, view, template)
+        return _respond(request, await _ask(request, view, template))
+
+    return handle
+
+
+def action_handler(action: Callable[[web.Request], Awaitable[Done]], form: tuple[View, str] | None = None) -> Handler:
+    """`form` is the view and template that show what is wrong beside each field."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        try:
+            done = await action(request)
+        except BadFields as error:
+            if form is None or _wants_json(request):
+                return error_response(request, error)
+            typed = {name: value for name, value in (await request.post()).items() if isinstance(value, str)}
+            data = await form[0](request) | {"problems": error.fields, "typed": typed}
+            return _respond(request, _Answer(400, form[1], data))
+        if _wants_json(request):
+            return _respond(request, _Answer(200, "", done.data))
+        return web.Response(status=303, headers={"Location": done.path})
+
+    return handle
+
+
+def error_response(request: web.Request, error: AntcrawlError) -> web.Response:
+    return _respond(request, _failure(error))
+
+
+def _wants_json(request: web.Request) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _failure(error: AntcrawlError) -> _Answer:
+    status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, UsageError) else 500
+    fields = {"fields": error.fields} if isinstance(error, BadFields) else {}
+    return _Answer(status, "error", {"error": mask_password(str(error)), "status": status, **fields})
+
+
+async def _ask(request: web.Request, view: View, template: str) -> _Answer:
+    try:
+        return _Answer(200, template, await view(request))
+    except NotReady as waiting:
+        return _Answer(202, "loading", {"crawl": waiting.crawl.describe(), "section": template})
+    except AntcrawlError as error:
+        return _failure(error)
+
+
+def _text(request: web.Request, answer: _Answer) -> str:
+    if _wants_json(request):
+        return msgspec.json.encode(answer.data).decode()
+    return render(answer.template, request, answer.data)
+
+
+def _respond(request: web.Request, answer: _Answer) -> web.Response:
+    media_type = "application/json" if _wants_json(request) else "text/html"
+    body = _text(request, answer).encode(errors="replace")
+    return web.Response(status=answer.status, body=body, content_type=media_type, charset="utf-8")
+
+
+async def _stream(request: web.Request, view: View, template: str) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    await response.prepare(request)
+    sent, seen = "", None
+    with contextlib.suppress(ConnectionError):
+        await response.write(b"retry: 1000\n\n")
+        while request.transport and not request.transport.is_closing():
+            if (state := await _state(request)) is None or state != seen:
+                seen, text = state, _text(request, await _ask(request, view, template))
+                if text != sent:
+                    sent = text
+                    lines = text.replace("\r", "").split("\n")
+                    await response.write("".join(f"data: {line}\n" for line in lines).encode(errors="replace") + b"\n")
+            await asyncio.sleep(_TICK_SECONDS)
+    return response
+
+
+async def _state(request: web.Request) -> object:
+    """While this stays the same, so does every view of a crawl. None for other views."""
+    with contextlib.suppress(NotFound):
+        if "id" in request.match_info:
+            crawl = await crawl_of(request)
+            return crawl.describe(), crawl.snapshot and crawl.snapshot.stamp
+    return None

@@ -1,0 +1,116 @@
+"""The routes, and the life of the server."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+
+from aiohttp import web
+
+from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.web.asking import WORKSPACE, NotFound
+from antcrawl.web.guard import Guard
+from antcrawl.web.rendering import crawl_path, render
+from antcrawl.web.routing import Handler, action_handler, error_response, page_handler
+from antcrawl.web.source_lines import MAX_SOURCE_BYTES
+from antcrawl.web.views import downloads, folders, home, links, overview, pages, tool
+from antcrawl.web.workspace import Workspace
+
+_ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
+_LONGEST_LINE = 200_000  # a crawled URL travels as a parameter
+
+_ROUTES = (
+    ("GET", "/crawls", page_handler(home.show, "home")),
+    ("POST", "/crawls", action_handler(home.start, (home.show, "home"))),
+    ("GET", "/crawls/{id}", page_handler(overview.show, "overview")),
+    ("POST", "/crawls/{id}/pause", action_handler(overview.pause)),
+    ("POST", "/crawls/{id}/run", action_handler(overview.run)),
+    ("POST", "/crawls/{id}/reindex", action_handler(overview.reindex)),
+    ("GET", "/crawls/{id}/links", page_handler(links.listing, "links")),
+    ("GET", "/crawls/{id}/link", page_handler(links.show, "link")),
+    ("POST", "/crawls/{id}/recheck", action_handler(links.recheck)),
+    ("GET", "/crawls/{id}/pages", page_handler(pages.listing, "pages")),
+    ("GET", "/crawls/{id}/page", page_handler(pages.show, "page")),
+    ("POST", "/crawls/{id}/fetch-source", action_handler(pages.fetch_source)),
+    ("GET", "/crawls/{id}/map", page_handler(folders.show, "map")),
+    ("GET", "/crawls/{id}/downloads", page_handler(downloads.listing, "downloads")),
+    ("GET", "/crawls/{id}/downloads/{command}/{format}", downloads.send),
+    ("GET", "/tool", page_handler(tool.listing, "tool")),
+    ("POST", "/tool", action_handler(tool.begin, (tool.listing, "tool"))),
+    ("GET", "/tool/{job}", page_handler(tool.show, "tool")),
+    ("POST", "/tool/{job}/cancel", action_handler(tool.cancel)),
+)
+
+
+def build_app(workspace: Workspace, guard: Guard) -> web.Application:
+    @web.middleware
+    async def protect(request: web.Request, handler: Handler) -> web.StreamResponse:
+        # The style sheet, script and icon are public, so that a refusal can be a proper page.
+        public = request.match_info.route.resource is static
+        if refusal := guard.refusal(request, needs_token=not public):
+            if request.path.startswith("/api/"):
+                return web.json_response({"error": refusal, "status": 403}, status=403)
+            page = render("error", request, {"error": refusal, "status": 403})
+            return web.Response(status=403, text=page, content_type="text/html")
+        try:
+            return await handler(request)
+        except web.HTTPNotFound:
+            return error_response(request, NotFound("there is nothing at this address"))
+        except web.HTTPRequestEntityTooLarge:
+            return error_response(request, UsageError(f"a file may have {MAX_SOURCE_BYTES >> 20} MB at most"))
+        except AntcrawlError as error:
+            return error_response(request, error)
+        except OSError as error:
+            return error_response(request, AntcrawlError(str(error)))
+
+    app = web.Application(middlewares=[protect], client_max_size=MAX_SOURCE_BYTES)
+    app[WORKSPACE], app[tool.JOBS] = workspace, {}
+    app.on_response_prepare.append(guard.stamp)
+    app.on_cleanup.append(tool.cancel_all)
+    static = app.router.add_static("/static", Path(__file__).with_name("static"))
+    app.router.add_get("/", _ROUTES[0][2])
+    for method, path, handler in _ROUTES:
+        for prefix in ("", "/api"):
+            app.router.add_route(method, prefix + path, handler)
+    return app
+
+
+async def serve(place: str, port: int | None, open_browser: bool) -> None:
+    """Until SIGINT or SIGTERM. Crawls go on without it."""
+    with _listen(port) as listener:
+        port = listener.getsockname()[1]
+        workspace, guard = Workspace(place), Guard(port)
+        app = build_app(workspace, guard)
+        runner = web.AppRunner(
+            app, access_log=None, shutdown_timeout=0.2, max_line_size=_LONGEST_LINE, max_field_size=_LONGEST_LINE
+        )
+        stopped = asyncio.Event()
+        with contextlib.suppress(NotImplementedError):  # on Windows, Ctrl-C raises instead
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, listener).start()
+            url = (
+                f"http://{_ADDRESS}:{port}{crawl_path(workspace.named) if workspace.named else '/'}?token={guard.token}"
+            )
+            print(url, flush=True)
+            if open_browser:  # a text browser would block until it is closed
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            await stopped.wait()
+        finally:
+            await runner.cleanup()
+            await workspace.close()
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((_ADDRESS, _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise UsageError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None

@@ -1,0 +1,86 @@
+"""The state of a store at one moment: its status, and its workers' vitals added up."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from antcrawl.api.status import Status, read_status
+from antcrawl.engine.heartbeat import WORKER_PREFIX
+from antcrawl.model.plan import Plan
+from antcrawl.store.protocol import Store, load_plan
+from antcrawl.web.index.stamp import stamp_of
+
+_HOSTS, _SLOTS = 12, 120
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    status: Status
+    plan: Plan | None
+    stamp: str
+    beats: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, store: Store) -> "Snapshot":
+        status = read_status(store)
+        beats = list(filter(None, store.get_values(WORKER_PREFIX).values()))
+        return cls(status, load_plan(store), stamp_of(store, status), beats)
+
+    @property
+    def active_at(self) -> float:
+        return max((beat["at"] for beat in self.beats), default=self.plan.started_at if self.plan else 0.0)
+
+    @property
+    def broken(self) -> int:
+        """As the running workers have counted, without fragments."""
+        return sum(vitals["broken"] for vitals in self._live_vitals())
+
+    def statuses(self) -> list[tuple[int, int]]:
+        total: Counter[int] = Counter()
+        for vitals in self._live_vitals():
+            total.update(dict(vitals["statuses"]))
+        return sorted(total.items())
+
+    def failures(self) -> list[tuple[str, str]]:
+        """The latest first."""
+        return [(url, message) for vitals in self._live_vitals() for url, message in reversed(vitals["failures"])]
+
+    def hosts(self) -> list[dict[str, Any]]:
+        hosts: dict[str, dict[str, Any]] = {}
+        for vitals in self._live_vitals() or self._latest_vitals():
+            for host in vitals["hosts"]:
+                if known := hosts.get(host["name"]):
+                    known |= {key: known[key] + host[key] for key in ("queued", "done", "active", "slots")}
+                    known["backing_off"] |= host["backing_off"]
+                else:
+                    hosts[host["name"]] = dict(host)
+        return list(hosts.values())[:_HOSTS]
+
+    def throughput(self) -> dict[str, Any]:
+        """URLs a second over all workers, in slots of `step` seconds."""
+        series = self._latest_vitals()
+        if not series:
+            return {"since": None, "step": 1, "rates": []}
+        since = min(one["since"] for one in series)
+        span = max(one["since"] + len(one["fetches"]) * one["step"] for one in series) - since
+        step = max(one["step"] for one in series)
+        while span / step > _SLOTS + 1:
+            step *= 2
+        fetches: Counter[int] = Counter()
+        for one in series:
+            for at, count in enumerate(one["fetches"]):
+                fetches[int((one["since"] - since + at * one["step"]) / step)] += count
+        slots = max(fetches, default=-1) + (self.status.state != "running")  # a slot that is still filling would dip
+        return {"since": since, "step": step, "rates": [round(fetches[at] / step, 2) for at in range(slots)]}
+
+    def _live_vitals(self) -> list[dict[str, Any]]:
+        alive = {worker.name for worker in self.status.workers if worker.alive}
+        return [beat["vitals"] for beat in self.beats if beat["name"] in alive and "vitals" in beat]
+
+    def _latest_vitals(self) -> list[dict[str, Any]]:
+        """Of the workers of the latest stretch of unbroken work."""
+        found: list[dict[str, Any]] = []
+        for beat in sorted((beat for beat in self.beats if "vitals" in beat), key=lambda beat: -beat["at"]):
+            if not found or beat["at"] >= min(one["since"] for one in found):
+                found.append(beat["vitals"])
+        return found

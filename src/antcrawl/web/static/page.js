@@ -1,0 +1,40 @@
+// Small conveniences. It runs before the first paint, so that a chosen theme does not flash.
+"use strict";
+
+const root = document.documentElement;
+if (localStorage.theme) root.dataset.theme = localStorage.theme;
+
+// The cookie now holds the token, so it need not stay in the address bar.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+addEventListener("click", (event) => {
+  if (event.target.closest("#back")) history.back();
+  if (event.target.closest("#theme")) {
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
+  }
+});
+
+addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  if (event.key === "/" && search && !event.target.closest("input, textarea, select")) {
+    event.preventDefault();
+    search.select();
+  }
+});
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+  document.querySelector("[aria-invalid]")?.focus();
+});

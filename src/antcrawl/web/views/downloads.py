@@ -1,0 +1,67 @@
+"""Reports and exports. The commands make them, so they are the same as on the command line."""
+
+import asyncio
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from aiohttp import web
+
+from antcrawl.model.errors import UsageError
+from antcrawl.report.formats import FORMATS
+from antcrawl.web.asking import Data, NotFound, crawl_of
+from antcrawl.web.crawl import Crawl
+from antcrawl.web.launching import STORE, complaint_in, launch
+
+_EXTENSIONS = {
+    "report": {name: one.extension for name, one in FORMATS.items()},
+    "export": {"jsonl": ".jsonl", "csv": ".csv", "markdown": "", "warc": ".warc.gz", "sitemap": ".xml"},
+}
+_NEED_BODIES = ("markdown", "warc")
+_CHUNK = 1 << 18
+
+
+async def listing(request: web.Request) -> Data:
+    crawl = await crawl_of(request)
+    plan = crawl.snapshot and crawl.snapshot.plan
+    has_bodies = bool(plan and plan.mode == "crawl" and not plan.settings.get("no_bodies"))
+    exports = {name: bool(plan) and (has_bodies or name not in _NEED_BODIES) for name in _EXTENSIONS["export"]}
+    return {"crawl": crawl.describe(), "report": dict.fromkeys(FORMATS, bool(plan)), "export": exports}
+
+
+async def send(request: web.Request) -> web.StreamResponse:
+    crawl, command, form = await crawl_of(request), request.match_info["command"], request.match_info["format"]
+    if form not in _EXTENSIONS.get(command, ()):
+        raise NotFound(f"there is no {command} in the format {form}")
+    with tempfile.TemporaryDirectory(prefix="antcrawl-ui-") as scratch:
+        path = await _make(crawl, command, form, Path(scratch))
+        # As an attachment of no particular type, crawled content is never rendered under this origin.
+        disposition = f'attachment; filename="{path.name}"'
+        response = web.StreamResponse(headers={"Content-Disposition": disposition})
+        response.content_type, response.content_length = "application/octet-stream", path.stat().st_size
+        await response.prepare(request)
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                await response.write(chunk)
+    return response
+
+
+async def _make(crawl: Crawl, command: str, form: str, scratch: Path) -> Path:
+    """Several files come as a ZIP archive."""
+    stem = re.sub(r"[^\w.-]", "_", crawl.name.removesuffix(".antcrawl"), flags=re.ASCII)
+    stem += "-links" if command == "report" else "-pages"
+    made, log = scratch / "made", scratch / "log"
+    made.mkdir()
+    path = made / (stem + _EXTENSIONS[command][form])
+    process = launch([command, STORE, f"--format={form}", f"--output={path}"], crawl.location, crawl.folder, log, {})
+    try:
+        while process.poll() is None:
+            await asyncio.sleep(0.05)
+    finally:
+        process.kill()
+    if not path.exists():
+        raise UsageError(complaint_in(log) or f"there is nothing to {command} yet")
+    if path.is_file() and len(list(made.iterdir())) == 1:
+        return path
+    return Path(await asyncio.to_thread(shutil.make_archive, str(scratch / stem), "zip", made))

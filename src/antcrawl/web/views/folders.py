@@ -1,0 +1,49 @@
+"""The site's folders as tiles: the area is the number of pages, the colour the share with broken links."""
+
+from aiohttp import web
+
+from antcrawl.web import asking
+from antcrawl.web.asking import Data, NotFound
+from antcrawl.web.index.queries import Queries
+from antcrawl.web.index.schema import parent_folder
+
+_MOST_TILES = 60
+
+
+async def show(request: web.Request) -> Data:
+    crawl, url = await asking.indexed_crawl_of(request), asking.text_of(request, "folder")
+    return {"crawl": crawl.describe()} | await crawl.on_index(lambda index: _read(index, url))
+
+
+def _read(index: Queries, url: str) -> Data:
+    top = index.folder("")
+    if top is None:
+        return {"folder": None, "trail": [], "tiles": []}
+    top = _first_fork(index, top)
+    folder = index.folder(url) if url else top
+    if folder is None:
+        raise NotFound("no page of this crawl is in that folder")
+    folder = _first_fork(index, folder)
+    trail = [folder["url"]]
+    while trail[0] != top["url"] and (parent := parent_folder(trail[0])) is not None:
+        trail.insert(0, parent)
+    return {"folder": folder, "trail": trail, "tiles": _tiles(index, folder)}
+
+
+def _first_fork(index: Queries, folder: Data) -> Data:
+    """A folder that holds nothing but one other would be a single tile."""
+    while (inner := index.subfolders(folder["url"], 1)) and inner[0]["pages"] == folder["pages"]:
+        folder = inner[0]
+    return folder
+
+
+def _tiles(index: Queries, folder: Data) -> list[Data]:
+    url = folder["url"]
+    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MOST_TILES)]
+    pages = index.pages_in(url, _MOST_TILES + 1)
+    if len(tiles) + len(pages) <= _MOST_TILES:
+        tiles += [{"url": row["url"], "pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
+    rest = {key: folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing")}
+    if rest["pages"]:
+        tiles.append({"url": url, "kind": "rest", **rest})
+    return sorted(tiles, key=lambda tile: -tile["pages"])

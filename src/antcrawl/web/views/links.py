@@ -1,0 +1,122 @@
+"""The links of a crawl, and one link with its redirects and the places that hold it."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from antcrawl.model import want as wants
+from antcrawl.model.links import unpack_places, unpack_targets
+from antcrawl.model.plan import Plan
+from antcrawl.model.settings import Settings
+from antcrawl.policy.scope import Scope
+from antcrawl.report.destinations import Destinations
+from antcrawl.report.places import records_with_places
+from antcrawl.store.protocol import Store
+from antcrawl.web import asking
+from antcrawl.web.asking import Data, NotFound
+from antcrawl.web.crawl import Crawl
+from antcrawl.web.index.queries import VERDICT_FILTERS, LinkFilter, Queries
+from antcrawl.web.rendering import crawl_path
+from antcrawl.web.revisit import Revisit
+from antcrawl.web.routing import Done
+from antcrawl.web.source_lines import describe_place, excerpt, split_lines
+from antcrawl.web.start_form import read_secrets
+from antcrawl.web.views.pages import page_source
+
+_FINDINGS = ("broken", "unverified", "warning")
+_SOURCES_SHOWN, _PLACES_OF_A_PAGE = 10, 3
+
+
+async def listing(request: web.Request) -> Data:
+    verdict = asking.choice_of(request, "verdict", VERDICT_FILTERS, "problems")
+    group = asking.choice_of(request, "group", ("link", "page"), "link")
+    reason, host = asking.text_of(request, "reason"), asking.text_of(request, "host")
+    chosen = LinkFilter(verdict, reason, host, asking.search_of(request))
+    window = asking.window_of(request, 50 if group == "link" else 25)
+    crawl = await asking.indexed_crawl_of(request)
+    meta = crawl.index.meta or {}
+    read = Queries.links if group == "link" else Queries.links_by_page
+    rows, total = await crawl.on_index(lambda index: read(index, chosen, window))
+    return {
+        "crawl": crawl.describe(),
+        "filter": dataclasses.asdict(chosen) | {"group": group},
+        "links" if group == "link" else "groups": rows,
+        "paging": window.describe(total),
+        **{key: meta[key] for key in ("reasons", "hosts", "compared_with")},
+    }
+
+
+async def show(request: web.Request) -> Data:
+    url, window = asking.text_of(request, "url"), asking.window_of(request, _SOURCES_SHOWN)
+    crawl = await asking.indexed_crawl_of(request)
+    plan = crawl.plan
+    link = await crawl.on_index(lambda index: index.link(url))
+    if link is None:
+        if crawl.index.step or crawl.is_running:  # the live view names links before the index does
+            raise asking.NotReady(crawl)
+        raise NotFound("no page of this crawl links to that URL")
+    if link["kind"] in _FINDINGS:
+        sources, total = await crawl.on_index(lambda index: index.sources(url, window))
+    else:
+        holders, total = await crawl.on_index(lambda index: index.linking_to(url, window))
+        sources = await crawl.on_store(lambda store: _places(store, plan, url, holders))
+    chain, requested = await crawl.on_store(lambda store: _chain(store, plan, url))
+    await crawl.on_store(lambda store: _add_excerpts(store, crawl, sources))
+    again = crawl.revisits.get(url)
+    return {
+        "crawl": crawl.describe(),
+        "link": link,
+        "chain": chain,
+        "can_recheck": requested,
+        "recheck": again and _describe(again),
+        "sources": sources,
+        "paging": window.describe(total),
+    }
+
+
+async def recheck(request: web.Request) -> Done:
+    crawl, fields = await asking.crawl_of(request), await asking.fields_of(request)
+    url = fields.get("url", "")
+    found = await crawl.revisit(url, read_secrets(fields), keep_body=False)
+    return Done(crawl_path(crawl.name, "link", url=url), {"recheck": _describe(found)})
+
+
+def _describe(found: Revisit) -> Data:
+    return {"at": found.at, "verdict": found.verdict, "status": found.status, "message": found.message}
+
+
+def _chain(store: Store, plan: Plan, link: str) -> tuple[list[Data], bool]:
+    """Each hop, and whether the first is one that the crawl requests."""
+    records = list(store.records([link.partition("#")[0]]).values())
+    if not records:
+        return [], False
+    (end,) = Destinations(store, plan, Scope(Settings.of(plan.settings).scope, plan, store.roots())).of(records)
+    hops = [(record.url, record.current) for record in (*end.passed, end.last)]
+    if end.url != end.last.url:
+        hops.append((end.url, None))
+    chain = [
+        {"url": url, "status": result and result.status, "time": result and result.elapsed} for url, result in hops
+    ]
+    return chain, bool(records[0].want & wants.FETCH) and records[0].refusal is None
+
+
+def _places(store: Store, plan: Plan, url: str, pages: Sequence[str]) -> list[Data]:
+    """Where a link that is no finding stands. The index knows only the pages."""
+    sources = []
+    records = records_with_places(store, plan, pages)
+    for record in filter(None, map(records.get, pages)):
+        targets = unpack_targets(record.links).targets if record.links else []
+        places = unpack_places(record.places, {targets.index(url)}) if record.places and url in targets else []
+        for place in sorted(places, key=lambda place: place.position or (0, 0))[:_PLACES_OF_A_PAGE]:
+            sources.append({"page": record.url, **describe_place(place)})
+    return sources
+
+
+def _add_excerpts(store: Store, crawl: Crawl, sources: list[Data]) -> None:
+    for url, record in store.records({source["page"] for source in sources}).items():
+        text, fetched_at = page_source(store, crawl, record)
+        lines = split_lines(text) if text else []
+        for source in (source for source in sources if source["page"] == url):
+            shown = excerpt(lines, source["line"], source["column"], source["raw"]) if source["line"] else []
+            source |= {"excerpt": shown, "fetched_at": fetched_at}

@@ -1,0 +1,159 @@
+"""One page's source and links, from a URL or from a file that the browser sends. No path is ever opened."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from antcrawl.engine.reading import Reader
+from antcrawl.jobs.fetcher import Fetcher
+from antcrawl.jobs.job import JobEvent
+from antcrawl.jobs.states import JobState
+from antcrawl.model import want as wants
+from antcrawl.model.errors import AntcrawlError
+from antcrawl.model.links import unpack_places, unpack_targets
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Result
+from antcrawl.model.settings import DEFAULTS
+from antcrawl.model.task import Errand, Visit
+from antcrawl.model.urls import mask_password, split_userinfo
+from antcrawl.parse.media import format_of, split_content_type
+from antcrawl.parse.resolver import serialize_fragment
+from antcrawl.web import asking
+from antcrawl.web.asking import BadFields, Data, NotFound
+from antcrawl.web.routing import Done
+from antcrawl.web.source_lines import MAX_SOURCE_BYTES, describe_place, numbered, split_lines, text_of
+from antcrawl.web.start_form import read_url
+from antcrawl.web.views.pages import source_window
+
+_JOBS_KEPT = 10
+_NO_BASE = "file:///"
+
+
+@dataclass
+class ToolJob:
+    name: str
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    state: str = JobState.RUNNING
+    received: int = 0
+    total: int | None = None
+    status: int | None = None
+    message: str = ""
+    url: str | None = None  # after redirects
+    lines: list[str] = field(default_factory=list)
+    links: list[Data] = field(default_factory=list)
+    task: asyncio.Task[None] | None = None
+
+    def describe(self) -> Data:
+        names = ("id", "name", "state", "received", "total", "status", "message", "url")
+        return {name: getattr(self, name) for name in names} | {"links": len(self.links), "lines": len(self.lines)}
+
+
+JOBS = web.AppKey("jobs", dict[str, ToolJob])
+
+
+async def listing(request: web.Request) -> Data:
+    return {"jobs": [job.describe() for job in reversed(request.app[JOBS].values())]}
+
+
+async def show(request: web.Request) -> Data:
+    job = _job_of(request)
+    tab = asking.choice_of(request, "tab", ("links", "source"), "links" if job.links else "source")
+    if tab == "links":
+        window = asking.window_of(request, 100)
+        rows, total = list(window.of(job.links)), len(job.links)
+    else:
+        window = source_window(request)
+        rows, total = numbered(window.of(job.lines), window.start + 1), len(job.lines)
+    return {"job": job.describe(), "tab": tab, "rows": rows, "paging": window.describe(total)}
+
+
+async def begin(request: web.Request) -> Done:
+    fields = await asking.fields_of(request)
+    if request.content_type == "multipart/form-data":
+        job = await _open_file((await request.post()).get("file"), fields.get("base", ""))
+    else:
+        url = read_url(fields.get("url", ""))
+        job = ToolJob(mask_password(url))
+        job.task = asyncio.create_task(_fetch(job, url))
+    jobs = request.app[JOBS]
+    jobs[job.id] = job
+    if len(jobs) > _JOBS_KEPT:
+        await _stop(jobs.pop(next(iter(jobs))))
+    return Done(f"/tool/{job.id}", {"job": job.describe()})
+
+
+async def cancel(request: web.Request) -> Done:
+    job = _job_of(request)
+    await _stop(job)
+    return Done(f"/tool/{job.id}", {"job": job.describe()})
+
+
+async def cancel_all(app: web.Application) -> None:
+    await asyncio.gather(*map(_stop, app[JOBS].values()))
+
+
+def _job_of(request: web.Request) -> ToolJob:
+    if job := request.app[JOBS].get(request.match_info["job"]):
+        return job
+    raise NotFound(f"that result is gone; the last {_JOBS_KEPT} are kept while the interface runs")
+
+
+async def _stop(job: ToolJob) -> None:
+    if job.task and job.task.cancel():
+        job.state = JobState.CANCELLED
+        await asyncio.wait([job.task])
+
+
+async def _open_file(upload: object, base: str) -> ToolJob:
+    if not isinstance(upload, web.FileField):
+        raise BadFields({"file": "Choose an HTML file."})
+    try:
+        url = read_url(base) if base.strip() else _NO_BASE
+    except BadFields as error:
+        raise BadFields({"base": error.fields["url"]}) from None
+    with upload.file:
+        data = upload.file.read()
+    job = ToolJob(clean_text(upload.filename), state=JobState.COMPLETED, received=len(data), total=len(data))
+    await asyncio.to_thread(
+        _read, job, url, data, "application/xhtml+xml" if job.name.endswith(".xhtml") else "text/html"
+    )
+    if not job.lines:
+        raise BadFields({"file": f"{job.name} is {'not a text file' if data else 'empty'}."})
+    return job
+
+
+async def _fetch(job: ToolJob, url: str) -> None:
+    """A `Fetcher` reaches the address that was typed, and lets no redirect lead from there to a private network."""
+
+    def watch(event: JobEvent) -> None:
+        job.received, job.total = event.received, event.total
+
+    try:
+        async with Fetcher(max_body_size=MAX_SOURCE_BYTES) as fetcher:
+            result = await fetcher.submit(url, on_event=watch)
+    except AntcrawlError as error:
+        job.state, job.message = JobState.FAILED, str(error)
+        return
+    if result.state is JobState.COMPLETED:
+        job.url = split_userinfo(result.url)[0]
+        await asyncio.to_thread(_read, job, job.url, result.body, result.headers.get("Content-Type", ""))
+    job.state, job.status, job.message = result.state, result.status, result.message
+
+
+def _read(job: ToolJob, url: str, data: bytes, content_type: str) -> None:
+    media_type, charset = split_content_type(content_type)
+    form = format_of(media_type)
+    text = text_of(url, data, media_type, charset)
+    if not text or "\0" in text[:1024]:
+        return
+    visit = Visit(Result(charset=charset))
+    Reader(Plan("check", [url]), DEFAULTS).read(Errand(url, wants.FETCH | wants.LINKS), visit, form, data)
+    job.lines = split_lines(text)
+    if visit.links and visit.places:
+        targets = unpack_targets(visit.links).targets
+        for place in sorted(unpack_places(visit.places), key=lambda place: place.position or (0, 0)):
+            target = targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else "")
+            job.links.append({"url": place.raw if target.startswith(_NO_BASE) else target, **describe_place(place)})

@@ -1,0 +1,91 @@
+"""The folder that the interface works in, and the stores that it shows."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from antcrawl.api.crawling import default_store
+from antcrawl.api.stores import connect_store, is_database_url
+from antcrawl.model.errors import UsageError
+from antcrawl.model.packing import clean_text
+from antcrawl.web.crawl import Crawl
+
+_NOTES = ".antcrawl-ui"
+_BUILDS_AT_ONCE = 2
+
+
+class Workspace:
+    def __init__(self, place: str) -> None:
+        """`place` is a folder, or a store, whose folder it then works in."""
+        self._crawls: dict[str, Crawl] = {}
+        self._turns = asyncio.Semaphore(_BUILDS_AT_ONCE)
+        self._named: dict[str, str] = {}  # the store on the command line
+        path = Path(place).expanduser()
+        if "://" not in place and path.is_dir():
+            self.folder = path.resolve()
+        elif "://" not in place and not path.exists():
+            raise UsageError(f"{place}: no such folder or store")
+        else:
+            with closing(connect_store(place)) as store:
+                label = store.label
+            if is_database_url(place):
+                self.folder = Path.cwd().resolve()
+                self._named["mongodb-" + re.sub(r"[^\w.-]+", "-", label.partition("://")[2].rpartition("@")[2])] = place
+            else:
+                self.folder = path.resolve().parent
+                self._named[clean_text(path.resolve().name)] = str(path.resolve())
+        self._notes, self._temporary = self.folder / _NOTES, False
+        try:
+            self._notes.mkdir(exist_ok=True)
+            (self._notes / ".gitignore").write_text("*\n")
+        except OSError:  # a folder that is read-only can still be looked at
+            self._notes, self._temporary = Path(tempfile.mkdtemp(prefix="antcrawl-ui-")), True
+
+    @property
+    def named(self) -> str | None:
+        return next(iter(self._named), None)
+
+    def crawls(self) -> list[Crawl]:
+        locations = self._locations()
+        started = [crawl for crawl in self._crawls.values() if crawl.typed and crawl.state == "starting"]
+        return list(dict.fromkeys((*started, *(self._crawl(*pair) for pair in locations.items()))))
+
+    def find(self, name: str) -> Crawl | None:
+        """A name is only ever compared with a listing, never joined to a path."""
+        if name in self._crawls and self._crawls[name].typed:
+            return self._crawls[name]
+        location = self._locations().get(name)
+        return self._crawl(name, location) if location else None
+
+    def create(self, mode: str, url: str) -> Crawl:
+        stem = re.sub(r"[^\w.-]|^-", "_", default_store(url).removesuffix(".antcrawl"))[:150]
+        stem += "-check" * (mode == "check")
+        name, number = f"{stem}.antcrawl", 1
+        while name in self._crawls or os.path.lexists(self.folder / name):
+            number += 1
+            name = f"{stem}-{number}.antcrawl"
+        for ending in ("index", "runs"):  # left by a deleted store of that name
+            (self._notes / f"{name}.{ending}").unlink(missing_ok=True)
+        crawl = self._crawl(name, str(self.folder / name))
+        crawl.typed = (mode, url)
+        return crawl
+
+    async def close(self) -> None:
+        for crawl in self._crawls.values():
+            await crawl.index.close()
+        if self._temporary:
+            shutil.rmtree(self._notes, ignore_errors=True)
+
+    def _locations(self) -> dict[str, str]:
+        files = (path for path in self.folder.glob("*.antcrawl") if path.is_file())
+        inside = (path for path in files if path.resolve().is_relative_to(self.folder))
+        return {clean_text(path.name): str(path) for path in inside} | self._named
+
+    def _crawl(self, name: str, location: str) -> Crawl:
+        if name not in self._crawls:
+            self._crawls[name] = Crawl(name, location, self.folder, self._notes, self._turns)
+        return self._crawls[name]
