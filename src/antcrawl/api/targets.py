@@ -52,9 +52,8 @@ def read_targets(targets: Targets | None, base_url: str | None = None, allow_fil
 
 
 def sites_of_sitemaps(sitemaps: Iterable[str]) -> list[str]:
-    """Where to start when `--sitemap URL` is all that was given, as when the flag took the target for its value."""
-    urls = [typed_url(sitemap) for sitemap in sitemaps if "://" in sitemap]
-    return [*map(folder_of, urls), *filter(os.path.isdir, sitemaps)]
+    """Where to start when `--sitemap URL` is all that was given."""
+    return [folder_of(typed_url(sitemap)) for sitemap in sitemaps if "://" in sitemap]
 
 
 def _as_path(target: Target) -> str | None:

@@ -93,7 +93,7 @@ class _Round:
         for other in candidates:
             original = self._results.get(other)
             if other != url and original and original.succeeded and not original.duplicate_of:  # noqa: SIM102
-                if _exact_key(original) == _exact_key(page) or _are_near(original, page):
+                if _exact_key(original) == _exact_key(page) or are_near(original, page):
                     return other
         return None
 
@@ -117,7 +117,7 @@ def _distance(one: int, other: int) -> int:
     return ((one ^ other) & (1 << 64) - 1).bit_count()
 
 
-def _are_near(one: Result, other: Result) -> bool:
+def are_near(one: Result, other: Result) -> bool:
     if one.simhash is None or other.simhash is None or one.outline != other.outline:
         return False
     words, other_words = (set(_WORD.findall((page.title or "").lower())) for page in (one, other))

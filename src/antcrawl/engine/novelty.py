@@ -18,6 +18,8 @@ _UNEXAMINED = 4  # the first pages of a pattern: most patterns have no more
 _TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
 _MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
 _WORD = re.compile(r"[^\W_]+")
+_MOST_LABEL_WORDS = 20
+_TEXT_WORD = re.compile(rb"[\w\x80-\xff]+")
 _DIGITS = b"0123456789"
 _CALENDAR_WORD = re.compile(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
 
@@ -40,27 +42,16 @@ class NoveltyJudge:
             self._remembered.clear()
         count = self._pages[pattern] = self._pages[pattern] + 1
         streak = self._streaks.get(pattern, 0)
-        if count <= _UNEXAMINED or (streak >= _TRUSTED_AFTER and count % _SAMPLE):
+        words = _WORD.findall(unquote_plus(url.partition("?")[2]).lower())
+        recombined = not self._learn([f"{pattern} {word}".encode() for word in words]) and len(words) > 2
+        if count <= _UNEXAMINED or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
             return None
-        kind, sayings = self._sayings(url, pattern, content or own_text(tree))
+        kind, sayings = _sayings(pattern, recombined, content or own_text(tree))
         is_new = self._learn(sayings)
         self._streaks[pattern] = streak + 1 if is_new else 0
         if count == _UNEXAMINED + 1:
             return None  # there was nothing to compare it with
         return Novelty.NEW if is_new else kind
-
-    def _sayings(self, url: str, pattern: str, content: OwnText) -> tuple[Novelty, list[bytes]]:
-        """The page's texts and images, less what merely echoes its URL."""
-        images = [(image.attr("src") or "").encode(errors="replace") for image in content.root.iter_elements("img")]
-        text, kind = content.text, Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE
-        query = unquote_plus(url.partition("?")[2]).lower()
-        words = _WORD.findall(query)
-        if DATE in pattern:
-            text, kind = _CALENDAR_WORD.sub(b"", text.lower()).translate(None, _DIGITS + b" ,./-"), Novelty.CALENDAR
-        elif len(words) > 2 and not self._learn([f"{pattern} {word}".encode() for word in words]):
-            # Known values in a new combination. The page's heading repeats them, so single words are compared.
-            text, kind = _words(text), Novelty.FILTER
-        return kind, [*text.split(NODE_BREAK), *(image.partition(b"?")[0] for image in images)]
 
     def _learn(self, sayings: list[bytes]) -> bool:
         before = len(self._remembered)
@@ -68,5 +59,17 @@ class NoveltyJudge:
         return len(self._remembered) > before
 
 
-def _words(text: bytes) -> bytes:
-    return NODE_BREAK.join(re.findall(rb"[\w\x80-\xff]+", text.lower()))
+def _sayings(pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
+    """The page's texts and images, less what merely echoes its URL. A `recombined` query has only known values."""
+    images = [(image.attr("src") or "").partition("?")[0] for image in content.root.iter_elements("img")]
+    sayings = [image.encode(errors="replace") for image in images]
+    if DATE in pattern:
+        undated = _CALENDAR_WORD.sub(b"", content.text.lower()).translate(None, _DIGITS + b" ,./-")
+        return Novelty.CALENDAR, sayings + undated.split(NODE_BREAK)
+    if not recombined:
+        return Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE, sayings + content.text.split(NODE_BREAK)
+    for text in set(content.text.split(NODE_BREAK)):
+        # A heading spells out the combination, so a short text counts word by word.
+        words = _TEXT_WORD.findall(text)
+        sayings += words if len(words) <= _MOST_LABEL_WORDS else [text]
+    return Novelty.FILTER, sayings

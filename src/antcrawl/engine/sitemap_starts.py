@@ -25,7 +25,7 @@ _MAX_NOTES = 10
 
 def named_sitemap(typed: str, plan: Plan) -> str | None:
     """The URL for a value of `--sitemap`. None if the site is to be asked."""
-    if typed == "auto" or (os.path.isdir(typed) and plan.mounts):
+    if typed == "auto":
         return None
     if "://" not in typed and os.path.isfile(typed):
         path = Path(typed).resolve()
@@ -41,7 +41,7 @@ def named_sitemap(typed: str, plan: Plan) -> str | None:
         url = split_userinfo(typed_url(typed))[0]
     if url is None:
         raise UsageError(f"--sitemap: {typed!r} is not a valid URL")
-    return None if url.endswith("/") and (target_of(url) == "/" or url in plan.starts) else url.partition("#")[0]
+    return None if target_of(url) == "/" else url.partition("#")[0]
 
 
 class SitemapStarts:

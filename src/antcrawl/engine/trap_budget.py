@@ -32,11 +32,8 @@ _MAX_NAMES, _MAX_ACCOUNTS, _MAX_HOSTS = 200, 2_000, 50_000
 
 
 class TrapBudget:
-    def __init__(self, store: Store, many_hosts: bool, fresh: bool) -> None:
-        """`fresh` starts over, for rows that are being found anew."""
+    def __init__(self, store: Store, many_hosts: bool) -> None:
         self._store, self._many_hosts = store, many_hosts
-        if fresh:
-            store.commit(Batch(values={"traps": {}, "trap_accounts": {}}))
         # By pattern: the pages in a row without anything new, the budget spent, and on which of the allowances.
         self._accounts: dict[str, list[int]] = store.get_value("trap_accounts") or {}
         self._any_refused = bool(store.get_value("traps"))

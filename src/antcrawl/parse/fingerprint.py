@@ -1,17 +1,19 @@
 """Numbers that stand for a page's content. Stores keep them, so a change here makes every page look changed once."""
 
 import re
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
+from turbohtml import Element
 
 from antcrawl.parse.own_text import OwnText
 from antcrawl.parse.volatile import steady
 
 MIN_COMPARED_BYTES = 400  # in less text, one differing word may be the whole point of the page
 _MAX_COMPARED_BYTES = 1 << 20
-_FEATURES = 255
+_LEAST_FEATURES, _FEATURES = 24, 255
 _SPACE = b" \t\r\n\x0c"
 _MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F), np.uint64(32)
 _ONE_USE_PARAMETER = re.compile(
@@ -37,8 +39,9 @@ def fingerprint(content: OwnText, title: str | None) -> Fingerprint:
 
 def _references(content: OwnText) -> bytes:
     """Links and images as written, so that a copy in another folder has the same."""
-    written = [link.attr("href") or "" for link in content.root.iter_elements("a")]
-    written += [image.attr("src") or "" for image in content.root.iter_elements("img")]
+    links = map(Element.attr, content.root.iter_elements("a"), repeat("href"))
+    images = map(Element.attr, content.root.iter_elements("img"), repeat("src"))
+    written = list(filter(None, chain(links, images)))
     joined = "\n".join(written)
     if "=" in joined:
         joined = "\n".join([_steady_reference(one) if "=" in one else one for one in written])
@@ -51,15 +54,13 @@ def _steady_reference(reference: str) -> str:
 
 
 def _simhash(text: bytes) -> int:
-    """Over the distinct 16-byte shingles with the smallest hashes, which are the same sample in similar texts."""
+    """Over a sample of 16-byte shingles. Their bytes alone choose them, so similar texts give similar samples."""
     first, second, half = _MIX
+    starts = np.flatnonzero(np.frombuffer(text, np.uint8, len(text) - 15) & 7 == 5)  # in English, at e, m and u
+    if len(starts) < _LEAST_FEATURES:
+        starts = np.arange(len(text) - 15)
     words = np.ndarray((len(text) - 7,), "<u8", text, strides=(1,))
-    hashes = words[:-8] * first
-    hashes ^= words[8:]
-    hashes *= second
-    if len(hashes) > 8 * _FEATURES:
-        few = hashes[hashes < np.uint64((4 * _FEATURES << 64) // len(hashes))]
-        hashes = few if len(few) else hashes
+    hashes = (words[starts] * first ^ words[8:][starts]) * second
     hashes.sort()
     sample = np.concatenate((hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]]))[:_FEATURES]
     sample ^= sample >> half

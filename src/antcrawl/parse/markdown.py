@@ -42,12 +42,24 @@ def read_markdown(data: bytes, url: str, *, links: bool, mount: Mount | None) ->
     tree = parse_tree(source.render(tokenize(text)))
     if "antcrawl-ignore" in text:
         drop_ignored_links(tree)
+        _spread_ignoring(tree)
     document = read_html(tree, url, links=links, mount=mount)
     names = [*(document.anchors or ()), *_heading_anchors(tree)]
     if url.rpartition("/")[2].lower().startswith("readme."):
         names.append("readme")
     document.anchors = [*names, *(f"user-content-{name}" for name in names)]
     return document, source
+
+
+def _spread_ignoring(tree: Tree) -> None:
+    """An ignored definition takes its uses with it, and one whose uses are all ignored goes too."""
+    defined = {element.attr("md-defines") for element in tree.select("[md-defines][href]")}
+    used = {element.attr("md-uses") for element in tree.select("[md-uses]:is([href], [src])")}
+    for element in tree.select("[md-uses], [md-defines]"):
+        label = element.attr("md-uses") or element.attr("md-defines")
+        if label not in defined or label not in used:
+            element.attrs.pop("href", None)
+            element.attrs.pop("src", None)
 
 
 def slug(heading: str) -> str:
@@ -106,9 +118,9 @@ class SourceMap:
             elif token.nesting:
                 # Real tables and paragraphs would close, or move, the author's own elements.
                 tag = token.tag if token.type.startswith("heading") else "md-block"
-                self._write(f"<{tag}>" if token.nesting > 0 else f"</{tag}>")
+                self._write(f"<{tag}>" if token.nesting > 0 else f"</{tag}>\n")
             else:
-                self._write("<md-block></md-block>")
+                self._write("<md-block></md-block>\n")
         return "".join(self._pieces)
 
     def _definition(self, token: Token) -> None:
@@ -116,10 +128,10 @@ class SourceMap:
         if token.meta["id"] in self._used and self._definitions.setdefault(token.meta["id"], token) is token:
             line = token.map[0] if token.map else 0
             origin = (line + 1, max(0, self._lines[line].find("[")))
-            self._write(f'<a href="{_escape(token.meta["url"])}">', origin)
-            self._write(f"{_escape(token.meta['label'])}</a>")
+            self._write(f'<a href="{_escape(token.meta["url"])}" md-defines="{_escape(token.meta["id"])}">', origin)
+            self._write(f"{_escape(token.meta['label'])}</a>\n")
         else:
-            self._write("<md-block></md-block>")
+            self._write("<md-block></md-block>\n")
 
     def _inline(self, token: Token) -> None:
         starts = self._line_starts(token)
@@ -131,12 +143,14 @@ class SourceMap:
                     row, row_offset = row + breaks, token.content.rindex("\n", counted, offset) + 1
                 counted = offset
                 origin = (starts[row][0], starts[row][1] + offset - row_offset)
+            uses = f' md-uses="{_escape(child.meta["label"])}"' if "label" in child.meta else ""
             if child.type == "link_open":
-                self._write(f'<a href="{_escape(str(child.attrs["href"]))}">', origin)
+                self._write(f'<a{uses} href="{_escape(str(child.attrs["href"]))}">', origin)
             elif child.type == "link_close":
                 self._write("</a>")
             elif child.type == "image":
-                self._write(f'<img src="{_escape(str(child.attrs["src"]))}" alt="{_escape(child.content)}">', origin)
+                source, label = _escape(str(child.attrs["src"])), _escape(child.content)
+                self._write(f'<img{uses} src="{source}" alt="{label}">', origin)
             elif child.type == "html_inline":
                 more = starts[row + 1 : row + 1 + child.content.count("\n")]
                 self._markup(child.content, [origin or starts[row], *more])
@@ -166,7 +180,7 @@ class SourceMap:
             self._origins.append(origin)
             if origin[0] in self._ignored_lines:
                 markup = _OPENING_TAG.sub(rf"\g<0> {ATTRIBUTE}", markup).replace("<!--", "<!--.")
-        self._pieces.append(markup)
+        self._pieces.append(markup.replace("\r", " "))  # from `&#13;`; the parser would count a line
         line, column = self._at
         breaks = markup.count("\n")
         self._at = (line + breaks, len(markup) - markup.rfind("\n") - 1 + (0 if breaks else column))

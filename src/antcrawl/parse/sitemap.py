@@ -146,9 +146,8 @@ class _XmlReader:
         if re.match(r"\s*<(?:!doctype\s+)?html\b", text[:1000], re.IGNORECASE):
             raise NotASitemapError("it is an HTML page")
         try:
-            for piece in _mend(text):
-                self._parser.Parse(piece.encode(errors="replace"), False)
-            self._parser.Parse(b"", True)
+            # In one call: fed in pieces, expat scans an unfinished token again for each.
+            self._parser.Parse("".join(_mend(text)).encode(errors="replace"), True)
         except _EnoughError as enough:
             return str(enough)
         except expat.ExpatError as error:

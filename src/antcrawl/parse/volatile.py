@@ -22,6 +22,7 @@ _CLOCK = rb"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?" + _ZONE
 _EXACT_CLOCK = rb"\d\d?:\d\d:\d\d(?:[.,]\d+)?" + _ZONE
 _AT = rb"(?:t|,?\s+(?:at\s+)?)"
 _COUNT = rb"\d[\d,.]{0,15}[km]?"
+_NO_PRICE = rb"(?<![$\xa3\xac])(?<!\d[.,])"  # the last bytes of the dollar, pound and euro signs
 _STAMPS = b"updated|modified|generated|rendered|built|refreshed|retrieved|served|loaded|cached|today|now|time|timestamp"
 _COUNTED = b"views?|pageviews|visits?|visitors?|hits?|reads|likes?|downloads|queries"
 _VIEWED = b"viewed|visited|accessed|downloaded"
@@ -35,8 +36,9 @@ _VOLATILE = re.compile(
             rb"(?:%b)(?:\s+(?:on|at|is))?[\s:]+(?:%b(?:%b%b)?|%b)" % (_STAMPS, _DATE, _AT, _CLOCK, _CLOCK),
             rb"(?:%b)\s+in\s+%b\s*(?:ms|s|secs?|(?:milli)?seconds?)\b" % (_STAMPS, _COUNT),
             rb"\d+\s*(?:sec|second|min|minute|hour|day|week|month|year|[smhd])s?\s+ago\b",
-            rb"(?<![$\xa3\xac])(?<![\d][.,])%b\s+(?:page\s|(?:users?|people)\s(?=online))?(?:%b|online)\b(?!\s*:)"
-            % (_COUNT, _COUNTED),
+            rb"%b(?: +(?:page |users? |people )?(?:%b|online)\b(?!\s*:)|\s+(?:%b)\b(?!\s*[:\d]))"
+            % (_NO_PRICE + _COUNT, _COUNTED, _COUNTED),
+            rb"(?<=\x0c)(?:%b)\s+%b(?=\s*(?:\x0c|$))" % (_COUNTED, _COUNT),  # alone in its text nodes
             rb"(?:%b)(?:\s+(?:count|counter|number|no\.))?\s*[:#]\s*%b" % (_COUNTED, _COUNT),
             rb"visitor\s+(?:number\s+)?%b|(?:%b)\s+%b\s+times?\b" % (_COUNT, _VIEWED, _COUNT),
             rb"(?:%b)(?:[ _-]?id)?\s*[:=]\s*(?=[a-z_-]*\d)[\w+/=-]{6,}" % _TOKENS,

@@ -1,0 +1,46 @@
+"""What page fingerprints cost, and how many edited copies of real pages they find."""
+
+import time
+
+from turbohtml import Text
+
+from antcrawl.engine.duplicates import are_near
+from antcrawl.model.result import Result
+from antcrawl.parse.fingerprint import fingerprint
+from antcrawl.parse.html import parse_tree
+from antcrawl.parse.own_text import own_text
+from benchmarks.sites import ROOTS
+from benchmarks.tables import hardware, markdown_table
+
+_ADDED = "This copy was printed for reading away from the screen."
+_LONG_PAGE_BYTES = 3_000  # of text, about 500 words
+
+
+def _row(name: str) -> list[str]:
+    pages = long_pages = found = 0
+    parsing = printing = 0.0
+    for path in sorted(ROOTS[name].rglob("*.html")):
+        data = path.read_bytes()
+        started = time.process_time()
+        tree = parse_tree(data)
+        parsed = time.process_time()
+        content = own_text(tree)
+        before = fingerprint(content, None)
+        parsing, printing = parsing + parsed - started, printing + time.process_time() - parsed
+        pages += 1
+        if len(b" ".join(content.text.split())) >= _LONG_PAGE_BYTES:
+            content.root[-1].insert_after(Text(_ADDED))
+            after = fingerprint(own_text(tree), None)
+            long_pages += 1
+            found += are_near(*(Result(simhash=one.simhash, outline=one.outline) for one in (before, after)))
+    return [name, f"{pages:,}", f"{parsing:.1f} s", f"{printing:.1f} s", f"{found / long_pages:.1%} of {long_pages:,}"]
+
+
+def main() -> int:
+    header = ["site", "pages", "CPU to parse", "CPU to fingerprint", "edited copies found"]
+    print(markdown_table(header, map(_row, ROOTS)), hardware(), sep="\n\n")
+    return 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
