@@ -177,6 +177,12 @@ def test_ways_to_type_it(site, words):
     assert (finished.code, [link["url"] for link in finished.json["links"]]) == (1, [site.url + "/gone"])
 
 
+def test_crawl_given_only_a_sitemap(site, tmp_path):
+    site["/"], site["/sitemap.xml"] = "<p>Home", urlset("/a")
+    assert run_cli("crawl", "--sitemap", site.url + "/sitemap.xml", cwd=tmp_path).code == 0
+    assert site.requests("/a")
+
+
 def test_folder(tmp_path):
     base = "https://ants.test"
     listing = urlset(f"{base}/", f"{base}/alone.html", f"{base}/gone")
