@@ -25,48 +25,56 @@ CONNECTIONS, SMALL_BYTES, LARGE_MEGABYTES = 32, 1_000, 2_000
 MOST_MEMORY, LEAST_SHARE = 100e6, 0.6
 
 
-async def bare_aiohttp(url: str, count: int) -> int:
+async def bare_aiohttp(urls: list[str]) -> int:
     """Its fastest form: one task for each connection."""
 
     async def work() -> int:
         size = 0
-        for number in numbers:
-            async with session.get(f"{url}?{number}") as reply:
+        for url in remaining:
+            async with session.get(url) as reply:
                 size += len(await reply.read())
         return size
 
-    numbers = iter(range(count))
+    remaining = iter(urls)
     async with aiohttp.ClientSession() as session:
         return sum(await asyncio.gather(*(work() for _ in range(CONNECTIONS))))
 
 
-async def jobs(url: str, count: int, on_event: Callable[[antcrawl.JobEvent], None] | None = None) -> int:
+async def jobs(urls: list[str], on_event: Callable[[antcrawl.JobEvent], None] | None = None) -> int:
     async with antcrawl.Fetcher(concurrency=CONNECTIONS, on_event=on_event) as fetcher:
-        submitted = [fetcher.submit(f"{url}?{number}") for number in range(count)]
+        submitted = [fetcher.submit(url) for url in urls]
         return sum([len((await job).body) for job in submitted])
 
 
-CLIENTS: dict[str, Callable[[str, int], Awaitable[int]]] = {
+CLIENTS: dict[str, Callable[[list[str]], Awaitable[int]]] = {
     "bare aiohttp": bare_aiohttp,
     "Fetcher": jobs,
     "Fetcher with a handler": partial(jobs, on_event=lambda event: None),
 }
 
 
-def small_jobs(site: Site, count: int, repeat: int) -> bool:
+def median_rates(site: Site, urls: list[str], repeat: int, clock: Callable[[], float]) -> dict[str, float]:
     rates: dict[str, list[float]] = {name: [] for name in CLIENTS}
     for _ in range(repeat):
         for name, client in CLIENTS.items():
-            started = time.perf_counter()
-            size = run_loop(client(site.url, count))
-            rates[name].append(count / (time.perf_counter() - started))
-            if size != count * SMALL_BYTES or site.take_traffic().requests != count:
+            started = clock()
+            size = run_loop(client(urls))
+            rates[name].append(len(urls) / (clock() - started))
+            if size != len(urls) * SMALL_BYTES or site.take_traffic().requests != len(urls):
                 raise SystemExit(f"{name} did not fetch every body once")
-    medians = {name: statistics.median(values) for name, values in rates.items()}
-    shares = {name: rate / medians["bare aiohttp"] for name, rate in medians.items()}
-    rows = [[name, f"{rate:,.0f}", f"{shares[name]:.0%}"] for name, rate in medians.items()]
-    print(markdown_table([f"{count:,} GETs of 1 kB", "requests a second", "share"], rows), end="\n\n")
-    return shares["Fetcher"] >= LEAST_SHARE
+    return {name: statistics.median(values) for name, values in rates.items()}
+
+
+def small_jobs(site: Site, count: int, repeat: int, clock: Callable[[], float]) -> bool:
+    """aiohttp caches the parsing of a URL, so it is also measured where every request is for the same one."""
+    distinct = median_rates(site, [f"{site.url}?{number}" for number in range(count)], repeat, clock)
+    same = median_rates(site, [site.url] * count, repeat, clock)
+    rows = [
+        [name, *(f"{rates[name]:,.0f}/s ({rates[name] / rates['bare aiohttp']:.0%})" for rates in (distinct, same))]
+        for name in CLIENTS
+    ]
+    print(markdown_table([f"{count:,} GETs of 1 kB", "distinct URLs", "one URL"], rows), end="\n\n")
+    return distinct["Fetcher"] >= LEAST_SHARE * distinct["bare aiohttp"]
 
 
 def large_download(site: Site) -> bool:
@@ -87,13 +95,15 @@ def main() -> None:
     parser.add_argument("--only", choices=("small", "large"))
     parser.add_argument("--jobs", type=int, default=20_000)
     parser.add_argument("--repeat", type=int, default=5)
+    parser.add_argument("--cpu-time", action="store_true", help="rates by the client's CPU time, for a busy machine")
     arguments = parser.parse_args()
+    clock = time.process_time if arguments.cpu_time else time.perf_counter
     require_isolation()
     with tempfile.TemporaryDirectory(prefix="antcrawl-fetch-") as folder:
         Path(folder).chmod(0o755)
         Path(folder, "index.html").write_bytes(b"x" * SMALL_BYTES)
         with serve_sites({"files": Path(folder)}) as sites:
-            quick = arguments.only == "large" or small_jobs(sites["files"], arguments.jobs, arguments.repeat)
+            quick = arguments.only == "large" or small_jobs(sites["files"], arguments.jobs, arguments.repeat, clock)
             lean = arguments.only == "small" or large_download(sites["files"])
     print(hardware())
     if not (quick and lean):

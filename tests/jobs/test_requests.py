@@ -1,6 +1,7 @@
 """What goes out, and what the result says."""
 
 import gzip
+import itertools
 import socket
 
 import pytest
@@ -231,3 +232,11 @@ def test_blocking_fetch(site):
 
 async def test_blocking_fetch_inside_a_running_loop(site):
     assert antcrawl.fetch(site.url).status == 404
+
+
+async def test_silence_is_counted_afresh_on_a_reused_connection(site):
+    site["/"] = sequence("quick", Reply(itertools.islice(drip(b"x", 0.05), 16)), Reply(drip(b"x", 5, first=b"x")))
+    async with Fetcher(timeout=0.5, max_retries=0) as fetcher:
+        results = [await fetcher.submit(site.url) for _ in range(3)]
+    assert [(result.size, result.reason) for result in results] == [(5, None), (15, None), (1, "timeout")]
+    assert site.connections == 1

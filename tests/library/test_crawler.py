@@ -10,6 +10,7 @@ from collections import defaultdict
 import pytest
 
 from antcrawl import AntcrawlError, Crawler, UsageError
+from tests.support.cli import run_cli
 from tests.support.downloads import until
 from tests.support.replies import Reply, anchors, drip, moved, silence, text
 
@@ -247,3 +248,15 @@ async def test_errors(site):
     site["/robots.txt"] = text("User-agent: *\nDisallow: /")
     with pytest.raises(AntcrawlError, match="no start could be read"):
         await urls_of(site.url)
+
+
+async def test_a_pause_from_outside_ends_the_loop_and_loses_nothing(site, store):
+    everything, seen = fan(site, 9), []
+    async with Crawler(site.url, store=store) as crawler:
+        async for page in crawler:
+            seen.append(page.url)
+            if len(seen) == 3:
+                assert (await asyncio.to_thread(run_cli, "pause", store)).code == 0
+                await until(lambda: crawler.summary)
+    assert (len(seen), crawler.summary.ending) == (3, "paused")
+    assert sorted(seen[:2] + await urls_of(store=store)) == everything

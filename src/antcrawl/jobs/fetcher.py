@@ -92,7 +92,9 @@ class Fetcher:
         shown_url = request.url if request else mask_password(str(url))
         job = Job(next(self._ids), shown_url, method, name, priority, timeout, context)
         work = Work(job, self._audience, on_event, self._scheduler.on_stop)
-        work.transfer, work.fault = request and Transfer(work, request, to, retry, resume, follow_redirects), fault
+        work.fault = fault
+        if request is not None:
+            work.transfer = Transfer(work, request, to, retry, resume, follow_redirects)
         self._idle.clear()
         self._scheduler.add(work)
         return job

@@ -8,7 +8,7 @@ import msgspec
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,19})-\d+/(\d{1,19}|\*)", re.ASCII | re.IGNORECASE)
 
 
-class Version(msgspec.Struct, frozen=True):
+class Version(msgspec.Struct, frozen=True, gc=False):
     """Names the exact bytes of a resource."""
 
     header: str  # ETag or Last-Modified

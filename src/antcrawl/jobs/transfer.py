@@ -142,7 +142,10 @@ class Transfer:
             sink = MemorySink(sender.settings.max_body_size)  # an error page is not the file that was asked for
         if isinstance(sink, MemorySink) and self.request.method != "HEAD" and status != 304:
             sink.expect(life.total or 0)
-        sink.restart(version_of(response.headers, life.total) if ranges and status == 200 and not decodes else None)
+        may_break_off = (
+            ranges and status == 200 and not decodes and (self._to is not None or not response.has_arrived())
+        )
+        sink.restart(version_of(response.headers, life.total) if may_break_off else None)
         return sink
 
     def _decodes(self, response: Response) -> bool:

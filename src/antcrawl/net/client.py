@@ -103,6 +103,9 @@ class Response:
         length = self.headers.get("Content-Length", "")
         return int(length) if length.isdigit() else None
 
+    def has_arrived(self) -> bool:
+        return bool(self._reply.content.is_eof())
+
     def is_encoded(self) -> bool:
         if self._decoding is None and "Content-Encoding" in self.headers:
             self._decoding = Decoder(",".join(self.headers.getall("Content-Encoding")))
