@@ -16,7 +16,7 @@ from antcrawl.model.settings import Settings
 from antcrawl.model.task import Errand, Visit
 from antcrawl.net.folder import SOURCE_VIEW
 from antcrawl.parse.document import MAX_LINKS, Document, Position
-from antcrawl.parse.html import Tree, anchors_of, parse_tree, read_html
+from antcrawl.parse.html import MAX_TAGS, Tree, anchors_of, has_too_many_tags, parse_tree, read_html
 from antcrawl.parse.media import Format, sniff
 from antcrawl.parse.resolver import Resolver
 from antcrawl.parse.stylesheet import read_stylesheet
@@ -50,6 +50,8 @@ class Reader:
         self._plan = plan
         self._settings = settings
         self._crawling = plan.mode == "crawl"
+        # Otherwise a report reads a kept page's places from the page itself.
+        self._quotes_kept_pages = settings.prefer_lists or settings.render != "off"
         self._novelty: NoveltyJudge | None = None
         self._rewrite: Callable[[str], str] | None = None
         if self._crawling or settings.strip_param or settings.remap:
@@ -75,14 +77,20 @@ class Reader:
                 return
         if form is Format.UNKNOWN and isinstance(data, bytes):
             form = Format.CSS if errand.want & wants.STYLE else sniff(data)
-        if form in (Format.HTML, Format.XHTML):
+        if form in (Format.HTML, Format.XHTML, Format.SVG) and has_too_many_tags(data):
+            result.truncated |= not self._crawling
+            if errand.want & wants.LINKS and form is not Format.SVG:
+                _refuse_links(result, f"over {MAX_TAGS:,} tags")
+        elif form in (Format.HTML, Format.XHTML):
             tree = parse_tree(data, result.charset, is_xml=form is Format.XHTML)
             links = bool(errand.want & wants.LINKS)
             if links and _may_ignore_links(data, tree):
                 from antcrawl.parse.ignoring import drop_ignored_links
 
                 drop_ignored_links(tree)
-            self._fill(visit, read_html(tree, url, links=links, mount=mount, nofollow=nofollow, refresh=refresh))
+            quotes = visit.body is None or self._quotes_kept_pages
+            document = read_html(tree, url, links=links, mount=mount, nofollow=nofollow, refresh=refresh, quotes=quotes)
+            self._fill(visit, document)
             if links and mount is None:
                 self._weigh(url, result, tree)
         elif form is Format.CSS and isinstance(data, bytes):
@@ -151,18 +159,24 @@ class Reader:
         if (collected := document.collected) is None:
             return
         result.lacks &= ~(wants.LINKS | wants.STYLE)
+        if collected.overflowed:
+            _refuse_links(result, f"over {MAX_LINKS:,} links")
+            return
         result.link_signature = collected.signature()
-        links, visit.places = collected.links(), collected.packed_places()
+        links, visit.places = collected.links(), collected.packed_places() if collected.quotes else None
         targets = list(map(rewrite, links.targets)) if rewrite else links.targets
         if relocate or targets != links.targets:
             from antcrawl.parse.relinking import relink
 
             links, visit.places = relink(links, visit.places, targets, relocate)
         visit.links = pack(links)
-        if collected.overflowed:
-            result.reason, result.message = Reason.TOO_LARGE, f"only its first {MAX_LINKS:,} links were read"
-        elif result.truncated and self._plan.mode == "check":
+        if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
+
+
+def _refuse_links(result: Result, excess: str) -> None:
+    """No honest page is so large, and following even part of one would flood the queue."""
+    result.reason, result.message = Reason.TOO_LARGE, f"its links were not read: it has {excess}"
 
 
 def _may_ignore_links(data: bytes | str, tree: Tree) -> bool:

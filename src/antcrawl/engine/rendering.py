@@ -7,7 +7,7 @@ from antcrawl.engine.engine import Engine
 from antcrawl.engine.reading import MAX_PARSED_BYTES, Reader
 from antcrawl.engine.script_gate import ScriptGate
 from antcrawl.model.body import body_from
-from antcrawl.model.links import Anchors, Place, unpack_anchors, unpack_places
+from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.task import Errand, Task, Visit
 from antcrawl.model.urls import WEB_SCHEMES
@@ -108,7 +108,7 @@ def _with_source_positions(rendered: bytes, source: bytes | None) -> bytes:
     for place in _in_order(rendered):
         positions = written.get((place.element, place.raw))
         places.append(place._replace(position=positions.popleft() if positions else None))
-    return pack((Anchors({}, [], [], []), places))
+    return pack_places(places)
 
 
 def _in_order(packed: bytes) -> list[Place]:

@@ -4,13 +4,14 @@
 the pages that a report has to quote.
 """
 
-from collections.abc import Container
-from itertools import compress, count, repeat
+import struct
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 
-from antcrawl.model.packing import unpack
+from antcrawl.model.packing import pack, unpack
 
 # How a page uses a target. Stores keep these bits: never renumber.
 PAGE = 1
@@ -44,18 +45,30 @@ class Place(NamedTuple):
     text: str
 
 
-class Anchors(msgspec.Struct, array_like=True, gc=False):
+class Anchors(NamedTuple):
     """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows."""
 
     references: dict[str, int]  # the text before the hash sign, to the index of its target
-    raws: list[str]
-    positions: list[tuple[int, int] | None]
-    texts: list[str]
+    raws: Sequence[str] = ()  # none holds a space
+    positions: Sequence[tuple[int, int] | None] = ()
+    texts: Sequence[str] = ()
 
 
+class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
+    """Each column is one value, so that finding one link among hundreds decodes next to nothing."""
+
+    references: dict[str, int]
+    raws: str  # each followed by a space, after a first one
+    positions: bytes  # a `_POSITION` each; line 0 for none
+    texts: str  # joined by NUL, which no parsed text holds
+    others: list[Place]
+
+
+_POSITION = struct.Struct("<II")
+_FEW_REFERENCES = 8
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
-_PLACES = msgspec.msgpack.Decoder(tuple[Anchors, list[Place]])
+_PLACES = msgspec.msgpack.Decoder(_PackedPlaces)
 _ANCHORS = msgspec.msgpack.Decoder(set[str])
 
 
@@ -67,19 +80,41 @@ def unpack_targets(packed: bytes) -> Targets:
     return unpack(packed, _TARGETS)
 
 
+def pack_places(others: Sequence[tuple[object, ...]], anchors: Anchors | None = None) -> bytes:
+    """`others` are `Place`s, or plain tuples like them."""
+    references, raws, positions, texts = anchors or Anchors({})
+    if None in positions:
+        positions = [position or (0, 0) for position in positions]
+    numbers = struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]
+    return pack((references, " ".join(["", *raws, ""]), numbers, "\0".join(texts), others))
+
+
 def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:
     """All the places, in no set order, or only those of some targets."""
-    anchors, others = unpack(packed, _PLACES)
-    indexes = {text: index for text, index in anchors.references.items() if targets is None or index in targets}
-    places = [place for place in others if targets is None or place.target in targets]
-    starts = tuple(indexes) if len(indexes) < 20 else ""
-    for at in compress(count(), map(str.startswith, anchors.raws, repeat(starts))):
-        reference, _, fragment = anchors.raws[at].partition("#")
+    columns = unpack(packed, _PLACES)
+    indexes = {text: index for text, index in columns.references.items() if targets is None or index in targets}
+    places = [place for place in columns.others if targets is None or place.target in targets]
+    texts = columns.texts.split("\0") if indexes else []
+    few = len(indexes) <= _FEW_REFERENCES
+    for at, raw in _search(columns.raws, indexes) if few else enumerate(columns.raws.split(" ")[1:-1]):
+        reference, _, fragment = raw.partition("#")
         if reference in indexes:
-            places.append(
-                Place(indexes[reference], fragment, anchors.positions[at], "a", anchors.raws[at], anchors.texts[at])
-            )
+            line, column = _POSITION.unpack_from(columns.positions, at * _POSITION.size)
+            places.append(Place(indexes[reference], fragment, (line, column) if line else None, "a", raw, texts[at]))
     return places
+
+
+def _search(raws: str, references: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The links that have one of these references, each with its number."""
+    for reference in references:
+        start = counted = number = 0
+        while 0 <= (start := raws.find(" " + reference, start)) < len(raws) - 1:
+            end = raws.index(" ", start + 1)
+            if raws[start + 1 + len(reference)] in " #":
+                number += raws.count(" ", counted, start)
+                counted = start
+                yield number, raws[start + 1 : end]
+            start = end
 
 
 def unpack_anchors(packed: bytes) -> set[str]:

@@ -8,8 +8,7 @@ from itertools import compress, repeat
 import xxhash
 
 from antcrawl.model import links as kinds
-from antcrawl.model.links import Anchors, Links
-from antcrawl.model.packing import pack
+from antcrawl.model.links import Anchors, Links, pack_places
 from antcrawl.parse.resolver import Resolver
 
 MAX_LINKS = 200_000  # on one page
@@ -22,13 +21,14 @@ Position = tuple[int, int] | None
 class LinkCollector:
     """Gathers occurrences and the distinct targets that they name. Fragments stay as written."""
 
-    def __init__(self) -> None:
+    def __init__(self, quotes: bool = True) -> None:
+        self.quotes = quotes  # will anyone ask for its places?
         self.indexes: dict[str, int] = {}
         self.kinds = bytearray()
         self.fragments: dict[int, list[str]] = {}
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
-        self._anchors = Anchors({}, [], [], [])
+        self._anchors = Anchors({})
 
     def add(
         self,
@@ -93,11 +93,11 @@ class LinkCollector:
         return Links(list(self.indexes), bytes(self.kinds), self.fragments)
 
     def packed_places(self) -> bytes:
-        return pack((self._anchors, self.places))
+        return pack_places(self.places, self._anchors)
 
     def signature(self) -> int:
         """Equal for two pages whose first links are written alike, wherever the pages are."""
-        raws = self._anchors.raws[:50] + [place[4] for place in self.places[:10]]
+        raws = [*self._anchors.raws[:50], *(place[4] for place in self.places[:10])]
         return xxhash.xxh32_intdigest("\n".join(raws).encode())
 
     def _add_with_odd_ones(

@@ -11,11 +11,17 @@ from antcrawl.parse.html_links import LINKING_TAGS, collect_links, refresh_targe
 from antcrawl.parse.resolver import Resolver
 
 Tree = turbohtml.Document
+MAX_TAGS = 1_000_000  # in one page
 
 _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|textarea|style|iframe|noscript|template)((?:\s[^<>]*)?)/>")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _FACT_TAGS = frozenset({"base", "title", "script", "meta", "link", "input", "template"})
 _TAGS = tuple(_FACT_TAGS | LINKING_TAGS)
+
+
+def has_too_many_tags(data: bytes | str) -> bool:
+    """A tree takes over 100 bytes an element, so a page's size alone does not bound its memory."""
+    return len(data) > MAX_TAGS and (data.count(b"<") if isinstance(data, bytes) else data.count("<")) > MAX_TAGS
 
 
 def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = False) -> Tree:
@@ -33,7 +39,14 @@ def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = Fal
 
 
 def read_html(
-    tree: Tree, url: str, *, links: bool, mount: Mount | None = None, nofollow: bool = False, refresh: str | None = None
+    tree: Tree,
+    url: str,
+    *,
+    links: bool,
+    mount: Mount | None = None,
+    nofollow: bool = False,
+    refresh: str | None = None,
+    quotes: bool = True,
 ) -> Document:
     """`nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers. Inert templates leave the tree."""
     document = Document(is_page=True, encoding=tree.encoding)
@@ -51,7 +64,7 @@ def read_html(
             nofollow |= _note_fact(document, element, tag, resolver)
     document.anchors = anchors_of(tree)
     if links:
-        document.collected = LinkCollector()
+        document.collected = LinkCollector(quotes)
         collect_links(document.collected, tree, elements, resolver, nofollow=nofollow, refresh=refresh)
         document.collected.drop_fragments(url, document.anchors)
     return document

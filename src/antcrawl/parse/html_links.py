@@ -68,7 +68,7 @@ def _collect_anchors(collector: LinkCollector, tree: turbohtml.Document, resolve
     anchors = list(tree.iter_elements("a"))
     if len(anchors) > MAX_LINKS:
         collector.overflowed = True
-        del anchors[MAX_LINKS:]
+        return
     if unusual := tree.select("a[rel~=nofollow i], a[xlink\\:href]"):
         for element in unusual:
             _collect_element(collector, resolver, element, "a", _SVG_HREF, page_kind)
@@ -77,6 +77,11 @@ def _collect_anchors(collector: LinkCollector, tree: turbohtml.Document, resolve
     hrefs = list(map(Element.attr, anchors, repeat("href")))
     if not all(hrefs):
         anchors = list(compress(anchors, hrefs))
+    if not collector.quotes:
+        collector.add_anchors(
+            resolver, list(filter(None, hrefs)), [None] * len(anchors), [""] * len(anchors), page_kind
+        )
+        return
     texts = list(map(str.strip, map(_text, anchors)))
     if not all(texts) or max(map(len, texts), default=0) > MAX_LINK_TEXT:
         texts = [text[:MAX_LINK_TEXT] or _label(element) for text, element in zip(texts, anchors, strict=True)]

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from antcrawl.model import links as kinds
-from antcrawl.model.links import Anchors, Links, unpack_places
-from antcrawl.model.packing import pack
+from antcrawl.model.links import Links, pack_places, unpack_places
 from antcrawl.parse.document import Position
 
 
 def relink(
-    links: Links, places: bytes, targets: list[str], relocate: Callable[[Position], Position] | None
-) -> tuple[Links, bytes]:
+    links: Links, places: bytes | None, targets: list[str], relocate: Callable[[Position], Position] | None
+) -> tuple[Links, bytes | None]:
     """`targets` replace those of `links`, one for one. Those that have become equal are merged."""
     indexes: dict[str, int] = {}
     merged_kinds = bytearray()
@@ -24,8 +23,11 @@ def relink(
     fragments: dict[int, list[str]] = {}
     for index, names in links.fragments.items():
         fragments.setdefault(moves[index], []).extend(names)
+    merged = Links(list(indexes), bytes(merged_kinds), fragments)
+    if places is None:
+        return merged, None
     moved = [
         (moves[index], fragment, relocate(position) if relocate else position, *rest)
         for index, fragment, position, *rest in unpack_places(places)
     ]
-    return Links(list(indexes), bytes(merged_kinds), fragments), pack((Anchors({}, [], [], []), moved))
+    return merged, pack_places(moved)
