@@ -8,6 +8,7 @@ from typing import Any
 from antcrawl.engine.engine import Engine
 from antcrawl.engine.ledger import Entry
 from antcrawl.frontier.frontier import Host
+from antcrawl.model import want as wants
 from antcrawl.model.result import Verdict
 from antcrawl.policy.verdict import judge
 
@@ -49,8 +50,9 @@ class Vitals:
                 judgement = judge(result, self._engine.ledger.scope.owns(entry.task.host))
                 if judgement.verdict is Verdict.BROKEN:
                     self._broken += 1
-                    if len(entry.task.url) <= _LONGEST_URL:
-                        self._failures.append((entry.task.url, judgement.message))
+                    link = entry.task.trail[0][0] if entry.task.trail else entry.task  # before its redirects
+                    if link.want & wants.LINKED and len(link.url) <= _LONGEST_URL:
+                        self._failures.append((link.url, judgement.message))
 
     def _add(self, fetches: int) -> None:
         while (slot := int((time.monotonic() - self._began) / self._step)) >= _SLOTS:

@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from antcrawl.api.status import pause
-from antcrawl.api.stores import connect_store
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import origin_of
-from antcrawl.store.protocol import Store
 from antcrawl.web.index.keeper import IndexKeeper
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import STORE, complaint_in, launch
 from antcrawl.web.revisit import Revisit, revisit
 from antcrawl.web.snapshot import Snapshot
+from antcrawl.web.store_access import StoreAccess
 
 T = TypeVar("T")
 
@@ -31,6 +30,7 @@ class Crawl:
     def __init__(self, name: str, location: str, folder: Path, notes: Path, turns: asyncio.Semaphore) -> None:
         """`notes` is the folder for its index and log."""
         self.name, self.location, self.folder = name, location, folder
+        self.store = StoreAccess(location)
         self.index = IndexKeeper(location, notes / f"{name}.index", turns)
         self.snapshot: Snapshot | None = None
         self.secrets: dict[str, str] = {}  # in memory only
@@ -52,7 +52,7 @@ class Crawl:
             if time.monotonic() - self._read_at > _FRESH_SECONDS:
                 busy = self._process is not None and self._process.poll() is None
                 try:
-                    self.snapshot, self._fault = await self.on_store(Snapshot.of), None
+                    self.snapshot, self._fault = await self.store.snapshot(), None
                 except AntcrawlError as error:
                     self.snapshot, self._fault = None, str(error)
                 # A later run from the command line makes an old complaint moot.
@@ -114,13 +114,6 @@ class Crawl:
             },
         }
 
-    async def on_store(self, read: Callable[[Store], T]) -> T:
-        def work() -> T:
-            with closing(connect_store(self.location)) as store:
-                return read(store)
-
-        return await asyncio.to_thread(work)
-
     async def on_index(self, read: Callable[[Queries], T]) -> T:
         def work() -> T:
             with closing(open_index(self.index.path)) as db:
@@ -155,7 +148,7 @@ class Crawl:
     async def revisit(self, url: str, secrets: Mapping[str, str], keep_body: bool) -> Revisit:
         self._admit(secrets)
         plan = self.plan
-        found = await self.on_store(lambda store: revisit(store, plan, url, self.secrets, keep_body))
+        found = await self.store.read(lambda store: revisit(store, plan, url, self.secrets, keep_body))
         self.revisits.pop(url, None)
         self.revisits[url] = found
         if len(self.revisits) > _REVISITS_KEPT:

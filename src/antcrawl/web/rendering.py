@@ -45,7 +45,7 @@ def _shown(text: str) -> str:
 def _within(url: str, crawl: Mapping[str, Any]) -> str:
     """A URL on the crawl's own site needs no origin."""
     root = crawl["root"]
-    return _shown("/" + url.removeprefix(root) if root and url.startswith(root) else url)
+    return _shown("/" + url.removeprefix(root) if root and url.startswith(root) and url != root else url)
 
 
 def _size(size: float) -> str:

@@ -1,16 +1,18 @@
 """A page's source as numbered lines of text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from antcrawl.api.page import Page
 from antcrawl.model.links import Place
 from antcrawl.model.result import Result
+from antcrawl.web.paging import Window
 
 MAX_SOURCE_BYTES = 8 << 20
 _BREAK = re.compile(r"\r\n?|\n")  # as an HTML parser counts lines
-_CONTEXT_LINES = 2
+_CONTEXT_LINES, _ROWS = 2, 500
 _EXCERPT_WIDTH, _LINE_WIDTH = 240, 2_000
 
 
@@ -45,8 +47,12 @@ def split_lines(source: str) -> list[str]:
     return _BREAK.split(source.rstrip("\r\n"))
 
 
-def numbered(lines: Sequence[str], first: int) -> list[dict[str, Any]]:
-    return [{"number": number, "text": _cut(text, 0, _LINE_WIDTH)} for number, text in enumerate(lines, first)]
+def source_rows(lines: Sequence[str], line: int, page: int | None) -> dict[str, Any]:
+    """One page of rows: `page`, or else the one that holds `line`. A minified line takes several rows."""
+    rows = [(n, at) for n, text in enumerate(lines, 1) for at in range(0, len(text) or 1, _LINE_WIDTH)]
+    window = Window(page or min(bisect_left(rows, (line, 0)), max(len(rows) - 1, 0)) // _ROWS + 1, _ROWS)
+    shown = [{"number": n, "offset": at, "text": lines[n - 1][at : at + _LINE_WIDTH]} for n, at in window.of(rows)]
+    return {"rows": shown, "paging": window.describe(len(rows))}
 
 
 def excerpt(lines: Sequence[str], line: int, column: int, raw: str) -> list[dict[str, Any]]:

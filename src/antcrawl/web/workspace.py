@@ -77,6 +77,7 @@ class Workspace:
     async def close(self) -> None:
         for crawl in self._crawls.values():
             await crawl.index.close()
+            crawl.store.close()
         if self._temporary:
             shutil.rmtree(self._notes, ignore_errors=True)
 

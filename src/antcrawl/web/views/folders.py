@@ -7,7 +7,7 @@ from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import parent_folder
 
-_MOST_TILES = 60
+_MOST_FOLDERS, _MOST_PAGES = 100, 150  # with a tile each; the others share two
 
 
 async def show(request: web.Request) -> Data:
@@ -39,11 +39,12 @@ def _first_fork(index: Queries, folder: Data) -> Data:
 
 def _tiles(index: Queries, folder: Data) -> list[Data]:
     url = folder["url"]
-    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MOST_TILES)]
-    pages = index.pages_in(url, _MOST_TILES + 1)
-    if len(tiles) + len(pages) <= _MOST_TILES:
+    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MOST_FOLDERS)]
+    pages = index.pages_in(url, _MOST_PAGES + 1)
+    if len(pages) <= _MOST_PAGES:
         tiles += [{"url": row["url"], "pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
-    rest = {key: folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing")}
-    if rest["pages"]:
-        tiles.append({"url": url, "kind": "rest", **rest})
+    rest, ailing = (folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing"))
+    for count, of_them in ((ailing, ailing), (rest - ailing, 0)):
+        if count:
+            tiles.append({"url": url, "kind": "rest", "pages": count, "ailing": of_them})
     return sorted(tiles, key=lambda tile: -tile["pages"])

@@ -10,7 +10,7 @@ from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.plan import Plan
 from antcrawl.model.settings import Settings
 from antcrawl.policy.scope import Scope
-from antcrawl.report.destinations import Destinations
+from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store
 from antcrawl.web import asking
@@ -52,23 +52,24 @@ async def show(request: web.Request) -> Data:
     crawl = await asking.indexed_crawl_of(request)
     plan = crawl.plan
     link = await crawl.on_index(lambda index: index.link(url))
+    end = await crawl.store.read(lambda store: _follow(store, plan, url))
+    if link is None and end and "#" not in url:  # the live view names links before the index does
+        link = _unindexed(url, end)
     if link is None:
-        if crawl.index.step or crawl.is_running:  # the live view names links before the index does
-            raise asking.NotReady(crawl)
         raise NotFound("no page of this crawl links to that URL")
     if link["kind"] in _FINDINGS:
         sources, total = await crawl.on_index(lambda index: index.sources(url, window))
     else:
         holders, total = await crawl.on_index(lambda index: index.linking_to(url, window))
-        sources = await crawl.on_store(lambda store: _places(store, plan, url, holders))
-    chain, requested = await crawl.on_store(lambda store: _chain(store, plan, url))
-    await crawl.on_store(lambda store: _add_excerpts(store, crawl, sources))
+        sources = await crawl.store.read(lambda store: _places(store, plan, url, holders))
+    first = end and (*end.passed, end.last)[0]
+    await crawl.store.read(lambda store: _add_excerpts(store, crawl, sources))
     again = crawl.revisits.get(url)
     return {
         "crawl": crawl.describe(),
         "link": link,
-        "chain": chain,
-        "can_recheck": requested,
+        "chain": _chain(end) if end else [],
+        "can_recheck": bool(first and first.want & wants.FETCH and first.refusal is None),
         "recheck": again and _describe(again),
         "sources": sources,
         "paging": window.describe(total),
@@ -86,19 +87,23 @@ def _describe(found: Revisit) -> Data:
     return {"at": found.at, "verdict": found.verdict, "status": found.status, "message": found.message}
 
 
-def _chain(store: Store, plan: Plan, link: str) -> tuple[list[Data], bool]:
-    """Each hop, and whether the first is one that the crawl requests."""
-    records = list(store.records([link.partition("#")[0]]).values())
-    if not records:
-        return [], False
-    (end,) = Destinations(store, plan, Scope(Settings.of(plan.settings).scope, plan, store.roots())).of(records)
+def _follow(store: Store, plan: Plan, link: str) -> Destination | None:
+    destinations = Destinations(store, plan, Scope(Settings.of(plan.settings).scope, plan, store.roots()))
+    return next(iter(destinations.of(store.records([link.partition("#")[0]]).values())), None)
+
+
+def _unindexed(url: str, end: Destination) -> Data:
+    verdict, reason, message = end.judgement
+    result = end.last.current
+    judged: Data = {"kind": verdict, "verdict": verdict, "reason": reason, "message": message, "warnings": []}
+    return {"url": url, **judged, "status": result and result.status, "pages": 0}
+
+
+def _chain(end: Destination) -> list[Data]:
     hops = [(record.url, record.current) for record in (*end.passed, end.last)]
     if end.url != end.last.url:
         hops.append((end.url, None))
-    chain = [
-        {"url": url, "status": result and result.status, "time": result and result.elapsed} for url, result in hops
-    ]
-    return chain, bool(records[0].want & wants.FETCH) and records[0].refusal is None
+    return [{"url": url, "status": result and result.status, "time": result and result.elapsed} for url, result in hops]
 
 
 def _places(store: Store, plan: Plan, url: str, pages: Sequence[str]) -> list[Data]:

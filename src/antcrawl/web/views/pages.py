@@ -1,5 +1,7 @@
 """The pages of a crawl, and one page with its source, links, duplicates and history."""
 
+import asyncio
+
 from aiohttp import web
 
 from antcrawl.api.page import Page
@@ -13,13 +15,11 @@ from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.index.queries import PAGE_FILTERS, Queries
 from antcrawl.web.index.schema import PAGE_ORDERS
-from antcrawl.web.paging import Window
 from antcrawl.web.rendering import crawl_path
 from antcrawl.web.routing import Done
-from antcrawl.web.source_lines import MAX_SOURCE_BYTES, numbered, source_of, split_lines
+from antcrawl.web.source_lines import MAX_SOURCE_BYTES, source_of, source_rows, split_lines
 from antcrawl.web.start_form import read_secrets
 
-SOURCE_LINES = 500
 _SORTS = [sign + order for order in PAGE_ORDERS for sign in ("", "-")]
 _TABS = ("problems", "source", "out", "in", "duplicates", "history", "headers")
 
@@ -42,7 +42,7 @@ async def listing(request: web.Request) -> Data:
 async def show(request: web.Request) -> Data:
     url, window = asking.text_of(request, "url"), asking.window_of(request)
     crawl = await asking.indexed_crawl_of(request)
-    record = (await crawl.on_store(lambda store: store.records([url], ["links"]))).get(url)
+    record = (await crawl.store.read(lambda store: store.records([url], ["links"]))).get(url)
     if record is None or record.result is None:
         raise NotFound("this crawl has not fetched that URL")
     result, targets = record.result, unpack_targets(record.links).targets if record.links else []
@@ -100,17 +100,14 @@ def page_source(store: Store, crawl: Crawl, record: Record) -> tuple[str | None,
     return (again.source, again.at) if again and again.source is not None else (None, None)
 
 
-def source_window(request: web.Request) -> Window:
-    """The lines that `page` asks for, or else those round `line`."""
-    line = asking.number_of(request, "line", 1)
-    return Window(asking.number_of(request, "page", (line - 1) // SOURCE_LINES + 1), SOURCE_LINES)
+async def source_for(request: web.Request, lines: list[str]) -> Data:
+    page = asking.number_of(request, "page", 1) if "page" in request.query else None
+    return await asyncio.to_thread(source_rows, lines, asking.number_of(request, "line", 1), page)
 
 
 async def _source(request: web.Request, crawl: Crawl, record: Record) -> Data:
-    text, fetched_at = await crawl.on_store(lambda store: page_source(store, crawl, record))
-    lines, window = split_lines(text) if text is not None else [], source_window(request)
-    rows = numbered(window.of(lines), window.start + 1)
-    return {"rows": rows, "fetched_at": fetched_at, "paging": window.describe(len(lines))}
+    text, fetched_at = await crawl.store.read(lambda store: page_source(store, crawl, record))
+    return {"fetched_at": fetched_at} | await source_for(request, split_lines(text) if text is not None else [])
 
 
 def _history(result: Result) -> list[Data]:

@@ -24,9 +24,9 @@ from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.web import asking
 from antcrawl.web.asking import BadFields, Data, NotFound
 from antcrawl.web.routing import Done
-from antcrawl.web.source_lines import MAX_SOURCE_BYTES, describe_place, numbered, split_lines, text_of
+from antcrawl.web.source_lines import MAX_SOURCE_BYTES, describe_place, split_lines, text_of
 from antcrawl.web.start_form import read_url
-from antcrawl.web.views.pages import source_window
+from antcrawl.web.views.pages import source_for
 
 _JOBS_KEPT = 10
 _NO_BASE = "file:///"
@@ -61,13 +61,10 @@ async def listing(request: web.Request) -> Data:
 async def show(request: web.Request) -> Data:
     job = _job_of(request)
     tab = asking.choice_of(request, "tab", ("links", "source"), "links" if job.links else "source")
-    if tab == "links":
-        window = asking.window_of(request, 100)
-        rows, total = list(window.of(job.links)), len(job.links)
-    else:
-        window = source_window(request)
-        rows, total = numbered(window.of(job.lines), window.start + 1), len(job.lines)
-    return {"job": job.describe(), "tab": tab, "rows": rows, "paging": window.describe(total)}
+    if tab == "source":
+        return {"job": job.describe(), "tab": tab} | await source_for(request, job.lines)
+    window = asking.window_of(request, 100)
+    return {"job": job.describe(), "tab": tab, "rows": window.of(job.links), "paging": window.describe(len(job.links))}
 
 
 async def begin(request: web.Request) -> Done:

@@ -1,0 +1,57 @@
+"""Reading a store off the event loop, without needless work while it is looked at twice a second."""
+
+import asyncio
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from antcrawl.api.stores import connect_store, is_database_url
+from antcrawl.store.protocol import Store
+from antcrawl.web.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+class StoreAccess:
+    """A file is opened for each read, since it may be replaced. A database's client is kept, and shared by threads."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self._kept: Store | None = None
+        self._connecting = threading.Lock()
+        self._last: tuple[object, Snapshot] | None = None
+
+    async def read(self, read: Callable[[Store], T]) -> T:
+        return await asyncio.to_thread(self._read, read)
+
+    async def snapshot(self) -> Snapshot:
+        """Counting rows takes a pass over them, which a file at rest is spared."""
+        mark = self._mark()
+        if mark is None or self._last is None or self._last[0] != mark or self._last[1].status.state == "running":
+            self._last = (mark, await self.read(Snapshot.of))
+        return self._last[1]
+
+    def close(self) -> None:
+        if self._kept:
+            self._kept.close()
+
+    def _read(self, read: Callable[[Store], T]) -> T:
+        if not is_database_url(self._location):
+            with contextlib.closing(connect_store(self._location)) as store:
+                return read(store)
+        with self._connecting:
+            self._kept = self._kept or connect_store(self._location)
+        return read(self._kept)
+
+    def _mark(self) -> object:
+        """It changes with every write, and when a writer arrives. None for a database."""
+        if is_database_url(self._location):
+            return None
+        marks = []
+        for ending in ("", "-wal", "-lock"):
+            with contextlib.suppress(OSError):
+                if (file := os.stat(os.path.realpath(self._location) + ending)).st_size:
+                    marks.append((ending, file.st_ino, file.st_size, file.st_mtime_ns))
+        return marks
