@@ -87,6 +87,11 @@ def _rounded(number: float) -> str:
     return f"{round(number, 2 - math.floor(math.log10(number))):,.10g}"
 
 
+def _scaled(name: str, total: float) -> str:
+    unit, size = {"bytes": ("GB", 1e9), "microseconds": ("hours", 3.6e9)}.get(name.split()[0], ("million", 1e6))
+    return f"{_rounded(total / size)} {unit}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/run cluster")
     parser.add_argument("--pages", type=int, default=10_000)
@@ -100,12 +105,9 @@ def main() -> int:
     speed_up, slow_down = one.seconds / four.seconds, lopsided.seconds / four.seconds
     print(f"{hardware()}, MongoDB {version}; {shape.pages:,} pages.\n")
     print(markdown_table(["workers", "time", "pages a second", "busiest worker", "fetched twice"], rows))
-    print(
-        f"\nFour workers are {speed_up:.2f} times as fast as one; the lopsided rule takes {slow_down:.2f} times as long.\n"
-    )
-    costs = [
-        [name, _rounded(cost), f"{_rounded(cost * _SIZING_PAGES / 1e9)} billion"] for name, cost in four.costs.items()
-    ]
+    print(f"\nFour workers are {speed_up:.2f} times as fast as one.")
+    print(f"With the lopsided rule they take {slow_down:.2f} times as long as without.\n")
+    costs = [[name, _rounded(cost), _scaled(name, cost * _SIZING_PAGES)] for name, cost in four.costs.items()]
     print(markdown_table(["with four workers", "a page, measured", "100 million pages, calculated"], costs))
     return int(speed_up < _LEAST_SPEED_UP or slow_down > _MOST_SLOW_DOWN)
 

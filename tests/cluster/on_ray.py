@@ -30,7 +30,7 @@ def main(folder):
         store, pace = mongod.new_store(), Pace(slow=1)
         plant_tree(site, PAGES, pace)
         flags = ("--store", store, "--lease", 2, "--processes", 1, "--format", "json")
-        with started("crawl", site.url, "--ray", cluster["address"], "--workers", 2, *flags) as command:
+        with started("crawl", site.url, "--ray", cluster.address_info["address"], "--workers", 2, *flags) as command:
             wait_until(lambda: command.poll() is not None or site.log)
             wait_until(lambda: command.poll() is not None or len(set(fetchers_of(store).values())) == 2)
             assert command.poll() is None, finish(command)

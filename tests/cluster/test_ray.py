@@ -28,6 +28,7 @@ def test_ray_runs_the_workers_and_restarts_them(mongo_folder):
         give_up("Ray is tested only in a network namespace, which needs unshare and ip")
     command = [*ISOLATED, sys.executable, "-m", "tests.cluster.on_ray", str(mongo_folder / "ray")]
     environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    environment["HOME"] = str(mongo_folder)  # Ray keeps a token there
     ran = subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, capture_output=True, timeout=170)
     assert ran.returncode == 0, ran.stderr.decode()[-4000:]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 from collections.abc import Awaitable, Callable
 
 from antcrawl.api.planning import Planned
@@ -68,7 +69,8 @@ class Cluster:
         """This engine owns no shard: it only waits, so that time limits and Ctrl-C work as ever."""
         from antcrawl.api.ray_workers import RayWorkers
 
-        with contextlib.closing(RayWorkers(self._given)) as workers:
+        # Ray prints its warnings to standard output, which is for results.
+        with contextlib.redirect_stdout(sys.stderr), contextlib.closing(RayWorkers(self._given)) as workers:
             self._store.tenure = Tenure()
             engine.end_checks = [workers.are_done]
             engine.leads = lambda: False

@@ -14,8 +14,7 @@ from antcrawl.cluster.budget import recount
 from antcrawl.cluster.placement import NOBODY, Load, rebalance, regroup
 from antcrawl.cluster.roster import Beat
 from antcrawl.engine.events import log_event
-from antcrawl.store.mongo.commit import advance
-from antcrawl.store.mongo.schema import CONTROL
+from antcrawl.store.mongo.schema import CONTROL, advance
 from antcrawl.store.mongo.store import MongoStore
 
 _GRACE_SECONDS = 5.0  # for the workers that rules name to turn up, when a crawl begins
@@ -102,7 +101,7 @@ class Coordinator:
         beats = [live[session] for session in table.sessions]
         moves = {}
         if len(beats) > 1 and table.is_obeyed(live) and all(beat.backlog is not None for beat in beats):
-            moves = rebalance(self._store.layout, table.names, [Load(dict(b.backlog or ()), b.rate) for b in beats])
+            moves = rebalance(self._store.layout, table.names, [Load(b.backlog or {}, b.rate) for b in beats])
         self._uneven_since = (self._uneven_since or now) if moves else None
         if self._uneven_since is None or now - self._uneven_since < _PERSIST_SECONDS:
             return {}

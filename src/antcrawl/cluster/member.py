@@ -192,7 +192,7 @@ class Member:
             engine.wake()
             self._shown["backlog"] = sum(by_shard.values())
             if moment and self._moment and moment[0] == self._moment[0]:
-                self._beat.backlog = list(by_shard.items())
+                self._beat.backlog = by_shard
             await rest(self._recount, max(_CENSUS_SECONDS, (time.monotonic() - started) * _CENSUS_REST))
 
     async def _is_over(self) -> bool:

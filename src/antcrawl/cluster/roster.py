@@ -10,13 +10,13 @@ from datetime import UTC, datetime
 import msgspec
 from pymongo import ReturnDocument, UpdateMany, UpdateOne
 
-from antcrawl.store.mongo.commit import advance
 from antcrawl.store.mongo.connection import Connection, Document
-from antcrawl.store.mongo.schema import WORKERS
+from antcrawl.store.mongo.schema import WORKERS, advance
 
 _TRUSTED_PART = 0.8  # of a lease; a worker stops starting requests before the others may take its place
 _CLOCK_RESOLUTION = 0.001
 _WATCH_SECONDS = 0.1
+_encode = msgspec.msgpack.encode
 _EXPIRED = {"$lte": ["$expires", "$$NOW"]}
 
 
@@ -27,7 +27,7 @@ class Beat(msgspec.Struct):
     session: int = 0
     epoch: int = 0  # of the last table that it has obeyed
     holds: list[int] = []  # the shards that it works on, or still has tasks from
-    backlog: list[tuple[int, int]] | None = None  # pending rows by shard; None until counted for these shards
+    backlog: dict[int, int] | None = None  # pending rows by shard; None until counted for these shards
     rate: float = 0.0
     may_add_work: bool = False  # even after everyone is idle, as a refresh does
     idle_at: tuple[int, int] | None = None  # the epoch and count of changes at which it last found no work
@@ -43,12 +43,18 @@ class Roster:
 
     def join(self, name: str) -> None:
         self.session = advance(self._database, "sessions")
-        fields = {"name": {"$literal": name}, "session": self.session, "live": True, "expires": self._expiry}
+        fields = {
+            "name": {"$literal": name},
+            "beat": _encode(Beat(name, self.session)),
+            "live": True,
+            "expires": self._expiry,
+        }
         self._database.write(WORKERS, [UpdateOne({"_id": self.session}, [{"$set": fields}], upsert=True)])
 
     def renew(self, beat: Beat) -> bool:
         """False if the lease is lost."""
-        fields = {name: {"$literal": value} for name, value in msgspec.to_builtins(beat).items()}
+        # Packed, because the server is slow over long arrays. Only the coordinator reads the backlog.
+        fields = {"beat": _encode(msgspec.structs.replace(beat, backlog=None)), "backlog": _encode(beat.backlog)}
 
         def send() -> tuple[float, Document | None]:
             return time.monotonic(), self._database[WORKERS].find_one_and_update(
@@ -72,7 +78,12 @@ class Roster:
         self._database.write(WORKERS, [UpdateOne({"_id": self.session}, {"$set": {"live": False}})])
 
     def live(self, with_backlogs: bool = False) -> dict[int, Beat]:
-        return {found["_id"]: msgspec.convert(found, Beat) for found in self._read(with_backlogs)}
+        beats = {}
+        for found in self._read(with_backlogs):
+            beat = beats[found["_id"]] = msgspec.msgpack.decode(found["beat"], type=Beat)
+            if "backlog" in found:
+                beat.backlog = msgspec.msgpack.decode(found["backlog"])
+        return beats
 
     def has_lapsed(self, session: int) -> bool:
         return not self._database.find(WORKERS, {"_id": session, "live": True}, ["_id"])

@@ -5,20 +5,21 @@ replays it from the store without a request.
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
 
 import msgspec
-from pymongo import InsertOne, ReplaceOne, ReturnDocument, UpdateOne
+from pymongo import InsertOne, ReplaceOne, UpdateMany, UpdateOne
 
 from antcrawl.model import want as wants
 from antcrawl.model.body import PART_BYTES, Body, digest_of
-from antcrawl.model.rows import Batch, Discovery, Outcome
+from antcrawl.model.rows import Batch, Outcome
 from antcrawl.model.shards import Layout
 from antcrawl.store.mongo import schema
 from antcrawl.store.mongo.connection import Connection, Document
-from antcrawl.store.mongo.schema import BLOBS, CONTROL, MARK_PENDING, URLS, has_bits, key_of, refusal_text
+from antcrawl.store.mongo.schema import BLOBS, MARK_PENDING, URLS, advance, key_of, literals, refusal_text
+from antcrawl.store.mongo.targets import Targets
 
 _INLINE_BYTES = 256 << 10
 _BLOB_PARTS_AT_ONCE = 8
@@ -99,12 +100,10 @@ class Commit:
         self._database.write(schema.FINGERPRINTS, again)
 
     def _save_unsettled(self) -> None:
-        if not self._batch.discoveries:
-            return  # nothing can come between saving and settling
         found = {discovery.url for discovery in self._batch.discoveries}  # these may have no row yet
         unsettled = {"got": wants.FETCH, "pending": True, "refusal": "", **self._stamp()}
         saves = [
-            UpdateOne(self._fenced(url), {"$set": self._pages.pop(url) | unsettled})
+            UpdateOne({"_id": key_of(url), **self._fence()}, {"$set": self._pages.pop(url) | unsettled})
             for url in list(self._pages)
             if url not in found
         ]
@@ -120,16 +119,8 @@ class Commit:
                 return
 
     def _insert_targets(self) -> None:
-        """Inserting is several times cheaper than upserting, and the ledger sends few URLs that have a row."""
-        if not (discoveries := self._batch.discoveries):
-            return
-        first: dict[str, Discovery] = {}
-        repeats = [found for found in discoveries if first.setdefault(found.url, found) is not found]
-        firsts = list(first.values())
-        start = advance(self._database, "sequence", len(firsts)) - len(firsts) + 1
-        known = self._database.write(URLS, [InsertOne(self._row(f, at)) for at, f in enumerate(firsts, start)])
-        self._database.write(URLS, [self._merge(firsts[at]) for at in sorted(known)])
-        self._database.write(URLS, [self._merge(found) for found in repeats], ordered=True)
+        if self._batch.discoveries:
+            Targets(self._database, self._batch, self._layout, self._epoch, self._session).enter()
 
     def _mark_change(self) -> None:
         """After the targets and before their sources are settled: the end of a crawl is judged by this count."""
@@ -137,13 +128,17 @@ class Commit:
             advance(self._database, "changes")
 
     def _settle(self) -> None:
-        updates = []
+        """Rows that end alike share one statement, which costs the server a fraction of one each."""
+        alike: dict[tuple[int, int, str, str], list[str]] = defaultdict(list)
         for url, outcome in self._outcomes.items():
-            fields = _literals({**self._pages.get(url, {}), "refusal": refusal_text(outcome.refusal), **self._stamp()})
-            fields |= {"got": outcome.got, "hold": "$$REMOVE"}
-            if self._batch.depth_matters:
-                fields["got"] = {"$cond": [{"$lt": ["$depth", outcome.depth]}, outcome.got & ~wants.ENTER, outcome.got]}
-            updates.append(UpdateOne(self._fenced(url), [{"$set": fields}, MARK_PENDING]))
+            depth = outcome.depth if self._batch.depth_matters else 0
+            alike[outcome.got, depth, refusal_text(outcome.refusal), url if url in self._pages else ""].append(url)
+        updates = []
+        for (got, depth, refusal, unsaved), urls in alike.items():
+            fields = literals({**self._pages.get(unsaved, {}), "refusal": refusal, **self._stamp()})
+            fields |= {"got": {"$cond": [{"$lt": ["$depth", depth]}, got & ~wants.ENTER, got]}, "hold": "$$REMOVE"}
+            rows = {"_id": {"$in": list(map(key_of, urls))}, **self._fence()}
+            updates.append(UpdateMany(rows, [{"$set": fields}, MARK_PENDING]))
         self._database.write(URLS, updates)
 
     def _credit(self) -> None:
@@ -158,59 +153,8 @@ class Commit:
         # Last first: a mark that says "unfinished" follows what it is about, and has to be there before it.
         self._database.write(schema.STATE, saves[::-1], ordered=True)
 
-    def _row(self, found: Discovery, sequence: int) -> Document:
-        row = msgspec.structs.asdict(found) | {
-            "_id": key_of(found.url),
-            "refusal": refusal_text(found.refusal),
-            "got": 0,
-            "pending": wants.is_pending(found.want, 0),
-            "sequence": sequence,
-            "shard": self._layout.shard_of(found.url, found.host),
-        }
-        if self._session and found.url in self._outcomes:
-            row["hold"] = self._session  # fetched as a redirect's hop: its owner must not take it before it is settled
-        return row
-
-    def _merge(self, found: Discovery) -> UpdateOne:
-        wanted = has_bits("$want", wants.FETCH)
-        fresh = {
-            "host": found.host,
-            "shard": self._layout.shard_of(found.url, found.host),
-            "lineage": found.lineage,
-            "score": found.score,
-            "refusal": refusal_text(found.refusal),
-        }
-        fields: Document = {name: {"$cond": [wanted, f"${name}", value]} for name, value in _literals(fresh).items()}
-        fields |= {
-            "want": {"$bitOr": ["$want", found.want]},
-            "depth": {"$min": ["$depth", found.depth]},
-            "hops": {"$min": ["$hops", found.hops]},
-            "priority": {"$cond": [wanted, {"$max": ["$priority", found.priority]}, found.priority]},
-        }
-        if self._batch.depth_matters:
-            fields["got"] = {"$cond": [{"$lt": [found.depth, "$depth"]}, {"$bitAnd": ["$got", ~wants.ENTER]}, "$got"]}
-        if self._session and found.url in self._outcomes:
-            fields["hold"] = {"$cond": [{"$gt": ["$epoch", self._epoch]}, "$$REMOVE", self._session]}
-        return UpdateOne({"_id": key_of(found.url)}, [{"$set": fields}, MARK_PENDING])
-
-    def _fenced(self, url: str) -> Document:
-        return {"_id": key_of(url)} | ({} if self._epoch is None else {"epoch": {"$not": {"$gt": self._epoch}}})
+    def _fence(self) -> Document:
+        return {} if self._epoch is None else {"epoch": {"$not": {"$gt": self._epoch}}}
 
     def _stamp(self) -> Document:
         return {} if self._epoch is None else {"epoch": self._epoch}
-
-
-def advance(database: Connection, counter: str, amount: int = 1) -> int:
-    """Add to a counter, and give its new value. A retry may leave a gap."""
-    counters = database.attempt(
-        lambda: database[CONTROL].find_one_and_update(
-            {"_id": "counters"}, {"$inc": {counter: amount}}, upsert=True, return_document=ReturnDocument.AFTER
-        )
-    )
-    assert counters is not None
-    return int(counters[counter])
-
-
-def _literals(fields: Mapping[str, Any]) -> Document:
-    """Crawled text that starts with `$` must not be read as a field path."""
-    return {name: {"$literal": value} for name, value in fields.items()}

@@ -5,16 +5,22 @@ be partial. `epoch` is that of the last worker to write a result. A packed part 
 string: its key in `blobs`, where bodies are too.
 """
 
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
+from itertools import islice
+from typing import Any, TypeVar
 
-from pymongo import IndexModel, UpdateOne
+from pymongo import IndexModel, ReturnDocument, UpdateOne
 
 from antcrawl.model import want as wants
 from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Reason, Refusal
 from antcrawl.store.mongo.connection import Connection, Document
 
+T = TypeVar("T")
+
 FORMAT_VERSION = 1
+BULK_ROWS = 10_000
 URLS, BLOBS, FINGERPRINTS, ROOTS, STATE = "urls", "blobs", "fingerprints", "roots", "state"
 CONTROL, WORKERS, HOSTS, ROBOTS = "control", "workers", "hosts", "robots"
 PARTS = ("links", "places", "anchors")
@@ -56,6 +62,37 @@ def has_bits(field: str, bits: object) -> Document:
 
 IS_PENDING = {"$and": [has_bits("$want", wants.FETCH), has_bits("$want", {"$bitNot": "$got"})]}
 MARK_PENDING = {"$set": {"pending": IS_PENDING}}
+
+
+def rows_of(
+    database: Connection, urls: Iterable[str], fields: list[str], **options: Any
+) -> Iterator[tuple[str, Document]]:
+    for some in chunks(urls, BULK_ROWS):
+        by_key = {key_of(url): url for url in some}
+        for row in database.find(URLS, {"_id": {"$in": list(by_key)}}, fields, batch_size=BULK_ROWS, **options):
+            yield by_key[row["_id"]], row
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while some := list(islice(remaining, size)):
+        yield some
+
+
+def advance(database: Connection, counter: str, amount: int = 1) -> int:
+    """Add to a counter, and give its new value. A retry may leave a gap."""
+    counters = database.attempt(
+        lambda: database[CONTROL].find_one_and_update(
+            {"_id": "counters"}, {"$inc": {counter: amount}}, upsert=True, return_document=ReturnDocument.AFTER
+        )
+    )
+    assert counters is not None
+    return int(counters[counter])
+
+
+def literals(fields: Mapping[str, Any]) -> Document:
+    """Crawled text that starts with `$` must not be read as a field path."""
+    return {name: {"$literal": value} for name, value in fields.items()}
 
 
 def check_format(database: Connection, create: bool) -> bool:

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
@@ -17,15 +16,24 @@ from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
 from antcrawl.model.shards import Layout
 from antcrawl.model.task import Task
 from antcrawl.store.mongo import schema
-from antcrawl.store.mongo.commit import Commit, advance
+from antcrawl.store.mongo.commit import Commit
 from antcrawl.store.mongo.connection import Connection, Document
-from antcrawl.store.mongo.schema import BLOBS, CONTROL, QUEUE_ORDER, STATE, URLS, has_bits, key_of
+from antcrawl.store.mongo.schema import (
+    BLOBS,
+    BULK_ROWS,
+    CONTROL,
+    QUEUE_ORDER,
+    STATE,
+    URLS,
+    advance,
+    chunks,
+    has_bits,
+    key_of,
+)
 from antcrawl.store.protocol import Part
 
-T = TypeVar("T")
-
 _WRITER_PATIENCE, _READER_PATIENCE = 300.0, 15.0
-_SCAN_ROWS, _BULK_ROWS, _HOSTS_AT_ONCE = 500, 10_000, 50
+_SCAN_ROWS, _HOSTS_AT_ONCE = 500, 50
 _PEEK_SLACK = 16
 _TASK_FIELDS = ("want", "got", "depth", "hops", "lineage", "priority", "score", "sequence")
 _RECORD_FIELDS = ("url", "want", "got", "depth", "priority", "score", "refusal", "result", "sequence")
@@ -74,7 +82,7 @@ class MongoStore:
         return [root["url"] for root in self.database.find(schema.ROOTS, {"_id": {"$gte": skip}}, sort=[("_id", 1)])]
 
     def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
-        rows = self._among(urls, ["want", "depth"], hint="seen")
+        rows = schema.rows_of(self.database, urls, ["want", "depth"], hint="seen")
         return {url: (row["want"], row["depth"]) for url, row in rows}
 
     def commit(self, batch: Batch) -> None:
@@ -116,7 +124,7 @@ class MongoStore:
         return found
 
     def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
-        return {url: self._record(row) for url, row in self._among(urls, [*_RECORD_FIELDS, *parts])}
+        return {url: self._record(row) for url, row in schema.rows_of(self.database, urls, [*_RECORD_FIELDS, *parts])}
 
     def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
         recent = {} if fetched_since is None else {"fetched_at": {"$gte": fetched_since}}
@@ -130,7 +138,7 @@ class MongoStore:
             yield from self.body(name)
 
     def drop_bodies(self, digests: Collection[str]) -> None:
-        for some in _chunks(digests, _BULK_ROWS):
+        for some in chunks(digests, BULK_ROWS):
             heads = self.database.find(BLOBS, {"_id": {"$in": some}, "parts": {"$exists": True}})
             names = (some, *(head["parts"] for head in heads))
             self.database.write(BLOBS, [DeleteMany({"_id": {"$in": keys}}) for keys in names], ordered=True)
@@ -138,7 +146,7 @@ class MongoStore:
     def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
         return [
             (entry["key"], entry["simhash"], entry["url"])
-            for some in _chunks(keys, _BULK_ROWS)
+            for some in chunks(keys, BULK_ROWS)
             for entry in self.database.find(schema.FINGERPRINTS, {"key": {"$in": some}})
         ]
 
@@ -212,9 +220,9 @@ class MongoStore:
             for host, limit in limits.items()
             if (match := self._queue_of(host))
         ]
-        for first, *others in _chunks(pipelines, _HOSTS_AT_ONCE):
+        for first, *others in chunks(pipelines, _HOSTS_AT_ONCE):
             unions = [{"$unionWith": {"coll": URLS, "pipeline": pipeline}} for pipeline in others]
-            for row in self.database.aggregate(URLS, [*first, *unions], batchSize=_BULK_ROWS):
+            for row in self.database.aggregate(URLS, [*first, *unions], batchSize=BULK_ROWS):
                 heads[row["host"]].append(row)
         for rows in heads.values():  # a union promises no order
             rows.sort(key=lambda row: (-row["priority"], -row["score"], row["sequence"]))
@@ -236,14 +244,6 @@ class MongoStore:
         tenure = self.tenure
         return "hold" in row and tenure is not None and not tenure.has_lapsed(row["hold"])
 
-    def _among(self, urls: Collection[str], fields: list[str], **options: Any) -> Iterator[tuple[str, Document]]:
-        for some in _chunks(urls, _BULK_ROWS):
-            by_key = {key_of(url): url for url in some}
-            for row in self.database.find(
-                URLS, {"_id": {"$in": list(by_key)}}, fields, batch_size=_BULK_ROWS, **options
-            ):
-                yield by_key[row["_id"]], row
-
     def _scan(self, query: Document, fields: list[str]) -> Iterator[Document]:
         """Short reads, so that neither a slow reader nor an election loses a cursor."""
         last = 0
@@ -253,7 +253,7 @@ class MongoStore:
             yield from rows
 
     def _update(self, updates: Iterable[UpdateOne]) -> None:
-        for some in _chunks(updates, _BULK_ROWS):
+        for some in chunks(updates, BULK_ROWS):
             self.database.write(URLS, some)
 
     def _record(self, row: Document) -> Record:
@@ -273,9 +273,3 @@ def _result(row: Document) -> Result | None:
 
 def _task(row: Document) -> Task:
     return Task(row["url"], row["host"], previous=_result(row), **{name: row[name] for name in _TASK_FIELDS})
-
-
-def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while some := list(islice(remaining, size)):
-        yield some

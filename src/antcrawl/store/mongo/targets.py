@@ -1,0 +1,90 @@
+"""Merges a batch's discoveries into their rows, by the rules of `Discovery`.
+
+Looking up and then inserting is several times cheaper than upserting. Another worker may insert a row in between, and
+then the discovery is merged after all.
+"""
+
+from collections import defaultdict
+
+import msgspec
+from pymongo import InsertOne, UpdateMany, UpdateOne
+
+from antcrawl.model import want as wants
+from antcrawl.model.rows import Batch, Discovery
+from antcrawl.model.shards import Layout
+from antcrawl.store.mongo.connection import Connection, Document
+from antcrawl.store.mongo.schema import MARK_PENDING, URLS, advance, has_bits, key_of, literals, refusal_text, rows_of
+
+
+class Targets:
+    def __init__(
+        self, database: Connection, batch: Batch, layout: Layout, epoch: int | None, session: int | None
+    ) -> None:
+        self._database, self._batch, self._layout, self._epoch, self._session = database, batch, layout, epoch, session
+        # A redirect's hops are fetched already. Their owners must not take them before they are settled.
+        self._hops = {outcome.url for outcome in batch.outcomes} if session else set()
+
+    def enter(self) -> None:
+        database = self._database
+        urls = {found.url for found in self._batch.discoveries}
+        wanted = {url: row["want"] for url, row in rows_of(database, urls, ["want"], hint="seen")}
+        new: list[Discovery] = []
+        known: list[Discovery] = []
+        for found in self._batch.discoveries:
+            (known if found.url in wanted else new).append(found)
+            wanted.setdefault(found.url, found.want)
+        if new:
+            start = advance(database, "sequence", len(new)) - len(new) + 1
+            raced = database.write(URLS, [InsertOne(self._row(found, at)) for at, found in enumerate(new, start)])
+            known[:0] = [new[at] for at in sorted(raced)]
+            wanted |= {new[at].url: 0 for at in raced}
+        merges: list[UpdateOne | UpdateMany] = []
+        nearer: dict[tuple[int, int, int], list[bytes]] = defaultdict(list)
+        for found in known:
+            if self._only_comes_nearer(found, wanted[found.url]):
+                nearer[found.depth, found.hops, found.priority].append(key_of(found.url))
+            else:
+                merges.append(self._merge(found))
+            wanted[found.url] |= found.want
+        for (depth, hops, priority), keys in nearer.items():
+            update = {"$min": {"depth": depth, "hops": hops}, "$max": {"priority": priority}}
+            merges.append(UpdateMany({"_id": {"$in": keys}}, update))
+        database.write(URLS, merges, ordered=len({found.url for found in known}) < len(known))
+
+    def _only_comes_nearer(self, found: Discovery, want: int) -> bool:
+        """The usual case, which cannot make a row pending."""
+        nothing_new = bool(want & wants.FETCH) and not found.want & ~want
+        return nothing_new and not self._batch.depth_matters and found.url not in self._hops
+
+    def _row(self, found: Discovery, sequence: int) -> Document:
+        row = msgspec.structs.asdict(found) | {
+            "_id": key_of(found.url),
+            "refusal": refusal_text(found.refusal),
+            "got": 0,
+            "pending": wants.is_pending(found.want, 0),
+            "sequence": sequence,
+            "shard": self._layout.shard_of(found.url, found.host),
+        }
+        return row | {"hold": self._session} if found.url in self._hops else row
+
+    def _merge(self, found: Discovery) -> UpdateOne:
+        wanted = has_bits("$want", wants.FETCH)
+        fresh = {
+            "host": found.host,
+            "shard": self._layout.shard_of(found.url, found.host),
+            "lineage": found.lineage,
+            "score": found.score,
+            "refusal": refusal_text(found.refusal),
+        }
+        fields: Document = {name: {"$cond": [wanted, f"${name}", value]} for name, value in literals(fresh).items()}
+        fields |= {
+            "want": {"$bitOr": ["$want", found.want]},
+            "depth": {"$min": ["$depth", found.depth]},
+            "hops": {"$min": ["$hops", found.hops]},
+            "priority": {"$cond": [wanted, {"$max": ["$priority", found.priority]}, found.priority]},
+        }
+        if self._batch.depth_matters:
+            fields["got"] = {"$cond": [{"$lt": [found.depth, "$depth"]}, {"$bitAnd": ["$got", ~wants.ENTER]}, "$got"]}
+        if found.url in self._hops:  # unless this worker is too late to settle it, and so to lift the hold
+            fields["hold"] = {"$cond": [{"$gt": ["$epoch", self._epoch]}, "$$REMOVE", self._session]}
+        return UpdateOne({"_id": key_of(found.url)}, [{"$set": fields}, MARK_PENDING])
