@@ -67,6 +67,11 @@ class Visitor:
         except TimeoutError:
             result.reason = Reason.TIMEOUT
             result.message = f"timed out: not finished within {self._settings.max_request_time:g} s"
+        except OSError:
+            raise  # the spool cannot be written, which is the run's problem and not the page's
+        except Exception as error:  # no page, however it defeats a parser, may cost more than itself
+            result.reason = Reason.TOO_LARGE if isinstance(error, MemoryError) else Reason.PROTOCOL
+            result.message, result.uncertain = clean_text(f"antcrawl could not read it: {error!r:.200}"), True
         result.elapsed = time.monotonic() - started
         return visit
 

@@ -118,7 +118,7 @@ class Settings:
                                    metavar="N", least=1, saved=False)
     timeout: float = option(20.0, float, "longest silence from a server", _PACE, metavar="SECONDS", least=0.001,
                             commands=_REQUESTERS)
-    max_request_time: float = option(120.0, float, "longest whole request; fetch has no limit unless given",
+    max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given",
                                      _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
     max_retries: int = option(2, int, "further tries after a passing fault", _PACE, metavar="N", commands=_REQUESTERS)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))

@@ -17,7 +17,7 @@ from yarl import URL
 from antcrawl.model.packing import clean_text
 from antcrawl.model.result import Reason
 from antcrawl.model.settings import Settings
-from antcrawl.model.urls import host_of, hostname_of, join
+from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join
 from antcrawl.net.connector import direct_connector, socks_connector
 from antcrawl.net.decoding import ACCEPT_ENCODING, Decoder
 from antcrawl.net.failures import VETO_MARK, FetchError, explain
@@ -89,6 +89,8 @@ class Response:
         url = join(self.url, quote_from_bytes(raw, _ASCII))
         if url is None:
             raise FetchError(Reason.INVALID_URL, f"redirects to {raw[:200].decode('latin-1')!r}, which is not a URL")
+        if len(url) > MAX_URL_LENGTH:
+            raise FetchError(Reason.INVALID_URL, f"redirects to a URL of over {MAX_URL_LENGTH:,} characters")
         return url
 
     def retry_after(self) -> float | None:

@@ -24,6 +24,7 @@ class TidyingParser:
         self._parser = parser
         self._protocol = protocol
         self._head: bytes | None = b""
+        self._spare = MAX_HEAD_BYTES  # for all that comes before the body, interim replies included
         self._remaining: int | None = None
         self.failure: FetchError | None = None
 
@@ -38,26 +39,29 @@ class TidyingParser:
             raise
 
     def _start(self, data: bytes) -> bytes:
-        data = data.lstrip(b"\r\n ")
-        if not b"HTTP".startswith(data[:4].upper()):
-            raise FetchError(Reason.PROTOCOL, "the answer is not HTTP")
-        end = _HEAD_END.search(data, 0, MAX_HEAD_BYTES)
-        if end is None:
-            if len(data) > MAX_HEAD_BYTES:
-                raise FetchError(Reason.TOO_LARGE, f"the headers are over {MAX_HEAD_BYTES // 1024} KiB")
-            self._head = data
-            return b""
-        head, rest = data[: end.end()], data[end.end() :]
-        framing = _FRAMING.findall(head)
-        if not _TIDY_HEAD(head) or len(framing) > 1 or not all(f.isdigit() or f == b"chunked" for f in framing):
-            head = _rewrite(head)
-            if head[9:10] == b"1" and head[9:12] != b"101":  # an interim reply; the real one follows
-                self._head = b""
-                return self._start(rest) if len(rest) < 4 or _STATUS_LINE.match(rest) else self._start(b"?")
+        while True:
+            self._spare -= len(data) - len(data := data.lstrip(b"\r\n "))
+            if not b"HTTP".startswith(data[:4].upper()):
+                raise FetchError(Reason.PROTOCOL, "the answer is not HTTP")
+            end = _HEAD_END.search(data, 0, max(0, self._spare))
+            if end is None:
+                if len(data) > self._spare:
+                    raise FetchError(Reason.TOO_LARGE, f"the headers are over {MAX_HEAD_BYTES // 1024} KiB")
+                self._head = data
+                return b""
+            head, data = data[: end.end()], data[end.end() :]
+            self._spare -= len(head)
             framing = _FRAMING.findall(head)
+            if not _TIDY_HEAD(head) or len(framing) > 1 or not all(map(_is_plain_framing, framing)):
+                head = _rewrite(head)
+                framing = _FRAMING.findall(head)
+            if head[9:12] == b"101":
+                raise FetchError(Reason.PROTOCOL, "the server switches to another protocol than HTTP")
+            if head[9:10] != b"1":  # else an interim reply, and the real one follows
+                break
         self._head = None
         self._remaining = int(framing[0]) if framing and framing[0].isdigit() else None
-        return head + self._body(rest)
+        return head + self._body(data)
 
     def _body(self, data: bytes) -> bytes:
         if self._remaining is None:
@@ -67,6 +71,10 @@ class TidyingParser:
             self._protocol.force_close()
         self._remaining -= len(data)
         return data
+
+
+def _is_plain_framing(value: bytes) -> bool:
+    return value == b"chunked" or (value.isdigit() and len(value) < 19)
 
 
 def _rewrite(head: bytes) -> bytes:
