@@ -10,9 +10,9 @@ from pymongo import MongoClient
 import antcrawl
 from antcrawl.store.mongo.store import MongoStore
 from tests.cluster.crew import Pace, fetchers_of, pages_of, plant_tree
-from tests.support.cli import run_cli
+from tests.support.cli import finish, run_cli, started
 from tests.support.mongo import Mongod, free_port, wait_until
-from tests.support.replies import after, anchors, status
+from tests.support.replies import after, anchors, status, text
 
 pytestmark = pytest.mark.service
 
@@ -40,6 +40,14 @@ def test_detach_only_seeds(site, store, command):
     assert antcrawl.work(store) == "finished"
     assert antcrawl.work(store) == "finished"
     assert site.targets == ["/"]
+
+
+def test_workers_read_the_sitemap_of_a_detached_crawl(site, crew):
+    site.offer("/", "/orphan")
+    site["/robots.txt"], site["/map.txt"] = text(f"Sitemap: {site.url}/map.txt"), text(f"{site.url}/orphan")
+    crew.start_together(site.url, names=["w1", "w2"], sitemap=True)
+    crew.finish()
+    assert [request.target for request in site.log] == ["/robots.txt", "/", "/map.txt", "/orphan"]
 
 
 def test_status_metrics_pause_and_export(site, crew):
@@ -122,6 +130,22 @@ def test_refresh(site, store):
     assert (changes.changed, changes.gone, changes.new) == tuple([f"{site.url}/{path}"] for path in ("3", "4", "new"))
     site.log.clear()
     assert antcrawl.refresh(store, budget=5).checked == len(site.targets) == 5
+
+
+def test_refresh_keeps_its_budget_when_a_worker_joins(site, crew):
+    plant_tree(site, 200)
+    antcrawl.crawl(site.url, store=crew.store)
+    pace, site.log[:] = Pace(slow=1), []
+    plant_tree(site, 200, pace)
+    with started("refresh", crew.store, "--budget", 150, "--format", "json") as refreshing:
+        wait_until(lambda: site.targets)
+        crew.start("w1")
+        crew.wait_until_all_fetch(["w1"])
+        pace.release()
+        changes = finish(refreshing).json
+    assert (changes["checked"], changes["changed"]) == (150, [])
+    crew.finish()
+    assert len(site.targets) == 150
 
 
 def test_database_of_another_program_or_a_newer_format_is_left_alone(mongod, store):

@@ -15,6 +15,7 @@ from antcrawl.engine.engine import Ending
 from antcrawl.engine.events import events_shown, log_event
 from antcrawl.engine.progress import Progress
 from antcrawl.engine.ranking import split_order
+from antcrawl.engine.sitemap_starts import SitemapStarts
 from antcrawl.model.errors import UsageError
 from antcrawl.model.settings import Settings
 from antcrawl.store.protocol import Store, load_plan
@@ -47,6 +48,8 @@ async def run_worker(
             raise UsageError(f"{run.store.label} holds a check of local files, which other workers cannot read")
         assert run.cluster
         run.cluster.keeps_terms = True
+        if run.engine.settings.sitemap:  # the command that seeded the crawl may have left before they could be read
+            SitemapStarts(run.engine)
         prepare(run)
         return await run.execute()
 

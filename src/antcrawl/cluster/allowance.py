@@ -18,11 +18,17 @@ class Allowance:
         self._drawn = 0
         self._all_spent = False
         self._may_draw = True
+        self._none_left = False
 
     def reset(self) -> None:
         """A new session has a new account."""
         self._drawn = self._dispatcher.pages_left = 0
         self._all_spent = False
+
+    @property
+    def is_waiting(self) -> bool:
+        """Is the rest of the budget in other workers' hands?"""
+        return self._dispatcher.pages_left == 0 and self._none_left and not self._all_spent
 
     def admits(self, task: Task) -> bool:
         """Once the whole budget is spent tasks go on to the dispatcher, which leaves them pending."""
@@ -49,7 +55,7 @@ class Allowance:
         if budget is not None:
             gained = budget.accounts[str(session)][0] - self._drawn
             self._drawn += gained
-            self._may_draw = budget.left > 0
+            self._may_draw, self._none_left = budget.left > 0, budget.left <= 0
             all_spent = budget.is_spent(live)
             left = dispatcher.pages_left or 0  # below zero, it tells the report that the limit was met
             self._set(left if all_spent else max(0, left) + gained, all_spent)

@@ -41,8 +41,10 @@ class Member:
         self._woken, self._recount = asyncio.Event(), asyncio.Event()
         self._roster = Roster(store.database, engine.settings.lease)
         self._coordinator = Coordinator(store)
-        self._slots = Slots(engine, store.database, self._roster, self._threads, lambda session: session in self._live)
         self._allowance = Allowance(engine, store, self._threads, self._woken)
+        self._slots = Slots(
+            engine, store.database, self._roster, self._threads, self._allowance, lambda session: session in self._live
+        )
         self._robots = engine.dispatcher.robots = SharedRobotsGate(engine, store.database, self._slots.loading_robots)
         self._tenure = store.tenure = Tenure(has_lapsed=self._roster.has_lapsed, on_rows=self._learn_scope)
         self._beat = Beat(name)

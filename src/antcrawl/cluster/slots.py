@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 import msgspec
 from pymongo import ReplaceOne
 
+from antcrawl.cluster.allowance import Allowance
 from antcrawl.cluster.host_budget import Claim, HostBudget
 from antcrawl.cluster.roster import Roster
 from antcrawl.cluster.threads import Threads, rest
@@ -41,11 +42,17 @@ class _Lease:
 
 class Slots:
     def __init__(
-        self, engine: Engine, database: Connection, roster: Roster, threads: Threads, is_live: Callable[[int], bool]
+        self,
+        engine: Engine,
+        database: Connection,
+        roster: Roster,
+        threads: Threads,
+        allowance: Allowance,
+        is_live: Callable[[int], bool],
     ) -> None:
         self.loading_robots: Counter[str] = Counter()
         self._engine, self._database, self._roster, self._threads = engine, database, roster, threads
-        self._is_live = is_live
+        self._allowance, self._is_live = allowance, is_live
         self._leases: dict[str, _Lease] = {}
         self._due: set[str] = set()
         self._woken = asyncio.Event()
@@ -133,6 +140,8 @@ class Slots:
             budget.claims.remove(mine)
             self._set_share(lease, 0)
             return None
+        if self._allowance.is_waiting:  # whoever may still fetch pages needs the slots more
+            mine.wants = min(mine.wants, pace.active + (host.name in self.loading_robots))
         if pace.share and self._turn_is_over(lease, budget, mine, now):
             budget.claims.remove(mine)
             budget.claims.append(mine)
