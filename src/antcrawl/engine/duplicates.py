@@ -89,7 +89,10 @@ class _Round:
     def _first(self, url: str, page: Result, candidates: Collection[str]) -> str | None:
         """A page may have changed since it was filed, so its present result decides."""
         if unknown := [other for other in candidates if other not in self._results]:
-            self._results |= {other: row.result for other, row in self._store.records(unknown).items()}
+            rows = self._store.records(unknown)
+            self._results |= {
+                other: row.result if row.want and not row.refusal else None for other, row in rows.items()
+            }
         for other in candidates:
             original = self._results.get(other)
             if other != url and original and original.succeeded and not original.duplicate_of:  # noqa: SIM102
