@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns every expected failure into one line and an exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -36,7 +37,9 @@ def main(words: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
-    sys.exit(main(sys.argv[1:]))
+    exit_code = main(sys.argv[1:])
+    gc.freeze()  # the collections that Python runs on its way out would only delay the exit
+    sys.exit(exit_code)
 
 
 def _without_command(words: list[str]) -> int:
