@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -18,6 +17,7 @@ _SECONDS = {
     for name in names.split()
     for plural in (False, True)
 }
+_LARGEST_NUMBER = 10**15  # beyond any use, and within what floats and stores hold exactly
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
 
@@ -85,7 +85,7 @@ def _to_table(value: object) -> dict[str, Any]:
 
         try:
             value = tomllib.loads(f"table = {value}")["table"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             raise ValueError("expected a TOML table, such as { key = 'value' }") from None
     if not isinstance(value, Mapping):
         raise ValueError("expected a table")
@@ -104,7 +104,7 @@ def _to_seconds(value: object) -> float:
     text = "".join(str(value).lower().split())
     if re.fullmatch(r"-?[\d.]+(e-?\d+)?", text):
         text += "s"
-    parts = re.findall(r"([^a-z]+(?:e-?\d+)?)([a-z]+)", text)
+    parts = re.findall(r"([^a-z]{1,40}(?:e-?\d+)?)([a-z]+)", text)
     with contextlib.suppress(ValueError, KeyError):
         if parts and "".join(map("".join, parts)) == text:
             return sum(float(number) * _SECONDS[unit] for number, unit in parts)
@@ -118,7 +118,9 @@ def _to_number(declared: Option, value: object) -> float:
         number: float = declared.kind(str(value))
     except ValueError:
         raise ValueError(f"expected {'a whole' if declared.kind is int else 'a'} number, not {value!r}") from None
-    if not math.isfinite(number) or number < declared.least:
+    if number > _LARGEST_NUMBER:
+        raise ValueError(f"must be at most {_LARGEST_NUMBER:,}")
+    if not number >= declared.least:  # so written that NaN fails
         raise ValueError(f"must be at least {declared.least:g}, not {value}")
     return number
 
@@ -139,9 +141,11 @@ def _to_text(declared: Option, value: object) -> str:
 
 
 def check_regex(pattern: str) -> None:
+    if posix := re.search(r"(?<!\\)\[\^?(\[:[a-z]+:\])", pattern):
+        raise ValueError(f"Python's regular expressions have no {posix[1]}; write a range such as [a-z], or \\d or \\w")
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
 
 
