@@ -16,7 +16,7 @@ from benchmarks.synthetic import Shape, serve_web
 from benchmarks.tables import hardware, markdown_table, megabytes
 
 _LIMIT_SECONDS = 0.3
-_FAULT_RATE = 0.01  # with no retries, these pages are the broken links
+_FAULT_RATE = 0.01  # with no retries, the links to these pages fail
 _REPEATS = 5
 _PATIENCE = 1800
 
@@ -107,7 +107,7 @@ def _measure(store: Path) -> bool:
     rows = [[name, *(f"{pick(all) * 1000:.0f} ms" for pick in (statistics.median, max))] for name, all in times.items()]
     index_size = (store.parent / ".antcrawl-ui" / f"{store.name}.index").stat().st_size
     print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}'], rows)}\n")
-    print(f"The store has {counts['pages']:,} pages and {counts['broken']:,} broken links.")
+    print(f"The store has {counts['pages']:,} pages, and {counts['broken'] + counts['unverified']:,} links that fail.")
     print(f"Its index took {built:.0f} s to build and has {megabytes(index_size)}.")
     print(f"The server's peak memory was {megabytes(peak)}.")
     return max(map(max, times.values())) <= _LIMIT_SECONDS

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -61,7 +62,9 @@ class Interface:
 @contextlib.contextmanager
 def running_interface(folder, place="."):
     """On the way out it stops the server, which must have printed no traceback."""
-    with started("ui", place, "--port", 0, "--no-open", cwd=folder) as process:
+    # One for the whole session starts before the fixture that clears the developer's own settings.
+    blanks = {name: "" for name in os.environ if name.lower().endswith("_proxy") or name.startswith("ANTCRAWL_")}
+    with started("ui", place, "--port", 0, "--no-open", cwd=folder, env=blanks) as process:
         url = process.stdout.readline().decode().strip()
         assert url, finish(process)
         yield Interface(url, folder)

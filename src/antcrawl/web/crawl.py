@@ -1,6 +1,7 @@
 """One store as the interface knows it. All lasting state is in the store; this holds only what is under way."""
 
 import asyncio
+import math
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +23,7 @@ from antcrawl.web.store_access import StoreAccess
 
 T = TypeVar("T")
 
-_FRESH_SECONDS = 0.4
+_FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
 _REVISITS_KEPT = 20
 
 
@@ -38,8 +39,10 @@ class Crawl:
         self.typed: tuple[str, str] | None = None  # the mode and URL of a crawl whose store may not exist yet
         self._log = notes / f"{name}.log"
         self._fault: str | None = None
-        self._read_at = 0.0
-        self._reading, self._starting = asyncio.Lock(), asyncio.Lock()
+        self._read_at = self._steered_at = -math.inf
+        self._fresh_for = _FRESH_SECONDS
+        self._reading: asyncio.Task[None] | None = None
+        self._starting = asyncio.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._launched_at = 0.0
         self._pausing = False
@@ -48,19 +51,34 @@ class Crawl:
 
     async def look(self, indexing: bool = True) -> None:
         """Read the store's state unless that was just done, and have the index follow."""
-        async with self._reading:
-            if time.monotonic() - self._read_at > _FRESH_SECONDS:
-                busy = self._process is not None and self._process.poll() is None
-                try:
-                    self.snapshot, self._fault = await self.store.snapshot(), None
-                except AntcrawlError as error:
-                    self.snapshot, self._fault = None, str(error)
-                # A later run from the command line makes an old complaint moot.
-                self._complaint = complaint_in(self._log, self.snapshot.active_at - 2 if self.snapshot else 0)
-                self._read_at, self._busy = time.monotonic(), busy
-                self._pausing &= self.is_running
+        while (age := time.monotonic() - self._read_at) > self._fresh_for:
+            if self._reading is None or self._reading.done():
+                self._reading = asyncio.create_task(self._read())
+            # Counting a huge store is slow, and a view would rather be a little behind than wait for that.
+            done, _ = await asyncio.wait([self._reading], timeout=_PATIENCE if age < _STALE_SECONDS else None)
+            if not done:
+                break
+            done.pop().result()
         if indexing and self.snapshot and self.snapshot.plan and self.state != "starting":
             self.index.follow(self.snapshot.stamp, self.is_running)
+
+    async def _read(self) -> None:
+        began, busy = time.monotonic(), self._process is not None and self._process.poll() is None
+        try:
+            snapshot, fault = await self.store.snapshot(), None
+        except AntcrawlError as error:
+            snapshot, fault = None, str(error)
+        if began < self._steered_at:
+            return
+        self.snapshot, self._fault, self._busy = snapshot, fault, busy
+        # A later run from the command line makes an old complaint moot.
+        self._complaint = complaint_in(self._log, snapshot.active_at - 2 if snapshot else 0)
+        self._pausing &= self.is_running
+        self._read_at = time.monotonic()
+        self._fresh_for = max(_FRESH_SECONDS, min(2 * (self._read_at - began), _STALE_SECONDS / 2))
+
+    def _forget_state(self) -> None:
+        self._steered_at, self._read_at = time.monotonic(), -math.inf
 
     @property
     def is_running(self) -> bool:
@@ -124,16 +142,19 @@ class Crawl:
     def start(self, words: Sequence[str]) -> None:
         self._launched_at = time.time()
         self._process = launch([*words, "--output=-"], self.location, self.folder, self._log, self.secrets)
-        self._read_at, self._busy = 0.0, True
+        self._busy = True
+        self._forget_state()
         self.revisits.clear()
 
     async def pause(self) -> None:
         await asyncio.to_thread(pause, self.location, wait=False)
-        self._pausing, self._read_at = True, 0.0
+        self._pausing = True
+        self._forget_state()
 
     async def run(self, secrets: Mapping[str, str]) -> None:
         """Go on with an unfinished run, or else begin another."""
         async with self._starting:
+            self._forget_state()
             await self.look()
             if self.state not in ("paused", "finished", "unreadable"):
                 raise UsageError("it is already running")

@@ -49,7 +49,7 @@ class Queries:
     def links(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
         where, values = chosen.as_sql()
         ids = f"SELECT id FROM links WHERE {where} ORDER BY kind, id {window.sql}"
-        rows = self._all(f"SELECT * FROM links WHERE id IN ({ids}) ORDER BY kind, id", values)
+        rows = self._rows("* FROM links", ids, values)
         return list(map(_link, rows)), self._one(f"SELECT count(*) FROM links WHERE {where}", values)
 
     def links_by_page(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
@@ -98,7 +98,7 @@ class Queries:
         )
         by = f"{order[1:]} DESC, id DESC" if order.startswith("-") else f"{order}, id"
         ids = f"SELECT id FROM pages WHERE {where} ORDER BY {by} {window.sql}"
-        rows = self._all(f"SELECT {_PAGE_COLUMNS} FROM pages WHERE id IN ({ids}) ORDER BY {by}", values)
+        rows = self._rows(f"{_PAGE_COLUMNS} FROM pages", ids, values)
         return rows, self._one(f"SELECT count(*) FROM pages WHERE {where}", values)
 
     def page(self, url: str) -> Row | None:
@@ -130,6 +130,11 @@ class Queries:
 
     def _url_of(self, url_id: int) -> str:
         return str(self._one("SELECT url FROM urls WHERE id = ?", [url_id]))
+
+    def _rows(self, what: str, ids: str, values: Sequence[object]) -> list[Row]:
+        """Finding the ids first lets SQLite skip to a late page without reading the rows before it."""
+        found = self._db.execute(ids, values).fetchall()
+        return [self._all(f"SELECT {what} WHERE id = ?", [row_id])[0] for (row_id,) in found]
 
     def _all(self, query: str, values: Sequence[object]) -> list[Row]:
         return list(map(dict, self._db.execute(query, values)))
