@@ -29,6 +29,13 @@ def test_growing_urls_end_as_a_trap(site, grow):
     assert report.summary.complete
 
 
+def test_deep_pages_below_a_long_menu_are_no_trap(site):
+    menu = anchors(*(f"/?item={n}" for n in range(60)))
+    for n in range(7):
+        site["/abcdefg"[: n + 1]] = menu + anchors("/abcdefg"[: n + 2])
+    assert broken(check(site.url, exclude="item"), site) == {"/abcdefg"}
+
+
 def test_no_traps(site):
     for n in range(60):
         site["/" + "a/" * n] = anchors("a/")

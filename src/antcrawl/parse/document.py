@@ -96,8 +96,8 @@ class LinkCollector:
         return pack_places(self.places, self._anchors)
 
     def signature(self) -> int:
-        """Equal for two pages whose first links are written alike, wherever the pages are."""
-        raws = [*self._anchors.raws[:50], *(place[4] for place in self.places[:10])]
+        """Equal for two pages whose links are written alike, wherever the pages are."""
+        raws = [*self._anchors.raws, *(place[4] for place in self.places[:100])]
         return xxhash.xxh32_intdigest("\n".join(raws).encode())
 
     def _add_with_odd_ones(

@@ -31,7 +31,10 @@ _URL_ATTRIBUTES = {
 LINKING_TAGS = frozenset({*_URL_ATTRIBUTES, "meta", "style"})
 _SRCSET_TAGS = {"img": "srcset", "source": "srcset", "link": "imagesrcset"}
 _NAVIGATING_TAGS = frozenset({"a", "area", "iframe", "frame", "meta"})
-_NAMES_NO_RESOURCE = frozenset({"preconnect", "dns-prefetch", "profile", "pingback", "webmention", "openid.server"})
+_ENDPOINTS = ("pingback", "webmention", "hub", "micropub", "microsub", "token_endpoint", "authorization_endpoint")
+_NAMES_NO_RESOURCE = frozenset(
+    {"preconnect", "dns-prefetch", "profile", "openid.server", "openid2.provider", *_ENDPOINTS}
+)
 _PAGE_RELATIONS = frozenset({"alternate", "canonical", "next", "prev", "previous", "first", "last", "up", "index"})
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 _MAX_SRCDOC_NESTING = 3
