@@ -5,6 +5,7 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
 from antcrawl.engine.engine import Engine
+from antcrawl.engine.revisits import keeps_stored_copy
 from antcrawl.model import want as wants
 from antcrawl.model.result import SKIP_REASONS
 from antcrawl.model.task import Task, Visit
@@ -30,6 +31,9 @@ class Handover:
     async def stage(self, task: Task, visit: Visit) -> None:
         result = visit.result
         if result.location or result.reason in SKIP_REASONS or task.want & wants.SITEMAP:
+            return
+        # A refresh that was cut short leaves revisits pending. Those that bring no new copy are pages already given.
+        if task.previous and keeps_stored_copy(task.previous, result):
             return
         # A redirect that is followed on the spot can land on a page that has been, or is being, handed over.
         if task.trail and await self._was_done(task.url):

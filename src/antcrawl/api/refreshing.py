@@ -15,9 +15,9 @@ from antcrawl.engine.engine import Ending
 from antcrawl.engine.known_pages import KnownPages
 from antcrawl.engine.lastmods import read_lastmods
 from antcrawl.engine.progress import Progress
-from antcrawl.engine.ranking import REFRESHING
 from antcrawl.engine.refresher import Refresher
 from antcrawl.model.errors import LoginError, StoreError
+from antcrawl.model.rows import REFRESHING
 from antcrawl.report.changes import Changes as Changes
 from antcrawl.report.changes import read_changes
 from antcrawl.store.old_bodies import drop_old_bodies

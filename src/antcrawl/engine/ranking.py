@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from antcrawl.policy.orders.base import Order
     from antcrawl.store.protocol import Store
 
-# Stored priorities above any that --priority gives.
+# A stored priority above any that --priority gives, and below REFRESHING.
 AGED = 1 << 32
-REFRESHING = 1 << 33
 
 RANKED_BY = "ranked_by"  # the store's note of what its queue's scores mean; None is plain breadth first
 

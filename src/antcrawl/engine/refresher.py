@@ -14,8 +14,7 @@ from typing import Any, cast
 
 from antcrawl.engine.engine import Engine
 from antcrawl.engine.known_pages import is_choosable, was_visited
-from antcrawl.engine.ranking import REFRESHING
-from antcrawl.model.rows import Batch, Outcome, Record
+from antcrawl.model.rows import REFRESHING, Batch, Outcome, Record
 from antcrawl.model.task import Task
 from antcrawl.policy.refresh.base import KnownPage, RefreshPolicy
 from antcrawl.store.protocol import Store

@@ -29,6 +29,11 @@ def errand_for(task: Task, cookie: str) -> Errand:
     return Errand(task.url, task.want, cookie, previous.etag, previous.last_modified)
 
 
+def keeps_stored_copy(previous: Result, seen: Result) -> bool:
+    """In a crawl, the stored copy outlives a 304 and a failed visit."""
+    return _is_whole(previous) and not _is_whole(seen)
+
+
 def carry_over(previous: Result | None, visit: Visit, plan: Plan) -> None:
     """Make `visit` the next entry in its URL's history."""
     seen, crawling = visit.result, plan.mode == "crawl"
@@ -38,9 +43,7 @@ def carry_over(previous: Result | None, visit: Visit, plan: Plan) -> None:
         seen.failing_since = failing_since
         seen.changed_at = seen.fetched_at if crawling else None
         return
-    # A crawl's stored copy outlives a failed visit.
-    keeps_copy = crawling and not not_modified and not _is_whole(seen) and _is_whole(previous)
-    if not_modified or keeps_copy:
+    if not_modified or (crawling and keeps_stored_copy(previous, seen)):
         visit.result = replace(previous, fetched_at=seen.fetched_at, elapsed=seen.elapsed, first_byte=seen.first_byte)
         visit.unchanged = True
     result = visit.result

@@ -31,14 +31,18 @@ class Permit:
     ban: str | None = None  # why nothing is allowed
     failure: Result | None = None
     expires: float = 0.0
+    is_outage: bool = False  # the ban is for want of a robots.txt to read
 
     def decide(self, url: str) -> tuple[bool, str | None]:
         """Whether the URL is allowed, and by which rule."""
         return (False, self.ban) if self.ban else self.rules.decide(target_of(url))
 
-    def refusal(self, url: str) -> Result | None:
+    def refusal(self, url: str, has_copy: bool = False) -> Result | None:
+        """For a page that a crawl holds, an outage is a failed visit: a refusal would take it out of the crawl."""
         if self.failure:
             return replace(self.failure, fetched_at=time.time())
+        if has_copy and self.is_outage:
+            return Result(reason=Reason.CONNECTION, message=self.ban or "", uncertain=True, fetched_at=time.time())
         allowed, rule = self.decide(url)
         return None if allowed else Result(reason=Reason.ROBOTS, message=self.ban or f"robots.txt says {rule}")
 
@@ -73,9 +77,10 @@ class RobotsGate:
         if result.status is None or (result.reason and result.status < 300):
             unreachable = own_answer and result.status is None and result.reason in _HOST_FAULTS
             ban = f"robots.txt could not be read ({result.message}), which forbids the whole host"
-            return Permit(ban=ban, failure=result if unreachable else None)
+            return Permit(ban=ban, failure=result if unreachable else None, is_outage=True)
         if 500 <= result.status < 600:
-            return Permit(ban=f"robots.txt answered {describe_status(result.status)}, which forbids the whole host")
+            ban = f"robots.txt answered {describe_status(result.status)}, which forbids the whole host"
+            return Permit(ban=ban, is_outage=True)
         if not result.succeeded:
             return Permit()
         rules = parse_robots(visit.raw, self._token)

@@ -10,6 +10,7 @@ from antcrawl.model.result import Refusal, Result
 from antcrawl.model.task import Visit
 
 UNREACHED = 1 << 30  # the depth of a row that this run has not found yet
+REFRESHING = 1 << 33  # the priority of what a refresh queues, above all others
 
 
 class Discovery(msgspec.Struct, gc=False):
@@ -74,8 +75,9 @@ class Record(msgspec.Struct, gc=False):
 
     @property
     def current(self) -> Result | None:
-        """The result, unless it is left over from an earlier run."""
-        return self.result if self.got & wants.FETCH and self.refusal is None else None
+        """The result, unless it is left over from an earlier run. One that awaits a refresh still stands."""
+        stands = self.got & wants.FETCH or (self.priority >= REFRESHING and self.want & wants.FETCH)
+        return self.result if stands and self.refusal is None else None
 
 
 class Counts(msgspec.Struct, frozen=True):
