@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import pytest
 
-from antcrawl import AntcrawlError, Crawler, UsageError
+from antcrawl import AntcrawlError, Crawler, UsageError, open_store
 from tests.support.cli import run_cli
 from tests.support.downloads import until
 from tests.support.replies import Reply, anchors, drip, moved, silence, text
@@ -260,3 +260,17 @@ async def test_a_pause_from_outside_ends_the_loop_and_loses_nothing(site, store)
                 await until(lambda: crawler.summary)
     assert (len(seen), crawler.summary.ending) == (3, "paused")
     assert sorted(seen[:2] + await urls_of(store=store)) == everything
+
+
+async def test_the_loop_sees_the_duplicates_that_the_store_records(site, store):
+    copy = "<p>" + "Ants of one colony know each other by their smell. " * 20
+    site["/"] = anchors(*(f"/{number}" for number in range(30)), "/print")
+    site.routes |= {f"/{number}": copy for number in range(30)}
+    site["/print"], site["/full"] = "<link rel=canonical href=/full>Short" + anchors("/full"), "Long"
+    async with Crawler(site.url, store=store) as crawler:
+        seen = {page.url: page.duplicate_of async for page in crawler}
+    with open_store(store) as pages:
+        assert seen == {page.url: page.duplicate_of for page in pages}
+    assert seen.pop(site.url + "/print") == site.url + "/full"
+    originals = list(filter(None, seen.values()))
+    assert (len(originals), len(set(originals))) == (29, 1)

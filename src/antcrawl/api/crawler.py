@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from antcrawl.api.config import with_config
 from antcrawl.api.crawling import CrawlSummary, run_crawl
+from antcrawl.api.duplicate_preview import DuplicatePreview
 from antcrawl.api.escort import Escort
 from antcrawl.api.handover import Handover
 from antcrawl.api.page import Page
@@ -157,7 +158,7 @@ class Crawler:
         self._handover = Handover(engine)
         engine.ledger.admission.follow = self._follow
         engine.held_back += len(self._holds)
-        engine.stages += [self._follow_added, self._handover.stage]
+        engine.stages += [self._follow_added, DuplicatePreview(engine).stage, self._handover.stage]
         engine.companions.append(self._keep_storing_additions)
         engine.end_checks.append(self._has_nothing_to_add)
         run.watch(self._on_progress)

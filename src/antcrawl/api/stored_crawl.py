@@ -8,7 +8,9 @@ from typing import Self
 from antcrawl.api.page import Page
 from antcrawl.api.status import Status, read_status
 from antcrawl.api.stores import connect_store
+from antcrawl.engine.duplicates import are_near
 from antcrawl.model import want as wants
+from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import typed_url
 from antcrawl.store.protocol import Store
@@ -30,7 +32,11 @@ class StoredCrawl:
         return self.pages()
 
     def __len__(self) -> int:
-        return self._store.counts().fetched
+        counts = self._store.counts()
+        # A page that awaits its revisit counts as pending there.
+        return (
+            sum(bool(row.result) and _belongs(row) for row in self._store.scan()) if counts.pending else counts.fetched
+        )
 
     def __contains__(self, url: str) -> bool:
         return self.get(url) is not None
@@ -45,12 +51,12 @@ class StoredCrawl:
         since = changed_since.timestamp() if changed_since else None
         for record in self._store.scan(["links"], since):
             if record.result and _belongs(record) and (since is None or record.result.content_since >= since):
-                yield Page.stored(record, self._store)
+                yield self._page(record)
 
     def get(self, url: str) -> Page | None:
         for record in self._store.records([typed_url(url)], ["links"]).values():
             if record.result and _belongs(record):
-                return Page.stored(record, self._store)
+                return self._page(record)
         return None
 
     def status(self) -> Status:
@@ -59,10 +65,29 @@ class StoredCrawl:
     def close(self) -> None:
         self._store.close()
 
+    def _page(self, record: Record) -> Page:
+        """Since a page was called a duplicate, its original may have changed, gone or left the scope."""
+        page = Page.stored(record, self._store)
+        if page.duplicate_of and record.result:
+            original = self._store.records([page.duplicate_of]).get(page.duplicate_of)
+            if not (original and _belongs(original) and _repeats(record.result, original)):
+                page.duplicate_of = None
+        return page
+
 
 def open_store(store: str | os.PathLike[str]) -> StoredCrawl:
     """Open a store file or a MongoDB address for reading."""
     return StoredCrawl(connect_store(store))
+
+
+def _repeats(page: Result, original: Record) -> bool:
+    other, declared = original.result, page.canonical == original.url
+    if other is None:
+        return declared
+    if not other.succeeded:
+        return False
+    same = page.digest == other.digest if page.simhash is None else page.content_digest == other.content_digest
+    return declared or same or are_near(page, other)
 
 
 def _belongs(record: Record) -> bool:
