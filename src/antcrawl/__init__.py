@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from antcrawl.api.crawling import CrawlSummary as CrawlSummary
     from antcrawl.api.crawling import crawl as crawl
     from antcrawl.api.crawling import crawl_async as crawl_async
+    from antcrawl.api.fetching import Fetcher as Fetcher
     from antcrawl.api.fetching import fetch as fetch
     from antcrawl.api.page import Element as Element
     from antcrawl.api.page import Page as Page
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from antcrawl.api.working import work as work
     from antcrawl.engine.progress import Progress as Progress
     from antcrawl.jobs.events import EventStream as EventStream
-    from antcrawl.jobs.fetcher import Fetcher as Fetcher
     from antcrawl.jobs.job import Job as Job
     from antcrawl.jobs.job import JobEvent as JobEvent
     from antcrawl.jobs.result import JobResult as JobResult
@@ -61,9 +61,8 @@ _NAMES_BY_MODULE = {
     "api.status": ("Status", "pause", "status"),
     "api.reporting": ("read_report",),
     "api.crawler": ("Crawler",),
-    "api.fetching": ("fetch",),
+    "api.fetching": ("Fetcher", "fetch"),
     "jobs.events": ("EventStream",),
-    "jobs.fetcher": ("Fetcher",),
     "jobs.job": ("Job", "JobEvent"),
     "jobs.result": ("JobResult", "Timings"),
     "jobs.states": ("JobState",),

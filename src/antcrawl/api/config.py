@@ -100,6 +100,8 @@ class Config:
     def _path(self, value: object) -> object:
         if not isinstance(value, str) or value in ("", "-") or "://" in value:
             return value
+        if "\0" in value:
+            raise UsageError(f"{self.path}: {value!r} is not a valid file name")
         return os.path.join(os.path.dirname(self.path), os.path.expanduser(value))
 
 
@@ -111,7 +113,9 @@ def check_setting(name: str, value: object, where: str) -> None:
         raise UsageError(f"{where}: {str(error).removeprefix(flag_of(name) + ': ')}") from None
 
 
-def with_config(command: str, options: Mapping[str, object], resuming: bool = False) -> dict[str, object]:
+def with_config(
+    command: str, options: Mapping[str, object], resuming: bool = False, own_keys: Collection[str] = DISPLAY_KEYS
+) -> dict[str, object]:
     """A library call's options, on top of those of the file that `config=` names. No other file is read."""
     given = {name: value for name, value in options.items() if name != "config"}
     path = options.get("config")
@@ -119,7 +123,7 @@ def with_config(command: str, options: Mapping[str, object], resuming: bool = Fa
         return given
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"config: expected the path of a file, not {type(path).__name__}")
-    from_file = read_config(os.fspath(path)).settings(command, resuming and not given.get("input_file"))
+    from_file = read_config(os.fspath(path)).settings(command, resuming and not given.get("input_file"), own_keys)
     return from_file | {name: value for name, value in given.items() if value is not None}
 
 
@@ -163,7 +167,7 @@ def _load(path: str) -> Config | None:
 
     try:
         table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         hint = "; put patterns and paths with a backslash in 'single quotes'" if "Unescaped" in str(error) else ""
         raise UsageError(f"{path} is not valid TOML: {error}{hint}") from None
     tools = table.get("tool")

@@ -1,13 +1,42 @@
-"""One request, for a caller who is not async."""
+"""The `Fetcher` that callers get, and one request for a caller who is not async."""
 
 import inspect
+import os
 from typing import Any
 
 from antcrawl.api.blocking import run_blocking
-from antcrawl.jobs.fetcher import Fetcher
+from antcrawl.api.config import DISPLAY_KEYS, with_config
+from antcrawl.jobs import fetcher as jobs
+from antcrawl.jobs.job import Handler
 from antcrawl.jobs.result import JobResult
 
-_OF_A_JOB = frozenset(inspect.signature(Fetcher.submit).parameters)
+_OF_A_JOB = frozenset(inspect.signature(jobs.Fetcher.submit).parameters)
+# What a [fetch] table may hold for the command alone.
+COMMAND_KEYS = (
+    *DISPLAY_KEYS,
+    *("input_file", "output_dir", "continue", "request", "data", "json", "upload_file", "show_headers", "head"),
+    *("no_redirects", "retry_any_method", "events"),
+)
+
+
+class Fetcher(jobs.Fetcher):
+    """Runs jobs in a bounded pool. Leaving its block waits for them all, or cancels them if an exception is passing.
+
+    `options` are those of `antcrawl fetch`, with underscores, and `max_body_size` for bodies kept in memory. They beat
+    those of the file that `config` names.
+    """
+
+    def __init__(
+        self,
+        *,
+        on_event: Handler | None = None,
+        preempt: bool = False,
+        ageing: float = 2.0,
+        config: str | os.PathLike[str] | None = None,
+        **options: Any,
+    ) -> None:
+        options = with_config("fetch", {**options, "config": config}, own_keys=COMMAND_KEYS)
+        super().__init__(on_event=on_event, preempt=preempt, ageing=ageing, **options)
 
 
 def fetch(url: str, **keywords: Any) -> JobResult:

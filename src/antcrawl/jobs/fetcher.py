@@ -1,4 +1,4 @@
-"""The public face of the jobs."""
+"""Takes jobs in, and tells when they have ended."""
 
 import asyncio
 import itertools
@@ -19,10 +19,7 @@ from antcrawl.model.urls import mask_password
 
 
 class Fetcher:
-    """Runs jobs in a bounded pool. Leaving its block waits for them all, or cancels them if an exception is passing.
-
-    `options` are those of `antcrawl fetch`, with underscores, and `max_body_size` for bodies kept in memory.
-    """
+    """All of `antcrawl.Fetcher` but the reading of a config file."""
 
     def __init__(
         self, *, on_event: Handler | None = None, preempt: bool = False, ageing: float = 2.0, **options: Any
