@@ -48,8 +48,7 @@ class Output:
         if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
             raise UsageError(f"cannot write {self.path}: Permission denied")
         if not self._in_place:
-            if _is_database(self.path):
-                raise UsageError(f"will not overwrite {self.path}: it is a store or another SQLite database")
+            _spare_database(self.path)
             try:
                 open(self._draft, "w").close()
                 os.unlink(self._draft)
@@ -85,6 +84,8 @@ class Output:
         sys.stdout.flush()
 
     def _write_file(self, pieces: Iterable[str] | Iterable[bytes], append: bool) -> None:
+        if self.path and not self._in_place:
+            _spare_database(self.path)  # the run itself may have made its store there
         try:
             with open(self.path if append and self.path else self._draft, "ab" if append else "wb") as file:
                 for piece in pieces:
@@ -97,9 +98,7 @@ class Output:
                     os.unlink(self._draft)
 
 
-def _is_database(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read(16) == b"SQLite format 3\0"
-    except OSError:
-        return False
+def _spare_database(path: str) -> None:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        if file.read(16) == b"SQLite format 3\0":
+            raise UsageError(f"will not overwrite {path}: it is a store or another SQLite database")

@@ -35,8 +35,7 @@ class Heartbeat:
 
     async def accompany(self, engine: Engine, meter: Meter) -> Ending:
         """Run the engine, and leave word of how it ended."""
-        if self._store.shared:
-            engine.ledger.worker = self.name
+        engine.ledger.worker = self.name
         engine.listeners.append(self._count)
         vitals = Vitals(engine)
         engine.companions.append(lambda: self._beat(engine, meter, vitals))

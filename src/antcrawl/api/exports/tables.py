@@ -31,7 +31,7 @@ def chosen_fields(content: Iterable[str], selections: Iterable[str]) -> Fields:
     for name in (name.strip() for names in content for name in names.split(",")):
         if name not in CONTENT:
             raise UsageError(f"--with: expected some of {', '.join(CONTENT)}, not {name!r}")
-        fields[name] = (lambda page: list(page.headers.items())) if name == "headers" else attrgetter(name)
+        fields[name] = _header_pairs if name == "headers" else attrgetter(name)
     for selection in selections:
         name, _, selector = (part.strip() for part in selection.partition("="))
         if not selector or not re.fullmatch(r"\w[\w .-]*", name):
@@ -62,6 +62,11 @@ def csv_lines(pages: Iterable[Page], fields: Fields) -> Iterator[str]:
     yield _csv_line(fields)
     for page in pages:
         yield _csv_line(read(page) for read in fields.values())
+
+
+def _header_pairs(page: Page) -> list[tuple[str, str]]:
+    """The names are a subclass of `str`, which the JSON encoder refuses."""
+    return [("".join(name), value) for name, value in page.headers.items()]
 
 
 def _selection(selector: str) -> Callable[[Page], list[str]]:

@@ -22,10 +22,10 @@ class _ServedHeaders(StatusAndHeaders):  # type: ignore[misc]
         return bytes(self.to_bytes(filter_func, "latin-1"))
 
 
-def warc_pieces(pages: Iterable[Page]) -> Iterator[bytes]:
+def warc_pieces(pages: Iterable[Page], compressed: bool = True) -> Iterator[bytes]:
     """A response record for each page whose body was kept."""
     with _scratch() as record, _scratch() as payload:
-        writer = WARCWriter(record, gzip=True, warc_version="1.1")
+        writer = WARCWriter(record, gzip=compressed, warc_version="1.1")
         about = {"software": f"antcrawl/{__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record("", about))
         yield from _drain(record)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from antcrawl.api.exports.sitemap import Sitemaps
 
 _FORMATS = ("jsonl", "csv", "markdown", "warc", "sitemap")
-_FORMAT_OF_ENDING = {".csv": "csv", ".warc.gz": "warc", ".warc": "warc", ".xml": "sitemap", "/": "markdown"}
+_FORMAT_OF_ENDING = {".csv": "csv", ".warc": "warc", ".xml": "sitemap", "/": "markdown"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,18 +63,30 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
         elif form == "warc":
             from antcrawl.api.exports.warc import warc_pieces
 
-            Output(path).write(warc_pieces(crawl.pages(since)))
+            Output(path).write(warc_pieces(crawl.pages(since), compressed=not (path or "").lower().endswith(".warc")))
         elif form == "sitemap":
             from antcrawl.api.exports.sitemap import Sitemaps
 
             _write_sitemaps(Sitemaps(crawl.pages(since)), path, arguments.published_at)
         else:
-            Output(path).write(table_lines(store, form, chosen, since))
+            _write_text(Output(path), table_lines(store, form, chosen, since))
     return 0
 
 
 def _format_for(path: str) -> str:
-    return next((form for ending, form in _FORMAT_OF_ENDING.items() if path.lower().endswith(ending)), "jsonl")
+    name = path.lower().removesuffix(".gz")
+    default = "markdown" if os.path.isdir(path) else "jsonl"
+    return next((form for ending, form in _FORMAT_OF_ENDING.items() if name.endswith(ending)), default)
+
+
+def _write_text(output: Output, pieces: Iterable[str]) -> None:
+    output.write(_gzipped(pieces) if (output.path or "").lower().endswith(".gz") else pieces)
+
+
+def _gzipped(pieces: Iterable[str]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=zlib.MAX_WBITS | 16)
+    yield from (packer.compress(piece.encode("utf-8", "backslashreplace")) for piece in pieces)
+    yield packer.flush()
 
 
 def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | None) -> None:
@@ -87,15 +101,16 @@ def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | No
     output = Output(path)
     first = list(sitemaps.next_file())
     if not sitemaps.more:
-        output.write(first)
+        _write_text(output, first)
         return
     if path is None or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError("these pages need several sitemap files and an index; name the index with -o FILE")
-    stem, suffix = os.path.splitext(path)
+    stem = os.path.splitext(path.removesuffix(".gz"))[0]
+    suffix = path.removeprefix(stem)
     parts = [f"{stem}-1{suffix}"]
-    Output(parts[0]).write(first)
+    _write_text(Output(parts[0]), first)
     while sitemaps.more:
         parts.append(f"{stem}-{len(parts) + 1}{suffix}")
-        Output(parts[-1]).write(sitemaps.next_file())
+        _write_text(Output(parts[-1]), sitemaps.next_file())
     base = base or origin_of(sitemaps.first_url or "")
-    output.write(sitemap_index(f"{base}/{quote(os.path.basename(part))}" for part in parts))
+    _write_text(output, sitemap_index(f"{base}/{quote(os.path.basename(part))}" for part in parts))
