@@ -26,7 +26,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"""\s*(["']?#|//\s|;\s+\w|sep=.$)""")
-_TRAILING_COMMENT = re.compile(r"\s+#.*")
+_TRAILING_COMMENT = re.compile(r"(?<!\s)\s+#.*")
 _PADDING = " \t\xa0\u200b\u200e\u200f\u202f\u3000\ufeff\x1a"
 
 

@@ -15,7 +15,7 @@ _VIEW_HEADINGS = [
     re.compile(pattern)
     for pattern in (
         r"(total |screen )?(page ?)?views|weights?|(seiten)?aufrufe|(pages )?vues|vistas|visualizaç?[a-zõ]+",
-        r"(?!.*\b(per|pro|par|por|avg|average|rate)\b)[^/%]*(views|aufrufe|vues)[^/%]*",
+        r"(?!.*\b(per|pro|par|por|avg|average|rate)\b)(?=.*(views|aufrufe|vues))[^/%]*",
         r"hits|visits|clicks|klicks|requests|count|besuche|visites|visitas",
         r"(unique |active |total )?(visitors|users)|sessions|nutzer|besucher",
     )
