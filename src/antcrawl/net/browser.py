@@ -59,7 +59,7 @@ class Browser:
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._chromium: Chromium | None = None
-        self._script = files("antcrawl.net").joinpath("browser.js").read_text()
+        self._script = files("antcrawl.net").joinpath("browser.js").read_text(encoding="utf-8")
 
     async def start(self) -> Chromium:
         """Starts the browser, or starts it again after a crash."""

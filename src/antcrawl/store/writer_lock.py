@@ -33,11 +33,13 @@ class WriterLock:
         holder = ""
         for _ in range(_TRIES):
             file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o644)
-            # With no links left, the last holder removed this file between our open and our lock.
-            if _try_lock(file, exclusive=True) and os.fstat(file).st_nlink:
-                return file
-            holder = os.read(file, 200).decode(errors="replace")
-            os.close(file)
+            with contextlib.ExitStack() as cleanup:
+                cleanup.callback(os.close, file)
+                # With no links left, the last holder removed this file between our open and our lock.
+                if _try_lock(file, exclusive=True) and os.fstat(file).st_nlink:
+                    cleanup.pop_all()
+                    return file
+                holder = os.read(file, 200).decode(errors="replace")
             time.sleep(_TRY_GAP)
         raise StoreError(f"{store} is being written by {holder or 'another process'}")
 
@@ -49,6 +51,8 @@ def is_held(store: Path) -> bool:
         return False
     try:
         return not _try_lock(file, exclusive=False)
+    except OSError:
+        return False
     finally:
         os.close(file)
 
@@ -71,6 +75,6 @@ def _try_lock(file: int, exclusive: bool) -> bool:
             import fcntl
 
             fcntl.flock(file, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-    except OSError:
+    except (BlockingIOError, PermissionError):  # any other error is of a file system without locks
         return False
     return True
