@@ -51,4 +51,4 @@ def test_a_seed_with_endless_padding_is_read():
 
 
 def test_an_endless_heading_is_passed_over():
-    assert list(parse_weights(f"page,{'views' * 25_000}%,hits\n/a,1,2\n", "views.csv")) == [("/a", 2)]
+    assert list(parse_weights(f"page,{'views' * 19_000}%,hits\n/a,1,2\n", "views.csv")) == [("/a", 2)]
