@@ -207,3 +207,15 @@ def test_interrupted_page_is_rendered_on_resuming(site, tmp_path):
         assert finish(process).code == 130
     site["/data"] = "here"
     assert run_cli(*command).code == 1
+
+
+def test_refresh_keeps_a_rendered_copy_when_scripts_get_no_answer(site, tmp_path):
+    store = tmp_path / "site.antcrawl"
+    site["/"] = "<body><script>fetch('/api').then(r => r.text()).then(t => document.body.append(t))</script>"
+    site["/api"] = text("Ants")
+    antcrawl.crawl(site.url, store=store, render="always")
+    site["/api"] = silence
+    changes = antcrawl.refresh(store, timeout=1)
+    assert (changes.changed, changes.failed) == ([], [site.url + "/"])
+    with antcrawl.open_store(store) as pages:
+        assert pages[site.url].text == "Ants"

@@ -10,6 +10,7 @@ from antcrawl.api.status import Status, read_status
 from antcrawl.api.stores import connect_store
 from antcrawl.engine.duplicates import are_near
 from antcrawl.model import want as wants
+from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import typed_url
@@ -54,7 +55,11 @@ class StoredCrawl:
                 yield self._page(record)
 
     def get(self, url: str) -> Page | None:
-        for record in self._store.records([typed_url(url)], ["links"]).values():
+        try:
+            url = typed_url(url)
+        except UsageError:
+            return None
+        for record in self._store.records([url], ["links"]).values():
             if record.result and _belongs(record):
                 return self._page(record)
         return None

@@ -9,6 +9,7 @@ from antcrawl.engine.script_gate import ScriptGate
 from antcrawl.model.body import body_from
 from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
 from antcrawl.model.packing import clean_text, pack
+from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import Errand, Task, Visit
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.net.browser import Browser, RenderError
@@ -90,9 +91,17 @@ class Renderer:
             result.headers = [*others, ("Content-Type", "text/html; charset=utf-8")]
 
     def _warn(self, task: Task, visit: Visit, why: str) -> None:
+        crawling = self._engine.plan.mode == "crawl"
+        if crawling and task.previous and _was_fully_rendered(task.previous):
+            visit.result.reason = Reason.TIMEOUT  # as a failed visit, it leaves the stored copy alone
+            return
         visit.result.warnings = [*visit.result.warnings, ("not-rendered", f"not fully rendered; {why}")]
-        if self._engine.plan.mode == "crawl":
+        if crawling:
             self._engine.dispatcher.notes.setdefault("some pages were not fully rendered; `antcrawl report` lists them")
+
+
+def _was_fully_rendered(result: Result) -> bool:
+    return result.succeeded and result.rendered_text is not None and "not-rendered" not in dict(result.warnings)
 
 
 def _says_nofollow(visit: Visit) -> bool:
