@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
-from antcrawl import crawl
+from antcrawl import crawl, open_store, status
 from antcrawl.api.exports import sitemap
 from antcrawl.api.exports.markdown import FileNames
 from antcrawl.cli.main import main
@@ -206,3 +206,53 @@ def test_bad_requests_are_named_and_the_store_is_untouched(words, cause, capsys)
     assert main(["export", STORE, *words]) == 2
     assert cause in capsys.readouterr().err
     assert Path(STORE).read_bytes() == before
+
+
+def test_headers_are_exported_without_their_secrets(site, export):
+    secret = dict.fromkeys(["Set-Cookie", "X-Auth-Token", "X-Api-Key", "X-CSRF", "Authentication-Info"], "a=hush")
+    plain = {"ETag": '"1"', "WWW-Authenticate": "Basic", "X-Author": "Ant"}
+    site["/"] = Reply("home", headers=secret | plain)
+    crawl(site.url, store=STORE)
+    (home,) = rows(export("--with", "headers"))
+    assert dict(home["headers"]).items() >= (dict.fromkeys(secret, "[hidden]") | plain).items()
+    assert "X-Author: Ant" in export("--with", "headers", "-f", "csv")
+    assert b"hush" not in Path(STORE).read_bytes()
+
+
+def test_a_row_names_the_run_that_fetched_it(site, export):
+    site["/"] = "home"
+    crawl(site.url, store=STORE)
+    assert [row["worker"] for row in rows(export())] == [worker.name for worker in status(STORE).workers]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("x.jsonl", b'{"url"'), ("x.csv", b"url,"), ("x.xml", b"<?xml"), ("x.warc", b"WARC/1.1")]
+)
+def test_a_file_holds_what_its_name_says(site, export, name, start):
+    site["/"] = "home"
+    crawl(site.url, store=STORE)
+    export("-o", name)
+    export("-o", name + ".gz")
+    assert Path(name).read_bytes().startswith(start)
+    assert gzip.decompress(Path(name + ".gz").read_bytes()).startswith(start)
+
+
+def test_an_existing_folder_gets_markdown(site, export):
+    site["/"] = "home"
+    crawl(site.url, store=STORE)
+    Path("pages").mkdir()
+    export("-o", "pages")
+    assert [file.name for file in Path("pages").rglob("*.md")] == ["index.md"]
+
+
+def test_output_never_replaces_the_store_that_the_run_has_made(site):
+    site["/"] = "home"
+    run_cli("crawl", site.url, "--store", STORE, "-o", STORE, "-q").assert_refused("will not overwrite")
+    assert status(STORE).fetched == 1
+
+
+def test_a_store_holds_nothing_under_what_is_no_url(site):
+    site["/"] = "home"
+    crawl(site.url, store=STORE)
+    with open_store(STORE) as pages:
+        assert (site.url + "/#top" in pages, "no such thing" in pages) == (True, False)

@@ -65,7 +65,7 @@ async def run_crawl(
     sites = urls or sites_of_sitemaps(Settings.of({"sitemap": options.get("sitemap")}).sitemap)
     if options.get("store") is None and sites:
         options = {**options, "store": default_store(sites[0])}
-        urls = sites
+        urls = list(sites)
     async with Run("crawl", urls, options) as run:
         store, starts = run.store, run.engine.plan.starts
         retried = reopen_failures(store, starts) if run.planned.resumed else 0
