@@ -85,7 +85,7 @@ class Ordering(Ranking):
 
     def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
         worker = self._engine and self._engine.ledger.worker
-        if worker and self._key == _MEMORY:  # workers must not overwrite each other's
+        if worker and self._store.shared and self._key == _MEMORY:  # workers must not overwrite each other's
             self._recall(f"{_MEMORY}:{worker}")
         # Of several discoveries of one URL, the store takes the score of the first that wants it fetched.
         fresh = {d.url: d for d in reversed(batch.discoveries) if d.url in new and d.want & wants.FETCH}
