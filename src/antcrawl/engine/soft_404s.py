@@ -100,9 +100,8 @@ class Soft404Finder:
             await engine.on_store(self._compare, answers)
         found = await asyncio.gather(*(self._confirm(folder, answer) for folder, answer in answers.items()))
         urls = sorted({url for some in found for url in some})
-        await engine.on_store(
-            engine.store.set_value, f"soft_404s{engine.ledger.worker or ''}", {"run": engine.plan.run, "urls": urls}
-        )
+        key = f"soft_404s{engine.ledger.worker}" if engine.store.shared else "soft_404s"
+        await engine.on_store(engine.store.set_value, key, {"run": engine.plan.run, "urls": urls})
         engine.held_back -= 1
         engine.wake()
 
