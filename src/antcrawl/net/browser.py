@@ -48,7 +48,7 @@ class RenderError(Exception):
 class Browser:
     def __init__(self, settings: Settings, note: Callable[[str], None]) -> None:
         if importlib.util.find_spec("playwright") is None:
-            raise UsageError("--render needs the browser extra: pip install 'antcrawl[browser]'")
+            raise UsageError("--render needs the browser extra: pip install '.[browser]' in antcrawl's folder")
         names = [settings.browser] if settings.browser else _PROGRAMS
         self.program = next(filter(None, map(shutil.which, names)), None)
         if settings.browser and not self.program:
