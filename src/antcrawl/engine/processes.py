@@ -30,7 +30,8 @@ class Process:
 
     def end(self) -> None:
         try:
-            os.kill(self.pid, signal.SIGKILL)
+            if sys.platform != "win32":  # which starts no children
+                os.kill(self.pid, signal.SIGKILL)
             self.wait()
         except (ProcessLookupError, ChildProcessError):
             pass  # a program that ignores SIGCHLD has its children reaped for it
