@@ -33,7 +33,8 @@ class TemplateCompressor:
     def body_from(self, data: bytes, host_name: str) -> Body:
         if not self._learns:
             return body_from(data)
-        host = self._hosts[host_name] = self._hosts.pop(host_name, None) or _Host()
+        host = self._hosts.pop(host_name) if host_name in self._hosts else _Host()
+        self._hosts[host_name] = host
         if len(self._hosts) > _MAX_HOSTS:
             del self._hosts[next(iter(self._hosts))]
         host.pages += 1

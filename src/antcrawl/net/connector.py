@@ -35,29 +35,29 @@ class _Handler(ResponseHandler):
     """aiohttp makes and cancels a timer at every read. This moves a deadline, which one timer looks at now and then."""
 
     _deadline: float | None = None
-    _timer: asyncio.TimerHandle | None = None
+    _watch: asyncio.TimerHandle | None = None
 
     def _reschedule_timeout(self) -> None:
         if timeout := self._read_timeout:
             self._deadline = time.monotonic() + timeout
-            self._timer = self._timer or self._loop.call_later(timeout, self._look_at_deadline)
+            self._watch = self._watch or self._loop.call_later(timeout, self._look_at_deadline)
 
     def _drop_timeout(self) -> None:
         self._deadline = None
-        if self._timer and self.transport is None:
-            self._timer.cancel()
-            self._timer = None
+        if self._watch and self.transport is None:
+            self._watch.cancel()
+            self._watch = None
 
     def connection_lost(self, exc: BaseException | None) -> None:
         super().connection_lost(exc)
         self._drop_timeout()
 
     def _look_at_deadline(self) -> None:
-        self._timer = None
+        self._watch = None
         if self._deadline is None:
             return
         if (left := self._deadline - time.monotonic()) > 0:
-            self._timer = self._loop.call_later(max(left, 0.001), self._look_at_deadline)
+            self._watch = self._loop.call_later(max(left, 0.001), self._look_at_deadline)
         else:
             self._on_read_timeout()
 
@@ -67,7 +67,7 @@ class _BoundedConnector(aiohttp.TCPConnector):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory = functools.partial(_Handler, loop=self._loop)
+        self._factory: Any = functools.partial(_Handler, loop=self._loop)
 
     def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
         super()._release(key, protocol, should_close=should_close)
