@@ -44,6 +44,10 @@ async def run_check(targets: Targets | None, options: Mapping[str, object], prep
         baseline = read_baseline(path)
     async with Run("check", targets, options) as run:
         prepare(run)
+        if len(run.engine.plan.web_starts()) > 1:
+            from antcrawl.engine.late_landings import LateLandings
+
+            LateLandings(run.engine)
         if "soft-404" not in run.engine.settings.ignore_warning:
             Soft404Finder(run.engine, run.render)
         ending, failure = None, None

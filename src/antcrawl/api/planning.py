@@ -1,5 +1,6 @@
 """Decides what a run is: a new crawl, the rest of a stored one, or a new round of a finished check."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,10 @@ _SCOPE_OPTIONS = (
 )
 # These decide what a visit keeps, so pages already visited would not match.
 _FIXED_OPTIONS = ("assets", "no_bodies", "strip_param", "keep_params", "remap")
+# A change to any of these makes the stored links of an unchanged page out of date.
+_READING_OPTIONS = ("strip_param", "remap", "render")
+_URL_OPTIONS = ("base_url", "sitemap", "auth_host", "exclude_prefix")
+_USERINFO = re.compile(r"^(\w+://)?[^/]*@")
 
 
 @dataclass
@@ -53,18 +58,28 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
     # A check is what its command line says; a crawl remembers its settings.
     remembers = stored is not None and (stored.mode == "crawl" or not starts.urls)
     settings = Settings.of(stored.settings if stored and remembers else {}, {"auth": starts.auth}, options)
-    plan = Plan(mode or "crawl", starts.urls, starts.mounts, settings.to_save(), 0, has_credentials(settings))
+    plan = Plan(
+        mode or "crawl",
+        starts.urls,
+        starts.mounts,
+        _without_passwords(settings.to_save()),
+        0,
+        has_credentials(settings),
+    )
     plan.started_at = time.time()
     if stored is None:
         return Planned(plan, settings)
     if stored.has_credentials and not plan.has_credentials:
         raise UsageError(f"{store.label} was made with credentials, which are never stored; give them again to go on")
-    plan.mode, plan.run = stored.mode, stored.run
+    plan.mode, plan.run, plan.read_alike_since = stored.mode, stored.run, stored.read_alike_since
     if remembers:
         plan.starts, plan.mounts = list(dict.fromkeys(stored.starts + starts.urls)), stored.mounts
         plan.networks = 0 if mode else stored.networks
     if mode == "check" and (plan.mounts or not store.backlog(1)) and not store.get_value("restarting"):
         plan.run += 1
+        before = Settings.of(stored.settings)
+        if any(getattr(before, name) != getattr(settings, name) for name in _READING_OPTIONS):
+            plan.read_alike_since = plan.run
         return Planned(plan, settings, restart=True, keep_visits=False)
     plan.started_at = stored.started_at
     return _resume(store, stored, Planned(plan, settings, resumed=True))
@@ -85,6 +100,15 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
     if changed:
         planned.notes.append(f"applying the change of {', '.join(changed)} to the pages already in {store.label}")
     return planned
+
+
+def _without_passwords(saved: dict[str, object]) -> dict[str, object]:
+    for name in _URL_OPTIONS:
+        if isinstance(value := saved.get(name), str):
+            saved[name] = _USERINFO.sub(r"\1", value)
+        elif isinstance(value, tuple):
+            saved[name] = tuple(_USERINFO.sub(r"\1", url) for url in value)
+    return saved
 
 
 def _sites(urls: list[str]) -> set[str]:

@@ -10,7 +10,7 @@ from antcrawl.api.file_targets import page_files, repository_root
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
-from antcrawl.model.urls import folder_of, split_userinfo, typed_url
+from antcrawl.model.urls import folder_of, host_of, split_userinfo, typed_url
 from antcrawl.net.folder import MARKDOWN_SUFFIXES, MEDIA_TYPES, url_path
 
 Target = str | os.PathLike[str]
@@ -32,17 +32,24 @@ def as_list(targets: Targets | None) -> list[Target]:
 
 def read_targets(targets: Targets | None, base_url: str | None = None, allow_files: bool = True) -> Starts:
     starts = Starts()
+    logins: dict[str, set[str]] = {}  # by site
     for target in as_list(targets):
         path = _as_path(target) if allow_files or isinstance(target, os.PathLike) else None
         if path is None:
             url, userinfo = split_userinfo(typed_url(os.fspath(target)))
             starts.urls.append(url)
+            of_site = logins.setdefault(host_of(url).removeprefix("www."), set())
             if userinfo:
                 starts.auth = unquote(userinfo if ":" in userinfo else userinfo + ":")
+                of_site.add(starts.auth)
         elif allow_files:
             _add_path(starts, path, base_url)
         else:
             raise UsageError(f"{path} is a path, and a URL is needed here")
+    if starts.auth and (stranger := next((site for site in logins if logins[site] != {starts.auth}), None)):
+        raise UsageError(
+            f"the password in one URL would also go to {stranger}; run them apart, or use --auth if all share it"
+        )
     if base_url and not starts.mounts and starts.urls:
         raise UsageError("--base-url says where a folder or file will be published, but no target is one")
     starts.urls = list(dict.fromkeys(starts.urls))

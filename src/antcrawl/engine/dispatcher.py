@@ -103,11 +103,14 @@ class Dispatcher:
                 self._park(task, origin, now)
                 return
             self._apply_crawl_delay(task.host, permit)
-            refusal = permit.refusal(task.url)
+            refusal = permit.refusal(task.url, has_copy=task.previous is not None and self._plan.mode == "crawl")
         if refusal:
             self._finish_unsent(task, refusal, now)
         elif self._takes_page_budget(task):
-            self._pool.submit(task, errand_for(task, self._cookies.header_for(task.url)))
+            errand = errand_for(task, self._cookies.header_for(task.url))
+            if task.previous and task.previous.run < self._plan.read_alike_since:
+                errand.etag = errand.last_modified = None
+            self._pool.submit(task, errand)
         else:
             self._leave_pending(task, now)
 
@@ -127,7 +130,7 @@ class Dispatcher:
             del self._asked[id(task)]
             if not question.answer.done():
                 question.answer.set_result(visit)
-        elif hop := self._sequel.next_hop(task, visit):
+        elif hop := self._sequel.next_hop(task, visit, self._cookies):
             self.frontier.push(hop, now)
         else:
             if task.want & wants.START:

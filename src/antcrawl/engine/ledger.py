@@ -16,7 +16,9 @@ from antcrawl.model.result import SKIP_REASONS, Reason, Refusal, Result
 from antcrawl.model.rows import Batch, Discovery, Outcome
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import Task, Visit
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.admission import Admission
+from antcrawl.policy.logins import looks_like_login
 from antcrawl.policy.scope import Scope
 from antcrawl.store.protocol import Store
 
@@ -112,16 +114,32 @@ class Ledger:
             entry.targets = [result.location.partition("#")[0]]
             entry.found = list(filter(None, [self.admission.redirect(entry.targets[0], task)]))
         else:
-            if task.want & wants.START and self.scope.add_root(task.url):
-                batch.roots.append(task.url)
-                self._seen.clear()
+            if task.want & wants.START:
+                self._land(task.url, batch)
             if links and task.want & wants.READS:
                 self._enter_links(entry, links)
+                if result.forwards_to and task.want & wants.START:
+                    self._follow_stub(entry, result.forwards_to, batch)
             elif links:
                 got &= ~wants.READS
         batch.discoveries += entry.found
         batch.outcomes.append(Outcome(task.url, got | task.want | wants.LINKED, task.depth, visit))
         return entry
+
+    def _land(self, url: str, batch: Batch) -> None:
+        if self.scope.add_root(url):
+            batch.roots.append(url)
+            self._seen.clear()
+
+    def _follow_stub(self, entry: Entry, url: str, batch: Batch) -> None:
+        """A static host redirects with a page that holds nothing but a meta refresh."""
+        if list(entry.targets) != [url] or not url.startswith(WEB_SCHEMES) or entry.task.host == LOCAL_HOST:
+            return
+        if not self.scope.owns(self._plan.host_key(url)) or looks_like_login(url):
+            return
+        if (found := self.admission.redirect(url, entry.task)) and found.want & wants.FETCH:
+            entry.found = [*entry.found, found]
+            self._land(url, batch)
 
     def _enter_links(self, entry: Entry, links: bytes) -> None:
         unpacked = unpack_targets(links)

@@ -2,10 +2,11 @@
 
 A redirect is normally just an edge to another row, so its destination is fetched once however many URLs lead there.
 It is followed within the task only where the next answer depends on this one: a cookie was set, a start is finding
-where it lands, or a login may have been lost.
+where it lands, a login may have been lost, or the edges form a loop that a newer cookie may open.
 """
 
 import time
+from collections import OrderedDict
 
 from msgspec.structs import replace
 
@@ -15,8 +16,9 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.rules import Rules
 from antcrawl.model.settings import Settings
-from antcrawl.model.task import Task, Visit
+from antcrawl.model.task import MAX_REDIRECTS, Task, Visit
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
+from antcrawl.net.cookies import Cookies
 from antcrawl.policy.admission import Admission
 from antcrawl.policy.credentials import has_site_credentials
 from antcrawl.policy.logins import is_sent_to_login
@@ -26,6 +28,7 @@ from antcrawl.policy.scope import Scope
 _REFUSALS_BEFORE_GIVING_UP = 3
 _429S_BEFORE_GIVING_UP = 6
 _SILENCES_BEFORE_GIVING_UP = 8
+_EDGES_KEPT = 20_000
 
 
 class Sequel:
@@ -35,6 +38,7 @@ class Sequel:
         self._logged_in = has_site_credentials(settings)
         self._strikes: dict[str, int] = {}  # by host: bad answers in a row
         self._given_up: dict[str, Result] = {}
+        self._edges: OrderedDict[str, str] = OrderedDict()  # the latest redirects that were left to other rows
 
     def given_up(self, host: str) -> Result | None:
         """The result for any URL on a host that is no longer asked."""
@@ -49,14 +53,14 @@ class Sequel:
             return None
         return retry_wait(task.attempt, self._settings.max_retries, visit.retry_after)
 
-    def next_hop(self, task: Task, visit: Visit) -> Task | None:
+    def next_hop(self, task: Task, visit: Visit, cookies: Cookies) -> Task | None:
         """Raises `LoginError` when the chain ends at a login page."""
         location = visit.result.location
         first = task.trail[0][0] if task.trail else task
         watches_login = task.host != LOCAL_HOST and bool(
             first.want & wants.START or (self._plan.has_credentials and self._sends_login(first))
         )
-        if location and (watches_login or visit.set_cookies or task.trail):
+        if location and (watches_login or visit.set_cookies or task.trail or self._may_open(task, location, cookies)):
             found = self._admission.redirect(location.partition("#")[0], task)
             if found and found.want & wants.FETCH:
                 trail = (*task.trail, (task, visit))
@@ -76,12 +80,22 @@ class Sequel:
             statuses = [hop.result.status for _, hop in (*task.trail, (task, visit)) if hop.result.location]
             if is_sent_to_login(first.url, landed, statuses, visit.result.asks_password):
                 advice = (
-                    "the credentials no longer work"
+                    "the credentials no longer work (if they never opened this URL, --exclude it)"
                     if self._plan.has_credentials
                     else "pass --cookies, --auth or --header"
                 )
                 raise LoginError(f"{first.url} leads to the login page {landed.partition('?')[0]}; {advice}")
         return None
+
+    def _may_open(self, task: Task, location: str, cookies: Cookies) -> bool:
+        """Note an edge. True if it closes a loop that may only have been met before some cookie was set."""
+        if len(self._edges) >= _EDGES_KEPT:
+            self._edges.popitem(last=False)
+        self._edges[task.url] = location.partition("#")[0]
+        chain = [task.url]
+        while (url := self._edges.get(chain[-1])) and url not in chain and len(chain) <= MAX_REDIRECTS:
+            chain.append(url)
+        return url == task.url and any(map(cookies.header_for, chain))
 
     def _sends_login(self, task: Task) -> bool:
         return self._scope.owns(task.host) and (self._logged_in or bool(self._rules.headers_for(task.url)))

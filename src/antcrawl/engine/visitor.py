@@ -23,10 +23,11 @@ from antcrawl.net.failures import FetchError, UnknownIssuer
 from antcrawl.net.folder import MEDIA_TYPES, Folder
 from antcrawl.net.preload import preload_aiohttp
 from antcrawl.parse.html import says_nofollow
-from antcrawl.parse.media import Format, format_of, split_content_type
+from antcrawl.parse.media import Format, format_of, sniff, split_content_type
 from antcrawl.parse.wording import is_empty_shell
 from antcrawl.policy.credentials import Credentials
 from antcrawl.policy.retry import RETRY_STATUSES
+from antcrawl.policy.secret_headers import is_secret_header
 from antcrawl.policy.walls import WALL_BYTES, WALL_STATUSES, WALL_TITLES, wall_in_headers, wall_in_page
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ if TYPE_CHECKING:
 
 # A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap.
 _CHEAP_BYTES, _CHEAP_SECONDS = 1 << 20, 1.0
+_SNIFFED_BYTES = 1445  # as in browsers
 _PAGE_FORMATS = (Format.HTML, Format.XHTML, Format.UNKNOWN)
-_SECRET_HEADERS = ("set-cookie", "set-cookie2", "authorization", "authentication-info", "cookie")
 
 
 class Visitor:
@@ -152,8 +153,7 @@ class Visitor:
             visit.set_cookies = [clean_text(value) for value in response.headers.getall("Set-Cookie")]
         if self._crawling:
             result.headers = [
-                (name, "[hidden]" if name.lower() in _SECRET_HEADERS else value)
-                for name, value in response.header_list()
+                (name, "[hidden]" if is_secret_header(name) else value) for name, value in response.header_list()
             ]
         if response.status >= 300:
             visit.transient = response.status in RETRY_STATUSES
@@ -178,8 +178,10 @@ class Visitor:
         if response.status in WALL_STATUSES and response.status > 299 and form in _PAGE_FORMATS:
             await self._read_refusal(visit, response, keeps)
             return
+        sniffs = form is Format.UNKNOWN and not (self._crawling or errand.want & (wants.STYLE | wants.SITEMAP))
+        download = _download_if_html if sniffs else _download
         if errand.want & result.lacks & wants.READS:
-            data = await _download(response, result, limit)
+            data = await download(response, result, limit)
         elif keeps:
             await self._stream_to_body(visit, response)
             return
@@ -187,7 +189,7 @@ class Visitor:
             wanted = errand.want & wants.ANCHORS
             try:
                 async with asyncio.timeout(settings.max_request_time / 2 if wanted else _CHEAP_SECONDS):
-                    data = await _download(response, result, limit if wanted else _CHEAP_BYTES)
+                    data = await download(response, result, limit if wanted else _CHEAP_BYTES)
             except (FetchError, TimeoutError):
                 return  # the link works; only its fragments stay unknown
             if result.truncated and not wanted:
@@ -255,12 +257,27 @@ async def _download(response: Response, result: Result, limit: int) -> bytes:
     return b"".join(chunks)
 
 
-async def _pour(response: Response, result: Result, limit: int, write: Callable[[bytes], None]) -> None:
+async def _download_if_html(response: Response, result: Result, limit: int) -> bytes:
+    """Of any other body without a type, only enough to tell."""
+    data = bytearray()
+
+    def write(chunk: bytes) -> bool:
+        undecided = len(data) < _SNIFFED_BYTES
+        data.extend(chunk)
+        return undecided and len(data) >= _SNIFFED_BYTES and sniff(bytes(data)) is not Format.HTML
+
+    await _pour(response, result, limit, write)
+    return bytes(data)
+
+
+async def _pour(response: Response, result: Result, limit: int, write: Callable[[bytes], bool | None]) -> None:
+    """`write` returns True once it has had enough."""
     async with aclosing(response.chunks()) as chunks:
         async for chunk in chunks:
             if result.size + len(chunk) > limit:
                 write(chunk[: limit - result.size])
                 result.size, result.truncated = limit, True
                 return
-            write(chunk)
             result.size += len(chunk)
+            if write(chunk):
+                return

@@ -31,6 +31,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     networks: int = 0
     has_credentials: bool = False
     run: int = 1
+    read_alike_since: int = 0  # the links that runs before this one kept were read under other options
     started_at: float = 0.0
     refreshing: bool = False  # of one run, never stored
 

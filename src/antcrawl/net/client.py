@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import ssl
 import time
+from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, cast
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 import aiohttp
 from aiohttp.connector import Connection
@@ -17,7 +18,7 @@ from yarl import URL
 from antcrawl.model.packing import clean_text
 from antcrawl.model.result import Reason
 from antcrawl.model.settings import Settings
-from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join
+from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join, split_userinfo
 from antcrawl.net.connector import direct_connector, socks_connector
 from antcrawl.net.decoding import ACCEPT_ENCODING, Decoder
 from antcrawl.net.failures import VETO_MARK, FetchError, explain
@@ -165,6 +166,9 @@ class HttpClient:
         self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", body: Any = None
     ) -> Response:
         """Send a request and wait for the head of its reply. Raises `FetchError`."""
+        address = url
+        if "@" in url:
+            address, headers = _with_login_as_header(url, headers or {})
         proxy = self._routes.proxy_for(url)
         options: dict[str, Any] = {}
         if url.startswith("https:") or (proxy or "").startswith("https:"):
@@ -178,7 +182,7 @@ class HttpClient:
         session = self._sessions.get(proxy) or self._new_session(proxy)
         try:
             reply = await session.request(
-                method, as_written(url), headers=headers, data=body, allow_redirects=False, **options
+                method, as_written(address), headers=headers, data=body, allow_redirects=False, **options
             )
         except Exception as error:
             if not isinstance(error, _FAULTS) and not type(error).__module__.endswith("socks._errors"):
@@ -209,6 +213,15 @@ class HttpClient:
             max_headers=30_000,
         )
         return session
+
+
+def _with_login_as_header(url: str, headers: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
+    """The HTTP library refuses some logins that browsers send, and any beside an Authorization header."""
+    address, userinfo = split_userinfo(url)
+    if userinfo is None or any(name.lower() == "authorization" for name in headers):
+        return address, headers
+    login = unquote_to_bytes(userinfo if ":" in userinfo else userinfo + ":")
+    return address, {**headers, "Authorization": "Basic " + b64encode(login).decode()}
 
 
 def as_written(url: str) -> URL:

@@ -10,7 +10,8 @@ from antcrawl.model.result import Reason, Refusal
 from antcrawl.model.rows import Discovery
 from antcrawl.model.settings import Settings
 from antcrawl.model.task import MAX_REDIRECTS, Task
-from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES, target_of, typed_url
+from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES
+from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.policy.logins import looks_like_action
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
@@ -21,6 +22,7 @@ _MAX_SITEMAP_NESTING = 5
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
+_HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from robots")
 
 
 class Admission:
@@ -28,8 +30,7 @@ class Admission:
         self._plan, self._settings, self._scope = plan, settings, scope
         self._checking = plan.mode == "check"
         self._include = [re.compile(pattern) for pattern in settings.include]
-        self._exclude = [re.compile(pattern) for pattern in settings.exclude]
-        self._excluded_prefixes = tuple(_as_prefix(prefix) for prefix in settings.exclude_prefix)
+        self._excluded = Exclusions(plan, settings).refusal
         self.follow: Callable[[str], object] | None = None  # a caller's last word on a URL
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 
@@ -45,9 +46,8 @@ class Admission:
         """None if the link is of no interest to this crawl."""
         if kind & kinds.INVALID:
             problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
-            return self._refuse(
-                Discovery(url, "", wants.LINKED, parent.depth + 1), Refusal(Reason.INVALID_URL, problem)
-            )
+            refusal = self._excluded(url) or Refusal(Reason.INVALID_URL, problem)
+            return self._refuse(Discovery(url, "", wants.LINKED, parent.depth + 1), refusal)
         want = wants.LINKED
         if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:
             want |= wants.ANCHORS
@@ -76,7 +76,7 @@ class Admission:
     def _is_left_out(self, url: str) -> bool:
         if self._avoids_actions and looks_like_action(url):
             return True
-        return bool(self._include) and not any(pattern.search(url) for pattern in self._include)
+        return bool(self._include) and not first_match(self._include, url)
 
     def redirect(self, url: str, parent: Task) -> Discovery | None:
         want = parent.want & wants.PASSED_BY_REDIRECTS
@@ -94,6 +94,8 @@ class Admission:
         host = found.host = self._plan.host_key(url)
         if refusal := self._excluded(url):
             return self._refuse(found, refusal)
+        if url.endswith("/cdn-cgi/l/email-protection"):
+            return self._refuse(found, _HIDDEN_MAIL)
         is_start = bool(found.want & wants.START)
         own = is_start or self._scope.owns(host)
         if not own and self._settings.no_external and not found.want & wants.SITEMAP:
@@ -122,22 +124,13 @@ class Admission:
             return False
         if self._settings.depth is not None and found.depth > self._settings.depth:
             return False
-        if self._include and not any(pattern.search(found.url) for pattern in self._include):
+        if self._include and not first_match(self._include, found.url):
             return False
         return self._scope.contains(found.url, found.host)
 
     def _keeps_asset(self, kind: int) -> bool:
         """What a page in scope embeds belongs to it, wherever on the site it lives."""
         return self._settings.assets and bool(kind & kinds.ASSET)
-
-    def _excluded(self, url: str) -> Refusal | None:
-        for pattern in self._exclude:
-            if pattern.search(url):
-                return Refusal(Reason.EXCLUDED, f"matches --exclude {pattern.pattern}")
-        for prefix in self._excluded_prefixes:
-            if (target_of(url) if prefix.startswith("/") else url).startswith(prefix):
-                return Refusal(Reason.EXCLUDED, f"starts with --exclude-prefix {prefix}")
-        return None
 
     def _refuse(self, found: Discovery, refusal: Refusal) -> Discovery | None:
         """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads."""
@@ -146,7 +139,3 @@ class Admission:
         found.want &= wants.LINKED | wants.START
         found.refusal = refusal
         return found
-
-
-def _as_prefix(text: str) -> str:
-    return text if text.startswith(("/", "file:")) else typed_url(text)

@@ -9,7 +9,7 @@ from urllib.parse import unquote_plus
 
 from antcrawl.model.errors import UsageError
 from antcrawl.model.settings import Settings
-from antcrawl.model.urls import WEB_SCHEMES, normalize, typed_url
+from antcrawl.model.urls import WEB_SCHEMES, normalize, split_userinfo, typed_url
 
 TRACKING_PARAMETERS = (
     *("utm_*", "mtm_*", "pk_campaign", "pk_kwd", "gclid", "gclsrc", "gad_source", "gbraid", "wbraid", "dclid"),
@@ -41,7 +41,9 @@ def remappings(rules: Iterable[str]) -> list[tuple[str, str]]:
                     raise UsageError(f"{new!r} is not a folder")
                 new = normalize("file:///" + Path(new).resolve().as_posix().lstrip("/")) or new
             else:
-                new = typed_url(new)
+                new, userinfo = split_userinfo(typed_url(new))
+                if userinfo:
+                    raise UsageError("a password here would be in every report; give it with --auth and --auth-host")
             pairs.append((typed_url(old).rstrip("/"), new.rstrip("/")))
         except UsageError as error:
             raise UsageError(f"--remap: {error}") from None

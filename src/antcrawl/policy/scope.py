@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, hostname_of
@@ -27,7 +28,7 @@ class Scope:
             return False
         self._roots[url] = None
         host = self._plan.host_key(url)
-        self._prefixes.setdefault(host, set()).add(prefix_of(url))
+        self._prefixes.setdefault(host, set()).add(unquote(prefix_of(url)))
         if self.kind == "domain" and host != LOCAL_HOST:
             self._domains.add(domain_of(host))
         return True
@@ -52,9 +53,20 @@ class Scope:
         if not prefixes:
             return False
         path = url.partition("?")[0] + "/"
+        if "%" in path:  # sites differ in what they escape, and in which letter case
+            path = unquote(path)
         if len(prefixes) < 8:
             return path.startswith(tuple(prefixes))
         return any(path[: slash.end()] in prefixes for slash in re.finditer("/", path))
+
+    def covers(self, roots: Iterable[str]) -> bool:
+        """Would these roots add nothing?"""
+        for root in roots:
+            host = self._plan.host_key(root)
+            widest = prefix_of(root) if self.kind == "prefix" else root
+            if root not in self._roots and not (self.owns(host) and self.contains(widest, host)):
+                return False
+        return True
 
     def describe(self) -> str:
         web_roots = [root for root in self._roots if root.startswith(WEB_SCHEMES) and not self._plan.mount_of(root)]

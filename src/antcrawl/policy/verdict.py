@@ -1,5 +1,6 @@
 """From what happened to what it means for a link."""
 
+import re
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -11,6 +12,7 @@ NO_ROUTE = "the network is unreachable"
 NO_NETWORK = "not checked: this machine seems to have no network"
 
 _WALLS = frozenset({401, 403, 407, 408, 451})
+_PARAMETER = re.compile(r"[\w.?-]+=")
 
 
 class Judgement(NamedTuple):
@@ -71,6 +73,8 @@ def judge_fragment(
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the code host adds this part by script")
     if written.startswith(("/", "!")):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
+    if has_scripts and _PARAMETER.match(written):
+        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
     if is_shell:
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the page is empty until its scripts have run")
     nearest = _nearest(decoded, anchors)

@@ -10,6 +10,7 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Verdict
 from antcrawl.model.settings import Settings
 from antcrawl.parse.saved_text import read_saved_text
+from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destinations
 from antcrawl.report.findings import page_name
@@ -77,6 +78,7 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
     ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
     requested = {row.url for row in rows}
     unsettled = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
+    exclusions = Exclusions(plan, run)
     read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
 
     def was_passed_over(source: Source) -> bool:
@@ -84,7 +86,7 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
 
     def is_settled(url: str) -> bool:
         page, _, fragment = url.partition("#")
-        if page in unsettled or (fragment and run.no_fragments):
+        if page in unsettled or (fragment and (run.no_fragments or exclusions.refusal(url))):
             return False
         return (page in requested and not fragment) or not any(map(was_passed_over, gone[url].sources))
 

@@ -15,9 +15,11 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.settings import Settings
+from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.parse.resolver import serialize_fragment
+from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
-from antcrawl.policy.verdict import NO_NETWORK, Judgement
+from antcrawl.policy.verdict import NO_NETWORK, Judgement, judge_refusal
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.fragments import faulty_fragments
 from antcrawl.report.history import broken_since, root_of
@@ -63,6 +65,7 @@ class _Findings:
         self._warnings = Warnings(
             store, plan, self._destinations, (*self._run.ignore_warning, *settings.ignore_warning)
         )
+        self._exclusions = Exclusions(plan, self._run)
         self._summary = Summary(scope=self._scope.describe())
         self._verdicts: Counter[Verdict] = Counter()
         self._skips: Counter[str] = Counter()
@@ -70,9 +73,10 @@ class _Findings:
         self._listed_fragments: dict[str, dict[str, Link]] = {}
         self._traps: Counter[str] = Counter()
         self._robots_bans: set[str] = set()
-        self._beyond_depth = 0
+        self._beyond_depth = self._beside_start = 0
         self._start_faults: list[str] = []
         self._starts_read = 0
+        self._forwarding: str | None = None
 
     def build(self) -> Report:
         starts = set(self._plan.starts)
@@ -106,6 +110,9 @@ class _Findings:
                     self._summary.pages += 1
                 elif depth_limit is not None and row.depth > depth_limit:
                     self._beyond_depth += self._scope.contains(row.url, self._plan.host_key(row.url))
+                elif self._summary.pages <= 1 and self._run.scope == "prefix" and not self._plan.mounts:
+                    host = self._plan.host_key(row.url)
+                    self._beside_start += self._scope.owns(host) and not self._scope.contains(row.url, host)
 
     def _judge(self, url: str, end: Destination) -> None:
         verdict, reason, _ = end.judgement
@@ -125,9 +132,13 @@ class _Findings:
 
     def _judge_start(self, url: str, end: Destination) -> None:
         result = end.last.current
-        if end.judgement.verdict is Verdict.OK or (result and result.is_page):
+        if result and result.is_page and not (result.reason or result.size) and self._is_blank(end.url):
+            self._start_faults.append(f"{url} is empty, so there is nothing to check")
+        elif end.judgement.verdict is Verdict.OK or (result and result.is_page and result.link_signature):
             if result and not result.lacks & wants.LINKS and (result.is_page or result.link_signature):
                 self._starts_read += 1
+                if (onward := result.forwards_to) and onward.startswith(WEB_SCHEMES):
+                    self._forwarding = None if self._scope.contains(onward, self._plan.host_key(onward)) else onward
             elif self._plan.mode == "check" and result:
                 self._start_faults.append(
                     f"{url} is {result.content_type or 'of no known type'}, not a page with links"
@@ -137,6 +148,11 @@ class _Findings:
         elif end.judgement.reason is not Reason.LIMIT:
             hint = _START_HINTS.get(end.judgement.reason, "")
             self._start_faults.append(f"cannot read {page_name(self._plan, url)}: {end.judgement.message}{hint}")
+
+    def _is_blank(self, url: str) -> bool:
+        """A Refresh header is a link too, and an empty file is a page like any other."""
+        links = self._store.records([url], ["links"])[url].links
+        return not (self._plan.mount_of(url) or (links and unpack_links(links).targets))
 
     def _link(self, url: str, judgement: Judgement, end: Destination) -> Link:
         result = end.last.current
@@ -186,6 +202,9 @@ class _Findings:
             faulty.add(url)
             listed, fragment = self._listed_fragments.setdefault(url, {}), serialize_fragment(written)
             if fragment not in listed:
+                if refusal := self._exclusions.refusal(f"{url}#{fragment}"):
+                    judgement = judge_refusal(refusal)
+                    self._skips[refusal.reason.value] += 1
                 self._verdicts[judgement.verdict] += 1
                 listed[fragment] = self._link(f"{url}#{fragment}", judgement, end)
         return {page: None for url in faulty for page in askers[url]}
@@ -216,7 +235,9 @@ class _Findings:
         summary.ok, summary.broken, summary.unverified, summary.skipped = (self._verdicts[v] for v in Verdict)
         summary.urls = self._verdicts.total()
         summary.skipped_by_reason = dict(sorted(self._skips.items()))
-        links = [*self._listed.values(), *(link for some in self._listed_fragments.values() for link in some.values())]
+        summary.complete &= summary.urls > 0  # else a run died before it had entered its starts
+        fragments = (link for some in self._listed_fragments.values() for link in some.values())
+        links = [*self._listed.values(), *(link for link in fragments if link.is_finding or self._settings.all)]
         links.sort(key=lambda link: (_VERDICT_ORDER[link.verdict], link.url))
         for link in links:
             link.sources.sort(key=lambda source: (source.page, source.line or 0, source.column or 0))
@@ -240,6 +261,10 @@ class _Findings:
         for trap, count in self._traps.most_common(10):
             yield f"trap: {trap} ({count:,} not requested)"
         yield from sorted(self._robots_bans)[:10]
+        if self._summary.pages == 1 and self._forwarding:
+            yield f"the start forwards to {self._forwarding}, which is out of scope; start there to check that site"
+        elif self._summary.pages == 1 and self._beside_start:
+            yield "only the start was read: the pages it links to are outside its folder (--scope host reads them)"
         if self._beyond_depth:
             yield f"--depth {self._run.depth} left the links of {self._beyond_depth:,} more page(s) unread"
 

@@ -1,0 +1,50 @@
+"""The links that the user has ruled out."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.settings import Settings
+from antcrawl.model.urls import split_userinfo, typed_url
+
+_ORIGIN = re.compile(r"[a-z]+://[^/]*")
+
+
+class Exclusions:
+    def __init__(self, plan: Plan, settings: Settings) -> None:
+        self._plan = plan
+        self._patterns = [re.compile(pattern) for pattern in settings.exclude]
+        self._prefixes = [_as_prefix(prefix) for prefix in settings.exclude_prefix]
+
+    def refusal(self, url: str) -> Refusal | None:
+        """`url` may have a fragment, or be the text of an invalid link."""
+        if self._patterns and (pattern := first_match(self._patterns, url)):
+            return Refusal(Reason.EXCLUDED, f"matches --exclude {pattern.pattern}")
+        for prefix in self._prefixes:
+            if unquote(self._path_of(url) if prefix.startswith("/") else url).startswith(unquote(prefix)):
+                return Refusal(Reason.EXCLUDED, f"starts with --exclude-prefix {prefix}")
+        return None
+
+    def _path_of(self, url: str) -> str:
+        """As a link on the site would write it: without a published URL, `/` is the folder."""
+        if url.startswith("file:") and (mount := self._plan.mount_of(url)):
+            return url[len(mount.prefix) - 1 :]
+        return url[origin.end() :] if (origin := _ORIGIN.match(url)) else ""
+
+
+def first_match(patterns: Sequence[re.Pattern[str]], url: str) -> re.Pattern[str] | None:
+    """People write `café` as well as `caf%C3%A9`."""
+    plain = unquote(url)
+    for pattern in patterns:
+        if pattern.search(url) or (plain != url and pattern.search(plain)):
+            return pattern
+    return None
+
+
+def _as_prefix(text: str) -> str:
+    if text.startswith(("/", "file:")):
+        return text
+    _, hash_sign, fragment = text.partition("#")
+    return split_userinfo(typed_url(text))[0] + hash_sign + fragment
