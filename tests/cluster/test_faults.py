@@ -123,3 +123,16 @@ def test_through_mongos_with_the_documented_shard_keys(trial, mongo_folder, clos
     trial.begin(crew, lease=30)
     assert set(trial.end(crew).values()) == {1}
     assert all(server.client.crawl.urls.count_documents({}) > PAGES // 4 for server in (config, shard))
+
+
+def test_worker_told_to_stop_does_not_sit_out_an_outage(site, mongo_folder, closing):
+    server = closing(Mongod(mongo_folder / "gone"))
+    crew = closing(Crew(f"{server.new_store()}?serverSelectionTimeoutMS=1000"))
+    plant_tree(site, PAGES, Pace(slow=0.3))
+    crew.seed(site.url)
+    crew.start("w1")
+    crew.wait_until_all_fetch(["w1"])
+    server.kill()
+    wait_until(lambda: crew.events("w1", "database-lost"))
+    crew.processes["w1"].terminate()
+    assert crew.processes["w1"].wait(60) in (2, 130)  # 2 if it had results that it could not commit

@@ -54,11 +54,11 @@ class Member:
         # The epoch and count of changes: as last read with all shards in hand, and as of the last look for work.
         self._moment: tuple[int, int] | None = None
         self._looked_after: tuple[int, int] | None = None
-        self._connected = True
+        self._connected, self._patience = True, store.database.patience
         self._done = 0
         self._samples = deque([(time.monotonic(), 0)])
         engine.frontier.sharing = Sharing(self._owns, self._admits, self._slots.request)
-        engine.companions += [self._take_part, self._slots.keep, self._watch_backlog]
+        engine.companions += [self._take_part, self._slots.keep, self._watch_backlog, self._hurry_at_the_end]
         self._later_checks, engine.end_checks = engine.end_checks, [self._is_over]
         engine.leads = lambda: self._table.leader == self._beat.session != 0
         engine.listeners.append(self._count)
@@ -66,17 +66,22 @@ class Member:
 
     async def leave(self) -> None:
         """Hand everything back, so that nobody has to wait for the lease to run out."""
-        database = self._store.database
-        patience, database.patience = database.patience, 0.0
         with contextlib.suppress(StoreError):
             if self._roster.trusted_until:
                 await self._slots.give_up()
                 await self._allowance.settle(self._roster.session, self._live, self.limited, leaving=True)
             await self._threads.run(self._roster.leave)
-            database.patience = patience
+            self._store.database.patience = self._patience
         self._store.tenure = None
         self._threads.close()
         self._robots.threads.close()
+
+    async def _hurry_at_the_end(self) -> None:
+        """A worker that was told to stop does not sit out an outage: its rows stay pending."""
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self._store.database.patience = 0.0
 
     async def _take_part(self) -> None:
         self._allowance.reset()

@@ -59,15 +59,16 @@ class Connection:
         return self._database[name]
 
     def attempt(self, work: Callable[[], T]) -> T:
-        give_up_at = None
+        failing_since = None
         while True:
             try:
                 return work()
             except (errors.PyMongoError, BSONError) as error:
-                if give_up_at is None and self.patience and _is_passing(error):
+                if failing_since is None and self.patience and _is_passing(error):
                     self.on_outage(self._explain(error))
-                give_up_at = give_up_at or time.monotonic() + self.patience
-                if not _is_passing(error) or time.monotonic() >= give_up_at or self._closed.wait(_RETRY_SECONDS):
+                failing_since = failing_since or time.monotonic()
+                too_long = time.monotonic() - failing_since >= self.patience  # which another thread may shorten
+                if not _is_passing(error) or too_long or self._closed.wait(_RETRY_SECONDS):
                     raise StoreError(self._explain(error)) from None
 
     def find(self, name: str, query: Mapping[str, Any], fields: Any = None, **options: Any) -> list[Document]:
