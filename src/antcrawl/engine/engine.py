@@ -176,7 +176,11 @@ class Engine:
 
     def _sync_at(self) -> float:
         """When to commit and refill: soon if a host would run dry, else once a batch has gathered."""
-        if self.frontier.wants_refill or len(self._finished) >= _COMMIT_TASKS:
+        if len(self._finished) >= _COMMIT_TASKS:
+            return self._may_sync_at
+        if self.frontier.active >= self.settings.concurrency > 1:  # no slot waits for what a commit would bring
+            return self._may_sync_at + _COMMIT_SECONDS if self._finished else float("inf")
+        if self.frontier.wants_refill:
             return self._may_sync_at
         return max(self._commit_due, self._may_sync_at) if self._finished else float("inf")
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from antcrawl.engine.revisits import carry_over
+from antcrawl.engine.seen import Seen
 from antcrawl.model import want as wants
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
@@ -22,7 +23,6 @@ from antcrawl.policy.logins import looks_like_login
 from antcrawl.policy.scope import Scope
 from antcrawl.store.protocol import Store
 
-_SEEN_LIMIT = 120_000  # URLs remembered, to spare the store most look-ups
 _SEED_BATCH = 5_000
 
 Finished = tuple[Task, Visit | None]  # no visit: replay the stored result
@@ -57,7 +57,7 @@ class Ledger:
         self.admission = Admission(plan, settings, self.scope)
         self.worker: str | None = None
         self._templates: set[str] = set()  # already in the store
-        self._seen: dict[str, int] = {}  # depth << 8 | the link kinds already entered
+        self._seen = Seen()  # depth << 8 | the link kinds already entered
 
     def seed(self, discoveries: list[Discovery]) -> Counter[str]:
         added: Counter[str] = Counter()
@@ -144,14 +144,13 @@ class Ledger:
     def _enter_links(self, entry: Entry, links: bytes) -> None:
         unpacked = unpack_targets(links)
         entry.targets, entry.kinds = unpacked.targets, unpacked.kinds
-        task, signature, seen = entry.task, entry.result.link_signature, self._seen
-        if len(seen) > _SEEN_LIMIT:
-            seen.clear()
+        task, signature, seen, older = entry.task, entry.result.link_signature, self._seen.recent, self._seen.older
+        self._seen.make_room()
         depth = task.depth + (not task.want & wants.SITEMAP)
         deeper = (depth + 1) << 8
         entry.found = found = []
         for url, kind in zip(unpacked.targets, unpacked.kinds, strict=True):
-            known = seen.get(url, deeper)
+            known = seen.get(url) or older(url) or deeper
             if known < deeper and known & kind == kind:
                 continue
             discovery = self.admission.link(url, kind, task, signature)
@@ -189,7 +188,7 @@ class Ledger:
             bookkeeper.amend(entries, batch, new)
         for found in news:
             if found.refusal and found.refusal.reason is Reason.TRAP:
-                self._seen.pop(found.url, None)
+                self._seen.forget(found.url)
         self._slim_down(batch)
         self._store.commit(batch)
         return added
