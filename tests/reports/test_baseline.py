@@ -141,3 +141,12 @@ def test_broken_since_the_first_of_unbroken_failures(site):
     assert since() == {"/void": first, "/wavers": None}
     for name in ("text", "html", "markdown", "junit", "sarif", "github"):
         assert f"broken since {first[:10]}" in read_report("s").render(name)
+
+
+def test_a_run_that_fails_does_not_replace_its_own_baseline(site, old):
+    site["/"] = anchors("/gone")
+    baseline = old(site.url)
+    before = baseline.read_text()
+    site["/"] = status(404)
+    assert run_cli("check", site.url, "--baseline", baseline, "-o", baseline).code == 2
+    assert baseline.read_text() == before

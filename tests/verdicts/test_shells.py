@@ -37,7 +37,7 @@ def test_shells_earn_one_hint_and_their_fragments_no_alarm(site):
 
 def test_missing_extra_is_named(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright", None)
-    with pytest.raises(UsageError, match=r"antcrawl\[browser\]"):
+    with pytest.raises(UsageError, match="the browser extra"):
         check(site.url, render=True)
     assert site.log == []
 

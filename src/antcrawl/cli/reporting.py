@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, note
@@ -26,11 +27,12 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 class ReportOutputs:
     """Built before the work starts, so that a bad file name costs nothing."""
 
-    def __init__(self, arguments: argparse.Namespace, store: object = None) -> None:
+    def __init__(self, arguments: argparse.Namespace, options: Mapping[str, object], store: object) -> None:
+        self._baseline = options.get("baseline")
         self._quiet, self._verbose = arguments.quiet, arguments.verbose
         self._outputs = [(Output(path), chosen) for path, chosen in _formats_by_path(arguments).items()]
         for output, _ in self._outputs:
-            if output.path and store and os.path.realpath(output.path) == os.path.realpath(str(store)):
+            if _is_file(output, store):
                 raise UsageError(f"cannot write {output.path}: it is the store")
 
     def finish(self, report: Report) -> int:
@@ -41,6 +43,9 @@ class ReportOutputs:
         failed = False
         # Files go first: standard output may be a pipe that closes early.
         for output, chosen in sorted(self._outputs, key=lambda pair: pair[0].path is None):
+            if (report.error or report.interrupted) and _is_file(output, self._baseline):
+                note(f"{output.path} is left as it was: a run that did not finish makes no baseline")
+                continue
             as_text = chosen.name == "text"
             try:
                 output.write(render_text(report, output.colour, self._verbose) if as_text else chosen.render(report))
@@ -53,6 +58,10 @@ class ReportOutputs:
         elif len(paths) == len(self._outputs) and not (self._quiet or failed):
             note(f"{headline(report)}; wrote {', '.join(paths)}")
         return 2 if failed else report.exit_code
+
+
+def _is_file(output: Output, path: object) -> bool:
+    return bool(output.path and path and os.path.realpath(output.path) == os.path.realpath(str(path)))
 
 
 def _formats_by_path(arguments: argparse.Namespace) -> dict[str, Format]:

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
         if arguments.verbose and not arguments.quiet:
             run.engine.listeners.append(log_requests)
 
-    outputs = ReportOutputs(arguments, options.get("store"))
+    outputs = ReportOutputs(arguments, options, options.get("store"))
     prepare_process(arguments.targets, options)
     with Console(arguments.quiet or arguments.verbose) as console:
         report = run_loop(run_check(arguments.targets, options, prepare))

@@ -13,5 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.api.reporting import read_report
 
-    outputs = ReportOutputs(arguments, arguments.store)
+    outputs = ReportOutputs(arguments, options, arguments.store)
     return outputs.finish(read_report(arguments.store, **options))
