@@ -93,9 +93,8 @@ def main() -> int:
     print(f"{hardware()}.\n\n{markdown_table(header, [row for _, rows in results for row in rows])}\n", flush=True)
     small, large = results[0][0], results[-1][0]
     rate = shapes[-1].pages / large.wall_seconds / (shapes[0].pages / small.wall_seconds)
-    print(
-        f"The largest keeps {rate:.0%} of the smallest's rate, in {large.peak_bytes / small.peak_bytes:.2f} of its memory."
-    )
+    memory = large.peak_bytes / small.peak_bytes
+    print(f"The largest keeps {rate:.0%} of the smallest's rate, in {memory:.2f} times its memory.")
     if not arguments.crawl_only:
         print(f"After kill -9 it is fetching again in {_seconds_to_resume(shapes[-1]):.2f} s.")
     return 0

@@ -56,7 +56,8 @@ def lines() -> Iterator[str]:
         yield f"\n### {group[0].upper()}{group[1:]}\n\n| flag | meaning | commands |\n|---|---|---|"
         for name, option in OPTIONS.items():
             if option.group == group:
-                yield f"| {_spelling(settings[name])} | {_cell(settings[name].help or '')} | {', '.join(option.commands)} |"
+                action = settings[name]
+                yield f"| {_spelling(action)} | {_cell(action.help or '')} | {', '.join(option.commands)} |"
 
 
 def render() -> str:
