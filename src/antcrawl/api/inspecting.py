@@ -14,7 +14,7 @@ from antcrawl.model.links import unpack_links, unpack_places
 from antcrawl.model.urls import origin_of, split_userinfo, typed_url
 from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.report.destinations import Destinations
-from antcrawl.report.findings import page_name
+from antcrawl.report.sources import page_name
 
 
 @dataclass(frozen=True, slots=True)

@@ -155,7 +155,7 @@ class Reader:
         )
         result.lacks &= ~wants.ANCHORS
         if document.anchors is not None:
-            visit.anchors = pack(document.anchors)
+            visit.anchors = pack(document.anchors, quickly=not self._crawling)
         if (collected := document.collected) is None:
             return
         result.lacks &= ~(wants.LINKS | wants.STYLE)
@@ -169,7 +169,7 @@ class Reader:
             from antcrawl.parse.relinking import relink
 
             links, visit.places = relink(links, visit.places, targets, relocate)
-        visit.links = pack(links)
+        visit.links = pack(links, quickly=not self._crawling)
         if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
 

@@ -83,10 +83,10 @@ def unpack_targets(packed: bytes) -> Targets:
 def pack_places(others: Sequence[tuple[object, ...]], anchors: Anchors | None = None) -> bytes:
     """`others` are `Place`s, or plain tuples like them."""
     references, raws, positions, texts = anchors or Anchors({})
-    if None in positions:
+    if not all(positions):
         positions = [position or (0, 0) for position in positions]
     numbers = struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]
-    return pack((references, " ".join(["", *raws, ""]), numbers, "\0".join(texts), others))
+    return pack((references, " ".join(["", *raws, ""]), numbers, "\0".join(texts), others), quickly=True)
 
 
 def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:

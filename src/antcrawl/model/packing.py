@@ -14,6 +14,7 @@ _WORTH_COMPRESSING = 200
 class _Codecs(threading.local):
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress_quickly = zstandard.ZstdCompressor(level=-4).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
@@ -21,10 +22,12 @@ _codecs = _Codecs()
 _encode = msgspec.msgpack.Encoder().encode
 
 
-def pack(value: object) -> bytes:
+def pack(value: object, quickly: bool = False) -> bytes:
     """For an array. A short one is left uncompressed; its first byte tells it from a frame."""
     encoded = _encode(value)
-    return encoded if len(encoded) < _WORTH_COMPRESSING else _codecs.compress(encoded)
+    if len(encoded) < _WORTH_COMPRESSING:
+        return encoded
+    return _codecs.compress_quickly(encoded) if quickly else _codecs.compress(encoded)
 
 
 def unpack(packed: bytes, decoder: "msgspec.msgpack.Decoder[T]") -> T:

@@ -1,7 +1,7 @@
 """What a parser learns from one body, and the collector that gathers its links."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, repeat
 
@@ -14,6 +14,8 @@ from antcrawl.parse.resolver import Resolver
 MAX_LINKS = 200_000  # on one page
 MAX_LINK_TEXT = 200
 MAX_RAW_LENGTH = 2000  # of a link as written, where it is kept to be quoted
+
+_NO_FRAGMENT = [""]
 
 Position = tuple[int, int] | None
 
@@ -29,6 +31,7 @@ class LinkCollector:
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
         self._anchors = Anchors({})
+        self._written = ""  # the anchors' references in one string
 
     def add(
         self,
@@ -55,22 +58,27 @@ class LinkCollector:
         self, resolver: Resolver, raws: list[str], positions: list[Position], texts: list[str], kind: int
     ) -> None:
         """Add a page's `<a href>` links as columns, working once for each distinct URL. Call it once."""
+        joined = " ".join(raws)
+        odd = set()
+        if joined.count(" ") >= len(raws) > 0 or (
+            len(joined) > MAX_RAW_LENGTH and max(map(len, raws)) > MAX_RAW_LENGTH
+        ):
+            odd = {raw for raw in raws if " " in raw or len(raw) > MAX_RAW_LENGTH}  # the columns cannot hold these
         by_reference: defaultdict[str, list[str]] = defaultdict(list)
-        distinct = dict.fromkeys(raws)
-        for reference, _, fragment in map(str.partition, distinct, repeat("#")):
+        for reference, _, fragment in () if odd else map(str.partition, dict.fromkeys(raws), repeat("#")):
             by_reference[reference].append(fragment)
-        odd = {raw for raw in distinct if _is_odd(raw)} if _any_odd(distinct) else set()
         references = {}
-        known, note = resolver.known, self._note
-        for reference, fragments in () if odd else by_reference.items():
+        known, indexes, target_kinds = resolver.known, self.indexes, self.kinds
+        for reference, fragments in by_reference.items():
             url = known.get(reference) or resolver.target(reference)
             if url is None:
-                odd.update(reference + "#" + fragment for fragment in fragments)
-                odd.add(reference)
-                continue
-            if "" in fragments:
-                fragments = list(filter(None, fragments))
-            references[reference] = note(url, fragments, kind)
+                odd.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
+            elif fragments == _NO_FRAGMENT and url not in indexes:  # the usual case, without a call
+                references[reference] = indexes[url] = len(target_kinds)
+                target_kinds.append(kind)
+            else:
+                references[reference] = self._note(url, list(filter(None, fragments)), kind)
+        self._written = joined
         if odd:
             self._add_with_odd_ones(resolver, odd, raws, positions, texts, kind)
         else:
@@ -97,7 +105,7 @@ class LinkCollector:
 
     def signature(self) -> int:
         """Equal for two pages whose links are written alike, wherever the pages are."""
-        raws = [*self._anchors.raws, *(place[4] for place in self.places[:100])]
+        raws = [self._written, *(place[4] for place in self.places[:100])]
         return xxhash.xxh32_intdigest("\n".join(raws).encode())
 
     def _add_with_odd_ones(
@@ -126,16 +134,6 @@ class LinkCollector:
             else:
                 self.fragments[index] = fragments
         return index
-
-
-def _is_odd(raw: str) -> bool:
-    """Does it need more care than a split at the hash sign?"""
-    return _any_odd([raw])
-
-
-def _any_odd(raws: Collection[str]) -> bool:
-    joined = "".join(raws)
-    return " " in joined or not joined.isprintable() or max(map(len, raws), default=0) > MAX_RAW_LENGTH
 
 
 @dataclass(slots=True)

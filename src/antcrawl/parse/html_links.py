@@ -125,13 +125,18 @@ def _collect_others(
 def _collect_element(
     collector: LinkCollector, resolver: Resolver, element: Element, tag: str, attributes: Iterable[str], page_kind: int
 ) -> None:
-    found = [(name, raw) for name in attributes if (raw := element.attr(name)) and not _is_inert(element, tag, name)]
-    if (srcset := _SRCSET_TAGS.get(tag)) and element.attr(srcset):
+    attr = element.attr
+    found = []
+    for name in attributes:
+        if (raw := attr(name)) and ((name == "src" and tag != "input") or not _is_inert(element, tag, name)):
+            found.append((name, raw))
+    if tag in _SRCSET_TAGS and attr(srcset := _SRCSET_TAGS[tag]):
         found += [(srcset, link.url) for link in element.links() if link.attribute == srcset]
     for attribute, raw in found:
         kind = _kind_of(element, tag, attribute, page_kind)
         if kind and not raw.isspace():
-            text = (element.text.strip()[:MAX_LINK_TEXT] if tag == "a" else "") or _label(element)
+            text = element.text.strip()[:MAX_LINK_TEXT] if tag == "a" else ""
+            text = text or ("" if tag == "script" else _label(element))
             collector.add(resolver, raw, kind, element.position, tag, text, tag in _NAVIGATING_TAGS or tag == "use")
 
 

@@ -13,8 +13,8 @@ from antcrawl.parse.saved_text import read_saved_text
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destinations
-from antcrawl.report.findings import page_name
 from antcrawl.report.model import JSON_VERSION, Link, Report, Source
+from antcrawl.report.sources import page_name
 from antcrawl.store.protocol import Store, load_plan
 
 _HOW = "write one with --format json"

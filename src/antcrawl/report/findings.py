@@ -1,16 +1,13 @@
 """Builds the link report from a store, in two streaming passes: the rows' verdicts, then the pages that hold them."""
 
 import itertools
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
-from urllib.parse import unquote
 
 from antcrawl.model import want as wants
 from antcrawl.model.errors import StoreError
-from antcrawl.model.links import Links, unpack_links, unpack_places
-from antcrawl.model.packing import clean_text
+from antcrawl.model.links import unpack_links
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.rows import Record
@@ -23,8 +20,8 @@ from antcrawl.policy.verdict import NO_NETWORK, Judgement, judge_refusal
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.fragments import faulty_fragments
 from antcrawl.report.history import broken_since, root_of
-from antcrawl.report.model import Link, Report, Source, Summary
-from antcrawl.report.places import records_with_places
+from antcrawl.report.model import Link, Report, Summary
+from antcrawl.report.sources import Sources, page_name
 from antcrawl.report.warnings import Warned, Warnings
 from antcrawl.store.protocol import Store, load_plan
 
@@ -48,14 +45,6 @@ def build_report(store: Store, settings: Settings) -> Report:
     return _Findings(store, plan, settings).build()
 
 
-def page_name(plan: Plan, url: str) -> str:
-    """A page as the user knows it: its path if it is a file, else its URL."""
-    if mount := plan.mount_of(url):
-        relative = unquote(url.removeprefix(mount.prefix), errors="surrogateescape")
-        return clean_text(os.path.normpath(os.path.join(mount.label, relative)))
-    return url
-
-
 class _Findings:
     def __init__(self, store: Store, plan: Plan, settings: Settings) -> None:
         self._store, self._plan, self._settings = store, plan, settings
@@ -66,6 +55,7 @@ class _Findings:
             store, plan, self._destinations, (*self._run.ignore_warning, *settings.ignore_warning)
         )
         self._exclusions = Exclusions(plan, self._run)
+        self._sources = Sources(store, plan)
         self._summary = Summary(scope=self._scope.describe())
         self._verdicts: Counter[Verdict] = Counter()
         self._skips: Counter[str] = Counter()
@@ -172,31 +162,33 @@ class _Findings:
     def _read_pages(self, pages: Iterable[Record]) -> None:
         """Fragments are gathered over many pages, so that each target's anchors are read few times."""
         listed = self._listed.keys()
-        holders: dict[str, None] = {}
         wanted: dict[str, set[str]] = {}
         askers: dict[str, list[str]] = {}
         load = 0
-        for page in pages:
-            links = unpack_links(page.links or b"")
-            self._warn(self._warnings.in_page(page.url, links))
-            if not listed.isdisjoint(links.targets):
-                holders[page.url] = None
-            for index, fragments in () if self._run.no_fragments else links.fragments.items():
-                url = links.targets[index]
-                if url in wanted:
-                    wanted[url].update(fragments)
-                    askers[url].append(page.url)
-                else:
-                    wanted[url], askers[url] = set(fragments), [page.url]
-                    load += 10
-                load += len(fragments)
-            if load > _FRAGMENTS_AT_ONCE or len(holders) > _FRAGMENTS_AT_ONCE:
-                self._quote(holders | self._check_fragments(wanted, askers))
-                holders, wanted, askers, load = {}, {}, {}, 0
-        self._quote(holders | self._check_fragments(wanted, askers))
+        for some in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
+            holders = {}
+            for page in some:
+                links = unpack_links(page.links or b"")
+                self._warn(self._warnings.in_page(page.url, links))
+                if not listed.isdisjoint(links.targets):
+                    holders[page.url] = (page.links, links)
+                for index, fragments in () if self._run.no_fragments else links.fragments.items():
+                    url = links.targets[index]
+                    if url in wanted:
+                        wanted[url].update(fragments)
+                        askers[url].append(page.url)
+                    else:
+                        wanted[url], askers[url] = set(fragments), [page.url]
+                        load += 10
+                    load += len(fragments)
+            self._sources.quote_targets(holders, self._listed)
+            if load > _FRAGMENTS_AT_ONCE:
+                self._check_fragments(wanted, askers)
+                wanted, askers, load = {}, {}, 0
+        self._check_fragments(wanted, askers)
 
-    def _check_fragments(self, wanted: dict[str, set[str]], askers: dict[str, list[str]]) -> dict[str, None]:
-        """List the faulty fragments, and give the pages that may hold them."""
+    def _check_fragments(self, wanted: dict[str, set[str]], askers: dict[str, list[str]]) -> None:
+        """`askers` are the pages that link to each URL with a fragment."""
         faulty = set()
         for url, written, judgement, end in faulty_fragments(self._store, self._destinations, wanted):
             faulty.add(url)
@@ -207,28 +199,8 @@ class _Findings:
                     self._skips[refusal.reason.value] += 1
                 self._verdicts[judgement.verdict] += 1
                 listed[fragment] = self._link(f"{url}#{fragment}", judgement, end)
-        return {page: None for url in faulty for page in askers[url]}
-
-    def _quote(self, pages: Iterable[str]) -> None:
-        for urls in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
-            for url, row in records_with_places(self._store, self._plan, urls).items():
-                if row.links and row.places:
-                    self._add_sources(page_name(self._plan, url), unpack_links(row.links), row.places)
-
-    def _add_sources(self, page: str, links: Links, places: bytes) -> None:
-        targets, listed, faulty = links.targets, self._listed, self._listed_fragments
-        quoted = {index for index, url in enumerate(targets) if url in listed}
-        for index, fragments in links.fragments.items():
-            if targets[index] in faulty and not faulty[targets[index]].keys().isdisjoint(
-                map(serialize_fragment, fragments)
-            ):
-                quoted.add(index)
-        for index, fragment, position, element, raw, text in unpack_places(places, quoted) if quoted else ():
-            url = targets[index]
-            link = (url in faulty and faulty[url].get(serialize_fragment(fragment))) or listed.get(url)
-            if link:
-                line, column = (position[0], position[1] + 1) if position else (None, None)
-                link.sources.append(Source(page, line, column, element, raw, " ".join(text.split())))
+        for urls in _chunks({page for url in faulty for page in askers[url]}, _PAGES_QUOTED_AT_ONCE):
+            self._sources.quote_fragments(urls, self._listed_fragments)
 
     def _report(self) -> Report:
         summary = self._summary

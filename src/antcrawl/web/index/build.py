@@ -27,8 +27,9 @@ from antcrawl.model.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, folder_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.findings import build_report, page_name
+from antcrawl.report.findings import build_report
 from antcrawl.report.model import Link, Report
+from antcrawl.report.sources import page_name
 from antcrawl.report.wording import kind_of
 from antcrawl.store.link_graph import LinkScores, next_records
 from antcrawl.store.protocol import Store, load_plan

@@ -1,0 +1,62 @@
+"""Gives each listed link the places that hold it."""
+
+import os
+import sys
+from collections.abc import Collection, Mapping
+from itertools import compress, count
+from urllib.parse import unquote
+
+from antcrawl.model.links import Links, Place, unpack_links, unpack_places
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Plan
+from antcrawl.parse.resolver import serialize_fragment
+from antcrawl.report.model import Link, Source
+from antcrawl.report.places import records_with_places
+from antcrawl.store.protocol import Store
+
+
+def page_name(plan: Plan, url: str) -> str:
+    """A page as the user knows it: its path if it is a file, else its URL."""
+    if mount := plan.mount_of(url):
+        relative = unquote(url.removeprefix(mount.prefix), errors="surrogateescape")
+        return clean_text(os.path.normpath(os.path.join(mount.label, relative)))
+    return url
+
+
+class Sources:
+    def __init__(self, store: Store, plan: Plan) -> None:
+        self._store, self._plan = store, plan
+
+    def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
+        """`pages` come with their links, packed and unpacked."""
+        for url, row in records_with_places(self._store, self._plan, pages).items():
+            if row.links and row.places:
+                packed, links = pages[url]
+                targets = (links if row.links == packed else unpack_links(row.links)).targets
+                quoted = set(compress(count(), map(listed.__contains__, targets)))
+                name = page_name(self._plan, url)
+                for place in unpack_places(row.places, quoted):
+                    listed[targets[place.target]].sources.append(_source(name, place))
+
+    def quote_fragments(self, pages: Collection[str], listed: Mapping[str, Mapping[str, Link]]) -> None:
+        """`listed` is by URL, then by fragment."""
+        for url, row in records_with_places(self._store, self._plan, pages).items():
+            if not (row.links and row.places):
+                continue
+            links, name = unpack_links(row.links), page_name(self._plan, url)
+            faulty = {
+                index: known
+                for index, fragments in links.fragments.items()
+                if (known := listed.get(links.targets[index]))
+                and not known.keys().isdisjoint(map(serialize_fragment, fragments))
+            }
+            for place in unpack_places(row.places, faulty) if faulty else ():
+                if link := faulty[place.target].get(serialize_fragment(place.fragment)):
+                    link.sources.append(_source(name, place))
+
+
+def _source(page: str, place: Place) -> Source:
+    """A footer link has the same words on every page, so they are held once."""
+    line, column = (place.position[0], place.position[1] + 1) if place.position else (None, None)
+    words = map(sys.intern, (place.element, place.raw, " ".join(place.text.split())))
+    return Source(page, line, column, *words)
