@@ -68,16 +68,20 @@ class LinkCollector:
         for reference, _, fragment in () if odd else map(str.partition, dict.fromkeys(raws), repeat("#")):
             by_reference[reference].append(fragment)
         references = {}
-        known, indexes, target_kinds = resolver.known, self.indexes, self.kinds
-        for reference, fragments in by_reference.items():
-            url = known.get(reference) or resolver.target(reference)
+        indexes, target_kinds = self.indexes, self.kinds
+        for (reference, fragments), url in zip(by_reference.items(), resolver.targets(by_reference), strict=True):
             if url is None:
                 odd.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
-            elif fragments == _NO_FRAGMENT and url not in indexes:  # the usual case, without a call
+            elif url in indexes:
+                references[reference] = self._note(url, list(filter(None, fragments)), kind)
+            elif fragments == _NO_FRAGMENT:  # from here on as `_note` does, without the cost of a call
                 references[reference] = indexes[url] = len(target_kinds)
                 target_kinds.append(kind)
             else:
-                references[reference] = self._note(url, list(filter(None, fragments)), kind)
+                index = references[reference] = indexes[url] = len(target_kinds)
+                if named := list(filter(None, fragments)) if "" in fragments else fragments:
+                    self.fragments[index] = named
+                target_kinds.append(kind | kinds.FRAGMENT if named else kind)
         self._written = joined
         if odd:
             self._add_with_odd_ones(resolver, odd, raws, positions, texts, kind)

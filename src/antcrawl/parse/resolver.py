@@ -1,6 +1,7 @@
 """Turns the text of a link into a target URL and a fragment, as a browser would."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
@@ -15,6 +16,8 @@ _ANY_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PLAIN_REFERENCE = re.compile(
     r"(?:(https?://[\w.:-]+)(?=/)|((?:\.\./)*+))([\w/.~!$&()*+,;=@%-]*(?:\?[\w/.~!$&()*+,;=@%:?-]*)?)", re.ASCII
 ).fullmatch
+_MOST_STEPS_UP = 10
+_PLAIN_PATH = re.compile(rf"(?:\.\./){{0,{_MOST_STEPS_UP}}}+(?:[\w-][\w.-]*+/?+)++", re.ASCII).fullmatch
 _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
@@ -49,7 +52,7 @@ _caches = _FolderCaches()
 
 
 class Resolver:
-    """Resolves against one base. `known` maps references already resolved in this folder, for the hot path."""
+    """Resolves against one base."""
 
     def __init__(self, base: str, encoding: str | None = None, mount: Mount | None = None) -> None:
         self.base = base.partition("#")[0]
@@ -58,7 +61,7 @@ class Resolver:
         self._folder = folder_of(self.base)
         self._on_web = self.base.startswith(("http://", "https://"))
         self._origin = "/".join(self.base.split("/", 3)[:3])
-        self.known = _caches.of(self._folder, self._mount)
+        self._known = _caches.of(self._folder, self._mount)
 
     def rebased(self, href: str) -> "Resolver":
         """The resolver for a page with `<base href>`."""
@@ -69,7 +72,7 @@ class Resolver:
 
     def target(self, reference: str) -> str | None:
         """The URL for a reference that has no fragment; None if it is invalid."""
-        if (url := self.known.get(reference)) is not None:
+        if (url := self._known.get(reference)) is not None:
             return url
         if not reference:
             return self.base
@@ -81,9 +84,22 @@ class Resolver:
             )
             if url is None or depends_on_page or len(reference) < 7 or ("?" in reference and not reference.isascii()):
                 return url
-        self.known[reference] = url
+        self._known[reference] = url
         _caches.entries += 1 + len(url) // 200
         return url
+
+    def targets(self, references: Iterable[str]) -> list[str | None]:
+        """`target` for many. A plain relative path, the commonest kind, is joined without a call or the cache."""
+        known, target = self._known, self.target
+        if not self._on_web:
+            return [known.get(reference) or target(reference) for reference in references]
+        ancestors = _ancestors(self._folder)
+        return [
+            ancestors[len(reference) - len(rest := reference.lstrip("./"))] + rest
+            if _PLAIN_PATH(reference)
+            else known.get(reference) or target(reference)
+            for reference in references
+        ]
 
     def resolve(self, raw: str) -> tuple[str | None, str]:
         reference, hash_sign, fragment = raw.strip(_EDGE_SPACE).partition("#")
@@ -102,12 +118,8 @@ class Resolver:
         if origin:
             return (origin := _normal_origin(origin)) and origin + rest
         if rest[:1] not in "/.?" or (climb and not rest):
-            return (self._climb(len(climb) // 3) if climb else self._folder) + rest
+            return (folder := _ancestors(self._folder).get(len(climb))) and folder + rest
         return self._origin + rest if rest[0] == "/" and rest[1:2] != "/" and not climb else None
-
-    def _climb(self, steps: int) -> str:
-        steps = min(steps, self._folder.count("/") - 3)
-        return self._folder.rsplit("/", steps + 1)[0] + "/"
 
     def _parse(self, reference: str) -> str | None:
         other_scheme = _OTHER_SCHEME.match(reference)
@@ -140,6 +152,13 @@ class Resolver:
 
         path, _, query = reference.partition("?")
         return f"{path}?{_NON_ASCII.sub(escape, query)}"
+
+
+@lru_cache(maxsize=2048)
+def _ancestors(folder: str) -> dict[int, str]:
+    """Where a run of `../` leads from a folder, by the length of the run."""
+    most = folder.count("/") - 3
+    return {3 * steps: folder.rsplit("/", min(steps, most) + 1)[0] + "/" for steps in range(_MOST_STEPS_UP + 1)}
 
 
 @lru_cache(maxsize=16_384)

@@ -39,10 +39,14 @@ PRAGMA user_version = {FORMAT_VERSION};
 """
 
 
+# Larger pages than a kept file has: here speed counts, and size does not.
+_TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -24000;"
+
+
 def connect_temporary() -> sqlite3.Connection:
     """A database that spills to an unnamed file, which the system removes however the process ends."""
     connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-    connection.executescript(f"PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -24000; {_SCHEMA}")
+    connection.executescript(_TEMPORARY + _SCHEMA)
     return connection
 
 
