@@ -79,7 +79,7 @@ def anchors_of(tree: Tree) -> list[str]:
 def _note_fact(document: Document, element: turbohtml.Element, tag: str, resolver: Resolver) -> bool:
     """True if the element asks robots not to follow the page's links."""
     if tag == "script":
-        document.has_scripts |= "json" not in (element.attr("type") or "")
+        document.has_scripts = document.has_scripts or "json" not in (element.attr("type") or "")
     elif tag == "link":
         if document.canonical is None and "canonical" in (element.attr("rel") or "").lower().split():
             document.canonical = resolver.resolve(element.attr("href") or "")[0]

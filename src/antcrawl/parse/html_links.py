@@ -68,7 +68,7 @@ def refresh_target(content: str) -> str | None:
 
 def _collect_anchors(collector: LinkCollector, tree: turbohtml.Document, resolver: Resolver, page_kind: int) -> None:
     """Nearly all links are plain `<a href>`, so those are read a column at a time, with no Python code per link."""
-    anchors = list(tree.iter_elements("a"))
+    anchors = tree.select("a")  # quicker than a walk, since finding the named anchors has indexed the tags
     if len(anchors) > MAX_LINKS:
         collector.overflowed = True
         return
