@@ -15,6 +15,7 @@ from antcrawl.parse.volatile import MONTH, WEEKDAY
 from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
 
 _UNEXAMINED = 4  # the first pages of a pattern: most patterns have no more
+_UNEXAMINED_OF_NUMBERED = 32  # chapters and versions look like a sequence, whose budget is far larger
 _TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
 _MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
 _WORD = re.compile(r"[^\W_]+")
@@ -44,12 +45,13 @@ class NoveltyJudge:
         streak = self._streaks.get(pattern, 0)
         words = _WORD.findall(unquote_plus(url.partition("?")[2]).lower())
         recombined = not self._learn([f"{pattern} {word}".encode() for word in words]) and len(words) > 2
-        if count <= _UNEXAMINED or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
+        unexamined = _UNEXAMINED if words or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
+        if count <= unexamined or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
             return None
         kind, sayings = _sayings(pattern, recombined, content or own_text(tree))
         is_new = self._learn(sayings)
         self._streaks[pattern] = streak + 1 if is_new else 0
-        if count == _UNEXAMINED + 1:
+        if count == unexamined + 1:
             return None  # there was nothing to compare it with
         return Novelty.NEW if is_new else kind
 

@@ -40,7 +40,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 
 # Larger pages than a kept file has: here speed counts, and size does not.
-_TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -44000;"
+_TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -24000;"
 
 
 def connect_temporary() -> sqlite3.Connection:
