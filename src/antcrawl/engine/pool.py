@@ -23,7 +23,7 @@ from antcrawl.model.task import Errand, Task, Visit
 
 _BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
 _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
-_OWN_SHARE = 8  # beside one child, this process takes an errand only while the child holds this many times more
+_OWN_SHARE = 3  # beside one child, this process takes an errand only while the child holds this many times more
 _decode_reply = msgspec.msgpack.Decoder(tuple[int, Visit | None, int | None]).decode
 
 
