@@ -25,7 +25,7 @@ from antcrawl.policy.traps import can_vary
 if TYPE_CHECKING:
     from antcrawl.engine.novelty import NoveltyJudge
 
-MAX_PARSED_BYTES = 20 << 20  # parsing takes up to twenty times as much memory
+MAX_PARSED_BYTES = 20 << 20  # parsing takes up to thirty times as much memory
 MAX_SITEMAP_BYTES = 64 << 20  # the protocol allows 50 MiB
 
 # What reading each format can give.
