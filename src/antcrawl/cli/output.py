@@ -10,6 +10,7 @@ from typing import TextIO
 
 from antcrawl.model.errors import UsageError
 from antcrawl.report.plain import printable
+from antcrawl.store.descriptors import is_database
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -99,6 +100,5 @@ class Output:
 
 
 def _spare_database(path: str) -> None:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        if file.read(16) == b"SQLite format 3\0":
-            raise UsageError(f"will not overwrite {path}: it is a store or another SQLite database")
+    if is_database(path):
+        raise UsageError(f"will not overwrite {path}: it is a store or another SQLite database")

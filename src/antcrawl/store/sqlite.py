@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from antcrawl.model.result import Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
 from antcrawl.model.task import Task
 from antcrawl.store import sqlite_file
+from antcrawl.store.descriptors import Descriptor
 from antcrawl.store.protocol import Part
 from antcrawl.store.sqlite_file import PENDING
 from antcrawl.store.writer_lock import WriterLock
@@ -57,20 +58,27 @@ class SqliteStore:
     def __init__(self, path: Path | None, writing: bool = True, create: bool = True) -> None:
         """With no path, the store is temporary."""
         self.label = str(path or "the temporary store")
-        self._lock = None
-        if path is None:
-            self._db = sqlite_file.connect_temporary()
-            return
+        with ExitStack() as cleanup:
+            if path is None:
+                self._db = cleanup.enter_context(closing(sqlite_file.connect_temporary()))
+            else:
+                self._db = self._connect(path, writing, create, cleanup)
+            self._cleanup = cleanup.pop_all()
+
+    def _connect(self, path: Path, writing: bool, create: bool, cleanup: ExitStack) -> sqlite3.Connection:
         sqlite_file.check_identity(path, may_create=writing and create)
         if writing:
-            self._lock = WriterLock(path)
+            cleanup.callback(WriterLock(path).release)
         try:
-            with self._errors():
-                self._db = sqlite_file.connect(path, writing)
-        except BaseException:
-            if self._lock:
-                self._lock.release()
-            raise
+            descriptor = cleanup.enter_context(closing(Descriptor(path, create=writing and create)))
+        except OSError as error:
+            raise StoreError(f"cannot open the store {path}: {error.strerror}") from None
+        with self._errors():
+            connection = cleanup.enter_context(closing(sqlite_file.connect(path, writing)))
+        if writing:
+            descriptor.guard_log(True)
+            cleanup.callback(descriptor.guard_log, False)
+        return connection
 
     def get_value(self, key: str) -> Any:
         rows = self._read("SELECT value FROM state WHERE key = ?", key)
@@ -222,10 +230,7 @@ class SqliteStore:
             db.executemany("UPDATE urls SET priority = ?2, score = ?3 WHERE url = ?1", ranks)
 
     def close(self) -> None:
-        self._db.close()
-        if self._lock:
-            self._lock.release()
-            self._lock = None
+        self._cleanup.close()
 
     def _read(self, query: str, *arguments: object) -> list[Any]:
         with self._errors():

@@ -2,9 +2,11 @@
 
 import os
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from antcrawl.model.errors import StoreError
+from antcrawl.store.descriptors import SQLITE_MAGIC, Descriptor
 from antcrawl.store.writer_lock import WriterLock, is_held
 
 APPLICATION_ID = 0x616E7463  # "antc"
@@ -53,8 +55,8 @@ def connect_temporary() -> sqlite3.Connection:
 def check_identity(path: Path, may_create: bool) -> None:
     """Judge a file by its header alone, so that one that is not ours is never touched."""
     try:
-        with path.open("rb") as file:
-            header = file.read(100)
+        with closing(Descriptor(path)) as descriptor:
+            header = descriptor.header()
     except FileNotFoundError:
         if may_create and path.parent.is_dir():
             return
@@ -66,7 +68,7 @@ def check_identity(path: Path, may_create: bool) -> None:
         if may_create:
             return
         raise StoreError(f"{path} is empty, and holds no crawl")
-    if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[68:72]) != APPLICATION_ID:
+    if not header.startswith(SQLITE_MAGIC) or int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise StoreError(f"{path} is not an antcrawl store")
     _check_version(path, int.from_bytes(header[60:64]))
 
