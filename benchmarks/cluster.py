@@ -17,7 +17,7 @@ from benchmarks.tables import hardware, markdown_table
 from tests.support.mongo import Mongod, find_program
 
 _CONNECTIONS = 32
-_LEAST_SPEED_UP, _MOST_SLOW_DOWN = 3.2, 1.4
+_LEAST_SPEED_UP, _MAX_SLOW_DOWN = 3.2, 1.4
 _SIZING_PAGES = 100_000_000
 
 
@@ -109,7 +109,7 @@ def main() -> int:
     print(f"With the lopsided rule they take {slow_down:.2f} times as long as without.\n")
     costs = [[name, _rounded(cost), _scaled(name, cost * _SIZING_PAGES)] for name, cost in four.costs.items()]
     print(markdown_table(["with four workers", "a page, measured", "100 million pages, calculated"], costs))
-    return int(speed_up < _LEAST_SPEED_UP or slow_down > _MOST_SLOW_DOWN)
+    return int(speed_up < _LEAST_SPEED_UP or slow_down > _MAX_SLOW_DOWN)
 
 
 if __name__ == "__main__":

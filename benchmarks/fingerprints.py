@@ -4,11 +4,11 @@ import time
 
 from turbohtml import Text
 
-from antcrawl.engine.duplicates import are_near
+from antcrawl.extract.content.fingerprint import fingerprint
+from antcrawl.extract.content.own_text import own_text
+from antcrawl.extract.html.tree import parse_tree
+from antcrawl.features.duplicates.index import are_near
 from antcrawl.model.result import Result
-from antcrawl.parse.fingerprint import fingerprint
-from antcrawl.parse.html import parse_tree
-from antcrawl.parse.own_text import own_text
 from benchmarks.sites import ROOTS
 from benchmarks.tables import hardware, markdown_table
 

@@ -7,7 +7,7 @@ from benchmarks.loopback import require_isolation
 from benchmarks.scale import ANTCRAWL, run_checked
 from benchmarks.synthetic import Shape, serve_web
 from benchmarks.tables import hardware, markdown_table, megabytes
-from tests.hostile.attacks import FAILING
+from tests.commands.hostile.attacks import FAILING
 from tests.support.replies import anchors
 from tests.support.server import Server
 

@@ -8,9 +8,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.store.link_graph import LinkScores
-from antcrawl.store.sqlite import SqliteStore
+from antcrawl.store.sqlite.store import SqliteStore
 from benchmarks.loopback import require_isolation
 from benchmarks.measure import measure
 from benchmarks.plots import Panel, write_chart
@@ -47,7 +47,7 @@ def crawl(site: Site, order: str) -> Crawl:
         store = SqliteStore(path, writing=False)
         scores = LinkScores(store)
         visits = sorted(
-            (row.result.fetched_at, row.url) for row in store.scan() if row.result and row.want & wants.LINKS
+            (row.result.fetched_at, row.url) for row in store.scan() if row.result and row.needs & need.LINKS
         )
         store.close()
     return Crawl(

@@ -5,21 +5,21 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from antcrawl.api.config import TABLES, read_config
+from antcrawl.config.file import TABLES, read_config
+from antcrawl.config.settings import Settings
+from antcrawl.extract.css.tokens import css_links, decode_css
+from antcrawl.extract.resolver import Resolver
+from antcrawl.extract.sitemap import NotASitemapError, last_modified, read_sitemap
+from antcrawl.http.lenient_parser import LenientParser
+from antcrawl.inputs.cookie_file import parse_cookie_file
+from antcrawl.inputs.seed_list import parse_seed_list
+from antcrawl.inputs.weights import parse_weights
 from antcrawl.model.errors import UsageError
+from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import pack
-from antcrawl.model.settings import Settings
+from antcrawl.model.saved_text import decode_saved_text
 from antcrawl.model.urls import WEB_SCHEMES, normalize
-from antcrawl.net.failures import FetchError
-from antcrawl.net.tidy import TidyingParser
-from antcrawl.parse.cookie_file import parse_cookie_file
-from antcrawl.parse.css import css_links, decode_css
-from antcrawl.parse.resolver import Resolver
-from antcrawl.parse.robots import parse_robots
-from antcrawl.parse.saved_text import decode_saved_text
-from antcrawl.parse.seed_list import parse_seed_list
-from antcrawl.parse.sitemap import NotASitemapError, last_modified, read_sitemap
-from antcrawl.parse.weights import parse_weights
+from antcrawl.policy.robots_txt import parse_robots
 
 
 def robots(data):
@@ -88,7 +88,7 @@ class _Receiver:
 
 
 def _tidied(pieces):
-    parser = TidyingParser(_Receiver(), _Receiver())
+    parser = LenientParser(_Receiver(), _Receiver())
     try:
         return b"".join(map(parser.feed_data, pieces))
     except FetchError as failure:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from antcrawl.cli.parser import COMMANDS, command_parser
-from antcrawl.model.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "cli.md"
 _COMMON = ("help", "quiet", "verbose", "config", "no_config")

@@ -28,6 +28,12 @@ def plain_environment(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def empty_working_folder(tmp_path, monkeypatch):
+    """No config file is picked up, and stray files can be seen."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
 def resolver(monkeypatch):
     """Answers this process's look-ups, and fails a test that causes one it did not declare."""
     stub = StubResolver()

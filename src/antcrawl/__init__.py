@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from antcrawl.api.crawling import crawl_async as crawl_async
     from antcrawl.api.fetching import Fetcher as Fetcher
     from antcrawl.api.fetching import fetch as fetch
-    from antcrawl.api.page import Element as Element
-    from antcrawl.api.page import Page as Page
     from antcrawl.api.refreshing import Changes as Changes
     from antcrawl.api.refreshing import refresh as refresh
     from antcrawl.api.refreshing import refresh_async as refresh_async
@@ -29,13 +27,15 @@ if TYPE_CHECKING:
     from antcrawl.api.stored_crawl import StoredCrawl as StoredCrawl
     from antcrawl.api.stored_crawl import open_store as open_store
     from antcrawl.api.working import work as work
-    from antcrawl.engine.progress import Progress as Progress
-    from antcrawl.jobs.events import EventStream as EventStream
-    from antcrawl.jobs.job import Job as Job
-    from antcrawl.jobs.job import JobEvent as JobEvent
-    from antcrawl.jobs.result import JobResult as JobResult
-    from antcrawl.jobs.result import Timings as Timings
-    from antcrawl.jobs.states import JobState as JobState
+    from antcrawl.extract.page import Element as Element
+    from antcrawl.extract.page import Page as Page
+    from antcrawl.features.monitoring.progress import Progress as Progress
+    from antcrawl.fetcher.events import EventStream as EventStream
+    from antcrawl.fetcher.job import Job as Job
+    from antcrawl.fetcher.job import JobEvent as JobEvent
+    from antcrawl.fetcher.result import JobResult as JobResult
+    from antcrawl.fetcher.result import Timings as Timings
+    from antcrawl.fetcher.states import JobState as JobState
     from antcrawl.model.errors import AntcrawlError as AntcrawlError
     from antcrawl.model.errors import LoginError as LoginError
     from antcrawl.model.errors import StoreError as StoreError
@@ -57,20 +57,20 @@ _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
     "api.crawling": ("CrawlSummary", "crawl", "crawl_async"),
     "api.working": ("work",),
-    "api.page": ("Element", "Page"),
+    "extract.page": ("Element", "Page"),
     "api.status": ("Status", "pause", "status"),
     "api.reporting": ("read_report",),
     "api.crawler": ("Crawler",),
     "api.fetching": ("Fetcher", "fetch"),
-    "jobs.events": ("EventStream",),
-    "jobs.job": ("Job", "JobEvent"),
-    "jobs.result": ("JobResult", "Timings"),
-    "jobs.states": ("JobState",),
+    "fetcher.events": ("EventStream",),
+    "fetcher.job": ("Job", "JobEvent"),
+    "fetcher.result": ("JobResult", "Timings"),
+    "fetcher.states": ("JobState",),
     "api.refreshing": ("Changes", "refresh", "refresh_async"),
     "policy.orders.base": ("Fetched", "LinkGraph", "Order"),
     "policy.refresh.base": ("KnownPage", "RefreshPolicy"),
     "api.stored_crawl": ("StoredCrawl", "open_store"),
-    "engine.progress": ("Progress",),
+    "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),
     "report.model": ("Link", "LinkWarning", "Report", "Source", "Summary"),

@@ -7,8 +7,8 @@ import threading
 import time
 
 import antcrawl
-from antcrawl.api.stores import connect_store
 from antcrawl.model.body import decompress
+from antcrawl.store.connect import connect_store
 from tests.support.cli import finish, started
 from tests.support.mongo import wait_until
 from tests.support.replies import anchors

@@ -27,8 +27,8 @@ def main(folder):
         "local", num_cpus=1, include_dashboard=False, object_store_memory=100 << 20, _node_ip_address="127.0.0.1"
     )
     with Mongod(folder) as mongod, Server() as site:
-        store, pace = mongod.new_store(), Pace(slow=1)
-        plant_tree(site, PAGES, pace)
+        store, throttle = mongod.new_store(), Pace(slow=1)
+        plant_tree(site, PAGES, throttle)
         flags = ("--store", store, "--lease", 2, "--processes", 1, "--format", "json")
         with started("crawl", site.url, "--ray", cluster.address_info["address"], "--workers", 2, *flags) as command:
             wait_until(lambda: command.poll() is not None or site.log)
@@ -39,7 +39,7 @@ def main(folder):
             for actor in first:
                 os.kill(actor.pid, signal.SIGKILL)
             wait_until(lambda: len(set(actors()) - set(first)) == 2)
-            pace.release()
+            throttle.release()
             ended = finish(command, timeout=90)
         assert (ended.code, ended.json["ending"], ended.json["fetched"]) == (0, "finished", PAGES), ended
         assert [worker.name for worker in antcrawl.status(store).workers] == ["ray-1", "ray-2"]

@@ -51,8 +51,8 @@ def test_workers_read_the_sitemap_of_a_detached_crawl(site, crew):
 
 
 def test_status_metrics_pause_and_export(site, crew):
-    pace, port = Pace(slow=0.3), free_port()
-    plant_tree(site, 400, pace)
+    throttle, port = Pace(slow=0.3), free_port()
+    plant_tree(site, 400, throttle)
     crew.seed(site.url)
     crew.start("w1", flags=["--metrics-port", port, "-v"])
     crew.start("w2")
@@ -71,7 +71,7 @@ def test_status_metrics_pause_and_export(site, crew):
     crew.finish()
     assert crew.events("w2", "stopped")[0]["ending"] == "paused"
     assert crew.events("w1", "fetched")[0]["status"] == 200
-    pace.release()
+    throttle.release()
     assert antcrawl.crawl(store=crew.store, name="last").ending == "finished"
     pages = [json.loads(line) for line in run_cli("export", crew.store, "--format", "jsonl").out.splitlines()]
     assert len(pages) == 400
@@ -135,13 +135,13 @@ def test_refresh(site, store):
 def test_refresh_keeps_its_budget_when_a_worker_joins(site, crew):
     plant_tree(site, 200)
     antcrawl.crawl(site.url, store=crew.store)
-    pace, site.log[:] = Pace(slow=1), []
-    plant_tree(site, 200, pace)
+    throttle, site.log[:] = Pace(slow=1), []
+    plant_tree(site, 200, throttle)
     with started("refresh", crew.store, "--budget", 150, "--format", "json") as refreshing:
         wait_until(lambda: site.targets)
         crew.start("w1")
         crew.wait_until_all_fetch(["w1"])
-        pace.release()
+        throttle.release()
         changes = finish(refreshing).json
     assert (changes["checked"], changes["changed"]) == (150, [])
     crew.finish()

@@ -19,10 +19,10 @@ class Trial:
     """Two hosts, and a start that redirects."""
 
     def __init__(self, site, other, folder):
-        self.sites, self.folder, self.pace = (site, other), folder, Pace(slow=0.5)
+        self.sites, self.folder, self.throttle = (site, other), folder, Pace(slow=0.5)
         self.starts = [f"{site.url}/start", f"{other.url}/"]
-        plant_tree(site, PAGES, self.pace)
-        plant_tree(other, PAGES // 3, self.pace)
+        plant_tree(site, PAGES, self.throttle)
+        plant_tree(other, PAGES // 3, self.throttle)
         site["/start"], site["/5"] = moved("/"), anchors(f"{other.url}/7", "/gone", *map(str, range(151, 181)))
 
     def begin(self, crew, lease=LEASE):
@@ -31,7 +31,7 @@ class Trial:
 
     def end(self, crew, *survivors, spare=0):
         """Gives how often each URL was requested. `spare` allows for the requests that a killed worker abandons."""
-        self.pace.release()
+        self.throttle.release()
         crew.finish(*survivors)
         assert all(site.peak <= LIMIT + spare for site in self.sites)
         requests = Counter((site.url, request.target) for site in self.sites for request in site.log)
@@ -96,7 +96,7 @@ def test_mongod_killed_and_restarted(trial, mongo_folder, closing):
     crew = closing(Crew(server.new_store()))
     trial.begin(crew)
     server.kill()
-    trial.pace.release()
+    trial.throttle.release()
     wait_until(lambda: all(crew.events(name, "database-lost") for name in NAMES))
     server.start()
     trial.end(crew)

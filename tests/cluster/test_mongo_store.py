@@ -6,18 +6,18 @@ import os
 import pytest
 from msgspec.structs import replace
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.body import body_from, decompress
 from antcrawl.model.result import Reason, Refusal, Result
 from antcrawl.model.rows import Batch, Discovery, Outcome
 from antcrawl.model.shards import Layout
-from antcrawl.model.task import Visit
-from antcrawl.store.mongo.store import MongoStore, Tenure
+from antcrawl.model.task import FetchResult
+from antcrawl.store.mongo.store import Lease, MongoStore
 from tests.store.contract import StoreContract
 
 pytestmark = pytest.mark.service
 
-WANT = wants.FETCH | wants.ENTER | wants.LINKS
+WANT = need.FETCH | need.ENTER | need.LINKS
 HOME, CHILD = "http://a/", "http://a/child"
 
 
@@ -26,7 +26,7 @@ def found(url, **fields):
 
 
 def visited(url, title, **parts):
-    return Outcome(url, wants.EVERYTHING, 0, Visit(Result(status=200, title=title, fetched_at=1.0), **parts))
+    return Outcome(url, need.EVERYTHING, 0, FetchResult(Result(status=200, title=title, fetched_at=1.0), **parts))
 
 
 class CrashingStore(MongoStore):
@@ -82,10 +82,10 @@ def test_crash_after_any_step_leaves_the_page_pending_or_its_links_entered(opene
 
 def test_earlier_epoch_cannot_overwrite_a_later_one(opened):
     opened.commit(Batch([found(HOME)]))
-    opened.tenure = Tenure(epoch=5)
+    opened.lease = Lease(epoch=5)
     opened.commit(Batch(outcomes=[visited(HOME, "successor", links=b"new")]))
-    for tenure in (Tenure(epoch=4), Tenure(epoch=9, stale={HOME: 4})):
-        opened.tenure = tenure
+    for lease in (Lease(epoch=4), Lease(epoch=9, stale={HOME: 4})):
+        opened.lease = lease
         opened.commit(Batch([found(CHILD)], [visited(HOME, "frozen", links=b"old")]))
         row = opened.records([HOME], ["links"])[HOME]
         assert (row.result.title, row.links, row.pending) == ("successor", b"new", False)
@@ -97,14 +97,14 @@ def test_worker_sees_only_its_shards_also_after_the_rules_change(opened):
     urls = [f"http://a/{folder}/{number}" for folder in "xy" for number in range(40)]
     opened.commit(Batch([found(url) for url in urls]))
     opened.set_layout(Layout.of(["http://a/x/=w1"]))
-    opened.tenure = Tenure(frozenset(s for s in range(opened.layout.size) if opened.layout.assignee(s)))
+    opened.lease = Lease(frozenset(s for s in range(opened.layout.size) if opened.layout.assignee(s)))
     assert opened.backlog(10) == {"a": 40}
     assert [task.url for task in opened.peek({"a": 100}, ())["a"]] == urls[:40]
 
 
 def test_hop_is_hidden_from_its_owner_until_its_fetcher_has_died(opened):
     dead = set()
-    opened.tenure = Tenure(frozenset(range(opened.layout.size)), session=7, has_lapsed=dead.__contains__)
+    opened.lease = Lease(frozenset(range(opened.layout.size)), session=7, has_lapsed=dead.__contains__)
     for step in opened.commit_steps(Batch([found(HOME)], [visited(HOME, "hop")]))[:-3]:
         step()
     assert opened.peek({"a": 1}, ()) == {"a": []}
@@ -121,7 +121,7 @@ def test_links_and_body_beyond_the_limit_of_a_document(opened):
 
 
 def test_text_that_looks_like_a_field_path_stays_text(opened):
-    row = Discovery("$url", "$host", wants.LINKED, refusal=Refusal(Reason.INVALID_URL, "$$ROOT"))
+    row = Discovery("$url", "$host", need.LINKED, refusal=Refusal(Reason.INVALID_URL, "$$ROOT"))
     opened.commit(Batch([row, row], values={"$key": {"$a.b": 1}}))
     assert opened.records(["$url"])["$url"].refusal.message == "$$ROOT"
     assert opened.get_values("$") == {"$key": {"$a.b": 1}}

@@ -39,10 +39,10 @@ def test_refresh(site, store):
 
 @pytest.mark.parametrize("order", ["opic", "pagerank"])
 def test_several_workers_share_an_ordered_crawl(site, crew, order):
-    pace, names = Pace(0.2), ("w1", "w2")
-    plant_tree(site, 200, pace)
+    throttle, names = Pace(0.2), ("w1", "w2")
+    plant_tree(site, 200, throttle)
     crew.start_together(site.url, names=names, order=order, ageing=40)
     crew.wait_until_all_fetch(names)
-    pace.release()
+    throttle.release()
     crew.finish()
     assert len(fetchers_of(crew.store)) == len(set(site.targets)) == 200

@@ -57,7 +57,7 @@ def test_claims_never_add_up_to_more_than_the_host_takes(turns, known, delayed):
     budget = HostBudget(known=known, delay=float(delayed))
     for session, wants, active in turns:
         mine = budget.claim_of(session)
-        mine.wants, mine.bearable = wants, 6
+        mine.wants, mine.effective_limit = wants, 6
         mine.slots = max(budget.entitlement(mine, 6), min(active, mine.slots))
         assert sum(claim.slots for claim in budget.claims) <= 6
         assert (known and not delayed) or sum(claim.slots > 0 for claim in budget.claims) <= 1

@@ -7,27 +7,27 @@ import random
 
 import pytest
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.body import PART_BYTES, BodyWriter, body_from, decompress
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import PastVisit, Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
-from antcrawl.model.task import Visit
+from antcrawl.model.task import FetchResult
 from antcrawl.model.templates import TemplateCompressor
 from antcrawl.store.protocol import load_plan, plan_value
 
 HOST = "a.test"
-PAGE = wants.FETCH | wants.ENTER | wants.LINKS | wants.LINKED
+PAGE = need.FETCH | need.ENTER | need.LINKS | need.LINKED
 EXCLUDED = Refusal(Reason.EXCLUDED, "matches a rule")
 A, B, C, D = (f"http://{HOST}/{name}" for name in "abcd")
 
 
-def found(url, want=PAGE, **details):
-    return Discovery(url, url.split("/")[2], want, **details)
+def found(url, needs=PAGE, **details):
+    return Discovery(url, url.split("/")[2], needs, **details)
 
 
-def fetched(url, got=wants.EVERYTHING, depth=0, result=None, **parts):
-    return Outcome(url, got, depth, Visit(result or Result(200, fetched_at=100.0), **parts))
+def fetched(url, done=need.EVERYTHING, depth=0, result=None, **parts):
+    return Outcome(url, done, depth, FetchResult(result or Result(200, fetched_at=100.0), **parts))
 
 
 def queue(store, count=100, skip=()):
@@ -93,22 +93,22 @@ class StoreContract:
     def test_a_discovery_becomes_a_task(self, store):
         store.commit(Batch([found(A, depth=2, hops=1, lineage=7, priority=3, score=0.5)]))
         [task] = store.peek({HOST: 5}, ())[HOST]
-        assert (task.url, task.host, task.want, task.got, task.previous) == (A, HOST, PAGE, 0, None)
+        assert (task.url, task.host, task.needs, task.done, task.previous) == (A, HOST, PAGE, 0, None)
         assert (task.depth, task.hops, task.lineage, task.priority, task.score) == (2, 1, 7, 3, 0.5)
 
     @pytest.mark.parametrize("together", [True, False])
     def test_finding_a_url_again_merges(self, store, together):
         first = found(A, depth=1, hops=3, lineage=1, priority=1, score=1.0)
-        second = found(A, wants.FETCH | wants.ANCHORS, depth=4, hops=2, lineage=2, priority=5, score=9.0)
+        second = found(A, need.FETCH | need.ANCHORS, depth=4, hops=2, lineage=2, priority=5, score=9.0)
         for batch in [[first, second]] if together else [[first], [second]]:
             store.commit(Batch(batch))
         [task] = store.peek({HOST: 5}, ())[HOST]
-        assert (task.want, task.depth, task.hops) == (PAGE | wants.ANCHORS, 1, 2)
+        assert (task.needs, task.depth, task.hops) == (PAGE | need.ANCHORS, 1, 2)
         assert (task.priority, task.lineage, task.score) == (5, 1, 1.0)
-        assert store.lookup([A, B]) == {A: (PAGE | wants.ANCHORS, 1)}
+        assert store.lookup([A, B]) == {A: (PAGE | need.ANCHORS, 1)}
 
     def test_wanting_a_fetch_lifts_a_refusal_and_is_never_undone(self, store):
-        refused = found(A, wants.LINKED, refusal=EXCLUDED)
+        refused = found(A, need.LINKED, refusal=EXCLUDED)
         store.commit(Batch([refused]))
         assert (row(store, A).refusal, queue(store), store.counts()) == (EXCLUDED, [], Counts(refused=1))
         store.commit(Batch([found(A)]))
@@ -150,20 +150,20 @@ class StoreContract:
         assert [(record.links, record.places) for record in store.scan(["places"])] == [(None, b"p")]
 
     def test_a_refused_task_is_done_without_a_result(self, store):
-        store.commit(Batch([found(A)], [Outcome(A, wants.EVERYTHING, 0, refusal=EXCLUDED)]))
+        store.commit(Batch([found(A)], [Outcome(A, need.EVERYTHING, 0, refusal=EXCLUDED)]))
         assert (row(store, A).refusal, row(store, A).current, store.counts()) == (EXCLUDED, None, Counts(refused=1))
 
     def test_wanting_more_of_a_fetched_row_makes_it_pending_with_its_result(self, store):
-        store.commit(Batch([found(A)], [fetched(A, got=PAGE)]))
+        store.commit(Batch([found(A)], [fetched(A, done=PAGE)]))
         assert queue(store) == []
-        store.commit(Batch([found(A, wants.FETCH | wants.ANCHORS)]))
+        store.commit(Batch([found(A, need.FETCH | need.ANCHORS)]))
         [task] = store.peek({HOST: 5}, ())[HOST]
-        assert (task.got, task.previous.status) == (PAGE, 200)
+        assert (task.done, task.previous.status) == (PAGE, 200)
 
     def test_what_is_wanted_during_a_visit_is_not_lost(self, store):
         store.commit(Batch([found(A)]))
-        store.commit(Batch([found(A, wants.FETCH | wants.ANCHORS)]))
-        store.commit(Batch(outcomes=[fetched(A, got=PAGE)]))
+        store.commit(Batch([found(A, need.FETCH | need.ANCHORS)]))
+        store.commit(Batch(outcomes=[fetched(A, done=PAGE)]))
         assert queue(store) == [A]
 
     @pytest.mark.parametrize("matters", [True, False])
@@ -175,11 +175,11 @@ class StoreContract:
             batch.depth_matters = matters
             store.commit(batch)
         assert (queue(store), row(store, A).depth) == ([A] * matters, 1)
-        assert row(store, A).got & wants.FETCH
+        assert row(store, A).done & need.FETCH
 
     def test_replays_and_unchanged_visits_keep_the_parts_but_a_new_visit_replaces_them(self, store):
         store.commit(Batch([found(A)], [fetched(A, links=b"old", anchors=b"old")]))
-        store.commit(Batch(outcomes=[Outcome(A, wants.EVERYTHING, 0)]))
+        store.commit(Batch(outcomes=[Outcome(A, need.EVERYTHING, 0)]))
         assert (row(store, A, "links").links, row(store, A).result.fetched_at) == (b"old", 100.0)
         store.commit(Batch(outcomes=[fetched(A, result=Result(200, fetched_at=200.0), unchanged=True)]))
         assert (row(store, A, "links").links, row(store, A).result.fetched_at) == (b"old", 200.0)
@@ -250,27 +250,27 @@ class StoreContract:
         assert [record.url for record in store.scan(fetched_since=20.0)] == [B, C]
 
     def test_counts(self, store):
-        rows = [found(A), found(B, wants.FETCH), found(C), found(D, wants.LINKED, refusal=EXCLUDED)]
+        rows = [found(A), found(B, need.FETCH), found(C), found(D, need.LINKED, refusal=EXCLUDED)]
         store.commit(Batch(rows, [fetched(A), fetched(B)]))
         assert store.counts() == Counts(fetched=2, fetched_in_scope=1, pending=1, refused=1)
 
     @pytest.mark.parametrize("keep_visits", [True, False])
     def test_a_restart_forgets_wants_and_roots_but_not_results(self, store, keep_visits):
-        store.commit(Batch([found(A), found(B), found(C, wants.LINKED, refusal=EXCLUDED)], [fetched(A)], [A]))
+        store.commit(Batch([found(A), found(B), found(C, need.LINKED, refusal=EXCLUDED)], [fetched(A)], [A]))
         store.restart(keep_visits)
         assert (store.roots(), queue(store), store.lookup([A])) == ([], [], {A: (0, UNREACHED)})
         assert (row(store, A).result.status, row(store, C).refusal) == (200, None)
         assert store.counts() == Counts()
         store.commit(Batch([found(A, depth=2)]))
         [task] = store.peek({HOST: 5}, ())[HOST]
-        assert (task.depth, task.got, task.previous.status) == (2, wants.FETCH * keep_visits, 200)
+        assert (task.depth, task.done, task.previous.status) == (2, need.FETCH * keep_visits, 200)
 
     def test_reopening_queues_wanted_rows_by_score(self, store):
-        rows = [found(A), found(B), found(C), found(D, wants.LINKED, refusal=EXCLUDED)]
+        rows = [found(A), found(B), found(C), found(D, need.LINKED, refusal=EXCLUDED)]
         store.commit(Batch(rows, [fetched(A), fetched(B), fetched(C)]))
         store.reopen({A: 1.0, B: 2.0, D: 3.0, "http://a.test/unknown": 4.0})
         tasks = store.peek({HOST: 9}, ())[HOST]
-        assert [(task.url, task.got, task.previous.status) for task in tasks] == [(B, 0, 200), (A, 0, 200)]
+        assert [(task.url, task.done, task.previous.status) for task in tasks] == [(B, 0, 200), (A, 0, 200)]
 
     def test_rescoring_reorders_the_queue(self, store):
         store.commit(Batch([found(A, priority=9), found(B), found(C)]))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import antcrawl
 from antcrawl.cli.parser import COMMANDS, command_parser
-from antcrawl.model.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS
 from antcrawl.web.server import _ROUTES
 from tests.support.cli import run_cli
 from tests.support.server import Server

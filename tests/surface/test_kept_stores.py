@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import antcrawl
-from antcrawl.store.sqlite_file import FORMAT_VERSION
+from antcrawl.store.sqlite.file import FORMAT_VERSION
 from tests.support.cli import run_cli
 from tests.surface.sample_site import FETCHES_KEPT, LEFT, PAGES, SITE, publish
 

@@ -1,1 +1,1 @@
-"""The only place where parts are wired together."""
+"""The public functions and classes."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from antcrawl.api.blocking import run_blocking
-from antcrawl.api.config import with_config
-from antcrawl.api.run import Run
-from antcrawl.api.targets import Targets
-from antcrawl.engine.engine import Ending
-from antcrawl.engine.progress import Progress
-from antcrawl.engine.soft_404s import Soft404Finder
+from antcrawl.app.blocking import run_blocking
+from antcrawl.app.run import Run
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.soft_404s import Soft404Finder
+from antcrawl.inputs.targets import Targets
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LoginError, StoreError
-from antcrawl.model.settings import Settings
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
 
@@ -45,7 +45,7 @@ async def run_check(targets: Targets | None, options: Mapping[str, object], prep
     async with Run("check", targets, options) as run:
         prepare(run)
         if len(run.engine.plan.web_starts()) > 1:
-            from antcrawl.engine.late_landings import LateLandings
+            from antcrawl.features.rescope import LateLandings
 
             LateLandings(run.engine)
         if "soft-404" not in run.engine.settings.ignore_warning:

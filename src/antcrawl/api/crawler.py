@@ -9,21 +9,23 @@ from collections.abc import AsyncIterator, Callable
 from types import TracebackType
 from typing import Any, Self
 
-from antcrawl.api.config import with_config
 from antcrawl.api.crawling import CrawlSummary, run_crawl
-from antcrawl.api.duplicate_preview import DuplicatePreview
-from antcrawl.api.escort import Escort
-from antcrawl.api.handover import Handover
-from antcrawl.api.page import Page
-from antcrawl.api.run import Run
-from antcrawl.api.targets import Targets
-from antcrawl.engine.engine import Ending, Engine
-from antcrawl.engine.progress import Progress
-from antcrawl.jobs.events import EventStream
-from antcrawl.jobs.job import Audience, Handler
-from antcrawl.model import want as wants
+from antcrawl.app.run import Run
+from antcrawl.config.file import with_config
+from antcrawl.engine.engine import Engine
+from antcrawl.extract.page import Page
+from antcrawl.features.duplicates.preview import DuplicatePreview
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.page_loop.job_events import JobEventAdapter
+from antcrawl.features.page_loop.page_queue import PageQueue
+from antcrawl.fetcher.events import EventStream
+from antcrawl.fetcher.job import Handler, Subscribers
+from antcrawl.inputs.targets import Targets
+from antcrawl.model import need
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, UsageError
-from antcrawl.model.task import MAX_REDIRECTS, Task, Visit
+from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import WEB_SCHEMES, split_userinfo, typed_url
 
 
@@ -47,7 +49,7 @@ class Crawler:
         self.summary: CrawlSummary | None = None  # once the crawl has ended
         self._urls, self._follow, self._on_progress = urls, follow, on_progress
         self._options = with_config("crawl", options, resuming=not urls)
-        self._audience = Audience(on_event)
+        self._audience = Subscribers(on_event)
         self._task: asyncio.Task[None] | None = None
         self._engine: Engine | None = None
         self._prepared, self._has_additions = asyncio.Event(), asyncio.Event()
@@ -92,7 +94,7 @@ class Crawler:
             self._in_hand += 1
             self._given += 1
             try:
-                yield Page.live(offer.task, offer.visit)
+                yield Page.live(offer.task, offer.fetched)
                 await self._store_additions()  # what the body added must be durable before its page is
                 offer.done.set()
             finally:
@@ -155,7 +157,7 @@ class Crawler:
 
     def _prepare(self, run: Run) -> None:
         engine = self._engine = run.engine
-        self._handover = Handover(engine)
+        self._handover = PageQueue(engine)
         engine.ledger.admission.follow = self._follow
         engine.held_back += len(self._holds)
         engine.stages += [self._follow_added, DuplicatePreview(engine).stage, self._handover.stage]
@@ -168,7 +170,7 @@ class Crawler:
 
     def _attach_escort(self) -> None:
         if self._engine and (self._audience.handler or self._audience.mailboxes):
-            self._engine.pool.escort = self._engine.pool.escort or Escort(self._audience)
+            self._engine.pool.escort = self._engine.pool.escort or JobEventAdapter(self._audience)
 
     def _hold(self, why: str, held: bool) -> None:
         before = len(self._holds)
@@ -188,10 +190,10 @@ class Crawler:
         if error:
             raise error
 
-    async def _follow_added(self, task: Task, visit: Visit) -> None:
+    async def _follow_added(self, task: Task, fetched: FetchResult) -> None:
         """The scope would drop where an added URL redirects to, so that is added too."""
         first = task.trail[0][0] if task.trail else task
-        hops, location = self._added.pop(first.url, MAX_REDIRECTS), visit.result.location
+        hops, location = self._added.pop(first.url, MAX_REDIRECTS), fetched.result.location
         if hops < MAX_REDIRECTS and location and location.startswith(WEB_SCHEMES):
             self._added[location.partition("#")[0]] = hops + 1
             self.add(location)
@@ -202,12 +204,12 @@ class Crawler:
         if not (self._additions and engine and self._task and not self._task.done()):
             return
         additions, self._additions = self._additions, {}
-        found = [engine.ledger.admission.start(url, wants.LINKS) for url in additions]
+        found = [engine.ledger.admission.start(url, need.LINKS) for url in additions]
         for discovery, priority in zip(found, additions.values(), strict=True):
             discovery.priority = priority
         engine.held_back += 1  # or the engine might end while a remote store takes them
         try:
-            engine.announce(await engine.on_store(engine.ledger.seed, found), reorder=any(additions.values()))
+            engine.add_backlog(await engine.on_store(engine.ledger.seed, found), reorder=any(additions.values()))
         finally:
             engine.held_back -= 1
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from antcrawl.api.blocking import run_blocking
-from antcrawl.api.config import with_config
-from antcrawl.api.run import Run
-from antcrawl.api.second_chances import reopen_failures, unread_starts
-from antcrawl.api.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
-from antcrawl.engine.engine import Ending
-from antcrawl.engine.ledger import Entry
-from antcrawl.engine.progress import Progress
+from antcrawl.app.blocking import run_blocking
+from antcrawl.app.run import Run
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Entry
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.retry_failed import reopen_failures, unread_starts
+from antcrawl.inputs.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LoginError, StoreError, UsageError
-from antcrawl.model.settings import Settings
 from antcrawl.model.urls import host_of
 
 _FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
@@ -104,8 +104,8 @@ def with_listed_seeds(targets: Targets | None, options: Mapping[str, object]) ->
             flag = "--store" if name.endswith(".antcrawl") else "--input-file"
             raise UsageError(f"{name} is a file, not a URL; give it as {flag}")
     for file in Settings.of({"input_file": options.get("input_file")}).input_file:
-        from antcrawl.parse.saved_text import decode_saved_text, read_saved_text
-        from antcrawl.parse.seed_list import parse_seed_list
+        from antcrawl.inputs.seed_list import parse_seed_list
+        from antcrawl.model.saved_text import decode_saved_text, read_saved_text
 
         if file == "-":
             urls += parse_seed_list(decode_saved_text(sys.stdin.buffer.read()), "standard input")
@@ -121,6 +121,6 @@ def default_store(url: Target) -> str:
 
 def _tally(entries: list[Entry], tally: Counter[str]) -> None:
     for entry in entries:
-        if entry.visit is not None:
+        if entry.fetched is not None:
             tally["failed"] += not (entry.result.succeeded or entry.result.location)
             tally["truncated"] += entry.result.truncated

@@ -4,11 +4,11 @@ import inspect
 import os
 from typing import Any
 
-from antcrawl.api.blocking import run_blocking
-from antcrawl.api.config import DISPLAY_KEYS, with_config
-from antcrawl.jobs import fetcher as jobs
-from antcrawl.jobs.job import Handler
-from antcrawl.jobs.result import JobResult
+from antcrawl.app.blocking import run_blocking
+from antcrawl.config.file import DISPLAY_KEYS, with_config
+from antcrawl.fetcher import fetcher as jobs
+from antcrawl.fetcher.job import Handler
+from antcrawl.fetcher.result import JobResult
 
 _OF_A_JOB = frozenset(inspect.signature(jobs.Fetcher.submit).parameters)
 # What a [fetch] table may hold for the command alone.

@@ -7,19 +7,19 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from antcrawl.api.blocking import run_blocking
-from antcrawl.api.config import with_config
-from antcrawl.api.refresh_choices import Choices
-from antcrawl.api.run import Run
-from antcrawl.engine.engine import Ending
-from antcrawl.engine.known_pages import KnownPages
-from antcrawl.engine.lastmods import read_lastmods
-from antcrawl.engine.progress import Progress
-from antcrawl.engine.refresher import Refresher
+from antcrawl.app.blocking import run_blocking
+from antcrawl.app.run import Run
+from antcrawl.config.file import with_config
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.refresh.changes import Changes as Changes
+from antcrawl.features.refresh.changes import read_changes
+from antcrawl.features.refresh.choices import Choices
+from antcrawl.features.refresh.known_pages import KnownPages
+from antcrawl.features.refresh.lastmods import read_lastmods
+from antcrawl.features.refresh.refresher import Refresher
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LoginError, StoreError
 from antcrawl.model.rows import REFRESHING
-from antcrawl.report.changes import Changes as Changes
-from antcrawl.report.changes import read_changes
 from antcrawl.store.old_bodies import drop_old_bodies
 
 # The policy sets the order of the visits, whatever order the crawl had.

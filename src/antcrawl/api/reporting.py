@@ -4,12 +4,12 @@ import contextlib
 import os
 from typing import Any
 
-from antcrawl.api.config import with_config
-from antcrawl.api.stores import connect_store
-from antcrawl.model.settings import Settings
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
 from antcrawl.report.baseline import read_baseline
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
+from antcrawl.store.connect import connect_store
 
 
 def read_report(store: str | os.PathLike[str], **options: Any) -> Report:

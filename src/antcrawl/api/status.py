@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from antcrawl.api.stores import connect_store
-from antcrawl.engine.heartbeat import PAUSE_KEY, SILENCE_SECONDS, WORKER_PREFIX
+from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, SILENCE_SECONDS, WORKER_PREFIX
 from antcrawl.model.errors import StoreError
+from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store, load_plan
-from antcrawl.store.writer_lock import is_held
+from antcrawl.store.sqlite.writer_lock import is_held
 
 Location = str | os.PathLike[str]
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Self
 
-from antcrawl.api.page import Page
 from antcrawl.api.status import Status, read_status
-from antcrawl.api.stores import connect_store
-from antcrawl.engine.duplicates import are_near
-from antcrawl.model import want as wants
+from antcrawl.extract.page import Page
+from antcrawl.features.duplicates.index import are_near
+from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import typed_url
+from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store
 
 
@@ -97,4 +97,4 @@ def _repeats(page: Result, original: Record) -> bool:
 
 def _belongs(record: Record) -> bool:
     """Not so a row that a narrower scope has left behind. One that is waiting for a revisit still does."""
-    return bool(record.want & wants.FETCH) and record.refusal is None
+    return bool(record.needs & need.FETCH) and record.refusal is None

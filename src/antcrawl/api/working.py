@@ -7,17 +7,18 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any
 
-from antcrawl.api.blocking import run_blocking
-from antcrawl.api.config import with_config
-from antcrawl.api.run import Run
-from antcrawl.api.stores import check_cluster_options, connect_store, is_database_url
-from antcrawl.engine.engine import Ending
-from antcrawl.engine.events import events_shown, log_event
-from antcrawl.engine.progress import Progress
-from antcrawl.engine.ranking import split_order
-from antcrawl.engine.sitemap_starts import SitemapStarts
+from antcrawl.app.blocking import run_blocking
+from antcrawl.app.planning import check_cluster_options
+from antcrawl.app.run import Run
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.ordering.ranking import split_order
+from antcrawl.features.sitemaps import SitemapStarts
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import UsageError
-from antcrawl.model.settings import Settings
+from antcrawl.model.events import events_shown, log_event
+from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.protocol import Store, load_plan
 
 _WAIT_SECONDS = 0.2

@@ -7,7 +7,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from antcrawl.cli.parser import COMMANDS, command_parser
-from antcrawl.model.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS
 
 _PATH_WORDS = ("FILE", "FOLDER", "DIR", "PATH", "STORE", "TARGET")
 

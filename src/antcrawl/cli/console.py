@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Self
 from antcrawl.cli.output import wants_colour
 
 if TYPE_CHECKING:
-    from antcrawl.api.run import Run
-    from antcrawl.engine.progress import Progress
+    from antcrawl.app.run import Run
+    from antcrawl.features.monitoring.progress import Progress
 
 
 class Console:
@@ -39,7 +39,7 @@ class Console:
             sys.stderr.write("\r")
 
     def attach(self, run: Run) -> None:
-        from antcrawl.engine.engine import Ending
+        from antcrawl.model.ending import Ending
 
         if self._live:
             run.watch(self._draw)

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from antcrawl.jobs.job import Job, JobEvent, JobStopped
-from antcrawl.jobs.result import encoding_of
-from antcrawl.jobs.states import JobState
-from antcrawl.parse.media import split_content_type
-from antcrawl.report.plain import printable, shorten
+from antcrawl.extract.media import split_content_type
+from antcrawl.fetcher.job import Job, JobEvent, JobStopped
+from antcrawl.fetcher.result import encoding_of
+from antcrawl.fetcher.states import JobState
+from antcrawl.model.text import printable, shorten
 
 _BINARY_TYPES = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", "application/gzip")
 

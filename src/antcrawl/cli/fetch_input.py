@@ -7,10 +7,10 @@ import os
 import sys
 from typing import Any
 
-from antcrawl.jobs.request import FORM_TYPE, JSON_TYPE
+from antcrawl.fetcher.request import FORM_TYPE, JSON_TYPE
+from antcrawl.inputs.seed_list import parse_seed_list
 from antcrawl.model.errors import UsageError
-from antcrawl.parse.saved_text import decode_saved_text, wide_encoding
-from antcrawl.parse.seed_list import parse_seed_list
+from antcrawl.model.saved_text import decode_saved_text, wide_encoding
 
 
 def urls_of(arguments: argparse.Namespace) -> list[str]:

@@ -11,12 +11,12 @@ from antcrawl.cli.console import Console
 from antcrawl.cli.fetch_display import Bars, BodyPrinter, describe_status, event_line, print_head
 from antcrawl.cli.fetch_input import job_keywords, urls_of
 from antcrawl.cli.output import Output, note
-from antcrawl.jobs.fetcher import Fetcher
-from antcrawl.jobs.job import JobEvent
-from antcrawl.jobs.result import JobResult
-from antcrawl.jobs.states import JobState
+from antcrawl.config.settings import Settings
+from antcrawl.fetcher.fetcher import Fetcher
+from antcrawl.fetcher.job import JobEvent
+from antcrawl.fetcher.result import JobResult
+from antcrawl.fetcher.states import JobState
 from antcrawl.model.errors import UsageError
-from antcrawl.model.settings import Settings
 
 
 async def fetch_all(arguments: argparse.Namespace, options: dict[str, Any]) -> int:

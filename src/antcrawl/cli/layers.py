@@ -7,12 +7,12 @@ import argparse
 import os
 from collections.abc import Iterator, Mapping
 
-from antcrawl.api.config import DISPLAY_KEYS, Config, check_setting, find_config, read_config
 from antcrawl.cli.output import note
 from antcrawl.cli.parser import COMMANDS, command_parser, parse_command
+from antcrawl.config.file import DISPLAY_KEYS, Config, check_setting, find_config, read_config
+from antcrawl.config.options import Option, convert, flag_of
+from antcrawl.config.settings import OPTIONS
 from antcrawl.model.errors import UsageError
-from antcrawl.model.options import Option, convert, flag_of
-from antcrawl.model.settings import OPTIONS
 
 _PREFIX = "ANTCRAWL_"
 _FILE, _VARIABLE, _FLAG = 1, 2, 3  # as `arguments.ranks` gives them: the higher wins

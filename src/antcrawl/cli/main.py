@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from antcrawl.cli.layers import read_options
 from antcrawl.cli.parser import COMMANDS, command_module, top_parser
+from antcrawl.config.options import nearest_hint
 from antcrawl.model.errors import AntcrawlError, UsageError
-from antcrawl.model.options import nearest_hint
+from antcrawl.model.text import printable
 from antcrawl.model.urls import mask_password
-from antcrawl.report.plain import printable
 
 
 def main(words: Sequence[str]) -> int:

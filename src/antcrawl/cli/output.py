@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from antcrawl.model.errors import UsageError
-from antcrawl.report.plain import printable
-from antcrawl.store.descriptors import is_database
+from antcrawl.model.text import printable
+from antcrawl.store.sqlite.descriptors import is_database
 
 
 def wants_colour(stream: TextIO) -> bool:

@@ -7,9 +7,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
+from antcrawl.config.options import Option, flag_of, nearest_hint
+from antcrawl.config.settings import DEFAULTS, OPTIONS
 from antcrawl.model.errors import UsageError
-from antcrawl.model.options import Option, flag_of, nearest_hint
-from antcrawl.model.settings import DEFAULTS, OPTIONS
 from antcrawl.model.urls import mask_password
 from antcrawl.model.version import __version__
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, note
 from antcrawl.model.errors import UsageError
-from antcrawl.report.formats import FORMATS, Format, format_of_file
+from antcrawl.report.formats.registry import FORMATS, Format, format_of_file
 
 if TYPE_CHECKING:
     from antcrawl.report.model import Report
@@ -37,8 +37,8 @@ class ReportOutputs:
 
     def finish(self, report: Report) -> int:
         """Write every output, even after one has failed, and give the exit code."""
-        from antcrawl.report.text import render_text
-        from antcrawl.report.wording import headline
+        from antcrawl.report.formats.text import render_text
+        from antcrawl.report.formats.wording import headline
 
         failed = False
         # Files go first: standard output may be a pipe that closes early.

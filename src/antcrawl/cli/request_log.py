@@ -8,14 +8,14 @@ from antcrawl.cli.output import note
 from antcrawl.model.urls import mask_password
 
 if TYPE_CHECKING:
-    from antcrawl.engine.ledger import Entry
+    from antcrawl.engine.extension import Entry
 
 
 def log_requests(entries: list[Entry]) -> None:
     """A listener for the engine."""
     for entry in entries:
-        if entry.visit is not None:
+        if entry.fetched is not None:
             result = entry.result
-            outcome = result.reason or ("unchanged" if entry.visit.unchanged else result.status)
+            outcome = result.reason or ("unchanged" if entry.fetched.unchanged else result.status)
             onward = f" -> {result.location}" if result.location else ""
             note(mask_password(f"{outcome} {entry.task.url}{onward} ({result.elapsed * 1000:.0f} ms)"))

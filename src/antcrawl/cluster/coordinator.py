@@ -11,9 +11,9 @@ import msgspec
 from pymongo import ReplaceOne
 
 from antcrawl.cluster.budget import recount
+from antcrawl.cluster.membership import Beat
 from antcrawl.cluster.placement import NOBODY, Load, rebalance, regroup
-from antcrawl.cluster.roster import Beat
-from antcrawl.engine.events import log_event
+from antcrawl.model.events import log_event
 from antcrawl.store.mongo.schema import CONTROL, advance
 from antcrawl.store.mongo.store import MongoStore
 

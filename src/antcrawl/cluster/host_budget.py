@@ -10,7 +10,7 @@ class Claim(msgspec.Struct, array_like=True):
     session: int
     slots: int = 0
     wants: int = 0
-    bearable: int = 1  # how many requests at once this worker has found the host to take, from everyone
+    effective_limit: int = 1  # how many requests at once this worker has found the host to take, from everyone
 
 
 class HostBudget(msgspec.Struct):
@@ -51,4 +51,4 @@ class HostBudget(msgspec.Struct):
         return any(claim.wants and not shares[claim.session] for claim in self.claims if claim is not mine)
 
     def _total(self) -> int:
-        return 1 if self.delay else min(claim.bearable for claim in self.claims)
+        return 1 if self.delay else min(claim.effective_limit for claim in self.claims)

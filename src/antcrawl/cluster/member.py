@@ -13,20 +13,20 @@ from typing import Any
 
 import msgspec
 
-from antcrawl.cluster.allowance import Allowance
 from antcrawl.cluster.coordinator import Coordinator, Table
+from antcrawl.cluster.membership import Beat, Membership
+from antcrawl.cluster.quota import Allowance
 from antcrawl.cluster.robots import SharedRobotsGate
-from antcrawl.cluster.roster import Beat, Roster
 from antcrawl.cluster.slots import Slots
 from antcrawl.cluster.threads import Threads, rest
 from antcrawl.engine.engine import Engine
-from antcrawl.engine.events import log_event
-from antcrawl.engine.ledger import Entry
+from antcrawl.engine.extension import Entry
 from antcrawl.frontier.frontier import MAX_HOSTS, Sharing
 from antcrawl.model.errors import StoreError
+from antcrawl.model.events import log_event
 from antcrawl.model.task import Task
 from antcrawl.store.mongo.schema import CONTROL
-from antcrawl.store.mongo.store import MongoStore, Tenure
+from antcrawl.store.mongo.store import Lease, MongoStore
 
 _ROUND_SECONDS, _HURRIED_ROUND_SECONDS = 0.2, 0.05
 _CENSUS_SECONDS, _CENSUS_REST = 0.2, 15  # counting takes at most a fifteenth of the time, however long the queue
@@ -39,14 +39,19 @@ class Member:
         self._engine, self._store, self._shown = engine, store, shown
         self._threads = Threads()
         self._woken, self._recount = asyncio.Event(), asyncio.Event()
-        self._roster = Roster(store.database, engine.settings.lease)
+        self._membership = Membership(store.database, engine.settings.lease)
         self._coordinator = Coordinator(store)
         self._allowance = Allowance(engine, store, self._threads, self._woken)
         self._slots = Slots(
-            engine, store.database, self._roster, self._threads, self._allowance, lambda session: session in self._live
+            engine,
+            store.database,
+            self._membership,
+            self._threads,
+            self._allowance,
+            lambda session: session in self._live,
         )
         self._robots = engine.dispatcher.robots = SharedRobotsGate(engine, store.database, self._slots.loading_robots)
-        self._tenure = store.tenure = Tenure(has_lapsed=self._roster.has_lapsed, on_rows=self._learn_scope)
+        self._lease = store.lease = Lease(has_lapsed=self._membership.has_lapsed, on_rows=self._learn_scope)
         self._beat = Beat(name)
         self._table = Table()
         self._live: dict[int, Beat] = {}
@@ -67,12 +72,12 @@ class Member:
     async def leave(self) -> None:
         """Hand everything back, so that nobody has to wait for the lease to run out."""
         with contextlib.suppress(StoreError):
-            if self._roster.trusted_until:
+            if self._membership.trusted_until:
                 await self._slots.give_up()
-                await self._allowance.settle(self._roster.session, self._live, self.limited, leaving=True)
-            await self._threads.run(self._roster.leave)
+                await self._allowance.settle(self._membership.session, self._live, self.limited, leaving=True)
+            await self._threads.run(self._membership.leave)
             self._store.database.patience = self._patience
-        self._store.tenure = None
+        self._store.lease = None
         self._threads.close()
         self._robots.threads.close()
 
@@ -90,7 +95,7 @@ class Member:
             self._beat.rate = self._rate()
             if view := await self._threads.run(self._exchange, msgspec.structs.replace(self._beat)):
                 self._table, self._live, changes, self.limited = view
-                await self._allowance.settle(self._roster.session, self._live, self.limited)
+                await self._allowance.settle(self._membership.session, self._live, self.limited)
                 self._obey(changes)
                 self._engine.wake()
             else:
@@ -100,15 +105,15 @@ class Member:
             await rest(self._woken, _HURRIED_ROUND_SECONDS if hurried else _ROUND_SECONDS)
 
     async def _join(self) -> None:
-        await self._threads.run(self._roster.join, self._beat.name)
-        self._tenure.session = self._roster.session
-        self._beat = Beat(self._beat.name, self._roster.session, may_add_work=bool(self._later_checks))
+        await self._threads.run(self._membership.join, self._beat.name)
+        self._lease.session = self._membership.session
+        self._beat = Beat(self._beat.name, self._membership.session, may_add_work=bool(self._later_checks))
         self._woken.set()
-        log_event("joined", session=self._roster.session)
+        log_event("joined", session=self._membership.session)
 
     def _exchange(self, beat: Beat) -> tuple[Table, dict[int, Beat], int, bool] | None:
         """One round of talk with the database, on a thread. None if the lease is lost."""
-        if not self._roster.renew(beat):
+        if not self._membership.renew(beat):
             return None
         if not self._connected:
             self._connected = True
@@ -118,25 +123,25 @@ class Member:
         control = {found["_id"]: found for found in self._store.database.find(CONTROL, query)}
         if "table" in control:
             table = msgspec.convert(control["table"], Table)
-        live = self._roster.live(with_backlogs=table.leader == beat.session)
+        live = self._membership.live(with_backlogs=table.leader == beat.session)
         changes = control["counters"].get("changes", 0)
         return self._coordinator.act(table, beat.session, live, changes), live, changes, "budget" in control
 
     def _obey(self, changes: int) -> None:
-        table, beat, tenure = self._table, self._beat, self._tenure
+        table, beat, lease = self._table, self._beat, self._lease
         self._ended = table.ended and beat.session in table.sessions
         mine = table.shards_of(beat.session)
-        shards = tenure.shards & mine
+        shards = lease.shards & mine
         if shards != mine and table.is_obeyed(self._live):
             others = [other.holds for other in self._live.values() if other.session != beat.session]
             shards |= mine.difference(*others)
         if beat.epoch != table.epoch:
-            beat.epoch = tenure.epoch = table.epoch
+            beat.epoch = lease.epoch = table.epoch
             beat.backlog = None
             self._woken.set()
             self._recount.set()
         self._moment = (table.epoch, changes) if shards == mine else None
-        if shards != tenure.shards:
+        if shards != lease.shards:
             self._set_shards(shards)
         holds = sorted(shards | self._draining(frozenset(beat.holds) - shards))
         if holds != beat.holds:
@@ -149,12 +154,12 @@ class Member:
         self._shown["coordinator"] = table.leader == beat.session
 
     def _set_shards(self, shards: frozenset[int]) -> None:
-        lost, self._tenure.shards = self._tenure.shards - shards, shards
+        lost, self._lease.shards = self._lease.shards - shards, shards
         if lost:
             self._engine.frontier.drop_disowned(time.monotonic())
         self._shown["shards"] = sorted(shards)
         self._recount.set()
-        log_event("shards", count=len(shards), epoch=self._tenure.epoch)
+        log_event("shards", count=len(shards), epoch=self._lease.epoch)
 
     def _draining(self, lost: frozenset[int]) -> frozenset[int]:
         shard_of, host_key = self._store.layout.shard_of, self._engine.plan.host_key
@@ -164,18 +169,18 @@ class Member:
         """Tasks under way keep their old epoch, so their results cannot replace a successor's."""
         log_event("lease-lost", session=self._beat.session)
         for url in self._engine.frontier.held:
-            self._tenure.stale.setdefault(url, self._tenure.epoch)
+            self._lease.stale.setdefault(url, self._lease.epoch)
         self._moment = self._looked_after = None
         self._set_shards(frozenset())
         self._slots.forfeit()
         self._allowance.reset()
 
     def _owns(self, task: Task) -> bool:
-        return self._store.layout.shard_of(task.url, task.host) in self._tenure.shards
+        return self._store.layout.shard_of(task.url, task.host) in self._lease.shards
 
     def _admits(self, task: Task, now: float) -> bool:
         # The clock is read afresh: this process may have been frozen since `now`.
-        return time.monotonic() < self._roster.trusted_until and self._allowance.admits(task)
+        return time.monotonic() < self._membership.trusted_until and self._allowance.admits(task)
 
     def _learn_scope(self, hosts: Collection[str]) -> None:
         """Another worker may have found that a start leads to one of these hosts, which makes its robots.txt bind."""
@@ -188,12 +193,12 @@ class Member:
         engine, frontier = self._engine, self._engine.frontier
         while True:
             started, moment = time.monotonic(), self._moment
-            by_host, by_shard = await self._threads.run(self._store.census, self._tenure.shards, MAX_HOSTS)
+            by_host, by_shard = await self._threads.run(self._store.census, self._lease.shards, MAX_HOSTS)
             for name, count in by_host.items():
                 host = frontier.hosts.get(name)
                 counted = host.backlog + len(host.queue) + host.held if host else 0
                 if count > counted and not (host and host.closed):
-                    frontier.announce(name, count - counted, engine.reorders)
+                    frontier.add_backlog(name, count - counted, engine.reorders)
                 if host and not host.on_site and engine.ledger.scope.follows_host(name):
                     frontier.promote(name, engine.settings.host_concurrency, time.monotonic())
             engine.wake()

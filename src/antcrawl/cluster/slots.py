@@ -14,9 +14,9 @@ from datetime import UTC, datetime
 import msgspec
 from pymongo import ReplaceOne
 
-from antcrawl.cluster.allowance import Allowance
 from antcrawl.cluster.host_budget import Claim, HostBudget
-from antcrawl.cluster.roster import Roster
+from antcrawl.cluster.membership import Membership
+from antcrawl.cluster.quota import Allowance
 from antcrawl.cluster.threads import Threads, rest
 from antcrawl.engine.engine import Engine
 from antcrawl.frontier.frontier import Host
@@ -45,13 +45,13 @@ class Slots:
         self,
         engine: Engine,
         database: Connection,
-        roster: Roster,
+        membership: Membership,
         threads: Threads,
         allowance: Allowance,
         is_live: Callable[[int], bool],
     ) -> None:
         self.loading_robots: Counter[str] = Counter()
-        self._engine, self._database, self._roster, self._threads = engine, database, roster, threads
+        self._engine, self._database, self._membership, self._threads = engine, database, membership, threads
         self._allowance, self._is_live = allowance, is_live
         self._leases: dict[str, _Lease] = {}
         self._due: set[str] = set()
@@ -73,7 +73,7 @@ class Slots:
 
     async def keep(self) -> None:
         while True:
-            if self._leases and time.monotonic() < self._roster.trusted_until:
+            if self._leases and time.monotonic() < self._membership.trusted_until:
                 self._sweep(time.monotonic())
                 await self._exchange(leaving=False)
             await rest(self._woken, _SHARED_POLL if self._due else _LONE_POLL)
@@ -89,17 +89,17 @@ class Slots:
             return
         self._next_sweep = now + _SWEEP_SECONDS
         for name, lease in self._leases.items():
-            pace = lease.host.pace
+            throttle = lease.host.throttle
             if self._wants(lease.host) or lease.host.held:
                 lease.busy_at = now
-            long_pause = pace.ready_at > max(lease.told_ready_at, now + _LONG_PAUSE)
-            if now - lease.busy_at > _IDLE_SECONDS or long_pause or pace.delay > lease.told_delay:
+            long_pause = throttle.ready_at > max(lease.told_ready_at, now + _LONG_PAUSE)
+            if now - lease.busy_at > _IDLE_SECONDS or long_pause or throttle.delay > lease.told_delay:
                 self._due.add(name)
 
     async def _exchange(self, leaving: bool) -> None:
-        session = self._roster.session
+        session = self._membership.session
         budgets = await self._threads.run(self._read, session, list(self._due))
-        if session != self._roster.session:
+        if session != self._membership.session:
             return
         shares, changed = {}, {}
         for name, budget in budgets.items():
@@ -109,7 +109,7 @@ class Slots:
                 if msgspec.to_builtins(budget) != before:
                     changed[name] = budget
         conflicts = await self._threads.run(self._write, changed) if changed else set()
-        if session != self._roster.session or not self._roster.trusted_until:
+        if session != self._membership.session or not self._membership.trusted_until:
             return
         for name, share in shares.items():
             lease = self._leases[name]
@@ -123,38 +123,40 @@ class Slots:
 
     def _revise(self, lease: _Lease, budget: HostBudget, session: int, leaving: bool) -> int | None:
         """Put this worker's part into a host's budget. Gives the share to have once that is written; None to let go."""
-        host, pace, now = lease.host, lease.host.pace, time.monotonic()
+        host, throttle, now = lease.host, lease.host.throttle, time.monotonic()
         if not budget.claims:
             budget.known, budget.delay = False, 0.0  # whoever comes next reads robots.txt for itself
-        if pace.ready_at > max(now, lease.told_ready_at):
-            budget.until = max(budget.until, self._roster.to_database_time(pace.ready_at))
-        if leaving and pace.active and pace.delay:  # a request was broken off
-            budget.until = max(budget.until, self._roster.to_database_time(now + pace.delay))
-        pace.pause_until(self._roster.from_database_time(budget.until))
-        lease.told_ready_at, lease.told_delay = pace.ready_at, pace.delay
-        budget.delay = max(budget.delay, pace.delay)
-        budget.known |= pace.finished > 0 and host.name not in self.loading_robots
+        if throttle.ready_at > max(now, lease.told_ready_at):
+            budget.until = max(budget.until, self._membership.to_database_time(throttle.ready_at))
+        if leaving and throttle.active and throttle.delay:  # a request was broken off
+            budget.until = max(budget.until, self._membership.to_database_time(now + throttle.delay))
+        throttle.pause_until(self._membership.from_database_time(budget.until))
+        lease.told_ready_at, lease.told_delay = throttle.ready_at, throttle.delay
+        budget.delay = max(budget.delay, throttle.delay)
+        budget.known |= throttle.finished > 0 and host.name not in self.loading_robots
         mine = budget.claim_of(session)
-        mine.wants, mine.bearable = self._wants(host), pace.bearable
+        mine.wants, mine.effective_limit = self._wants(host), throttle.effective_limit
         if leaving or not (mine.wants or host.held or now - lease.busy_at <= _IDLE_SECONDS):
             budget.claims.remove(mine)
             self._set_share(lease, 0)
             return None
         if self._allowance.is_waiting:  # whoever may still fetch pages needs the slots more
-            mine.wants = min(mine.wants, pace.active + (host.name in self.loading_robots))
-        if pace.share and self._turn_is_over(lease, budget, mine, now):
+            mine.wants = min(mine.wants, throttle.active + (host.name in self.loading_robots))
+        if throttle.share and self._turn_is_over(lease, budget, mine, now):
             budget.claims.remove(mine)
             budget.claims.append(mine)
-            lease.turn_began, lease.finished_before_turn = now, pace.finished
-        share = budget.entitlement(mine, pace.ceiling)
-        self._set_share(lease, min(share, pace.share or 0))
-        mine.slots = max(share, pace.active)
+            lease.turn_began, lease.finished_before_turn = now, throttle.finished
+        share = budget.entitlement(mine, throttle.ceiling)
+        self._set_share(lease, min(share, throttle.share or 0))
+        mine.slots = max(share, throttle.active)
         return share
 
     def _turn_is_over(self, lease: _Lease, budget: HostBudget, mine: Claim, now: float) -> bool:
-        pace = lease.host.pace
-        served = budget.known and pace.finished > lease.finished_before_turn and now > lease.turn_began + _TURN_SECONDS
-        stuck = now > max(lease.turn_began, pace.ready_at) + _LONGEST_TURN
+        throttle = lease.host.throttle
+        served = (
+            budget.known and throttle.finished > lease.finished_before_turn and now > lease.turn_began + _TURN_SECONDS
+        )
+        stuck = now > max(lease.turn_began, throttle.ready_at) + _LONGEST_TURN
         return (served or stuck) and budget.starves_others(mine)
 
     def _agreed(self, lease: _Lease, budget: HostBudget, share: int | None) -> None:
@@ -163,8 +165,8 @@ class Slots:
             del self._leases[host.name]
             self._due.discard(host.name)
             return
-        if share and not host.pace.share:
-            lease.turn_began, lease.finished_before_turn = time.monotonic(), host.pace.finished
+        if share and not host.throttle.share:
+            lease.turn_began, lease.finished_before_turn = time.monotonic(), host.throttle.finished
         if share and len(budget.claims) == 1:
             self._due.discard(host.name)
         else:
@@ -173,23 +175,23 @@ class Slots:
 
     def _set_share(self, lease: _Lease, share: int) -> None:
         """Also lets the frontier see a pause that has just been learnt."""
-        lease.host.pace.share = share
+        lease.host.throttle.share = share
         self._engine.frontier.schedule(lease.host, time.monotonic())
         self._engine.wake()
 
     def _wants(self, host: Host) -> int:
-        work = host.pace.active + len(host.urgent) + len(host.queue) + (host.name in self.loading_robots)
-        return min(work, host.pace.ceiling, self._engine.settings.concurrency)
+        work = host.throttle.active + len(host.urgent) + len(host.queue) + (host.name in self.loading_robots)
+        return min(work, host.throttle.ceiling, self._engine.settings.concurrency)
 
     def _read(self, session: int, names: Collection[str]) -> dict[str, HostBudget]:
         budgets = {name: HostBudget() for name in names}
         for found in self._database.find(HOSTS, {"$or": [{"_id": {"$in": names}}, {"contenders": session}]}):
             budgets[found["_id"]] = msgspec.convert(found, HostBudget)
         strangers = {c.session for budget in budgets.values() for c in budget.claims if not self._is_live(c.session)}
-        dead = set(filter(self._roster.has_lapsed, strangers))
+        dead = set(filter(self._membership.has_lapsed, strangers))
         for budget in budgets.values():
             if budget.delay and any(claim.slots and claim.session in dead for claim in budget.claims):
-                budget.until = max(budget.until, self._roster.to_database_time(time.monotonic() + budget.delay))
+                budget.until = max(budget.until, self._membership.to_database_time(time.monotonic() + budget.delay))
             budget.claims = [claim for claim in budget.claims if claim.session not in dead]
         return budgets
 
@@ -201,7 +203,7 @@ class Slots:
             if len(budget.claims) > 1:
                 fields["contenders"] = [claim.session for claim in budget.claims]
             elif not budget.claims:
-                expiry = self._roster.to_database_time(time.monotonic() + _KEPT_SECONDS)
+                expiry = self._membership.to_database_time(time.monotonic() + _KEPT_SECONDS)
                 fields["expires"] = datetime.fromtimestamp(expiry, UTC)
             writes.append(ReplaceOne({"_id": name, "version": budget.version}, fields, upsert=True))
         names = list(budgets)

@@ -8,18 +8,19 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from enum import StrEnum
 from typing import Any, TypeVar
 
+from antcrawl.config.settings import Settings
+from antcrawl.engine.committer import Committer, Finished
 from antcrawl.engine.dispatcher import Dispatcher
-from antcrawl.engine.ledger import Entry, Finished, Ledger
-from antcrawl.engine.pool import Pool
+from antcrawl.engine.extension import Entry
+from antcrawl.engine.workers.pool import Pool
 from antcrawl.frontier.frontier import MAX_HOSTS
+from antcrawl.http.cookies import Cookies
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import StoreError
 from antcrawl.model.plan import Plan
-from antcrawl.model.settings import Settings
-from antcrawl.model.task import Task, Visit
-from antcrawl.net.cookies import Cookies
+from antcrawl.model.task import FetchResult, Task
 from antcrawl.store.protocol import Store
 
 T = TypeVar("T")
@@ -28,14 +29,6 @@ _COMMIT_TASKS, _COMMIT_SECONDS = 100, 0.1
 _MAX_UNCOMMITTED = 1_000
 _LOOKAHEAD = 8
 _IDLE_POLL_SECONDS = 0.1
-
-
-class Ending(StrEnum):
-    FINISHED = "finished"
-    LIMIT = "limit"
-    PAUSED = "paused"
-    INTERRUPTED = "interrupted"
-    DETACHED = "detached"  # seeded, and left to workers
 
 
 class Engine:
@@ -48,10 +41,16 @@ class Engine:
     """
 
     def __init__(
-        self, plan: Plan, settings: Settings, store: Store, ledger: Ledger, cookies: Cookies, spool: str | None = None
+        self,
+        plan: Plan,
+        settings: Settings,
+        store: Store,
+        ledger: Committer,
+        cookies: Cookies,
+        spool: str | None = None,
     ) -> None:
         self.plan, self.settings, self.store, self.ledger = plan, settings, store, ledger
-        self.stages: list[Callable[[Task, Visit], Awaitable[None]]] = []
+        self.stages: list[Callable[[Task, FetchResult], Awaitable[None]]] = []
         self.listeners: list[Callable[[list[Entry]], None]] = []
         self.companions: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self.end_checks: list[Callable[[], Awaitable[bool]]] = []
@@ -66,7 +65,7 @@ class Engine:
         self.frontier = self.dispatcher.frontier
         self._woken = asyncio.Event()
         self._running: set[asyncio.Task[None]] = set()
-        self._inbox: list[tuple[Task, Visit]] = []
+        self._inbox: list[tuple[Task, FetchResult]] = []
         self._finished: list[Finished] = []
         self._staged = 0
         self._commit_due = self._may_sync_at = 0.0
@@ -111,10 +110,10 @@ class Engine:
             return call(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._store_thread, call, *arguments)
 
-    def announce(self, added: Counter[str] | dict[str, int], reorder: bool = False) -> None:
+    def add_backlog(self, added: Counter[str] | dict[str, int], reorder: bool = False) -> None:
         """Tell the frontier of rows that became pending."""
         for host, count in added.items():
-            self.frontier.announce(host, count, reorder or self.reorders)
+            self.frontier.add_backlog(host, count, reorder or self.reorders)
         self.wake()
 
     async def reload(self) -> bool:
@@ -126,7 +125,7 @@ class Engine:
             host = self.frontier.hosts.get(name)
             if host is None or not host.closed:
                 counted = host.backlog + len(host.queue) + host.held if host else 0
-                self.frontier.announce(name, max(0, count - counted), reorder=True)
+                self.frontier.add_backlog(name, max(0, count - counted), reorder=True)
                 has_work = True
         self.wake()
         return has_work
@@ -187,13 +186,13 @@ class Engine:
     async def _sync(self) -> None:
         started = time.monotonic()
         await self._commit()
-        if wanted := self.frontier.appetite(self.lookahead):
+        if wanted := self.frontier.refill_sizes(self.lookahead):
             found = await self.on_store(self.store.peek, wanted, self.frontier.held)
             now = time.monotonic()
             for host, asked in wanted.items():
                 self.frontier.refill(host, found.get(host, []), asked, now)
         now = time.monotonic()
-        if self.frontier.tidy(now):
+        if self.frontier.forget_idle_hosts(now):
             await self.reload()
         # Resting as long as the work took lets batches grow when the store is the bottleneck.
         self._may_sync_at = now + min(now - started, _COMMIT_SECONDS) * bool(self.frontier.active)
@@ -203,11 +202,11 @@ class Engine:
             return
         finished, self._finished = self._finished, []
         entries, added = await self.on_store(self.ledger.settle, finished)
-        self.frontier.settled(task.trail[0][0] if task.trail else task for task, _ in finished)
+        self.frontier.forget(task.trail[0][0] if task.trail else task for task, _ in finished)
         for task, _ in finished:
             if task.trail:  # its hops may have finished rows that the window still holds
                 self.frontier.discard_queued([hop for hop, _ in task.trail[1:]] + [task])
-        self.announce(added)
+        self.add_backlog(added)
         for listener in self.listeners:
             listener(entries)
 
@@ -226,31 +225,31 @@ class Engine:
             unfinished = any(host.closed for host in self.frontier.hosts.values())
             self.stop(Ending.LIMIT if unfinished else Ending.FINISHED)
 
-    def _on_visit(self, task: Task, visit: Visit) -> None:
-        self._inbox.append((task, visit))
+    def _on_visit(self, task: Task, fetched: FetchResult) -> None:
+        self._inbox.append((task, fetched))
         self._woken.set()
 
-    def _on_finished(self, task: Task, visit: Visit | None) -> None:
-        if self.stages and visit is not None:
+    def _on_finished(self, task: Task, fetched: FetchResult | None) -> None:
+        if self.stages and fetched is not None:
             self._staged += 1
-            self.spawn(self._stage(task, visit))
+            self.spawn(self._stage(task, fetched))
         else:
-            self._queue_commit(task, visit)
+            self._queue_commit(task, fetched)
 
-    async def _stage(self, task: Task, visit: Visit) -> None:
+    async def _stage(self, task: Task, fetched: FetchResult) -> None:
         for stage in self.stages:
-            await stage(task, visit)
+            await stage(task, fetched)
         self._staged -= 1
-        self._queue_commit(task, visit)
+        self._queue_commit(task, fetched)
         self.wake()
 
-    def _queue_commit(self, task: Task, visit: Visit | None) -> None:
+    def _queue_commit(self, task: Task, fetched: FetchResult | None) -> None:
         host = self.frontier.hosts.get(task.host)
         if host is None or not host.queue or self.settings.concurrency == 1:
             self._commit_due = 0.0  # its links may be all that its host has left
         elif not self._finished:
             self._commit_due = time.monotonic() + _COMMIT_SECONDS
-        self._finished.append((task, visit))
+        self._finished.append((task, fetched))
 
     def _synced(self, sync: asyncio.Future[None]) -> None:
         self._syncing = None

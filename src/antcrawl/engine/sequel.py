@@ -10,15 +10,16 @@ from collections import OrderedDict
 
 from msgspec.structs import replace
 
-from antcrawl.model import want as wants
+from antcrawl.config.rules import Rules
+from antcrawl.config.settings import Settings
+from antcrawl.http.cookies import Cookies
+from antcrawl.model import need
 from antcrawl.model.errors import LoginError
 from antcrawl.model.plan import Plan
+from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Reason, Result
-from antcrawl.model.rules import Rules
-from antcrawl.model.settings import Settings
-from antcrawl.model.task import MAX_REDIRECTS, Task, Visit
+from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
-from antcrawl.net.cookies import Cookies
 from antcrawl.policy.admission import Admission
 from antcrawl.policy.credentials import has_site_credentials
 from antcrawl.policy.logins import is_sent_to_login
@@ -45,29 +46,29 @@ class Sequel:
         result = self._given_up.get(host)
         return result and replace(result, fetched_at=time.time())
 
-    def retry_wait(self, task: Task, visit: Visit) -> float | None:
-        if visit.transient and self._rules.accepts(visit.result.status, task.url):
+    def retry_wait(self, task: Task, fetched: FetchResult) -> float | None:
+        if fetched.transient and self._rules.accepts(fetched.result.status, task.url):
             return None
-        self._count_strike(task.host, visit)
-        if not visit.transient or task.host in self._given_up:
+        self._count_strike(task.host, fetched)
+        if not fetched.transient or task.host in self._given_up:
             return None
-        return retry_wait(task.attempt, self._settings.max_retries, visit.retry_after)
+        return retry_wait(task.attempt, self._settings.max_retries, fetched.retry_after)
 
-    def next_hop(self, task: Task, visit: Visit, cookies: Cookies) -> Task | None:
+    def next_hop(self, task: Task, fetched: FetchResult, cookies: Cookies) -> Task | None:
         """Raises `LoginError` when the chain ends at a login page."""
-        location = visit.result.location
+        location = fetched.result.location
         first = task.trail[0][0] if task.trail else task
         watches_login = task.host != LOCAL_HOST and bool(
-            first.want & wants.START or (self._plan.has_credentials and self._sends_login(first))
+            first.needs & need.START or (self._plan.has_credentials and self._sends_login(first))
         )
-        if location and (watches_login or visit.set_cookies or task.trail or self._may_open(task, location, cookies)):
+        if location and (watches_login or fetched.set_cookies or task.trail or self._may_open(task, location, cookies)):
             found = self._admission.redirect(location.partition("#")[0], task)
-            if found and found.want & wants.FETCH:
-                trail = (*task.trail, (task, visit))
+            if found and found.needs & need.FETCH:
+                trail = (*task.trail, (task, fetched))
                 return Task(
                     found.url,
                     found.host,
-                    found.want,
+                    found.needs,
                     0,
                     found.depth,
                     found.hops,
@@ -77,8 +78,8 @@ class Sequel:
                 )
         landed = location or task.url
         if watches_login and (location or task.trail) and landed.startswith(WEB_SCHEMES):
-            statuses = [hop.result.status for _, hop in (*task.trail, (task, visit)) if hop.result.location]
-            if is_sent_to_login(first.url, landed, statuses, visit.result.asks_password):
+            statuses = [hop.result.status for _, hop in (*task.trail, (task, fetched)) if hop.result.location]
+            if is_sent_to_login(first.url, landed, statuses, fetched.result.asks_password):
                 advice = (
                     "the credentials no longer work (if they never opened this URL, --exclude it)"
                     if self._plan.has_credentials
@@ -100,14 +101,14 @@ class Sequel:
     def _sends_login(self, task: Task) -> bool:
         return self._scope.owns(task.host) and (self._logged_in or bool(self._rules.headers_for(task.url)))
 
-    def _count_strike(self, host: str, visit: Visit) -> None:
-        result = visit.result
-        if result.status in (429, 503) and (visit.retry_after or 0) > MAX_RETRY_AFTER:
+    def _count_strike(self, host: str, fetched: FetchResult) -> None:
+        result = fetched.result
+        if result.status in (429, 503) and (fetched.retry_after or 0) > MAX_RETRY_AFTER:
             most, reason = _REFUSALS_BEFORE_GIVING_UP, Reason.RATE_LIMITED
-            why = f"asks for no requests for {visit.retry_after:.0f} s"
+            why = f"asks for no requests for {fetched.retry_after:.0f} s"
         elif result.status == 429 and not self._scope.follows_host(host):
             # A host that says when to come back has earned more patience.
-            most = _429S_BEFORE_GIVING_UP * (2 if visit.retry_after else 1)
+            most = _429S_BEFORE_GIVING_UP * (2 if fetched.retry_after else 1)
             reason, why = Reason.RATE_LIMITED, "keeps answering 429 Too Many Requests"
         elif result.reason is Reason.TIMEOUT and not self._scope.follows_host(host):
             most, reason, why = _SILENCES_BEFORE_GIVING_UP, Reason.TIMEOUT, "keeps timing out"

@@ -4,7 +4,7 @@ Politeness says which hosts may go: a sleeping host waits in a heap by time. Ran
 first, then the host with the fewest requests in flight (so a slow host cannot gather every slot), then the order's
 score. Outside hosts together never take the last quarter of the slots.
 
-A task is *held* from `pop` until `settled`. Refills skip held URLs, so the store needs no mark on them.
+A task is *held* from `pop` until `forget`. Refills skip held URLs, so the store needs no mark on them.
 """
 
 import heapq
@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from antcrawl.frontier.pace import HostPace
+from antcrawl.frontier.throttle import HostThrottle
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST
 
@@ -24,11 +24,11 @@ _TIDY_ABOVE_HOSTS, _TIDY_SECONDS = 2_000, 5.0
 
 
 class Host:
-    __slots__ = ("backlog", "closed", "held", "name", "on_site", "pace", "queue", "stamp", "urgent")
+    __slots__ = ("backlog", "closed", "held", "name", "on_site", "queue", "stamp", "throttle", "urgent")
 
-    def __init__(self, name: str, pace: HostPace, on_site: bool) -> None:
+    def __init__(self, name: str, throttle: HostThrottle, on_site: bool) -> None:
         self.name = name
-        self.pace = pace
+        self.throttle = throttle
         self.on_site = on_site
         self.queue: deque[Task] = deque()  # the best of its pending rows
         self.urgent: deque[Task] = deque()  # retries, redirect hops and robots.txt
@@ -48,14 +48,18 @@ class Sharing(NamedTuple):
 
 class Frontier:
     def __init__(
-        self, concurrency: int, describe: Callable[[str], tuple[HostPace, bool]], largest_first: bool = False
+        self,
+        concurrency: int,
+        describe: Callable[[str], tuple[HostThrottle, bool]],
+        largest_first: bool = False,
+        sharing: Sharing | None = None,
     ) -> None:
         """`describe` gives a new host's pace, and whether it is on the site."""
         self.hosts: dict[str, Host] = {}
         self.held: set[str] = set()
         self.active = 0
         self.overflowed = False  # the store has hosts that the window had no room for
-        self.sharing: Sharing | None = None
+        self.sharing = sharing
         self._concurrency = concurrency
         self._describe = describe
         self._largest_first = largest_first
@@ -73,20 +77,24 @@ class Frontier:
         if host is None:
             host = self.hosts[name] = Host(name, *self._describe(name))
             if self.sharing and name != LOCAL_HOST:
-                host.pace.share = 0
+                host.throttle.share = 0
         return host
 
-    def announce(self, name: str, count: int, reorder: bool = False) -> None:
-        """The store has `count` more rows for a host. With `reorder`, they may outrank those in the window."""
+    def add_backlog(self, name: str, count: int, reorder: bool = False) -> bool:
+        """The store has `count` more rows for a host. With `reorder`, they may outrank those in the window.
+
+        Returns False if the window has no room for another host.
+        """
         if name not in self.hosts and len(self.hosts) >= MAX_HOSTS:
             self.overflowed = True
-            return
+            return False
         host = self.host(name)
         host.backlog += count
-        if reorder or len(host.queue) <= host.pace.slots:
+        if reorder or len(host.queue) <= host.throttle.slots:
             self._hungry[name] = host
+        return True
 
-    def appetite(self, lookahead: int) -> dict[str, int]:
+    def refill_sizes(self, lookahead: int) -> dict[str, int]:
         """How many rows to load for each host that is running low. `lookahead` is in multiples of its slots."""
         if not self._hungry:
             return {}
@@ -96,7 +104,7 @@ class Frontier:
             if host.held < _MAX_HELD_BY_HOST:
                 del self._hungry[name]
                 if not host.closed:
-                    slots = max(1, min(host.pace.ceiling, self._concurrency))
+                    slots = max(1, min(host.throttle.ceiling, self._concurrency))
                     wanted[name] = min(slots * lookahead + 1, max(share, slots + 1 if share > 8 else 0))
         return wanted
 
@@ -157,9 +165,9 @@ class Frontier:
             task = host.queue.popleft()
             self.held.add(task.url)
             host.held += 1
-            if host.backlog and len(host.queue) <= host.pace.slots:
+            if host.backlog and len(host.queue) <= host.throttle.slots:
                 self._hungry[host.name] = host
-        host.pace.active += 1
+        host.throttle.active += 1
         self.active += 1
         self._outside_active += not host.on_site
         self.schedule(host, now)
@@ -171,12 +179,12 @@ class Frontier:
         self.active -= 1
         self._outside_active -= not host.on_site
         if answer is None:
-            host.pace.active -= 1
+            host.throttle.active -= 1
         else:
-            host.pace.finish(now, *answer)
+            host.throttle.finish(now, *answer)
         self.schedule(host, now)
 
-    def settled(self, tasks: Iterable[Task]) -> None:
+    def forget(self, tasks: Iterable[Task]) -> None:
         """These tasks, as `pop` first gave them, are durable or given back."""
         for task in tasks:
             self.held.discard(task.url)
@@ -185,9 +193,9 @@ class Frontier:
     def promote(self, name: str, ceiling: int, now: float) -> None:
         """A host turned out to be on the site."""
         if (host := self.hosts.get(name)) and not host.on_site:
-            self._outside_active -= host.pace.active
+            self._outside_active -= host.throttle.active
             host.on_site = True
-            host.pace.set_ceiling(ceiling)
+            host.throttle.set_ceiling(ceiling)
             self.schedule(host, now)
 
     def discard_queued(self, done: Iterable[Task]) -> None:
@@ -198,14 +206,16 @@ class Frontier:
                 self._hungry[host.name] = host
                 self.schedule(host, 0.0)
 
-    def tidy(self, now: float) -> bool:
-        """Forget idle hosts, now and then. True if there is room again for hosts that were turned away."""
-        if len(self.hosts) < _TIDY_ABOVE_HOSTS or now < self._next_tidy:
+    def forget_idle_hosts(self, now: float, force: bool = False) -> bool:
+        """Does so every few seconds, unless forced. True if there is room again for hosts that were turned away."""
+        if len(self.hosts) < _TIDY_ABOVE_HOSTS or (now < self._next_tidy and not force):
             return False
         self._next_tidy = now + _TIDY_SECONDS
         for name, host in list(self.hosts.items()):
-            busy = host.held or host.queue or host.urgent or host.backlog or host.pace.active or name in self._hungry
-            if not busy and not host.pace.share and host.pace.ready_at <= now:
+            busy = (
+                host.held or host.queue or host.urgent or host.backlog or host.throttle.active or name in self._hungry
+            )
+            if not busy and not host.throttle.share and host.throttle.ready_at <= now:
                 del self.hosts[name]
         return self.overflowed and len(self.hosts) < MAX_HOSTS // 2
 
@@ -229,18 +239,18 @@ class Frontier:
     def schedule(self, host: Host, now: float) -> None:
         """Put a host in the heap where it now belongs. Call it after changing a host's pace."""
         host.stamp = next(self._stamps)
-        pace = host.pace
+        throttle = host.throttle
         if not (host.urgent or host.queue):
             return
-        if pace.active >= pace.slots:
-            if self.sharing and pace.slots < pace.bearable:
+        if throttle.active >= throttle.slots:
+            if self.sharing and throttle.slots < throttle.effective_limit:
                 self.sharing.lacks_slots(host)
             return
-        if pace.ready_at > now:
-            heapq.heappush(self._sleeping, (pace.ready_at, host.stamp, host))
+        if throttle.ready_at > now:
+            heapq.heappush(self._sleeping, (throttle.ready_at, host.stamp, host))
             return
         task = (host.urgent or host.queue)[0]
-        size = -(host.backlog + len(host.queue)) if self._largest_first else pace.active
+        size = -(host.backlog + len(host.queue)) if self._largest_first else throttle.active
         heap = self._ready[host.on_site]
         heapq.heappush(heap, ((-task.priority, size, -task.score, task.sequence), host.stamp, host))
         if len(heap) > 2 * len(self.hosts) + 100:

@@ -45,7 +45,7 @@ class Place(NamedTuple):
     text: str
 
 
-class Anchors(NamedTuple):
+class LinkColumns(NamedTuple):
     """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows."""
 
     references: dict[str, int]  # the text before the hash sign, to the index of its target
@@ -80,9 +80,9 @@ def unpack_targets(packed: bytes) -> Targets:
     return unpack(packed, _TARGETS)
 
 
-def pack_places(others: Sequence[tuple[object, ...]], anchors: Anchors | None = None) -> bytes:
+def pack_places(others: Sequence[tuple[object, ...]], anchors: LinkColumns | None = None) -> bytes:
     """`others` are `Place`s, or plain tuples like them."""
-    references, raws, positions, texts = anchors or Anchors({})
+    references, raws, positions, texts = anchors or LinkColumns({})
     if not all(positions):
         positions = [position or (0, 0) for position in positions]
     numbers = struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]

@@ -52,6 +52,14 @@ SKIP_REASONS = frozenset(
 )
 
 
+class Cause(StrEnum):
+    """Tells apart faults that share a `Reason`, so that no logic has to read a message. It is not public."""
+
+    ROBOTS_RULE = "robots-rule"  # a Disallow line
+    ROBOTS_OUTAGE = "robots-outage"  # robots.txt could not be read, which forbids its whole host for now
+    ROBOTS_DELAY = "robots-delay"  # a Crawl-delay too long to wait
+
+
 class Novelty(StrEnum):
     """Whether a page said anything that earlier ones had not and, if not, what kind of URL space it seems part of."""
 
@@ -67,6 +75,7 @@ class Refusal(NamedTuple):
 
     reason: Reason
     message: str = ""
+    cause: Cause | None = None
 
 
 class PastVisit(NamedTuple):
@@ -81,6 +90,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     status: int | None = None
     reason: Reason | None = None  # set when the exchange itself failed
     message: str = ""
+    cause: Cause | None = None
     uncertain: bool = False  # the failure may be on our side: a resolver, a proxy, no route
     location: str | None = None  # where a redirect leads, resolved, with its fragment
     content_type: str = ""
@@ -95,7 +105,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     last_modified: str | None = None
     certificate_expires: float | None = None
     digest: str | None = None  # of the decoded body; also the key of a kept body
-    lacks: int = 0  # the `want` bits that only another request could serve
+    missing: int = msgspec.field(default=0, name="lacks")  # the `need` bits that only another request could serve
     is_page: bool = False  # HTML or Markdown
     title: str | None = None
     has_scripts: bool = False

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.body import Body
 from antcrawl.model.result import Refusal, Result
-from antcrawl.model.task import Visit
+from antcrawl.model.task import FetchResult
 
 UNREACHED = 1 << 30  # the depth of a row that this run has not found yet
 REFRESHING = 1 << 33  # the priority of what a refresh queues, above all others
@@ -16,13 +16,13 @@ REFRESHING = 1 << 33  # the priority of what a refresh queues, above all others
 class Discovery(msgspec.Struct, gc=False):
     """A URL was found. Merging it into a row is idempotent:
 
-    `want` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage` and `refusal`
+    `needs` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage` and `refusal`
     count only while the row does not yet want FETCH, and a discovery that wants FETCH lifts such a refusal.
     """
 
     url: str
     host: str
-    want: int
+    needs: int
     depth: int = 0
     hops: int = 0
     lineage: int = 0
@@ -35,9 +35,9 @@ class Outcome(msgspec.Struct, gc=False):
     """A task is done. With neither a visit nor a refusal, a stored page was replayed."""
 
     url: str
-    got: int
+    done: int
     depth: int  # the depth that its links were entered from
-    visit: Visit | None = None
+    fetched: FetchResult | None = None
     refusal: Refusal | None = None
 
 
@@ -58,8 +58,8 @@ class Record(msgspec.Struct, gc=False):
     """A row and its latest result. The packed parts are there only when asked for."""
 
     url: str
-    want: int
-    got: int
+    needs: int
+    done: int
     depth: int
     priority: int
     score: float
@@ -71,12 +71,12 @@ class Record(msgspec.Struct, gc=False):
 
     @property
     def pending(self) -> bool:
-        return wants.is_pending(self.want, self.got)
+        return need.is_pending(self.needs, self.done)
 
     @property
     def current(self) -> Result | None:
         """The result, unless it is left over from an earlier run. One that awaits a refresh still stands."""
-        stands = self.got & wants.FETCH or (self.priority >= REFRESHING and self.want & wants.FETCH)
+        stands = self.done & need.FETCH or (self.priority >= REFRESHING and self.needs & need.FETCH)
         return self.result if stands and self.refusal is None else None
 
 

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Callable
 
+from antcrawl.config.settings import Settings
 from antcrawl.model import links as kinds
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.plan import Plan
+from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Reason, Refusal
 from antcrawl.model.rows import Discovery
-from antcrawl.model.settings import Settings
-from antcrawl.model.task import MAX_REDIRECTS, Task
+from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.policy.logins import looks_like_action
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
 
-_REQUEST = wants.FETCH | wants.ENTER
+_REQUEST = need.FETCH | need.ENTER
 _SITEMAP_SUFFIXES = (".xml", ".xml.gz", ".rss", ".atom")
 _MAX_SITEMAP_NESTING = 5
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
@@ -34,41 +35,41 @@ class Admission:
         self.follow: Callable[[str], object] | None = None  # a caller's last word on a URL
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 
-    def start(self, url: str, extra: int = wants.START | wants.LINKS) -> Discovery:
+    def start(self, url: str, extra: int = need.START | need.LINKS) -> Discovery:
         host = self._plan.host_key(url)
         if url.endswith(_SITEMAP_SUFFIXES):
-            extra |= wants.SITEMAP
+            extra |= need.SITEMAP
         if refusal := self._excluded(url):
-            return Discovery(url, host, wants.LINKED | extra & wants.START, refusal=refusal)
-        return Discovery(url, host, _REQUEST | wants.LINKED | extra)
+            return Discovery(url, host, need.LINKED | extra & need.START, refusal=refusal)
+        return Discovery(url, host, _REQUEST | need.LINKED | extra)
 
     def link(self, url: str, kind: int, parent: Task, signature: int) -> Discovery | None:
         """None if the link is of no interest to this crawl."""
         if kind & kinds.INVALID:
             problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
             refusal = self._excluded(url) or Refusal(Reason.INVALID_URL, problem)
-            return self._refuse(Discovery(url, "", wants.LINKED, parent.depth + 1), refusal)
-        want = wants.LINKED
+            return self._refuse(Discovery(url, "", need.LINKED, parent.depth + 1), refusal)
+        needs = need.LINKED
         if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:
-            want |= wants.ANCHORS
+            needs |= need.ANCHORS
         if kind & kinds.STYLESHEET:
-            want |= wants.STYLE
-        if parent.want & wants.SITEMAP:
-            return self._listed(Discovery(url, "", want, parent.depth), kind, parent)
+            needs |= need.STYLE
+        if parent.needs & need.SITEMAP:
+            return self._listed(Discovery(url, "", needs, parent.depth), kind, parent)
         lineage = lineage_of(url, parent.url, parent.lineage, signature)
-        return self._admit(Discovery(url, "", want, parent.depth + 1, 0, lineage), kind, parent)
+        return self._admit(Discovery(url, "", needs, parent.depth + 1, 0, lineage), kind, parent)
 
     def _listed(self, found: Discovery, kind: int, sitemap: Task) -> Discovery | None:
         """What a sitemap lists is as good as a start, and so is no click away from one."""
         if kind & kinds.SITEMAP:
-            found.want |= wants.SITEMAP
+            found.needs |= need.SITEMAP
             found.lineage = sitemap.lineage + 1
             if found.lineage > _MAX_SITEMAP_NESTING:
                 found.refusal = _ENDLESS_INDEX
                 return found
         elif found.url.startswith(WEB_SCHEMES) and self._scope.owns(host := self._plan.host_key(found.url)):
             if self._scope.kind == "page":
-                return None if self._is_left_out(found.url) else self.start(found.url, wants.LINKS)
+                return None if self._is_left_out(found.url) else self.start(found.url, need.LINKS)
             if host != LOCAL_HOST and not self._scope.contains(found.url, host):
                 return None  # a sitemap speaks for the whole site, of which the user chose a part
         return self._admit(found, kind, sitemap)
@@ -79,11 +80,11 @@ class Admission:
         return bool(self._include) and not first_match(self._include, url)
 
     def redirect(self, url: str, parent: Task) -> Discovery | None:
-        want = parent.want & wants.PASSED_BY_REDIRECTS
-        found = Discovery(url, "", want, parent.depth, parent.hops + 1, parent.lineage)
+        needs = parent.needs & need.PASSED_BY_REDIRECTS
+        found = Discovery(url, "", needs, parent.depth, parent.hops + 1, parent.lineage)
         if found.hops > MAX_REDIRECTS:
             return self._refuse(found, Refusal(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects"))
-        return self._admit(found, kinds.PAGE if parent.want & wants.LINKS else kinds.ASSET, parent)
+        return self._admit(found, kinds.PAGE if parent.needs & need.LINKS else kinds.ASSET, parent)
 
     def _admit(self, found: Discovery, kind: int, parent: Task) -> Discovery | None:
         url = found.url
@@ -96,28 +97,28 @@ class Admission:
             return self._refuse(found, refusal)
         if url.endswith("/cdn-cgi/l/email-protection"):
             return self._refuse(found, _HIDDEN_MAIL)
-        is_start = bool(found.want & wants.START)
+        is_start = bool(found.needs & need.START)
         own = is_start or self._scope.owns(host)
-        if not own and self._settings.no_external and not found.want & wants.SITEMAP:
+        if not own and self._settings.no_external and not found.needs & need.SITEMAP:
             return self._refuse(found, _EXTERNAL)
         if self._avoids_actions and host != LOCAL_HOST and looks_like_action(url):
             return self._refuse(found, Refusal(Reason.ACTION, "looks like an action, such as logging out"))
         if not own and not self._scope.follows_host(host):
-            found.want &= ~wants.STYLE
+            found.needs &= ~need.STYLE
         if is_start or self._follows(found, kind):
             if not self._settings.no_traps and host != LOCAL_HOST and (trap := growth_trap(url, found.lineage)):
                 found.refusal = Refusal(Reason.TRAP, trap)
                 return found
-            found.want |= wants.LINKS
-        elif not self._checking and not (found.want & wants.SITEMAP or (own and self._keeps_asset(kind))):
+            found.needs |= need.LINKS
+        elif not self._checking and not (found.needs & need.SITEMAP or (own and self._keeps_asset(kind))):
             return None
-        if self.follow and not is_start and not found.want & wants.SITEMAP and not self.follow(url):
+        if self.follow and not is_start and not found.needs & need.SITEMAP and not self.follow(url):
             return None
-        found.want |= _REQUEST
+        found.needs |= _REQUEST
         return found
 
     def _follows(self, found: Discovery, kind: int) -> bool:
-        if found.want & wants.SITEMAP:
+        if found.needs & need.SITEMAP:
             return False
         followable = kinds.PAGE | (kinds.NOFOLLOW if self._settings.ignore_nofollow else 0)
         if not self._checking and not kind & followable:
@@ -134,8 +135,8 @@ class Admission:
 
     def _refuse(self, found: Discovery, refusal: Refusal) -> Discovery | None:
         """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads."""
-        if not self._checking and not found.want & wants.START:
+        if not self._checking and not found.needs & need.START:
             return None
-        found.want &= wants.LINKED | wants.START
+        found.needs &= need.LINKED | need.START
         found.refusal = refusal
         return found

@@ -3,8 +3,8 @@
 from base64 import b64encode
 from collections.abc import Iterable
 
-from antcrawl.model.rules import Rules
-from antcrawl.model.settings import Settings
+from antcrawl.config.rules import Rules
+from antcrawl.config.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, typed_url
 
 _HARMLESS_HEADERS = ("accept", "user-agent", "referer", "cache-control", "pragma", "dnt", "from", "host", "origin")

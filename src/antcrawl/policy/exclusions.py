@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from antcrawl.config.settings import Settings
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Refusal
-from antcrawl.model.settings import Settings
 from antcrawl.model.urls import split_userinfo, typed_url
 
 _ORIGIN = re.compile(r"[a-z]+://[^/]*")

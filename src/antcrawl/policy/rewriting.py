@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import unquote_plus
 
+from antcrawl.config.settings import Settings
 from antcrawl.model.errors import UsageError
-from antcrawl.model.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, normalize, split_userinfo, typed_url
 
 TRACKING_PARAMETERS = (

@@ -2,8 +2,8 @@
 
 import re
 
-from antcrawl.parse.volatile import MONTH, is_token
 from antcrawl.policy.traps import can_vary
+from antcrawl.policy.volatile import MONTH, is_token
 
 DATE, TOKEN = "{date}", "{token}"
 

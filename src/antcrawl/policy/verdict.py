@@ -47,7 +47,9 @@ def judge(result: Result, own_host: bool) -> Judgement:
 
 
 def judge_refusal(refusal: Refusal) -> Judgement:
-    return Judgement(Verdict.SKIPPED if refusal.reason in SKIP_REASONS else Verdict.BROKEN, *refusal)
+    return Judgement(
+        Verdict.SKIPPED if refusal.reason in SKIP_REASONS else Verdict.BROKEN, refusal.reason, refusal.message
+    )
 
 
 def describe_status(status: int) -> str:

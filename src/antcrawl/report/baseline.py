@@ -5,11 +5,11 @@ import os
 
 import msgspec
 
-from antcrawl.model import want as wants
+from antcrawl.config.settings import Settings
+from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Verdict
-from antcrawl.model.settings import Settings
-from antcrawl.parse.saved_text import read_saved_text
+from antcrawl.model.saved_text import read_saved_text
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destinations
@@ -74,7 +74,7 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
     if plan is None or not gone:
         return []
     run = Settings.of(plan.settings)
-    rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.want & wants.LINKED]
+    rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.needs & need.LINKED]
     ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
     requested = {row.url for row in rows}
     unsettled = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from antcrawl.config.rules import Rules
 from antcrawl.model.plan import Plan
+from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Reason, Result, Verdict
 from antcrawl.model.rows import Record
-from antcrawl.model.rules import Rules
-from antcrawl.model.task import MAX_REDIRECTS
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import GOOD, NO_NETWORK, Judgement, describe_status, judge, judge_refusal
-from antcrawl.report.offline import never_left_the_machine, was_offline
+from antcrawl.report.rules.offline import never_left_the_machine, was_offline
 from antcrawl.store.protocol import Part, Store
 
 _NOT_REACHED = Judgement(Verdict.SKIPPED, Reason.LIMIT, "the run ended before it was requested")

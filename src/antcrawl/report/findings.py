@@ -5,24 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from antcrawl.model import want as wants
+from antcrawl.config.settings import Settings
+from antcrawl.extract.resolver import serialize_fragment
+from antcrawl.model import need
 from antcrawl.model.errors import StoreError
 from antcrawl.model.links import unpack_links
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.rows import Record
-from antcrawl.model.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES
-from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import NO_NETWORK, Judgement, judge_refusal
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.fragments import faulty_fragments
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Link, Report, Summary
+from antcrawl.report.rules.fragments import faulty_fragments
+from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
-from antcrawl.report.warnings import Warned, Warnings
 from antcrawl.store.protocol import Store, load_plan
 
 T = TypeVar("T")
@@ -70,15 +70,15 @@ class _Findings:
 
     def build(self) -> Report:
         starts = set(self._plan.starts)
-        for rows in _chunks(row for row in self._store.scan() if row.want):
+        for rows in _chunks(row for row in self._store.scan() if row.needs):
             self._count_rows(rows)
-            linked = [row for row in rows if row.want & wants.LINKED]
+            linked = [row for row in rows if row.needs & need.LINKED]
             for row, end in zip(linked, self._destinations.of(linked), strict=True):
                 self._judge(row.url, end)
                 if row.url in starts:
                     self._judge_start(row.url, end)
         self._warn(self._warnings.by_host())
-        pages = (row for row in self._store.scan(["links"]) if row.links and row.want & wants.READS and row.current)
+        pages = (row for row in self._store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
         self._read_pages(pages)
         return self._report()
 
@@ -96,7 +96,7 @@ class _Findings:
             ):
                 self._robots_bans.add(f"{self._plan.host_key(row.url)}: {row.refusal.message}")
             elif (result := row.current) and result.is_page:
-                if row.want & wants.LINKS and not result.lacks & wants.LINKS:
+                if row.needs & need.LINKS and not result.missing & need.LINKS:
                     self._summary.pages += 1
                 elif depth_limit is not None and row.depth > depth_limit:
                     self._beyond_depth += self._scope.contains(row.url, self._plan.host_key(row.url))
@@ -125,7 +125,7 @@ class _Findings:
         if result and result.is_page and not (result.reason or result.size) and self._is_blank(end.url):
             self._start_faults.append(f"{url} is empty, so there is nothing to check")
         elif end.judgement.verdict is Verdict.OK or (result and result.is_page and result.link_signature):
-            if result and not result.lacks & wants.LINKS and (result.is_page or result.link_signature):
+            if result and not result.missing & need.LINKS and (result.is_page or result.link_signature):
                 self._starts_read += 1
                 if (onward := result.forwards_to) and onward.startswith(WEB_SCHEMES):
                     self._forwarding = None if self._scope.contains(onward, self._plan.host_key(onward)) else onward

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from antcrawl.model.result import Reason, Verdict
-from antcrawl.report.formats import format_named
+from antcrawl.report.formats.registry import format_named
 
 JSON_VERSION = 1
 

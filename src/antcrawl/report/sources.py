@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from itertools import compress, count
 from urllib.parse import unquote
 
+from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
-from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.report.model import Link, Source
 from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from antcrawl.model import links as kinds
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.rows import Record
 from antcrawl.policy.orders.pagerank import pagerank
@@ -43,7 +43,7 @@ class StoredGraph:
             file.close()
 
     def add(self, records: Iterable[Record]) -> None:
-        pages = [record for record in records if record.want & wants.LINKS and record.refusal is None]
+        pages = [record for record in records if record.needs & need.LINKS and record.refusal is None]
         targets: list[str] = []
         uses, counts = bytearray(), []
         for page in pages:

@@ -29,7 +29,7 @@ class Store(Protocol):
         """The URLs at which starts landed, oldest first, after the first `skip`."""
 
     def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
-        """The `want` and depth of those URLs that have a row."""
+        """The `needs` and depth of those URLs that have a row."""
 
     def commit(self, batch: Batch) -> None:
         """See `Batch`, `Discovery` and `Outcome`. Committing a batch twice changes nothing but its credits."""

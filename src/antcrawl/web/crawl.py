@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from antcrawl.api.status import pause
+from antcrawl.app.revisit import Revisit, revisit
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import origin_of
@@ -17,7 +18,6 @@ from antcrawl.web.index.keeper import IndexKeeper
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import STORE, complaint_in, launch
-from antcrawl.web.revisit import Revisit, revisit
 from antcrawl.web.snapshot import Snapshot
 from antcrawl.web.store_access import StoreAccess
 

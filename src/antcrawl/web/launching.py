@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from antcrawl.api.stores import is_database_url
+from antcrawl.store.connect import is_database_url
 
 STORE = "{store}"  # stands for the store among a command's words
 

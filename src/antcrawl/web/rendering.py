@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote, urlencode
 import jinja2
 from aiohttp import web
 
+from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.model.version import __version__
-from antcrawl.report.plain import plural, printable, shorten
 from antcrawl.web.charts import rate_chart, treemap
 
 _LONGEST_SHOWN = 400

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from antcrawl.api.status import Status, read_status
-from antcrawl.engine.heartbeat import WORKER_PREFIX
+from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.model.plan import Plan
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index.stamp import stamp_of

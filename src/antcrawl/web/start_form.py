@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from antcrawl.config.options import convert, flag_of
+from antcrawl.config.settings import OPTIONS
 from antcrawl.model.errors import UsageError
-from antcrawl.model.options import convert, flag_of
-from antcrawl.model.settings import OPTIONS
 from antcrawl.model.urls import split_userinfo, typed_url
 from antcrawl.web.asking import BadFields
 from antcrawl.web.launching import STORE

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from antcrawl.api.stores import connect_store, is_database_url
+from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.protocol import Store
 from antcrawl.web.snapshot import Snapshot
 

@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from antcrawl.api.crawling import default_store
-from antcrawl.api.stores import connect_store, is_database_url
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
+from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.web.crawl import Crawl
 
 _NOTES = ".antcrawl-ui"

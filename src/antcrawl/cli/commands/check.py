@@ -13,10 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.api.checking import run_check
-    from antcrawl.api.run import Run
-    from antcrawl.api.startup import prepare_process
+    from antcrawl.app.run import Run
+    from antcrawl.app.startup import prepare_process
     from antcrawl.cli.console import Console
-    from antcrawl.net.preload import run_loop
+    from antcrawl.model.loop import run_loop
 
     detached: str | bool = False
 

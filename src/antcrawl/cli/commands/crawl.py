@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, add_output_arguments, note
-from antcrawl.report.plain import plural, printable
+from antcrawl.model.text import plural, printable
 
 if TYPE_CHECKING:
     from antcrawl.api.crawling import CrawlSummary
@@ -24,8 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.api.crawling import run_crawl
     from antcrawl.cli.console import Console
-    from antcrawl.net.preload import own_process, run_loop
-    from antcrawl.report.json_format import to_json
+    from antcrawl.http.preload import own_process
+    from antcrawl.model.json_text import to_json
+    from antcrawl.model.loop import run_loop
 
     own_process()
     output = Output(arguments.output)

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, add_store_argument, note
 from antcrawl.model.errors import UsageError
+from antcrawl.model.text import plural
 from antcrawl.model.urls import origin_of, typed_url
-from antcrawl.report.plain import plural
 
 if TYPE_CHECKING:
-    from antcrawl.api.exports.sitemap import Sitemaps
+    from antcrawl.export.sitemap import Sitemaps
 
 _FORMATS = ("jsonl", "csv", "markdown", "warc", "sitemap")
 _FORMAT_OF_ENDING = {".csv": "csv", ".warc": "warc", ".xml": "sitemap", "/": "markdown"}
@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.exporting import read_moment, require_bodies, table_lines
-    from antcrawl.api.exports.tables import chosen_fields
     from antcrawl.api.stored_crawl import StoredCrawl
-    from antcrawl.api.stores import connect_store
+    from antcrawl.app.exporting import read_moment, require_bodies, table_lines
+    from antcrawl.export.tables import chosen_fields
+    from antcrawl.store.connect import connect_store
 
     path = None if arguments.output == "-" else arguments.output
     form = arguments.format or _format_for(path or "")
@@ -55,17 +55,17 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             require_bodies(store, "--select" if arguments.select else "--with")
         crawl = StoredCrawl(store)
         if form == "markdown":
-            from antcrawl.api.exports.markdown import write_markdown
+            from antcrawl.export.markdown import write_markdown
 
             written = write_markdown(crawl.pages(), Path(path or ""), since)
             if not arguments.quiet:
                 note(f"wrote {plural(written, 'file')} in {path}")
         elif form == "warc":
-            from antcrawl.api.exports.warc import warc_pieces
+            from antcrawl.export.warc import warc_pieces
 
             Output(path).write(warc_pieces(crawl.pages(since), compressed=not (path or "").lower().endswith(".warc")))
         elif form == "sitemap":
-            from antcrawl.api.exports.sitemap import Sitemaps
+            from antcrawl.export.sitemap import Sitemaps
 
             _write_sitemaps(Sitemaps(crawl.pages(since)), path, arguments.published_at)
         else:
@@ -93,7 +93,7 @@ def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | No
     """When one file cannot hold them all, `path` becomes the index of numbered files beside it."""
     from urllib.parse import quote
 
-    from antcrawl.api.exports.sitemap import sitemap_index
+    from antcrawl.export.sitemap import sitemap_index
 
     if path and (os.path.isdir(path) or path.endswith("/")):
         path = os.path.join(path, "sitemap.xml")

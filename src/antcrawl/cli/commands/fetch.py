@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.net.preload import own_process, preload_aiohttp, run_loop
+    from antcrawl.http.preload import own_process, preload_aiohttp
+    from antcrawl.model.loop import run_loop
 
     own_process()
     preload_aiohttp()

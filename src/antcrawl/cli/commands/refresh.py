@@ -7,11 +7,11 @@ import itertools
 from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, add_output_arguments, add_store_argument, note
-from antcrawl.report.plain import plural
+from antcrawl.model.text import plural
 
 if TYPE_CHECKING:
-    from antcrawl.api.run import Run
-    from antcrawl.report.changes import Changes
+    from antcrawl.app.run import Run
+    from antcrawl.features.refresh.changes import Changes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,12 +23,12 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     import asyncio
 
     from antcrawl.api.refreshing import run_refresh
-    from antcrawl.api.startup import prepare_process
+    from antcrawl.app.startup import prepare_process
     from antcrawl.cli.console import Console
-    from antcrawl.engine.engine import Ending
-    from antcrawl.net.preload import run_loop
-    from antcrawl.report.changes import render_changes
-    from antcrawl.report.json_format import to_json
+    from antcrawl.features.refresh.changes import render_changes
+    from antcrawl.model.ending import Ending
+    from antcrawl.model.json_text import to_json
+    from antcrawl.model.loop import run_loop
 
     options = {**options, "store": arguments.store}
     prepare_process(None, options)

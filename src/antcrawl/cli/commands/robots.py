@@ -3,7 +3,7 @@
 import argparse
 
 from antcrawl.cli.output import Output
-from antcrawl.report.plain import printable
+from antcrawl.model.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.inspecting import ask_robots
-    from antcrawl.net.preload import own_process, run_loop
-    from antcrawl.report.json_format import to_json
+    from antcrawl.app.inspecting import ask_robots
+    from antcrawl.http.preload import own_process
+    from antcrawl.model.json_text import to_json
+    from antcrawl.model.loop import run_loop
 
     own_process()
     output = Output(arguments.output)

@@ -10,14 +10,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     import asyncio
 
-    from antcrawl.api.run import Run
-    from antcrawl.api.startup import prepare_process
     from antcrawl.api.working import run_worker, worker_name
+    from antcrawl.app.run import Run
+    from antcrawl.app.startup import prepare_process
     from antcrawl.cli.console import Console
-    from antcrawl.engine.engine import Ending
-    from antcrawl.engine.events import events_shown, log_event, log_fetches
+    from antcrawl.features.monitoring.event_log import log_fetches
+    from antcrawl.model.ending import Ending
     from antcrawl.model.errors import AntcrawlError
-    from antcrawl.net.preload import run_loop
+    from antcrawl.model.events import events_shown, log_event
+    from antcrawl.model.loop import run_loop
 
     options = {"log_format": None if arguments.quiet else "text", **options, "store": arguments.store}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from antcrawl.policy.refresh.base import KnownPage
 from antcrawl.policy.url_shapes import section_of, template_of
 
-_LEAST_SAMPLED, _MOST_SAMPLED = 0.15, 0.5  # of the budget; between these, one page of each cluster
+_LEAST_SAMPLED, _MAX_SAMPLED = 0.15, 0.5  # of the budget; between these, one page of each cluster
 _ENOUGH_SAMPLES = 10  # of one cluster
 _MAX_CLUSTERS = 20_000  # further pages go by their section alone
 
@@ -19,7 +19,7 @@ class Sample:
         clusters = _Clusters(pages)
         spent = clusters.visited.total()
         if not spent:
-            count = round(min(max(len(clusters.sizes), budget * _LEAST_SAMPLED), budget * _MOST_SAMPLED))
+            count = round(min(max(len(clusters.sizes), budget * _LEAST_SAMPLED), budget * _MAX_SAMPLED))
             return clusters.sample(max(1, count))
         # Going in two steps lets the first correct a sample that misled.
         count = budget if spent >= budget else budget // 2

@@ -12,7 +12,7 @@ from itertools import islice
 import msgspec
 from pymongo import InsertOne, ReplaceOne, UpdateMany, UpdateOne
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.body import PART_BYTES, Body, digest_of
 from antcrawl.model.rows import Batch, Outcome
 from antcrawl.model.shards import Layout
@@ -55,19 +55,19 @@ class Commit:
         ]
 
     def _pack(self, outcome: Outcome) -> None:
-        if (visit := outcome.visit) is None:
+        if (fetched := outcome.fetched) is None:
             return
         page = self._pages.setdefault(outcome.url, {})
-        page |= {"result": _encode(visit.result), "fetched_at": visit.result.fetched_at}
-        if visit.unchanged:
+        page |= {"result": _encode(fetched.result), "fetched_at": fetched.result.fetched_at}
+        if fetched.unchanged:
             return
         for name in schema.PARTS:
-            page[name] = packed = getattr(visit, name)
+            page[name] = packed = getattr(fetched, name)
             if packed and len(packed) > _INLINE_BYTES:
                 page[name] = key = f"{name}-{digest_of(packed)}"
                 self._large[key] = [packed[at : at + PART_BYTES] for at in range(0, len(packed), PART_BYTES)]
-        if visit.body:
-            self._keep(visit.body)
+        if fetched.body:
+            self._keep(fetched.body)
 
     def _keep(self, body: Body) -> None:
         if body.spool is None and len(body.data) <= PART_BYTES:
@@ -101,7 +101,7 @@ class Commit:
 
     def _save_unsettled(self) -> None:
         found = {discovery.url for discovery in self._batch.discoveries}  # these may have no row yet
-        unsettled = {"got": wants.FETCH, "pending": True, "refusal": "", **self._stamp()}
+        unsettled = {"got": need.FETCH, "pending": True, "refusal": "", **self._stamp()}
         saves = [
             UpdateOne({"_id": key_of(url), **self._fence()}, {"$set": self._pages.pop(url) | unsettled})
             for url in list(self._pages)
@@ -132,11 +132,11 @@ class Commit:
         alike: dict[tuple[int, int, str, str], list[str]] = defaultdict(list)
         for url, outcome in self._outcomes.items():
             depth = outcome.depth if self._batch.depth_matters else 0
-            alike[outcome.got, depth, refusal_text(outcome.refusal), url if url in self._pages else ""].append(url)
+            alike[outcome.done, depth, refusal_text(outcome.refusal), url if url in self._pages else ""].append(url)
         updates = []
-        for (got, depth, refusal, unsaved), urls in alike.items():
+        for (done, depth, refusal, unsaved), urls in alike.items():
             fields = literals({**self._pages.get(unsaved, {}), "refusal": refusal, **self._stamp()})
-            fields |= {"got": {"$cond": [{"$lt": ["$depth", depth]}, got & ~wants.ENTER, got]}, "hold": "$$REMOVE"}
+            fields |= {"got": {"$cond": [{"$lt": ["$depth", depth]}, done & ~need.ENTER, done]}, "hold": "$$REMOVE"}
             rows = {"_id": {"$in": list(map(key_of, urls))}, **self._fence()}
             updates.append(UpdateMany(rows, [{"$set": fields}, MARK_PENDING]))
         self._database.write(URLS, updates)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Reason, Refusal
 from antcrawl.store.mongo.connection import Connection, Document
@@ -60,7 +60,7 @@ def has_bits(field: str, bits: object) -> Document:
     return {"$ne": [{"$bitAnd": [field, bits]}, 0]}
 
 
-IS_PENDING = {"$and": [has_bits("$want", wants.FETCH), has_bits("$want", {"$bitNot": "$got"})]}
+IS_PENDING = {"$and": [has_bits("$want", need.FETCH), has_bits("$want", {"$bitNot": "$got"})]}
 MARK_PENDING = {"$set": {"pending": IS_PENDING}}
 
 

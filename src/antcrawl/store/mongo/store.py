@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
@@ -41,7 +41,7 @@ _decode_result = msgspec.msgpack.Decoder(Result).decode
 
 
 @dataclass
-class Tenure:
+class Lease:
     """What a worker may see and write. The cluster replaces these values; the store's thread reads them."""
 
     shards: frozenset[int] = frozenset()
@@ -58,7 +58,7 @@ class MongoStore:
     def __init__(self, url: str, writing: bool = True, create: bool = True) -> None:
         self.database = Connection(url, _WRITER_PATIENCE if writing else _READER_PATIENCE)
         self.label = self.database.label
-        self.tenure: Tenure | None = None  # without one, every row is in view
+        self.lease: Lease | None = None  # without one, every row is in view
         try:
             if not schema.check_format(self.database, writing and create):
                 raise StoreError(f"{self.label} holds no crawl yet")
@@ -90,14 +90,14 @@ class MongoStore:
             step()
 
     def commit_steps(self, batch: Batch) -> list[Callable[[], None]]:
-        if (tenure := self.tenure) is None:
+        if (lease := self.lease) is None:
             return Commit(self.database, batch, self.layout).steps()
-        epoch = tenure.epoch  # before `stale`, which is filled before the epoch moves on
-        epoch = min([epoch, *(tenure.stale.pop(outcome.url, epoch) for outcome in batch.outcomes)])
-        return Commit(self.database, batch, self.layout, epoch, tenure.session).steps()
+        epoch = lease.epoch  # before `stale`, which is filled before the epoch moves on
+        epoch = min([epoch, *(lease.stale.pop(outcome.url, epoch) for outcome in batch.outcomes)])
+        return Commit(self.database, batch, self.layout, epoch, lease.session).steps()
 
     def backlog(self, limit: int) -> dict[str, int]:
-        rows = self._over_pending(self.tenure.shards if self.tenure else None, _tally("$host", limit))
+        rows = self._over_pending(self.lease.shards if self.lease else None, _tally("$host", limit))
         return {row["_id"]: row["rows"] for row in rows}
 
     def census(self, shards: Collection[int], limit: int) -> tuple[dict[str, int], dict[int, int]]:
@@ -119,8 +119,8 @@ class MongoStore:
                     limits[host] = asked[host] * 4
                 else:
                     found[host] = [_task(row) for row in free[: wanted[host]]]
-        if self.tenure:
-            self.tenure.on_rows([host for host, tasks in found.items() if tasks])
+        if self.lease:
+            self.lease.on_rows([host for host, tasks in found.items() if tasks])
         return found
 
     def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
@@ -152,10 +152,10 @@ class MongoStore:
 
     def counts(self) -> Counts:
         refused = {"$ne": ["$refusal", ""]}
-        fetched = [has_bits("$got", wants.FETCH), has_bits("$want", wants.FETCH), {"$not": [refused]}]
+        fetched = [has_bits("$got", need.FETCH), has_bits("$want", need.FETCH), {"$not": [refused]}]
         tests = {
             "fetched": {"$and": fetched},
-            "fetched_in_scope": {"$and": [*fetched, has_bits("$want", wants.LINKS)]},
+            "fetched_in_scope": {"$and": [*fetched, has_bits("$want", need.LINKS)]},
             "pending": schema.IS_PENDING,
             "refused": refused,
         }
@@ -164,13 +164,13 @@ class MongoStore:
         return Counts(**{name: total[name] for total in totals for name in tests})
 
     def restart(self, keep_visits: bool) -> None:
-        kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", wants.FETCH]}]} if keep_visits else 0
+        kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", need.FETCH]}]} if keep_visits else 0
         fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
         self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])])
         self.database.write(schema.ROOTS, [DeleteMany({})])
 
     def reopen(self, scores: Mapping[str, float]) -> None:
-        wanted = {"want": {"$bitsAllSet": wants.FETCH}}
+        wanted = {"want": {"$bitsAllSet": need.FETCH}}
         reset = {"got": 0, "refusal": "", "pending": True}
         self._update(
             UpdateOne({"_id": key_of(url), **wanted}, {"$set": {"score": score, **reset}})
@@ -231,18 +231,18 @@ class MongoStore:
     def _queue_of(self, host: str) -> Document | None:
         """The filter for a host's pending rows in view; None if it can have none."""
         match: Document = {"pending": True, "host": host}
-        if self.tenure is None:
+        if self.lease is None:
             return match
         possible = self.layout.shards_of_host(host)
-        owned = self.tenure.shards.intersection(possible)
+        owned = self.lease.shards.intersection(possible)
         if len(owned) < len(possible):
             # As an expression, so that the planner is not tempted by the index that cannot give the order.
             match["$expr"] = {"$in": ["$shard", list(owned)]}
         return match if owned else None
 
     def _is_held(self, row: Document) -> bool:
-        tenure = self.tenure
-        return "hold" in row and tenure is not None and not tenure.has_lapsed(row["hold"])
+        lease = self.lease
+        return "hold" in row and lease is not None and not lease.has_lapsed(row["hold"])
 
     def _scan(self, query: Document, fields: list[str]) -> Iterator[Document]:
         """Short reads, so that neither a slow reader nor an election loses a cursor."""
@@ -272,4 +272,4 @@ def _result(row: Document) -> Result | None:
 
 
 def _task(row: Document) -> Task:
-    return Task(row["url"], row["host"], previous=_result(row), **{name: row[name] for name in _TASK_FIELDS})
+    return Task(row["url"], row["host"], *map(row.__getitem__, _TASK_FIELDS), previous=_result(row))  # type: ignore[misc]

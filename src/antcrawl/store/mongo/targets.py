@@ -9,7 +9,7 @@ from collections import defaultdict
 import msgspec
 from pymongo import InsertOne, UpdateMany, UpdateOne
 
-from antcrawl.model import want as wants
+from antcrawl.model import need
 from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.shards import Layout
 from antcrawl.store.mongo.connection import Connection, Document
@@ -32,7 +32,7 @@ class Targets:
         known: list[Discovery] = []
         for found in self._batch.discoveries:
             (known if found.url in wanted else new).append(found)
-            wanted.setdefault(found.url, found.want)
+            wanted.setdefault(found.url, found.needs)
         if new:
             start = advance(database, "sequence", len(new)) - len(new) + 1
             raced = database.write(URLS, [InsertOne(self._row(found, at)) for at, found in enumerate(new, start)])
@@ -45,30 +45,32 @@ class Targets:
                 nearer[found.depth, found.hops, found.priority].append(key_of(found.url))
             else:
                 merges.append(self._merge(found))
-            wanted[found.url] |= found.want
+            wanted[found.url] |= found.needs
         for (depth, hops, priority), keys in nearer.items():
             update = {"$min": {"depth": depth, "hops": hops}, "$max": {"priority": priority}}
             merges.append(UpdateMany({"_id": {"$in": keys}}, update))
         database.write(URLS, merges, ordered=len({found.url for found in known}) < len(known))
 
-    def _only_comes_nearer(self, found: Discovery, want: int) -> bool:
+    def _only_comes_nearer(self, found: Discovery, needs: int) -> bool:
         """The usual case, which cannot make a row pending."""
-        nothing_new = bool(want & wants.FETCH) and not found.want & ~want
+        nothing_new = bool(needs & need.FETCH) and not found.needs & ~needs
         return nothing_new and not self._batch.depth_matters and found.url not in self._hops
 
     def _row(self, found: Discovery, sequence: int) -> Document:
-        row = msgspec.structs.asdict(found) | {
+        row = msgspec.structs.asdict(found)
+        row |= {
+            "want": row.pop("needs"),
             "_id": key_of(found.url),
             "refusal": refusal_text(found.refusal),
             "got": 0,
-            "pending": wants.is_pending(found.want, 0),
+            "pending": need.is_pending(found.needs, 0),
             "sequence": sequence,
             "shard": self._layout.shard_of(found.url, found.host),
         }
         return row | {"hold": self._session} if found.url in self._hops else row
 
     def _merge(self, found: Discovery) -> UpdateOne:
-        wanted = has_bits("$want", wants.FETCH)
+        wanted = has_bits("$want", need.FETCH)
         fresh = {
             "host": found.host,
             "shard": self._layout.shard_of(found.url, found.host),
@@ -78,13 +80,13 @@ class Targets:
         }
         fields: Document = {name: {"$cond": [wanted, f"${name}", value]} for name, value in literals(fresh).items()}
         fields |= {
-            "want": {"$bitOr": ["$want", found.want]},
+            "want": {"$bitOr": ["$want", found.needs]},
             "depth": {"$min": ["$depth", found.depth]},
             "hops": {"$min": ["$hops", found.hops]},
             "priority": {"$cond": [wanted, {"$max": ["$priority", found.priority]}, found.priority]},
         }
         if self._batch.depth_matters:
-            fields["got"] = {"$cond": [{"$lt": [found.depth, "$depth"]}, {"$bitAnd": ["$got", ~wants.ENTER]}, "$got"]}
+            fields["got"] = {"$cond": [{"$lt": [found.depth, "$depth"]}, {"$bitAnd": ["$got", ~need.ENTER]}, "$got"]}
         if found.url in self._hops:  # unless this worker is too late to settle it, and so to lift the hold
             fields["hold"] = {"$cond": [{"$gt": ["$epoch", self._epoch]}, "$$REMOVE", self._session]}
         return UpdateOne({"_id": key_of(found.url)}, [{"$set": fields}, MARK_PENDING])

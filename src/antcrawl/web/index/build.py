@@ -16,21 +16,21 @@ from pathlib import Path
 from typing import Any
 
 from antcrawl.api.status import read_status
-from antcrawl.api.stores import connect_store
-from antcrawl.model import want as wants
+from antcrawl.config.settings import Settings
+from antcrawl.model import need
 from antcrawl.model.errors import AntcrawlError, StoreError
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Verdict
 from antcrawl.model.rows import Record
-from antcrawl.model.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, folder_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.findings import build_report
+from antcrawl.report.formats.wording import kind_of
 from antcrawl.report.model import Link, Report
 from antcrawl.report.sources import page_name
-from antcrawl.report.wording import kind_of
+from antcrawl.store.connect import connect_store
 from antcrawl.store.link_graph import LinkScores, next_records
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index import schema
@@ -96,14 +96,14 @@ class _Builder:
         destinations = Destinations(self._store, plan, scope)
         listed = {link.url for link in self._findings if link.baseline != "fixed"}
         link_ids = itertools.count(len(self._findings))
-        records = (row for row in self._store.scan() if row.want)
+        records = (row for row in self._store.scan() if row.needs)
         while rows := next_records(records):
             for row in rows:
                 ids[row.url] = len(ids)
                 if result := row.current:
                     self._statuses[(result.status or 0) // 100] += 1
             self._db.executemany("INSERT INTO urls VALUES (?, ?)", [(ids[row.url], row.url) for row in rows])
-            linked = [row for row in rows if row.want & wants.LINKED and row.url not in listed]
+            linked = [row for row in rows if row.needs & need.LINKED and row.url not in listed]
             links = map(self._plain_link, linked, destinations.of(linked))
             self._db.executemany(_ADD_LINK, [self._link_row(next(link_ids), link) for link in links])
 
@@ -141,7 +141,7 @@ class _Builder:
 
     def _add_pages(self, scores: LinkScores) -> None:
         ids, in_links = self._ids, InLinks(self._db, len(self._ids))
-        records = (row for row in self._store.scan(["links"]) if row.want & wants.READS and row.url in ids)
+        records = (row for row in self._store.scan(["links"]) if row.needs & need.READS and row.url in ids)
         while rows := next_records(records):
             for row in rows:
                 if row.links and row.refusal is None:
@@ -157,7 +157,7 @@ class _Builder:
 
     def _page_row(self, row: Record, scores: LinkScores) -> tuple[object, ...] | None:
         result = row.result if self._plan.mode == "crawl" and row.refusal is None else row.current
-        if result is None or not result.is_page or not row.want & wants.LINKS:
+        if result is None or not result.is_page or not row.needs & need.LINKS:
             return None
         page, folder = self._ids[row.url], folder_of(row.url)
         original = self._ids.get(result.duplicate_of or "")

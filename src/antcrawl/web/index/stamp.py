@@ -3,7 +3,7 @@
 import hashlib
 
 from antcrawl.api.status import Status
-from antcrawl.engine.heartbeat import WORKER_PREFIX
+from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.store.protocol import Store
 
 

@@ -7,7 +7,7 @@ from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import parent_folder
 
-_MOST_FOLDERS, _MOST_PAGES = 100, 150  # with a tile each; the others share two
+_MAX_FOLDERS, _MAX_PAGES = 100, 150  # with a tile each; the others share two
 
 
 async def show(request: web.Request) -> Data:
@@ -39,9 +39,9 @@ def _first_fork(index: Queries, folder: Data) -> Data:
 
 def _tiles(index: Queries, folder: Data) -> list[Data]:
     url = folder["url"]
-    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MOST_FOLDERS)]
-    pages = index.pages_in(url, _MOST_PAGES + 1)
-    if len(pages) <= _MOST_PAGES:
+    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MAX_FOLDERS)]
+    pages = index.pages_in(url, _MAX_PAGES + 1)
+    if len(pages) <= _MAX_PAGES:
         tiles += [{"url": row["url"], "pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
     rest, ailing = (folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing"))
     for count, of_them in ((ailing, ailing), (rest - ailing, 0)):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from antcrawl.model import want as wants
+from antcrawl.app.revisit import Revisit
+from antcrawl.config.settings import Settings
+from antcrawl.model import need
 from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.plan import Plan
-from antcrawl.model.settings import Settings
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.places import records_with_places
@@ -18,7 +19,6 @@ from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.index.queries import VERDICT_FILTERS, LinkFilter, Queries
 from antcrawl.web.rendering import crawl_path
-from antcrawl.web.revisit import Revisit
 from antcrawl.web.routing import Done
 from antcrawl.web.source_lines import describe_place, excerpt, split_lines
 from antcrawl.web.start_form import read_secrets
@@ -69,7 +69,7 @@ async def show(request: web.Request) -> Data:
         "crawl": crawl.describe(),
         "link": link,
         "chain": _chain(end) if end else [],
-        "can_recheck": bool(first and first.want & wants.FETCH and first.refusal is None),
+        "can_recheck": bool(first and first.needs & need.FETCH and first.refusal is None),
         "recheck": again and _describe(again),
         "sources": sources,
         "paging": window.describe(total),

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from antcrawl.api.page import Page
+from antcrawl.extract.page import Page
 from antcrawl.model.errors import UsageError
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import PastVisit, Result
@@ -112,4 +112,4 @@ async def _source(request: web.Request, crawl: Crawl, record: Record) -> Data:
 
 def _history(result: Result) -> list[Data]:
     visits = result.history or [PastVisit(result.fetched_at, result.status, False)]
-    return [visit._asdict() for visit in reversed(visits)]
+    return [fetched._asdict() for fetched in reversed(visits)]

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from antcrawl.engine.reading import Reader
-from antcrawl.jobs.fetcher import Fetcher
-from antcrawl.jobs.job import JobEvent
-from antcrawl.jobs.states import JobState
-from antcrawl.model import want as wants
+from antcrawl.config.settings import DEFAULTS
+from antcrawl.extract.media import format_of, split_content_type
+from antcrawl.extract.reader import Reader
+from antcrawl.extract.resolver import serialize_fragment
+from antcrawl.fetcher.fetcher import Fetcher
+from antcrawl.fetcher.job import JobEvent
+from antcrawl.fetcher.states import JobState
 from antcrawl.model.errors import AntcrawlError
 from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
+from antcrawl.model.request import Request
 from antcrawl.model.result import Result
-from antcrawl.model.settings import DEFAULTS
-from antcrawl.model.task import Errand, Visit
+from antcrawl.model.task import FetchResult
 from antcrawl.model.urls import mask_password, split_userinfo
-from antcrawl.parse.media import format_of, split_content_type
-from antcrawl.parse.resolver import serialize_fragment
 from antcrawl.web import asking
 from antcrawl.web.asking import BadFields, Data, NotFound
 from antcrawl.web.routing import Done
@@ -146,11 +146,11 @@ def _read(job: ToolJob, url: str, data: bytes, content_type: str) -> None:
     text = text_of(url, data, media_type, charset)
     if not text or "\0" in text[:1024]:
         return
-    visit = Visit(Result(charset=charset))
-    Reader(Plan("check", [url]), DEFAULTS).read(Errand(url, wants.FETCH | wants.LINKS), visit, form, data)
+    fetched = FetchResult(Result(charset=charset))
+    Reader(Plan("check", [url]), DEFAULTS).read(Request(url), fetched, form, data)
     job.lines = split_lines(text)
-    if visit.links and visit.places:
-        targets = unpack_targets(visit.links).targets
-        for place in sorted(unpack_places(visit.places), key=lambda place: place.position or (0, 0)):
+    if fetched.links and fetched.places:
+        targets = unpack_targets(fetched.links).targets
+        for place in sorted(unpack_places(fetched.places), key=lambda place: place.position or (0, 0)):
             target = targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else "")
             job.links.append({"url": place.raw if target.startswith(_NO_BASE) else target, **describe_place(place)})

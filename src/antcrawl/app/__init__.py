@@ -1,0 +1,1 @@
+"""Plans a run and assembles it. The only package that knows every part."""

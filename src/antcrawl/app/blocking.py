@@ -1,0 +1,50 @@
+"""Runs a coroutine for a caller who is not async, even where a loop is already running, as in Jupyter."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from antcrawl.model.loop import run_loop
+
+T = TypeVar("T")
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_on_thread(work)
+    return run_loop(work)
+
+
+def _run_on_thread(work: Coroutine[Any, Any, T]) -> T:
+    outcome: Future[T] = Future()
+    started: Future[asyncio.Task[T]] = Future()
+
+    async def tracked() -> T:
+        task = asyncio.create_task(work)
+        started.set_result(task)
+        return await task
+
+    def main() -> None:
+        try:
+            outcome.set_result(run_loop(tracked()))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=main, name="antcrawl")
+    thread.start()
+    try:
+        return outcome.result()
+    except KeyboardInterrupt:
+        task = started.result()
+        with contextlib.suppress(RuntimeError):  # its loop has just closed
+            task.get_loop().call_soon_threadsafe(task.cancel)
+        raise
+    finally:
+        thread.join()

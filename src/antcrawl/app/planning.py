@@ -1,0 +1,130 @@
+"""Decides what a run is: a new crawl, the rest of a stored one, or a new round of a finished check."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from antcrawl.config.settings import Settings
+from antcrawl.inputs.targets import Starts
+from antcrawl.model.errors import StoreError, UsageError
+from antcrawl.model.plan import Mode, Plan
+from antcrawl.model.urls import host_of
+from antcrawl.policy.credentials import has_credentials
+from antcrawl.store.connect import is_database_url, require_extra
+from antcrawl.store.protocol import Store, load_plan
+
+# A change to any of these makes the stored rows' scope out of date.
+_SCOPE_OPTIONS = (
+    "scope",
+    "include",
+    "exclude",
+    "exclude_prefix",
+    "depth",
+    "no_traps",
+    "no_external",
+    "no_fragments",
+    "robots",
+    "allow_private",
+    "follow_actions",
+    "ignore_nofollow",
+)
+# These decide what a visit keeps, so pages already visited would not match.
+_FIXED_OPTIONS = ("assets", "no_bodies", "strip_param", "keep_params", "remap")
+# A change to any of these makes the stored links of an unchanged page out of date.
+_READING_OPTIONS = ("strip_param", "remap", "render")
+_URL_OPTIONS = ("base_url", "sitemap", "auth_host", "exclude_prefix")
+_USERINFO = re.compile(r"^(\w+://)?[^/]*@")
+
+
+@dataclass
+class Planned:
+    plan: Plan
+    settings: Settings
+    restart: bool = False  # the rows must be found anew from the starts
+    keep_visits: bool = True
+    resumed: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[str, object]) -> Planned:
+    """With no `mode`, take up the stored crawl as it is. Nothing is written."""
+    stored = load_plan(store)
+    if stored is None and not (starts.urls and mode):
+        raise UsageError(f"{store.label} holds no crawl yet; give a URL to start from")
+    if stored and mode and stored.mode != mode:
+        raise StoreError(f"{store.label} holds a {stored.mode}, not a {mode}; use another --store")
+    if stored and mode == "check" and starts.urls and not _sites(stored.starts) & _sites(starts.urls):
+        raise StoreError(f"{store.label} holds a check of {stored.starts[0]}; use another --store")
+    # A check is what its command line says; a crawl remembers its settings.
+    remembers = stored is not None and (stored.mode == "crawl" or not starts.urls)
+    settings = Settings.of(stored.settings if stored and remembers else {}, {"auth": starts.auth}, options)
+    plan = Plan(
+        mode or "crawl",
+        starts.urls,
+        starts.mounts,
+        _without_passwords(settings.to_save()),
+        0,
+        has_credentials(settings),
+    )
+    plan.started_at = time.time()
+    if stored is None:
+        return Planned(plan, settings)
+    if stored.has_credentials and not plan.has_credentials:
+        raise UsageError(f"{store.label} was made with credentials, which are never stored; give them again to go on")
+    plan.mode, plan.run, plan.read_alike_since = stored.mode, stored.run, stored.read_alike_since
+    if remembers:
+        plan.starts, plan.mounts = list(dict.fromkeys(stored.starts + starts.urls)), stored.mounts
+        plan.networks = 0 if mode else stored.networks
+    if mode == "check" and (plan.mounts or not store.backlog(1)) and not store.get_value("restarting"):
+        plan.run += 1
+        before = Settings.of(stored.settings)
+        if any(getattr(before, name) != getattr(settings, name) for name in _READING_OPTIONS):
+            plan.read_alike_since = plan.run
+        return Planned(plan, settings, restart=True, keep_visits=False)
+    plan.started_at = stored.started_at
+    return _resume(store, stored, Planned(plan, settings, resumed=True))
+
+
+def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
+    before, now = Settings.of(stored.settings).changed(), planned.settings.changed()
+    for name in _FIXED_OPTIONS:
+        if before.get(name) != now.get(name):
+            raise UsageError(f"--{name.replace('_', '-')} cannot change within a {stored.mode}; use another --store")
+    changed = [f"--{name.replace('_', '-')}" for name in _SCOPE_OPTIONS if before.get(name) != now.get(name)]
+    # A crawl has no rows for what was out of scope, so a further start means reading its pages' links again.
+    if set(stored.starts) != set(planned.plan.starts):
+        changed.append("the starts")
+    if stored.has_credentials != planned.plan.has_credentials:
+        changed.append("the credentials")
+    planned.restart = bool(changed or store.get_value("restarting"))
+    if changed:
+        planned.notes.append(f"applying the change of {', '.join(changed)} to the pages already in {store.label}")
+    return planned
+
+
+def _without_passwords(saved: dict[str, object]) -> dict[str, object]:
+    for name in _URL_OPTIONS:
+        if isinstance(value := saved.get(name), str):
+            saved[name] = _USERINFO.sub(r"\1", value)
+        elif isinstance(value, tuple):
+            saved[name] = tuple(_USERINFO.sub(r"\1", url) for url in value)
+    return saved
+
+
+def _sites(urls: list[str]) -> set[str]:
+    return {host_of(url).removeprefix("www.") for url in urls}
+
+
+def check_cluster_options(settings: Settings) -> None:
+    for name in ("detach", "assign", "pin", "ray"):
+        if getattr(settings, name) and not is_database_url(settings.store):
+            raise UsageError(f"--{name} needs a store that workers can share: --store mongodb://HOST/NAME")
+    if settings.workers and not settings.ray:
+        raise UsageError("--workers needs --ray; without Ray, start each worker with antcrawl worker")
+    if settings.detach and settings.ray:
+        raise UsageError("--ray keeps its workers only while this command runs, so it cannot go with --detach")
+    if settings.ray:
+        require_extra("ray", "ray", "--ray")
+    if settings.metrics_port:
+        require_extra("prometheus_client", "cluster", "--metrics-port")

@@ -1,0 +1,1 @@
+"""Options: how they are declared, and read from keywords and files."""

@@ -1,0 +1,185 @@
+"""Settings from `antcrawl.toml`, or from `[tool.antcrawl]` in `pyproject.toml`."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from antcrawl.config.options import convert, flag_of, nearest_hint
+from antcrawl.config.settings import OPTIONS
+from antcrawl.model.errors import UsageError
+
+TABLES = (
+    "check",
+    "links",
+    "robots",
+    "fetch",
+    "crawl",
+    "refresh",
+    "status",
+    "report",
+    "export",
+    "worker",
+    "pause",
+    "ui",
+)
+DISPLAY_KEYS = ("format", "output", "quiet", "verbose")  # the command line's own; the library has no use for them
+
+_OTHER_PATHS = ("store", "output", "output_dir", "upload_file")  # besides the settings that take a FILE
+_FILE_NAMES = ("antcrawl.toml", "pyproject.toml")
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    path: str
+    table: dict[str, Any]
+
+    def shared(self) -> dict[str, object]:
+        """The top-level keys."""
+        # `robots` is both an option and a command.
+        keys = {key: value for key, value in self.table.items() if not (key in TABLES and isinstance(value, dict))}
+        return self._read(keys, [*OPTIONS, *DISPLAY_KEYS], "")
+
+    def of_command(self, command: str, own_keys: Collection[str] = DISPLAY_KEYS) -> dict[str, object]:
+        """The keys of the command's table. `own_keys` are those that it takes besides its settings."""
+        keys = self.table.get(command)
+        known = [name for name, option in OPTIONS.items() if command in option.commands]
+        return self._read(keys, [*known, *own_keys], command) if isinstance(keys, dict) else {}
+
+    def settings(self, command: str, resuming: bool, own_keys: Collection[str] = DISPLAY_KEYS) -> dict[str, object]:
+        """When a run takes up a store with no start named, what the store remembers beats the file."""
+        own = {name: value for name, value in self.of_command(command, own_keys).items() if name not in own_keys}
+        shared = {
+            name: value
+            for name, value in self.shared().items()
+            if name in OPTIONS and command in OPTIONS[name].commands
+        }
+        if command in ("refresh", "worker"):  # they always resume, so their own tables mean to differ from the store
+            return _forgotten(shared) | own
+        both = shared | own
+        return _forgotten(both) if resuming and command in ("check", "crawl") and not both.get("input_file") else both
+
+    def _read(self, keys: Mapping[str, object], known: list[str], command: str) -> dict[str, object]:
+        found: dict[str, object] = {}
+        for key, value in keys.items():
+            name = key.replace("-", "_")
+            where = f"{self.path}: {f'[{command}] ' if command else ''}{key}"
+            if name not in known:
+                raise self._unknown(key, value, known, command)
+            if name in found:
+                raise UsageError(f"{where} is given twice, with '-' and with '_'")
+            option = OPTIONS.get(name)
+            if option:
+                check_setting(name, value, where)
+            is_program = name == "browser" and os.path.dirname(str(value))  # a bare name is looked up on PATH
+            if name in _OTHER_PATHS or is_program or (option and option.metavar == "FILE"):
+                value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
+            elif name == "remap":
+                value = [self._remapping(rule) for rule in cast("tuple[str, ...]", convert(name, OPTIONS[name], value))]
+            found[name] = value
+        return found
+
+    def _unknown(self, key: str, value: object, known: list[str], command: str) -> UsageError:
+        name = key.replace("-", "_")
+        if name in OPTIONS:
+            takers = ", ".join(OPTIONS[name].commands)
+            return UsageError(f"{self.path}: {key} in [{command}] does not apply to {command}; it is for {takers}")
+        if name in TABLES and not command:
+            return UsageError(f"{self.path}: {key} must be a table, written [{key}]")
+        hint = nearest_hint(name, [*known, *(TABLES if isinstance(value, dict) and not command else ())])
+        place = f" in [{command}]" if command else ""
+        return UsageError(f"{self.path}: unknown key {key!r}{place}{hint if '_' in key else hint.replace('_', '-')}")
+
+    def _remapping(self, rule: str) -> str:
+        """Its right side is a URL, which may lack a scheme, or a folder."""
+        old, _, new = rule.partition("=")
+        folder = str(self._path(new))
+        return f"{old}={os.path.join(os.curdir, folder)}" if new.startswith(".") or os.path.isdir(folder) else rule
+
+    def _path(self, value: object) -> object:
+        if not isinstance(value, str) or value in ("", "-") or "://" in value:
+            return value
+        if "\0" in value:
+            raise UsageError(f"{self.path}: {value!r} is not a valid file name")
+        return os.path.join(os.path.dirname(self.path), os.path.expanduser(value))
+
+
+def check_setting(name: str, value: object, where: str) -> None:
+    """Validate a value, naming the place that it came from instead of the flag."""
+    try:
+        convert(name, OPTIONS[name], value)
+    except UsageError as error:
+        raise UsageError(f"{where}: {str(error).removeprefix(flag_of(name) + ': ')}") from None
+
+
+def with_config(
+    command: str, options: Mapping[str, object], resuming: bool = False, own_keys: Collection[str] = DISPLAY_KEYS
+) -> dict[str, object]:
+    """A library call's options, on top of those of the file that `config=` names. No other file is read."""
+    given = {name: value for name, value in options.items() if name != "config"}
+    path = options.get("config")
+    if path is None:
+        return given
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"config: expected the path of a file, not {type(path).__name__}")
+    from_file = read_config(os.fspath(path)).settings(command, resuming and not given.get("input_file"), own_keys)
+    return from_file | {name: value for name, value in given.items() if value is not None}
+
+
+def read_config(path: str) -> Config:
+    config = _load(path)
+    if config is None:
+        raise UsageError(f"{path} has no [tool.antcrawl] table")
+    return config
+
+
+def find_config() -> Config | None:
+    """The nearest one, from the working folder up to the top of its Git repository.
+
+    Outside a repository only the working folder counts: a file in /tmp must not steer everyone's runs below it.
+    """
+    try:
+        folders = [os.getcwd()]
+    except OSError:
+        return None
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        if (parent := os.path.dirname(folders[-1])) == folders[-1]:
+            del folders[1:]
+            break
+        folders.append(parent)
+    for steps in range(len(folders)):
+        for name in _FILE_NAMES:
+            path = os.path.join(*[os.pardir] * steps, name)
+            if os.path.isfile(path) and (config := _load(path)):
+                return config
+    return None
+
+
+def _load(path: str) -> Config | None:
+    from antcrawl.model.saved_text import read_saved_text
+
+    text = read_saved_text(path, "config file")
+    is_shared = os.path.basename(path) == "pyproject.toml"
+    if is_shared and not re.search(r"""tool\s*\.\s*["']?antcrawl|\[\s*tool\s*\]""", text):
+        return None  # whatever is wrong with it is no concern of ours
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = "; put patterns and paths with a backslash in 'single quotes'" if "Unescaped" in str(error) else ""
+        raise UsageError(f"{path} is not valid TOML: {error}{hint}") from None
+    tools = table.get("tool")
+    if not isinstance(tools, dict) or "antcrawl" not in tools:
+        return None if is_shared else Config(path, table)
+    if not isinstance(tools["antcrawl"], dict):
+        raise UsageError(f"{path}: tool.antcrawl must be a table")
+    if os.path.basename(path) == "antcrawl.toml" and len(table) > 1:
+        raise UsageError(f"{path} has keys both inside and outside [tool.antcrawl]; it needs no such table")
+    return Config(path, tools["antcrawl"])
+
+
+def _forgotten(settings: Mapping[str, object]) -> dict[str, object]:
+    """The settings that a store does not remember."""
+    return {name: value for name, value in settings.items() if not OPTIONS[name].saved}

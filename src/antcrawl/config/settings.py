@@ -1,0 +1,199 @@
+"""Every option, declared once: this gives the flags, file keys, variables, Python keywords and help."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from antcrawl.config import options as checks
+from antcrawl.config.options import Option, convert, nearest_hint, option
+from antcrawl.config.rules import read_rule, read_statuses, without_headers
+from antcrawl.model.errors import UsageError
+from antcrawl.model.version import __version__
+
+DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
+
+_STARTERS = ("check", "crawl")
+_RUNNERS = (*_STARTERS, "refresh", "worker")
+_REQUESTERS = (*_RUNNERS, "links", "robots", "fetch")
+_SCOPE = ("scope", _STARTERS)
+_CHECKING = ("checking", ("check",))
+_KEEPING = ("keeping", ("crawl",))
+_ORDER = ("order", _STARTERS)
+_REFRESH = ("refresh", ("refresh",))
+_PACE = ("pace", _RUNNERS)
+_PACE_OF_JOBS = ("pace", (*_RUNNERS, "fetch"))
+_ACCESS = ("access", _REQUESTERS)
+_CLUSTER = ("cluster (with a mongodb:// store)", _RUNNERS)
+_MONITORING = ("monitoring", _RUNNERS)
+_SCRIPTS = ("JavaScript", (*_RUNNERS, "links"))
+_WARNINGS = (
+    "orphan",
+    "soft-404",
+    "permanent-redirect",
+    "long-redirect-chain",
+    "mixed-content",
+    "certificate-expiry",
+    "not-rendered",
+)
+_REPORT = ("report", ("check", "report"))
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, slots=True)
+class Settings:
+    scope: str = option("prefix", str, "whose links are followed", _SCOPE,
+                        choices=("page", "prefix", "host", "domain", "any"))
+    include: tuple[str, ...] = option((), str, "follow only the pages that match", _SCOPE,
+                                      metavar="REGEX", check=checks.check_regex)
+    exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
+                                      metavar="REGEX", check=checks.check_regex)
+    exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE, metavar="URL")
+    depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE, metavar="N")
+    max_pages: int | None = option(None, int, "stop after N fetches in scope, counted across resumes", _SCOPE,
+                                   metavar="N", least=1, saved=False)
+    max_time: float | None = option(None, float, "stop after this long", _SCOPE, metavar="SECONDS", least=0.001,
+                                    saved=False, commands=_RUNNERS)
+    no_traps: bool = option(False, bool, "turn off the detection of endless URL spaces", _SCOPE)
+    sitemap: tuple[str, ...] = option((), str, "also start from a sitemap; alone, from those that the site names",
+                                      _SCOPE, metavar="URL", bare="auto")
+    strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
+                                          metavar="NAME")
+    remap: tuple[str, ...] = option((), str, "read links that start with FROM as if they started with TO", _SCOPE,
+                                    metavar="FROM=TO", check=checks.check_pair, commands=(*_STARTERS, "links"))
+    store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
+                               metavar="STORE", saved=False)
+
+    no_external: bool = option(False, bool, "do not request links to other hosts", _CHECKING)
+    no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
+    accept: tuple[str, ...] = option((), str, "statuses that count as ok, such as 403,500-504 or 5xx", _CHECKING,
+                                     metavar="STATUSES", check=read_statuses)
+    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, fragments, headers and pace for the URLs that match",
+                                              _CHECKING, metavar="TABLE", check=read_rule, saved=False,
+                                              commands=(*_RUNNERS, "links"))
+    base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
+                                  commands=("check", "links"))
+
+    input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or CSV; - is standard input",
+                                         _SCOPE, metavar="FILE", short="-i", saved=False, commands=("crawl",))
+    keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING)
+    assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
+    no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)
+    ignore_nofollow: bool = option(False, bool, "follow links that robots are asked not to follow", _KEEPING)
+
+    order: str = option("bfs", str, "which URLs go first", _ORDER, choices=("bfs", "dfs", "opic", "pagerank"))
+    priority: tuple[str, ...] = option((), str, "URLs that match go before those with a lower N", _ORDER,
+                                       metavar="REGEX=N", check=checks.check_priority)
+    largest_site_first: bool = option(False, bool, "prefer the host with the most pending URLs", _ORDER)
+    prefer_lists: bool = option(False, bool, "fetch listing and pagination pages early", _ORDER)
+
+    render: str = option("off", str, "run pages' scripts in Chromium; with auto, only on empty shells", _SCRIPTS,
+                         choices=("always", "auto", "off"), bare="always")
+    render_pages: int = option(4, int, "most pages open in the browser at once", _SCRIPTS, metavar="N", least=1)
+    browser: str | None = option(None, str, "the Chromium program (default: the one on PATH, else Playwright's)",
+                                 _SCRIPTS, metavar="PATH", saved=False)
+
+    ageing: int = option(1000, int, "after every N fetches, the N/20 longest-waiting URLs go first; 0 for never",
+                         _ORDER, metavar="N")
+
+    budget: int | None = option(None, int, "revisit at most N pages (default: all)", _REFRESH, metavar="N", least=1,
+                                saved=False)
+    policy: str | None = option(None, str, "which pages the budget is spent on (default: history)", _REFRESH,
+                                choices=("history", "importance", "sample", "uniform"), saved=False)
+    weights: str | None = option(None, str, "URLs and their views, as CSV, for --policy importance", _REFRESH,
+                                 metavar="FILE", saved=False)
+    watch: bool = option(False, bool, "refresh again and again, until interrupted", _REFRESH, saved=False)
+    every: float = option(3600.0, float, "with --watch, from the start of one round to the next, as in 90, 15m or 1d",
+                          _REFRESH, metavar="DURATION", least=0.001, saved=False)
+    max_age: float | None = option(None, float, "check: reuse a store's good outside results that are younger; "
+                                   "refresh: pages unseen for longer go first (default: 180d)", _REFRESH,
+                                   metavar="DURATION", saved=False, commands=("check", "refresh"))
+
+    concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1)
+    host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE_OF_JOBS,
+                                   metavar="N", least=1)
+    external_concurrency: int = option(2, int, "most requests at once to each outside host", _PACE,
+                                       metavar="N", least=1)
+    delay: float = option(0.0, float, "least gap between two requests to a host", _PACE_OF_JOBS, metavar="SECONDS")
+    processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
+                                   metavar="N", least=1, saved=False)
+    timeout: float = option(20.0, float, "longest silence from a server", _PACE, metavar="SECONDS", least=0.001,
+                            commands=_REQUESTERS)
+    max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given",
+                                     _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
+    max_retries: int = option(2, int, "further tries after a passing fault", _PACE, metavar="N", commands=_REQUESTERS)
+    robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
+    max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
+                                metavar="BYTES", least=1)
+
+    header: tuple[str, ...] = option((), str, "a header for the site's own hosts", _ACCESS, metavar="'NAME: VALUE'",
+                                     short="-H", saved=False, check=checks.check_header)
+    auth: str | None = option(None, str, "basic authentication for the site's own hosts", _ACCESS,
+                              metavar="USER:PASSWORD", saved=False, check=checks.check_auth)
+    auth_host: tuple[str, ...] = option((), str, "another host that gets the headers and --auth", _ACCESS,
+                                        metavar="HOST")
+    cookies: str | None = option(None, str, "cookies in Netscape format or a browser's JSON export", _ACCESS,
+                                 metavar="FILE", saved=False)
+    login_check: str | None = option(None, str, "stop unless the start page matches", _ACCESS, metavar="REGEX",
+                                     check=checks.check_regex, commands=_STARTERS)
+    follow_actions: bool = option(False, bool, "with credentials, also request links such as log out and delete",
+                                  _ACCESS, commands=_STARTERS)
+    user_agent: str = option(DEFAULT_USER_AGENT, str, "the User-Agent header, and so the name in robots.txt", _ACCESS,
+                             metavar="TEXT", check=checks.check_one_line)
+    proxy: str | None = option(None, str, "an http, https, socks4 or socks5 proxy", _ACCESS, metavar="URL",
+                               saved=False)
+    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS)
+    ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS, metavar="FILE")
+    allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
+                                 commands=_REQUESTERS)
+
+    detach: bool = option(False, bool, "seed the store and exit, leaving the work to workers", _CLUSTER,
+                          saved=False, commands=_STARTERS)
+    assign: tuple[str, ...] = option((), str, "give the URLs that start so to this worker", _CLUSTER,
+                                     metavar="URL_PREFIX=WORKER", check=checks.check_pair, commands=_STARTERS)
+    pin: bool = option(False, bool, "keep to --assign even when its worker is dead or swamped", _CLUSTER,
+                       commands=_STARTERS)
+    lease: float = option(15.0, float, "silence after which a worker's shards go to the others", _CLUSTER,
+                          metavar="SECONDS", least=1)
+    name: str | None = option(None, str, "of this worker (default: HOST-PID)", _CLUSTER, metavar="NAME", saved=False,
+                              check=checks.check_one_line)
+    ray: str | None = option(None, str, "run the workers on this Ray cluster", _CLUSTER, metavar="ADDRESS",
+                             saved=False, commands=(*_STARTERS, "worker"))
+    workers: int | None = option(None, int, "how many workers --ray runs (default: one a node)", _CLUSTER,
+                                 metavar="N", least=1, saved=False, commands=(*_STARTERS, "worker"))
+    metrics_port: str | None = option(None, str, "serve Prometheus metrics; on 127.0.0.1 unless an address is given",
+                                      _MONITORING, metavar="[ADDRESS:]PORT", saved=False)
+    log_format: str | None = option(None, str, "log events to standard error (default: text for a worker)",
+                                    _MONITORING, choices=("text", "json"), saved=False)
+
+    all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
+    baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
+                                  metavar="FILE", saved=False)
+    fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)
+    ignore_warning: tuple[str, ...] = option((), str, "leave out the warnings with this code", _REPORT, metavar="CODE",
+                                             choices=_WARNINGS)
+    strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)
+    # fmt: on
+
+    @classmethod
+    def of(cls, *layers: Mapping[str, object]) -> "Settings":
+        """Validate raw values. A later layer beats an earlier one, and None means "not given"."""
+        values: dict[str, Any] = {}
+        for layer in layers:
+            for name, value in layer.items():
+                if name not in OPTIONS:
+                    raise UsageError(f"unknown option {name!r}{nearest_hint(name, list(OPTIONS))}")
+                if value is not None:
+                    values[name] = convert(name, OPTIONS[name], value)
+        return cls(**values)
+
+    def changed(self) -> dict[str, object]:
+        """The values that differ from their defaults, secrets included."""
+        return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
+
+    def to_save(self) -> dict[str, object]:
+        saved = {name: value for name, value in self.changed().items() if OPTIONS[name].saved}
+        return saved | {"rule": without_headers(self.rule)} if self.rule else saved
+
+
+OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in dataclasses.fields(Settings)}
+DEFAULTS = Settings()

@@ -1,0 +1,59 @@
+"""A child process: takes errands from its parent, sends visits back, and exits when the parent is gone."""
+
+import asyncio
+import os
+import socket
+import traceback
+from typing import Any
+
+import msgspec
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.channel import Channel
+from antcrawl.engine.workers.downloader import Downloader
+from antcrawl.http.preload import own_process, preload_aiohttp
+from antcrawl.model.loop import run_loop
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import Request
+
+_decode_setup = msgspec.msgpack.Decoder(tuple[Plan, dict[str, Any], str | None]).decode
+_decode_errand = msgspec.msgpack.Decoder(tuple[int, Request]).decode
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.channel = Channel(self._receive, lambda: os._exit(0))
+        self._downloader: Downloader | None = None
+        self._running: set[asyncio.Task[None]] = set()
+
+    def _receive(self, message: memoryview) -> None:
+        if self._downloader is None:
+            # Settings come down the pipe, since arguments and the environment would show their secrets.
+            plan, options, spool = _decode_setup(message)
+            self._downloader = Downloader(plan, Settings.of(options), spool)
+            self.channel.send((0, None, None))
+        else:
+            task = asyncio.create_task(self._run(self._downloader, *_decode_errand(message)))
+            self._running.add(task)
+            task.add_done_callback(self._running.discard)
+
+    async def _run(self, downloader: Downloader, ticket: int, request: Request) -> None:
+        try:
+            self.channel.send((ticket, await downloader.fetched(request), None))
+        except OSError as error:  # the spool: only the parent can end the run
+            self.channel.send((ticket, None, error.errno or 0))
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
+
+
+async def _serve(descriptor: int) -> None:
+    child = _Child()
+    await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=socket.socket(fileno=descriptor))
+    await asyncio.Event().wait()
+
+
+def main(descriptor: int) -> None:
+    own_process()
+    preload_aiohttp()
+    run_loop(_serve(descriptor))

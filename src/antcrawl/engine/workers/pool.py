@@ -1,0 +1,163 @@
+"""Where errands run: in this process at first, and in children once this one is busy.
+
+When a child dies, each errand that it held is tried once more, alone in a child of its own, so that only the page
+that causes a crash is blamed for it.
+"""
+
+import asyncio
+import itertools
+import os
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+import msgspec
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.channel import Channel
+from antcrawl.engine.workers.downloader import Downloader
+from antcrawl.engine.workers.processes import child_count, has_spares, start_process
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import Request
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.task import FetchResult, Task
+
+_BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
+_WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
+_OWN_SHARE = 3  # beside one child, this process takes an errand only while the child holds this many times more
+_decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode
+
+
+class _Child:
+    def __init__(self, pool: "Pool", isolated: bool) -> None:
+        self.isolated = isolated
+        self.requests: dict[int, tuple[Task, Request]] = {}
+        self.ready = False
+        self.channel = Channel(lambda message: pool.on_reply(self, message), lambda: pool.on_exit(self))
+        self.process = start_process()
+
+    def end(self) -> None:
+        self.process.end()
+        self.channel.close()
+
+
+class Pool:
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        spool: str | None,
+        on_visit: Callable[[Task, FetchResult], None],
+        spawn: Callable[[Coroutine[Any, Any, None]], None],
+        on_error: Callable[[BaseException], None],
+    ) -> None:
+        self._setup = (plan, settings.changed(), spool)
+        self._downloader = Downloader(plan, settings, spool)
+        self._on_visit, self._spawn, self._on_error = on_visit, spawn, on_error
+        # Goes along with each errand, which is then done in this process. Its last argument does the errand.
+        self.escort: (
+            Callable[[Task, Request, Callable[[Request], Awaitable[FetchResult]]], Awaitable[FetchResult]] | None
+        ) = None
+        self._children: list[_Child] = []
+        self._ready: list[_Child] = []
+        self._suspects: list[tuple[Task, Request]] = []
+        self._tickets = itertools.count(1)
+        self._sampled = (time.monotonic(), time.process_time())
+        self._automatic = settings.processes is None and not has_spares()
+        self._most = child_count(settings)
+        self._local = 0
+
+    async def start(self) -> None:
+        """Children that cost nothing, or were asked for by number, are there before the first request."""
+        while not self._automatic and len(self._children) < self._most:
+            self._start_child()
+        while len(self._ready) < len(self._children):
+            await asyncio.sleep(0.001)
+
+    def submit(self, task: Task, request: Request) -> None:
+        child = min(self._ready, key=lambda child: len(child.requests), default=None)
+        if child and not self.escort and (self._most > 1 or len(child.requests) < (self._local + 1) * _OWN_SHARE):
+            self._send(child, task, request)
+        else:
+            self._run_here(task, request)
+
+    def grow_if_busy(self, queued: Callable[[], int]) -> None:
+        now = time.monotonic()
+        if len(self._children) >= self._most or now - self._sampled[0] < _SAMPLE_SECONDS:
+            return
+        before, self._sampled = self._sampled, (now, time.process_time())
+        if (self._sampled[1] - before[1]) / (now - before[0]) > _BUSY_SHARE and queued() >= _WORTH_A_CHILD:
+            while len(self._children) < self._most:
+                self._start_child()
+
+    async def close(self) -> None:
+        children, self._children, self._ready = self._children, [], []
+        for child in children:
+            child.end()
+        await self._downloader.close()
+
+    def on_reply(self, child: _Child, message: memoryview) -> None:
+        ticket, fetched, error_number = _decode_reply(message)
+        if not ticket:
+            child.ready = True
+            if not child.isolated:
+                self._ready.append(child)
+        elif fetched is None:
+            self._on_error(OSError(error_number, os.strerror(error_number or 0)))
+        else:
+            self._on_visit(child.requests.pop(ticket)[0], fetched)
+        if child.isolated and self._suspects:
+            self._send(child, *self._suspects.pop())
+
+    def on_exit(self, child: _Child) -> None:
+        if child not in self._children:
+            return
+        child.end()
+        self._children.remove(child)
+        if child in self._ready:
+            self._ready.remove(child)
+        if not child.ready:  # children cannot start here, so this process does the work
+            self._most = 0
+            while self._suspects:
+                self._run_here(*self._suspects.pop())
+            return
+        if child.isolated:
+            for task, _ in child.requests.values():
+                self._on_visit(task, _crashed())
+        else:
+            self._suspects += child.requests.values()
+            self._start_child()
+        isolated = next((other for other in self._children if other.isolated), None)
+        if self._suspects and isolated is None:
+            self._start_child(isolated=True)
+        elif self._suspects and isolated and isolated.ready and not isolated.requests:
+            self._send(isolated, *self._suspects.pop())
+
+    def _run_here(self, task: Task, request: Request) -> None:
+        async def fetched() -> None:
+            do = self._downloader.fetched
+            visited = await (self.escort(task, request, do) if self.escort else do(request))
+            self._local -= 1
+            self._on_visit(task, visited)
+
+        self._local += 1
+        self._spawn(fetched())
+
+    def _send(self, child: _Child, task: Task, request: Request) -> None:
+        ticket = next(self._tickets)
+        child.requests[ticket] = (task, request)
+        child.channel.send((ticket, request))
+
+    def _start_child(self, isolated: bool = False) -> None:
+        child = _Child(self, isolated)
+        self._children.append(child)
+        self._spawn(self._connect(child))
+
+    async def _connect(self, child: _Child) -> None:
+        await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=child.process.socket)
+        child.channel.send(self._setup)
+
+
+def _crashed() -> FetchResult:
+    message = "reading it crashed a process twice"
+    return FetchResult(Result(reason=Reason.PROTOCOL, message=message, uncertain=True, fetched_at=time.time()))

@@ -1,0 +1,1 @@
+"""Writing a store's pages in other formats."""

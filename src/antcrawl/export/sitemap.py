@@ -1,0 +1,73 @@
+"""Sitemaps of the pages that a search engine should index, within the limits of the sitemaps.org protocol."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from html import escape
+from urllib.parse import quote
+
+from antcrawl.extract.page import Page
+from antcrawl.model.urls import origin_of
+
+MAX_URLS, MAX_BYTES = 50_000, 50 << 20
+_MAX_URL_LENGTH = 2_047
+_HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n'
+_NOINDEX = re.compile(r"\bnoindex\b|(^|,)\s*none\b", re.IGNORECASE)
+
+
+class Sitemaps:
+    """Cuts the pages into files. Use up each `next_file()` before asking whether there is `more`."""
+
+    def __init__(self, pages: Iterable[Page]) -> None:
+        self._pages = filter(_is_indexable, pages)
+        self._waiting = next(self._pages, None)
+        self.first_url = self._waiting.url if self._waiting else None
+
+    @property
+    def more(self) -> bool:
+        return self._waiting is not None
+
+    def next_file(self) -> Iterator[str]:
+        yield _HEAD.format("urlset")
+        count, size = 0, 200  # the head and the tail
+        while self._waiting and count < MAX_URLS:
+            entry = f"<url><loc>{_location(self._waiting.url)}</loc>{_last_modified(self._waiting)}</url>\n"
+            count, size = count + 1, size + len(entry)
+            if size > MAX_BYTES:
+                break
+            yield entry
+            self._waiting = next(self._pages, None)
+        yield "</urlset>\n"
+
+
+def sitemap_index(urls: Iterable[str]) -> Iterator[str]:
+    yield _HEAD.format("sitemapindex")
+    yield from (f"<sitemap><loc>{_location(url)}</loc></sitemap>\n" for url in urls)
+    yield "</sitemapindex>\n"
+
+
+def _location(url: str) -> str:
+    return escape(quote(url, safe="%/:?@!$&'()*+,;=[]"))
+
+
+def _is_indexable(page: Page) -> bool:
+    if not (page.ok and page.is_html and page.url.startswith("http")) or len(page.url) > _MAX_URL_LENGTH:
+        return False
+    # A staging copy names its public twin as canonical on every page, so only one of the same origin counts.
+    original = page.canonical if page.canonical and page.canonical.startswith(origin_of(page.url) + "/") else None
+    if (original or page.duplicate_of or page.url) != page.url:
+        return False
+    directives = page.headers.getall("X-Robots-Tag", [])
+    if b"robots" in page.body.lower():  # spares most pages the parser
+        directives += [meta.attr("content") or "" for meta in page.select("meta[name=robots i]")]
+    return not any(map(_NOINDEX.search, directives))
+
+
+def _last_modified(page: Page) -> str:
+    """Only what the server says: the time of a fetch is no modification."""
+    try:
+        moment = parsedate_to_datetime(page.headers.get("Last-Modified", ""))
+    except (ValueError, OverflowError):
+        return ""
+    return f"<lastmod>{moment.replace(tzinfo=moment.tzinfo or UTC).isoformat()}</lastmod>"

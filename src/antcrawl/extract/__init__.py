@@ -1,0 +1,1 @@
+"""From bytes to links, anchors and text. No network and no clock."""

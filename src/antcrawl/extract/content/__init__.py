@@ -1,0 +1,1 @@
+"""A page's main text, and the fingerprints made from it."""

@@ -1,0 +1,77 @@
+"""Does a page say anything that the pages before it have not?
+
+The memory is this process's own and is bounded. Forgetting makes a page look new, which only delays a cut.
+"""
+
+import re
+from collections import Counter
+from urllib.parse import unquote_plus
+
+import turbohtml
+
+from antcrawl.extract.content.own_text import NODE_BREAK, OwnText, own_text
+from antcrawl.model.result import Novelty
+from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
+from antcrawl.policy.volatile import MONTH, WEEKDAY
+
+_UNEXAMINED = 4  # the first pages of a pattern: most patterns have no more
+_UNEXAMINED_OF_NUMBERED = 32  # chapters and versions look like a sequence, whose budget is far larger
+_TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
+_MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
+_WORD = re.compile(r"[^\W_]+")
+_MAX_LABEL_WORDS = 20
+_TEXT_WORD = re.compile(rb"[\w\x80-\xff]+")
+_DIGITS = b"0123456789"
+_CALENDAR_WORD = re.compile(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
+
+
+class NoveltyJudge:
+    def __init__(self) -> None:
+        self._pages: Counter[str] = Counter()
+        self._streaks: dict[str, int] = {}
+        self._remembered: set[int] = set()
+
+    def judge(self, url: str, tree: turbohtml.Document, content: OwnText | None) -> Novelty | None:
+        """None if the page is not examined. Without `content`, it may take the tree apart."""
+        pattern = pattern_of(url)
+        if pattern is None:
+            return None
+        if len(self._pages) > _MAX_PATTERNS:
+            self._pages.clear()
+            self._streaks.clear()
+        if len(self._remembered) > _MAX_REMEMBERED:
+            self._remembered.clear()
+        count = self._pages[pattern] = self._pages[pattern] + 1
+        streak = self._streaks.get(pattern, 0)
+        words = _WORD.findall(unquote_plus(url.partition("?")[2]).lower())
+        recombined = not self._learn([f"{pattern} {word}".encode() for word in words]) and len(words) > 2
+        unexamined = _UNEXAMINED if words or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
+        if count <= unexamined or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
+            return None
+        kind, sayings = _sayings(pattern, recombined, content or own_text(tree))
+        is_new = self._learn(sayings)
+        self._streaks[pattern] = streak + 1 if is_new else 0
+        if count == unexamined + 1:
+            return None  # there was nothing to compare it with
+        return Novelty.NEW if is_new else kind
+
+    def _learn(self, sayings: list[bytes]) -> bool:
+        before = len(self._remembered)
+        self._remembered.update(map(hash, sayings))
+        return len(self._remembered) > before
+
+
+def _sayings(pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
+    """The page's texts and images, less what merely echoes its URL. A `recombined` query has only known values."""
+    images = [(image.attr("src") or "").partition("?")[0] for image in content.root.iter_elements("img")]
+    sayings = [image.encode(errors="replace") for image in images]
+    if DATE in pattern:
+        undated = _CALENDAR_WORD.sub(b"", content.text.lower()).translate(None, _DIGITS + b" ,./-")
+        return Novelty.CALENDAR, sayings + undated.split(NODE_BREAK)
+    if not recombined:
+        return Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE, sayings + content.text.split(NODE_BREAK)
+    for text in set(content.text.split(NODE_BREAK)):
+        # A heading spells out the combination, so a short text counts word by word.
+        words = _TEXT_WORD.findall(text)
+        sayings += words if len(words) <= _MAX_LABEL_WORDS else [text]
+    return Novelty.FILTER, sayings

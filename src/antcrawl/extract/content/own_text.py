@@ -1,0 +1,36 @@
+"""A page's own text, found by its markup alone: scoring the text, as readers do, costs several times more."""
+
+from typing import NamedTuple
+
+import turbohtml
+
+from antcrawl.policy.volatile import steady
+
+_AROUND_CONTENT = ("script", "style", "noscript", "nav", "aside", "footer")
+_HEADINGS = ("h1", "h2", "h3")
+_NAMES = ("nav", "navbar", "navheader", "navfooter", "navigation", "menu", "sidebar", "footer", "breadcrumbs", "ad")
+_UNMARKED_TEMPLATE = ", ".join(
+    ["[role=navigation], [role=contentinfo], [role=complementary]", *(f"div.{name}, div#{name}" for name in _NAMES)]
+)
+NODE_BREAK = b"\x0c"  # counts as white space
+
+
+class OwnText(NamedTuple):
+    root: turbohtml.Node
+    text: bytes  # UTF-8, without volatile parts, with a `NODE_BREAK` between text nodes
+    headings: bytes
+
+
+def own_text(tree: turbohtml.Document) -> OwnText:
+    """Takes the rest out of the tree, so it must be the tree's last use."""
+    root: turbohtml.Node | None = next(tree.iter_elements("main"), None) or tree.select_one("[role=main]")
+    if root is None:
+        root = next(tree.iter_elements("body"), None) or tree
+        for element in root.select(_UNMARKED_TEMPLATE):
+            if next(element.iter_elements("h1"), None) is None:  # else it wraps the content, whatever its name
+                element.extract()
+    for element in list(root.iter_elements(_AROUND_CONTENT)):
+        element.extract()
+    headings = " ".join([element.text for element in root.iter_elements(_HEADINGS)])
+    text = NODE_BREAK.decode().join(root.strings)
+    return OwnText(root, steady(text.encode(errors="replace")), headings.encode(errors="replace"))

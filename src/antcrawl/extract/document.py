@@ -1,0 +1,172 @@
+"""What a parser learns from one body, and the collector that gathers its links."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import compress, repeat
+
+import xxhash
+
+from antcrawl.extract.resolver import Resolver
+from antcrawl.model import links as kinds
+from antcrawl.model.links import LinkColumns, Links, pack_places
+
+MAX_LINKS = 200_000  # on one page
+MAX_LINK_TEXT = 200
+MAX_RAW_LENGTH = 2000  # of a link as written, where it is kept to be quoted
+
+_NO_FRAGMENT = [""]
+
+Position = tuple[int, int] | None
+
+
+class LinkCollector:
+    """Gathers occurrences and the distinct targets that they name. Fragments stay as written."""
+
+    def __init__(self, quotes: bool = True) -> None:
+        self.quotes = quotes  # will anyone ask for its places?
+        self.indexes: dict[str, int] = {}
+        self.kinds = bytearray()
+        self.fragments: dict[int, list[str]] = {}
+        self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
+        self.overflowed = False
+        self._anchors = LinkColumns({})
+        self._written = ""  # the anchors' references in one string
+
+    def add(
+        self,
+        resolver: Resolver,
+        raw: str,
+        kind: int,
+        position: Position,
+        element: str,
+        text: str = "",
+        names_anchor: bool = True,
+    ) -> None:
+        """`names_anchor` is false where a fragment means something else, as in `font.eot#iefix`."""
+        if len(self.places) >= MAX_LINKS:
+            self.overflowed = True
+            return
+        url, fragment = resolver.resolve(raw)
+        if url is None:
+            url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH], "", kinds.INVALID
+        fragment = fragment[:MAX_RAW_LENGTH] if names_anchor else ""
+        index = self._note(url, [fragment] if fragment else None, kind)
+        self.places.append((index, fragment, position, element, raw[:MAX_RAW_LENGTH], text[:MAX_LINK_TEXT]))
+
+    def add_anchors(
+        self, resolver: Resolver, raws: list[str], positions: list[Position], texts: list[str], kind: int
+    ) -> None:
+        """Add a page's `<a href>` links as columns, working once for each distinct URL. Call it once."""
+        joined = " ".join(raws)
+        odd = set()
+        if joined.count(" ") >= len(raws) > 0 or (
+            len(joined) > MAX_RAW_LENGTH and max(map(len, raws)) > MAX_RAW_LENGTH
+        ):
+            odd = {raw for raw in raws if " " in raw or len(raw) > MAX_RAW_LENGTH}  # the columns cannot hold these
+        by_reference: defaultdict[str, list[str]] = defaultdict(list)
+        for reference, _, fragment in () if odd else map(str.partition, dict.fromkeys(raws), repeat("#")):
+            by_reference[reference].append(fragment)
+        references = {}
+        indexes, target_kinds = self.indexes, self.kinds
+        for (reference, fragments), url in zip(by_reference.items(), resolver.targets(by_reference), strict=True):
+            if url is None:
+                odd.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
+            elif url in indexes:
+                references[reference] = self._note(url, list(filter(None, fragments)), kind)
+            elif fragments == _NO_FRAGMENT:  # from here on as `_note` does, without the cost of a call
+                references[reference] = indexes[url] = len(target_kinds)
+                target_kinds.append(kind)
+            else:
+                index = references[reference] = indexes[url] = len(target_kinds)
+                if named := list(filter(None, fragments)) if "" in fragments else fragments:
+                    self.fragments[index] = named
+                target_kinds.append(kind | kinds.FRAGMENT if named else kind)
+        self._written = joined
+        if odd:
+            self._add_with_odd_ones(resolver, odd, raws, positions, texts, kind)
+        else:
+            self._anchors = LinkColumns(references, raws, positions, texts)
+
+    def move_places(self, first: int, position: Position) -> None:
+        """What an attribute holds is found at its element."""
+        self.places[first:] = [(*place[:2], position, *place[3:]) for place in self.places[first:]]
+
+    def drop_fragments(self, url: str, anchors: Iterable[str]) -> None:
+        """Forget the fragments of one target that are known to exist, so that no report has to look."""
+        index = self.indexes.get(url)
+        if index is not None and index in self.fragments:
+            if missing := set(self.fragments[index]).difference(anchors):
+                self.fragments[index] = sorted(missing)
+            else:
+                del self.fragments[index]
+
+    def links(self) -> Links:
+        return Links(list(self.indexes), bytes(self.kinds), self.fragments)
+
+    def packed_places(self) -> bytes:
+        return pack_places(self.places, self._anchors)
+
+    def signature(self) -> int:
+        """Equal for two pages whose links are written alike, wherever the pages are."""
+        raws = [self._written, *(place[4] for place in self.places[:100])]
+        return xxhash.xxh32_intdigest("\n".join(raws).encode())
+
+    def _add_with_odd_ones(
+        self, resolver: Resolver, odd: set[str], raws: list[str], positions: list[Position], texts: list[str], kind: int
+    ) -> None:
+        plain = [raw not in odd for raw in raws]
+        for raw, position, text in zip(raws, positions, texts, strict=True):
+            if raw in odd:
+                self.add(resolver, raw, kind, position, "a", text)
+        kept_raws, kept_texts = list(compress(raws, plain)), list(compress(texts, plain))
+        self.add_anchors(resolver, kept_raws, list(compress(positions, plain)), kept_texts, kind)
+
+    def _note(self, url: str, fragments: list[str] | None, kind: int) -> int:
+        """Record a use of a target, and give its index."""
+        if fragments:
+            kind |= kinds.FRAGMENT
+        index = self.indexes.get(url)
+        if index is None:
+            index = self.indexes[url] = len(self.kinds)
+            self.kinds.append(kind)
+        else:
+            self.kinds[index] |= kind
+        if fragments:
+            if index in self.fragments:
+                self.fragments[index] += fragments
+            else:
+                self.fragments[index] = fragments
+        return index
+
+
+@dataclass(slots=True)
+class Document:
+    collected: LinkCollector | None = None  # None when links were not asked for
+    anchors: list[str] | None = None  # None when the format has none that can be checked
+    is_page: bool = False
+    title: str | None = None
+    encoding: str | None = None
+    has_scripts: bool = False
+    asks_password: bool = False
+    forwards_to: str | None = None
+    canonical: str | None = None
+
+
+class LineIndex:
+    """Positions for offsets that mostly increase, without indexing the whole text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._offset = self._line_start = 0
+        self._line = 1
+
+    def position(self, offset: int) -> tuple[int, int]:
+        if offset < self._offset:
+            self._offset = self._line_start = 0
+            self._line = 1
+        if newlines := self._text.count("\n", self._offset, offset):
+            self._line += newlines
+            self._line_start = self._text.rindex("\n", self._offset, offset) + 1
+        self._offset = offset
+        return self._line, offset - self._line_start

@@ -1,0 +1,1 @@
+"""Extensions of the engine. None imports another."""

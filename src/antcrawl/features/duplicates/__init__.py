@@ -1,0 +1,1 @@
+"""Finding pages that repeat another."""

@@ -1,0 +1,1 @@
+"""Progress, heartbeats, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Which queued URL goes first."""

@@ -1,0 +1,199 @@
+"""Applies an `Order`, --priority and --prefer-lists to each commit, through the store alone."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.engine import Engine
+from antcrawl.engine.extension import Entry
+from antcrawl.features.ordering.ageing import Ageing
+from antcrawl.features.ordering.ranking import AGED, RANKED_BY, Ranking
+from antcrawl.model import links as kinds
+from antcrawl.model import need
+from antcrawl.model.errors import UsageError
+from antcrawl.model.links import unpack_places
+from antcrawl.model.rows import UNREACHED, Batch, Discovery
+from antcrawl.policy.orders.base import Fetched, Order
+from antcrawl.policy.orders.bfs import BreadthFirst
+from antcrawl.policy.orders.dfs import DepthFirst
+from antcrawl.policy.orders.lists import ListSpotter, is_pager
+from antcrawl.policy.orders.opic import Opic
+from antcrawl.store.protocol import Store
+
+_CACHED_URLS = 100_000
+_ROWS_AT_ONCE = 2_000
+_LEAST_LOOKAHEAD, _MAX_LOOKAHEAD, _PAGES_A_STEP = 2, 8, 250
+_MEMORY = "order_memory"
+
+
+def _built_in(name: str) -> Order:
+    if name == "pagerank":
+        from antcrawl.policy.orders.pagerank import PartialPageRank  # loads numpy
+
+        return PartialPageRank()
+    orders: dict[str, type[Order]] = {"bfs": BreadthFirst, "dfs": DepthFirst, "opic": Opic}
+    return orders[name]()
+
+
+class Ordering(Ranking):
+    """A row's stored priority is twice its --priority, plus one for a list, so a list never outranks a rule."""
+
+    def __init__(self, settings: Settings, store: Store, own: Order | None) -> None:
+        self._store = store
+        self._order = own or _built_in(settings.order)
+        name = type(own).__qualname__ if own else settings.order
+        self._description = {"order": name, "priority": list(settings.priority), "lists": settings.prefer_lists}
+        rules = (rule.rpartition("=") for rule in settings.priority)
+        self._rules = [(re.compile(pattern), int(number)) for pattern, _, number in rules]
+        self._prefers_lists = settings.prefer_lists
+        self._ageing = Ageing(store, settings.ageing)
+        self._engine: Engine | None = None
+        self._pages: dict[str, str] = {}  # the hosts of URLs known to be pages in scope
+        self._lifted: set[str] = set()
+        self._stirred: set[str] = set()  # hosts whose window may be out of order
+        self._fetched = 0
+        self._recall(_MEMORY)
+
+    def take_over(self, plain: bool) -> None:
+        """Rank the pending rows anew, if other options ranked them. `plain` leaves no trace of an order."""
+        store, before = self._store, self._store.get_value(RANKED_BY) or {"order": "bfs"}
+        if before == self._description:
+            return
+        same_order = before["order"] == self._description["order"]
+        if not same_order:
+            self._order.memory.clear()
+        ranks = (
+            (row.url, self._priority(row.url), row.score if same_order else self._score(row.url, row.depth, None))
+            for row in store.scan()
+            if row.pending
+        )
+        while some := list(itertools.islice(ranks, _ROWS_AT_ONCE)):
+            store.rescore(some)
+        store.commit(Batch(values={RANKED_BY: None if plain else self._description, self._key: self._memory}))
+
+    def attach(self, engine: Engine) -> None:
+        self._engine = engine
+        engine.reorders, engine.lookahead = True, _LEAST_LOOKAHEAD
+        engine.listeners.append(self._reorder)
+        if self._overrides("rerank"):
+            from antcrawl.features.ordering.reranking import Reranking
+
+            Reranking(engine, self._order)
+
+    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
+        worker = self._engine and self._engine.ledger.worker
+        if worker and self._store.shared and self._key == _MEMORY:  # workers must not overwrite each other's
+            self._recall(f"{_MEMORY}:{worker}")
+        # Of several discoveries of one URL, the store takes the score of the first that wants it fetched.
+        fresh = {d.url: d for d in reversed(batch.discoveries) if d.url in new and d.needs & need.FETCH}
+        for found in batch.discoveries:
+            if found.needs & need.FETCH:
+                found.priority = self._priority(found.url)
+        unscored = dict(fresh)
+        self._learn_pages(entries, batch)
+        # A task's own score is as old as the window; credits may have come since.
+        stored = self._store.records([entry.task.url for entry in entries]) if self._overrides("credit") else {}
+        for entry in entries:
+            task = entry.task
+            row = fresh.get(task.url) or stored.get(task.url) or task
+            score = row.score + batch.credits.get(task.url, 0.0)
+            history = task.previous.order_history if task.previous else 0.0
+            page = Fetched(task.url, task.depth, score, entry.result.title, list(self._targets(entry)), history)
+            unseen = [unscored.pop(found.url) for found in entry.found if found.url in unscored]
+            for found in unseen:
+                found.score = self._score(found.url, found.depth, page)
+            self._credit(page, batch)
+            entry.result.order_history = page.history
+            if self._lists and self._lists.learn(task.url, [found.url for found in unseen if found.needs & need.LINKS]):
+                self._lift_lists(entry, page, batch)
+        for found in reversed(unscored.values()):
+            found.score = self._score(found.url, found.depth, None)
+        for url in self._ageing.due(len(entries)):
+            self._raise(url, AGED, batch)
+        if self._order.memory or self._memory["lists"]:
+            batch.values[self._key] = self._memory
+
+    def _recall(self, key: str) -> None:
+        self._key = key
+        self._memory: dict[str, Any] = self._store.get_value(key) or {"order": {}, "lists": []}
+        self._order.memory = self._memory["order"]
+        self._lists = ListSpotter(self._memory["lists"]) if self._prefers_lists else None
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(type(self._order), method) is not getattr(Order, method)
+
+    def _score(self, url: str, depth: int, parent: Fetched | None) -> float:
+        return self._number(self._order.score(url, depth, parent), "score", url)
+
+    def _number(self, value: Any, method: str, url: str) -> float:
+        try:
+            if math.isfinite(value):
+                return float(value)
+        except TypeError:
+            pass
+        raise UsageError(f"{type(self._order).__name__}.{method} gave {value!r} for {url}; expected a finite number")
+
+    def _priority(self, url: str, is_list: bool = False) -> int:
+        """The first rule that matches counts."""
+        given = next((number for pattern, number in self._rules if pattern.search(url)), 0)
+        return 2 * given + (is_list or bool(self._lists and self._lists.expects_list(url)))
+
+    def _learn_pages(self, entries: list[Entry], batch: Batch) -> None:
+        if self._engine is None:
+            return
+        pages, host_key = self._pages, self._engine.plan.host_key
+        if len(pages) > _CACHED_URLS:
+            pages.clear()
+        pages.update((found.url, found.host) for found in batch.discoveries if found.needs & need.LINKS)
+        unknown = {url for entry in entries for url in _followed(entry) if url not in pages}
+        for url, (needs, _) in self._store.lookup(unknown).items():
+            if needs & need.LINKS:
+                pages[url] = host_key(url)
+
+    def _targets(self, entry: Entry) -> Iterator[str]:
+        pages, own = self._pages, entry.task.url
+        return (url for url in _followed(entry) if url in pages and url != own)
+
+    def _credit(self, page: Fetched, batch: Batch) -> None:
+        amounts, credits = self._order.credit(page), batch.credits
+        if amounts:
+            self._number(sum(amounts.values()), "credit", page.url)
+            for url, amount in amounts.items():
+                credits[url] = credits.get(url, 0.0) + amount
+            self._stirred.update(filter(None, map(self._pages.get, amounts)))
+
+    def _lift_lists(self, entry: Entry, page: Fetched, batch: Batch) -> None:
+        """A list leads to more lists: through its pager, and through links to pages like itself."""
+        assert self._lists
+        places = unpack_places(entry.fetched.places) if entry.fetched and entry.fetched.places else []
+        pagers = {entry.targets[place.target] for place in places if entry.kinds and is_pager(place.text)}
+        if len(self._lifted) > _CACHED_URLS:
+            self._lifted.clear()
+        for url in page.targets:
+            if url not in self._lifted and (url in pagers or self._lists.expects_list(url)):
+                self._lifted.add(url)
+                self._raise(url, self._priority(url, is_list=True), batch)
+
+    def _raise(self, url: str, priority: int, batch: Batch) -> None:
+        """Finding a row again with a higher priority changes nothing else about it."""
+        assert self._engine
+        host = self._engine.plan.host_key(url)
+        batch.discoveries.append(Discovery(url, host, need.FETCH, UNREACHED, UNREACHED, priority=priority))
+        self._stirred.add(host)
+
+    def _reorder(self, entries: list[Entry]) -> None:
+        assert self._engine
+        # A short window follows the scores closely but costs many commits, and matters less as the crawl grows.
+        self._fetched += len(entries)
+        self._engine.lookahead = min(_MAX_LOOKAHEAD, _LEAST_LOOKAHEAD + self._fetched // _PAGES_A_STEP)
+        stirred, self._stirred = self._stirred, set()
+        self._engine.add_backlog({host: 0 for host in stirred if host in self._engine.frontier.hosts}, reorder=True)
+
+
+def _followed(entry: Entry) -> list[str]:
+    if not entry.kinds:  # a redirect
+        return list(entry.targets)
+    return [url for url, kind in zip(entry.targets, entry.kinds, strict=True) if kind & kinds.PAGE]

@@ -1,0 +1,68 @@
+"""Holds each visit back from its commit until the caller has finished with its page."""
+
+import asyncio
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+
+from antcrawl.engine.engine import Engine
+from antcrawl.model import need
+from antcrawl.model.result import SKIP_REASONS
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.policy.revisits import keeps_stored_copy
+
+_REMEMBERED = 10_000  # far more than can be in flight
+
+
+@dataclass(slots=True)
+class Offer:
+    task: Task
+    fetched: FetchResult
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class PageQueue:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._offers: deque[Offer] = deque()
+        self._changed = asyncio.Event()
+        self._recent: OrderedDict[str, asyncio.Event] = OrderedDict()
+        self._closed = False
+
+    async def stage(self, task: Task, fetched: FetchResult) -> None:
+        result = fetched.result
+        if result.location or result.reason in SKIP_REASONS or task.needs & need.SITEMAP:
+            return
+        # A refresh that was cut short leaves revisits pending. Those that bring no new copy are pages already given.
+        if task.previous and keeps_stored_copy(task.previous, result):
+            return
+        # A redirect that is followed on the spot can land on a page that has been, or is being, handed over.
+        if task.trail and await self._was_done(task.url):
+            return
+        done = self._recent.get(task.url)
+        if done is None:
+            offer = Offer(task, fetched)
+            done = self._recent[task.url] = offer.done
+            if len(self._recent) > _REMEMBERED:
+                self._recent.popitem(last=False)
+            self._offers.append(offer)
+            self._changed.set()
+        await done.wait()
+
+    async def take(self) -> Offer | None:
+        while not self._offers and not self._closed:
+            self._changed.clear()
+            await self._changed.wait()
+        return None if self._closed else self._offers.popleft()
+
+    def give_back(self, offer: Offer) -> None:
+        self._offers.appendleft(offer)
+        self._changed.set()
+
+    def close(self) -> None:
+        """Pages that were not taken stay pending in the store."""
+        self._closed = True
+        self._changed.set()
+
+    async def _was_done(self, url: str) -> bool:
+        record = (await self._engine.on_store(self._engine.store.records, [url])).get(url)
+        return bool(record and record.current and not record.current.location)

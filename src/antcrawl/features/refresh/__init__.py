@@ -1,0 +1,1 @@
+"""Revisiting the pages of a stored crawl."""

@@ -1,0 +1,49 @@
+"""A store's rows as a refresh policy sees them."""
+
+from collections.abc import Callable, Iterator
+
+from antcrawl.model import need
+from antcrawl.model.result import Result
+from antcrawl.model.rows import Record
+from antcrawl.policy.refresh.answers import is_answer
+from antcrawl.policy.refresh.base import KnownPage
+from antcrawl.store.protocol import Store
+
+
+def was_visited(row: Record) -> bool:
+    """And is still part of the crawl."""
+    return row.result is not None and bool(row.needs & need.FETCH)
+
+
+def is_choosable(row: Record) -> bool:
+    return was_visited(row) and row.refusal is None and not row.needs & need.SITEMAP
+
+
+class KnownPages:
+    """Each pass reads the store afresh, so memory does not grow with it."""
+
+    def __init__(
+        self,
+        store: Store,
+        started: float,
+        weight_of: Callable[[str], float] | None,
+        lastmod_of: Callable[[str], float | None],
+    ) -> None:
+        self._store, self._started, self._weight_of, self._lastmod_of = store, started, weight_of, lastmod_of
+
+    def __iter__(self) -> Iterator[KnownPage]:
+        for row in self._store.scan():
+            if row.result and is_choosable(row):
+                at = row.result.fetched_at
+                weight = self._weight_of(row.url) if self._weight_of else 1.0
+                yield KnownPage(
+                    row.url, at, _visits(row.result), at >= self._started, self._lastmod_of(row.url), weight
+                )
+
+
+def _visits(result: Result) -> list[tuple[float, bool]]:
+    if not result.history:
+        return [(result.fetched_at, False)] if is_answer(result.status) else []
+    visits = [(at, changed) for at, status, changed in result.history if is_answer(status)]
+    # The oldest has nothing before it to differ from.
+    return [(visits[0][0], False), *visits[1:]] if visits else []

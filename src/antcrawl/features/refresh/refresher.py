@@ -1,0 +1,128 @@
+"""Feeds an engine one refresh: whenever it runs dry, more stored pages are made pending, until the budget is spent.
+
+Everything that a refresh queues has the priority REFRESHING. That sets it apart from what an unfinished crawl has left
+pending, which stays untouched, and lets the next refresh finish one that was cut short.
+"""
+
+import asyncio
+import heapq
+import itertools
+import random
+import time
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any, cast
+
+from antcrawl.engine.engine import Engine
+from antcrawl.features.refresh.known_pages import is_choosable, was_visited
+from antcrawl.model.rows import REFRESHING, Batch, Outcome, Record
+from antcrawl.model.task import Task
+from antcrawl.policy.refresh.base import KnownPage, RefreshPolicy
+from antcrawl.store.protocol import Store
+
+_ROWS_AT_ONCE = 900
+_SIDE_SHARE = 10  # sitemaps, and pages that robots.txt has closed, each get up to a tenth of the budget
+
+
+class _RefreshQueue:
+    """A store whose queue shows only the rows of a refresh."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._store, name)
+
+    def backlog(self, limit: int) -> dict[str, int]:
+        hosts = dict.fromkeys(self._store.backlog(1 << 30), 1)
+        return dict(itertools.islice(((host, 1) for host, tasks in self.peek(hosts, ()).items() if tasks), limit))
+
+    def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
+        found = self._store.peek(wanted, skip)
+        return {host: [task for task in tasks if task.priority >= REFRESHING] for host, tasks in found.items()}
+
+
+class Refresher:
+    def __init__(
+        self,
+        engine: Engine,
+        policy: RefreshPolicy,
+        read_pages: Callable[[], Iterable[KnownPage]],
+        started: float,
+    ) -> None:
+        """`read_pages` is called once, on a thread, when the sitemaps are up to date."""
+        self._engine, self._store, self._policy = engine, engine.store, policy
+        self._read_pages, self._started = read_pages, started
+        self._left = engine.settings.budget
+        self._steps = self._everything() if self._left is None else self._within_budget()
+        self._spent = False
+        if self._store.backlog(1):
+            if self._left is not None:
+                self._call_off_revisits()
+            engine.store = cast(Store, _RefreshQueue(self._store))
+        engine.listeners.append(lambda entries: self._count(entry.task for entry in entries if entry.fetched))
+        engine.end_checks.insert(0, self._is_over)
+
+    def _call_off_revisits(self) -> None:
+        """Those that an earlier refresh left pending could overrun this budget; the policy may pick them again."""
+        outcomes = (
+            Outcome(row.url, row.needs, row.depth)
+            for row in self._store.scan()
+            if row.pending and row.result and row.priority >= REFRESHING and not row.done
+        )
+        while some := list(itertools.islice(outcomes, _ROWS_AT_ONCE)):
+            self._store.commit(Batch(outcomes=some))
+
+    def _count(self, tasks: Iterable[Task]) -> None:
+        if self._left is not None and not self._store.shared:
+            self._left -= sum(task.previous is not None for task in tasks)
+
+    async def _is_over(self) -> bool:
+        # The engine is dry, so nothing else is using the store much; a thread keeps Ctrl-C and heartbeats alive.
+        urls = None if self._spent else await asyncio.to_thread(next, self._steps, None)
+        if urls is None:
+            self._spent = True
+            return True
+        place = 0
+        while some := await self._engine.on_store(lambda: list(itertools.islice(urls, _ROWS_AT_ONCE))):
+            await self._engine.on_store(self._reopen, some, place)
+            place += len(some)
+            await asyncio.sleep(0)
+        await self._engine.reload()
+        return False
+
+    def _reopen(self, urls: list[str], place: int) -> None:
+        scores = {url: -float(number) for number, url in enumerate(urls, place)}
+        self._store.rescore([(url, REFRESHING, score) for url, score in scores.items()])
+        self._store.reopen(scores)
+        if self._left is not None and self._store.shared:  # other workers' visits are not seen here
+            self._left -= len(urls)
+
+    def _everything(self) -> Iterator[Iterator[str]]:
+        yield (row.url for row in self._store.scan() if was_visited(row) and self._is_due(row))
+
+    def _within_budget(self) -> Iterator[Iterator[str]]:
+        assert self._left is not None
+        if side := self._side_visits(min(self._left // 2, max(1, self._left // _SIDE_SHARE))):
+            yield iter(side)
+        pages, tried = self._read_pages(), set[str]()
+        while (left := self._left) > 0:
+            offered = dict.fromkeys(itertools.islice(self._policy.choose(pages, left, time.time()), left))
+            rows = self._store.records([url for url in offered if isinstance(url, str) and url not in tried])
+            chosen = [url for url in offered if url in rows and is_choosable(rows[url]) and self._is_due(rows[url])]
+            if not chosen:
+                return
+            tried.update(chosen)
+            yield iter(chosen)
+
+    def _side_visits(self, count: int) -> list[str]:
+        """The sitemaps that were read longest ago, and a random few of the pages that robots.txt has closed."""
+        sitemaps: list[tuple[float, str]] = []
+        closed: list[tuple[float, str]] = []
+        for row in self._store.scan() if count > 0 else ():
+            if row.result and was_visited(row) and not is_choosable(row) and self._is_due(row):
+                heap, key = (closed, random.random()) if row.refusal else (sitemaps, -row.result.fetched_at)
+                (heapq.heappush if len(heap) < count else heapq.heappushpop)(heap, (key, row.url))
+        return [url for _, url in sitemaps + closed]
+
+    def _is_due(self, row: Record) -> bool:
+        return row.result is not None and row.result.fetched_at < self._started

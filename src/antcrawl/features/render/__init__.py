@@ -1,0 +1,1 @@
+"""Running pages' scripts in Chromium."""

@@ -1,0 +1,127 @@
+"""--render: a stage that runs a page in the browser and reads the result in place of the source."""
+
+import asyncio
+from collections import deque
+
+from antcrawl.engine.engine import Engine
+from antcrawl.extract.html.tree import parse_tree, says_nofollow
+from antcrawl.extract.html.wording import wording_of
+from antcrawl.extract.media import Format
+from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader
+from antcrawl.features.render.browser import Browser, RenderError
+from antcrawl.features.render.script_requests import ScriptGate
+from antcrawl.features.render.tab import Asked, Rendered, Served
+from antcrawl.model.body import body_from
+from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
+from antcrawl.model.packing import clean_text, pack
+from antcrawl.model.request import Request
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import WEB_SCHEMES
+
+# Modules and fetch() do not work from file: URLs, so the browser sees a folder as this site.
+_FOLDER_SITE = "http://antcrawl-folder.localhost/"
+
+
+class Renderer:
+    def __init__(self, engine: Engine) -> None:
+        """Raises `UsageError` if Playwright is missing."""
+        self._engine = engine
+        self._browser = Browser(engine.settings, lambda note: engine.dispatcher.notes.setdefault(note))
+        self._gate = ScriptGate(engine)
+        self._reader = Reader(engine.plan, engine.settings)
+        engine.stages.insert(0, self.render)
+        engine.companions.append(self._keep_browser)
+
+    async def render(self, task: Task, fetched: FetchResult) -> None:
+        """Does nothing unless the visitor has handed the page on in `visit.raw`."""
+        source, fetched.raw = fetched.raw, b""
+        engine, result = self._engine, fetched.result
+        mount = engine.plan.mount_of(task.url)
+        if not source or not (mount or engine.ledger.scope.follows_host(task.host)):
+            return
+        folder = mount.prefix if mount and not mount.prefix.startswith(WEB_SCHEMES) else None
+        try:
+            rendered = await self._run(task, source, result.charset, folder)
+        except RenderError as error:
+            self._warn(task, fetched, f"its links come from the source alone: {error}")
+            return
+        if not rendered.settled:
+            self._warn(task, fetched, "it was read while its scripts still waited for an answer")
+        html = clean_text(rendered.html[:MAX_PARSED_BYTES])
+        self._read(task, fetched, html.replace(_FOLDER_SITE, folder) if folder else html)
+
+    async def _keep_browser(self) -> None:
+        try:
+            if self._browser.program is None:
+                await self._browser.start()  # only Playwright knows whether it has one of its own
+            await asyncio.Event().wait()
+        finally:
+            await self._browser.close()
+
+    async def _run(self, task: Task, source: bytes, charset: str | None, folder: str | None) -> Rendered:
+        async def serve(asked: Asked) -> Served | None:
+            if folder and asked.url.startswith(_FOLDER_SITE):
+                asked.url = folder + asked.url.removeprefix(_FOLDER_SITE)
+            return await self._gate.serve(asked, task.host)
+
+        settings = self._engine.settings
+        encoding = parse_tree(source, charset).encoding
+        page = Served(200, source, {"content-type": f"text/html; charset={encoding}"})
+        # With a delay, the requests of all open pages take turns.
+        turns = 20 * settings.render_pages * self._engine.frontier.host(task.host).throttle.delay
+        url = _FOLDER_SITE + task.url.removeprefix(folder) if folder else task.url
+        return await self._browser.render(url, page, serve, settings.timeout + turns)
+
+    def _read(self, task: Task, fetched: FetchResult, html: str) -> None:
+        result = fetched.result
+        places, anchors = fetched.places, fetched.anchors
+        self._reader.read(
+            Request(task.url, needs=task.needs), fetched, Format.HTML, html, nofollow=_says_nofollow(fetched)
+        )
+        if fetched.places:
+            fetched.places = _with_source_positions(fetched.places, places)
+        if anchors and fetched.anchors:
+            fetched.anchors = pack(list(unpack_anchors(anchors) | unpack_anchors(fetched.anchors)))
+        result.rendered_text = wording_of(html, None, task.url)
+        result.etag = result.last_modified = None  # they speak for the source, which is not what was read
+        if fetched.body:
+            data = html.encode()
+            fetched.body = body_from(data)
+            result.digest, result.size, result.charset = fetched.body.digest, len(data), "utf-8"
+            result.content_type = "text/html"
+            others = [(name, value) for name, value in result.headers if name.lower() != "content-type"]
+            result.headers = [*others, ("Content-Type", "text/html; charset=utf-8")]
+
+    def _warn(self, task: Task, fetched: FetchResult, why: str) -> None:
+        crawling = self._engine.plan.mode == "crawl"
+        if crawling and task.previous and _was_fully_rendered(task.previous):
+            fetched.result.reason = Reason.TIMEOUT  # as a failed visit, it leaves the stored copy alone
+            return
+        fetched.result.warnings = [*fetched.result.warnings, ("not-rendered", f"not fully rendered; {why}")]
+        if crawling:
+            self._engine.dispatcher.notes.setdefault("some pages were not fully rendered; `antcrawl report` lists them")
+
+
+def _was_fully_rendered(result: Result) -> bool:
+    return result.succeeded and result.rendered_text is not None and "not-rendered" not in dict(result.warnings)
+
+
+def _says_nofollow(fetched: FetchResult) -> bool:
+    return any(name.lower() == "x-robots-tag" and says_nofollow(value) for name, value in fetched.result.headers)
+
+
+def _with_source_positions(rendered: bytes, source: bytes | None) -> bytes:
+    """A line of the rendered page is in no file, so a link has a position only if the source holds it too."""
+    written: dict[tuple[str, str], deque[tuple[int, int] | None]] = {}
+    for place in _in_order(source) if source else ():
+        written.setdefault((place.element, place.raw), deque()).append(place.position)
+    places = []
+    for place in _in_order(rendered):
+        positions = written.get((place.element, place.raw))
+        places.append(place._replace(position=positions.popleft() if positions else None))
+    return pack_places(places)
+
+
+def _in_order(packed: bytes) -> list[Place]:
+    return sorted(unpack_places(packed), key=lambda place: place.position or (0, 0))

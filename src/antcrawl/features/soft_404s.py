@@ -1,0 +1,195 @@
+"""Finds pages that are gone although they answer 200, by comparing them with a URL that cannot exist.
+
+It runs once all else is done, and probes a folder only with a reason: a page in it has a title like "Not found", or
+it is a start's folder on a host that has never answered 404 for a page. The store keeps the findings.
+"""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import xxhash
+
+from antcrawl.engine.engine import Engine
+from antcrawl.engine.extension import Entry
+from antcrawl.extract.html.tree import parse_tree, read_html
+from antcrawl.extract.html.wording import is_empty_shell, without_own_url, wording_of
+from antcrawl.model import need
+from antcrawl.model.body import digest_of
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, origin_of
+from antcrawl.policy.scope import prefix_of
+
+Render = Callable[[Task, FetchResult], Awaitable[None]]
+
+_PROBE_NAME = "antcrawl-no-such-page-"
+_SOUNDS_GONE = re.compile(
+    r"\b404\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
+    r"|não encontrad|niet gevonden|не найден|見つかりません|不存在|未找到"
+).search
+_FILE = re.compile(r"\.(?!html?\b)\w{1,5}(?:\?|$)").search
+_INDEX = re.compile(r"(?:index|default|home)(?:\.\w+)?/?$", re.IGNORECASE)
+_MAX_FOLDERS_A_HOST, _MAX_HOSTS = 3, 1_000
+_MAX_HOPS, _MAX_BYTES = 5, 2 << 20
+_MAX_SECOND_LOOKS, _MAX_SECOND_LOOKS_WITH_DELAY = 50, 3  # for each probe
+
+
+@dataclass(slots=True)
+class _Answer:
+    """What a folder says for a URL that cannot exist: a redirect to `url`, or a page."""
+
+    url: str
+    page: Result | None = None
+    wording: int = 0
+    same: list[str] = field(default_factory=list)
+    alike: list[str] = field(default_factory=list)  # in title and size, so worth a second look
+
+
+class Soft404Finder:
+    def __init__(self, engine: Engine, render: Render | None) -> None:
+        self._engine, self._render = engine, render
+        self._honest: set[str] = set()  # hosts that have answered 404
+        self._linked: set[str] = set()  # hosts with a page or a redirect beside their starts
+        self._suspects: dict[str, set[str]] = {}  # folders, by host
+        self._began = False
+        engine.listeners.append(self._watch)
+        engine.end_checks.append(self._begin)
+
+    def _watch(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            result, host = entry.result, entry.task.host
+            if result.status in (404, 410):
+                if not _FILE(entry.task.url):  # many hosts answer 404 for a file, but never for a page
+                    self._honest.add(host)
+            elif (result.is_page or result.location) and not entry.task.needs & need.START and host != LOCAL_HOST:
+                self._linked.add(host)
+                if result.title and _SOUNDS_GONE(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
+                    folders = self._suspects.setdefault(host, set())
+                    folders.add(folder_of(_bare(entry.task.url)) if entry.task.url.count("/") > 3 else _root(entry))
+                    if len(folders) > _MAX_FOLDERS_A_HOST:  # the shortest cover the most, whatever the order
+                        folders.remove(max(folders, key=lambda folder: (len(folder), folder)))
+
+    async def _begin(self) -> bool:
+        engine = self._engine
+        if not self._began and not any(host.closed for host in engine.frontier.hosts.values()):
+            self._began = True
+            if folders := self._folders():
+                engine.held_back += 1
+                engine.spawn(self._search(folders))
+        return True
+
+    def _folders(self) -> list[str]:
+        engine = self._engine
+        by_host = {host: set(folders) for host, folders in self._suspects.items()}
+        for root in (
+            [*engine.plan.starts, *engine.store.roots()][:_MAX_HOSTS] if engine.settings.max_pages is None else ()
+        ):
+            host = engine.plan.host_key(root)
+            if host in self._linked and host not in self._honest and not engine.frontier.host(host).throttle.delay:
+                by_host.setdefault(host, set()).add(prefix_of(root))
+        ordered = (sorted(folders, key=lambda folder: (len(folder), folder)) for folders in by_host.values())
+        return [folder for folders in ordered for folder in folders[:_MAX_FOLDERS_A_HOST]]
+
+    async def _search(self, folders: list[str]) -> None:
+        engine = self._engine
+        probed = zip(folders, await asyncio.gather(*map(self._probe, folders)), strict=True)
+        answers = {folder: answer for folder, answer in probed if answer}
+        if answers:
+            await engine.on_store(self._compare, answers)
+        found = await asyncio.gather(*(self._confirm(folder, answer) for folder, answer in answers.items()))
+        urls = sorted({url for some in found for url in some})
+        key = f"soft_404s{engine.ledger.worker}" if engine.store.shared else "soft_404s"
+        await engine.on_store(engine.store.set_value, key, {"run": engine.plan.run, "urls": urls})
+        engine.held_back -= 1
+        engine.wake()
+
+    async def _probe(self, folder: str) -> _Answer | None:
+        # The same name each run keeps a site's log of missing pages short.
+        name = _PROBE_NAME + xxhash.xxh32_hexdigest(folder.encode())
+        url = folder + name
+        for _ in range(_MAX_HOPS):
+            fetched = await self._ask(url)
+            if fetched is None or not fetched.result.location:
+                break
+            url = fetched.result.location.partition("#")[0]
+            if name not in url.partition("?")[0]:
+                return None if name in url else _Answer(url)  # one that quotes the URL is a login or a search
+            if host_of(url) != host_of(folder) or not url.startswith(WEB_SCHEMES):
+                return None
+        if fetched is None or not fetched.result.succeeded or "html" not in (fetched.result.content_type or "html"):
+            return None
+        page, data = fetched.result, fetched.raw
+        document = read_html(parse_tree(data, page.charset), url, links=False)
+        page.title, page.digest = without_own_url(document.title or "", url), digest_of(data)
+        page.is_shell = document.has_scripts and is_empty_shell(data, page.charset)
+        answer = _Answer(url, page, wording_of(data, page.charset, url))
+        if self._render and document.has_scripts and (page.is_shell or self._engine.settings.render == "always"):
+            await self._render(Task(url, host_of(url), need.ANCHORS), fetched)
+        # Without a browser, an application's shell is the same for its good and bad routes.
+        return None if document.asks_password or (page.is_shell and page.rendered_text is None) else answer
+
+    async def _ask(self, url: str) -> FetchResult | None:
+        engine = self._engine
+        if engine.ledger.admission.start(url).refusal:
+            return None
+        # No page links here, so robots.txt is obeyed on outside hosts too.
+        if engine.settings.robots != "off" and await engine.dispatcher.robots_refusal(url):
+            return None
+        return await engine.dispatcher.ask(url, _MAX_BYTES, retries=False)
+
+    def _compare(self, answers: dict[str, _Answer]) -> None:
+        folders = tuple(answers)
+        for row in self._engine.store.scan():
+            result = row.current
+            if result is None or not row.url.startswith(folders) or result.reason is Reason.BLOCKED:
+                continue
+            for folder, answer in answers.items():
+                if row.url.startswith(folder):
+                    _sort(row.url, result, answer, is_front=bool(row.needs & need.START) or _is_front(row.url, folder))
+
+    async def _confirm(self, folder: str, answer: _Answer) -> list[str]:
+        slow = self._engine.frontier.host(host_of(folder)).throttle.delay or self._engine.settings.max_pages
+        urls = sorted(answer.alike)[: _MAX_SECOND_LOOKS_WITH_DELAY if slow else _MAX_SECOND_LOOKS]
+        for url in urls:
+            fetched = await self._ask(url)
+            if (
+                fetched
+                and fetched.result.succeeded
+                and wording_of(fetched.raw, fetched.result.charset, url) == answer.wording
+            ):
+                answer.same.append(url)
+        return answer.same
+
+
+def _sort(url: str, result: Result, answer: _Answer, is_front: bool) -> None:
+    """A front page is never a soft 404, though many sites answer with it for what they lack."""
+    page = answer.page
+    if page is None:
+        if not is_front and (result.location or "").partition("#")[0] == answer.url and not _is_front(url, answer.url):
+            answer.same.append(url)
+    elif is_front or not (result.succeeded and result.is_page):
+        return
+    elif page.rendered_text is not None:
+        if result.rendered_text == page.rendered_text:
+            answer.same.append(url)
+    elif result.digest == page.digest:
+        answer.same.append(url)
+    elif abs(result.size - page.size) <= 8 * (len(url) + len(answer.url)) + page.size // 50 and (
+        without_own_url(result.title or "", url) == page.title
+    ):
+        answer.alike.append(url)
+
+
+def _is_front(url: str, front: str) -> bool:
+    """Is `url` another spelling of `front`?"""
+    return _bare(_INDEX.sub("", url.partition("?")[0])) == _bare(front)
+
+
+def _bare(url: str) -> str:
+    return url.partition("?")[0].rstrip("/")
+
+
+def _root(entry: Entry) -> str:
+    return origin_of(entry.task.url) + "/"

@@ -1,0 +1,1 @@
+"""Cutting off endless URL spaces."""

@@ -1,0 +1,270 @@
+"""A job as its caller sees it, and the telling of its events."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from antcrawl.fetcher.events import EventStream, Mailbox
+from antcrawl.fetcher.result import JobResult, Timings
+from antcrawl.fetcher.states import ENDS, JobState, advance
+from antcrawl.model.result import Reason
+
+Handler = Callable[["JobEvent"], object]  # plain or async
+
+_NO_HEADERS: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(slots=True)
+class JobEvent:
+    job: Job
+    state: JobState
+    slot: int | None  # from 0; None while no slot holds the job
+    received: int  # bytes of the decoded body so far, `chunk` included
+    total: int | None
+    chunk: bytes = field(default=b"", repr=False)
+    result: JobResult | None = None  # with the last event
+
+    def cancel(self) -> bool:
+        return self.job.cancel()
+
+
+class JobStopped(Exception):
+    """Unwinds a job that is to end as failed or cancelled."""
+
+    def __init__(
+        self,
+        message: str,
+        state: JobState = JobState.FAILED,
+        reason: Reason | None = None,
+        error: BaseException | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message, self.state, self.reason, self.error = message, state, reason, error
+
+
+class Job:
+    """Await it for its result, or iterate over it for its events."""
+
+    __slots__ = ("__weakref__", "_life", "context", "id", "method", "name", "priority", "timeout", "url")
+    _life: JobRun
+
+    def __init__(
+        self,
+        id: int,
+        url: str,
+        method: str = "GET",
+        name: str | None = None,
+        priority: int = 0,
+        timeout: float | None = None,
+        context: Any = None,
+    ) -> None:
+        self.id, self.url, self.method, self.name = id, url, method, url if name is None else name
+        self.priority, self.timeout, self.context = priority, timeout, context
+
+    @property
+    def state(self) -> JobState:
+        return self._life.state
+
+    @property
+    def status(self) -> int | None:
+        """Of the reply, from its first `running` event on."""
+        return self._life.status
+
+    @property
+    def reply_headers(self) -> Mapping[str, str]:
+        return self._life.headers
+
+    @property
+    def result(self) -> JobResult | None:
+        return self._life.result
+
+    def cancel(self) -> bool:
+        """False if the job has ended, or is ending, anyway."""
+        return self._life.stop(JobStopped("cancelled", JobState.CANCELLED))
+
+    def events(self) -> EventStream:
+        return self._life.subscribe()
+
+    def __aiter__(self) -> EventStream:
+        return self.events()
+
+    def __await__(self) -> Generator[Any, None, JobResult]:
+        return self._life.outcome().__await__()
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id} {self.name!r} {self.state}>"
+
+
+class Subscribers:
+    """Whoever hears of every job of a fetcher or a crawler."""
+
+    def __init__(self, handler: Handler | None) -> None:
+        self.handler = handler
+        self.mailboxes: list[Mailbox] = []
+
+    def subscribe(self) -> Mailbox:
+        self.mailboxes = [*(mailbox for mailbox in self.mailboxes if not mailbox.closed), Mailbox()]
+        return self.mailboxes[-1]
+
+
+class JobRun:
+    """The state of a job. One task at a time drives it, so its events are told in order."""
+
+    __slots__ = (
+        "_audience", "_driver", "_handler", "_interrupted", "_mailboxes", "_on_stop", "_over", "_submitted_at",
+        "_waiters", "headers", "job", "queued_at", "received", "result", "slot", "state", "status", "stopped",
+        "telling", "timings", "total", "url",
+    )  # fmt: skip
+
+    def __init__(
+        self, job: Job, audience: Subscribers, handler: Handler | None, on_stop: Callable[[Any], None] | None = None
+    ) -> None:
+        """`on_stop` is given this life when it is told to stop, and sees to it that some task calls `end`."""
+        job._life = self
+        self.job, self.url = job, job.url
+        self.state = JobState.CREATED
+        self.slot: int | None = None
+        self.status: int | None = None
+        self.headers = _NO_HEADERS
+        self.received = 0
+        self.total: int | None = None
+        self.timings = Timings()
+        self.stopped: JobStopped | None = None
+        self.result: JobResult | None = None
+        self.telling = False
+        self._audience, self._handler, self._on_stop = audience, handler, on_stop
+        self._mailboxes: tuple[Mailbox, ...] = ()
+        self._driver: asyncio.Task[Any] | None = None
+        self._interrupted = False
+        self._waiters: tuple[asyncio.Future[None], ...] = ()
+        self._over = False
+        self._submitted_at = self.queued_at = time.monotonic()
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._handler or self._mailboxes or self._audience.handler or self._audience.mailboxes)
+
+    def __enter__(self) -> None:
+        """Within the block, `stop` and `interrupt` break into whatever the task is waiting for."""
+        self.check()
+        self._driver = asyncio.current_task()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        driver, self._driver = self._driver, None
+        interrupted, self._interrupted = self._interrupted, False
+        if kind is None and not interrupted and not self.stopped:
+            return False
+        assert driver is not None
+        others_cancel = driver.uncancel() > 0 if interrupted else driver.cancelling() > 0
+        if kind is asyncio.CancelledError and others_cancel:
+            return False
+        self.check()
+        return kind is asyncio.CancelledError and interrupted
+
+    def stop(self, why: JobStopped) -> bool:
+        if self.stopped or self.state in ENDS:
+            return False
+        self.stopped = why
+        self.interrupt()
+        if self._on_stop:
+            self._on_stop(self)
+        return True
+
+    def interrupt(self) -> None:
+        # A handler that cancels its own job is left to finish.
+        if self._driver and not self._interrupted and self._driver is not asyncio.current_task():
+            self._interrupted = True
+            self._driver.cancel()
+
+    def check(self) -> None:
+        if self.stopped:
+            raise self.stopped
+
+    def move(self, state: JobState) -> None:
+        now = time.monotonic()
+        if self.state is JobState.QUEUED:
+            self.timings.queued += now - self.queued_at
+        self.state = advance(self.state, state)
+        if state is JobState.QUEUED:
+            self.queued_at, self.slot = now, None
+        elif state in ENDS:
+            self.timings.total = now - self._submitted_at
+
+    async def tell(self, chunk: bytes = b"") -> None:
+        """Give the present state to every handler and stream. Raises `JobStopped` if one of them ended the job."""
+        if self.is_heard:
+            self.telling = True
+            try:
+                await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, chunk))
+                if self.state is JobState.RUNNING:
+                    for mailbox in (*self._mailboxes, *self._audience.mailboxes):
+                        await mailbox.room()
+            finally:
+                self.telling = False
+        self.check()
+
+    async def end(self, body: bytes | Path = b"", redirects: tuple[str, ...] = (), retries: int = 0) -> None:
+        """End as `stop` said, else as completed, with the body or its file."""
+        stopped = self.stopped
+        self.move(stopped.state if stopped else JobState.COMPLETED)
+        result = self.result = JobResult(
+            self.state, self.url, self.timings, self.headers, self.status, self.received, redirects, retries
+        )
+        if stopped:
+            result.message, result.reason, result.error = stopped.message, stopped.reason, stopped.error
+        elif isinstance(body, bytes):
+            result.body = body
+        else:
+            result.path = body
+        try:
+            if self.is_heard:
+                self._driver = asyncio.current_task()
+                await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, b"", result))
+        finally:
+            self._over, self._driver, self.stopped = True, None, None
+            # Without the cycle, a body is freed as soon as the caller lets go of its job.
+            del self.job
+            for mailbox in self._mailboxes:
+                mailbox.close()
+            for waiter in self._waiters:
+                if not waiter.done():
+                    waiter.set_result(None)
+            self._waiters = ()
+
+    async def outcome(self) -> JobResult:
+        """Ready once the last handler has returned, or at once for that handler itself."""
+        if not self._over and not (self.result and self._driver is asyncio.current_task()):
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiters = (*(other for other in self._waiters if not other.done()), waiter)
+            await waiter
+        assert self.result is not None
+        return self.result
+
+    def subscribe(self) -> EventStream:
+        mailbox = Mailbox()
+        self._mailboxes += (mailbox,)
+        if self._over:
+            mailbox.close()
+        return EventStream(mailbox)
+
+    async def _deliver(self, event: JobEvent) -> None:
+        for mailbox in (*self._mailboxes, *self._audience.mailboxes):
+            mailbox.put(event)
+        for handler in (self._handler, self._audience.handler):
+            try:
+                if handler and (pending := handler(event)) is not None and inspect.isawaitable(pending):
+                    await pending
+            except (Exception, asyncio.CancelledError) as error:
+                task = asyncio.current_task()
+                if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                    raise
+                if not self.stop(JobStopped(f"a handler raised {error!r}", error=error)):
+                    logging.getLogger("antcrawl").exception("a handler raised after the end of %r", event.job)

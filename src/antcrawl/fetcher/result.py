@@ -1,0 +1,64 @@
+"""How a job ended."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from antcrawl.extract.media import split_content_type
+from antcrawl.fetcher.states import JobState
+from antcrawl.model.result import Reason
+
+
+class Timings(msgspec.Struct, gc=False):
+    """In seconds. `connect` and `first_byte` count from the start of the last request; None if it never got there."""
+
+    queued: float = 0.0
+    connect: float | None = None
+    first_byte: float | None = None
+    total: float = 0.0  # from submission to the end
+
+
+@dataclass(slots=True)
+class JobResult:
+    state: JobState
+    url: str  # after redirects
+    timings: Timings
+    headers: Mapping[str, str] = field(repr=False)  # names match in any case
+    status: int | None
+    size: int
+    redirects: tuple[str, ...]  # the URLs that led to `url`
+    retries: int
+    body: bytes = field(default=b"", repr=False)
+    path: Path | None = None  # where the body was saved
+    message: str = ""
+    reason: Reason | None = None  # set when the exchange itself failed
+    error: BaseException | None = field(default=None, repr=False)  # what a handler raised
+
+    @property
+    def ok(self) -> bool:
+        return self.state is JobState.COMPLETED and (self.status or 0) < 400
+
+    @property
+    def elapsed(self) -> float:
+        return self.timings.total
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(encoding_of(self.headers), "replace").removeprefix("\ufeff")
+
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+
+def encoding_of(headers: Mapping[str, str]) -> str:
+    """The charset of Content-Type if Python can decode with it, else UTF-8."""
+    charset = split_content_type(headers.get("Content-Type", ""))[1] or "utf-8"
+    try:
+        b"\xff".decode(charset, "replace")
+    except (LookupError, ValueError):
+        return "utf-8"
+    return charset

@@ -1,0 +1,67 @@
+"""Sends one request of a job through the HTTP client, with the fetcher's cookies."""
+
+from pathlib import Path
+
+from antcrawl.config.settings import Settings
+from antcrawl.fetcher.request import Request
+from antcrawl.fetcher.upload import PIECE, Upload
+from antcrawl.http.client import HttpClient, Response
+from antcrawl.http.cookies import Cookies, add_cookies
+from antcrawl.http.names import networks_of_starts
+from antcrawl.http.routes import Routes
+from antcrawl.inputs.cookie_file import load_cookies
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import ALL_NETWORKS
+from antcrawl.model.result import Reason
+from antcrawl.model.urls import host_of, hostname_of
+
+
+class Sender:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._routes = Routes(settings)
+        self._saved_cookies = load_cookies(settings.cookies)
+        self._cookies: Cookies | None = None  # a jar needs a running loop
+        self._clients: dict[int, HttpClient] = {}  # by the closed networks that each may reach
+
+    async def send(self, request: Request, headers: dict[str, str]) -> Response:
+        cookies = self._cookies = self._cookies or Cookies(self._saved_cookies)
+        add_cookies(headers, cookies.header_for(request.url))
+        client = await self._client_for(request)
+        body = request.body
+        if isinstance(body, Path) or (body and len(body) > PIECE):
+            response = await self._upload(client, request, headers, Upload(body, self.settings.timeout))
+        else:
+            response = await client.open(request.url, headers, request.method, body)
+        if "Set-Cookie" in response.headers:
+            cookies.update(request.url, [clean_text(value) for value in response.headers.getall("Set-Cookie")])
+        return response
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.close()
+
+    async def _client_for(self, request: Request) -> HttpClient:
+        """The caller may name any address. A server may redirect only to the kind of network that it is on itself."""
+        networks, settings = ALL_NETWORKS, self.settings
+        if request.url != request.first_url and not settings.allow_private:
+            names = {hostname_of(host_of(url)) for url in (request.url, request.first_url)}
+            if len(names) > 1:
+                networks = await networks_of_starts([request.first_url], self._routes, settings.timeout)
+        if networks not in self._clients:
+            self._clients[networks] = HttpClient(settings, networks)
+        return self._clients[networks]
+
+    async def _upload(self, client: HttpClient, request: Request, headers: dict[str, str], upload: Upload) -> Response:
+        headers["Content-Length"] = str(upload.size)
+        try:
+            async with upload.stall:
+                return await client.open(request.url, headers, request.method, upload)
+        except TimeoutError:
+            message = f"timed out: no progress with the upload for {self.settings.timeout:g} s"
+            raise FetchError(Reason.TIMEOUT, message, transient=True) from None
+        except FetchError as error:
+            raise upload.fault or error from None
+        finally:
+            upload.sending = False

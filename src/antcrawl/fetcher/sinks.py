@@ -1,0 +1,212 @@
+"""Where a body goes: memory, a stream, or a draft file that is renamed once it is whole."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Protocol
+
+import msgspec
+
+from antcrawl.fetcher.file_names import move_to_free_name, name_for
+from antcrawl.fetcher.job import JobStopped
+from antcrawl.fetcher.ranges import Version
+from antcrawl.model.body import digest_of
+from antcrawl.model.result import Reason
+
+
+class Writable(Protocol):
+    def write(self, chunk: bytes, /) -> object: ...
+
+
+class Sink:
+    """Holds the first `size` bytes of `version`. Without a version they cannot be continued."""
+
+    label = "the output"
+    size = 0
+    version: Version | None = None
+    can_restart = True
+
+    def open(self) -> None:
+        """Called before each stretch of work, which `close` ends."""
+
+    def close(self) -> None:
+        """A queued job holds no open file."""
+
+    def restart(self, version: Version | None) -> None:
+        self.size, self.version = 0, version
+
+    def write(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+
+    def finish(self, url: str, headers: Mapping[str, str]) -> bytes | Path:
+        """The body, or where it is."""
+        return b""
+
+
+class MemorySink(Sink):
+    def __init__(self, cap: int) -> None:
+        self._cap = cap
+        self._held: bytes | io.BytesIO = b""  # most bodies are one chunk, which needs no copy
+
+    def expect(self, size: int) -> None:
+        if size > self._cap:
+            advice = "pass to= to stream it to a file, or raise max_body_size"
+            raise JobStopped(f"the body is over {self._cap:,} bytes; {advice}", reason=Reason.TOO_LARGE)
+
+    def write(self, chunk: bytes) -> None:
+        size = self.size + len(chunk)
+        self.expect(size)
+        if not self.size:
+            self._held = chunk
+        else:
+            if isinstance(self._held, bytes):
+                self._held = io.BytesIO(self._held)
+            self._held.seek(self.size)
+            self._held.write(chunk)
+        self.size = size
+
+    def finish(self, url: str, headers: Mapping[str, str]) -> bytes:
+        return b"" if not self.size else self._held if isinstance(self._held, bytes) else self._held.getvalue()
+
+
+class StreamSink(Sink):
+    def __init__(self, stream: Writable) -> None:
+        self._stream = stream
+
+    def restart(self, version: Version | None) -> None:
+        if self.size:
+            raise JobStopped(f"the download broke off after {self.size:,} bytes, and the server does not continue it")
+        super().restart(version)
+
+    def write(self, chunk: bytes) -> None:
+        self.can_restart = False
+        self._stream.write(chunk)
+        super().write(chunk)
+
+
+class DeviceSink(StreamSink):
+    """/dev/null, say, which must not be renamed over."""
+
+    def __init__(self, path: Path) -> None:
+        self.label = str(path)
+
+    def open(self) -> None:
+        self._stream = self._file = open(self.label, "wb")  # noqa: SIM115
+
+    def write(self, chunk: bytes) -> None:
+        super().write(chunk)
+        self._file.flush()
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):  # the write that failed has been reported
+            self._file.close()
+
+
+class _Note(msgspec.Struct):
+    """Kept beside a draft, so that another process can go on with it. The URL may hold a secret, hence its digest."""
+
+    url_digest: str
+    version: Version
+
+
+class FileSink(Sink):
+    def __init__(self, path: Path, in_folder: bool, url: str, resume: bool) -> None:
+        """With `in_folder`, `path` is a folder and the server names the file."""
+        self.label = str(path)
+        self._path, self._in_folder, self._resume = path, in_folder, resume
+        self._url_digest = digest_of(url.encode())
+        self._target = Path(os.path.realpath(path))
+        if in_folder:
+            stem = self._target / self._url_digest[:16]
+        elif len(name := os.fsencode(self._target.name)) > 200:
+            stem = self._target.with_name(digest_of(name))
+        else:
+            stem = self._target
+        self._draft, self._note = Path(f"{stem}.antcrawl.part"), Path(f"{stem}.antcrawl.json")
+        self._file: IO[bytes] | None = None
+        self._trusts_note = resume
+
+    def open(self) -> None:
+        if self._in_folder:
+            self._target.mkdir(parents=True, exist_ok=True)
+        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+        file = open(os.open(self._draft, flags, 0o666), "r+b")  # noqa: SIM115
+        if not _lock(file, self._draft):
+            file.close()
+            raise JobStopped(f"cannot write {self.label}: another download is writing the same file")
+        self._file, self.size, self.version = file, 0, None
+        with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
+            note = msgspec.json.decode(self._note.read_bytes(), type=_Note)
+            if self._trusts_note and note.url_digest == self._url_digest:
+                self.version, self.size = note.version, file.seek(0, os.SEEK_END)
+                if self.version.total:  # no range starts at the very end, so a whole draft asks for its last byte
+                    self.size = file.seek(min(self.size, self.version.total - 1))
+
+    def close(self) -> None:
+        if file := self._file:
+            self._file = None
+            with contextlib.suppress(OSError), file:  # a write that failed has been reported
+                if not (self._note.exists() and file.seek(0, os.SEEK_END)):
+                    self._note.unlink(missing_ok=True)
+                    if sys.platform == "win32":
+                        file.close()
+                    self._draft.unlink()
+
+    def restart(self, version: Version | None) -> None:
+        assert self._file is not None
+        super().restart(version)
+        self._file.truncate(self._file.seek(0))  # first, so that the new note never vouches for old bytes
+        self._note.unlink(missing_ok=True)
+        self._trusts_note = True
+        if version:
+            self._note.write_bytes(msgspec.json.encode(_Note(self._url_digest, version)))
+
+    def write(self, chunk: bytes) -> None:
+        assert self._file is not None
+        self._file.write(chunk)
+        self._file.flush()
+        self.size += len(chunk)
+
+    def finish(self, url: str, headers: Mapping[str, str]) -> Path:
+        assert self._file is not None
+        self._file.truncate(self.size)
+        if sys.platform == "win32":  # where an open file cannot be renamed; elsewhere the lock covers the renaming
+            self._file.close()
+        if self._in_folder:
+            path = self._path / move_to_free_name(self._draft, name_for(url, headers), self._resume).name
+        else:
+            with contextlib.suppress(FileNotFoundError):
+                self._draft.chmod(self._target.stat().st_mode & 0o777)
+            os.replace(self._draft, self._target)
+            path = self._path
+        self._note.unlink(missing_ok=True)
+        self._file.close()
+        self._file = None
+        return path
+
+
+def sink_for(to: "str | os.PathLike[str] | Writable", url: str, resume: bool) -> Sink:
+    if not isinstance(to, str | os.PathLike):
+        return StreamSink(to)
+    path = Path(to)
+    in_folder = os.path.isdir(path) or os.fspath(to).endswith(("/", os.sep))
+    if not in_folder and os.path.exists(path) and not os.path.isfile(path):
+        return DeviceSink(path)
+    return FileSink(path, in_folder, url, resume)
+
+
+def _lock(file: IO[bytes], path: Path) -> bool:
+    """False if another download holds the draft, or has just renamed it."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except OSError:  # a file system without locks
+            pass
+    return path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat())

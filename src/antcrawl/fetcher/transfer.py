@@ -1,0 +1,188 @@
+"""The requests of one job: its redirects, its retries, and the continuing of a body that broke off."""
+
+import os
+import time
+from pathlib import Path
+
+from antcrawl.fetcher.job import JobRun, JobStopped
+from antcrawl.fetcher.ranges import version_of
+from antcrawl.fetcher.request import IDEMPOTENT, Request
+from antcrawl.fetcher.sender import Sender
+from antcrawl.fetcher.sinks import FileSink, MemorySink, Sink, Writable, sink_for
+from antcrawl.http.client import Response
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.result import Reason
+from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.policy.retry import RETRY_STATUSES, retry_wait
+
+Destination = str | os.PathLike[str] | Writable
+
+
+class Transfer:
+    """Each `step` is one request. Between two steps the job may go back to the queue."""
+
+    __slots__ = (
+        "_first", "_follows", "_furthest", "_is_open", "_life", "_resume", "_retry", "_setbacks", "_sink", "_to",
+        "answer", "body", "redirects", "request", "retries", "yielding",
+    )  # fmt: skip
+
+    def __init__(
+        self, life: JobRun, request: Request, to: Destination | None, retry: bool | None, resume: bool, follows: bool
+    ) -> None:
+        self.request = self._first = request
+        self.answer: tuple[int | None, float | None] = (None, None)  # the last status and Retry-After, for the pace
+        self.yielding = False  # the step should end at the next chunk
+        self._life, self._to, self._retry, self._resume, self._follows = life, to, retry, resume, follows
+        self._sink: Sink | None = None
+        self._is_open = False
+        self.redirects: tuple[str, ...] = ()
+        self.retries = self._setbacks = self._furthest = 0
+        self.body: bytes | Path = b""
+
+    @property
+    def loses_work(self) -> bool:
+        """Whether stopping now means starting over."""
+        return not (self._sink and self._sink.size and self._sink.version)
+
+    @property
+    def can_yield(self) -> bool:
+        return self._first.method == "GET" and (not self.loses_work or not self._sink or self._sink.can_restart)
+
+    def close(self) -> None:
+        if self._sink and self._is_open:
+            self._is_open = False
+            self._sink.close()
+
+    def rewind(self) -> None:
+        """A GET starts again from its own URL, since where that led may have been good for one use only."""
+        self.yielding = False
+        if self._first.method == "GET":
+            self.request, self.redirects = self._first, ()
+
+    async def step(self, sender: Sender) -> float | None:
+        """None when the job is complete, else the seconds until its next request. Raises `JobStopped`."""
+        self.answer = (None, None)
+        sink = self._sink = self._sink or self._new_sink(sender)
+        try:
+            if not self._is_open:
+                sink.open()
+                self._is_open = True
+            return await self._exchange(sender, sink)
+        except FetchError as error:
+            wait = self._retry_wait(sender, None) if error.transient and (sink.can_restart or sink.version) else None
+            if wait is None:
+                raise JobStopped(clean_text(error.message), reason=error.reason) from None
+            return wait
+        except OSError as error:
+            raise JobStopped(f"cannot write {sink.label}: {error.strerror or error}", error=error) from None
+
+    def _new_sink(self, sender: Sender) -> Sink:
+        if self._to is None:
+            return MemorySink(sender.settings.max_body_size)
+        first = self._first
+        # Only a GET is ever continued, so no other request shares a draft with it, or with another.
+        return sink_for(self._to, first.url if first.method == "GET" else os.urandom(8).hex(), self._resume)
+
+    async def _exchange(self, sender: Sender, sink: Sink) -> float | None:
+        life, request = self._life, self.request
+        headers = request.headers(sender.settings)
+        ranges = self._first.method == "GET" and "Range" not in headers
+        if self._to is not None:  # a range counts encoded bytes, and a decoder cannot start in the middle
+            headers.setdefault("Accept-Encoding", "identity")
+        continued = sink.version if ranges and sink.size else None
+        if continued:
+            headers |= continued.asking_from(sink.size)
+        life.url, life.timings.connect, life.timings.first_byte = request.url, None, None
+        started = time.monotonic()
+        response = await sender.send(request, headers)
+        try:
+            life.timings.connect, life.timings.first_byte = response.connected_at - started, time.monotonic() - started
+            status = response.status
+            self.answer = (status, response.retry_after() if status >= 300 else None)
+            if status >= 300 and (wait := self._turn_away(sender, response)) is not None:
+                await response.discard()
+                return wait
+            decodes = self._decodes(response)
+            if not (continued and status in (206, 416)):
+                return await self._receive(response, self._begin(sender, sink, response, ranges, decodes), decodes)
+            fits = status == 206 and not decodes
+            version = continued.continued_by(response.headers, sink.size) if fits else None
+            if version is None:
+                sink.restart(None)
+                return 0.0
+            sink.version, life.total = version, version.total
+            if life.status != 200:  # else the first reply still describes the whole body
+                life.status, life.headers = status, response.headers
+            return await self._receive(response, sink, decodes)
+        finally:
+            response.close()
+
+    def _turn_away(self, sender: Sender, response: Response) -> float | None:
+        """The wait until the next request, if this reply is a redirect or a passing fault."""
+        if response.status in RETRY_STATUSES:
+            return self._retry_wait(sender, self.answer[1])
+        location = response.location() if self._follows and self.request.method != "CONNECT" else None
+        if location is None:
+            return None
+        if not location.startswith(WEB_SCHEMES):
+            raise FetchError(Reason.INVALID_URL, f"redirects to {location[:200]}, which is not an http or https URL")
+        if len(self.redirects) >= MAX_REDIRECTS:
+            raise FetchError(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects")
+        self.redirects += (self.request.url,)
+        self.request = self.request.redirected(response.status, location)
+        return 0.0
+
+    def _begin(self, sender: Sender, sink: Sink, response: Response, ranges: bool, decodes: bool) -> Sink:
+        life, status = self._life, response.status
+        life.status, life.headers = status, response.headers
+        life.total = None if decodes else response.length()
+        if isinstance(sink, FileSink) and (status >= 300 or self.request.method == "HEAD"):
+            sink = MemorySink(sender.settings.max_body_size)  # an error page is not the file that was asked for
+        if isinstance(sink, MemorySink) and self.request.method != "HEAD" and status != 304:
+            sink.expect(life.total or 0)
+        may_break_off = (
+            ranges and status == 200 and not decodes and (self._to is not None or not response.has_arrived())
+        )
+        sink.restart(version_of(response.headers, life.total) if may_break_off else None)
+        return sink
+
+    def _decodes(self, response: Response) -> bool:
+        """Servers often label a .gz file as gzip-encoded. Saved under that name, it has to stay compressed."""
+        if not response.is_encoded():
+            return False
+        is_archive = self.request.url.partition("?")[0].endswith((".gz", ".tgz"))
+        return not (self._to is not None and is_archive and response.headers["Content-Encoding"].endswith("gzip"))
+
+    async def _receive(self, response: Response, sink: Sink, decodes: bool) -> float | None:
+        life, before = self._life, sink.size
+        life.received = before
+        if self.request.method != "CONNECT" or response.status >= 300:
+            while chunk := await response.read(decodes):
+                sink.write(chunk)
+                life.received = sink.size
+                if life.is_heard:
+                    await life.tell(chunk)
+                if self.yielding and self.can_yield and sink.size != life.total:
+                    return 0.0
+        if sink.version and sink.version.total not in (None, sink.size):
+            if sink.size > (sink.version.total or 0):
+                sink.restart(None)
+            raise FetchError(Reason.PROTOCOL, "the body is not as long as the server said", transient=True)
+        if sink.size == before:
+            await life.tell()
+        self.body = sink.finish(self.request.url, life.headers)
+        return None
+
+    def _retry_wait(self, sender: Sender, retry_after: float | None) -> float | None:
+        if not (self.request.method in IDEMPOTENT if self._retry is None else self._retry):
+            return None
+        if self._sink and not self.loses_work and self._sink.size > self._furthest:
+            self._furthest, self._setbacks = self._sink.size, 0  # a download that gets on earns its retries back
+        wait = retry_wait(self._setbacks, sender.settings.max_retries, retry_after)
+        if wait is not None:
+            self._setbacks += 1
+            self.retries += 1
+            self.rewind()
+        return wait

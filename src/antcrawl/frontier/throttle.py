@@ -1,0 +1,93 @@
+"""How hard one host may be pressed: all of a host's politeness, with time as an argument.
+
+The limit halves on 429 or 503, drops by one while latency is well above its usual level, and climbs back by one for
+each window of good answers. A delay is counted from the end of one request to the start of the next, with one slot.
+"""
+
+from antcrawl.policy.retry import MAX_RETRY_AFTER
+
+_SLOW_FACTOR, _SLOW_MARGIN = 3.0, 0.3
+_FIRST_GAP, _LONGEST_GAP = 0.25, 10.0
+
+
+class HostThrottle:
+    __slots__ = (
+        "_gap",
+        "_latency",
+        "_since_change",
+        "_usual",
+        "active",
+        "ceiling",
+        "delay",
+        "finished",
+        "limit",
+        "ready_at",
+        "share",
+    )
+
+    def __init__(self, ceiling: int, delay: float = 0.0) -> None:
+        self.ceiling = ceiling
+        self.delay = delay
+        self.limit = ceiling
+        self.active = 0
+        self.finished = 0
+        self.share: int | None = None  # in a cluster, how many of the host's slots this worker has leased
+        self.ready_at = 0.0
+        self._gap = 0.0  # our own delay, once one slot is still too much
+        self._latency = 0.0
+        self._usual: float | None = None
+        self._since_change = 0
+
+    @property
+    def slots(self) -> int:
+        return self.effective_limit if self.share is None else min(self.share, self.effective_limit)
+
+    @property
+    def effective_limit(self) -> int:
+        """How many requests the host takes at once, from all workers together."""
+        return min(self.ceiling, 1 if self.delay or self._gap else self.limit)
+
+    @property
+    def backing_off(self) -> bool:
+        return self.limit < self.ceiling or self._gap > 0
+
+    def set_ceiling(self, ceiling: int) -> None:
+        self.limit = min(self.limit, ceiling) if self.backing_off else ceiling
+        self.ceiling = ceiling
+
+    def pause_until(self, moment: float) -> None:
+        self.ready_at = max(self.ready_at, moment)
+
+    def finish(self, now: float, status: int | None, latency: float = 0.0, retry_after: float | None = None) -> None:
+        """A request ended; `status` is None if no answer came."""
+        self.active -= 1
+        self.finished += 1
+        self._since_change += 1
+        if status in (429, 503):
+            self._back_off(rate_limited=status == 429 and retry_after is None)
+            if retry_after is not None and retry_after <= MAX_RETRY_AFTER:
+                self.pause_until(now + retry_after)
+        elif status is not None:
+            self._adapt(latency)
+        if self.delay or self._gap:
+            self.pause_until(now + max(self.delay, self._gap))
+
+    def _back_off(self, rate_limited: bool) -> None:
+        if self.limit > 1:
+            self.limit //= 2
+        elif rate_limited and self.active == 0:
+            self._gap = min(max(self._gap * 2, _FIRST_GAP), _LONGEST_GAP)
+        self._since_change = 0
+
+    def _adapt(self, latency: float) -> None:
+        if self._usual is None:
+            self._usual = self._latency = latency
+        self._latency += (latency - self._latency) * 0.2
+        # The usual level follows a fall at once and a rise slowly, so a host that is simply slow recovers its limit.
+        self._usual = min(self._latency, self._usual + (self._latency - self._usual) * 0.01)
+        if self._gap:
+            self._gap = self._gap * 0.7 if self._gap > _FIRST_GAP / 4 else 0.0
+        elif self._since_change >= self.limit:
+            slow = self._latency > self._usual * _SLOW_FACTOR + _SLOW_MARGIN
+            self.limit = max(1, self.limit - 1) if slow else min(self.ceiling, self.limit + 1)
+            self._since_change = 0

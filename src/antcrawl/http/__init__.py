@@ -1,0 +1,1 @@
+"""One HTTP exchange: the transport, cookies, TLS, proxies and decoding."""

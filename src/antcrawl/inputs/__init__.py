@@ -1,0 +1,1 @@
+"""What users hand us: targets, seed lists, cookie files and weights."""

@@ -1,0 +1,11 @@
+"""How a run ends."""
+
+from enum import StrEnum
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    LIMIT = "limit"
+    PAUSED = "paused"
+    INTERRUPTED = "interrupted"
+    DETACHED = "detached"  # seeded, and left to workers

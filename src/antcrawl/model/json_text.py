@@ -1,0 +1,13 @@
+"""JSON that is safe to print on a terminal or in a CI log."""
+
+import re
+
+import msgspec
+
+_ACTS_ON_TERMINALS = re.compile(
+    r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|#(?=#(?:vso)?\[)"
+)  # see `model.text`
+
+
+def to_json(value: object) -> str:
+    return _ACTS_ON_TERMINALS.sub(lambda match: f"\\u{ord(match[0]):04x}", msgspec.json.encode(value).decode())

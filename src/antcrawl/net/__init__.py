@@ -1,1 +1,0 @@
-"""One HTTP exchange, and what is built directly on it."""

@@ -1,1 +1,0 @@
-"""Bytes to facts. No network and no clock."""

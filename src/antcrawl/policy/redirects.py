@@ -1,0 +1,25 @@
+"""What becomes of a request at a redirect."""
+
+from msgspec.structs import replace
+
+from antcrawl.model.request import Request
+from antcrawl.model.urls import WEB_SCHEMES, origin_of
+
+BODY_HEADERS = ("Content-Type", "Content-Encoding", "Content-Language", "Content-Location")
+
+
+def redirected(request: Request, status: int | None, location: str) -> Request:
+    """As in the Fetch standard: 303 turns all but HEAD into GET, and 301 and 302 turn POST into GET."""
+    url = location.partition("#")[0]
+    dropped = ("Authorization",) if crosses_origins(request.url, url) else ()
+    if (status == 303 and request.method not in ("GET", "HEAD")) or (status in (301, 302) and request.method == "POST"):
+        return replace(request, url=url, method="GET", body=None, headers=_without(request, *dropped, *BODY_HEADERS))
+    return replace(request, url=url, headers=_without(request, *dropped))
+
+
+def crosses_origins(url: str, location: str) -> bool:
+    return not location.startswith(WEB_SCHEMES) or origin_of(location) != origin_of(url)
+
+
+def _without(request: Request, *names: str) -> dict[str, str]:
+    return {name: value for name, value in request.headers.items() if name not in names}

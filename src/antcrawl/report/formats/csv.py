@@ -1,0 +1,39 @@
+"""The report for a spreadsheet: a row for each place that holds a link."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+
+from antcrawl.model.text import printable
+from antcrawl.report.formats.wording import sources_or_none
+from antcrawl.report.model import Link, Report
+
+_LINK_COLUMNS = ("url", "verdict", "reason", "status", "message", "redirected_to", "broken_since", "baseline")
+_SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def render_csv(report: Report) -> Iterator[str]:
+    yield _lines([[*_LINK_COLUMNS, "warnings", *_SOURCE_COLUMNS]])
+    for link in (*report.links, *report.fixed):
+        yield _lines(_rows(link))
+
+
+def _rows(link: Link) -> Iterator[list[str]]:
+    warnings = "; ".join(f"{warning.code}: {warning.message}" for warning in link.warnings)
+    front = [*(_cell(getattr(link, name)) for name in _LINK_COLUMNS), _cell(warnings)]
+    for source in sources_or_none(link):
+        yield [*front, *(_cell(getattr(source, name, None)) for name in _SOURCE_COLUMNS)]
+
+
+def _cell(value: object) -> str:
+    """An apostrophe keeps a spreadsheet from running crawled text as a formula."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _lines(rows: Iterable[list[str]]) -> str:
+    buffer = io.StringIO()
+    # Where the list separator is a semicolon, a bare one would start a new cell, and so a formula.
+    csv.writer(buffer, quoting=csv.QUOTE_ALL).writerows(rows)
+    return buffer.getvalue()

@@ -1,0 +1,55 @@
+"""The report as workflow commands, which GitHub Actions shows as annotations."""
+
+import os
+from collections.abc import Iterator
+
+from antcrawl.model.text import printable
+from antcrawl.report.formats.wording import headline, kind_of, one_line, places, remarks, shortfall, was_offline
+from antcrawl.report.model import Link, Report
+
+
+def render_github(report: Report) -> Iterator[str]:
+    if problem := shortfall(report):
+        yield _command("error" if report.error else "warning", [problem], title="antcrawl")
+    # GitHub shows only the first few of each level, so known findings must not crowd out new ones.
+    for link in report.links:
+        if link.is_finding and link.baseline != "known" and not was_offline(link):
+            yield from _annotations("error" if report.fails(link) else "warning", link)
+    for link in report.links:
+        if link.baseline == "known" or not link.is_finding:
+            yield f"{link.baseline or link.verdict}  {printable(link.url)}\n"
+    yield from (f"fixed  {printable(link.url)}\n" for link in report.fixed)
+    lines = [headline(report), *(f"{label}: {remark}" for label, remark in remarks(report))]
+    yield _command("notice", lines, title="antcrawl")
+
+
+def _annotations(level: str, link: Link) -> Iterator[str]:
+    title = " ".join(filter(None, [link.baseline, kind_of(link), "link"])).replace("warning link", "link warning")
+    title = title.capitalize()
+    for source in link.sources:
+        if source.is_file:
+            file = _from_workspace(source.page)
+            yield _command(level, [one_line(link)], file=file, line=source.line, col=source.column, title=title)
+    on_the_web = [source for source in link.sources if not source.is_file]
+    if on_the_web or not link.sources:
+        yield _command(level, [one_line(link), *places(on_the_web)], title=title)
+
+
+def _from_workspace(path: str) -> str:
+    """GitHub finds a file from the top of the checkout, whatever the step's working folder."""
+    workspace = os.path.join(os.path.realpath(os.environ.get("GITHUB_WORKSPACE", ".")), "")
+    whole = os.path.abspath(path)
+    return (whole.removeprefix(workspace) if whole.startswith(workspace) else path).replace(os.sep, "/")
+
+
+def _command(level: str, lines: list[str], **properties: object) -> str:
+    listed = ",".join(
+        f"{name}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+        if value is not None
+    )
+    return f"::{level} {listed}::{'%0A'.join(map(_escape, lines))}\n"
+
+
+def _escape(text: str) -> str:
+    return printable(text).replace("%", "%25")

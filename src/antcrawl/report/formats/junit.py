@@ -1,0 +1,61 @@
+"""The report for a CI server's test view: a test case for each listed link, and one for the check itself."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from antcrawl.model.result import Verdict
+from antcrawl.model.text import printable
+from antcrawl.report.formats.wording import explanation, headline, kind_of, places, remarks, shortfall
+from antcrawl.report.model import Link, Report
+
+
+class _Case(NamedTuple):
+    group: str
+    name: str
+    outcome: str | None  # the name of the element; None is a pass
+    message: str
+    details: list[str]
+    file: str | None = None
+
+
+def render_junit(report: Report) -> Iterator[str]:
+    cases = [_case_of_run(report), *(_case_of_link(report, link) for link in (*report.links, *report.fixed))]
+    counts = Counter(case.outcome for case in cases)
+    totals = f'name="antcrawl" tests="{len(cases)}" failures="{counts["failure"]}" errors="{counts["error"]}"'
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield f'<testsuites {totals}>\n<testsuite {totals} skipped="{counts["skipped"]}">\n'
+    yield from (tostring(_element(case), "unicode") + "\n" for case in cases)
+    yield "</testsuite>\n</testsuites>\n"
+
+
+def _case_of_run(report: Report) -> _Case:
+    """Many servers take a file with no test case for a failed build."""
+    outcome = "error" if report.error else None if report.summary.complete else "skipped"
+    details = [headline(report), *(f"{label}: {remark}" for label, remark in remarks(report))]
+    return _Case("antcrawl", "the check ran to its end", outcome, shortfall(report) or "", details)
+
+
+def _case_of_link(report: Report, link: Link) -> _Case:
+    # The group and name stay the same whatever the verdict, so that a server can follow a link from build to build.
+    if link.baseline == "fixed":
+        return _Case("antcrawl.links", link.url, None, "", ["fixed since the baseline"])
+    outcome = "failure" if report.fails(link) else None if link.verdict is Verdict.OK else "skipped"
+    label = " ".join(filter(None, [link.baseline, kind_of(link)]))
+    message = ": ".join(filter(None, [label, "; ".join(explanation(link))]))
+    file = next((source.page for source in link.sources[:1] if source.is_file), None)
+    return _Case("antcrawl.links", link.url, outcome, message, [message, *places(link.sources)], file)
+
+
+def _element(case: _Case) -> Element:
+    element = Element("testcase", classname=case.group, name=printable(case.name))
+    if case.file:
+        element.set("file", printable(case.file))
+    if case.outcome:
+        body = SubElement(element, case.outcome, message=printable(case.message))
+    else:
+        body = SubElement(element, "system-out")
+    # Jenkins and GitLab attach any file that is named in double brackets.
+    body.text = "\n".join(map(printable, case.details)).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
+    return element

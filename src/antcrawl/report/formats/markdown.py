@@ -1,0 +1,76 @@
+"""The report for a pull request, an issue or a job summary.
+
+Crawled text goes in code spans, the only place where GitHub makes no link, mention or emoji of it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from antcrawl.model.text import printable, shorten
+from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.report.formats.wording import explanation, first_sources, headline, kind_of, place, remarks, shortfall
+from antcrawl.report.model import Link, Report
+
+_TITLES = {"broken": "Broken", "unverified": "Unverified", "warning": "Warnings", "ok": "OK", "skipped": "Skipped"}
+_HARMLESS_WORD = re.compile(r"\(?(?:[A-Za-z0-9'-]+|\d[\d,]*)[.,:;)?]*")
+
+
+def render_markdown(report: Report) -> Iterator[str]:
+    yield f"# Link report\n\n{headline(report)}\n\n"
+    if problem := shortfall(report):
+        yield f"> {_prose(problem)}\n\n"
+    for kind, title in _TITLES.items():
+        links = [link for link in report.links if kind_of(link) == kind and link.baseline != "known"]
+        is_new = links and links[0].baseline
+        yield from _section(f"New: {title.lower()}" if is_new else title, links)
+    yield from _section("Known", report.known)
+    yield from _section("Fixed", report.fixed)
+    yield "---\n\n"
+    yield from (f"- {label}: {_prose(remark)}\n" for label, remark in remarks(report))
+
+
+def _section(title: str, links: list[Link]) -> Iterator[str]:
+    if links:
+        yield f"## {title} ({len(links):,})\n\n"
+        for link in links:
+            yield from _item(link)
+        yield "\n"
+
+
+def _item(link: Link) -> Iterator[str]:
+    said = "" if link.baseline == "fixed" else "; ".join(map(_prose, explanation(link)))
+    yield f"- {_linked(link.url, link.url)}{': ' * bool(said)}{said}\n"
+    if link.is_finding and link.baseline != "fixed":
+        shown, rest = first_sources(link.sources)
+        for source in shown:
+            what = shorten(source.text, 60) or f"<{source.element}>"
+            yield f"  - in {_linked(place(source), source.page)}, {_code(what)}\n"
+        if rest:
+            yield f"  - {rest}\n"
+
+
+def _linked(text: str, url: str) -> str:
+    # What is no valid URL may hold anything.
+    if not url.startswith(WEB_SCHEMES) or not re.fullmatch(r"[!-;=?-_a-~]+", url):
+        return _code(text)
+    escaped = re.sub(r"[\\&]", r"\\\g<0>", url)
+    return f"[{_code(text)}](<{escaped}>)"
+
+
+def _prose(text: str) -> str:
+    """Our sentences quote the site here and there, so every word that is more than a word becomes code."""
+    return " ".join(map(_word, printable(text).split()))
+
+
+def _word(word: str) -> str:
+    if _HARMLESS_WORD.fullmatch(word):
+        return word
+    stem = word.rstrip(".,;?") or word
+    return _code(stem) + word.removeprefix(stem)
+
+
+def _code(text: str) -> str:
+    text = printable(text).strip() or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " * ("`" in text)
+    return f"{fence}{padding}{text}{padding}{fence}"

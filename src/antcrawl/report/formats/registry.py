@@ -1,0 +1,54 @@
+"""Every report format, in one table. A renderer's module is imported only when it is used."""
+
+import os
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from antcrawl.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from antcrawl.report.model import Report
+
+
+class Format(NamedTuple):
+    name: str
+    extension: str  # for a file that we name
+    media_type: str
+    module: str  # in this package; it has `render_NAME(report)`
+    other_extensions: tuple[str, ...] = ()
+
+    def render(self, report: "Report") -> Iterator[str]:
+        """The report in pieces, to be encoded as UTF-8."""
+        pieces: Iterator[str] = getattr(import_module(f"antcrawl.report.formats.{self.module}"), f"render_{self.name}")(
+            report
+        )
+        return pieces
+
+
+FORMATS = {
+    one.name: one
+    for one in (
+        Format("text", ".txt", "text/plain", "text"),
+        Format("json", ".json", "application/json", "json"),
+        Format("html", ".html", "text/html", "html", (".htm",)),
+        Format("markdown", ".md", "text/markdown", "markdown", (".markdown",)),
+        Format("csv", ".csv", "text/csv", "csv"),
+        Format("junit", ".xml", "application/xml", "junit", (".junit",)),
+        Format("sarif", ".sarif", "application/sarif+json", "sarif", (".sarif.json",)),
+        Format("github", ".github", "text/plain", "github"),
+    )
+}
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise UsageError(f"unknown report format {name!r}; expected one of {', '.join(FORMATS)}")
+    return FORMATS[name]
+
+
+def format_of_file(path: str | os.PathLike[str]) -> Format | None:
+    """The format that a file's name asks for. The longest extension wins, so `a.sarif.json` is SARIF."""
+    name = os.fspath(path).lower()
+    by_extension = {extension: one for one in FORMATS.values() for extension in (one.extension, *one.other_extensions)}
+    return by_extension.get(max(filter(name.endswith, by_extension), key=len, default=""))

@@ -1,0 +1,108 @@
+"""The sentences that several formats share. They hold crawled text, which each format must escape."""
+
+from collections.abc import Iterator, Sequence
+
+from antcrawl.model.result import Verdict
+from antcrawl.model.text import plural, shorten
+from antcrawl.policy.verdict import NO_NETWORK
+from antcrawl.report.model import Link, Report, Source
+
+_SOURCES_SHOWN = 5
+_SKIP_ADVICE = {
+    "external": "on other hosts (checked without --no-external)",
+    "excluded": "excluded (by --exclude or --exclude-prefix, or outside the folder)",
+    "robots": "forbidden by robots.txt (--robots off ignores it)",
+    "scheme": "not http or https, such as mailto:",
+    "private-address": "on private addresses (--allow-private requests them)",
+    "action": "like actions, such as logging out (--follow-actions requests them)",
+    "trap": "in a trap (--no-traps follows them)",
+    "limit": "not reached before the run ended (see --max-pages and --max-time)",
+}
+
+
+def kind_of(link: Link) -> str:
+    """The verdict, or `warning` for a link that has nothing worse."""
+    return "warning" if link.warnings and link.verdict in (Verdict.OK, Verdict.SKIPPED) else link.verdict.value
+
+
+def was_offline(link: Link) -> bool:
+    """With no network every outside link says the same, and one note counts them."""
+    return link.message == NO_NETWORK
+
+
+def extent(report: Report) -> str:
+    return f"{plural(report.summary.urls, 'link')} on {plural(report.summary.pages, 'page')}"
+
+
+def headline(report: Report) -> str:
+    summary = report.summary
+    counts = f"{summary.broken:,} broken, {summary.unverified:,} unverified, {summary.ok:,} ok"
+    line = f"{extent(report)}: {counts}, {summary.skipped:,} skipped"
+    return f"{line} ({baseline_counts(report)})" if report.has_baseline else line
+
+
+def baseline_counts(report: Report) -> str:
+    return f"{len(report.new):,} new, {len(report.known):,} known, {len(report.fixed):,} fixed"
+
+
+def shortfall(report: Report) -> str | None:
+    """Why a report without findings is still no clean bill."""
+    if report.error:
+        return f"The check could not be done: {report.error}"
+    return None if report.summary.complete else "The check is incomplete."
+
+
+def remarks(report: Report) -> Iterator[tuple[str, str]]:
+    """What follows the counts, each with its label."""
+    if warned := len(report.warned):
+        advice = "" if report.fail_on_warnings else " (--fail-on-warnings makes them fail the run)"
+        yield "Warnings", f"on {plural(warned, 'link')}{advice}"
+    yield "Scope", report.summary.scope
+    for reason, count in report.summary.skipped_by_reason.items():
+        yield "Skipped", f"{count:,} {_SKIP_ADVICE[reason]}"
+    for note in report.notes:
+        yield "Note", note
+
+
+def explanation(link: Link) -> Iterator[str]:
+    if link.redirected_to and not any(warning.message.endswith(link.redirected_to) for warning in link.warnings):
+        yield f"redirects to {link.redirected_to}"
+    if link.message:
+        yield link.message
+    if link.broken_since:
+        day = link.broken_since[:16].replace("T", " ")
+        yield f"{'broken' if link.verdict is Verdict.BROKEN else 'failing'} since {day} UTC"
+    for warning in link.warnings:
+        yield f"warning: {warning.message}"
+
+
+def one_line(link: Link) -> str:
+    return f"{link.url}: {'; '.join(explanation(link)) or link.verdict.value}"
+
+
+def place(source: Source) -> str:
+    return source.page + "".join(f":{number}" for number in (source.line, source.column) if number)
+
+
+def caption(source: Source) -> str:
+    return f'"{shorten(source.text, 60)}"' if source.text else f"<{source.element}>"
+
+
+def sources_or_none(link: Link) -> Sequence[Source | None]:
+    """A start URL has no source, and still needs its row."""
+    return link.sources if link.sources else (None,)
+
+
+def first_sources(sources: list[Source]) -> tuple[list[Source], str | None]:
+    """A footer link is on every page: the first few places, and a sentence for the rest."""
+    if len(sources) <= _SOURCES_SHOWN + 1:
+        return sources, None
+    pages = plural(len({source.page for source in sources}), "page")
+    return sources[:_SOURCES_SHOWN], f"and {len(sources) - _SOURCES_SHOWN:,} more, on {pages} in all"
+
+
+def places(sources: list[Source], every: bool = False, advice: str = "") -> Iterator[str]:
+    shown, rest = (sources, None) if every else first_sources(sources)
+    yield from (f"in {place(source)}  {caption(source)}" for source in shown)
+    if rest:
+        yield rest + advice

@@ -1,0 +1,1 @@
+"""The findings that need more than one row: fragments, warnings, orphans."""

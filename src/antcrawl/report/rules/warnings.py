@@ -1,0 +1,121 @@
+"""What is worth saying about a link that works."""
+
+import time
+from collections.abc import Iterator
+
+from antcrawl.model import links as kinds
+from antcrawl.model import need
+from antcrawl.model.links import Links, unpack_links, unpack_places
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.urls import host_of
+from antcrawl.report.destinations import Destination, Destinations
+from antcrawl.report.model import LinkWarning
+from antcrawl.report.places import records_with_places
+from antcrawl.report.rules.orphans import find_orphans
+from antcrawl.store.protocol import Store
+
+Warned = tuple[str, Destination, LinkWarning]
+
+_LONG_CHAIN = 4  # http to https to www to a language is three, and ordinary
+_EXPIRY_SECONDS = 14 * 86_400
+_MERELY_NAMING = ("a", "link")
+_PERMANENT = (301, 308)
+# Their URLs are the lasting ones, and redirecting is their job.
+_FORWARDERS = frozenset(
+    {"doi.org", "dx.doi.org", "hdl.handle.net", "purl.org", "w3id.org", "n2t.net", "aka.ms", "go.microsoft.com"}
+    | {"youtu.be", "discord.gg", "t.co", "bit.ly", "amzn.to"}
+)
+_SOFT_404 = LinkWarning("soft-404", "probably gone: the site gives the same answer for a URL that cannot exist")
+_ORPHAN = LinkWarning("orphan", "it is in the sitemap, but no page links to it")
+_MIXED = LinkWarning("mixed-content", "an https page loads it over http, which browsers block or upgrade")
+
+
+class Warnings:
+    """Call `of` for every link, then `by_host`, then `in_page` for every page."""
+
+    def __init__(self, store: Store, plan: Plan, destinations: Destinations, ignored: tuple[str, ...]) -> None:
+        self._store, self._plan, self._destinations, self._ignored = store, plan, destinations, ignored
+        findings = store.get_values("soft_404s").values()  # one for each worker
+        self._soft_404s = {url for found in findings if found["run"] == plan.run for url in found["urls"]}
+        self._orphans = find_orphans(store, plan)
+        self._expiring: dict[str, Warned] = {}  # by host
+        self._plain_http: set[str] = set()
+
+    def of(self, url: str, end: Destination) -> list[LinkWarning]:
+        if url.startswith("http:") and end.judgement.reason is not Reason.EXCLUDED:
+            self._plain_http.add(url)
+        result = end.last.result
+        if end.judgement.verdict is not Verdict.OK or result is None:
+            return []
+        if not (end.passed or result.certificate_expires or result.warnings or self._soft_404s or self._orphans):
+            return []
+        self._note_expiry(url, end)
+        warnings = [LinkWarning(*warning) for warning in result.warnings]
+        if url in self._orphans:
+            warnings.append(_ORPHAN)
+        if any(record.url in self._soft_404s for record in (*end.passed, end.last)):
+            warnings.append(_SOFT_404)
+        elif end.passed and not result.asks_password:
+            warnings += self._of_redirects(url, end)
+        return [warning for warning in warnings if warning.code not in self._ignored]
+
+    def by_host(self) -> list[Warned]:
+        """A certificate is named once, at the first of its host's links in the alphabet."""
+        return [] if "certificate-expiry" in self._ignored else list(self._expiring.values())
+
+    def in_page(self, page: str, links: Links) -> Iterator[Warned]:
+        plain = self._plain_http
+        if (
+            not page.startswith("https:")
+            or not plain
+            or _MIXED.code in self._ignored
+            or plain.isdisjoint(links.targets)
+        ):
+            return
+        if not any(kind & kinds.ASSET and url in plain for url, kind in zip(links.targets, links.kinds, strict=True)):
+            return
+        record = records_with_places(self._store, self._plan, [page])[page]
+        if not (record.links and (places := record.places)):
+            return
+        links = unpack_links(record.links)
+        suspects = {at for at, url in enumerate(links.targets) if links.kinds[at] & kinds.ASSET and url in plain}
+        loaded = set()
+        for place in unpack_places(places, suspects):
+            # A `link` to a licence or an author names a URL without loading it.
+            if place.element not in _MERELY_NAMING or links.kinds[place.target] & kinds.STYLESHEET:
+                loaded.add(links.targets[place.target])
+        plain -= loaded
+        rows = self._store.records(loaded)
+        for url, end in zip(rows, self._destinations.of(rows.values()), strict=True):
+            yield url, end, _MIXED
+
+    def _of_redirects(self, url: str, end: Destination) -> Iterator[LinkWarning]:
+        if end.passed[0].needs & need.START or self._plan.mount_of(url) or host_of(url) in _FORWARDERS:
+            return
+        moved_to = url
+        for hop in end.passed:
+            if hop.result is None or hop.result.status not in _PERMANENT:
+                break  # what lies beyond a passing redirect is not the link's new address
+            moved_to = hop.result.location or moved_to
+        if not _is_respelling(url, moved_to):
+            yield LinkWarning("permanent-redirect", f"moved permanently to {moved_to}")
+        if len(end.passed) >= _LONG_CHAIN:
+            yield LinkWarning("long-redirect-chain", f"takes {len(end.passed)} redirects")
+
+    def _note_expiry(self, url: str, end: Destination) -> None:
+        for record in (*end.passed, end.last):
+            result = record.result
+            expires = result.certificate_expires if result else None
+            if result and expires and expires - result.fetched_at < _EXPIRY_SECONDS:
+                host = host_of(record.url)
+                if host not in self._expiring or url < self._expiring[host][0]:
+                    day = time.strftime("%Y-%m-%d", time.gmtime(expires))
+                    warning = LinkWarning("certificate-expiry", f"the certificate of {host} expires on {day}")
+                    self._expiring[host] = (url, end, warning)
+
+
+def _is_respelling(url: str, moved_to: str) -> bool:
+    """A slash at the end, or an added query, is not worth an edit."""
+    (path, _, query), (new_path, _, new_query) = url.partition("?"), moved_to.partition("#")[0].partition("?")
+    return path.rstrip("/") == new_path.rstrip("/") and query in new_query

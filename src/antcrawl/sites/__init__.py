@@ -1,0 +1,1 @@
+"""How a folder answers a URL."""

@@ -1,0 +1,89 @@
+"""Answers URLs from a folder as a static host or a code host would, on any file system, never leaving the folder."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+from unicodedata import normalize
+from urllib.parse import quote, unquote
+
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Mount
+from antcrawl.model.result import Reason
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
+MEDIA_TYPES = {
+    **dict.fromkeys(MARKDOWN_SUFFIXES, "text/markdown"),
+    ".html": "text/html",
+    ".htm": "text/html",
+    ".xhtml": "application/xhtml+xml",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file
+_INDEXES = ("index.html", "index.htm", "index.xhtml")
+_READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
+_URL_SAFE = "/!$&'()*+,;=:@[]|~"
+
+
+def url_path(relative: str) -> str:
+    return quote(os.fsencode(relative.replace(os.sep, "/")), _URL_SAFE)
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(folder)
+
+
+class Folder:
+    def __init__(self, mount: Mount) -> None:
+        self._mount = mount
+        self._names = lru_cache(maxsize=4096)(_list_folder)
+
+    def locate(self, url: str) -> tuple[str, str]:
+        """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
+        *folders, last = url.removeprefix(self._mount.prefix).partition("?")[0].split("/")
+        here = self._mount.folder
+        for segment in filter(None, folders):
+            here = self._step(here, [unquote(segment, errors="surrogateescape")], want_folder=True)
+        name = unquote(last, errors="surrogateescape")
+        if name:
+            here = self._step(here, [name, name + ".html", name + ".htm"])
+            if not self._mount.is_repository and os.path.isdir(here) and not self._names(here).keys() & _INDEXES:
+                here = self._step(os.path.dirname(here), [name + ".html", name])
+        if os.path.isdir(here):
+            indexes = _READMES + _INDEXES if self._mount.is_repository else _INDEXES
+            index = next((index for index in indexes if index in self._names(here)), None)
+            if index is None and self._mount.is_repository:
+                return here, url  # a code host lists its files
+            if index is None:
+                raise FetchError(Reason.MISSING_FILE, "the folder has no index.html")
+            here = os.path.join(here, index)
+        if not _is_inside(here, self._mount.folder):
+            raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
+        if not os.path.isfile(here):
+            raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
+        view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else ""
+        return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
+
+    def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:
+        """Names are matched against the listing, which checks their case and leaves no way to spell `..`."""
+        names = self._names(folder)
+        for candidate in candidates:
+            if (name := names.get(normalize("NFC", candidate))) is not None:
+                path = os.path.join(folder, name)
+                if os.path.isdir(path) and not _is_inside(path, self._mount.folder):
+                    raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
+                if not want_folder or os.path.isdir(path):
+                    return path
+        folded = {candidate.lower() for candidate in candidates}
+        twin = next((name for name in sorted(names) if name.lower() in folded and name not in candidates), None)
+        hint = f"; the letter case differs from {clean_text(twin)}" if twin else ""
+        raise FetchError(Reason.MISSING_FILE, f"no such {'folder' if want_folder else 'file'}{hint}")
+
+
+def _list_folder(folder: str) -> dict[str, str]:
+    try:
+        return {normalize("NFC", name): name for name in os.listdir(folder)}
+    except OSError:
+        return {}

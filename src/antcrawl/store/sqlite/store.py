@@ -1,0 +1,283 @@
+"""The store in one SQLite file. A batch is one transaction."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from antcrawl.model import need
+from antcrawl.model.body import Body
+from antcrawl.model.errors import StoreError
+from antcrawl.model.result import Reason, Refusal, Result
+from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
+from antcrawl.model.task import Task
+from antcrawl.store.protocol import Part
+from antcrawl.store.sqlite import file as sqlite_file
+from antcrawl.store.sqlite.descriptors import Descriptor
+from antcrawl.store.sqlite.file import PENDING
+from antcrawl.store.sqlite.writer_lock import WriterLock
+
+_SCAN_ROWS = 500
+_LOOKUP_ROWS = 900
+_encode = msgspec.msgpack.Encoder().encode
+_decode_result = msgspec.msgpack.Decoder(Result).decode
+
+_DISCOVER = f"""
+INSERT INTO urls (url, host, want, depth, hops, lineage, priority, score, refusal, refusal_message)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+ON CONFLICT (url) DO UPDATE SET
+    want = want | ?3, depth = min(depth, ?4), hops = min(hops, ?5),
+    got = iif(?11 AND ?4 < depth, got & ~{need.ENTER}, got),
+    priority = iif(want & 1, max(priority, ?7), ?7),
+    host = iif(want & 1, host, ?2), lineage = iif(want & 1, lineage, ?6), score = iif(want & 1, score, ?8),
+    refusal = iif(want & 1, refusal, ?9), refusal_message = iif(want & 1, refusal_message, ?10)
+"""
+_FINISH = f"""
+UPDATE urls SET got = iif(?6 AND depth < ?3, ?2 & ~{need.ENTER}, ?2), refusal = ?4, refusal_message = ?5,
+    fetched_at = coalesce(?7, fetched_at)
+WHERE url = ?1
+"""
+_SAVE = "INSERT OR REPLACE INTO results SELECT id, ?2, ?3, ?4, ?5 FROM urls WHERE url = ?1"
+_SAVE_RESULT_ONLY = """
+INSERT INTO results (id, result) SELECT id, ?2 FROM urls WHERE url = ?1 ON CONFLICT (id) DO UPDATE SET result = ?2
+"""
+_BACKLOG = f"SELECT host, count(*) FROM urls INDEXED BY queue WHERE {PENDING} GROUP BY host LIMIT ?"
+_PEEK = f"""
+SELECT url, want, got, depth, hops, lineage, priority, score, id, fetched_at FROM urls INDEXED BY queue
+WHERE host = ? AND {PENDING} ORDER BY priority DESC, score DESC, id
+"""
+
+
+class SqliteStore:
+    shared = False
+
+    def __init__(self, path: Path | None, writing: bool = True, create: bool = True) -> None:
+        """With no path, the store is temporary."""
+        self.label = str(path or "the temporary store")
+        with ExitStack() as cleanup:
+            if path is None:
+                self._db = cleanup.enter_context(closing(sqlite_file.connect_temporary()))
+            else:
+                self._db = self._connect(path, writing, create, cleanup)
+            self._cleanup = cleanup.pop_all()
+
+    def _connect(self, path: Path, writing: bool, create: bool, cleanup: ExitStack) -> sqlite3.Connection:
+        sqlite_file.check_identity(path, may_create=writing and create)
+        if writing:
+            cleanup.callback(WriterLock(path).release)
+        try:
+            descriptor = cleanup.enter_context(closing(Descriptor(path, create=writing and create)))
+        except OSError as error:
+            raise StoreError(f"cannot open the store {path}: {error.strerror}") from None
+        with self._errors():
+            connection = cleanup.enter_context(closing(sqlite_file.connect(path, writing)))
+        if writing:
+            descriptor.guard_log(True)
+            cleanup.callback(descriptor.guard_log, False)
+        return connection
+
+    def get_value(self, key: str) -> Any:
+        rows = self._read("SELECT value FROM state WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else None
+
+    def get_values(self, prefix: str) -> dict[str, Any]:
+        rows = self._read("SELECT key, value FROM state WHERE substr(key, 1, length(?1)) = ?1", prefix)
+        return {key: json.loads(value) for key, value in rows}
+
+    def set_value(self, key: str, value: Any) -> None:
+        self.commit(Batch(values={key: value}))
+
+    def roots(self, skip: int = 0) -> list[str]:
+        return [url for (url,) in self._read("SELECT url FROM roots ORDER BY id LIMIT -1 OFFSET ?", skip)]
+
+    def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
+        rows = self._read_among("SELECT url, want, depth FROM urls WHERE url IN", urls)
+        return {url: (needs, depth) for url, needs, depth in rows}
+
+    def commit(self, batch: Batch) -> None:
+        matters = batch.depth_matters
+        with self._transaction() as db:
+            if batch.roots:
+                db.executemany("INSERT OR IGNORE INTO roots (url) VALUES (?)", [(url,) for url in batch.roots])
+            db.executemany(
+                _DISCOVER,
+                [
+                    (
+                        d.url,
+                        d.host,
+                        d.needs,
+                        d.depth,
+                        d.hops,
+                        d.lineage,
+                        d.priority,
+                        d.score,
+                        *_columns(d.refusal),
+                        matters,
+                    )
+                    for d in batch.discoveries
+                ],
+            )
+            db.executemany(
+                _FINISH,
+                [
+                    (o.url, o.done, o.depth, *_columns(o.refusal), matters, o.fetched and o.fetched.result.fetched_at)
+                    for o in batch.outcomes
+                ],
+            )
+            for outcome in batch.outcomes:
+                self._save(outcome)
+            for template in batch.templates:
+                self._save_body(template)
+            if batch.credits:
+                db.executemany("UPDATE urls SET score = score + ?2 WHERE url = ?1", batch.credits.items())
+            if batch.fingerprints:
+                insert = "INSERT OR REPLACE INTO fingerprints SELECT ?1, id, ?2 FROM urls WHERE url = ?3"
+                db.executemany(insert, batch.fingerprints)
+            for key, value in batch.values.items():
+                db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+
+    def _save(self, outcome: Outcome) -> None:
+        fetched = outcome.fetched
+        if fetched is None:
+            return
+        if fetched.unchanged:
+            self._db.execute(_SAVE_RESULT_ONLY, (outcome.url, _encode(fetched.result)))
+            return
+        self._db.execute(_SAVE, (outcome.url, _encode(fetched.result), fetched.links, fetched.anchors, fetched.places))
+        if fetched.body:
+            self._save_body(fetched.body)
+
+    def _save_body(self, body: Body) -> None:
+        if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (body.digest,)).fetchone():
+            parts = ((body.digest, number, part) for number, part in enumerate(body.parts()))
+            self._db.executemany("INSERT INTO bodies VALUES (?, ?, ?)", parts)
+
+    def backlog(self, limit: int) -> dict[str, int]:
+        return dict(self._read(_BACKLOG, limit))
+
+    def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
+        found: dict[str, list[Task]] = {}
+        revisits: dict[int, Task] = {}
+        with self._errors():
+            for host, count in wanted.items():
+                tasks = found[host] = []
+                cursor = self._db.execute(_PEEK, (host,))
+                for row in cursor:
+                    if row[0] not in skip:
+                        tasks.append(Task(row[0], host, *row[1:9]))
+                        if row[9] is not None:
+                            revisits[row[8]] = tasks[-1]
+                        if len(tasks) >= count:
+                            break
+                cursor.close()
+        for row_id, result in self._read_among("SELECT id, result FROM results WHERE id IN", revisits):
+            revisits[row_id].previous = _decode_result(result)
+        return found
+
+    def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
+        return {row[1]: _record(row) for row in self._read_among(f"{_select(parts)} WHERE url IN", urls)}
+
+    def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
+        # Short reads, so that a slow reader never keeps a running crawl from folding its log back.
+        recent = "?2 IS NULL" if fetched_since is None else "fetched_at >= ?2"
+        query = f"{_select(parts)} WHERE id > ?1 AND {recent} ORDER BY id LIMIT {_SCAN_ROWS}"
+        last = 0
+        while rows := self._read(query, last, fetched_since):
+            last = rows[-1][0]
+            yield from map(_record, rows)
+
+    def body(self, digest: str) -> Iterator[bytes]:
+        part = 0
+        while rows := self._read("SELECT data FROM bodies WHERE digest = ? AND part = ?", digest, part):
+            yield rows[0][0]
+            part += 1
+
+    def drop_bodies(self, digests: Collection[str]) -> None:
+        with self._transaction() as db:
+            db.executemany("DELETE FROM bodies WHERE digest = ?", [(digest,) for digest in digests])
+
+    def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
+        return self._read_among("SELECT key, simhash, url FROM fingerprints JOIN urls USING (id) WHERE key IN", keys)
+
+    def counts(self) -> Counts:
+        fetched = "want & got & 1 AND refusal IS NULL"
+        totals = (fetched, f"{fetched} AND want & {need.LINKS}", PENDING, "refusal IS NOT NULL")
+        return Counts(*self._read(f"SELECT {', '.join(f'count(*) FILTER (WHERE {t})' for t in totals)} FROM urls")[0])
+
+    def restart(self, keep_visits: bool) -> None:
+        with self._transaction() as db:
+            db.execute(
+                f"UPDATE urls SET want = 0, got = iif(? AND refusal IS NULL, got & 1, 0), depth = {UNREACHED},"
+                f" hops = {UNREACHED}, refusal = NULL, refusal_message = NULL",
+                (keep_visits,),
+            )
+            db.execute("DELETE FROM roots")
+
+    def reopen(self, scores: Mapping[str, float]) -> None:
+        with self._transaction() as db:
+            db.executemany(
+                "UPDATE urls SET got = 0, score = ?2, refusal = NULL, refusal_message = NULL"
+                " WHERE url = ?1 AND want & 1",
+                scores.items(),
+            )
+
+    def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
+        with self._transaction() as db:
+            db.executemany("UPDATE urls SET priority = ?2, score = ?3 WHERE url = ?1", ranks)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _read(self, query: str, *arguments: object) -> list[Any]:
+        with self._errors():
+            return self._db.execute(query, arguments).fetchall()
+
+    def _read_among(self, query: str, values: Collection[Any]) -> list[Any]:
+        rows = []
+        listed = list(values)
+        for start in range(0, len(listed), _LOOKUP_ROWS):
+            some = listed[start : start + _LOOKUP_ROWS]
+            # Padding to a few sizes lets SQLite reuse its compiled statements.
+            some += [None] * (min(_LOOKUP_ROWS, 1 << (len(some) - 1).bit_length()) - len(some))
+            rows += self._read(f"{query} ({'?,' * (len(some) - 1)}?)", *some)
+        return rows
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._errors():
+            self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._db
+                self._db.execute("COMMIT")
+            finally:
+                if self._db.in_transaction:
+                    self._db.execute("ROLLBACK")
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot use {self.label}: {sqlite_file.explain(error)}") from error
+
+
+def _columns(refusal: Refusal | None) -> tuple[str | None, str | None]:
+    return (refusal.reason.value, refusal.message) if refusal else (None, None)
+
+
+def _select(parts: Collection[Part]) -> str:
+    packed = ", ".join(part if part in parts else "NULL" for part in ("links", "places", "anchors"))
+    columns = "id, url, want, got, depth, priority, score, refusal, refusal_message, result"
+    return f"SELECT {columns}, {packed} FROM urls LEFT JOIN results USING (id)"
+
+
+def _record(row: Any) -> Record:
+    _, url, needs, done, depth, priority, score, refusal, message, result, links, places, anchors = row
+    refused = refusal and Refusal(Reason(refusal), message)
+    return Record(
+        url, needs, done, depth, priority, score, refused, result and _decode_result(result), links, places, anchors
+    )

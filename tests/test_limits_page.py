@@ -1,0 +1,97 @@
+"""docs/limits.md says what the source says."""
+
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+
+from antcrawl.config.settings import DEFAULTS
+from antcrawl.features.traps.budget import ALLOWANCES
+
+ROOT = Path(__file__).resolve().parents[1]
+UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "min": 60, "h": 3600}
+
+# For each row, its numbers in order, or the constants that hold them.
+SOURCES = {
+    "Requests at once": [DEFAULTS.concurrency],
+    "Requests at once to a host in scope": [DEFAULTS.host_concurrency],
+    "Requests at once to an outside host": [DEFAULTS.external_concurrency],
+    "Processes, when chosen automatically": "engine.workers.processes:_MAX_AUTOMATIC_PROCESSES",
+    "Silence from a server": [DEFAULTS.timeout],
+    "One whole request": [DEFAULTS.max_request_time],
+    "Retries": [DEFAULTS.max_retries],
+    "`Retry-After`": "policy.retry:MAX_RETRY_AFTER",
+    "Longer `Retry-After` answers in a row": "engine.sequel:_REFUSALS_BEFORE_GIVING_UP",
+    "Answers of 429 in a row from an outside host": "engine.sequel:_429S_BEFORE_GIVING_UP",
+    "Time-outs in a row on an outside host": "engine.sequel:_SILENCES_BEFORE_GIVING_UP",
+    "Redirects": "model.request:MAX_REDIRECTS",
+    "Length of a URL": "model.urls:MAX_URL_LENGTH",
+    "Headers": "http.lenient_parser:MAX_HEAD_BYTES",
+    "Layers of `Content-Encoding`": "http.decoding:_MAX_LAYERS",
+    "A body, once decoded": [DEFAULTS.max_body_size],
+    "A body that is parsed": "extract.reader:MAX_PARSED_BYTES",
+    "Search of a page for a bot wall": "policy.walls:WALL_BYTES",
+    "Cookies": "aiohttp.cookiejar:_MAX_COOKIES_PER_DOMAIN,_MAX_COOKIES_TOTAL",
+    "Tags in a page": "extract.html.tree:MAX_TAGS",
+    "Links in a page": "extract.document:MAX_LINKS",
+    "Nested `<iframe srcdoc>`": "extract.html.links:_MAX_SRCDOC_NESTING",
+    "A link's text": "extract.document:MAX_LINK_TEXT",
+    "A link as written, and a fragment": "extract.document:MAX_RAW_LENGTH",
+    "Text compared for near duplicates": "extract.content.fingerprint:_MAX_COMPARED_BYTES",
+    "Visits remembered of a page": "policy.refresh.answers:MAX_HISTORY",
+    "Size of robots.txt": "policy.robots_txt:MAX_ROBOTS_BYTES",
+    "Redirects of robots.txt": "engine.robots_cache:_MAX_REDIRECTS",
+    "`Crawl-delay`": "engine.robots_cache:MAX_CRAWL_DELAY",
+    "Age of robots.txt": "engine.robots_cache:_MAX_AGE,_MAX_AGE_OF_FAILURE",
+    "A sitemap, once unpacked": "extract.reader:MAX_SITEMAP_BYTES",
+    "Entries in a sitemap": "extract.sitemap:MAX_LINKS",
+    "Nested sitemap indexes": "policy.admission:_MAX_SITEMAP_NESTING",
+    "Nested XML elements": "extract.sitemap:_MAX_NESTING",
+    "Pages in a row that each link to a longer URL": "policy.traps:MAX_GROWING_GENERATIONS",
+    "The same, when the pages' links are written alike": "policy.traps:MAX_ECHOES",
+    "Repeats of a segment in a growing URL": "policy.traps:MAX_REPEATS",
+    "URLs of a pattern, found on pages with nothing new": [count for count, _ in ALLOWANCES.values()],
+    "Subdomains found on sibling subdomains": "features.traps.budget:MAX_SUBDOMAINS",
+    "Pages open in the browser": [DEFAULTS.render_pages],
+    "Requests of a rendered page": "features.render.tab:_MAX_REQUESTS",
+    "Hops of a script's request": "features.render.script_requests:_MAX_HOPS",
+    "A rendered page that keeps changing": "features.render.tab:_MAX_RESTLESS_SECONDS",
+    "An exported sitemap": "export.sitemap:MAX_URLS,MAX_BYTES",
+    "A URL in an exported sitemap": "export.sitemap:_MAX_URL_LENGTH",
+    "A file name that a server chooses": "fetcher.file_names:_MAX_NAME_BYTES",
+    "Names in a Markdown export": "export.markdown:_MAX_NAME_BYTES,_MAX_PATH_BYTES",
+    "Findings in an HTML report, with scripts off": "report.formats.html:_WITHOUT_SCRIPTS",
+    "Source shown in, or a file sent to, the web interface": "web.source_lines:MAX_SOURCE_BYTES",
+    "The wait of `pause` for the workers": "api.status:_PAUSE_PATIENCE",
+}
+NO_LIMITS = {"MAX_HOSTS", "MAX_DISTANCE"}  # the size of a window on the store; what counts as similar
+
+
+def table():
+    rows = re.findall(r"^\| (.+?) \| (\S.*?) \|", (ROOT / "docs/limits.md").read_text(encoding="utf-8"), re.MULTILINE)
+    return {what: limit for what, limit in rows[1:] if not what.startswith("**")}
+
+
+def values_of(source):
+    if isinstance(source, list):
+        return source
+    module, names = source.split(":")
+    module = module if module.startswith("aiohttp.") else f"antcrawl.{module}"
+    return [pkgutil.resolve_name(f"{module}:{name}") for name in names.split(",")]
+
+
+@pytest.mark.parametrize("what", SOURCES)
+def test_a_row_has_the_value_in_the_source(what):
+    written = re.findall(r"(\d[\d,]*) ?(\w*)", table()[what])
+    assert [int(digits.replace(",", "")) * UNITS.get(unit, 1) for digits, unit in written] == values_of(SOURCES[what])
+
+
+def test_every_row_is_compared():
+    assert set(table()) == set(SOURCES)
+
+
+def test_every_public_maximum_has_a_row():
+    source = "\n".join(file.read_text(encoding="utf-8") for file in (ROOT / "src").rglob("*.py"))
+    declared = set(re.findall(r"^MAX_\w+", source, re.MULTILINE))
+    assert declared - set(re.findall(r"\w+", str(list(SOURCES.values())))) == NO_LIMITS
