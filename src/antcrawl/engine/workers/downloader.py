@@ -66,7 +66,7 @@ class Downloader:
                     await self._from_network(request, fetched, started)
         except FetchError as error:
             result.reason, result.message, result.uncertain = error.reason, clean_text(error.message), error.uncertain
-            fetched.transient = error.transient
+            result.cause, fetched.transient = error.cause, error.transient
         except TimeoutError:
             result.reason = Reason.TIMEOUT
             result.message = f"timed out: not finished within {self._settings.max_request_time:g} s"
