@@ -1,4 +1,4 @@
-"""Writes docs/cli.md from the command line's own grammar. A test fails when the page is out of date."""
+"""Renders docs/cli.md from the command line's own grammar. scripts/generate.py writes it."""
 
 import argparse
 from collections.abc import Iterator
@@ -62,7 +62,3 @@ def lines() -> Iterator[str]:
 
 def render() -> str:
     return "\n".join(lines()) + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")

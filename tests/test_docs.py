@@ -16,7 +16,7 @@ def blocks(page, language):
 
 
 def test_the_command_line_reference_is_current():
-    assert cli_reference.PAGE.read_text("utf-8") == cli_reference.render(), "run scripts/cli_reference.py"
+    assert cli_reference.PAGE.read_text("utf-8") == cli_reference.render(), "run scripts/generate.py"
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/checking.md"])

@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from antcrawl.api.crawling import crawl as crawl
     from antcrawl.api.crawling import crawl_async as crawl_async
     from antcrawl.api.fetching import Fetcher as Fetcher
+    from antcrawl.api.fetching import FetchOptions as FetchOptions
     from antcrawl.api.fetching import fetch as fetch
+    from antcrawl.api.keywords import CheckOptions as CheckOptions
+    from antcrawl.api.keywords import CrawlOptions as CrawlOptions
+    from antcrawl.api.keywords import FetcherOptions as FetcherOptions
+    from antcrawl.api.keywords import RefreshOptions as RefreshOptions
+    from antcrawl.api.keywords import ReportOptions as ReportOptions
+    from antcrawl.api.keywords import WorkerOptions as WorkerOptions
     from antcrawl.api.refreshing import Changes as Changes
     from antcrawl.api.refreshing import refresh as refresh
     from antcrawl.api.refreshing import refresh_async as refresh_async
@@ -61,7 +68,15 @@ _NAMES_BY_MODULE = {
     "api.status": ("Status", "pause", "status"),
     "api.reporting": ("read_report",),
     "api.crawler": ("Crawler",),
-    "api.fetching": ("Fetcher", "fetch"),
+    "api.fetching": ("FetchOptions", "Fetcher", "fetch"),
+    "api.keywords": (
+        "CheckOptions",
+        "CrawlOptions",
+        "FetcherOptions",
+        "RefreshOptions",
+        "ReportOptions",
+        "WorkerOptions",
+    ),
     "fetcher.events": ("EventStream",),
     "fetcher.job": ("Job", "JobEvent"),
     "fetcher.result": ("JobResult", "Timings"),

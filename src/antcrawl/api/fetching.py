@@ -2,13 +2,16 @@
 
 import inspect
 import os
-from typing import Any
+from typing import Any, Unpack
 
+from antcrawl.api.keywords import FetcherOptions
 from antcrawl.app.blocking import run_blocking
 from antcrawl.config.file import DISPLAY_KEYS, with_config
 from antcrawl.fetcher import fetcher as jobs
 from antcrawl.fetcher.job import Handler
+from antcrawl.fetcher.request import Form, Headers
 from antcrawl.fetcher.result import JobResult
+from antcrawl.fetcher.transfer import Destination
 
 _OF_A_JOB = frozenset(inspect.signature(jobs.Fetcher.submit).parameters)
 # What a [fetch] table may hold for the command alone.
@@ -33,16 +36,38 @@ class Fetcher(jobs.Fetcher):
         preempt: bool = False,
         ageing: float = 2.0,
         config: str | os.PathLike[str] | None = None,
-        **options: Any,
+        **options: Unpack[FetcherOptions],
     ) -> None:
-        options = with_config("fetch", {**options, "config": config}, own_keys=COMMAND_KEYS)
-        super().__init__(on_event=on_event, preempt=preempt, ageing=ageing, **options)
+        given: dict[str, Any] = with_config("fetch", {**options, "config": config}, own_keys=COMMAND_KEYS)
+        super().__init__(on_event=on_event, preempt=preempt, ageing=ageing, **given)
 
 
-def fetch(url: str, **keywords: Any) -> JobResult:
+class FetchOptions(FetcherOptions, total=False):
+    """The keywords of `fetch`: those of `Fetcher`, and those of `Fetcher.submit`."""
+
+    config: str | os.PathLike[str] | None
+    preempt: bool
+    ageing: float
+    method: str | None
+    headers: Headers | None
+    body: bytes | str | os.PathLike[str] | None
+    form: Form | None
+    json: Any
+    file: str | os.PathLike[str] | None
+    to: Destination | None
+    resume: bool
+    name: str | None
+    priority: int
+    retry: bool | None
+    follow_redirects: bool
+    context: Any
+    on_event: Handler | None
+
+
+def fetch(url: str, **keywords: Unpack[FetchOptions]) -> JobResult:
     """Run one job and give its result, however it ended. It takes the keywords of `Fetcher.submit` and of `Fetcher`."""
-    job = {name: value for name, value in keywords.items() if name in _OF_A_JOB}
-    options = {name: value for name, value in keywords.items() if name not in _OF_A_JOB}
+    job: dict[str, Any] = {name: value for name, value in keywords.items() if name in _OF_A_JOB}
+    options: dict[str, Any] = {name: value for name, value in keywords.items() if name not in _OF_A_JOB}
 
     async def run() -> JobResult:
         # With one `timeout` for both, the default limit on silence cannot cut a longer one short.

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
-from typing import Any
+from typing import Unpack
 
+from antcrawl.api.keywords import ReportOptions
 from antcrawl.config.file import with_config
+from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.config.settings import Settings
 from antcrawl.report.baseline import read_baseline
 from antcrawl.report.findings import build_report
@@ -12,11 +14,12 @@ from antcrawl.report.model import Report
 from antcrawl.store.connect import connect_store
 
 
-def read_report(store: str | os.PathLike[str], **options: Any) -> Report:
+def read_report(store: str | os.PathLike[str], **options: Unpack[ReportOptions]) -> Report:
     """The report of a stored check or crawl, which may still be running. It makes no request.
 
     The options are those of `antcrawl report`, with underscores.
     """
+    warn_of_ignored("report", options)
     settings = Settings.of(with_config("report", options))
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     with contextlib.closing(connect_store(store)) as opened:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import timedelta
 from typing import Any
 
@@ -58,7 +58,7 @@ def convert(name: str, declared: Option, value: object) -> object:
             value = [f"{key}{separator}{item}" for key, item in value.items()]
         if value is False:
             return ()
-        values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        values = value if isinstance(value, Sequence | Set) and not isinstance(value, str | bytes) else [value]
         return tuple(convert_one(declared, item) for item in values)
     except ValueError as error:
         raise UsageError(f"{flag_of(name)}: {error}") from None

@@ -74,7 +74,7 @@ class Settings:
                                   commands=("check", "links"))
 
     input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or CSV; - is standard input",
-                                         _SCOPE, metavar="FILE", short="-i", saved=False, commands=("crawl",))
+                                         _SCOPE, metavar="FILE", short="-i", saved=False)
     keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING)
     assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
     no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)

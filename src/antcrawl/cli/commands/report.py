@@ -1,6 +1,7 @@
 """antcrawl report"""
 
 import argparse
+from typing import Any
 
 from antcrawl.cli.reporting import ReportOutputs, add_report_arguments
 
@@ -10,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_report_arguments(parser)
 
 
-def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+def run(arguments: argparse.Namespace, options: dict[str, Any]) -> int:
     from antcrawl.api.reporting import read_report
 
     outputs = ReportOutputs(arguments, options, arguments.store)

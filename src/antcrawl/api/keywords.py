@@ -1,0 +1,301 @@
+"""The keywords of the public functions, for editors and type checkers. None always means "not given".
+
+Generated from config/settings.py by scripts/generate.py. Do not edit.
+"""
+
+from collections.abc import Mapping, Sequence, Set
+from datetime import timedelta
+from os import PathLike
+from re import Pattern
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+
+from antcrawl.policy.orders.base import Order
+from antcrawl.policy.refresh.base import RefreshPolicy
+
+_T = TypeVar("_T")
+_OneOrMany: TypeAlias = _T | Sequence[_T] | Set[_T]
+_Path: TypeAlias = str | PathLike[str]
+
+
+class _RunOptions(TypedDict, total=False):
+    """What every function that crawls takes."""
+
+    config: _Path | None
+    """A config file. Keywords beat its settings."""
+    scope: Literal["page", "prefix", "host", "domain", "any"] | str | None
+    """whose links are followed (default: prefix)"""
+    include: _OneOrMany[str | Pattern[str]] | None
+    """follow only the pages that match"""
+    exclude: _OneOrMany[str | Pattern[str]] | None
+    """never request the URLs that match"""
+    exclude_prefix: _OneOrMany[str] | None
+    """never request the URLs that start so"""
+    depth: int | None
+    """read pages up to N clicks from a start"""
+    max_pages: int | None
+    """stop after N fetches in scope, counted across resumes"""
+    max_time: float | None
+    """stop after this long"""
+    no_traps: bool | None
+    """turn off the detection of endless URL spaces"""
+    strip_param: _OneOrMany[str] | None
+    """drop this query parameter from links; * is a wildcard"""
+    remap: _OneOrMany[str] | Mapping[str, _Path] | None
+    """read links that start with FROM as if they started with TO"""
+    no_external: bool | None
+    """do not request links to other hosts"""
+    accept: _OneOrMany[str | int] | None
+    """statuses that count as ok, such as 403,500-504 or 5xx"""
+    rule: _OneOrMany[Mapping[str, Any]] | None
+    """statuses, fragments, headers and pace for the URLs that match"""
+    render: Literal["always", "auto", "off"] | str | bool | None
+    """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
+    render_pages: int | None
+    """most pages open in the browser at once (default: 4)"""
+    browser: _Path | None
+    """the Chromium program (default: the one on PATH, else Playwright's)"""
+    concurrency: int | None
+    """most requests at once (default: 64)"""
+    host_concurrency: int | None
+    """most requests at once to each host in scope (default: 8)"""
+    external_concurrency: int | None
+    """most requests at once to each outside host (default: 2)"""
+    delay: float | None
+    """least gap between two requests to a host"""
+    processes: int | None
+    """processes that fetch and parse (default: as many as help)"""
+    timeout: float | None
+    """longest silence from a server (default: 20.0)"""
+    max_request_time: float | None
+    """longest whole request; for fetch, none unless given (default: 120.0)"""
+    max_retries: int | None
+    """further tries after a passing fault (default: 2)"""
+    robots: Literal["all", "site", "off"] | str | None
+    """where robots.txt is obeyed (default: site)"""
+    max_body_size: int | None
+    """most bytes read of one body, after decoding (default: 67108864)"""
+    header: _OneOrMany[str] | Mapping[str, str] | None
+    """a header for the site's own hosts"""
+    auth: str | None
+    """basic authentication for the site's own hosts"""
+    auth_host: _OneOrMany[str] | None
+    """another host that gets the headers and --auth"""
+    cookies: _Path | None
+    """cookies in Netscape format or a browser's JSON export"""
+    login_check: str | Pattern[str] | None
+    """stop unless the start page matches"""
+    follow_actions: bool | None
+    """with credentials, also request links such as log out and delete"""
+    user_agent: str | None
+    """the User-Agent header, and so the name in robots.txt"""
+    proxy: str | None
+    """an http, https, socks4 or socks5 proxy"""
+    insecure: bool | None
+    """do not verify certificates"""
+    ca_file: _Path | None
+    """also trust the authorities in this PEM file"""
+    allow_private: bool | None
+    """also connect to loopback, private and link-local addresses"""
+    detach: bool | None
+    """seed the store and exit, leaving the work to workers"""
+    lease: float | None
+    """silence after which a worker's shards go to the others (default: 15.0)"""
+    name: str | None
+    """of this worker (default: HOST-PID)"""
+    ray: str | None
+    """run the workers on this Ray cluster"""
+    workers: int | None
+    """how many workers --ray runs (default: one a node)"""
+    metrics_port: str | int | None
+    """serve Prometheus metrics; on 127.0.0.1 unless an address is given"""
+    log_format: Literal["text", "json"] | str | None
+    """log events to standard error (default: text for a worker)"""
+
+
+class CheckOptions(_RunOptions, total=False):
+    """The keywords of `check` and `check_async`."""
+
+    sitemap: _OneOrMany[str] | bool | None
+    """also start from a sitemap; alone, from those that the site names"""
+    store: _Path | None
+    """keep the state here, so that the same command resumes"""
+    no_fragments: bool | None
+    """do not check #fragments"""
+    base_url: str | None
+    """where a folder or file will be published"""
+    input_file: _OneOrMany[_Path] | None
+    """also start from the URLs in this list or CSV; - is standard input"""
+    order: Literal["bfs", "dfs", "opic", "pagerank"] | str | Order | None
+    """which URLs go first (default: bfs)"""
+    priority: _OneOrMany[str] | Mapping[str, int] | None
+    """URLs that match go before those with a lower N"""
+    largest_site_first: bool | None
+    """prefer the host with the most pending URLs"""
+    prefer_lists: bool | None
+    """fetch listing and pagination pages early"""
+    ageing: int | None
+    """after every N fetches, the N/20 longest-waiting URLs go first; 0 for never (default: 1000)"""
+    max_age: float | str | timedelta | None
+    """check: reuse a store's good outside results that are younger; refresh: pages unseen for longer go first (default:
+    180d)"""
+    assign: _OneOrMany[str] | Mapping[str, str] | None
+    """give the URLs that start so to this worker"""
+    pin: bool | None
+    """keep to --assign even when its worker is dead or swamped"""
+    all: bool | None
+    """list good and skipped links too"""
+    baseline: _Path | None
+    """an earlier JSON report; fail only on what it does not hold"""
+    fail_on_warnings: bool | None
+    """fail on warnings too"""
+    ignore_warning: _OneOrMany[str] | None
+    """leave out the warnings with this code"""
+    strict: bool | None
+    """fail on unverified links too"""
+
+
+class CrawlOptions(_RunOptions, total=False):
+    """The keywords of `crawl`, `crawl_async` and `Crawler`."""
+
+    sitemap: _OneOrMany[str] | bool | None
+    """also start from a sitemap; alone, from those that the site names"""
+    store: _Path | None
+    """keep the state here, so that the same command resumes"""
+    input_file: _OneOrMany[_Path] | None
+    """also start from the URLs in this list or CSV; - is standard input"""
+    keep_params: bool | None
+    """keep the tracking and session parameters that a crawl drops"""
+    assets: bool | None
+    """keep images, styles, scripts and documents too"""
+    no_bodies: bool | None
+    """keep only the link graph"""
+    ignore_nofollow: bool | None
+    """follow links that robots are asked not to follow"""
+    order: Literal["bfs", "dfs", "opic", "pagerank"] | str | Order | None
+    """which URLs go first (default: bfs)"""
+    priority: _OneOrMany[str] | Mapping[str, int] | None
+    """URLs that match go before those with a lower N"""
+    largest_site_first: bool | None
+    """prefer the host with the most pending URLs"""
+    prefer_lists: bool | None
+    """fetch listing and pagination pages early"""
+    ageing: int | None
+    """after every N fetches, the N/20 longest-waiting URLs go first; 0 for never (default: 1000)"""
+    assign: _OneOrMany[str] | Mapping[str, str] | None
+    """give the URLs that start so to this worker"""
+    pin: bool | None
+    """keep to --assign even when its worker is dead or swamped"""
+    ignore_warning: _OneOrMany[str] | None
+    """leave out the warnings with this code"""
+
+
+class RefreshOptions(_RunOptions, total=False):
+    """The keywords of `refresh` and `refresh_async`."""
+
+    keep_params: bool | None
+    """keep the tracking and session parameters that a crawl drops"""
+    assets: bool | None
+    """keep images, styles, scripts and documents too"""
+    no_bodies: bool | None
+    """keep only the link graph"""
+    ignore_nofollow: bool | None
+    """follow links that robots are asked not to follow"""
+    budget: int | None
+    """revisit at most N pages (default: all)"""
+    policy: Literal["history", "importance", "sample", "uniform"] | str | RefreshPolicy | None
+    """which pages the budget is spent on (default: history)"""
+    weights: _Path | Mapping[str, float] | None
+    """URLs and their views, as CSV, for --policy importance"""
+    watch: bool | None
+    """refresh again and again, until interrupted"""
+    every: float | str | timedelta | None
+    """with --watch, from the start of one round to the next, as in 90, 15m or 1d (default: 3600.0)"""
+    max_age: float | str | timedelta | None
+    """check: reuse a store's good outside results that are younger; refresh: pages unseen for longer go first (default:
+    180d)"""
+
+
+class WorkerOptions(_RunOptions, total=False):
+    """The keywords of `work`."""
+
+    sitemap: _OneOrMany[str] | bool | None
+    """also start from a sitemap; alone, from those that the site names"""
+    no_fragments: bool | None
+    """do not check #fragments"""
+    keep_params: bool | None
+    """keep the tracking and session parameters that a crawl drops"""
+    assets: bool | None
+    """keep images, styles, scripts and documents too"""
+    no_bodies: bool | None
+    """keep only the link graph"""
+    ignore_nofollow: bool | None
+    """follow links that robots are asked not to follow"""
+    order: Literal["bfs", "dfs", "opic", "pagerank"] | str | Order | None
+    """which URLs go first (default: bfs)"""
+    priority: _OneOrMany[str] | Mapping[str, int] | None
+    """URLs that match go before those with a lower N"""
+    largest_site_first: bool | None
+    """prefer the host with the most pending URLs"""
+    prefer_lists: bool | None
+    """fetch listing and pagination pages early"""
+    ageing: int | None
+    """after every N fetches, the N/20 longest-waiting URLs go first; 0 for never (default: 1000)"""
+    max_age: float | str | timedelta | None
+    """check: reuse a store's good outside results that are younger; refresh: pages unseen for longer go first (default:
+    180d)"""
+    ignore_warning: _OneOrMany[str] | None
+    """leave out the warnings with this code"""
+
+
+class ReportOptions(TypedDict, total=False):
+    """The keywords of `read_report`."""
+
+    config: _Path | None
+    """A config file. Keywords beat its settings."""
+    all: bool | None
+    """list good and skipped links too"""
+    baseline: _Path | None
+    """an earlier JSON report; fail only on what it does not hold"""
+    fail_on_warnings: bool | None
+    """fail on warnings too"""
+    ignore_warning: _OneOrMany[str] | None
+    """leave out the warnings with this code"""
+    strict: bool | None
+    """fail on unverified links too"""
+
+
+class FetcherOptions(TypedDict, total=False):
+    """The keywords of `Fetcher`, besides those that its signature names."""
+
+    concurrency: int | None
+    """most requests at once (default: 64)"""
+    host_concurrency: int | None
+    """most requests at once to each host in scope (default: 8)"""
+    delay: float | None
+    """least gap between two requests to a host"""
+    timeout: float | None
+    """longest silence from a server (default: 20.0)"""
+    max_request_time: float | None
+    """longest whole request; for fetch, none unless given (default: 120.0)"""
+    max_retries: int | None
+    """further tries after a passing fault (default: 2)"""
+    max_body_size: int | None
+    """most bytes read of one body, after decoding (default: 67108864)"""
+    header: _OneOrMany[str] | Mapping[str, str] | None
+    """a header for the site's own hosts"""
+    auth: str | None
+    """basic authentication for the site's own hosts"""
+    auth_host: _OneOrMany[str] | None
+    """another host that gets the headers and --auth"""
+    cookies: _Path | None
+    """cookies in Netscape format or a browser's JSON export"""
+    user_agent: str | None
+    """the User-Agent header, and so the name in robots.txt"""
+    proxy: str | None
+    """an http, https, socks4 or socks5 proxy"""
+    insecure: bool | None
+    """do not verify certificates"""
+    ca_file: _Path | None
+    """also trust the authorities in this PEM file"""
+    allow_private: bool | None
+    """also connect to loopback, private and link-local addresses"""

@@ -1,0 +1,120 @@
+"""Typed keywords, and the warning for one that a function ignores."""
+
+import inspect
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from antcrawl.config.keywords import keywords_of, warn_of_ignored
+from antcrawl.config.settings import OPTIONS, Settings
+from scripts import typed_keywords
+
+ROOT = Path(__file__).parents[2]
+COMMANDS = ("check", "crawl", "refresh", "worker", "report", "fetch")
+STORE = ROOT / "tests/surface/format-1/check.antcrawl"
+
+RIGHT = """
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import antcrawl
+
+names: list[str] = ["a"]
+scope: str = "host"
+options: antcrawl.ReportOptions = {"all": True, "config": Path("antcrawl.toml")}
+antcrawl.read_report("s", **options)
+antcrawl.read_report("s", ignore_warning="orphan", baseline=Path("b.json"), strict=None)
+antcrawl.Fetcher(header={"A": "b"}, auth_host=names, cookies=Path("c"), max_body_size=9, timeout=1, ageing=0.5)
+antcrawl.fetch("u", header="A: b", headers={"A": "b"}, json=[1], to=Path("f"), timeout=2.5, config="c.toml")
+"""
+# One mistake a line.
+WRONG = """
+import antcrawl
+antcrawl.read_report("s", strikt=True)
+antcrawl.read_report("s", depth=2)
+antcrawl.Fetcher(concurency=2)
+antcrawl.Fetcher(concurrency=[2])
+antcrawl.fetch("u", folow_redirects=False)
+"""
+
+
+@pytest.fixture(scope="module")
+def mypy_errors(tmp_path_factory):
+    """One run of mypy over every sample, which gives the lines with an error by file name."""
+    folder = tmp_path_factory.mktemp("typed")
+    (folder / "right.py").write_text(RIGHT)
+    (folder / "wrong.py").write_text(WRONG)
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        if blocks := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+            if "import antcrawl\n" not in (code := "\n".join(blocks)) and "antcrawl." not in code:
+                continue  # about the source, not the library
+            body = textwrap.indent(code, "    ")  # the manual awaits at the top level
+            (folder / f"manual_{page.stem}.py").write_text(f"import antcrawl\nasync def main() -> None:\n{body}")
+    files = [*folder.glob("*.py"), *ROOT.glob("examples/*.py")]
+    flags = ["--config-file=", "--check-untyped-defs", "--follow-imports=silent", "--no-error-summary"]
+    flags += ["--cache-dir", ROOT / ".mypy_cache/samples"]
+    done = subprocess.run([sys.executable, "-m", "mypy", *flags, *files], capture_output=True, text=True, cwd=folder)
+    assert done.returncode == 1, done.stdout + done.stderr
+    errors = {}
+    for file, line, message in re.findall(r"(\w+)\.py:(\d+): error: (.*)", done.stdout):
+        errors.setdefault(file, {})[int(line)] = message
+    return errors
+
+
+def test_mypy_catches_each_wrong_keyword(mypy_errors):
+    assert list(mypy_errors["wrong"]) == list(range(3, WRONG.count("\n") + 1))
+    assert 'did you mean "strict"' in mypy_errors["wrong"][3]
+
+
+def test_mypy_passes_the_manual_the_examples_and_every_kind_of_value(mypy_errors):
+    assert {file: errors for file, errors in mypy_errors.items() if file != "wrong"} == {}
+
+
+def test_the_generated_types_are_current():
+    assert typed_keywords.FILE.read_text("utf-8") == typed_keywords.render(), "run scripts/generate.py"
+
+
+def test_fetch_takes_the_keywords_of_a_fetcher_and_of_a_job():
+    signatures = map(inspect.signature, (antcrawl.Fetcher, antcrawl.Fetcher.submit))
+    named = {name for one in signatures for name, kind in one.parameters.items() if kind.kind is kind.KEYWORD_ONLY}
+    assert set(antcrawl.FetchOptions.__annotations__) == named | set(keywords_of("fetch"))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_of_a_command_is_a_keyword_of_its_function(command):
+    assert {name for name, option in OPTIONS.items() if command in option.commands} <= set(keywords_of(command))
+
+
+def test_a_repeatable_option_takes_any_sequence_or_set():
+    settings = Settings.of({"accept": range(500, 502), "exclude": {"a": 1}.keys()})
+    assert (settings.accept, settings.exclude) == (("500", "501"), ("a",))
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("crawl", {"no_external": True, "accept": 403, "ignore_warning": "orphan", "config": "c", "budget": None}),
+        ("refresh", {"exclude": "x", "depth": 1, "max_pages": 5, "login_check": "x"}),
+        ("fetch", {"max_body_size": 1}),
+    ],
+)
+def test_an_option_that_works_without_a_flag_gives_no_warning(command, options, recwarn):
+    warn_of_ignored(command, options)
+    assert not recwarn
+
+
+def test_an_ignored_keyword_is_accepted_with_a_warning_at_the_line_of_the_call(tmp_path):
+    store = tmp_path / "copy.antcrawl"
+    store.write_bytes(STORE.read_bytes())
+    with pytest.warns(UserWarning) as caught:
+        report, line = antcrawl.read_report(store, depth=1), inspect.currentframe().f_lineno
+    assert [(str(one.message), one.filename, one.lineno) for one in caught] == [
+        ("depth has no effect on read_report(); it is an option of check, crawl", __file__, line)
+    ]
+    assert report.links == antcrawl.read_report(store).links
