@@ -10,7 +10,7 @@ import pytest
 from antcrawl.model import need
 from antcrawl.model.body import PART_BYTES, BodyWriter, body_from, decompress
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import PastVisit, Reason, Refusal, Result
+from antcrawl.model.result import Cause, PastVisit, Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
 from antcrawl.model.task import FetchResult
 from antcrawl.model.templates import TemplateCompressor
@@ -44,6 +44,36 @@ class StoreContract:
         store = open_store()
         yield store
         store.close()
+
+    @pytest.mark.parametrize(
+        ("message", "cause"),
+        [
+            ("robots.txt says Disallow: /private", Cause.ROBOTS_RULE),
+            ("robots.txt says Disallow: /which forbids the whole host", Cause.ROBOTS_RULE),
+            ("robots.txt answered 503 Service Unavailable, which forbids the whole host", Cause.ROBOTS_OUTAGE),
+            ("robots.txt could not be read (timed out), which forbids the whole host", Cause.ROBOTS_OUTAGE),
+            ("robots.txt asks for a Crawl-delay of 900 s, too long to wait", Cause.ROBOTS_DELAY),
+        ],
+    )
+    def test_a_refusal_keeps_its_cause(self, store, message, cause):
+        refusal = Refusal(Reason.ROBOTS, message, cause)
+        store.commit(Batch([found(A)], [Outcome(A, need.EVERYTHING, 0, refusal=refusal)]))
+        assert row(store, A).refusal == refusal
+
+    @pytest.mark.parametrize(
+        ("message", "written", "read"),
+        [
+            ("the network is unreachable", None, Cause.NO_ROUTE),  # as earlier releases wrote it
+            ("in other words", Cause.NO_ROUTE, Cause.NO_ROUTE),
+            ("the proxy failed: the network is unreachable", None, None),
+        ],
+    )
+    def test_a_result_has_its_cause(self, store, message, written, read):
+        result = Result(reason=Reason.CONNECTION, message=message, cause=written, fetched_at=100.0)
+        store.commit(Batch([found(A)], [fetched(A, result=result)]))
+        assert row(store, A).result.cause is read
+        store.reopen({A: 0.0})
+        assert store.peek({HOST: 1}, ())[HOST][0].previous.cause is read
 
     def test_a_new_store_is_empty(self, store):
         assert store.counts() == Counts()

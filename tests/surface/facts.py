@@ -22,7 +22,7 @@ from tests.surface.sample_site import SITE, publish
 
 HERE = Path(__file__).parent
 _MADE_BY_USERS = ("Crawler", "Fetcher")
-_INTERNAL = ("Page.live", "Page.stored", "Report.head")  # for antcrawl's other modules, and in no manual
+_INTERNAL = ("Link.cause", "Page.live", "Page.stored", "Report.head")  # for antcrawl's other modules, and in no manual
 
 
 def _signature(name, function):

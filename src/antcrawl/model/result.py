@@ -59,6 +59,7 @@ class Cause(StrEnum):
     ROBOTS_OUTAGE = "robots-outage"  # robots.txt could not be read, which forbids its whole host for now
     ROBOTS_DELAY = "robots-delay"  # a Crawl-delay too long to wait
     NO_ROUTE = "no-route"  # the connection failed because this machine has no route to the host
+    OFFLINE = "offline"  # never stored: a report concludes that the whole run had no network
 
 
 class Novelty(StrEnum):

@@ -5,11 +5,10 @@ from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from antcrawl.model.result import SKIP_REASONS, Reason, Refusal, Result, Verdict
+from antcrawl.model.result import SKIP_REASONS, Cause, Reason, Refusal, Result, Verdict
 from antcrawl.policy.code_hosts import names_a_later_part, names_lines
 
 NO_ROUTE = "the network is unreachable"
-NO_NETWORK = "not checked: this machine seems to have no network"
 
 _WALLS = frozenset({401, 403, 407, 408, 451})
 _PARAMETER = re.compile(r"[\w.?-]+=")
@@ -19,6 +18,7 @@ class Judgement(NamedTuple):
     verdict: Verdict
     reason: Reason | None = None
     message: str = ""
+    cause: Cause | None = None  # set only where a report has to tell it apart
 
 
 GOOD = Judgement(Verdict.OK)

@@ -7,13 +7,14 @@ from functools import cached_property
 from antcrawl.config.rules import Rules
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.model.result import Reason, Result, Verdict
+from antcrawl.model.result import Cause, Reason, Result, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.policy.scope import Scope
-from antcrawl.policy.verdict import GOOD, NO_NETWORK, Judgement, describe_status, judge, judge_refusal
+from antcrawl.policy.verdict import GOOD, Judgement, describe_status, judge, judge_refusal
 from antcrawl.report.rules.offline import never_left_the_machine, was_offline
 from antcrawl.store.protocol import Part, Store
 
+_NO_NETWORK = "not checked: this machine seems to have no network"
 _NOT_REACHED = Judgement(Verdict.SKIPPED, Reason.LIMIT, "the run ended before it was requested")
 _LOOP = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, "the redirects go round in a loop")
 _ENDLESS = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects")
@@ -81,7 +82,7 @@ class Destinations:
             return Judgement(Verdict.OK, None, f"{describe_status(result.status)}, which is accepted")
         own_host = self._scope.owns(self._plan.host_key(end.last.url))
         if not own_host and never_left_the_machine(result) and self._offline:
-            return Judgement(Verdict.UNVERIFIED, result.reason, NO_NETWORK)
+            return Judgement(Verdict.UNVERIFIED, result.reason, _NO_NETWORK, Cause.OFFLINE)
         return judge(result, own_host)
 
     @cached_property

@@ -11,12 +11,12 @@ from antcrawl.model import need
 from antcrawl.model.errors import StoreError
 from antcrawl.model.links import unpack_links
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.result import Cause, Reason, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
-from antcrawl.policy.verdict import NO_NETWORK, Judgement, judge_refusal
+from antcrawl.policy.verdict import Judgement, judge_refusal
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Link, Report, Summary
@@ -89,11 +89,7 @@ class _Findings:
                 self._summary.complete = False
             if row.refusal and row.refusal.reason is Reason.TRAP:
                 self._traps[row.refusal.message] += 1
-            elif (
-                row.refusal
-                and row.refusal.reason is Reason.ROBOTS
-                and not row.refusal.message.startswith("robots.txt says")
-            ):
+            elif row.refusal and row.refusal.cause in (Cause.ROBOTS_OUTAGE, Cause.ROBOTS_DELAY):
                 self._robots_bans.add(f"{self._plan.host_key(row.url)}: {row.refusal.message}")
             elif (result := row.current) and result.is_page:
                 if row.needs & need.LINKS and not result.missing & need.LINKS:
@@ -105,7 +101,7 @@ class _Findings:
                     self._beside_start += self._scope.owns(host) and not self._scope.contains(row.url, host)
 
     def _judge(self, url: str, end: Destination) -> None:
-        verdict, reason, _ = end.judgement
+        verdict, reason, _, _ = end.judgement
         self._verdicts[verdict] += 1
         if verdict is Verdict.SKIPPED and reason:
             self._skips[reason.value] += 1
@@ -157,6 +153,7 @@ class _Findings:
             judgement.message,
             end.url if moved else None,
             broken_since=broken_since(result, self._plan) if judgement.reason else None,
+            cause=judgement.cause,
         )
 
     def _read_pages(self, pages: Iterable[Record]) -> None:
@@ -228,7 +225,7 @@ class _Findings:
         )
 
     def _notes(self) -> Iterator[str]:
-        if offline := sum(link.message == NO_NETWORK for link in self._listed.values()):
+        if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
             yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
         for trap, count in self._traps.most_common(10):
             yield f"trap: {trap} ({count:,} not requested)"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.result import Cause, Reason, Verdict
 from antcrawl.report.formats.registry import format_named
 
 JSON_VERSION = 1
@@ -45,6 +45,7 @@ class Link:
     sources: list[Source] = field(default_factory=list)
     broken_since: str | None = None  # ISO 8601, in UTC; known when a store saw it fail before this run
     baseline: Literal["new", "known", "fixed"] | None = None
+    cause: Cause | None = field(default=None, repr=False, compare=False)  # not public, and in no report
 
     @property
     def is_finding(self) -> bool:
@@ -53,6 +54,7 @@ class Link:
 
     def to_dict(self) -> dict[str, Any]:
         entry: dict[str, Any] = msgspec.to_builtins(self)
+        del entry["cause"]
         for name in ("broken_since", "baseline"):
             if entry[name] is None:
                 del entry[name]

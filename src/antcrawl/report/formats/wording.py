@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from antcrawl.model.result import Verdict
+from antcrawl.model.result import Cause, Verdict
 from antcrawl.model.text import plural, shorten
-from antcrawl.policy.verdict import NO_NETWORK
 from antcrawl.report.model import Link, Report, Source
+from antcrawl.report.rules.redirects import moved_permanently
 
 _SOURCES_SHOWN = 5
 _SKIP_ADVICE = {
@@ -27,7 +27,7 @@ def kind_of(link: Link) -> str:
 
 def was_offline(link: Link) -> bool:
     """With no network every outside link says the same, and one note counts them."""
-    return link.message == NO_NETWORK
+    return link.cause is Cause.OFFLINE
 
 
 def extent(report: Report) -> str:
@@ -65,7 +65,7 @@ def remarks(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def explanation(link: Link) -> Iterator[str]:
-    if link.redirected_to and not any(warning.message.endswith(link.redirected_to) for warning in link.warnings):
+    if link.redirected_to and moved_permanently(link.redirected_to) not in link.warnings:  # do not say it twice
         yield f"redirects to {link.redirected_to}"
     if link.message:
         yield link.message

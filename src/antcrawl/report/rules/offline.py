@@ -1,10 +1,9 @@
 """Tells a machine without a network from names that are dead, by the run's own results alone."""
 
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Reason, Result
+from antcrawl.model.result import Cause, Reason, Result
 from antcrawl.model.urls import LOCAL_HOST, hostname_of
 from antcrawl.policy.scope import Scope, domain_of
-from antcrawl.policy.verdict import NO_ROUTE
 from antcrawl.store.protocol import Store
 
 # Some systems say "no such host" for every name while offline. One or two such names are more likely just dead.
@@ -12,7 +11,7 @@ _DENIED_DOMAINS, _UNANSWERED_DOMAINS = 3, 2
 
 
 def never_left_the_machine(result: Result) -> bool:
-    return result.reason is Reason.DNS or (result.reason is Reason.CONNECTION and result.message == NO_ROUTE)
+    return result.reason is Reason.DNS or result.cause is Cause.NO_ROUTE
 
 
 def was_offline(store: Store, plan: Plan, scope: Scope) -> bool:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from antcrawl.model import links as kinds
-from antcrawl.model import need
 from antcrawl.model.links import Links, unpack_links, unpack_places
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
@@ -13,19 +12,13 @@ from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.model import LinkWarning
 from antcrawl.report.places import records_with_places
 from antcrawl.report.rules.orphans import find_orphans
+from antcrawl.report.rules.redirects import redirect_warnings
 from antcrawl.store.protocol import Store
 
 Warned = tuple[str, Destination, LinkWarning]
 
-_LONG_CHAIN = 4  # http to https to www to a language is three, and ordinary
 _EXPIRY_SECONDS = 14 * 86_400
 _MERELY_NAMING = ("a", "link")
-_PERMANENT = (301, 308)
-# Their URLs are the lasting ones, and redirecting is their job.
-_FORWARDERS = frozenset(
-    {"doi.org", "dx.doi.org", "hdl.handle.net", "purl.org", "w3id.org", "n2t.net", "aka.ms", "go.microsoft.com"}
-    | {"youtu.be", "discord.gg", "t.co", "bit.ly", "amzn.to"}
-)
 _SOFT_404 = LinkWarning("soft-404", "probably gone: the site gives the same answer for a URL that cannot exist")
 _ORPHAN = LinkWarning("orphan", "it is in the sitemap, but no page links to it")
 _MIXED = LinkWarning("mixed-content", "an https page loads it over http, which browsers block or upgrade")
@@ -57,7 +50,7 @@ class Warnings:
         if any(record.url in self._soft_404s for record in (*end.passed, end.last)):
             warnings.append(_SOFT_404)
         elif end.passed and not result.asks_password:
-            warnings += self._of_redirects(url, end)
+            warnings += redirect_warnings(url, end, self._plan)
         return [warning for warning in warnings if warning.code not in self._ignored]
 
     def by_host(self) -> list[Warned]:
@@ -90,19 +83,6 @@ class Warnings:
         for url, end in zip(rows, self._destinations.of(rows.values()), strict=True):
             yield url, end, _MIXED
 
-    def _of_redirects(self, url: str, end: Destination) -> Iterator[LinkWarning]:
-        if end.passed[0].needs & need.START or self._plan.mount_of(url) or host_of(url) in _FORWARDERS:
-            return
-        moved_to = url
-        for hop in end.passed:
-            if hop.result is None or hop.result.status not in _PERMANENT:
-                break  # what lies beyond a passing redirect is not the link's new address
-            moved_to = hop.result.location or moved_to
-        if not _is_respelling(url, moved_to):
-            yield LinkWarning("permanent-redirect", f"moved permanently to {moved_to}")
-        if len(end.passed) >= _LONG_CHAIN:
-            yield LinkWarning("long-redirect-chain", f"takes {len(end.passed)} redirects")
-
     def _note_expiry(self, url: str, end: Destination) -> None:
         for record in (*end.passed, end.last):
             result = record.result
@@ -113,9 +93,3 @@ class Warnings:
                     day = time.strftime("%Y-%m-%d", time.gmtime(expires))
                     warning = LinkWarning("certificate-expiry", f"the certificate of {host} expires on {day}")
                     self._expiring[host] = (url, end, warning)
-
-
-def _is_respelling(url: str, moved_to: str) -> bool:
-    """A slash at the end, or an added query, is not worth an edit."""
-    (path, _, query), (new_path, _, new_query) = url.partition("?"), moved_to.partition("#")[0].partition("?")
-    return path.rstrip("/") == new_path.rstrip("/") and query in new_query

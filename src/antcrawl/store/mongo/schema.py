@@ -14,7 +14,8 @@ from pymongo import IndexModel, ReturnDocument, UpdateOne
 
 from antcrawl.model import need
 from antcrawl.model.errors import StoreError
-from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.result import Refusal
+from antcrawl.store.causes import decode_refusal
 from antcrawl.store.mongo.connection import Connection, Document
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ def refusal_text(refusal: Refusal | None) -> str:
 
 def refusal_from(text: str) -> Refusal | None:
     reason, _, message = text.partition(" ")
-    return Refusal(Reason(reason), message) if text else None
+    return decode_refusal(reason, message) if text else None
 
 
 def has_bits(field: str, bits: object) -> Document:

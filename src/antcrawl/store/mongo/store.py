@@ -15,6 +15,7 @@ from antcrawl.model.result import Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
 from antcrawl.model.shards import Layout
 from antcrawl.model.task import Task
+from antcrawl.store.causes import decode_result
 from antcrawl.store.mongo import schema
 from antcrawl.store.mongo.commit import Commit
 from antcrawl.store.mongo.connection import Connection, Document
@@ -37,7 +38,6 @@ _SCAN_ROWS, _HOSTS_AT_ONCE = 500, 50
 _PEEK_SLACK = 16
 _TASK_FIELDS = ("want", "got", "depth", "hops", "lineage", "priority", "score", "sequence")
 _RECORD_FIELDS = ("url", "want", "got", "depth", "priority", "score", "refusal", "result", "sequence")
-_decode_result = msgspec.msgpack.Decoder(Result).decode
 
 
 @dataclass
@@ -268,7 +268,7 @@ def _tally(key: str, limit: int) -> list[Document]:
 
 
 def _result(row: Document) -> Result | None:
-    return _decode_result(row["result"]) if "result" in row else None
+    return decode_result(row["result"]) if "result" in row else None
 
 
 def _task(row: Document) -> Task:

@@ -12,9 +12,10 @@ import msgspec
 from antcrawl.model import need
 from antcrawl.model.body import Body
 from antcrawl.model.errors import StoreError
-from antcrawl.model.result import Reason, Refusal, Result
+from antcrawl.model.result import Refusal
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
 from antcrawl.model.task import Task
+from antcrawl.store.causes import decode_refusal, decode_result
 from antcrawl.store.protocol import Part
 from antcrawl.store.sqlite import file as sqlite_file
 from antcrawl.store.sqlite.descriptors import Descriptor
@@ -24,7 +25,6 @@ from antcrawl.store.sqlite.writer_lock import WriterLock
 _SCAN_ROWS = 500
 _LOOKUP_ROWS = 900
 _encode = msgspec.msgpack.Encoder().encode
-_decode_result = msgspec.msgpack.Decoder(Result).decode
 
 _DISCOVER = f"""
 INSERT INTO urls (url, host, want, depth, hops, lineage, priority, score, refusal, refusal_message)
@@ -175,7 +175,7 @@ class SqliteStore:
                             break
                 cursor.close()
         for row_id, result in self._read_among("SELECT id, result FROM results WHERE id IN", revisits):
-            revisits[row_id].previous = _decode_result(result)
+            revisits[row_id].previous = decode_result(result)
         return found
 
     def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
@@ -277,7 +277,7 @@ def _select(parts: Collection[Part]) -> str:
 
 def _record(row: Any) -> Record:
     _, url, needs, done, depth, priority, score, refusal, message, result, links, places, anchors = row
-    refused = refusal and Refusal(Reason(refusal), message)
+    refused = refusal and decode_refusal(refusal, message)
     return Record(
-        url, needs, done, depth, priority, score, refused, result and _decode_result(result), links, places, anchors
+        url, needs, done, depth, priority, score, refused, result and decode_result(result), links, places, anchors
     )

@@ -108,7 +108,7 @@ class _Builder:
             self._db.executemany(_ADD_LINK, [self._link_row(next(link_ids), link) for link in links])
 
     def _plain_link(self, row: Record, end: Destination) -> Link:
-        verdict, reason, message = end.judgement
+        verdict, reason, message, _ = end.judgement
         result = end.last.current
         status = result.status if result and not self._plan.mount_of(end.url) else None
         return Link(row.url, verdict, reason, status, message, end.url if end.url != row.url else None)

@@ -93,7 +93,7 @@ def _follow(store: Store, plan: Plan, link: str) -> Destination | None:
 
 
 def _unindexed(url: str, end: Destination) -> Data:
-    verdict, reason, message = end.judgement
+    verdict, reason, message, _ = end.judgement
     result = end.last.current
     judged: Data = {"kind": verdict, "verdict": verdict, "reason": reason, "message": message, "warnings": []}
     return {"url": url, **judged, "status": result and result.status, "pages": 0}
