@@ -4,6 +4,7 @@ import heapq
 import itertools
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,6 +79,61 @@ def test_slow_outside_hosts_leave_slots_for_the_site():
     outside = {f"o{n}": (2, 2, 0, 100, False) for n in range(20)}
     log = simulate(outside | {"site": (100, 8, 0.25, 0.125, True)}, concurrency=8)
     assert max(end for task, _, end in log if task.host == "site") < 50
+
+
+SIDE = 1 << 40  # the priority of a side request
+
+
+def open_frontier(**rows):
+    """Each keyword is a host, and gives the priority of its one stored row."""
+    frontier = Frontier(8, lambda name: (HostThrottle(8), name != "outside"))
+    for name, priority in rows.items():
+        frontier.refill(name, [Task(f"{name}/row", name, 1, priority=priority)], 2, 0.0)
+    return frontier
+
+
+def drain(frontier, now, urgent_only=False):
+    return [task.url for task in iter(lambda: frontier.pop(now, urgent_only), None)]
+
+
+@pytest.mark.parametrize("host", ["site", "outside"])
+def test_back_pressure_finds_urgent_work_while_another_host_ranks_first(host):
+    frontier = open_frontier(best=5, **{host: 0})
+    for url, priority in [("retry", 0), ("side 1", SIDE), ("side 2", SIDE)]:
+        frontier.push(Task(url, host, 1, priority=priority), 0.0)
+    assert drain(frontier, 0.0, urgent_only=True) == ["side 1", "side 2", "retry"]
+    assert drain(frontier, 0.0) == ["best/row", f"{host}/row"]
+
+
+def test_back_pressure_respects_delays_and_pauses():
+    frontier = open_frontier(best=5)
+    frontier.host("paused").throttle.pause_until(2.0)
+    frontier.push(Task("side", "paused", 1, priority=SIDE), 0.0)
+    frontier.push(Task("retry", "site", 1), 0.0, wait=1.0)
+    assert (drain(frontier, 0.0, urgent_only=True), frontier.next_wake()) == ([], 1.0)
+    assert (drain(frontier, 1.0, urgent_only=True), frontier.next_wake()) == (["retry"], 2.0)
+    assert drain(frontier, 2.0, urgent_only=True) == ["side"]
+
+
+@given(st.lists(st.sampled_from([0, 3, SIDE]), max_size=8), st.booleans())
+def test_side_requests_go_first_and_in_the_order_they_came(priorities, urgent_only):
+    frontier = open_frontier()
+    for number, priority in enumerate(priorities):
+        frontier.push(Task(str(number), "site", 1, priority=priority), 0.0)
+    sides = [str(number) for number, priority in enumerate(priorities) if priority == SIDE]
+    order = drain(frontier, 0.0, urgent_only)
+    assert (order[: len(sides)], len(order)) == (sides, len(priorities))
+
+
+def test_only_idle_hosts_are_forgotten():
+    frontier = open_frontier(queued=0, held=9)
+    frontier.release(frontier.pop(0.0), 0.0)
+    frontier.host("paused").throttle.pause_until(9.0)
+    frontier.add_backlog("stored", 1)
+    for number in range(3000):
+        frontier.host(f"idle{number}")
+    frontier.forget_idle_hosts(1.0)
+    assert set(frontier.hosts) == {"queued", "held", "paused", "stored"}
 
 
 def answer(throttle, times, status=200, latency=0.05):

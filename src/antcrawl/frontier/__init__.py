@@ -1,1 +1,1 @@
-"""Who may go next. Time is an argument."""
+"""Which request goes next, and when: host queues and throttles. No I/O; the time is passed in."""

@@ -1,18 +1,19 @@
-"""A small window on the store's queue, and the choice of who goes next.
+"""An in-memory window on the store's pending URLs, and the choice of which goes next.
 
-Politeness says which hosts may go: a sleeping host waits in a heap by time. Rank picks among the rest: priority
-first, then the host with the fewest requests in flight (so a slow host cannot gather every slot), then the order's
-score. Outside hosts together never take the last quarter of the slots.
+Among the hosts whose throttles allow a request, the highest priority goes first, then the host with the fewest
+requests in flight (so a slow host cannot gather every slot), then the order's score. Outside hosts together never take
+the last quarter of the slots.
 
 A task is *held* from `pop` until `forget`. Refills skip held URLs, so the store needs no mark on them.
 """
 
-import heapq
-import itertools
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from heapq import heappop
+from typing import NamedTuple
 
+from antcrawl.frontier.host_queues import HostQueue, HostQueues, ReadyHeap
 from antcrawl.frontier.throttle import HostThrottle
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST
@@ -20,33 +21,35 @@ from antcrawl.model.urls import LOCAL_HOST
 MAX_HOSTS = 20_000  # in the window; the others wait in the store
 _WINDOW_TASKS = 20_000
 _MAX_HELD_BY_HOST = 2_000
-_TIDY_ABOVE_HOSTS, _TIDY_SECONDS = 2_000, 5.0
+_FORGET_ABOVE_HOSTS, _FORGET_EVERY_SECONDS = 2_000, 5.0
 
 
-class Host:
-    __slots__ = ("backlog", "closed", "held", "name", "on_site", "queue", "stamp", "throttle", "urgent")
+class Host(HostQueue):
+    __slots__ = ("backlog", "closed", "held", "name", "on_site", "queue", "urgent")
 
     def __init__(self, name: str, throttle: HostThrottle, on_site: bool) -> None:
+        super().__init__(throttle)
         self.name = name
-        self.throttle = throttle
         self.on_site = on_site
         self.queue: deque[Task] = deque()  # the best of its pending rows
-        self.urgent: deque[Task] = deque()  # retries, redirect hops and robots.txt
+        self.urgent: deque[Task] = deque()  # side requests, retries and redirect hops, by priority and then age
         self.backlog = 0  # about how many more rows the store has
         self.held = 0
         self.closed = False  # takes nothing new from the store
-        self.stamp = 0  # heap entries with another stamp are stale
+
+    def has_work(self) -> bool:
+        return bool(self.queue or self.urgent)
 
 
 class Sharing(NamedTuple):
-    """The say that a cluster has in one worker's frontier."""
+    """Callbacks by which a cluster limits what one worker's frontier hands out."""
 
     owns: Callable[[Task], bool]
     admits: Callable[[Task, float], bool]  # while it refuses the next task, nothing goes
     lacks_slots: Callable[[Host], None]  # a host has work, and its leased slots are all in use
 
 
-class Frontier:
+class Frontier(HostQueues[Host, Task]):
     def __init__(
         self,
         concurrency: int,
@@ -54,8 +57,8 @@ class Frontier:
         largest_first: bool = False,
         sharing: Sharing | None = None,
     ) -> None:
-        """`describe` gives a new host's pace, and whether it is on the site."""
-        self.hosts: dict[str, Host] = {}
+        """`describe` gives a new host's throttle, and whether it is on the site."""
+        super().__init__()
         self.held: set[str] = set()
         self.active = 0
         self.overflowed = False  # the store has hosts that the window had no room for
@@ -65,12 +68,11 @@ class Frontier:
         self._largest_first = largest_first
         self._outside_active = 0
         self._outside_slots = concurrency - concurrency // 4
-        self._ready: dict[bool, list[tuple[Any, int, Host]]] = {True: [], False: []}  # by `on_site`
-        self._sleeping: list[tuple[float, int, Host]] = []
-        self._waiting: list[tuple[float, int, Task]] = []
-        self._hungry: dict[str, Host] = {}
-        self._next_tidy = 0.0
-        self._stamps = itertools.count(1)
+        # A ready host is in one heap: of the urgent ones if it has urgent tasks. Each pair is indexed by `on_site`.
+        self._ready_urgent: tuple[ReadyHeap[Host], ...] = ([], [])
+        self._ready_plain: tuple[ReadyHeap[Host], ...] = ([], [])
+        self._running_low: dict[str, Host] = {}  # hosts that need a refill
+        self._forget_at = 0.0
 
     def host(self, name: str) -> Host:
         host = self.hosts.get(name)
@@ -91,18 +93,18 @@ class Frontier:
         host = self.host(name)
         host.backlog += count
         if reorder or len(host.queue) <= host.throttle.slots:
-            self._hungry[name] = host
+            self._running_low[name] = host
         return True
 
     def refill_sizes(self, lookahead: int) -> dict[str, int]:
         """How many rows to load for each host that is running low. `lookahead` is in multiples of its slots."""
-        if not self._hungry:
+        if not self._running_low:
             return {}
         share = max(2, _WINDOW_TASKS // len(self.hosts))
         wanted = {}
-        for name, host in list(self._hungry.items()):
+        for name, host in list(self._running_low.items()):
             if host.held < _MAX_HELD_BY_HOST:
-                del self._hungry[name]
+                del self._running_low[name]
                 if not host.closed:
                     slots = max(1, min(host.throttle.ceiling, self._concurrency))
                     wanted[name] = min(slots * lookahead + 1, max(share, slots + 1 if share > 8 else 0))
@@ -116,7 +118,7 @@ class Frontier:
         host.queue = deque(task for task in owned if task.url not in self.held and not host.closed)
         host.backlog = max(1, known - len(tasks)) if len(tasks) >= asked else 0
         if host.backlog and not host.queue:
-            self._hungry[name] = host
+            self._running_low[name] = host
         self.schedule(host, now)
 
     def close(self, host: Host, now: float) -> None:
@@ -132,31 +134,30 @@ class Frontier:
         for host in self.hosts.values():
             if host.queue and not all(map(self.sharing.owns, host.queue)):
                 host.queue = deque(filter(self.sharing.owns, host.queue))
-                self._hungry[host.name] = host
+                self._running_low[host.name] = host
                 self.schedule(host, now)
 
     def push(self, task: Task, now: float, wait: float = 0.0) -> None:
-        """Queue a task that is already held, or is no row at all, ahead of the host's others."""
+        """Queue a retry, a redirect hop or a side request, ahead of the host's stored rows.
+
+        Side requests have the highest priority, so they go before the other two, and in the order of their arrival.
+        """
         if wait:
-            heapq.heappush(self._waiting, (now + wait, next(self._stamps), task))
+            self._delay(next(self._stamps), task, now + wait)
         else:
             host = self.host(task.host)
-            if host.urgent and task.priority > host.urgent[0].priority:
-                host.urgent.appendleft(task)
-            else:
-                host.urgent.append(task)
+            insort(host.urgent, task, key=lambda queued: -queued.priority)
             self.schedule(host, now)
 
     def pop(self, now: float, urgent_only: bool = False) -> Task | None:
-        """The next task that may go. It has a slot until `release`."""
+        """The next task that may go. It has a slot until `release`. With `urgent_only`, only what `push` queued."""
         if self.active >= self._concurrency:
             return None
         self._wake(now)
-        host = self._best_host()
+        host = self._pop_best_host(now, urgent_only)
         if host is None:
             return None
-        refused = self.sharing and not self.sharing.admits((host.urgent or host.queue)[0], now)
-        if refused or (urgent_only and not host.urgent):
+        if self.sharing and not self.sharing.admits((host.urgent or host.queue)[0], now):
             self.schedule(host, now)
             return None
         if host.urgent:
@@ -166,7 +167,7 @@ class Frontier:
             self.held.add(task.url)
             host.held += 1
             if host.backlog and len(host.queue) <= host.throttle.slots:
-                self._hungry[host.name] = host
+                self._running_low[host.name] = host
         host.throttle.active += 1
         self.active += 1
         self._outside_active += not host.on_site
@@ -185,7 +186,7 @@ class Frontier:
         self.schedule(host, now)
 
     def forget(self, tasks: Iterable[Task]) -> None:
-        """These tasks, as `pop` first gave them, are durable or given back."""
+        """Stop holding tasks that were committed or left pending. Pass each as `pop` first returned it."""
         for task in tasks:
             self.held.discard(task.url)
             self.hosts[task.host].held -= 1
@@ -199,32 +200,25 @@ class Frontier:
             self.schedule(host, now)
 
     def discard_queued(self, done: Iterable[Task]) -> None:
+        """Remove queued rows for URLs that were fetched meanwhile, as the hops of a redirect."""
         for task in done:
             host = self.hosts.get(task.host)
             if host and any(queued.url == task.url for queued in host.queue):
                 host.queue = deque(queued for queued in host.queue if queued.url != task.url)
-                self._hungry[host.name] = host
+                self._running_low[host.name] = host
                 self.schedule(host, 0.0)
 
     def forget_idle_hosts(self, now: float, force: bool = False) -> bool:
-        """Does so every few seconds, unless forced. True if there is room again for hosts that were turned away."""
-        if len(self.hosts) < _TIDY_ABOVE_HOSTS or (now < self._next_tidy and not force):
+        """Acts only every few seconds, unless forced. Returns whether hosts that overflowed would now fit."""
+        if len(self.hosts) < _FORGET_ABOVE_HOSTS or (now < self._forget_at and not force):
             return False
-        self._next_tidy = now + _TIDY_SECONDS
-        for name, host in list(self.hosts.items()):
-            busy = (
-                host.held or host.queue or host.urgent or host.backlog or host.throttle.active or name in self._hungry
-            )
-            if not busy and not host.throttle.share and host.throttle.ready_at <= now:
-                del self.hosts[name]
+        self._forget_at = now + _FORGET_EVERY_SECONDS
+        self._forget_idle(now)
         return self.overflowed and len(self.hosts) < MAX_HOSTS // 2
-
-    def next_wake(self) -> float | None:
-        return min((heap[0][0] for heap in (self._sleeping, self._waiting) if heap), default=None)
 
     @property
     def wants_refill(self) -> bool:
-        return any(host.held < _MAX_HELD_BY_HOST for host in self._hungry.values())
+        return any(host.held < _MAX_HELD_BY_HOST for host in self._running_low.values())
 
     @property
     def queued(self) -> int:
@@ -232,45 +226,32 @@ class Frontier:
 
     @property
     def is_empty(self) -> bool:
-        if self.held or self.active or self._waiting or self._hungry:
+        if self.held or self.active or self._delayed or self._running_low:
             return False
         return not any(host.queue or host.urgent for host in self.hosts.values())
 
-    def schedule(self, host: Host, now: float) -> None:
-        """Put a host in the heap where it now belongs. Call it after changing a host's pace."""
-        host.stamp = next(self._stamps)
-        throttle = host.throttle
-        if not (host.urgent or host.queue):
-            return
-        if throttle.active >= throttle.slots:
-            if self.sharing and throttle.slots < throttle.effective_limit:
-                self.sharing.lacks_slots(host)
-            return
-        if throttle.ready_at > now:
-            heapq.heappush(self._sleeping, (throttle.ready_at, host.stamp, host))
-            return
+    def _on_ready(self, host: Host) -> None:
         task = (host.urgent or host.queue)[0]
-        size = -(host.backlog + len(host.queue)) if self._largest_first else throttle.active
-        heap = self._ready[host.on_site]
-        heapq.heappush(heap, ((-task.priority, size, -task.score, task.sequence), host.stamp, host))
-        if len(heap) > 2 * len(self.hosts) + 100:
-            heap[:] = [entry for entry in heap if entry[1] == entry[2].stamp]
-            heapq.heapify(heap)
+        size = -(host.backlog + len(host.queue)) if self._largest_first else host.throttle.active
+        heap = (self._ready_urgent if host.urgent else self._ready_plain)[host.on_site]
+        self._push_ready(heap, (-task.priority, size, -task.score, task.sequence), host)
 
-    def _wake(self, now: float) -> None:
-        while self._waiting and self._waiting[0][0] <= now:
-            self.push(heapq.heappop(self._waiting)[2], now)
-        while self._sleeping and self._sleeping[0][0] <= now:
-            _, stamp, host = heapq.heappop(self._sleeping)
-            if stamp == host.stamp:
-                self.schedule(host, now)
+    def _on_due(self, item: Task, now: float) -> None:
+        self.push(item, now)
 
-    def _best_host(self) -> Host | None:
+    def _on_full(self, host: Host) -> None:
+        if self.sharing and host.throttle.slots < host.throttle.effective_limit:
+            self.sharing.lacks_slots(host)
+
+    def _is_needed(self, host: Host) -> bool:
+        return bool(host.held or host.queue or host.urgent or host.backlog or host.name in self._running_low)
+
+    def _pop_best_host(self, now: float, urgent_only: bool) -> Host | None:
+        heaps = self._ready_urgent if urgent_only else self._ready_urgent + self._ready_plain
+        if self._outside_active >= self._outside_slots:
+            heaps = heaps[1::2]  # those of hosts on the site
         best = None
-        for on_site, heap in self._ready.items():
-            while heap and heap[0][1] != heap[0][2].stamp:
-                heapq.heappop(heap)
-            allowed = on_site or self._outside_active < self._outside_slots
-            if heap and allowed and (best is None or heap[0] < best[0]):
+        for heap in heaps:
+            if heap and self._first_ready(heap, now) and (best is None or heap[0] < best[0]):
                 best = heap
-        return heapq.heappop(best)[2] if best else None
+        return heappop(best)[2] if best else None

@@ -1,4 +1,4 @@
-"""How hard one host may be pressed: all of a host's politeness, with time as an argument.
+"""How many requests one host gets at once, and how long it rests between them. The time is passed in.
 
 The limit halves on 429 or 503, drops by one while latency is well above its usual level, and climbs back by one for
 each window of good answers. A delay is counted from the end of one request to the start of the next, with one slot.
@@ -33,19 +33,22 @@ class HostThrottle:
         self.finished = 0
         self.share: int | None = None  # in a cluster, how many of the host's slots this worker has leased
         self.ready_at = 0.0
-        self._gap = 0.0  # our own delay, once one slot is still too much
+        self._gap = 0.0  # a delay that we add when the host answers 429 even to one request at a time
         self._latency = 0.0
         self._usual: float | None = None
         self._since_change = 0
 
     @property
     def slots(self) -> int:
-        return self.effective_limit if self.share is None else min(self.share, self.effective_limit)
+        """How many requests this worker may have in flight. Read several times a request, so it avoids `min`."""
+        limit = self.effective_limit
+        return limit if self.share is None or limit < self.share else self.share
 
     @property
     def effective_limit(self) -> int:
         """How many requests the host takes at once, from all workers together."""
-        return min(self.ceiling, 1 if self.delay or self._gap else self.limit)
+        limit = 1 if self.delay or self._gap else self.limit
+        return limit if limit < self.ceiling else self.ceiling
 
     @property
     def backing_off(self) -> bool:
