@@ -11,6 +11,7 @@ from antcrawl.store.sqlite.writer_lock import WriterLock, is_held
 
 APPLICATION_ID = 0x616E7463  # "antc"
 FORMAT_VERSION = 1
+OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
 PENDING = "want & 1 AND want & ~got"
 
 # MIGRATIONS[n] is the script that takes format n to n + 1.
@@ -43,6 +44,16 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 # Larger pages than a kept file has: here speed counts, and size does not.
 _TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -24000;"
+
+
+def check_library() -> None:
+    """Without this, an old SQLite would fail at the first commit, with a syntax error."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        oldest = ".".join(map(str, OLDEST_SQLITE[:2]))
+        raise StoreError(
+            f"this Python uses SQLite {sqlite3.sqlite_version}, and antcrawl needs {oldest} or newer;"
+            " use a Python with a newer one, such as those from uv or conda"
+        )
 
 
 def connect_temporary() -> sqlite3.Connection:

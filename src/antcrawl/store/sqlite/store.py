@@ -23,27 +23,33 @@ from antcrawl.store.sqlite.file import PENDING
 from antcrawl.store.sqlite.writer_lock import WriterLock
 
 _SCAN_ROWS = 500
-_LOOKUP_ROWS = 900
+_LOOKUP_ROWS = 900  # SQLite before 3.32 takes at most 999 placeholders
 _encode = msgspec.msgpack.Encoder().encode
 
+# The SQL keeps to SQLite 3.24, so it has CASE for iif() and FILTER. Placeholders are bare, because Python 3.12.0 to
+# 3.12.3 warn of numbered ones, and named ones are slower to bind.
+_KEPT_ONCE_NEEDED = ", ".join(
+    f"{column} = CASE WHEN want & 1 THEN {column} ELSE excluded.{column} END"
+    for column in ("host", "lineage", "score", "refusal", "refusal_message")
+)
 _DISCOVER = f"""
 INSERT INTO urls (url, host, want, depth, hops, lineage, priority, score, refusal, refusal_message)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (url) DO UPDATE SET
-    want = want | ?3, depth = min(depth, ?4), hops = min(hops, ?5),
-    got = iif(?11 AND ?4 < depth, got & ~{need.ENTER}, got),
-    priority = iif(want & 1, max(priority, ?7), ?7),
-    host = iif(want & 1, host, ?2), lineage = iif(want & 1, lineage, ?6), score = iif(want & 1, score, ?8),
-    refusal = iif(want & 1, refusal, ?9), refusal_message = iif(want & 1, refusal_message, ?10)
+    want = want | excluded.want, depth = min(depth, excluded.depth), hops = min(hops, excluded.hops),
+    got = CASE WHEN ? AND excluded.depth < depth THEN got & ~{need.ENTER} ELSE got END,
+    priority = CASE WHEN want & 1 THEN max(priority, excluded.priority) ELSE excluded.priority END,
+    {_KEPT_ONCE_NEEDED}
 """
 _FINISH = f"""
-UPDATE urls SET got = iif(?6 AND depth < ?3, ?2 & ~{need.ENTER}, ?2), refusal = ?4, refusal_message = ?5,
-    fetched_at = coalesce(?7, fetched_at)
-WHERE url = ?1
+UPDATE urls SET got = ? & ~(CASE WHEN ? AND depth < ? THEN {need.ENTER} ELSE 0 END),
+    refusal = ?, refusal_message = ?, fetched_at = coalesce(?, fetched_at)
+WHERE url = ?
 """
-_SAVE = "INSERT OR REPLACE INTO results SELECT id, ?2, ?3, ?4, ?5 FROM urls WHERE url = ?1"
+_SAVE = "INSERT OR REPLACE INTO results SELECT id, ?, ?, ?, ? FROM urls WHERE url = ?"
 _SAVE_RESULT_ONLY = """
-INSERT INTO results (id, result) SELECT id, ?2 FROM urls WHERE url = ?1 ON CONFLICT (id) DO UPDATE SET result = ?2
+INSERT INTO results (id, result) SELECT id, ? FROM urls WHERE url = ?
+ON CONFLICT (id) DO UPDATE SET result = excluded.result
 """
 _BACKLOG = f"SELECT host, count(*) FROM urls INDEXED BY queue WHERE {PENDING} GROUP BY host LIMIT ?"
 _PEEK = f"""
@@ -57,6 +63,7 @@ class SqliteStore:
 
     def __init__(self, path: Path | None, writing: bool = True, create: bool = True) -> None:
         """With no path, the store is temporary."""
+        sqlite_file.check_library()
         self.label = str(path or "the temporary store")
         with ExitStack() as cleanup:
             if path is None:
@@ -85,7 +92,7 @@ class SqliteStore:
         return json.loads(rows[0][0]) if rows else None
 
     def get_values(self, prefix: str) -> dict[str, Any]:
-        rows = self._read("SELECT key, value FROM state WHERE substr(key, 1, length(?1)) = ?1", prefix)
+        rows = self._read("SELECT key, value FROM state WHERE substr(key, 1, length(?)) = ?", prefix, prefix)
         return {key: json.loads(value) for key, value in rows}
 
     def set_value(self, key: str, value: Any) -> None:
@@ -124,7 +131,7 @@ class SqliteStore:
             db.executemany(
                 _FINISH,
                 [
-                    (o.url, o.done, o.depth, *_columns(o.refusal), matters, o.fetched and o.fetched.result.fetched_at)
+                    (o.done, matters, o.depth, *_columns(o.refusal), o.fetched and o.fetched.result.fetched_at, o.url)
                     for o in batch.outcomes
                 ],
             )
@@ -133,9 +140,10 @@ class SqliteStore:
             for template in batch.templates:
                 self._save_body(template)
             if batch.credits:
-                db.executemany("UPDATE urls SET score = score + ?2 WHERE url = ?1", batch.credits.items())
+                credits = zip(batch.credits.values(), batch.credits, strict=True)
+                db.executemany("UPDATE urls SET score = score + ? WHERE url = ?", credits)
             if batch.fingerprints:
-                insert = "INSERT OR REPLACE INTO fingerprints SELECT ?1, id, ?2 FROM urls WHERE url = ?3"
+                insert = "INSERT OR REPLACE INTO fingerprints SELECT ?, id, ? FROM urls WHERE url = ?"
                 db.executemany(insert, batch.fingerprints)
             for key, value in batch.values.items():
                 db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
@@ -145,9 +153,9 @@ class SqliteStore:
         if fetched is None:
             return
         if fetched.unchanged:
-            self._db.execute(_SAVE_RESULT_ONLY, (outcome.url, _encode(fetched.result)))
+            self._db.execute(_SAVE_RESULT_ONLY, (_encode(fetched.result), outcome.url))
             return
-        self._db.execute(_SAVE, (outcome.url, _encode(fetched.result), fetched.links, fetched.anchors, fetched.places))
+        self._db.execute(_SAVE, (_encode(fetched.result), fetched.links, fetched.anchors, fetched.places, outcome.url))
         if fetched.body:
             self._save_body(fetched.body)
 
@@ -183,8 +191,8 @@ class SqliteStore:
 
     def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
         # Short reads, so that a slow reader never keeps a running crawl from folding its log back.
-        recent = "?2 IS NULL" if fetched_since is None else "fetched_at >= ?2"
-        query = f"{_select(parts)} WHERE id > ?1 AND {recent} ORDER BY id LIMIT {_SCAN_ROWS}"
+        recent = "? IS NULL" if fetched_since is None else "fetched_at >= ?"
+        query = f"{_select(parts)} WHERE id > ? AND {recent} ORDER BY id LIMIT {_SCAN_ROWS}"
         last = 0
         while rows := self._read(query, last, fetched_since):
             last = rows[-1][0]
@@ -205,14 +213,15 @@ class SqliteStore:
 
     def counts(self) -> Counts:
         fetched = "want & got & 1 AND refusal IS NULL"
-        totals = (fetched, f"{fetched} AND want & {need.LINKS}", PENDING, "refusal IS NOT NULL")
-        return Counts(*self._read(f"SELECT {', '.join(f'count(*) FILTER (WHERE {t})' for t in totals)} FROM urls")[0])
+        totals = (fetched, f"{fetched} AND want & {need.LINKS}", PENDING)
+        columns = ", ".join(f"count(CASE WHEN {condition} THEN 1 END)" for condition in totals)
+        return Counts(*self._read(f"SELECT {columns}, count(refusal) FROM urls")[0])
 
     def restart(self, keep_visits: bool) -> None:
         with self._transaction() as db:
             db.execute(
-                f"UPDATE urls SET want = 0, got = iif(? AND refusal IS NULL, got & 1, 0), depth = {UNREACHED},"
-                f" hops = {UNREACHED}, refusal = NULL, refusal_message = NULL",
+                "UPDATE urls SET want = 0, got = CASE WHEN ? AND refusal IS NULL THEN got & 1 ELSE 0 END,"
+                f" depth = {UNREACHED}, hops = {UNREACHED}, refusal = NULL, refusal_message = NULL",
                 (keep_visits,),
             )
             db.execute("DELETE FROM roots")
@@ -220,14 +229,14 @@ class SqliteStore:
     def reopen(self, scores: Mapping[str, float]) -> None:
         with self._transaction() as db:
             db.executemany(
-                "UPDATE urls SET got = 0, score = ?2, refusal = NULL, refusal_message = NULL"
-                " WHERE url = ?1 AND want & 1",
-                scores.items(),
+                "UPDATE urls SET got = 0, score = ?, refusal = NULL, refusal_message = NULL WHERE url = ? AND want & 1",
+                zip(scores.values(), scores, strict=True),
             )
 
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         with self._transaction() as db:
-            db.executemany("UPDATE urls SET priority = ?2, score = ?3 WHERE url = ?1", ranks)
+            rows = ((priority, score, url) for url, priority, score in ranks)
+            db.executemany("UPDATE urls SET priority = ?, score = ? WHERE url = ?", rows)
 
     def close(self) -> None:
         self._cleanup.close()
