@@ -15,6 +15,7 @@ from pathlib import Path
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100
+_F_OFD_SETLK = 37  # Linux's number; `fcntl` lacks the name in a Python built on an old glibc, as conda's are
 _SHARED_LOCK_RANGE = (0x40000002, 510)  # the bytes that every SQLite connection read-locks
 
 
@@ -58,7 +59,7 @@ class Descriptor:
 
             lock = struct.pack("hhqqi4x", fcntl.F_RDLCK if guarded else fcntl.F_UNLCK, 0, *_SHARED_LOCK_RANGE, 0)
             with contextlib.suppress(OSError):  # a file system without locks
-                fcntl.fcntl(self._number, fcntl.F_OFD_SETLK, lock)
+                fcntl.fcntl(self._number, _F_OFD_SETLK, lock)
 
     def close(self) -> None:
         with _mutex:
