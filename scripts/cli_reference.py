@@ -24,6 +24,10 @@ Every command takes `-q` (no progress and no notes), `-v` (say more), `--config 
 | 2 | The job could not be done, and one line on standard error says why. |
 | 3 | `check` found nothing broken, but was cut short. |
 | 130 | Interrupted; what was done is kept. |
+| 141 | The reader of standard output left early, as `head` does. |
+
+A closed standard output or error (`>&-`, `2>&-`) acts as `/dev/null`, so the exit code keeps its meaning. Reading `-`
+from a closed standard input is an error.
 """
 
 

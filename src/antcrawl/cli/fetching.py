@@ -11,6 +11,7 @@ from antcrawl.cli.console import Console
 from antcrawl.cli.fetch_display import Bars, BodyPrinter, describe_status, event_line, print_head
 from antcrawl.cli.fetch_input import job_keywords, urls_of
 from antcrawl.cli.output import Output, note
+from antcrawl.cli.streams import output_failure
 from antcrawl.config.settings import Settings
 from antcrawl.fetcher.fetcher import Fetcher
 from antcrawl.fetcher.job import JobEvent
@@ -43,7 +44,7 @@ async def fetch_all(arguments: argparse.Namespace, options: dict[str, Any]) -> i
                     printer.job = fetcher.submit(url, to=printer, context=printer, **keywords)
                     await printer.job
     if reporter.fault:
-        _raise_output_fault(reporter.fault)
+        raise reporter.fault if isinstance(reporter.fault, BrokenPipeError) else output_failure(reporter.fault)
     if reporter.interrupted and to is not None and reporter.chatty:
         note("interrupted; the same command with --continue goes on where the server allows it")
     return 130 if reporter.interrupted else int(reporter.any_failed)
@@ -62,13 +63,6 @@ def _destination(arguments: argparse.Namespace) -> str | None:
     if not os.access(folder, os.W_OK):
         raise UsageError(f"cannot write in {folder}: Permission denied")
     return os.path.join(folder, "")
-
-
-def _raise_output_fault(fault: OSError) -> None:
-    if isinstance(fault, BrokenPipeError):
-        raise fault
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the exit does not try to flush it again
-    raise UsageError(f"cannot write the output: {fault.strerror}")
 
 
 class _Reporter:

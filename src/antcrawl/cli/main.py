@@ -1,34 +1,35 @@
 """The entry point: picks the command, and turns every expected failure into one line and an exit code."""
 
 import gc
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from antcrawl.cli.layers import read_options
+from antcrawl.cli.output import note
 from antcrawl.cli.parser import COMMANDS, command_module, top_parser
+from antcrawl.cli.streams import discard, output_failure, replace_closed_streams
 from antcrawl.config.options import nearest_hint
 from antcrawl.model.errors import AntcrawlError, UsageError
-from antcrawl.model.text import printable
 from antcrawl.model.urls import mask_password
 
 
 def main(words: Sequence[str]) -> int:
+    replace_closed_streams()
     try:
         if not words or words[0] not in COMMANDS:
             return _without_command(list(words))
         command = words[0]
         arguments, options = read_options(command, list(words[1:]))
         exit_code: int = command_module(command).run(arguments, options)
-        sys.stdout.flush()
+        _flush_output()
     except AntcrawlError as error:
-        print(f"antcrawl: {printable(mask_password(str(error)))}", file=sys.stderr)
+        note(mask_password(str(error)))
         return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         return 141
     except Exception:
         sys.excepthook(*sys.exc_info())
@@ -40,6 +41,15 @@ def run() -> NoReturn:
     exit_code = main(sys.argv[1:])
     gc.freeze()  # the collections that Python runs on its way out would only delay the exit
     sys.exit(exit_code)
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise output_failure(error) from None
 
 
 def _without_command(words: list[str]) -> int:

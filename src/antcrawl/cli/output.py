@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from antcrawl.cli.streams import discard, output_failure
 from antcrawl.model.errors import UsageError
 from antcrawl.model.text import printable
 from antcrawl.store.sqlite.descriptors import is_database
@@ -18,7 +19,10 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def note(text: str) -> None:
-    print(f"antcrawl: {printable(text)}", file=sys.stderr)
+    try:
+        print(f"antcrawl: {printable(text)}", file=sys.stderr)
+    except OSError:  # losing a note is no reason to lose the result or its exit code
+        discard(sys.stderr)
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, formats: Sequence[str], what: str) -> None:
@@ -69,9 +73,9 @@ class Output:
         except BrokenPipeError:
             raise
         except OSError as error:
-            if self.path is None:  # so that the exit does not try to flush it again
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise UsageError(f"cannot write {self.path or 'the output'}: {error.strerror}") from None
+            if self.path is None:
+                raise output_failure(error) from None
+            raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
     def _write_standard_output(self, pieces: Iterable[str] | Iterable[bytes]) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
