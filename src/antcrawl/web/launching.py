@@ -17,9 +17,9 @@ def launch(
     """The command outlives this process, and Ctrl-C does not reach it. What it complains of goes to `log`."""
     variables = {f"ANTCRAWL_{name.upper()}": value for name, value in secrets.items()}
     if is_database_url(location):
-        module, variables["ANTCRAWL_STORE"] = __name__, location
+        module, variables["ANTCRAWL_STORE"] = "antcrawl.cli.launched", location
     else:
-        module, words = "antcrawl", _with_store(words, location)
+        module, words = "antcrawl", with_store(words, location)
     config = "--config=antcrawl.toml" if (folder / "antcrawl.toml").is_file() else "--no-config"
     log.parent.mkdir(exist_ok=True)
     with log.open("wb") as errors:
@@ -43,11 +43,5 @@ def complaint_in(log: Path, since: float = 0.0) -> str | None:
     return lines[-1].removeprefix("antcrawl: ") if lines else None
 
 
-def _with_store(words: Sequence[str], location: str) -> list[str]:
+def with_store(words: Sequence[str], location: str) -> list[str]:
     return [location if word == STORE else word for word in words]
-
-
-if __name__ == "__main__":  # a MongoDB address may hold a password, so it joins the arguments only here
-    from antcrawl.cli.main import main
-
-    sys.exit(main(_with_store(sys.argv[1:], os.environ["ANTCRAWL_STORE"])))
