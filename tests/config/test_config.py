@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from antcrawl import UsageError, check
 from antcrawl.cli.layers import read_options
 from antcrawl.cli.parser import COMMANDS
 from antcrawl.config.file import TABLES
+from antcrawl.config.options import OptionError
 from antcrawl.config.settings import Settings
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
@@ -188,3 +190,11 @@ def test_library_reads_a_file_only_when_told(site, monkeypatch):
     assert broken(config=Path("antcrawl.toml")) == "b"
     assert broken(config="antcrawl.toml", exclude="/b") == "a"
     assert os.listdir() == ["antcrawl.toml"]
+
+
+def test_a_bad_value_carries_its_option_and_its_problem():
+    with pytest.raises(OptionError) as caught:
+        Settings.of({"max_pages": 0})
+    error = pickle.loads(pickle.dumps(caught.value))  # as when it comes back from a worker on Ray
+    assert (error.name, error.problem) == ("max_pages", "must be at least 1, not 0")
+    assert str(error) == "--max-pages: must be at least 1, not 0"

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from antcrawl.cli.output import note
 from antcrawl.cli.parser import COMMANDS, command_parser, parse_command
 from antcrawl.config.file import DISPLAY_KEYS, Config, check_setting, find_config, read_config
-from antcrawl.config.options import Option, convert, flag_of
+from antcrawl.config.options import Option, OptionError, convert
 from antcrawl.config.settings import OPTIONS
 from antcrawl.model.errors import UsageError
 
@@ -106,8 +106,10 @@ def _convert(action: argparse.Action, value: object, where: str) -> object:
         texts = convert("", Option(str, "", "", (), many=many, choices=choices), _as_typed(value))
         parse = action.type if callable(action.type) else str
         return [parse(text) for text in texts] if isinstance(texts, tuple) else parse(str(texts))
+    except OptionError as error:
+        raise UsageError(f"{where}: {error.problem}") from None
     except (ValueError, argparse.ArgumentTypeError) as error:
-        raise UsageError(f"{where}: {str(error).removeprefix(flag_of('') + ': ')}") from None
+        raise UsageError(f"{where}: {error}") from None
 
 
 def _as_typed(value: object) -> object:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from antcrawl.config.options import convert, flag_of, nearest_hint
+from antcrawl.config.options import OptionError, convert, nearest_hint
 from antcrawl.config.settings import OPTIONS
 from antcrawl.model.errors import UsageError
 
@@ -109,8 +109,8 @@ def check_setting(name: str, value: object, where: str) -> None:
     """Validate a value, naming the place that it came from instead of the flag."""
     try:
         convert(name, OPTIONS[name], value)
-    except UsageError as error:
-        raise UsageError(f"{where}: {str(error).removeprefix(flag_of(name) + ': ')}") from None
+    except OptionError as error:
+        raise UsageError(f"{where}: {error.problem}") from None
 
 
 def with_config(

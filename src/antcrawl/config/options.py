@@ -21,6 +21,17 @@ _LARGEST_NUMBER = 10**15  # beyond any use, and within what floats and stores ho
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("0", "false", "no", "off", "")
 
 
+class OptionError(UsageError):
+    """An option has a bad value. `problem` lets a caller name a config key or a form field in place of the flag."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.name, self.problem = name, problem
+
+    def __str__(self) -> str:
+        return f"{flag_of(self.name)}: {self.problem}"
+
+
 @dataclasses.dataclass(frozen=True, slots=True)
 class Option:
     kind: type  # of the value, or of each value when `many`
@@ -49,7 +60,7 @@ def flag_of(name: str) -> str:
 
 
 def convert(name: str, declared: Option, value: object) -> object:
-    """The value in the option's own type, or a `UsageError` that names the option."""
+    """The value in the option's own type, or an `OptionError`."""
     try:
         if not declared.many:
             return convert_one(declared, value)
@@ -61,7 +72,7 @@ def convert(name: str, declared: Option, value: object) -> object:
         values = value if isinstance(value, Sequence | Set) and not isinstance(value, str | bytes) else [value]
         return tuple(convert_one(declared, item) for item in values)
     except ValueError as error:
-        raise UsageError(f"{flag_of(name)}: {error}") from None
+        raise OptionError(name, str(error)) from None
 
 
 def convert_one(declared: Option, value: object) -> object:

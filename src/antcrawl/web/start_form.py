@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from antcrawl.config.options import convert, flag_of
+from antcrawl.config.options import OptionError, convert, flag_of
 from antcrawl.config.settings import OPTIONS
 from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import split_userinfo, typed_url
@@ -90,6 +90,6 @@ def _values(name: str, text: str, problems: dict[str, str]) -> list[str]:
             if name == "sitemap" and value != "auto":
                 typed_url(value)
     except UsageError as error:
-        problems[name] = str(error).removeprefix(f"{flag_of(name)}: ")
+        problems[name] = error.problem if isinstance(error, OptionError) else str(error)
         return []
     return values
