@@ -35,7 +35,7 @@ def robots(data):
 def sitemap(data):
     with suppress(NotASitemapError):
         document, _ = read_sitemap(data, Resolver("http://site.test/sitemap.xml"), 1 << 16)
-        dated = last_modified(pack(document.collected.links()), document.collected.packed_places())
+        dated = last_modified(pack(document.links.links()), document.links.packed_places())
         assert all(math.isfinite(moment) for _, moment in dated)
 
 

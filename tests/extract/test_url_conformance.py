@@ -20,7 +20,7 @@ def cases():
 def as_link(base, raw):
     """The URL and fragment of `<a href=raw>`, by the fast path for anchors; None if it is invalid."""
     collector = LinkCollector()
-    collector.add_anchors(Resolver(base), [raw], [(1, 0)], [""], kinds.PAGE)
+    collector.add_columns(Resolver(base), [raw], [(1, 0)], [""], kinds.PAGE)
     (place,) = unpack_places(collector.packed_places())
     links = collector.links()
     if links.kinds[place.target] & kinds.INVALID:

@@ -28,7 +28,7 @@ def index(*urls):
 
 def read(data, most_bytes=1 << 20):
     document, fault = read_sitemap(data.encode() if isinstance(data, str) else data, Resolver("http://h/"), most_bytes)
-    return document.collected, fault
+    return document.links, fault
 
 
 def warned(report, site):

@@ -1,9 +1,10 @@
-"""What a parser learns from one body, and the collector that gathers its links."""
+"""What an extractor learns from one body, and the collector that gathers its links."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import compress, repeat
+from typing import TYPE_CHECKING
 
 import xxhash
 
@@ -11,27 +12,30 @@ from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
 from antcrawl.model.links import LinkColumns, Links, pack_places
 
+if TYPE_CHECKING:
+    from turbohtml import Document as Tree
+
 MAX_LINKS = 200_000  # on one page
 MAX_LINK_TEXT = 200
 MAX_RAW_LENGTH = 2000  # of a link as written, where it is kept to be quoted
 
 _NO_FRAGMENT = [""]
 
-Position = tuple[int, int] | None
+Position = tuple[int, int] | None  # line from 1, column from 0
 
 
 class LinkCollector:
     """Gathers occurrences and the distinct targets that they name. Fragments stay as written."""
 
-    def __init__(self, quotes: bool = True) -> None:
-        self.quotes = quotes  # will anyone ask for its places?
+    def __init__(self, has_places: bool = True) -> None:
+        self.has_places = has_places  # false if the extractor skips positions and texts
         self.indexes: dict[str, int] = {}
         self.kinds = bytearray()
         self.fragments: dict[int, list[str]] = {}
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
-        self._anchors = LinkColumns({})
-        self._written = ""  # the anchors' references in one string
+        self._columns = LinkColumns({})
+        self._written = ""  # the columns' links as written, in one string
 
     def add(
         self,
@@ -43,7 +47,11 @@ class LinkCollector:
         text: str = "",
         names_anchor: bool = True,
     ) -> None:
-        """`names_anchor` is false where a fragment means something else, as in `font.eot#iefix`."""
+        """Add one link. `raw` is its target as written, and `kind` is from `model.links`, such as PAGE or ASSET.
+
+        A report shows `text`, or else `element`. `names_anchor` is false where a fragment means something else, as
+        in `font.eot#iefix`.
+        """
         if len(self.places) >= MAX_LINKS:
             self.overflowed = True
             return
@@ -51,30 +59,32 @@ class LinkCollector:
         if url is None:
             url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH], "", kinds.INVALID
         fragment = fragment[:MAX_RAW_LENGTH] if names_anchor else ""
-        index = self._note(url, [fragment] if fragment else None, kind)
+        index = self._record(url, [fragment] if fragment else None, kind)
         self.places.append((index, fragment, position, element, raw[:MAX_RAW_LENGTH], text[:MAX_LINK_TEXT]))
 
-    def add_anchors(
+    def add_columns(
         self, resolver: Resolver, raws: list[str], positions: list[Position], texts: list[str], kind: int
     ) -> None:
         """Add a page's `<a href>` links as columns, working once for each distinct URL. Call it once."""
         joined = " ".join(raws)
-        odd = set()
+        irregular = set()
         if joined.count(" ") >= len(raws) > 0 or (
             len(joined) > MAX_RAW_LENGTH and max(map(len, raws)) > MAX_RAW_LENGTH
         ):
-            odd = {raw for raw in raws if " " in raw or len(raw) > MAX_RAW_LENGTH}  # the columns cannot hold these
+            irregular = {
+                raw for raw in raws if " " in raw or len(raw) > MAX_RAW_LENGTH
+            }  # the columns cannot hold these
         by_reference: defaultdict[str, list[str]] = defaultdict(list)
-        for reference, _, fragment in () if odd else map(str.partition, dict.fromkeys(raws), repeat("#")):
+        for reference, _, fragment in () if irregular else map(str.partition, dict.fromkeys(raws), repeat("#")):
             by_reference[reference].append(fragment)
         references = {}
         indexes, target_kinds = self.indexes, self.kinds
         for (reference, fragments), url in zip(by_reference.items(), resolver.targets(by_reference), strict=True):
             if url is None:
-                odd.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
+                irregular.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
             elif url in indexes:
-                references[reference] = self._note(url, list(filter(None, fragments)), kind)
-            elif fragments == _NO_FRAGMENT:  # from here on as `_note` does, without the cost of a call
+                references[reference] = self._record(url, list(filter(None, fragments)), kind)
+            elif fragments == _NO_FRAGMENT:  # from here on as `_record` does, without the cost of a call
                 references[reference] = indexes[url] = len(target_kinds)
                 target_kinds.append(kind)
             else:
@@ -83,13 +93,13 @@ class LinkCollector:
                     self.fragments[index] = named
                 target_kinds.append(kind | kinds.FRAGMENT if named else kind)
         self._written = joined
-        if odd:
-            self._add_with_odd_ones(resolver, odd, raws, positions, texts, kind)
+        if irregular:
+            self._add_with_irregular(resolver, irregular, raws, positions, texts, kind)
         else:
-            self._anchors = LinkColumns(references, raws, positions, texts)
+            self._columns = LinkColumns(references, raws, positions, texts)
 
     def move_places(self, first: int, position: Position) -> None:
-        """What an attribute holds is found at its element."""
+        """Set the position of every place from `first` on. Links inside an attribute are reported at their element."""
         self.places[first:] = [(*place[:2], position, *place[3:]) for place in self.places[first:]]
 
     def drop_fragments(self, url: str, anchors: Iterable[str]) -> None:
@@ -105,25 +115,31 @@ class LinkCollector:
         return Links(list(self.indexes), bytes(self.kinds), self.fragments)
 
     def packed_places(self) -> bytes:
-        return pack_places(self.places, self._anchors)
+        return pack_places(self.places, self._columns)
 
     def signature(self) -> int:
         """Equal for two pages whose links are written alike, wherever the pages are."""
         raws = [self._written, *(place[4] for place in self.places[:100])]
         return xxhash.xxh32_intdigest("\n".join(raws).encode())
 
-    def _add_with_odd_ones(
-        self, resolver: Resolver, odd: set[str], raws: list[str], positions: list[Position], texts: list[str], kind: int
+    def _add_with_irregular(
+        self,
+        resolver: Resolver,
+        irregular: set[str],
+        raws: list[str],
+        positions: list[Position],
+        texts: list[str],
+        kind: int,
     ) -> None:
-        plain = [raw not in odd for raw in raws]
+        plain = [raw not in irregular for raw in raws]
         for raw, position, text in zip(raws, positions, texts, strict=True):
-            if raw in odd:
+            if raw in irregular:
                 self.add(resolver, raw, kind, position, "a", text)
         kept_raws, kept_texts = list(compress(raws, plain)), list(compress(texts, plain))
-        self.add_anchors(resolver, kept_raws, list(compress(positions, plain)), kept_texts, kind)
+        self.add_columns(resolver, kept_raws, list(compress(positions, plain)), kept_texts, kind)
 
-    def _note(self, url: str, fragments: list[str] | None, kind: int) -> int:
-        """Record a use of a target, and give its index."""
+    def _record(self, url: str, fragments: list[str] | None, kind: int) -> int:
+        """Record a use of a target, and return its index."""
         if fragments:
             kind |= kinds.FRAGMENT
         index = self.indexes.get(url)
@@ -142,15 +158,20 @@ class LinkCollector:
 
 @dataclass(slots=True)
 class Document:
-    collected: LinkCollector | None = None  # None when links were not asked for
-    anchors: list[str] | None = None  # None when the format has none that can be checked
-    is_page: bool = False
+    """What an extractor returns. Most formats set only the first two fields."""
+
+    links: LinkCollector | None = None  # None if links were not needed
+    anchors: list[str] | None = None  # the names that a fragment may have; None if fragments cannot be checked
     title: str | None = None
-    encoding: str | None = None
     has_scripts: bool = False
     asks_password: bool = False
-    forwards_to: str | None = None
+    forwards_to: str | None = None  # the target of an immediate meta refresh
     canonical: str | None = None
+    excess: str | None = None  # why it was too large to read, such as "over 1,000,000 tags"
+    # For a format that is read by way of generated HTML: maps a position there to one in the source.
+    relocate: Callable[[Position], Position] | None = None
+    # For web pages. It is called only if the page's text is needed, so the tree may be built on demand.
+    get_tree: "Callable[[], Tree] | None" = None
 
 
 class LineIndex:

@@ -1,31 +1,8 @@
-"""What kind of document a reply is."""
+"""What a Content-Type header says, and what the first bytes say when there is none."""
 
 import re
-from enum import Enum
 from functools import lru_cache
 
-
-class Format(Enum):
-    HTML = "html"
-    XHTML = "xhtml"
-    MARKDOWN = "markdown"
-    SVG = "svg"
-    CSS = "css"
-    UNKNOWN = "unknown"  # the first bytes decide
-    OTHER = "other"
-
-
-_FORMATS = {
-    "text/html": Format.HTML,
-    "application/xhtml+xml": Format.XHTML,
-    "image/svg+xml": Format.SVG,
-    "text/markdown": Format.MARKDOWN,
-    "text/css": Format.CSS,
-    "": Format.UNKNOWN,
-    "unknown/unknown": Format.UNKNOWN,
-    "application/unknown": Format.UNKNOWN,
-    "*/*": Format.UNKNOWN,
-}
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
 _LOOKS_LIKE_HTML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*<"
@@ -41,10 +18,6 @@ def split_content_type(header: str) -> tuple[str, str | None]:
     return re.split("[;,]", header, maxsplit=1)[0].strip().lower(), charset[1] if charset else None
 
 
-def format_of(media_type: str) -> Format:
-    return _FORMATS.get(media_type, Format.OTHER)
-
-
-def sniff(data: bytes) -> Format:
-    """As browsers treat a reply with no Content-Type."""
-    return Format.HTML if _LOOKS_LIKE_HTML.match(data) else Format.OTHER
+def looks_like_html(data: bytes) -> bool:
+    """By the rules that browsers use for a response with no Content-Type."""
+    return _LOOKS_LIKE_HTML.match(data) is not None

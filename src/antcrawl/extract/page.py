@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import turbohtml
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from antcrawl.extract.content.main_content import cut_to_main_content
 from antcrawl.extract.html.tree import Tree, parse_tree
-from antcrawl.extract.media import Format, format_of, sniff
+from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of, sniff
 from antcrawl.model import links as kinds
 from antcrawl.model.body import decompress
 from antcrawl.model.errors import UsageError
@@ -19,7 +19,6 @@ from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import join
-from antcrawl.store.protocol import Store
 
 # Where a browser's encoding is wider than Python's of that name, or has another name.
 _CODECS = {
@@ -34,6 +33,12 @@ _CODECS = {
 # By default a list inside a table cell would keep its HTML, event handlers included.
 _MARKDOWN = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
 _TEXT_TYPES = ("json", "xml", "javascript")
+
+
+class _BodyStore(Protocol):
+    """The one method of a store that a page needs."""
+
+    def body(self, digest: str) -> Iterable[bytes]: ...
 
 
 class Element:
@@ -85,7 +90,7 @@ class Page:
         self._result, self._links, self._parts_of = result, links, parts_of
 
     @classmethod
-    def stored(cls, record: Record, store: Store) -> Self:
+    def stored(cls, record: Record, store: _BodyStore) -> Self:
         """The record has a result, and was read with its "links"."""
         assert record.result is not None
         return cls(record.url, record.depth, record.result, record.links, store.body)
@@ -93,7 +98,7 @@ class Page:
     @classmethod
     def live(cls, task: Task, fetched: FetchResult) -> Self:
         bodies = filter(None, [fetched.body, fetched.body and fetched.body.template])
-        parts = {body.digest: list(body.parts()) for body in bodies}  # now, since a spool file goes at the commit
+        parts = {body.digest: list(body.parts()) for body in bodies}  # read now: the commit deletes spool files
         return cls(task.url, task.depth, fetched.result, fetched.links, lambda key: parts.get(key, ()))
 
     def __repr__(self) -> str:
@@ -138,9 +143,9 @@ class Page:
     @cached_property
     def is_html(self) -> bool:
         form = format_of(self.content_type)
-        if form is Format.UNKNOWN:
+        if form is UNTYPED:
             form = sniff(next(self.iter_body(), b""))
-        return self._result.is_page or form in (Format.HTML, Format.XHTML)
+        return self._result.is_page or form in (HTML, XHTML)
 
     @cached_property
     def html(self) -> str:
@@ -173,7 +178,7 @@ class Page:
 
     @cached_property
     def _content(self) -> turbohtml.Element | Tree:
-        tree = self._parse()  # its own, since it gets cut
+        tree = self._parse()  # a second tree, since this one gets pruned
         declared = tree.select_one("base[href]")
         base = (declared is not None and join(self.url, declared.attr("href") or "")) or self.url
         content = cut_to_main_content(tree)
@@ -184,7 +189,7 @@ class Page:
         return self._parts_of(self.digest) if self.digest else ()
 
     def _parse(self) -> Tree:
-        is_xml = format_of(self.content_type) is Format.XHTML
+        is_xml = format_of(self.content_type) is XHTML
         return parse_tree(self.body if self.is_html else b"", self._result.charset, is_xml)
 
 

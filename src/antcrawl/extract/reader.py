@@ -1,6 +1,6 @@
-"""From a body to what a `FetchResult` carries: packed links, places and anchors, and the page's facts.
+"""Runs the right extractor for a run's response or file, and puts the links, anchors and facts in its `FetchResult`.
 
-What only some runs need is imported when it is first met.
+Modules that only some runs need are imported on first use.
 """
 
 from __future__ import annotations
@@ -9,41 +9,29 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.extract.css.stylesheet import read_stylesheet
-from antcrawl.extract.document import MAX_LINKS, Document, Position
-from antcrawl.extract.html.tree import MAX_TAGS, Tree, anchors_of, has_too_many_tags, parse_tree, read_html
-from antcrawl.extract.media import Format, sniff
-from antcrawl.extract.resolver import Resolver
+from antcrawl.extract.document import MAX_LINKS, Document
+from antcrawl.extract.extractor import Resource
+from antcrawl.extract.packing import links_and_places
+from antcrawl.extract.registry import CSS, HTML, OTHER, UNTYPED, Format, Role, sniff
 from antcrawl.model import need
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Mount, Plan
-from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult
+from antcrawl.policy.code_hosts import SOURCE_VIEW
 from antcrawl.policy.traps import can_vary
-from antcrawl.sites.folder import SOURCE_VIEW
 
 if TYPE_CHECKING:
+    from turbohtml import Document as Tree
+
     from antcrawl.extract.content.novelty import NoveltyJudge
 
 MAX_PARSED_BYTES = 20 << 20  # parsing takes up to thirty times as much memory
 MAX_SITEMAP_BYTES = 64 << 20  # the protocol allows 50 MiB
 
-# What reading each format can give.
-OFFERS = {
-    Format.HTML: need.LINKS | need.ANCHORS,
-    Format.XHTML: need.LINKS | need.ANCHORS,
-    Format.MARKDOWN: need.LINKS | need.ANCHORS,
-    Format.UNKNOWN: need.LINKS | need.ANCHORS | need.STYLE,
-    Format.CSS: need.LINKS | need.STYLE,
-    Format.SVG: need.ANCHORS,
-    Format.OTHER: 0,
-}
-_IGNORE_MARK = "antcrawl-ignore"
 
-
-def most_bytes_read(request: Request) -> int:
-    return MAX_SITEMAP_BYTES if request.needs & need.SITEMAP else MAX_PARSED_BYTES
+def max_bytes_read(needs: int) -> int:
+    return MAX_SITEMAP_BYTES if needs & need.SITEMAP else MAX_PARSED_BYTES
 
 
 class Reader:
@@ -51,8 +39,8 @@ class Reader:
         self._plan = plan
         self._settings = settings
         self._crawling = plan.mode == "crawl"
-        # Otherwise a report reads a kept page's places from the page itself.
-        self._quotes_kept_pages = settings.prefer_lists or settings.render != "off"
+        # Usually a page whose body is stored needs no stored places: a report extracts them again from the body.
+        self._always_needs_places = settings.prefer_lists or settings.render != "off"
         self._novelty: NoveltyJudge | None = None
         self._rewrite: Callable[[str], str] | None = None
         if self._crawling or settings.strip_param or settings.remap:
@@ -62,96 +50,95 @@ class Reader:
 
     def read(
         self,
-        request: Request,
+        url: str,
+        needs: int,
         fetched: FetchResult,
         form: Format,
-        data: bytes | str,
+        data: bytes,
+        *,
         nofollow: bool = False,
         refresh: str | None = None,
     ) -> None:
-        """Fill in `fetched`. Text in place of bytes is HTML that is already decoded."""
-        url, result = request.url, fetched.result
-        mount = self._plan.mount_of(url)
-        is_markdown = form is Format.MARKDOWN and bool(mount or request.needs & need.START)
-        if request.needs & need.SITEMAP and isinstance(data, bytes) and not is_markdown:  # noqa: SIM102
-            if self._read_sitemap(request, fetched, data, mount):
-                return
-        if form is Format.UNKNOWN and isinstance(data, bytes):
-            form = Format.CSS if request.needs & need.STYLE else sniff(data)
-        if form in (Format.HTML, Format.XHTML, Format.SVG) and has_too_many_tags(data):
-            result.truncated |= not self._crawling
-            if request.needs & need.LINKS and form is not Format.SVG:
-                _refuse_links(result, f"over {MAX_TAGS:,} tags")
-        elif form in (Format.HTML, Format.XHTML):
-            tree = parse_tree(data, result.charset, is_xml=form is Format.XHTML)
-            links = bool(request.needs & need.LINKS)
-            if links and _may_ignore_links(data, tree):
-                from antcrawl.extract.html.ignoring import drop_ignored_links
+        """Fill in `fetched`. `nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers."""
+        resource = Resource(url, data, fetched.result.charset, self._plan.mount_of(url), nofollow, refresh)
+        if form.role is Role.SOURCE and (resource.mount or needs & need.START):
+            resource.mount = self._repository_of(url) or resource.mount
+            if url.endswith(SOURCE_VIEW):
+                form = OTHER
+        elif needs & need.SITEMAP and self._read_sitemap(resource, needs, fetched):
+            return
+        elif form.role is Role.SOURCE:
+            form = OTHER  # a browser shows it as plain text
+        elif form is UNTYPED:
+            form = CSS if needs & need.STYLE else sniff(data)
+        self._extract(resource, needs, fetched, form)
 
-                drop_ignored_links(tree)
-            quotes = fetched.body is None or self._quotes_kept_pages
-            document = read_html(tree, url, links=links, mount=mount, nofollow=nofollow, refresh=refresh, quotes=quotes)
-            self._fill(fetched, document)
-            if links and mount is None:
-                self._weigh(url, result, tree)
-        elif form is Format.CSS and isinstance(data, bytes):
-            self._fill(fetched, read_stylesheet(data, result.charset, Resolver(url, mount=mount)))
-        elif form is Format.SVG:
-            self._fill(fetched, Document(anchors=anchors_of(parse_tree(data, result.charset, is_xml=True))))
-        elif is_markdown and isinstance(data, bytes) and not url.endswith(SOURCE_VIEW):
-            self._read_markdown(request, fetched, data, mount)
-        else:
+    def read_rendered(self, url: str, needs: int, fetched: FetchResult, html: str, *, nofollow: bool = False) -> None:
+        """Fill in `fetched` again, from the HTML that a browser made of the page."""
+        self._extract(Resource(url, html.encode(), "utf-8", self._plan.mount_of(url), nofollow), needs, fetched, HTML)
+
+    def _repository_of(self, url: str) -> Mount | None:
+        """A source file's links are relative to its repository, even if the file lies within a built site."""
+        return next((one for one in self._plan.mounts if one.is_repository and url.startswith(one.prefix)), None)
+
+    def _extract(self, resource: Resource, needs: int, fetched: FetchResult, form: Format) -> None:
+        result = fetched.result
+        if form is OTHER:
             result.missing &= need.SITEMAP
+            return
+        resource.needs_links = bool(needs & need.LINKS)
+        resource.needs_places = fetched.body is None or self._always_needs_places
+        document = form.extract(resource)
+        if document.excess:
+            result.truncated |= not self._crawling
+            if needs & form.provides & need.LINKS:
+                _refuse_links(result, document.excess)
+            return
+        self._fill(fetched, document, is_page=form.role is not Role.ASSET)
+        if document.get_tree and resource.needs_links and resource.mount is None:
+            self._fingerprint(resource.url, result, document.get_tree)
 
-    def _read_sitemap(self, request: Request, fetched: FetchResult, data: bytes, mount: Mount | None) -> bool:
-        """False if it is none, and may be read as a page instead."""
+    def _read_sitemap(self, resource: Resource, needs: int, fetched: FetchResult) -> bool:
+        """Return False if it is not a sitemap and may be read as a page instead.
+
+        Sitemaps are not in the registry: they come under any media type, so only the request says what they are.
+        """
         from antcrawl.extract.sitemap import NotASitemapError, read_sitemap
 
         result = fetched.result
         result.missing &= ~need.SITEMAP
         try:
-            document, fault = read_sitemap(data, Resolver(request.url, mount=mount), MAX_SITEMAP_BYTES)
+            document, fault = read_sitemap(resource.data, resource.resolver(), MAX_SITEMAP_BYTES)
         except NotASitemapError as error:
-            if request.needs & need.LINKS:
+            if needs & need.LINKS:
                 return False
             result.reason, result.message = Reason.PROTOCOL, f"not a sitemap: {error}"
             return True
-        self._fill(fetched, document)
+        self._fill(fetched, document, is_page=False)
         if fault and result.reason is None:
             result.reason = Reason.TOO_LARGE if result.truncated else Reason.PROTOCOL
             result.message = f"only part of the sitemap was read: {'it is too large' if result.truncated else fault}"
         return True
 
-    def _read_markdown(self, request: Request, fetched: FetchResult, data: bytes, mount: Mount | None) -> None:
-        from antcrawl.extract.markdown.document import read_markdown
-
-        # Its links are the repository's, even where it lies within a built site.
-        repositories = (one for one in self._plan.mounts if one.is_repository and request.url.startswith(one.prefix))
-        links = bool(request.needs & need.LINKS)
-        document, source = read_markdown(data, request.url, links=links, mount=next(repositories, mount))
-        self._fill(fetched, document, source.position)
-
-    def _weigh(self, url: str, result: Result, tree: Tree) -> None:
-        """What duplicates, changes and traps are known by. This takes the tree apart."""
+    def _fingerprint(self, url: str, result: Result, get_tree: Callable[[], Tree]) -> None:
+        """Work out the values that reveal duplicates, changes and traps. This destroys the tree."""
         content = None
         if self._crawling:
             from antcrawl.extract.content.fingerprint import fingerprint
             from antcrawl.extract.content.own_text import own_text
 
-            content = own_text(tree)
+            content = own_text(get_tree())
             result.content_digest, result.simhash, result.outline = fingerprint(content, result.title)
         if not self._settings.no_traps and can_vary(url):
             if self._novelty is None:
                 from antcrawl.extract.content.novelty import NoveltyJudge
 
                 self._novelty = NoveltyJudge()
-            result.novelty = self._novelty.judge(url, tree, content)
+            result.novelty = self._novelty.judge(url, get_tree, content)
 
-    def _fill(
-        self, fetched: FetchResult, document: Document, relocate: Callable[[Position], Position] | None = None
-    ) -> None:
+    def _fill(self, fetched: FetchResult, document: Document, is_page: bool) -> None:
         result, rewrite = fetched.result, self._rewrite
-        result.is_page, result.title = document.is_page, document.title
+        result.is_page, result.title = is_page, document.title
         result.has_scripts, result.asks_password = document.has_scripts, document.asks_password
         result.forwards_to, result.canonical = (
             rewrite(url) if url and rewrite else url for url in (document.forwards_to, document.canonical)
@@ -159,30 +146,19 @@ class Reader:
         result.missing &= ~need.ANCHORS
         if document.anchors is not None:
             fetched.anchors = pack(document.anchors, quickly=not self._crawling)
-        if (collected := document.collected) is None:
+        if document.links is None:
             return
         result.missing &= ~(need.LINKS | need.STYLE)
-        if collected.overflowed:
+        if document.links.overflowed:
             _refuse_links(result, f"over {MAX_LINKS:,} links")
             return
-        result.link_signature = collected.signature()
-        links, fetched.places = collected.links(), collected.packed_places() if collected.quotes else None
-        targets = list(map(rewrite, links.targets)) if rewrite else links.targets
-        if relocate or targets != links.targets:
-            from antcrawl.extract.relinking import relink
-
-            links, fetched.places = relink(links, fetched.places, targets, relocate)
+        result.link_signature = document.links.signature()
+        links, fetched.places = links_and_places(document, rewrite)
         fetched.links = pack(links, quickly=not self._crawling)
         if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
 
 
 def _refuse_links(result: Result, excess: str) -> None:
-    """No honest page is so large, and following even part of one would flood the queue."""
+    """No real page is so large, and following even part of one would flood the queue."""
     result.reason, result.message = Reason.TOO_LARGE, f"its links were not read: it has {excess}"
-
-
-def _may_ignore_links(data: bytes | str, tree: Tree) -> bool:
-    if isinstance(data, str):
-        return _IGNORE_MARK in data
-    return _IGNORE_MARK.encode() in data or (tree.encoding or "").upper().startswith("UTF-16")

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.model.saved_text import read_saved_text
-from antcrawl.sites.folder import MARKDOWN_SUFFIXES, PAGE_SUFFIXES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_Rules = list[tuple[str, "GitIgnoreSpec"]]  # each with the folder that it speaks for, outermost first
+_Rules = list[tuple[str, "GitIgnoreSpec"]]  # each with the folder that it applies to, outermost first
+_CHECKED_SUFFIXES = suffixes_of(Role.PAGE, Role.SOURCE)
 _NEVER_ENTERED = (".git", "node_modules")
 
 
@@ -23,7 +24,7 @@ def repository_root(folder: str) -> str:
 
 
 def page_files(folder: str, honour_gitignore: bool = False) -> Iterator[str]:
-    """Every HTML and Markdown file, linked or not."""
+    """Every web page and source file, linked or not."""
     inherited = {folder: _rules_above(folder) if honour_gitignore else []}
     for parent, folders, files in os.walk(folder):
         rules = inherited.pop(parent, [])
@@ -34,14 +35,14 @@ def page_files(folder: str, honour_gitignore: bool = False) -> Iterator[str]:
         )
         inherited.update((os.path.join(parent, name), rules) for name in folders)
         for name in sorted(files):
-            if name.lower().endswith((*PAGE_SUFFIXES, *MARKDOWN_SUFFIXES)) and not _is_ignored(rules, parent, name):
+            if name.lower().endswith(_CHECKED_SUFFIXES) and not _is_ignored(rules, parent, name):
                 path = os.path.join(parent, name)
                 if not os.path.islink(path) or Path(os.path.realpath(path)).is_relative_to(folder):
                     yield path
 
 
 def _rules_above(folder: str) -> _Rules:
-    """A folder that the user names is wanted, so the rules that would ignore all of it do not count."""
+    """The ignore rules of the folder's ancestors. The user named it, so rules that ignore all of it are dropped."""
     at = Path(repository_root(folder))
     rules = _rules_in(str(at), ".git/info/exclude")
     for name in Path(folder).relative_to(at).parts:
@@ -62,7 +63,7 @@ def _rules_in(folder: str, name: str) -> _Rules:
         try:
             GitIgnoreSpec.from_lines([line])
         except ValueError:
-            return False  # Git passes over these too
+            return False  # Git skips these too
         return True
 
     return [(folder, GitIgnoreSpec.from_lines(filter(is_valid, read_saved_text(path, "ignore file").split("\n"))))]

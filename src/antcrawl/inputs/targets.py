@@ -1,4 +1,4 @@
-"""From what the user typed to starts and mounts."""
+"""Turns the URLs and paths that the user typed into start URLs, and the folders (mounts) that serve them."""
 
 import os
 from collections.abc import Iterable
@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_targets import page_files, repository_root
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
 from antcrawl.model.urls import folder_of, host_of, split_userinfo, typed_url
-from antcrawl.sites.folder import MARKDOWN_SUFFIXES, MEDIA_TYPES, url_path
+from antcrawl.sites.folder import url_path
 
 Target = str | os.PathLike[str]
 Targets = Target | Iterable[Target]
+
+_KNOWN_SUFFIXES = suffixes_of(*Role)
+_SOURCE_SUFFIXES = suffixes_of(Role.SOURCE)
 
 
 @dataclass
@@ -46,14 +50,14 @@ def read_targets(targets: Targets | None, base_url: str | None = None, allow_fil
             _add_path(starts, path, base_url)
         else:
             raise UsageError(f"{path} is a path, and a URL is needed here")
-    if starts.auth and (stranger := next((site for site in logins if logins[site] != {starts.auth}), None)):
+    if starts.auth and (other_site := next((site for site in logins if logins[site] != {starts.auth}), None)):
         raise UsageError(
-            f"the password in one URL would also go to {stranger}; run them apart, or use --auth if all share it"
+            f"the password in one URL would also go to {other_site}; run them apart, or use --auth if all share it"
         )
     if base_url and not starts.mounts and starts.urls:
         raise UsageError("--base-url says where a folder or file will be published, but no target is one")
     starts.urls = list(dict.fromkeys(starts.urls))
-    # The first that matches answers: a site, then a repository, then the folder of a single file.
+    # A URL is served by the first mount that matches: a site, then a repository, then the folder of a single file.
     starts.mounts.sort(key=lambda mount: (not mount.is_root, not mount.is_repository, -len(mount.prefix)))
     return starts
 
@@ -78,7 +82,7 @@ def _as_path(target: Target) -> str | None:
 
 def _looks_like_host(text: str) -> bool:
     first = text.strip().split("/")[0]
-    if first.startswith((".", "~")) or "\\" in text or first.lower().endswith(tuple(MEDIA_TYPES)):
+    if first.startswith((".", "~")) or "\\" in text or first.lower().endswith(_KNOWN_SUFFIXES):
         return False
     return "." in first or ":" in first or first == "localhost" or text.startswith("//")
 
@@ -93,7 +97,7 @@ def _add_path(starts: Starts, path: str, base_url: str | None) -> None:
     if not files:
         raise UsageError(f"there is no page to check in {path}")
     prefix = _published_prefix(base_url, "" if is_folder else os.path.basename(path)) if base_url else _file_url(folder)
-    if base_url or not any(map(_is_markdown, files)):
+    if base_url or not any(map(_is_source, files)):
         mounts = [Mount(prefix, folder, label, is_root=is_folder)]
     else:
 
@@ -112,12 +116,11 @@ def _add_path(starts: Starts, path: str, base_url: str | None) -> None:
 def _files_in(folder: str) -> tuple[list[str], list[str]]:
     """The files to check, and the folders among them that are the root of a built site."""
     files = list(page_files(folder))
-    if not any(map(_is_markdown, files)):
+    if not any(map(_is_source, files)):
         return files, [folder]
     kept = list(page_files(folder, honour_gitignore=True))
-    markdown = list(filter(_is_markdown, kept))
-    if not markdown:
-        return [file for file in files if not _is_markdown(file)], [folder]
+    if not any(map(_is_source, kept)):
+        return [file for file in files if not _is_source(file)], [folder]
     sites: list[str] = []
     for file in kept:  # a folder's own files come before those below it
         parent, name = os.path.split(file)
@@ -127,8 +130,8 @@ def _files_in(folder: str) -> tuple[list[str], list[str]]:
     return kept, sites
 
 
-def _is_markdown(file: str) -> bool:
-    return file.lower().endswith(MARKDOWN_SUFFIXES)
+def _is_source(file: str) -> bool:
+    return file.lower().endswith(_SOURCE_SUFFIXES)
 
 
 def _published_prefix(base_url: str, file_name: str) -> str:

@@ -4,6 +4,8 @@ import re
 
 from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
 
+SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file, not the rendered page
+
 _HOSTS = ("github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "huggingface.co")
 # How GitHub Enterprise, GitLab, Gitea and Bitbucket lay out a repository, under any name.
 _REPOSITORY_PATH = re.compile(r"/[^/?]+/[^?]+?/(?:blob|blame|src/(?:branch|tag|commit)|-/\w+|pull/\d+|commit)(?:/|$)")

@@ -10,18 +10,8 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
 from antcrawl.model.result import Reason
+from antcrawl.policy.code_hosts import SOURCE_VIEW
 
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
-MEDIA_TYPES = {
-    **dict.fromkeys(MARKDOWN_SUFFIXES, "text/markdown"),
-    ".html": "text/html",
-    ".htm": "text/html",
-    ".xhtml": "application/xhtml+xml",
-    ".css": "text/css",
-    ".svg": "image/svg+xml",
-}
-PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
-SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file
 _INDEXES = ("index.html", "index.htm", "index.xhtml")
 _READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
 _URL_SAFE = "/!$&'()*+,;=:@[]|~"
@@ -67,7 +57,7 @@ class Folder:
         return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
 
     def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:
-        """Names are matched against the listing, which checks their case and leaves no way to spell `..`."""
+        """Find a candidate in the folder's listing, which checks letter case on any system and never holds `..`."""
         names = self._names(folder)
         for candidate in candidates:
             if (name := names.get(normalize("NFC", candidate))) is not None:

@@ -39,7 +39,7 @@ class _Child:
 
     async def _run(self, downloader: Downloader, ticket: int, request: Request) -> None:
         try:
-            self.channel.send((ticket, await downloader.fetched(request), None))
+            self.channel.send((ticket, await downloader.fetch(request), None))
         except OSError as error:  # the spool: only the parent can end the run
             self.channel.send((ticket, None, error.errno or 0))
         except Exception:

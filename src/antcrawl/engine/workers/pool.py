@@ -135,7 +135,7 @@ class Pool:
 
     def _run_here(self, task: Task, request: Request) -> None:
         async def fetched() -> None:
-            do = self._downloader.fetched
+            do = self._downloader.fetch
             visited = await (self.escort(task, request, do) if self.escort else do(request))
             self._local -= 1
             self._on_visit(task, visited)

@@ -1,10 +1,11 @@
 """Does a page say anything that the pages before it have not?
 
-The memory is this process's own and is bounded. Forgetting makes a page look new, which only delays a cut.
+Each process remembers a bounded amount. Forgetting makes a page look new, which only delays the detection of a trap.
 """
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from urllib.parse import unquote_plus
 
 import turbohtml
@@ -14,7 +15,7 @@ from antcrawl.model.result import Novelty
 from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
 from antcrawl.policy.volatile import MONTH, WEEKDAY
 
-_UNEXAMINED = 4  # the first pages of a pattern: most patterns have no more
+_UNEXAMINED = 4  # pages skipped at the start of each URL pattern, since most patterns have no more than this
 _UNEXAMINED_OF_NUMBERED = 32  # chapters and versions look like a sequence, whose budget is far larger
 _TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
 _MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
@@ -31,8 +32,8 @@ class NoveltyJudge:
         self._streaks: dict[str, int] = {}
         self._remembered: set[int] = set()
 
-    def judge(self, url: str, tree: turbohtml.Document, content: OwnText | None) -> Novelty | None:
-        """None if the page is not examined. Without `content`, it may take the tree apart."""
+    def judge(self, url: str, get_tree: Callable[[], turbohtml.Document], content: OwnText | None) -> Novelty | None:
+        """None if the page is not examined. Without `content`, it may destroy the tree."""
         pattern = pattern_of(url)
         if pattern is None:
             return None
@@ -48,30 +49,30 @@ class NoveltyJudge:
         unexamined = _UNEXAMINED if words or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
         if count <= unexamined or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
             return None
-        kind, sayings = _sayings(pattern, recombined, content or own_text(tree))
-        is_new = self._learn(sayings)
+        kind, phrases = _phrases(pattern, recombined, content or own_text(get_tree()))
+        is_new = self._learn(phrases)
         self._streaks[pattern] = streak + 1 if is_new else 0
         if count == unexamined + 1:
             return None  # there was nothing to compare it with
         return Novelty.NEW if is_new else kind
 
-    def _learn(self, sayings: list[bytes]) -> bool:
+    def _learn(self, phrases: list[bytes]) -> bool:
         before = len(self._remembered)
-        self._remembered.update(map(hash, sayings))
+        self._remembered.update(map(hash, phrases))
         return len(self._remembered) > before
 
 
-def _sayings(pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
+def _phrases(pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
     """The page's texts and images, less what merely echoes its URL. A `recombined` query has only known values."""
     images = [(image.attr("src") or "").partition("?")[0] for image in content.root.iter_elements("img")]
-    sayings = [image.encode(errors="replace") for image in images]
+    phrases = [image.encode(errors="replace") for image in images]
     if DATE in pattern:
         undated = _CALENDAR_WORD.sub(b"", content.text.lower()).translate(None, _DIGITS + b" ,./-")
-        return Novelty.CALENDAR, sayings + undated.split(NODE_BREAK)
+        return Novelty.CALENDAR, phrases + undated.split(NODE_BREAK)
     if not recombined:
-        return Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE, sayings + content.text.split(NODE_BREAK)
+        return Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE, phrases + content.text.split(NODE_BREAK)
     for text in set(content.text.split(NODE_BREAK)):
         # A heading spells out the combination, so a short text counts word by word.
         words = _TEXT_WORD.findall(text)
-        sayings += words if len(words) <= _MAX_LABEL_WORDS else [text]
-    return Novelty.FILTER, sayings
+        phrases += words if len(words) <= _MAX_LABEL_WORDS else [text]
+    return Novelty.FILTER, phrases

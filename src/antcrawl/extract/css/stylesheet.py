@@ -2,13 +2,14 @@
 
 from antcrawl.extract.css.tokens import css_links, decode_css
 from antcrawl.extract.document import Document, LineIndex, LinkCollector, Position
+from antcrawl.extract.extractor import Resource
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
 
 
-def read_stylesheet(data: bytes, charset: str | None, resolver: Resolver) -> Document:
+def extract_css(resource: Resource) -> Document:
     collector = LinkCollector()
-    collect_css(collector, resolver, decode_css(data, charset), (1, 0), "css")
+    collect_css(collector, resource.resolver(), decode_css(resource.data, resource.charset), (1, 0), "css")
     return Document(collector)
 
 

@@ -54,7 +54,7 @@ def collect_links(
     page_kind = kinds.NOFOLLOW if nofollow else kinds.PAGE
     if refresh and (target := refresh_target(refresh)):
         collector.add(resolver, target, page_kind, None, "header")
-    _collect_anchors(collector, tree, resolver, page_kind)
+    _collect_a_elements(collector, tree, resolver, page_kind)
     _collect_others(collector, tree, elements, resolver, page_kind, 0)
 
 
@@ -66,7 +66,7 @@ def refresh_target(content: str) -> str | None:
     return (target[1:].partition(target[0])[0] if target[:1] in ("'", '"') else target) or None
 
 
-def _collect_anchors(collector: LinkCollector, tree: turbohtml.Document, resolver: Resolver, page_kind: int) -> None:
+def _collect_a_elements(collector: LinkCollector, tree: turbohtml.Document, resolver: Resolver, page_kind: int) -> None:
     """Nearly all links are plain `<a href>`, so those are read a column at a time, with no Python code per link."""
     anchors = tree.select("a")  # quicker than a walk, since finding the named anchors has indexed the tags
     if len(anchors) > MAX_LINKS:
@@ -80,15 +80,15 @@ def _collect_anchors(collector: LinkCollector, tree: turbohtml.Document, resolve
     hrefs = list(map(Element.attr, anchors, repeat("href")))
     if not all(hrefs):
         anchors = list(compress(anchors, hrefs))
-    if not collector.quotes:
-        collector.add_anchors(
+    if not collector.has_places:
+        collector.add_columns(
             resolver, list(filter(None, hrefs)), [None] * len(anchors), [""] * len(anchors), page_kind
         )
         return
     texts = list(map(str.strip, map(_text, anchors)))
     if not all(texts) or max(map(len, texts), default=0) > MAX_LINK_TEXT:
         texts = [text[:MAX_LINK_TEXT] or _label(element) for text, element in zip(texts, anchors, strict=True)]
-    collector.add_anchors(resolver, list(filter(None, hrefs)), list(map(_position, anchors)), texts, page_kind)
+    collector.add_columns(resolver, list(filter(None, hrefs)), list(map(_position, anchors)), texts, page_kind)
 
 
 def _collect_others(
@@ -141,7 +141,7 @@ def _collect_element(
 
 
 def _kind_of(element: Element, tag: str, attribute: str, page_kind: int) -> int:
-    """0 if it is no link."""
+    """The link's kind, or 0 if it is not a link."""
     if tag != "link" and tag not in _NAVIGATING_TAGS:
         return page_kind if attribute in ("cite", "longdesc") else kinds.ASSET
     relations = (element.attr("rel") or "").lower().split()
@@ -164,7 +164,7 @@ def _is_inert(element: Element, tag: str, attribute: str) -> bool:
 
 
 def _label(element: Element) -> str:
-    """What stands for the text of a link that has none."""
+    """A substitute for the text of a link that has none, such as an image's alt text."""
     label = element.attr("alt") or element.attr("aria-label") or element.attr("title")
     if not label and element.tag == "a" and (image := element.find("img")):
         label = image.attr("alt")

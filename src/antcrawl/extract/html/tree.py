@@ -1,4 +1,4 @@
-"""An HTML page's tree, anchors and facts. Its links are the job of `html_links`."""
+"""An HTML page's tree, anchors and facts. Its links are the job of `html.links`."""
 
 import re
 from itertools import chain, repeat
@@ -11,17 +11,11 @@ from antcrawl.extract.resolver import Resolver
 from antcrawl.model.plan import Mount
 
 Tree = turbohtml.Document
-MAX_TAGS = 1_000_000  # in one page
 
 _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|textarea|style|iframe|noscript|template)((?:\s[^<>]*)?)/>")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _FACT_TAGS = frozenset({"base", "title", "script", "meta", "link", "input", "template"})
 _TAGS = tuple(_FACT_TAGS | LINKING_TAGS)
-
-
-def has_too_many_tags(data: bytes | str) -> bool:
-    """A tree takes over 100 bytes an element, so a page's size alone does not bound its memory."""
-    return len(data) > MAX_TAGS and (data.count(b"<") if isinstance(data, bytes) else data.count("<")) > MAX_TAGS
 
 
 def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = False) -> Tree:
@@ -46,10 +40,10 @@ def read_html(
     mount: Mount | None = None,
     nofollow: bool = False,
     refresh: str | None = None,
-    quotes: bool = True,
+    places: bool = True,
 ) -> Document:
-    """`nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers. Inert templates leave the tree."""
-    document = Document(is_page=True, encoding=tree.encoding)
+    """`nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers. Inert templates are removed."""
+    document = Document()
     resolver = Resolver(url, tree.encoding, mount)
     elements = list(tree.iter_elements(_TAGS))
     tags = [element.tag for element in elements]
@@ -64,9 +58,9 @@ def read_html(
             nofollow |= _note_fact(document, element, tag, resolver)
     document.anchors = anchors_of(tree)
     if links:
-        document.collected = LinkCollector(quotes)
-        collect_links(document.collected, tree, elements, resolver, nofollow=nofollow, refresh=refresh)
-        document.collected.drop_fragments(url, document.anchors)
+        document.links = LinkCollector(places)
+        collect_links(document.links, tree, elements, resolver, nofollow=nofollow, refresh=refresh)
+        document.links.drop_fragments(url, document.anchors)
     return document
 
 
@@ -77,7 +71,7 @@ def anchors_of(tree: Tree) -> list[str]:
 
 
 def _note_fact(document: Document, element: turbohtml.Element, tag: str, resolver: Resolver) -> bool:
-    """True if the element asks robots not to follow the page's links."""
+    """Record the element's fact, and return True if it asks robots not to follow the page's links."""
     if tag == "script":
         document.has_scripts = document.has_scripts or "json" not in (element.attr("type") or "")
     elif tag == "link":

@@ -1,7 +1,7 @@
 """A Markdown file's links and anchors, as GitHub shows it.
 
-The file becomes bare HTML, so that inline HTML and ignore comments mean what they mean in a page. Marks lead from
-that HTML back to the source.
+The file is converted to bare HTML, so that inline HTML and ignore comments mean what they mean in a page. A
+`SourceMap` turns positions in that HTML back into positions in the file.
 """
 
 import html
@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from markdown_it.token import Token
 
 from antcrawl.extract.document import Document, Position
+from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.ignoring import ATTRIBUTE, drop_ignored_links
 from antcrawl.extract.html.tree import Tree, parse_tree, read_html
 from antcrawl.extract.markdown.tokens import tokenize
-from antcrawl.model.plan import Mount
 from antcrawl.model.saved_text import decode_saved_text
 
 _Spot = tuple[int, int]
@@ -31,28 +31,28 @@ _TRAILING_IGNORE = re.compile(r"\S[ \t]*<!--\s*antcrawl-ignore(?![\w-])(?:(?!-->
 _OPENING_TAG = re.compile(r"<[A-Za-z][\w-]*")
 
 
-def read_markdown(data: bytes, url: str, *, links: bool, mount: Mount | None) -> tuple[Document, "SourceMap"]:
-    """The document's positions are in the generated HTML: the map gives those in the file."""
-    text = decode_saved_text(data)
+def extract_markdown(resource: Resource) -> Document:
+    text = decode_saved_text(resource.data)
     if matter := _FRONT_MATTER.match(text):
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
-    # Else a footnote of one word would pass for the definition of a link.
+    # Blank out footnote labels, or `[^1]: word` would be parsed as a link definition.
     text = _FOOTNOTE.sub(lambda note: note[1] + "." * (len(note[0]) - len(note[1])), text)
     source = SourceMap(text)
     tree = parse_tree(source.render(tokenize(text)))
     if "antcrawl-ignore" in text:
         drop_ignored_links(tree)
         _spread_ignoring(tree)
-    document = read_html(tree, url, links=links, mount=mount)
+    document = read_html(tree, resource.url, links=resource.needs_links, mount=resource.mount)
     names = [*(document.anchors or ()), *_heading_anchors(tree)]
-    if url.rpartition("/")[2].lower().startswith("readme."):
+    if resource.url.rpartition("/")[2].lower().startswith("readme."):
         names.append("readme")
     document.anchors = [*names, *(f"user-content-{name}" for name in names)]
-    return document, source
+    document.relocate = source.position
+    return document
 
 
 def _spread_ignoring(tree: Tree) -> None:
-    """An ignored definition takes its uses with it, and one whose uses are all ignored goes too."""
+    """Ignore the uses of an ignored link definition, and a definition whose uses are all ignored."""
     defined = {element.attr("md-defines") for element in tree.select("[md-defines][href]")}
     used = {element.attr("md-uses") for element in tree.select("[md-uses]:is([href], [src])")}
     for element in tree.select("[md-uses], [md-defines]"):
@@ -124,7 +124,7 @@ class SourceMap:
         return "".join(self._pieces)
 
     def _definition(self, token: Token) -> None:
-        """It is a place of its link, being where the URL is mended. One that nothing uses is not shown at all."""
+        """A link definition is reported as a place, since the URL is fixed there. Unused ones are left out."""
         if token.meta["id"] in self._used and self._definitions.setdefault(token.meta["id"], token) is token:
             line = token.map[0] if token.map else 0
             origin = (line + 1, max(0, self._lines[line].find("[")))

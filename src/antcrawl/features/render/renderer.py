@@ -6,7 +6,6 @@ from collections import deque
 from antcrawl.engine.engine import Engine
 from antcrawl.extract.html.tree import parse_tree, says_nofollow
 from antcrawl.extract.html.wording import wording_of
-from antcrawl.extract.media import Format
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader
 from antcrawl.features.render.browser import Browser, RenderError
 from antcrawl.features.render.script_requests import ScriptGate
@@ -14,7 +13,6 @@ from antcrawl.features.render.tab import Asked, Rendered, Served
 from antcrawl.model.body import body_from
 from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
 from antcrawl.model.packing import clean_text, pack
-from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import WEB_SCHEMES
@@ -76,9 +74,7 @@ class Renderer:
     def _read(self, task: Task, fetched: FetchResult, html: str) -> None:
         result = fetched.result
         places, anchors = fetched.places, fetched.anchors
-        self._reader.read(
-            Request(task.url, needs=task.needs), fetched, Format.HTML, html, nofollow=_says_nofollow(fetched)
-        )
+        self._reader.read_rendered(task.url, task.needs, fetched, html, nofollow=_says_nofollow(fetched))
         if fetched.places:
             fetched.places = _with_source_positions(fetched.places, places)
         if anchors and fetched.anchors:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from antcrawl.extract.registry import HTML, XHTML, format_of
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model.links import unpack_anchors
 from antcrawl.model.result import Reason, Verdict
@@ -9,7 +10,6 @@ from antcrawl.policy.verdict import GOOD, Judgement, judge_fragment
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.store.protocol import Store
 
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _UNREAD = Judgement(Verdict.UNVERIFIED, Reason.TOO_LARGE, "the page could not be read to its end to find the fragment")
 _TARGETS_AT_ONCE = 500
 
@@ -25,7 +25,7 @@ def faulty_fragments(
             result = end.last.current
             if end.judgement is not GOOD or end.own_fragment or end.no_fragments or result is None:
                 continue
-            if end.last.anchors is None and result.content_type not in _PAGE_TYPES:
+            if end.last.anchors is None and format_of(result.content_type) not in (HTML, XHTML):
                 continue  # in a PDF or a video a fragment names no element
             anchors = unpack_anchors(end.last.anchors) if end.last.anchors else set()
             missing = wanted[url] - anchors

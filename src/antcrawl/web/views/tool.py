@@ -6,20 +6,17 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from antcrawl.config.settings import DEFAULTS
-from antcrawl.extract.media import format_of, split_content_type
-from antcrawl.extract.reader import Reader
+from antcrawl.extract.extractor import Resource
+from antcrawl.extract.media import split_content_type
+from antcrawl.extract.packing import links_and_places
+from antcrawl.extract.registry import Role, extract, format_of
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.fetcher.fetcher import Fetcher
 from antcrawl.fetcher.job import JobEvent
 from antcrawl.fetcher.states import JobState
 from antcrawl.model.errors import AntcrawlError
-from antcrawl.model.links import unpack_places, unpack_targets
+from antcrawl.model.links import unpack_places
 from antcrawl.model.packing import clean_text
-from antcrawl.model.plan import Plan
-from antcrawl.model.request import Request
-from antcrawl.model.result import Result
-from antcrawl.model.task import FetchResult
 from antcrawl.model.urls import mask_password, split_userinfo
 from antcrawl.web import asking
 from antcrawl.web.asking import BadFields, Data, NotFound
@@ -142,15 +139,14 @@ async def _fetch(job: ToolJob, url: str) -> None:
 
 def _read(job: ToolJob, url: str, data: bytes, content_type: str) -> None:
     media_type, charset = split_content_type(content_type)
-    form = format_of(media_type)
     text = text_of(url, data, media_type, charset)
     if not text or "\0" in text[:1024]:
         return
-    fetched = FetchResult(Result(charset=charset))
-    Reader(Plan("check", [url]), DEFAULTS).read(Request(url), fetched, form, data)
     job.lines = split_lines(text)
-    if fetched.links and fetched.places:
-        targets = unpack_targets(fetched.links).targets
-        for place in sorted(unpack_places(fetched.places), key=lambda place: place.position or (0, 0)):
-            target = targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else "")
+    if format_of(media_type).role is Role.SOURCE:
+        return  # a browser shows it as plain text
+    links, places = links_and_places(extract(Resource(url, data, charset), media_type))
+    if places:
+        for place in sorted(unpack_places(places), key=lambda place: place.position or (0, 0)):
+            target = links.targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else "")
             job.links.append({"url": place.raw if target.startswith(_NO_BASE) else target, **describe_place(place)})

@@ -1,13 +1,25 @@
-"""Gives links that were already collected other targets or other positions."""
+"""Turns a document's links into the two values that a store keeps: the distinct targets, and their places."""
 
 from collections.abc import Callable
 
-from antcrawl.extract.document import Position
+from antcrawl.extract.document import Document, Position
 from antcrawl.model import links as kinds
 from antcrawl.model.links import Links, pack_places, unpack_places
 
 
-def relink(
+def links_and_places(document: Document, rewrite: Callable[[str], str] | None = None) -> tuple[Links, bytes | None]:
+    """The places come packed, or as None if they were not collected. `rewrite` changes each target, as --remap does."""
+    collector = document.links
+    if collector is None or collector.overflowed:
+        return Links([], b"", {}), None
+    links, places = collector.links(), collector.packed_places() if collector.has_places else None
+    targets = list(map(rewrite, links.targets)) if rewrite else links.targets
+    if document.relocate or targets != links.targets:
+        return _relink(links, places, targets, document.relocate)
+    return links, places
+
+
+def _relink(
     links: Links, places: bytes | None, targets: list[str], relocate: Callable[[Position], Position] | None
 ) -> tuple[Links, bytes | None]:
     """`targets` replace those of `links`, one for one. Those that have become equal are merged."""

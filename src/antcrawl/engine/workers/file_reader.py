@@ -1,0 +1,47 @@
+"""Answers a request from a folder on disk, as a web server would."""
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.scripts import note_scripts
+from antcrawl.extract.reader import Reader, max_bytes_read
+from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.model import need
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.plan import Mount, Plan
+from antcrawl.model.request import Request
+from antcrawl.model.result import Reason
+from antcrawl.model.task import FetchResult
+from antcrawl.sites.folder import Folder
+
+
+class FileReader:
+    def __init__(self, plan: Plan, settings: Settings, reader: Reader) -> None:
+        self._settings, self._reader = settings, reader
+        self._folders = {mount: Folder(mount) for mount in plan.mounts}
+
+    def read(self, request: Request, fetched: FetchResult, mount: Mount) -> None:
+        """Fill in `fetched`. Raises `FetchError`."""
+        result = fetched.result
+        path, own_url = self._folders[mount].locate(request.url)
+        result.status = 200
+        if own_url != request.url:  # redirect, so that a file is read once however many URLs lead to it
+            result.location = own_url
+            return
+        form = format_of_path(path)
+        result.content_type = form.media_types[0]
+        result.missing = form.provides | need.SITEMAP
+        if not (request.needs & (result.missing | need.RAW) or form.role is Role.PAGE):
+            return
+        try:
+            with open(path, "rb") as file:
+                data = file.read(max_bytes_read(request.needs))
+                result.size, result.truncated = len(data), bool(file.read(1))
+        except OSError as error:
+            result.status = None
+            raise FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}") from None
+        if request.needs & need.RAW:
+            import mimetypes
+
+            fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
+            return
+        self._reader.read(request.url, request.needs, fetched, form, data)
+        note_scripts(fetched, request.needs, form, data, self._settings.render)

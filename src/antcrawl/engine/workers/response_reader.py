@@ -1,0 +1,174 @@
+"""Reads an HTTP response: its head, and as much of its body as the request needs."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.scripts import note_scripts
+from antcrawl.extract.html.tree import says_nofollow
+from antcrawl.extract.media import looks_like_html, split_content_type
+from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
+from antcrawl.extract.registry import UNTYPED, Role, format_of
+from antcrawl.model import need
+from antcrawl.model.body import BodyWriter, body_from, digest_of
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import Request
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.task import FetchResult
+from antcrawl.model.templates import TemplateCompressor
+from antcrawl.policy.retry import RETRY_STATUSES
+from antcrawl.policy.secret_headers import is_secret_header
+from antcrawl.policy.walls import WALL_BYTES, WALL_STATUSES, WALL_TITLES, wall_in_headers, wall_in_page
+
+if TYPE_CHECKING:
+    from antcrawl.http.client import Response
+
+# A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap.
+_CHEAP_BYTES, _CHEAP_SECONDS = 1 << 20, 1.0
+_SNIFFED_BYTES = 1445  # as in browsers
+
+
+class ResponseReader:
+    def __init__(self, plan: Plan, settings: Settings, reader: Reader, spool: str | None) -> None:
+        self._plan, self._settings, self._reader, self._spool = plan, settings, reader, spool
+        self._compressor = TemplateCompressor(learns=not plan.refreshing)
+        self._crawling = plan.mode == "crawl"
+
+    async def read(self, request: Request, fetched: FetchResult, response: Response) -> None:
+        """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
+        self._read_head(fetched, response)
+        await self._read_body(request, fetched, response)
+
+    def _read_head(self, fetched: FetchResult, response: Response) -> None:
+        result = fetched.result
+        result.status = response.status
+        result.content_type, result.charset = split_content_type(response.header("Content-Type") or "")
+        result.etag, result.last_modified = response.header("ETag"), response.header("Last-Modified")
+        result.certificate_expires = response.certificate_expires()
+        if "Set-Cookie" in response.headers:
+            fetched.set_cookies = [clean_text(value) for value in response.headers.getall("Set-Cookie")]
+        if self._crawling:
+            result.headers = [
+                (name, "[hidden]" if is_secret_header(name) else value) for name, value in response.header_list()
+            ]
+        if response.status >= 300:
+            fetched.transient = response.status in RETRY_STATUSES
+            fetched.retry_after = response.retry_after()
+            result.location = response.location()
+
+    async def _read_body(self, request: Request, fetched: FetchResult, response: Response) -> None:
+        result, settings = fetched.result, self._settings
+        if request.needs & need.RAW:
+            fetched.raw = await _download(response, result, request.max_bytes) if result.location is None else b""
+            result.headers = response.header_list()
+            return
+        form = format_of(result.content_type)
+        limit = min(settings.max_body_size, max_bytes_read(request.needs))
+        if result.succeeded:
+            result.missing = form.provides | need.SITEMAP
+        keeps_body = self._crawling and not settings.no_bodies and result.status != 304 and not fetched.transient
+        keeps_body = keeps_body and (settings.assets or form.role is Role.PAGE or not result.succeeded)
+        if wall := wall_in_headers(response.status, response.headers):
+            _mark_blocked(fetched, wall)
+            return
+        if response.status in WALL_STATUSES and response.status > 299 and form.role is Role.PAGE:
+            await self._read_error_page(fetched, response, keeps_body)
+            return
+        sniffs = form is UNTYPED and not (self._crawling or request.needs & (need.STYLE | need.SITEMAP))
+        download = _download_if_html if sniffs else _download
+        if request.needs & result.missing & need.READS:
+            data = await download(response, result, limit)
+        elif keeps_body:
+            await self._stream_to_body(fetched, response)
+            return
+        elif result.missing & need.ANCHORS and not (settings.no_fragments or self._crawling):
+            wanted = request.needs & need.ANCHORS
+            try:
+                async with asyncio.timeout(settings.max_request_time / 2 if wanted else _CHEAP_SECONDS):
+                    data = await download(response, result, limit if wanted else _CHEAP_BYTES)
+            except (FetchError, TimeoutError):
+                return  # the link works; only its fragments stay unknown
+            if result.truncated and not wanted:
+                return
+        else:
+            await response.discard()
+            return
+        fetched.body = self._compressor.body_from(data, self._plan.host_key(request.url)) if keeps_body else None
+        result.digest = fetched.body.digest if fetched.body else digest_of(data)
+        nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
+        refresh = response.header("Refresh")
+        self._reader.read(request.url, request.needs, fetched, form, data, nofollow=nofollow, refresh=refresh)
+        if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
+            _mark_blocked(fetched, wall)
+        else:
+            note_scripts(fetched, request.needs, form, data, self._settings.render)
+
+    async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool) -> None:
+        """Read the body, since the status alone does not tell a bot wall from the site's own error page."""
+        chunks: list[bytes] = []
+        limit = min(self._settings.max_body_size, MAX_PARSED_BYTES) if keeps_body else WALL_BYTES
+        with suppress(FetchError, TimeoutError):  # the status stands, however the body ends
+            async with asyncio.timeout(None if keeps_body else _CHEAP_SECONDS):
+                await _copy_body(response, fetched.result, limit, chunks.append)
+            if keeps_body:
+                fetched.body = body_from(b"".join(chunks))
+                fetched.result.digest = fetched.body.digest
+        if wall := wall_in_page(b"".join(chunks)):
+            _mark_blocked(fetched, wall)
+
+    async def _stream_to_body(self, fetched: FetchResult, response: Response) -> None:
+        writer = BodyWriter(self._spool)
+        try:
+            await _copy_body(response, fetched.result, self._settings.max_body_size, writer.write)
+            fetched.body = writer.finish()
+        except BaseException:
+            writer.abandon()
+            raise
+        fetched.result.digest = fetched.body.digest
+
+
+def _mark_blocked(fetched: FetchResult, message: str) -> None:
+    """Discard what was extracted, since a bot wall is not the real page. A retry would only be blocked again."""
+    result = fetched.result
+    result.reason, result.message = Reason.BLOCKED, message
+    result.is_page, result.title, result.missing = False, None, 0
+    fetched.links = fetched.places = fetched.anchors = None
+    fetched.transient = False
+
+
+async def _download(response: Response, result: Result, limit: int) -> bytes:
+    chunks: list[bytes] = []
+    await _copy_body(response, result, limit, chunks.append)
+    return b"".join(chunks)
+
+
+async def _download_if_html(response: Response, result: Result, limit: int) -> bytes:
+    """Download a body that has no Content-Type, but stop as soon as it proves not to be HTML."""
+    data = bytearray()
+
+    def write(chunk: bytes) -> bool:
+        undecided = len(data) < _SNIFFED_BYTES
+        data.extend(chunk)
+        return undecided and len(data) >= _SNIFFED_BYTES and not looks_like_html(bytes(data))
+
+    await _copy_body(response, result, limit, write)
+    return bytes(data)
+
+
+async def _copy_body(response: Response, result: Result, limit: int, write: Callable[[bytes], bool | None]) -> None:
+    """Pass up to `limit` bytes of the body to `write`, which may return True to stop early."""
+    async with aclosing(response.chunks()) as chunks:
+        async for chunk in chunks:
+            if result.size + len(chunk) > limit:
+                write(chunk[: limit - result.size])
+                result.size, result.truncated = limit, True
+                return
+            result.size += len(chunk)
+            if write(chunk):
+                return

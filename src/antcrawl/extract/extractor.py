@@ -1,0 +1,36 @@
+"""What a format must provide so that its links are checked. `registry` lists the formats."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from antcrawl.extract.document import Document
+from antcrawl.extract.resolver import Resolver
+from antcrawl.model.plan import Mount
+
+
+@dataclass(slots=True)
+class Resource:
+    """The bytes of a response or a file, and what is known about them."""
+
+    url: str
+    data: bytes
+    charset: str | None = None  # from the Content-Type header
+    mount: Mount | None = None  # the folder that it came from
+    nofollow: bool = False  # from the X-Robots-Tag header
+    refresh: str | None = None  # the Refresh header
+    # An extractor may use these two to save work, or ignore them.
+    needs_links: bool = True  # false if only the anchors and facts are needed
+    needs_places: bool = True  # false if the links' positions and texts are not needed
+
+    def resolver(self) -> Resolver:
+        """Resolves links against this resource's URL."""
+        return Resolver(self.url, mount=self.mount)
+
+
+class Extractor(Protocol):
+    """A function from bytes to links, anchors and facts. It may run in a child process, and does no network I/O.
+
+    If it raises, only this URL fails. Raise `FetchError` to choose the reason and message.
+    """
+
+    def __call__(self, resource: Resource, /) -> Document: ...

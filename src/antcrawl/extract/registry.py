@@ -1,0 +1,98 @@
+"""Every format whose links or anchors antcrawl reads. To add one, write an `Extractor` and add an entry to `FORMATS`.
+
+An extractor's module is imported when its format is first read, so an entry adds nothing to start-up.
+"""
+
+import os
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from importlib import import_module
+
+from antcrawl.extract.document import Document
+from antcrawl.extract.extractor import Extractor, Resource
+from antcrawl.extract.media import looks_like_html
+from antcrawl.model import need
+
+
+class Role(Enum):
+    """How a check treats the files of a format."""
+
+    PAGE = auto()  # a web page; every one in a folder is checked
+    SOURCE = auto()  # likewise, but the folder is then a repository; on the web, read only if it is a start URL
+    ASSET = auto()  # read only if something links to it or the user names it, and never counted as a page
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    role: Role
+    extractor_name: str  # "module:function"
+    media_types: tuple[str, ...]  # in lower case; the first is the one that its files are given
+    suffixes: tuple[str, ...] = ()  # in lower case, each with one dot
+    provides: int = need.LINKS | need.ANCHORS  # the `need` bits that reading it can satisfy
+
+    @cached_property
+    def extract(self) -> Extractor:
+        module, _, function = self.extractor_name.partition(":")
+        extractor: Extractor = getattr(import_module(module), function)
+        return extractor
+
+
+HTML = Format(Role.PAGE, "antcrawl.extract.html.extractor:extract_html", ("text/html",), (".html", ".htm"))
+XHTML = Format(Role.PAGE, "antcrawl.extract.html.extractor:extract_xhtml", ("application/xhtml+xml",), (".xhtml",))
+CSS = Format(
+    Role.ASSET, "antcrawl.extract.css.stylesheet:extract_css", ("text/css",), (".css",), need.LINKS | need.STYLE
+)
+# A response without a type. `sniff` settles its format once the body is there.
+UNTYPED = Format(
+    Role.PAGE,
+    "antcrawl.extract.registry:_extract_nothing",
+    ("", "unknown/unknown", "application/unknown", "*/*"),
+    provides=need.LINKS | need.ANCHORS | need.STYLE,
+)
+# Whatever no entry claims.
+OTHER = Format(Role.ASSET, "antcrawl.extract.registry:_extract_nothing", ("application/octet-stream",), provides=0)
+
+FORMATS = (
+    HTML,
+    XHTML,
+    CSS,
+    UNTYPED,
+    Format(Role.ASSET, "antcrawl.extract.html.extractor:extract_svg", ("image/svg+xml",), (".svg",), need.ANCHORS),
+    Format(
+        Role.SOURCE,
+        "antcrawl.extract.markdown.document:extract_markdown",
+        ("text/markdown",),
+        (".md", ".markdown", ".mdown", ".mkd"),
+    ),
+)
+
+_BY_MEDIA_TYPE = {media_type: one for one in FORMATS for media_type in one.media_types}
+_BY_SUFFIX = {suffix: one for one in FORMATS for suffix in one.suffixes}
+
+
+def format_of(media_type: str) -> Format:
+    return _BY_MEDIA_TYPE.get(media_type, OTHER)
+
+
+def format_of_path(path: str) -> Format:
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), OTHER)
+
+
+def suffixes_of(*roles: Role) -> tuple[str, ...]:
+    return tuple(suffix for suffix, one in _BY_SUFFIX.items() if one.role in roles)
+
+
+def sniff(data: bytes) -> Format:
+    """The format of an `UNTYPED` response, judged by its first bytes as a browser does."""
+    return HTML if looks_like_html(data) else OTHER
+
+
+def extract(resource: Resource, media_type: str) -> Document:
+    """Read a body outside a run. A run uses `Reader`, which also applies its settings."""
+    form = format_of(media_type)
+    return (sniff(resource.data) if form is UNTYPED else form).extract(resource)
+
+
+def _extract_nothing(resource: Resource) -> Document:
+    return Document()
