@@ -54,11 +54,11 @@ if TYPE_CHECKING:
     from antcrawl.policy.orders.base import Order as Order
     from antcrawl.policy.refresh.base import KnownPage as KnownPage
     from antcrawl.policy.refresh.base import RefreshPolicy as RefreshPolicy
-    from antcrawl.report.model import Link as Link
-    from antcrawl.report.model import LinkWarning as LinkWarning
+    from antcrawl.report.data import Link as Link
+    from antcrawl.report.data import LinkWarning as LinkWarning
+    from antcrawl.report.data import Source as Source
+    from antcrawl.report.data import Summary as Summary
     from antcrawl.report.model import Report as Report
-    from antcrawl.report.model import Source as Source
-    from antcrawl.report.model import Summary as Summary
 
 _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
@@ -88,7 +88,8 @@ _NAMES_BY_MODULE = {
     "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),
-    "report.model": ("Link", "LinkWarning", "Report", "Source", "Summary"),
+    "report.data": ("Link", "LinkWarning", "Source", "Summary"),
+    "report.model": ("Report",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 

@@ -21,7 +21,7 @@ _FRONT_MATTER = ("url", "title", "fetched_at", "duplicate_of")
 
 
 class FileNames:
-    """Safe on every system, and distinct even where case is ignored. The first URL to ask gets the plain name."""
+    """Safe on every system, and distinct even where case is ignored. In a clash, the first URL keeps the plain name."""
 
     def __init__(self) -> None:
         self._taken: set[int] = set()
@@ -43,7 +43,7 @@ class FileNames:
 
 
 def write_markdown(pages: Iterable[Page], folder: Path, changed_since: datetime | None = None) -> int:
-    """Gives the number of files. Unchanged pages are named too, so that a page keeps its file from export to export."""
+    """Return the number of files written. Unchanged pages still reserve a name, so that names stay stable."""
     names, written = FileNames(), 0
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -65,7 +65,7 @@ def _is_indexable(page: Page) -> bool:
 
 
 def _last_modified(page: Page) -> str:
-    """Only what the server says: the time of a fetch is no modification."""
+    """From the Last-Modified header only: the time of a fetch says nothing about when the page changed."""
     try:
         moment = parsedate_to_datetime(page.headers.get("Last-Modified", ""))
     except (ValueError, OverflowError):

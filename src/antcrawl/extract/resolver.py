@@ -157,8 +157,8 @@ class Resolver:
 @lru_cache(maxsize=2048)
 def _ancestors(folder: str) -> dict[int, str]:
     """Where a run of `../` leads from a folder, by the length of the run."""
-    most = folder.count("/") - 3
-    return {3 * steps: folder.rsplit("/", min(steps, most) + 1)[0] + "/" for steps in range(_MAX_STEPS_UP + 1)}
+    depth = folder.count("/") - 3
+    return {3 * steps: folder.rsplit("/", min(steps, depth) + 1)[0] + "/" for steps in range(_MAX_STEPS_UP + 1)}
 
 
 @lru_cache(maxsize=16_384)

@@ -22,7 +22,7 @@ _DATES = ("lastmod", "updated", "pubdate", "date", "published")
 _DECLARATION = re.compile(r"<\?xml\s[^>]{0,200}>")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w.-]+)""")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# Escaping every other ampersand mends `?a=1&b=2`, and leaves no way to refer to a declared entity.
+# Escaping every other ampersand repairs `?a=1&b=2`, and leaves no way to refer to a declared entity.
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)")
 _URL_LINE = re.compile(r"^([ \t]*)(https?://[^\n\t]+)", re.MULTILINE | re.IGNORECASE)
 
@@ -31,7 +31,7 @@ class NotASitemapError(Exception):
     """The message says what it is instead."""
 
 
-class _EnoughError(Exception):
+class _LimitError(Exception):
     pass
 
 
@@ -41,11 +41,11 @@ class _Entry:
     fields: dict[str, tuple[str, tuple[int, int]]] = field(default_factory=dict)
 
 
-def read_sitemap(data: bytes, resolver: Resolver, most_bytes: int) -> tuple[Document, str | None]:
+def read_sitemap(data: bytes, resolver: Resolver, max_bytes: int) -> tuple[Document, str | None]:
     """The entries as links whose text is their date, and what cut the reading short, if anything did."""
     fault = None
     if data.startswith(b"\x1f\x8b"):
-        data, fault = _gunzip(data, most_bytes)
+        data, fault = _gunzip(data, max_bytes)
     text = _decode(data)
     collector = LinkCollector()
     if text.lstrip().startswith("<"):
@@ -74,16 +74,16 @@ def _parse_date(text: str) -> float | None:
     return None
 
 
-def _gunzip(data: bytes, most_bytes: int) -> tuple[bytes, str | None]:
+def _gunzip(data: bytes, max_bytes: int) -> tuple[bytes, str | None]:
     unpacked = bytearray()
     for _ in range(1000):  # members
         inflater = zlib.decompressobj(31)
         try:
-            unpacked += inflater.decompress(data, most_bytes + 1 - len(unpacked))
+            unpacked += inflater.decompress(data, max_bytes + 1 - len(unpacked))
         except zlib.error:
             return bytes(unpacked), "its gzip data is damaged"
-        if len(unpacked) > most_bytes:
-            return bytes(unpacked), f"it unpacks to more than {most_bytes >> 20} MiB"
+        if len(unpacked) > max_bytes:
+            return bytes(unpacked), f"it unpacks to more than {max_bytes >> 20} MiB"
         if not inflater.eof:
             return bytes(unpacked), "its gzip data is cut off"
         data = inflater.unused_data
@@ -93,7 +93,7 @@ def _gunzip(data: bytes, most_bytes: int) -> tuple[bytes, str | None]:
 
 
 def _decode(data: bytes) -> str:
-    """UTF-8 is the rule, and valid UTF-8 is never an accident, so a declared encoding comes second."""
+    """Try UTF-8 before the declared encoding: the protocol requires it, and other bytes rarely pass for it."""
     if (declared := _ENCODING.match(data)) and not data.isascii():
         for encoding in ("utf-8", declared[1].decode()):
             try:
@@ -114,8 +114,8 @@ def _read_lines(collector: LinkCollector, resolver: Resolver, text: str, fault: 
         raise NotASitemapError(fault or ("it is neither XML nor a list of URLs" if text.strip() else "it is empty"))
 
 
-def _mend(text: str) -> Iterator[str]:
-    """Well-formed pieces of what sites really serve, with every line where it was."""
+def _repair(text: str) -> Iterator[str]:
+    """Fix the XML errors that sites commonly make, without moving any line."""
     text = _DECLARATION.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), _CONTROLS.sub(" ", text), count=1)
     at = 0
     while at < len(text):
@@ -147,9 +147,9 @@ class _XmlReader:
             raise NotASitemapError("it is an HTML page")
         try:
             # In one call: fed in pieces, expat scans an unfinished token again for each.
-            self._parser.Parse("".join(_mend(text)).encode(errors="replace"), True)
-        except _EnoughError as enough:
-            return str(enough)
+            self._parser.Parse("".join(_repair(text)).encode(errors="replace"), True)
+        except _LimitError as limit:
+            return str(limit)
         except expat.ExpatError as error:
             fault = f"its XML is broken at line {error.lineno} ({expat.ErrorString(error.code)})"
             if not self._root:
@@ -165,7 +165,7 @@ class _XmlReader:
         name = qualified.rpartition(":")[2].lower()
         self._depth += 1
         if self._depth > _MAX_NESTING:
-            raise _EnoughError(f"its elements nest more than {_MAX_NESTING} deep")
+            raise _LimitError(f"its elements nest more than {_MAX_NESTING} deep")
         if self._depth == 1:
             if name not in _ENTRIES:
                 raise NotASitemapError(f"its root element is <{name[:40]}>")
@@ -201,4 +201,4 @@ class _XmlReader:
         element = "link" if name == "href" else name
         self._collector.add(self._resolver, raw, kind, position, element, date, names_anchor=False)
         if self._collector.overflowed:
-            raise _EnoughError(f"it has more than {MAX_LINKS:,} entries")
+            raise _LimitError(f"it has more than {MAX_LINKS:,} entries")

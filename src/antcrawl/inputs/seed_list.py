@@ -73,7 +73,7 @@ def _cells(lines: list[str], name: str) -> Iterator[tuple[int, str]]:
 
 
 def _rows(lines: list[str], delimiter: str, name: str) -> Iterator[Row]:
-    """Without empty rows and comments."""
+    """Yield the rows, without empty ones and comments."""
     # A comment may hold a lone quote, which would swallow the lines after it.
     kept = ("\n" if re.match(r"\s*(#(?![,;\t|])|sep=.$)", line) else line + "\n" for line in lines)
     reader, number = csv.reader(kept, delimiter=delimiter, skipinitialspace=delimiter != "\t"), 1
@@ -87,7 +87,7 @@ def _rows(lines: list[str], delimiter: str, name: str) -> Iterator[Row]:
 
 
 def _find_header(sample: list[Row]) -> tuple[int, int, int] | None:
-    """Its line, the column of URLs and the number of columns. It is the last row above the first URL to name one."""
+    """The header's line, URL column and width. The header is the last row above the URLs that names such a column."""
     first = next((at for at, (_, cells) in enumerate(sample) if any(map(_URL.match, cells))), len(sample))
     for number, cells in reversed(sample[: min(first, _HEADER_ROWS)]):
         for heading in _HEADINGS:
@@ -115,7 +115,7 @@ def _find_column(sample: list[Row], delimiter: str, name: str) -> int | None:
 
 
 def _url_columns(rows: list[Row]) -> list[int]:
-    """Those with full URLs if there are any, since a title may look like a host."""
+    """The columns that hold URLs. Full URLs are preferred, since a title may look like a host name."""
     for test in (lambda cell: cell.lower().startswith(("http://", "https://")), _URL.match):
         counts = [sum(bool(test(cells[at])) for _, cells in rows if at < len(cells)) for at in range(len(rows[0][1]))]
         if columns := [at for at, count in enumerate(counts) if 2 * count > len(rows)]:

@@ -29,7 +29,7 @@ _SAMPLED_CHARACTERS = 100_000
 
 
 def parse_weights(text: str, name: str) -> Iterator[tuple[str, float]]:
-    """Each row's address, as written, and views. Titles, comments, totals and further tables are passed over."""
+    """Each row's address, as written, and views. Titles, comments, totals and further tables are skipped."""
     if text.startswith(("PK\x03\x04", "ÐÏ\x11")):
         raise UsageError(f"{name} is a spreadsheet; save it as CSV")
     delimiter = max(",;\t| ", key=lambda mark: _fit(text[:_SAMPLED_CHARACTERS], mark, name))
@@ -70,7 +70,7 @@ def _rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
 
 
 def _fit(text: str, delimiter: str, name: str) -> tuple[int, int]:
-    """How many rows this delimiter makes sense of; between equals, the one that is not part of the numbers."""
+    """Score a delimiter by how many rows it parses. In a tie, one that is not part of the numbers wins."""
     try:
         rows = [cells for _, cells in _rows(text, delimiter, name)]
     except UsageError:
@@ -83,7 +83,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _views_column(above: list[Row], cells: list[str], name: str) -> tuple[int, int]:
-    """Its index, and how many columns the table has."""
+    """The index of the column of views, and the number of columns."""
     numeric = [index for index, cell in enumerate(cells) if _number(cell, set()) is not None]
     # Between the headings and the first page there may be a total, or rows such as "(not set)".
     headers = [row for _, row in reversed(above) if sum(map(bool, row)) > 1 and not any(map(str.isdigit, row))]

@@ -1,4 +1,4 @@
-"""Compares a report with an earlier one. A finding is known by its URL, never by the places that hold it."""
+"""Compares a report with an earlier one. Findings are matched by URL, not by the pages that link to it."""
 
 import dataclasses
 import os
@@ -12,8 +12,9 @@ from antcrawl.model.result import Verdict
 from antcrawl.model.saved_text import read_saved_text
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
+from antcrawl.report.data import JSON_VERSION, Link, Source
 from antcrawl.report.destinations import Destinations
-from antcrawl.report.model import JSON_VERSION, Link, Report, Source
+from antcrawl.report.model import Report
 from antcrawl.report.sources import page_name
 from antcrawl.store.protocol import Store, load_plan
 
@@ -60,7 +61,7 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
 
 
 def _covers(before: Link, now: Link) -> bool:
-    """Was it at least as bad before? A host that wavers between 404 and 503 is no news."""
+    """Whether the link was at least as bad before. A 404 that has become a 503 is not a new finding."""
     if before.verdict is Verdict.BROKEN:
         return True
     if now.verdict is Verdict.BROKEN or (now.verdict is Verdict.UNVERIFIED and before.verdict is not now.verdict):
@@ -69,7 +70,7 @@ def _covers(before: Link, now: Link) -> bool:
 
 
 def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
-    """Those that now work or are no longer linked, as opposed to those that this run did not look at."""
+    """The old findings that now work or are no longer linked. Those that this run did not check are left out."""
     plan = load_plan(store)
     if plan is None or not gone:
         return []
@@ -77,17 +78,17 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
     rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.needs & need.LINKED]
     ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
     requested = {row.url for row in rows}
-    unsettled = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
+    not_ok = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
     exclusions = Exclusions(plan, run)
     read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
 
-    def was_passed_over(source: Source) -> bool:
+    def was_not_read(source: Source) -> bool:
         return source.is_file and os.path.abspath(source.page) not in read and os.path.exists(source.page)
 
-    def is_settled(url: str) -> bool:
+    def is_fixed(url: str) -> bool:
         page, _, fragment = url.partition("#")
-        if page in unsettled or (fragment and (run.no_fragments or exclusions.refusal(url))):
+        if page in not_ok or (fragment and (run.no_fragments or exclusions.refusal(url))):
             return False
-        return (page in requested and not fragment) or not any(map(was_passed_over, gone[url].sources))
+        return (page in requested and not fragment) or not any(map(was_not_read, gone[url].sources))
 
-    return list(filter(is_settled, gone))
+    return list(filter(is_fixed, gone))

@@ -28,7 +28,7 @@ class Destination:
     passed: list[Record] = field(default_factory=list)  # the redirects before `last`
     url: str = ""  # of `last`, or where it leads if that has no row
     own_fragment: bool = False  # a redirect named a fragment, which replaces the link's
-    no_fragments: bool = False  # by a rule
+    no_fragments: bool = False  # a config rule turns fragment checks off
 
 
 class Destinations:

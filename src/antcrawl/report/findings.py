@@ -1,4 +1,4 @@
-"""Builds the link report from a store, in two streaming passes: the rows' verdicts, then the pages that hold them."""
+"""Builds the link report in two streaming passes over a store: one judges each URL, one finds who links to it."""
 
 import itertools
 from collections import Counter
@@ -17,9 +17,10 @@ from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import Judgement, judge_refusal
+from antcrawl.report.data import Link, Summary
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
-from antcrawl.report.model import Link, Report, Summary
+from antcrawl.report.model import Report
 from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
@@ -48,13 +49,13 @@ def build_report(store: Store, settings: Settings) -> Report:
 class _Findings:
     def __init__(self, store: Store, plan: Plan, settings: Settings) -> None:
         self._store, self._plan, self._settings = store, plan, settings
-        self._run = Settings.of(plan.settings)
-        self._scope = Scope(self._run.scope, plan, store.roots())
+        self._run_settings = Settings.of(plan.settings)
+        self._scope = Scope(self._run_settings.scope, plan, store.roots())
         self._destinations = Destinations(store, plan, self._scope)
         self._warnings = Warnings(
-            store, plan, self._destinations, (*self._run.ignore_warning, *settings.ignore_warning)
+            store, plan, self._destinations, (*self._run_settings.ignore_warning, *settings.ignore_warning)
         )
-        self._exclusions = Exclusions(plan, self._run)
+        self._exclusions = Exclusions(plan, self._run_settings)
         self._sources = Sources(store, plan)
         self._summary = Summary(scope=self._scope.describe())
         self._verdicts: Counter[Verdict] = Counter()
@@ -63,7 +64,7 @@ class _Findings:
         self._listed_fragments: dict[str, dict[str, Link]] = {}
         self._traps: Counter[str] = Counter()
         self._robots_bans: set[str] = set()
-        self._beyond_depth = self._beside_start = 0
+        self._beyond_depth = self._outside_start_folder = 0
         self._start_faults: list[str] = []
         self._starts_read = 0
         self._forwarding: str | None = None
@@ -83,7 +84,7 @@ class _Findings:
         return self._report()
 
     def _count_rows(self, rows: list[Record]) -> None:
-        depth_limit = self._run.depth
+        depth_limit = self._run_settings.depth
         for row in rows:
             if row.pending:
                 self._summary.complete = False
@@ -96,9 +97,9 @@ class _Findings:
                     self._summary.pages += 1
                 elif depth_limit is not None and row.depth > depth_limit:
                     self._beyond_depth += self._scope.contains(row.url, self._plan.host_key(row.url))
-                elif self._summary.pages <= 1 and self._run.scope == "prefix" and not self._plan.mounts:
+                elif self._summary.pages <= 1 and self._run_settings.scope == "prefix" and not self._plan.mounts:
                     host = self._plan.host_key(row.url)
-                    self._beside_start += self._scope.owns(host) and not self._scope.contains(row.url, host)
+                    self._outside_start_folder += self._scope.owns(host) and not self._scope.contains(row.url, host)
 
     def _judge(self, url: str, end: Destination) -> None:
         verdict, reason, _, _ = end.judgement
@@ -136,7 +137,7 @@ class _Findings:
             self._start_faults.append(f"cannot read {page_name(self._plan, url)}: {end.judgement.message}{hint}")
 
     def _is_blank(self, url: str) -> bool:
-        """A Refresh header is a link too, and an empty file is a page like any other."""
+        """Whether an empty start page leaves nothing to check. One with a Refresh header or on disk is fine."""
         links = self._store.records([url], ["links"])[url].links
         return not (self._plan.mount_of(url) or (links and unpack_links(links).targets))
 
@@ -159,35 +160,35 @@ class _Findings:
     def _read_pages(self, pages: Iterable[Record]) -> None:
         """Fragments are gathered over many pages, so that each target's anchors are read few times."""
         listed = self._listed.keys()
-        wanted: dict[str, set[str]] = {}
-        askers: dict[str, list[str]] = {}
+        by_target: dict[str, set[str]] = {}
+        referrers: dict[str, list[str]] = {}
         load = 0
-        for some in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
-            holders = {}
-            for page in some:
+        for chunk in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
+            to_quote = {}
+            for page in chunk:
                 links = unpack_links(page.links or b"")
                 self._warn(self._warnings.in_page(page.url, links))
                 if not listed.isdisjoint(links.targets):
-                    holders[page.url] = (page.links, links)
-                for index, fragments in () if self._run.no_fragments else links.fragments.items():
+                    to_quote[page.url] = (page.links, links)
+                for index, fragments in () if self._run_settings.no_fragments else links.fragments.items():
                     url = links.targets[index]
-                    if url in wanted:
-                        wanted[url].update(fragments)
-                        askers[url].append(page.url)
+                    if url in by_target:
+                        by_target[url].update(fragments)
+                        referrers[url].append(page.url)
                     else:
-                        wanted[url], askers[url] = set(fragments), [page.url]
+                        by_target[url], referrers[url] = set(fragments), [page.url]
                         load += 10
                     load += len(fragments)
-            self._sources.quote_targets(holders, self._listed)
+            self._sources.quote_targets(to_quote, self._listed)
             if load > _FRAGMENTS_AT_ONCE:
-                self._check_fragments(wanted, askers)
-                wanted, askers, load = {}, {}, 0
-        self._check_fragments(wanted, askers)
+                self._check_fragments(by_target, referrers)
+                by_target, referrers, load = {}, {}, 0
+        self._check_fragments(by_target, referrers)
 
-    def _check_fragments(self, wanted: dict[str, set[str]], askers: dict[str, list[str]]) -> None:
-        """`askers` are the pages that link to each URL with a fragment."""
+    def _check_fragments(self, by_target: dict[str, set[str]], referrers: dict[str, list[str]]) -> None:
+        """`referrers` are the pages that link to each URL with a fragment."""
         faulty = set()
-        for url, written, judgement, end in faulty_fragments(self._store, self._destinations, wanted):
+        for url, written, judgement, end in faulty_fragments(self._store, self._destinations, by_target):
             faulty.add(url)
             listed, fragment = self._listed_fragments.setdefault(url, {}), serialize_fragment(written)
             if fragment not in listed:
@@ -196,7 +197,7 @@ class _Findings:
                     self._skips[refusal.reason.value] += 1
                 self._verdicts[judgement.verdict] += 1
                 listed[fragment] = self._link(f"{url}#{fragment}", judgement, end)
-        for urls in _chunks({page for url in faulty for page in askers[url]}, _PAGES_QUOTED_AT_ONCE):
+        for urls in _chunks({page for url in faulty for page in referrers[url]}, _PAGES_QUOTED_AT_ONCE):
             self._sources.quote_fragments(urls, self._listed_fragments)
 
     def _report(self) -> Report:
@@ -204,8 +205,8 @@ class _Findings:
         summary.ok, summary.broken, summary.unverified, summary.skipped = (self._verdicts[v] for v in Verdict)
         summary.urls = self._verdicts.total()
         summary.skipped_by_reason = dict(sorted(self._skips.items()))
-        summary.complete &= summary.urls > 0  # else a run died before it had entered its starts
-        fragments = (link for some in self._listed_fragments.values() for link in some.values())
+        summary.complete &= summary.urls > 0  # with no URLs, the run died before it stored its starts
+        fragments = (link for listed in self._listed_fragments.values() for link in listed.values())
         links = [*self._listed.values(), *(link for link in fragments if link.is_finding or self._settings.all)]
         links.sort(key=lambda link: (_VERDICT_ORDER[link.verdict], link.url))
         for link in links:
@@ -232,10 +233,10 @@ class _Findings:
         yield from sorted(self._robots_bans)[:10]
         if self._summary.pages == 1 and self._forwarding:
             yield f"the start forwards to {self._forwarding}, which is out of scope; start there to check that site"
-        elif self._summary.pages == 1 and self._beside_start:
+        elif self._summary.pages == 1 and self._outside_start_folder:
             yield "only the start was read: the pages it links to are outside its folder (--scope host reads them)"
         if self._beyond_depth:
-            yield f"--depth {self._run.depth} left the links of {self._beyond_depth:,} more page(s) unread"
+            yield f"--depth {self._run_settings.depth} left the links of {self._beyond_depth:,} more page(s) unread"
 
 
 def _chunks(items: Iterable[T], size: int = _ROWS_AT_ONCE) -> Iterator[list[T]]:

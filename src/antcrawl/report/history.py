@@ -1,4 +1,4 @@
-"""What ties a report to earlier ones: since when a link has failed, and the root that its URLs hang from."""
+"""What ties a report to earlier ones: since when a link has failed, and the root of its URLs."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from antcrawl.model.urls import origin_of
 
 
 def broken_since(result: Result | None, plan: Plan) -> str | None:
-    """None for a first failure, of which the store knows no more than the report does."""
+    """When the link began to fail, or None if this run is the first to see it fail."""
     if result is None or not result.failing_since or result.failing_since >= max(result.fetched_at, plan.started_at):
         return None
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(result.failing_since))

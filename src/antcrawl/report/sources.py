@@ -1,4 +1,4 @@
-"""Gives each listed link the places that hold it."""
+"""Adds to each listed link its sources: the page, line and column of every occurrence."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
-from antcrawl.report.model import Link, Source
+from antcrawl.report.data import Link, Source
 from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store
 
@@ -56,7 +56,7 @@ class Sources:
 
 
 def _source(page: str, place: Place) -> Source:
-    """A footer link has the same words on every page, so they are held once."""
+    """The strings are interned, since a footer link has the same ones on every page."""
     line, column = (place.position[0], place.position[1] + 1) if place.position else (None, None)
     words = map(sys.intern, (place.element, place.raw, " ".join(place.text.split())))
     return Source(page, line, column, *words)

@@ -1,1 +1,1 @@
-"""Where a crawl's truth is kept."""
+"""Keeps a crawl's queue and results, in SQLite or MongoDB."""

@@ -20,13 +20,13 @@ class Store(Protocol):
         """A small piece of JSON-like state, or None."""
 
     def get_values(self, prefix: str) -> dict[str, Any]:
-        """The values whose keys start so, by key."""
+        """The values whose keys start with `prefix`, by key."""
 
     def set_value(self, key: str, value: Any) -> None:
         """Allowed on a store opened for reading too, so that another process can ask for a pause."""
 
     def roots(self, skip: int = 0) -> list[str]:
-        """The URLs at which starts landed, oldest first, after the first `skip`."""
+        """The URLs that the starts led to after redirects, oldest first, after the first `skip`."""
 
     def lookup(self, urls: Collection[str]) -> dict[str, tuple[int, int]]:
         """The `needs` and depth of those URLs that have a row."""
@@ -38,7 +38,7 @@ class Store(Protocol):
         """Pending rows by host, for up to `limit` hosts."""
 
     def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
-        """Up to so many pending rows of each host, in the order of `Task.rank`, leaving out the URLs in `skip`."""
+        """Up to `wanted[host]` pending rows of each host, in the order of `Task.rank`, without the URLs in `skip`."""
 
     def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]: ...
 
@@ -57,9 +57,9 @@ class Store(Protocol):
     def counts(self) -> Counts: ...
 
     def restart(self, keep_visits: bool) -> None:
-        """Forget what is wanted of every row, and the roots, so that the starts can find the rows anew.
+        """Clear every row's `needs`, and the roots, so that a new run discovers the rows again from the starts.
 
-        Results stay. With `keep_visits` a row that is found again is replayed; without, it is requested again.
+        Results stay. With `keep_visits` a rediscovered row reuses its stored result; without, it is requested again.
         """
 
     def reopen(self, scores: Mapping[str, float]) -> None:

@@ -12,7 +12,7 @@ _LEAST_SHARE = 0.6  # of the page's text, for a guess at the main content to be 
 
 
 def cut_to_main_content(tree: Tree) -> turbohtml.Element | Tree:
-    """Changes the tree. The page's own markup is believed first; when in doubt, too much beats too little."""
+    """Prune the tree to its main content. The page's markup is trusted first; when in doubt, more is kept."""
     tree.remove(_NEVER_CONTENT)
     for marked in tree.select("main:not([hidden]), [role=main]"):
         if marked.text.strip():

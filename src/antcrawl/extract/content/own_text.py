@@ -1,4 +1,4 @@
-"""A page's own text, found by its markup alone: scoring the text, as readers do, costs several times more."""
+"""A page's text without its menus and footers, found by markup alone. Scoring the text costs several times more."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class OwnText(NamedTuple):
 
 
 def own_text(tree: turbohtml.Document) -> OwnText:
-    """Takes the rest out of the tree, so it must be the tree's last use."""
+    """Removes everything else from the tree, so it must be the tree's last use."""
     root: turbohtml.Node | None = next(tree.iter_elements("main"), None) or tree.select_one("[role=main]")
     if root is None:
         root = next(tree.iter_elements("body"), None) or tree

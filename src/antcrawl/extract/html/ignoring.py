@@ -1,4 +1,4 @@
-"""Links that a page's author has asked not to be checked. They leave the tree; anchors and text stay."""
+"""Links that a page's author has asked not to be checked. They are removed; anchors and text stay."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a page shows a reader: whether that is anything at all, and a digest of it."""
+"""A page's visible text: whether it has any before its scripts run, and a digest of it."""
 
 import itertools
 import re

@@ -63,7 +63,7 @@ def _text_up_to_www(state: StateInline, silent: bool) -> bool:
 
 
 def _bare_url(state: StateInline, silent: bool) -> bool:
-    """Text stops at every colon, so `https` is already pending when its turn comes."""
+    """Link a bare URL. The text rule stops at each colon, so `https` is already in `state.pending`."""
     if silent or state.linkLevel > 0:
         return False
     scheme = _SCHEME_BEFORE.search(state.pending[-6:]) if state.src.startswith("://", state.pos) else None

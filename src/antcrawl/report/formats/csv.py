@@ -5,15 +5,15 @@ import io
 from collections.abc import Iterable, Iterator
 
 from antcrawl.model.text import printable
+from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import sources_or_none
-from antcrawl.report.model import Link, Report
 
 _LINK_COLUMNS = ("url", "verdict", "reason", "status", "message", "redirected_to", "broken_since", "baseline")
 _SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def render_csv(report: Report) -> Iterator[str]:
+def render_csv(report: ReportData) -> Iterator[str]:
     yield _lines([[*_LINK_COLUMNS, "warnings", *_SOURCE_COLUMNS]])
     for link in (*report.links, *report.fixed):
         yield _lines(_rows(link))

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 
 from antcrawl.model.text import printable
+from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import headline, kind_of, one_line, places, remarks, shortfall, was_offline
-from antcrawl.report.model import Link, Report
 
 
-def render_github(report: Report) -> Iterator[str]:
+def render_github(report: ReportData) -> Iterator[str]:
     if problem := shortfall(report):
         yield _command("error" if report.error else "warning", [problem], title="antcrawl")
     # GitHub shows only the first few of each level, so known findings must not crowd out new ones.

@@ -13,6 +13,7 @@ from importlib.resources import files
 from antcrawl.model.json_text import to_json
 from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.version import __version__
+from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.wording import (
     baseline_counts,
     explanation,
@@ -23,7 +24,6 @@ from antcrawl.report.formats.wording import (
     remarks,
     shortfall,
 )
-from antcrawl.report.model import Link, Report, Source
 
 _WITHOUT_SCRIPTS = 500  # findings listed where scripts are off, as in a mail client or on Jenkins
 
@@ -39,7 +39,7 @@ _CONTROLS = """<section id="controls" hidden>
 """
 
 
-def render_html(report: Report) -> Iterator[str]:
+def render_html(report: ReportData) -> Iterator[str]:
     style, script = (files(__package__).joinpath(f"assets/report.{kind}").read_text("utf-8") for kind in ("css", "js"))
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'"
     yield (
@@ -60,7 +60,7 @@ def render_html(report: Report) -> Iterator[str]:
     yield f"</script>\n<script>{script}</script>\n</body>\n</html>\n"
 
 
-def _header(report: Report) -> Iterator[str]:
+def _header(report: ReportData) -> Iterator[str]:
     summary = report.summary
     failing = sum(map(report.fails, report.links))
     if failing:
@@ -96,7 +96,7 @@ def _plain_list(links: list[Link]) -> Iterator[str]:
         yield f"<p>Allow scripts to see the other {len(links) - _WITHOUT_SCRIPTS:,}.</p>\n"
 
 
-def _data(report: Report) -> Iterator[str]:
+def _data(report: ReportData) -> Iterator[str]:
     """Each page is named once, since a broken footer link is on all of them."""
     pages: dict[str, int] = {}
     yield '{"links":['

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from antcrawl.model.json_text import to_json
-from antcrawl.report.model import Report
+from antcrawl.report.data import ReportData
 
 
-def render_json(report: Report) -> Iterator[str]:
+def render_json(report: ReportData) -> Iterator[str]:
     yield to_json(report.head())[:-1] + ',"links":['
     for number, link in enumerate(report.links):
         yield (",\n" if number else "\n") + to_json(link.to_dict())

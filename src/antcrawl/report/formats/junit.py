@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from antcrawl.model.result import Verdict
 from antcrawl.model.text import printable
+from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import explanation, headline, kind_of, places, remarks, shortfall
-from antcrawl.report.model import Link, Report
 
 
 class _Case(NamedTuple):
@@ -20,7 +20,7 @@ class _Case(NamedTuple):
     file: str | None = None
 
 
-def render_junit(report: Report) -> Iterator[str]:
+def render_junit(report: ReportData) -> Iterator[str]:
     cases = [_case_of_run(report), *(_case_of_link(report, link) for link in (*report.links, *report.fixed))]
     counts = Counter(case.outcome for case in cases)
     totals = f'name="antcrawl" tests="{len(cases)}" failures="{counts["failure"]}" errors="{counts["error"]}"'
@@ -30,14 +30,14 @@ def render_junit(report: Report) -> Iterator[str]:
     yield "</testsuite>\n</testsuites>\n"
 
 
-def _case_of_run(report: Report) -> _Case:
-    """Many servers take a file with no test case for a failed build."""
+def _case_of_run(report: ReportData) -> _Case:
+    """A test case for the check itself, since many CI servers fail a build whose file has none."""
     outcome = "error" if report.error else None if report.summary.complete else "skipped"
     details = [headline(report), *(f"{label}: {remark}" for label, remark in remarks(report))]
     return _Case("antcrawl", "the check ran to its end", outcome, shortfall(report) or "", details)
 
 
-def _case_of_link(report: Report, link: Link) -> _Case:
+def _case_of_link(report: ReportData, link: Link) -> _Case:
     # The group and name stay the same whatever the verdict, so that a server can follow a link from build to build.
     if link.baseline == "fixed":
         return _Case("antcrawl.links", link.url, None, "", ["fixed since the baseline"])

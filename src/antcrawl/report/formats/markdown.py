@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from antcrawl.model.text import printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import explanation, first_sources, headline, kind_of, place, remarks, shortfall
-from antcrawl.report.model import Link, Report
 
 _TITLES = {"broken": "Broken", "unverified": "Unverified", "warning": "Warnings", "ok": "OK", "skipped": "Skipped"}
 _HARMLESS_WORD = re.compile(r"\(?(?:[A-Za-z0-9'-]+|\d[\d,]*)[.,:;)?]*")
 
 
-def render_markdown(report: Report) -> Iterator[str]:
+def render_markdown(report: ReportData) -> Iterator[str]:
     yield f"# Link report\n\n{headline(report)}\n\n"
     if problem := shortfall(report):
         yield f"> {_prose(problem)}\n\n"
@@ -50,7 +50,7 @@ def _item(link: Link) -> Iterator[str]:
 
 
 def _linked(text: str, url: str) -> str:
-    # What is no valid URL may hold anything.
+    # An invalid URL may hold any characters.
     if not url.startswith(WEB_SCHEMES) or not re.fullmatch(r"[!-;=?-_a-~]+", url):
         return _code(text)
     escaped = re.sub(r"[\\&]", r"\\\g<0>", url)
@@ -58,7 +58,7 @@ def _linked(text: str, url: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Our sentences quote the site here and there, so every word that is more than a word becomes code."""
+    """A message may quote crawled text, so anything but a plain word goes in a code span."""
     return " ".join(map(_word, printable(text).split()))
 
 

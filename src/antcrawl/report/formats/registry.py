@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.model.errors import UsageError
 
-if TYPE_CHECKING:
-    from antcrawl.report.model import Report
+if TYPE_CHECKING:  # `--help` lists the formats, and should not load a report's dependencies
+    from antcrawl.report.data import ReportData
 
 
 class Format(NamedTuple):
@@ -18,11 +18,10 @@ class Format(NamedTuple):
     module: str  # in this package; it has `render_NAME(report)`
     other_extensions: tuple[str, ...] = ()
 
-    def render(self, report: "Report") -> Iterator[str]:
+    def render(self, report: "ReportData") -> Iterator[str]:
         """The report in pieces, to be encoded as UTF-8."""
-        pieces: Iterator[str] = getattr(import_module(f"antcrawl.report.formats.{self.module}"), f"render_{self.name}")(
-            report
-        )
+        module = import_module(f"antcrawl.report.formats.{self.module}")
+        pieces: Iterator[str] = getattr(module, f"render_{self.name}")(report)
         return pieces
 
 

@@ -13,8 +13,8 @@ from antcrawl.model.json_text import to_json
 from antcrawl.model.result import Verdict
 from antcrawl.model.text import printable
 from antcrawl.model.version import __version__
+from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.wording import one_line, shortfall, sources_or_none
-from antcrawl.report.model import Link, Report, Source
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -36,14 +36,14 @@ _RULES = {
 _NOT_IN_A_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%!$&'()*+,;=:@/?.~-]", re.ASCII)
 
 
-def render_sarif(report: Report) -> Iterator[str]:
+def render_sarif(report: ReportData) -> Iterator[str]:
     rules = sorted({rule for link in report.links for rule, _, _ in _faults(report, link)})
     driver = {"name": "antcrawl", "version": __version__, "rules": [_rule(rule) for rule in rules]}
     invocation: dict[str, Any] = {"executionSuccessful": not report.error, "exitCode": report.exit_code}
     if problem := shortfall(report):
         level = "error" if report.error else "warning"
         invocation["toolExecutionNotifications"] = [{"level": level, "message": _message(problem)}]
-    # Fixed links are no results: a consumer that ignores `baselineState` would raise an alert for each.
+    # Fixed links are left out: a consumer that ignores `baselineState` would raise an alert for each.
     properties = {"summary": report.head()["summary"], "fixed": [link.url for link in report.fixed]}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "columnKind": "unicodeCodePoints"}
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run | {"properties": properties}]}
@@ -53,7 +53,7 @@ def render_sarif(report: Report) -> Iterator[str]:
     yield "\n]}]}\n"
 
 
-def _faults(report: Report, link: Link) -> Iterator[tuple[str, str, str]]:
+def _faults(report: ReportData, link: Link) -> Iterator[tuple[str, str, str]]:
     """Rule, level and message."""
     known = link.baseline == "known"
     if link.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
@@ -68,7 +68,7 @@ def _rule(name: str) -> dict[str, Any]:
     return {"id": name, "shortDescription": {"text": _RULES.get(name, f"Link warning: {name.replace('-', ' ')}")}}
 
 
-def _results(report: Report, link: Link) -> Iterator[dict[str, Any]]:
+def _results(report: ReportData, link: Link) -> Iterator[dict[str, Any]]:
     for rule, level, text in _faults(report, link):
         common: dict[str, Any] = {"ruleId": rule, "level": level, "message": _message(text)}
         common["properties"] = {"url": link.url, "verdict": link.verdict}

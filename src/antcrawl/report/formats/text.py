@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from antcrawl.model.text import printable
+from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import baseline_counts, explanation, extent, kind_of, places, remarks, was_offline
-from antcrawl.report.model import Link, Report
 
 _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32", "skipped": "2"}
 
 
-def render_text(report: Report, colour: bool = False, verbose: bool = False) -> Iterator[str]:
+def render_text(report: ReportData, colour: bool = False, verbose: bool = False) -> Iterator[str]:
     def paint(text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
@@ -28,7 +28,7 @@ def render_text(report: Report, colour: bool = False, verbose: bool = False) -> 
             yield from (f"    {paint(printable(line), '2')}\n" for line in lines)
             yield "\n"
 
-    # What is new comes last, where the eye lands.
+    # New findings come last, so that they are still on the screen.
     for link in report.fixed:
         yield f"{paint('fixed', _COLOURS['ok'])}  {printable(link.url)}\n"
     for link in report.known:

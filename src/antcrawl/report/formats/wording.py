@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.model.text import plural, shorten
-from antcrawl.report.model import Link, Report, Source
+from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.rules.redirects import moved_permanently
 
 _SOURCES_SHOWN = 5
@@ -26,33 +26,33 @@ def kind_of(link: Link) -> str:
 
 
 def was_offline(link: Link) -> bool:
-    """With no network every outside link says the same, and one note counts them."""
+    """Whether it is unverified only because the machine was offline. One note stands for all such links."""
     return link.cause is Cause.OFFLINE
 
 
-def extent(report: Report) -> str:
+def extent(report: ReportData) -> str:
     return f"{plural(report.summary.urls, 'link')} on {plural(report.summary.pages, 'page')}"
 
 
-def headline(report: Report) -> str:
+def headline(report: ReportData) -> str:
     summary = report.summary
     counts = f"{summary.broken:,} broken, {summary.unverified:,} unverified, {summary.ok:,} ok"
     line = f"{extent(report)}: {counts}, {summary.skipped:,} skipped"
     return f"{line} ({baseline_counts(report)})" if report.has_baseline else line
 
 
-def baseline_counts(report: Report) -> str:
+def baseline_counts(report: ReportData) -> str:
     return f"{len(report.new):,} new, {len(report.known):,} known, {len(report.fixed):,} fixed"
 
 
-def shortfall(report: Report) -> str | None:
-    """Why a report without findings is still no clean bill."""
+def shortfall(report: ReportData) -> str | None:
+    """Why the check failed or is incomplete, or None if it ran to its end."""
     if report.error:
         return f"The check could not be done: {report.error}"
     return None if report.summary.complete else "The check is incomplete."
 
 
-def remarks(report: Report) -> Iterator[tuple[str, str]]:
+def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
     """What follows the counts, each with its label."""
     if warned := len(report.warned):
         advice = "" if report.fail_on_warnings else " (--fail-on-warnings makes them fail the run)"
@@ -94,7 +94,7 @@ def sources_or_none(link: Link) -> Sequence[Source | None]:
 
 
 def first_sources(sources: list[Source]) -> tuple[list[Source], str | None]:
-    """A footer link is on every page: the first few places, and a sentence for the rest."""
+    """The first few sources, and a sentence that counts the rest: a footer link is on every page."""
     if len(sources) <= _SOURCES_SHOWN + 1:
         return sources, None
     pages = plural(len({source.page for source in sources}), "page")

@@ -1,1 +1,1 @@
-"""The findings that need more than one row: fragments, warnings, orphans."""
+"""The findings that need more than one row: fragments, redirects, orphans and other warnings."""

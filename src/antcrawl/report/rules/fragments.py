@@ -1,4 +1,4 @@
-"""Joins the fragments that links ask for with the anchors that pages have."""
+"""Checks each link's fragment against the anchors of the page that it leads to."""
 
 from collections.abc import Iterator, Mapping
 
@@ -15,10 +15,10 @@ _TARGETS_AT_ONCE = 500
 
 
 def faulty_fragments(
-    store: Store, destinations: Destinations, wanted: Mapping[str, set[str]]
+    store: Store, destinations: Destinations, fragments_by_url: Mapping[str, set[str]]
 ) -> Iterator[tuple[str, str, Judgement, Destination]]:
-    """For each URL and fragment in `wanted` that does not lead to an anchor: both, the verdict, and the page."""
-    urls = list(wanted)
+    """Yield the URL, fragment, judgement and destination for each fragment that names no anchor."""
+    urls = list(fragments_by_url)
     for start in range(0, len(urls), _TARGETS_AT_ONCE):
         records = store.records(urls[start : start + _TARGETS_AT_ONCE], ["anchors"])
         for url, end in zip(records, destinations.of(records.values(), ["anchors"]), strict=True):
@@ -28,7 +28,7 @@ def faulty_fragments(
             if end.last.anchors is None and format_of(result.content_type) not in (HTML, XHTML):
                 continue  # in a PDF or a video a fragment names no element
             anchors = unpack_anchors(end.last.anchors) if end.last.anchors else set()
-            missing = wanted[url] - anchors
+            missing = fragments_by_url[url] - anchors
             if missing and result.forwards_to and result.has_scripts:
                 anchors |= _anchors_after_forwarding(store, destinations, result.forwards_to)
             for fragment in missing:

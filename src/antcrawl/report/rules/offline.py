@@ -1,4 +1,4 @@
-"""Tells a machine without a network from names that are dead, by the run's own results alone."""
+"""Decides whether lookups failed because the machine was offline. It uses only the run's results, and no probe."""
 
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Cause, Reason, Result

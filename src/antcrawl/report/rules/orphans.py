@@ -10,40 +10,40 @@ from antcrawl.store.protocol import Store
 
 
 def find_orphans(store: Store, plan: Plan) -> set[str]:
-    """None where the run left pages unread, since any of those might hold the link."""
+    """Empty if the run left pages unread, since any of those might hold the link."""
     settings = Settings.of(plan.settings)
     if not settings.sitemap or settings.scope == "page" or settings.depth is not None or store.backlog(1):
         return set()
     listed: set[str] = set()
     pages: set[str] = set()
     linked = set(plan.web_starts()) | {mount.prefix for mount in plan.mounts}
-    moves: dict[str, str] = {}
+    redirects: dict[str, str] = {}
     for row in store.scan(["links"]):
         result = row.current if row.needs else None
         if result is None:
             continue
         if result.location:
-            moves[row.url] = result.location.partition("#")[0]
+            redirects[row.url] = result.location.partition("#")[0]
         elif row.links and row.needs & need.READS:
             links = unpack_targets(row.links)
             if row.needs & need.SITEMAP and not result.is_page:
                 listed.update(url for url, kind in zip(links.targets, links.kinds, strict=True) if kind & kinds.PAGE)
             else:
                 pages.add(row.url)
-                # A page's links to itself, its canonical URL among them, bring nobody to it.
+                # A page's links to itself, its canonical URL among them, do not count.
                 linked.update(url for url in links.targets if url not in (row.url, result.canonical))
                 if result.canonical and not _is_same_page(result.canonical, row.url):
                     linked.add(result.canonical)
 
-    def landing(url: str) -> str:
+    def final_url(url: str) -> str:
         for _ in range(MAX_REDIRECTS):
-            if url not in moves:
+            if url not in redirects:
                 break
-            url = moves[url]
+            url = redirects[url]
         return url
 
-    reached = set(map(landing, linked))
-    return {url for url in listed if landing(url) in pages and landing(url) not in reached}
+    reached = set(map(final_url, linked))
+    return {url for url in listed if final_url(url) in pages and final_url(url) not in reached}
 
 
 def _is_same_page(one: str, other: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from antcrawl.model import need
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import host_of
+from antcrawl.report.data import LinkWarning
 from antcrawl.report.destinations import Destination
-from antcrawl.report.model import LinkWarning
 
 _LONG_CHAIN = 4  # http to https to www to a language is three, and ordinary
 _PERMANENT = (301, 308)

@@ -1,4 +1,4 @@
-"""What is worth saying about a link that works."""
+"""Warnings: problems with links that are not broken."""
 
 import time
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from antcrawl.model.links import Links, unpack_links, unpack_places
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.model.urls import host_of
+from antcrawl.report.data import LinkWarning
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.model import LinkWarning
 from antcrawl.report.places import records_with_places
 from antcrawl.report.rules.orphans import find_orphans
 from antcrawl.report.rules.redirects import redirect_warnings
@@ -54,7 +54,7 @@ class Warnings:
         return [warning for warning in warnings if warning.code not in self._ignored]
 
     def by_host(self) -> list[Warned]:
-        """A certificate is named once, at the first of its host's links in the alphabet."""
+        """One warning for each expiring certificate, on its host's alphabetically first link."""
         return [] if "certificate-expiry" in self._ignored else list(self._expiring.values())
 
     def in_page(self, page: str, links: Links) -> Iterator[Warned]:

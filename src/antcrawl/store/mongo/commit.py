@@ -1,7 +1,7 @@
 """A commit without a transaction: steps in an order that is safe to stop after any of them, and to repeat.
 
-A page is first saved *unsettled*: fetched, but still pending because its links are not entered. Whoever finds it so
-replays it from the store without a request.
+A page is first saved as fetched but still pending, and is marked done only after its links are stored. If the commit
+stops in between, the next worker reads the links from the stored page, without a request.
 """
 
 import json
@@ -45,11 +45,11 @@ class Commit:
         return [
             self._save_blobs,
             self._save_fingerprints,
-            self._save_unsettled,
+            self._save_as_pending,
             self._add_roots,
             self._insert_targets,
             self._mark_change,
-            self._settle,
+            self._mark_done,
             self._credit,
             self._save_values,
         ]
@@ -76,8 +76,8 @@ class Commit:
             self._large[body.digest] = body.parts()
 
     def _save_blobs(self) -> None:
-        """A blob exists once its head does. The head names its other parts by their content, since two workers may
-        compress one body differently."""
+        """A blob's head is written last, and makes it visible. Its parts are named by their content, since two workers
+        may compress one body differently."""
         heads: list[Document] = [{"_id": key, "data": data} for key, data in self._small.items()]
         for key, parts in self._large.items():
             if self._database.find(BLOBS, {"_id": key}, ["_id"]):
@@ -99,11 +99,11 @@ class Commit:
         again = [ReplaceOne({"_id": prints[at]["_id"]}, prints[at]) for at in sorted(known)]
         self._database.write(schema.FINGERPRINTS, again)
 
-    def _save_unsettled(self) -> None:
+    def _save_as_pending(self) -> None:
         found = {discovery.url for discovery in self._batch.discoveries}  # these may have no row yet
-        unsettled = {"got": need.FETCH, "pending": True, "refusal": "", **self._stamp()}
+        pending = {"got": need.FETCH, "pending": True, "refusal": "", **self._stamp()}
         saves = [
-            UpdateOne({"_id": key_of(url), **self._fence()}, {"$set": self._pages.pop(url) | unsettled})
+            UpdateOne({"_id": key_of(url), **self._fence()}, {"$set": self._pages.pop(url) | pending})
             for url in list(self._pages)
             if url not in found
         ]
@@ -123,12 +123,12 @@ class Commit:
             Targets(self._database, self._batch, self._layout, self._epoch, self._session).enter()
 
     def _mark_change(self) -> None:
-        """After the targets and before their sources are settled: the end of a crawl is judged by this count."""
+        """Count a change before the linking pages are marked done. Workers use the count to detect the crawl's end."""
         if self._batch.discoveries:
             advance(self._database, "changes")
 
-    def _settle(self) -> None:
-        """Rows that end alike share one statement, which costs the server a fraction of one each."""
+    def _mark_done(self) -> None:
+        """Rows with the same outcome share one statement, which is far cheaper than one for each."""
         alike: dict[tuple[int, int, str, str], list[str]] = defaultdict(list)
         for url, outcome in self._outcomes.items():
             depth = outcome.depth if self._batch.depth_matters else 0
@@ -150,7 +150,7 @@ class Commit:
     def _save_values(self) -> None:
         values = self._batch.values.items()
         saves = [ReplaceOne({"_id": key}, {"json": json.dumps(value)}, upsert=True) for key, value in values]
-        # Last first: a mark that says "unfinished" follows what it is about, and has to be there before it.
+        # In reverse: a value that marks another as unfinished comes after it in the batch, but must be saved first.
         self._database.write(schema.STATE, saves[::-1], ordered=True)
 
     def _fence(self) -> Document:

@@ -1,4 +1,4 @@
-"""Reaching the database, and outlasting its restarts and elections.
+"""Reaching the database, and retrying through its restarts and elections.
 
 Whatever is passed to `Connection.attempt` may run more than once, also after it has taken effect.
 """
@@ -36,7 +36,7 @@ _DEFAULTS: dict[str, Any] = {
 
 class Connection:
     def __init__(self, url: str, patience: float) -> None:
-        """`patience` is how many seconds of outage to sit out, once the database has answered."""
+        """`patience` is how many seconds of outage to wait out, once the database has answered."""
         self.label = label_of(url)
         self.patience = 0.0
         self.on_outage: Callable[[str], None] = lambda why: None  # called by each thread that meets one
@@ -81,7 +81,7 @@ class Connection:
         return self.attempt(lambda: list(self[name].aggregate(pipeline, **options)))
 
     def write(self, name: str, operations: Sequence[Any], ordered: bool = False) -> set[int]:
-        """One bulk write. Gives the positions of the operations that met a duplicate key."""
+        """One bulk write. Return the positions of the operations that met a duplicate key."""
 
         def send() -> set[int]:
             try:

@@ -1,8 +1,8 @@
 """The collections, their indexes, and the form of a row.
 
-A row's `_id` is a hash of its URL. `pending` is `want.is_pending`, kept as a field so that the queue's indexes can
-be partial. `epoch` is that of the last worker to write a result. A packed part too large to sit in the row is a
-string: its key in `blobs`, where bodies are too.
+A row's `_id` is a hash of its URL. Its `needs` and `done` bits are stored as `want` and `got`. `pending` is
+`need.is_pending`, kept as a field so that the queue's indexes can be partial. `epoch` is that of the last worker to
+write a result. A packed part too large to sit in the row is a string: its key in `blobs`, where bodies are too.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -81,7 +81,7 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def advance(database: Connection, counter: str, amount: int = 1) -> int:
-    """Add to a counter, and give its new value. A retry may leave a gap."""
+    """Add to a counter, and return its new value. A retry may leave a gap."""
     counters = database.attempt(
         lambda: database[CONTROL].find_one_and_update(
             {"_id": "counters"}, {"$inc": {counter: amount}}, upsert=True, return_document=ReturnDocument.AFTER

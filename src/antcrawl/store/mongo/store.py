@@ -92,7 +92,7 @@ class MongoStore:
     def commit_steps(self, batch: Batch) -> list[Callable[[], None]]:
         if (lease := self.lease) is None:
             return Commit(self.database, batch, self.layout).steps()
-        epoch = lease.epoch  # before `stale`, which is filled before the epoch moves on
+        epoch = lease.epoch  # read it first: the cluster fills `stale` before it advances the epoch
         epoch = min([epoch, *(lease.stale.pop(outcome.url, epoch) for outcome in batch.outcomes)])
         return Commit(self.database, batch, self.layout, epoch, lease.session).steps()
 
@@ -111,7 +111,7 @@ class MongoStore:
         found: dict[str, list[Task]] = {host: [] for host in wanted}
         limits = {host: count + _PEEK_SLACK for host, count in wanted.items()}
         while limits:
-            # Nobody knows how many of a host's best rows are to be skipped, so a host that falls short asks for more.
+            # Any number of a host's best rows may be in `skip`, so the query is repeated for a host that falls short.
             heads, asked, limits = self._queue_heads(limits), limits, {}
             for host, rows in heads.items():
                 free = [row for row in rows if row["url"] not in skip and not self._is_held(row)]

@@ -21,38 +21,38 @@ class Targets:
         self, database: Connection, batch: Batch, layout: Layout, epoch: int | None, session: int | None
     ) -> None:
         self._database, self._batch, self._layout, self._epoch, self._session = database, batch, layout, epoch, session
-        # A redirect's hops are fetched already. Their owners must not take them before they are settled.
+        # A redirect's hops are fetched already, so they are held back from other workers until they are marked done.
         self._hops = {outcome.url for outcome in batch.outcomes} if session else set()
 
     def enter(self) -> None:
         database = self._database
         urls = {found.url for found in self._batch.discoveries}
-        wanted = {url: row["want"] for url, row in rows_of(database, urls, ["want"], hint="seen")}
+        needs = {url: row["want"] for url, row in rows_of(database, urls, ["want"], hint="seen")}
         new: list[Discovery] = []
         known: list[Discovery] = []
         for found in self._batch.discoveries:
-            (known if found.url in wanted else new).append(found)
-            wanted.setdefault(found.url, found.needs)
+            (known if found.url in needs else new).append(found)
+            needs.setdefault(found.url, found.needs)
         if new:
             start = advance(database, "sequence", len(new)) - len(new) + 1
             raced = database.write(URLS, [InsertOne(self._row(found, at)) for at, found in enumerate(new, start)])
             known[:0] = [new[at] for at in sorted(raced)]
-            wanted |= {new[at].url: 0 for at in raced}
+            needs |= {new[at].url: 0 for at in raced}
         merges: list[UpdateOne | UpdateMany] = []
-        nearer: dict[tuple[int, int, int], list[bytes]] = defaultdict(list)
+        reranked: dict[tuple[int, int, int], list[bytes]] = defaultdict(list)
         for found in known:
-            if self._only_comes_nearer(found, wanted[found.url]):
-                nearer[found.depth, found.hops, found.priority].append(key_of(found.url))
+            if self._changes_only_rank(found, needs[found.url]):
+                reranked[found.depth, found.hops, found.priority].append(key_of(found.url))
             else:
                 merges.append(self._merge(found))
-            wanted[found.url] |= found.needs
-        for (depth, hops, priority), keys in nearer.items():
+            needs[found.url] |= found.needs
+        for (depth, hops, priority), keys in reranked.items():
             update = {"$min": {"depth": depth, "hops": hops}, "$max": {"priority": priority}}
             merges.append(UpdateMany({"_id": {"$in": keys}}, update))
         database.write(URLS, merges, ordered=len({found.url for found in known}) < len(known))
 
-    def _only_comes_nearer(self, found: Discovery, needs: int) -> bool:
-        """The usual case, which cannot make a row pending."""
+    def _changes_only_rank(self, found: Discovery, needs: int) -> bool:
+        """True in the usual case: only depth, hops and priority can change, so the row cannot become pending."""
         nothing_new = bool(needs & need.FETCH) and not found.needs & ~needs
         return nothing_new and not self._batch.depth_matters and found.url not in self._hops
 
@@ -70,7 +70,7 @@ class Targets:
         return row | {"hold": self._session} if found.url in self._hops else row
 
     def _merge(self, found: Discovery) -> UpdateOne:
-        wanted = has_bits("$want", need.FETCH)
+        is_requested = has_bits("$want", need.FETCH)
         fresh = {
             "host": found.host,
             "shard": self._layout.shard_of(found.url, found.host),
@@ -78,15 +78,17 @@ class Targets:
             "score": found.score,
             "refusal": refusal_text(found.refusal),
         }
-        fields: Document = {name: {"$cond": [wanted, f"${name}", value]} for name, value in literals(fresh).items()}
+        fields: Document = {
+            name: {"$cond": [is_requested, f"${name}", value]} for name, value in literals(fresh).items()
+        }
         fields |= {
             "want": {"$bitOr": ["$want", found.needs]},
             "depth": {"$min": ["$depth", found.depth]},
             "hops": {"$min": ["$hops", found.hops]},
-            "priority": {"$cond": [wanted, {"$max": ["$priority", found.priority]}, found.priority]},
+            "priority": {"$cond": [is_requested, {"$max": ["$priority", found.priority]}, found.priority]},
         }
         if self._batch.depth_matters:
             fields["got"] = {"$cond": [{"$lt": [found.depth, "$depth"]}, {"$bitAnd": ["$got", ~need.ENTER]}, "$got"]}
-        if found.url in self._hops:  # unless this worker is too late to settle it, and so to lift the hold
+        if found.url in self._hops:  # no hold if a later epoch wrote the row: this worker could never lift it
             fields["hold"] = {"$cond": [{"$gt": ["$epoch", self._epoch]}, "$$REMOVE", self._session]}
         return UpdateOne({"_id": key_of(found.url)}, [{"$set": fields}, MARK_PENDING])

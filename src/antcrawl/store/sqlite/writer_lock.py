@@ -19,7 +19,7 @@ class WriterLock:
             self._file = self._acquire(store)
         except OSError as error:
             raise StoreError(f"cannot write the store {store}: {error.strerror}") from None
-        with contextlib.suppress(OSError):  # on a full disk the lock holds, without a name
+        with contextlib.suppress(OSError):  # on a full disk the lock holds, but lacks its holder's name
             os.ftruncate(self._file, 0)
             os.write(self._file, f"process {os.getpid()} on {socket.gethostname()}".encode())
 

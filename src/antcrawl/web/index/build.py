@@ -25,10 +25,11 @@ from antcrawl.model.result import Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import WEB_SCHEMES, folder_of
 from antcrawl.policy.scope import Scope
+from antcrawl.report.data import Link
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.findings import build_report
 from antcrawl.report.formats.wording import kind_of
-from antcrawl.report.model import Link, Report
+from antcrawl.report.model import Report
 from antcrawl.report.sources import page_name
 from antcrawl.store.connect import connect_store
 from antcrawl.store.link_graph import LinkScores, next_records

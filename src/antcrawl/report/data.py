@@ -1,0 +1,141 @@
+"""What a link report holds. Every format prints these values."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+
+from antcrawl.model.result import Cause, Reason, Verdict
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One place that holds a link."""
+
+    page: str  # a URL, or a file's path
+    line: int | None
+    column: int | None
+    element: str
+    raw: str
+    text: str
+
+    @property
+    def is_file(self) -> bool:
+        return "://" not in self.page
+
+
+@dataclass(frozen=True, slots=True)
+class LinkWarning:
+    code: str
+    message: str
+
+
+@dataclass(slots=True)
+class Link:
+    url: str
+    verdict: Verdict
+    reason: Reason | None
+    status: int | None
+    message: str
+    redirected_to: str | None = None
+    warnings: list[LinkWarning] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    broken_since: str | None = None  # ISO 8601, in UTC; known when a store saw it fail before this run
+    baseline: Literal["new", "known", "fixed"] | None = None
+    cause: Cause | None = field(default=None, repr=False, compare=False)  # not public, and in no report
+
+    @property
+    def is_finding(self) -> bool:
+        """Whether it is broken, unverified or has a warning."""
+        return self.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED) or bool(self.warnings)
+
+    def to_dict(self) -> dict[str, Any]:
+        entry: dict[str, Any] = msgspec.to_builtins(self)
+        del entry["cause"]
+        for name in ("broken_since", "baseline"):
+            if entry[name] is None:
+                del entry[name]
+        return entry
+
+
+@dataclass(slots=True)
+class Summary:
+    pages: int = 0
+    urls: int = 0
+    ok: int = 0
+    broken: int = 0
+    unverified: int = 0
+    skipped: int = 0
+    complete: bool = True
+    scope: str = ""
+    skipped_by_reason: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class ReportData:
+    """Everything in a report. `model.Report` adds the method that renders it."""
+
+    summary: Summary
+    links: list[Link] = field(repr=False)
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None  # why the job could not be done
+    interrupted: bool = False
+    strict: bool = False
+    fail_on_warnings: bool = False
+    root: str = ""  # the URL of the site or project; a baseline from elsewhere is matched relative to it
+    has_baseline: bool = False
+    fixed: list[Link] = field(default_factory=list, repr=False)  # the baseline's entries that no longer apply
+
+    @property
+    def broken(self) -> list[Link]:
+        return [link for link in self.links if link.verdict is Verdict.BROKEN]
+
+    @property
+    def unverified(self) -> list[Link]:
+        return [link for link in self.links if link.verdict is Verdict.UNVERIFIED]
+
+    @property
+    def warned(self) -> list[Link]:
+        return [link for link in self.links if link.warnings]
+
+    @property
+    def new(self) -> list[Link]:
+        return [link for link in self.links if link.baseline == "new"]
+
+    @property
+    def known(self) -> list[Link]:
+        return [link for link in self.links if link.baseline == "known"]
+
+    def fails(self, link: Link) -> bool:
+        """Does this link make the run fail?"""
+        return link.baseline not in ("known", "fixed") and (
+            link.verdict is Verdict.BROKEN
+            or (self.strict and link.verdict is Verdict.UNVERIFIED)
+            or (self.fail_on_warnings and bool(link.warnings))
+        )
+
+    @property
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return 130
+        if self.error:
+            return 2
+        if any(map(self.fails, self.links)):
+            return 1
+        return 0 if self.summary.complete else 3
+
+    def head(self) -> dict[str, Any]:
+        """The JSON object without its links."""
+        summary = msgspec.to_builtins(self.summary)
+        head = {"version": JSON_VERSION, "summary": summary, "notes": list(self.notes), "error": self.error}
+        head["root"] = self.root
+        if self.has_baseline:
+            summary.update(new=len(self.new), known=len(self.known), fixed=len(self.fixed))
+            head["fixed"] = [link.to_dict() for link in self.fixed]
+        return head
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return {**self.head(), "links": [link.to_dict() for link in self.links]}
