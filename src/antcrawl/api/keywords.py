@@ -47,7 +47,7 @@ class _RunOptions(TypedDict, total=False):
     accept: _OneOrMany[str | int] | None
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
-    """statuses, fragments, headers and pace for the URLs that match"""
+    """statuses, fragments, headers and rate for the URLs that match"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
     render_pages: int | None
@@ -69,7 +69,7 @@ class _RunOptions(TypedDict, total=False):
     max_request_time: float | None
     """longest whole request; for fetch, none unless given (default: 120.0)"""
     max_retries: int | None
-    """further tries after a passing fault (default: 2)"""
+    """further tries after a transient failure (default: 2)"""
     robots: Literal["all", "site", "off"] | str | None
     """where robots.txt is obeyed (default: site)"""
     max_body_size: int | None
@@ -278,7 +278,7 @@ class FetcherOptions(TypedDict, total=False):
     max_request_time: float | None
     """longest whole request; for fetch, none unless given (default: 120.0)"""
     max_retries: int | None
-    """further tries after a passing fault (default: 2)"""
+    """further tries after a transient failure (default: 2)"""
     max_body_size: int | None
     """most bytes read of one body, after decoding (default: 67108864)"""
     header: _OneOrMany[str] | Mapping[str, str] | None

@@ -31,7 +31,7 @@ def urls_of(arguments: argparse.Namespace) -> list[str]:
 
 
 def job_keywords(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    """Also gives the headers that the body implies, which -H may replace."""
+    """Return the keywords for `Fetcher.submit`, and the headers that the body implies, which -H may replace."""
     if (arguments.data is not None) + (arguments.json is not None) + (arguments.upload_file is not None) > 1:
         raise UsageError("give only one of -d, --json and -T")
     keywords: dict[str, Any] = {

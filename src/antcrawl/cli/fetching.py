@@ -51,7 +51,7 @@ async def fetch_all(arguments: argparse.Namespace, options: dict[str, Any]) -> i
 
 
 def _destination(arguments: argparse.Namespace) -> str | None:
-    """Proves that it can be written before anything is sent."""
+    """Return the file or folder to save to, or None for standard output. Fails now if it cannot be written."""
     if arguments.output_dir is None:
         return Output(arguments.output).path
     folder = arguments.output_dir
@@ -68,10 +68,10 @@ def _destination(arguments: argparse.Namespace) -> str | None:
 class _Reporter:
     def __init__(self, arguments: argparse.Namespace, saves: bool) -> None:
         self.any_failed = self.interrupted = False
-        self.fault: OSError | None = None  # of standard output
+        self.fault: OSError | None = None  # the first failure to write standard output
         self.give_up: Callable[[], None] = lambda: None
         self.shows_head: bool = arguments.show_headers or arguments.head
-        # Events take standard output unless bodies or heads need it. Then they have standard error to themselves.
+        # Events go to standard output. If bodies or headers go there, events go to standard error, and notes are off.
         self._events = None if not arguments.events else sys.stdout if saves and not self.shows_head else sys.stderr
         self._speaks = self._events is not sys.stderr
         self._verbose = arguments.verbose

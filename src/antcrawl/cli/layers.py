@@ -24,9 +24,9 @@ def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, di
     own = _own_actions(parser)
     defaults = {name: action.default for name, action in own.items()}
     for action in own.values():
-        action.default = None  # so that a flag that was not given can be told
+        action.default = None  # so that None means "not given"
     arguments, flags = parse_command(parser, words)
-    # A shell runs `completion` as it starts, in whatever folder.
+    # A shell runs `completion` at start-up in any folder, so a broken config file there must not make it fail.
     config = None if command == "completion" else _chosen_config(arguments)
     arguments.ranks = {name: _FLAG for name, action in own.items() if getattr(arguments, action.dest) is not None}
     for name, value, rank, where in _own_values(command, own, config):
@@ -51,7 +51,7 @@ def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, di
 
 
 def _own_actions(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
-    """By the name of the key."""
+    """The command's own flags, as opposed to settings, by their key in a config file."""
     return {
         action.option_strings[-1].lstrip("-").replace("-", "_"): action
         for action in parser._actions
@@ -69,7 +69,7 @@ def _chosen_config(arguments: argparse.Namespace) -> Config | None:
 def _own_values(
     command: str, own: Mapping[str, argparse.Action], config: Config | None
 ) -> Iterator[tuple[str, object, int, str]]:
-    """Name, value, rank and origin, the strongest first."""
+    """Yield the name, value, rank and origin of each own flag that a variable or the file sets, strongest first."""
     for name in DISPLAY_KEYS:
         variable = _PREFIX + name.upper()
         if name in own and (text := os.environ.get(variable)) and not _is_for_others(own[name], text):
@@ -95,7 +95,7 @@ def _is_for_others(action: argparse.Action, value: object) -> bool:
 
 
 def _convert(action: argparse.Action, value: object, where: str) -> object:
-    """What the flag would have given."""
+    """Convert a value from a variable or the config file as argparse would convert the flag's."""
     many = isinstance(action, argparse._AppendAction)
     choices = tuple(map(str, action.choices or ()))
     if not many and isinstance(value, list) and len(value) == 1:
@@ -120,7 +120,7 @@ def _as_typed(value: object) -> object:
 
 
 def _settings_from_variables(command: str) -> dict[str, object]:
-    """A repeatable option takes one value a line."""
+    """Read the `ANTCRAWL_*` variables. A repeatable option has one value on each line."""
     found: dict[str, object] = {}
     for name, option in OPTIONS.items():
         variable = _PREFIX + name.upper()
@@ -135,7 +135,7 @@ def _settings_from_variables(command: str) -> dict[str, object]:
 
 
 def _point_out_misspelt_variables() -> None:
-    """Only near misses, since people keep secrets of their own under this prefix."""
+    """Note unknown variables, but only those close to a real name: people keep their own under this prefix too."""
     known = [name.upper() for name in (*OPTIONS, *DISPLAY_KEYS, "config")]
     for variable in os.environ:
         if variable.startswith(_PREFIX) and (name := variable.removeprefix(_PREFIX)) not in known:
@@ -146,7 +146,7 @@ def _point_out_misspelt_variables() -> None:
 
 
 def _say_origins(config: Config | None, from_file: set[str], from_variables: set[str]) -> None:
-    """Names only: a value may be a secret."""
+    """Say where the settings came from. Values are left out, because they may be secret."""
     if config:
         note(f"settings from {config.path}: {', '.join(sorted(from_file)).replace('_', '-') or 'none'}")
     if from_variables:

@@ -33,7 +33,7 @@ def main(words: Sequence[str]) -> int:
         return 141
     except Exception:
         sys.excepthook(*sys.exc_info())
-        return 2  # Python's own 1 would pass for broken links
+        return 2  # not Python's usual 1, which here means that links are broken
     return exit_code
 
 

@@ -38,7 +38,7 @@ def add_store_argument(parser: argparse.ArgumentParser) -> None:
 
 
 class Output:
-    """Building one proves that the place can be written, so a long run never ends with nowhere to put its result."""
+    """A file or standard output. The constructor checks that it can be written, so a long run fails early."""
 
     def __init__(self, path: str | None) -> None:
         self.path = None if path in (None, "-") else path

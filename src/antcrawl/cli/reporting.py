@@ -25,7 +25,7 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class ReportOutputs:
-    """Built before the work starts, so that a bad file name costs nothing."""
+    """The places that a report goes to. Build it before the run, so that a bad file name fails early."""
 
     def __init__(self, arguments: argparse.Namespace, options: Mapping[str, object], store: object) -> None:
         self._baseline = options.get("baseline")
@@ -36,7 +36,7 @@ class ReportOutputs:
                 raise UsageError(f"cannot write {output.path}: it is the store")
 
     def finish(self, report: Report) -> int:
-        """Write every output, even after one has failed, and give the exit code."""
+        """Write every output, even after one has failed, and return the exit code."""
         from antcrawl.report.formats.text import render_text
         from antcrawl.report.formats.wording import headline
 
@@ -65,7 +65,7 @@ def _is_file(output: Output, path: object) -> bool:
 
 
 def _formats_by_path(arguments: argparse.Namespace) -> dict[str, Format]:
-    """`--format` beats an extension only for a single file that was named beside it."""
+    """Choose each output's format. `--format` beats the extension only for one file that is set in the same layer."""
     paths = list(dict.fromkeys(arguments.output or ["-"]))
     asked = FORMATS.get(arguments.format)
     format_rank, output_rank = (arguments.ranks.get(name, 0) for name in ("format", "output"))

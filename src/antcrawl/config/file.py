@@ -48,14 +48,14 @@ class Config:
         return self._read(keys, [*known, *own_keys], command) if isinstance(keys, dict) else {}
 
     def settings(self, command: str, resuming: bool, own_keys: Collection[str] = DISPLAY_KEYS) -> dict[str, object]:
-        """When a run takes up a store with no start named, what the store remembers beats the file."""
+        """The file's settings for a command. When a run resumes with no start named, the stored settings win."""
         own = {name: value for name, value in self.of_command(command, own_keys).items() if name not in own_keys}
         shared = {
             name: value
             for name, value in self.shared().items()
             if name in OPTIONS and command in OPTIONS[name].commands
         }
-        if command in ("refresh", "worker"):  # they always resume, so their own tables mean to differ from the store
+        if command in ("refresh", "worker"):  # these always resume, so only their own table overrides the store
             return _forgotten(shared) | own
         both = shared | own
         return _forgotten(both) if resuming and command in ("check", "crawl") and not both.get("input_file") else both
@@ -92,7 +92,7 @@ class Config:
         return UsageError(f"{self.path}: unknown key {key!r}{place}{hint if '_' in key else hint.replace('_', '-')}")
 
     def _remapping(self, rule: str) -> str:
-        """Its right side is a URL, which may lack a scheme, or a folder."""
+        """If a remap's destination is a folder and not a URL, make it relative to the config file."""
         old, _, new = rule.partition("=")
         folder = str(self._path(new))
         return f"{old}={os.path.join(os.curdir, folder)}" if new.startswith(".") or os.path.isdir(folder) else rule
@@ -162,7 +162,7 @@ def _load(path: str) -> Config | None:
     text = read_saved_text(path, "config file")
     is_shared = os.path.basename(path) == "pyproject.toml"
     if is_shared and not re.search(r"""tool\s*\.\s*["']?antcrawl|\[\s*tool\s*\]""", text):
-        return None  # whatever is wrong with it is no concern of ours
+        return None  # not parsed, so a syntax error in another tool's table does not stop us
     import tomllib
 
     try:

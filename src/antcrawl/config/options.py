@@ -44,7 +44,7 @@ class Option:
     bare: str | None = None  # the value that the flag has when given alone
     choices: tuple[str, ...] = ()
     least: float = 0
-    saved: bool = True  # kept in a store; secrets, and matters of one machine or one run, are not
+    saved: bool = True  # remembered by a store; false for secrets, and for options of one machine or one run
     check: Callable[[Any], object] | None = None  # raises ValueError
 
 
@@ -131,7 +131,7 @@ def _to_number(declared: Option, value: object) -> float:
         raise ValueError(f"expected {'a whole' if declared.kind is int else 'a'} number, not {value!r}") from None
     if number > _LARGEST_NUMBER:
         raise ValueError(f"must be at most {_LARGEST_NUMBER:,}")
-    if not number >= declared.least:  # so written that NaN fails
+    if not number >= declared.least:  # not `<`, which would let NaN through
         raise ValueError(f"must be at least {declared.least:g}, not {value}")
     return number
 

@@ -28,7 +28,7 @@ class Rule:
     delay: float | None = None
     concurrency: int | None = None
     headers: tuple[tuple[str, str], ...] = ()
-    origins: tuple[str, ...] = ()  # the only ones that get the headers
+    origins: tuple[str, ...] = ()  # only these origins are sent the headers
 
 
 class Rules:
@@ -87,7 +87,7 @@ def read_rule(table: Mapping[str, Any]) -> Rule:
 
 
 def without_headers(tables: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """The rules as a store may keep them."""
+    """The rules without their headers, which may be secret and so are never stored."""
     return [{key: value for key, value in table.items() if key != "headers"} for table in tables]
 
 
@@ -112,7 +112,7 @@ def _expand(reference: re.Match[str]) -> str:
 
 
 def _origins_named_by(pattern: str) -> tuple[str, ...]:
-    """A loose pattern also matches a stranger's URL that quotes the host, so a secret needs the host spelt out."""
+    """The origins that get a rule's headers. A loose pattern would send them to any URL that contains the host."""
     if match := _ONE_HOST.match(pattern):
         schemes = ("http", "https") if match[1] == "https?" else (match[1],)
         host = match[2].replace("\\", "")

@@ -67,7 +67,7 @@ class Settings:
     no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
     accept: tuple[str, ...] = option((), str, "statuses that count as ok, such as 403,500-504 or 5xx", _CHECKING,
                                      metavar="STATUSES", check=read_statuses)
-    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, fragments, headers and pace for the URLs that match",
+    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, fragments, headers and rate for the URLs that match",
                                               _CHECKING, metavar="TABLE", check=read_rule, saved=False,
                                               commands=(*_RUNNERS, "links"))
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
@@ -120,7 +120,7 @@ class Settings:
                             commands=_REQUESTERS)
     max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given",
                                      _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
-    max_retries: int = option(2, int, "further tries after a passing fault", _PACE, metavar="N", commands=_REQUESTERS)
+    max_retries: int = option(2, int, "further tries after a transient failure", _PACE, metavar="N", commands=_REQUESTERS)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
                                 metavar="BYTES", least=1)

@@ -1,4 +1,4 @@
-"""A kept body: one Zstandard frame, held in memory when small and in a spool file when large.
+"""A stored response body: one Zstandard frame, held in memory when small and in a spool file when large.
 
 A body that was compressed against a template (see `templates`) begins with a skippable frame that holds its key.
 """
@@ -54,7 +54,7 @@ def template_mark(key: str) -> bytes:
 
 
 def decompress(parts: Iterable[bytes], parts_of: Callable[[str], Iterable[bytes]] = lambda key: ()) -> Iterator[bytes]:
-    """The body in bounded pieces, however well it compressed. `parts_of` finds its template: pass `Store.body`."""
+    """Yield the body in pieces of bounded size. `parts_of` loads its template, if any: pass `Store.body`."""
     rest = iter(parts)
     first, dictionary = next(rest, b""), None
     if first.startswith(_SKIPPABLE):

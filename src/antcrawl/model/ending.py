@@ -8,4 +8,4 @@ class Ending(StrEnum):
     LIMIT = "limit"
     PAUSED = "paused"
     INTERRUPTED = "interrupted"
-    DETACHED = "detached"  # seeded, and left to workers
+    DETACHED = "detached"  # the store was seeded, and workers will do the crawl

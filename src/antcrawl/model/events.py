@@ -1,4 +1,4 @@
-"""What a long run has to tell its operator, as records of the `antcrawl` logger."""
+"""Events for the operator of a long run, logged to the `antcrawl` logger."""
 
 import json
 import logging

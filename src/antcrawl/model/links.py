@@ -18,7 +18,7 @@ PAGE = 1
 ASSET = 2
 STYLESHEET = 4
 FRAGMENT = 8
-INVALID = 16  # the target is the text as written, which is no URL
+INVALID = 16  # the target is the text as written, because it is not a valid URL
 NOFOLLOW = 32  # a page link that robots are asked not to follow
 SITEMAP = 64
 
@@ -30,7 +30,7 @@ class Links(msgspec.Struct, array_like=True, gc=False):
 
 
 class Targets(msgspec.Struct, array_like=True, gc=False):
-    """The front of `Links`: decoding only this skips the fragments."""
+    """The first two fields of `Links`. Decoding into this is quicker, because it skips the fragments."""
 
     targets: list[str]
     kinds: bytes
@@ -48,8 +48,8 @@ class Place(NamedTuple):
 class LinkColumns(NamedTuple):
     """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows."""
 
-    references: dict[str, int]  # the text before the hash sign, to the index of its target
-    raws: Sequence[str] = ()  # none holds a space
+    references: dict[str, int]  # maps each href, without its fragment, to the index of its target
+    raws: Sequence[str] = ()  # the hrefs as written; none contains a space
     positions: Sequence[tuple[int, int] | None] = ()
     texts: Sequence[str] = ()
 
@@ -58,7 +58,7 @@ class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
     """Each column is one value, so that finding one link among hundreds decodes next to nothing."""
 
     references: dict[str, int]
-    raws: str  # each followed by a space, after a first one
+    raws: str  # joined by spaces, with a space at each end
     positions: bytes  # a `_POSITION` each; line 0 for none
     texts: str  # joined by NUL, which no parsed text holds
     others: list[Place]
@@ -90,7 +90,7 @@ def pack_places(others: Sequence[tuple[object, ...]], anchors: LinkColumns | Non
 
 
 def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:
-    """All the places, in no set order, or only those of some targets."""
+    """Return the places, in no set order. With `targets`, return only the places of those targets."""
     columns = unpack(packed, _PLACES)
     indexes = {text: index for text, index in columns.references.items() if targets is None or index in targets}
     places = [place for place in columns.others if targets is None or place.target in targets]
@@ -105,7 +105,7 @@ def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[
 
 
 def _search(raws: str, references: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """The links that have one of these references, each with its number."""
+    """Yield the index and the href of each link that has one of these references."""
     for reference in references:
         start = counted = number = 0
         while 0 <= (start := raws.find(" " + reference, start)) < len(raws) - 1:

@@ -1,4 +1,4 @@
-"""Compact, plain encodings for what crosses pipes and rests in stores: MessagePack in a Zstandard frame."""
+"""The encoding of values that are sent between processes or stored: MessagePack in a Zstandard frame."""
 
 import threading
 from typing import TypeVar
@@ -23,7 +23,7 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 def pack(value: object, quickly: bool = False) -> bytes:
-    """For an array. A short one is left uncompressed; its first byte tells it from a frame."""
+    """`value` must encode as an array. A short one is left uncompressed, which `unpack` sees by its first byte."""
     encoded = _encode(value)
     if len(encoded) < _WORTH_COMPRESSING:
         return encoded
@@ -35,5 +35,5 @@ def unpack(packed: bytes, decoder: "msgspec.msgpack.Decoder[T]") -> T:
 
 
 def clean_text(text: str) -> str:
-    """Replace lone surrogates, which undecodable header bytes and file names leave and no encoder takes."""
+    """Replace lone surrogates, which come from undecodable headers and file names and cannot be encoded."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -1,4 +1,4 @@
-"""What a crawl is, apart from its settings. A store keeps it, so any process can take the crawl up."""
+"""The definition of a crawl: its mode, starts and settings. A store keeps it, so any process can resume the crawl."""
 
 from typing import Any, Literal
 
@@ -8,19 +8,19 @@ from antcrawl.model.urls import LOCAL_HOST, host_of
 
 Mode = Literal["check", "crawl"]
 
-# Kinds of address that are closed unless a start is on one, or --allow-private is given.
+# Kinds of address that are refused unless a start is on one, or --allow-private is given.
 LOOPBACK, PRIVATE, LINK_LOCAL = 1, 2, 4
 ALL_NETWORKS = LOOPBACK | PRIVATE | LINK_LOCAL
 
 
 class Mount(msgspec.Struct, frozen=True):
-    """A folder that answers for the URLs under `prefix`."""
+    """A local folder from which the URLs under `prefix` are read."""
 
     prefix: str  # the folder's own file: URL, or --base-url
     folder: str  # absolute
     label: str  # the folder as the user would type it
     is_root: bool = True  # `..` stops here, as at the root of a site
-    is_repository: bool = False  # answers as a code host does: a folder needs no index page
+    is_repository: bool = False  # served as by GitHub: a folder needs no index page
 
 
 class Plan(msgspec.Struct, omit_defaults=True):
@@ -31,9 +31,9 @@ class Plan(msgspec.Struct, omit_defaults=True):
     networks: int = 0
     has_credentials: bool = False
     run: int = 1
-    read_alike_since: int = 0  # the links that runs before this one kept were read under other options
+    read_alike_since: int = 0  # the first run with the present link options; links of earlier runs must be read again
     started_at: float = 0.0
-    refreshing: bool = False  # of one run, never stored
+    refreshing: bool = False  # true during a refresh; never stored
 
     def mount_of(self, url: str) -> Mount | None:
         return next((mount for mount in self.mounts if url.startswith(mount.prefix)), None)
@@ -42,5 +42,5 @@ class Plan(msgspec.Struct, omit_defaults=True):
         return [url for url in self.starts if not self.mount_of(url)]
 
     def host_key(self, url: str) -> str:
-        """Whose pace a request for `url` counts against."""
+        """The host whose limits and delays apply to a request for `url`."""
         return LOCAL_HOST if self.mounts and self.mount_of(url) else host_of(url)

@@ -17,7 +17,7 @@ class Discovery(msgspec.Struct, gc=False):
     """A URL was found. Merging it into a row is idempotent:
 
     `needs` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage` and `refusal`
-    count only while the row does not yet want FETCH, and a discovery that wants FETCH lifts such a refusal.
+    count only while the row does not yet need FETCH, and a discovery that needs FETCH lifts such a refusal.
     """
 
     url: str
@@ -32,11 +32,11 @@ class Discovery(msgspec.Struct, gc=False):
 
 
 class Outcome(msgspec.Struct, gc=False):
-    """A task is done. With neither a visit nor a refusal, a stored page was replayed."""
+    """A task is done. If `fetched` and `refusal` are both None, its stored result was reused without a request."""
 
     url: str
     done: int
-    depth: int  # the depth that its links were entered from
+    depth: int  # the row's depth at the time when its links were added
     fetched: FetchResult | None = None
     refusal: Refusal | None = None
 
@@ -46,12 +46,12 @@ class Batch(msgspec.Struct):
 
     discoveries: list[Discovery] = []
     outcomes: list[Outcome] = []
-    roots: list[str] = []  # URLs at which a start landed, which widen the scope
-    templates: list[Body] = []  # kept like bodies; those of the outcomes need them
+    roots: list[str] = []  # URLs that a start redirected to, which widen the scope
+    templates: list[Body] = []  # stored like bodies; the outcomes' bodies were compressed against them
     credits: dict[str, float] = {}  # added to the scores of rows, after the discoveries
     fingerprints: list[tuple[int, int, str]] = []  # index key, SimHash, URL
     values: dict[str, Any] = {}  # as by `Store.set_value`
-    depth_matters: bool = False  # a row whose depth shrinks must enter its links again
+    depth_matters: bool = False  # a row whose depth shrinks must add its links again
 
 
 class Record(msgspec.Struct, gc=False):
@@ -75,7 +75,7 @@ class Record(msgspec.Struct, gc=False):
 
     @property
     def current(self) -> Result | None:
-        """The result, unless it is left over from an earlier run. One that awaits a refresh still stands."""
+        """The result, unless it is left over from an earlier run. It stays valid while a refresh is due."""
         stands = self.done & need.FETCH or (self.priority >= REFRESHING and self.needs & need.FETCH)
         return self.result if stands and self.refusal is None else None
 

@@ -39,7 +39,7 @@ def decode_saved_text(data: bytes) -> str:
             text = data.decode("utf-8")
         except UnicodeDecodeError:
             text = data.decode("latin-1").translate(_WINDOWS_1252)
-    # Files joined with `cat` keep a byte order mark at each seam.
+    # Files joined with `cat` keep a byte order mark where each began.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 

@@ -1,6 +1,6 @@
-"""Which shard a URL belongs to. Rows keep their shard, so none of this may change within a store format.
+"""Which shard a URL belongs to. A row's shard is stored, so none of this may change within a store format.
 
-A *group* is a bucket of hosts or one `--assign` rule. Each is cut into slices by URL, so that it can be shared.
+A *group* is a bucket of hosts or one `--assign` rule. Each is cut into slices by URL, so that workers can share it.
 """
 
 from collections.abc import Iterable

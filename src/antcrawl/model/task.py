@@ -39,4 +39,4 @@ class FetchResult(msgspec.Struct, array_like=True, gc=False):
     set_cookies: list[str] = []
     retry_after: float | None = None
     transient: bool = False  # the failure is worth another try
-    unchanged: bool = False  # the stored links, anchors and body still hold
+    unchanged: bool = False  # the stored links, anchors and body are still valid

@@ -26,7 +26,7 @@ class _Host:
 
 class TemplateCompressor:
     def __init__(self, learns: bool = True) -> None:
-        """Templates are never dropped, so a run that is repeated without end must not make any."""
+        """`learns` is False for a refresh: templates are never deleted, so repeated runs would pile them up."""
         self._learns = learns
         self._hosts: dict[str, _Host] = {}  # most recently used last
 
@@ -51,6 +51,6 @@ class TemplateCompressor:
 
 def _template(text: bytes) -> tuple[Body, zstandard.ZstdCompressor]:
     body = body_from(text)
-    body.digest = "t" + body.digest  # never the key of a page, so dropping a page's body cannot take it
+    body.digest = "t" + body.digest  # never the key of a page, so it is not deleted along with a page's body
     dictionary = zstandard.ZstdCompressionDict(text, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
     return body, zstandard.ZstdCompressor(level=LEVEL, dict_data=dictionary)

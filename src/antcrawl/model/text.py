@@ -1,4 +1,4 @@
-"""Crawled text on a terminal stays text."""
+"""Formatting text for a terminal, with escapes so that crawled text cannot control it."""
 
 import re
 

@@ -11,7 +11,7 @@ from antcrawl.model.errors import UsageError
 
 WEB_SCHEMES = ("http://", "https://")
 MAX_URL_LENGTH = 32_768  # beyond what servers accept
-LOCAL_HOST = "file"  # the politeness key of everything read from disk
+LOCAL_HOST = "file"  # stands in as the host of everything read from disk
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 _PLAIN_HTTP_HOST = re.compile(

@@ -21,7 +21,7 @@ def names_lines(url: str, fragment: str) -> bool:
 
 
 def names_a_later_part(url: str, fragment: str) -> bool:
-    """A comment or a diff, which the page loads once it is open."""
+    """Does the fragment name a comment or a diff, which a script loads after the page has opened?"""
     return bool(_LOADED_LATER.fullmatch(fragment)) and _is_code_host(url)
 
 

@@ -28,14 +28,14 @@ class Exclusions:
         return None
 
     def _path_of(self, url: str) -> str:
-        """As a link on the site would write it: without a published URL, `/` is the folder."""
+        """The URL's path as a link on the site would write it. Without --base-url, `/` is the folder being checked."""
         if url.startswith("file:") and (mount := self._plan.mount_of(url)):
             return url[len(mount.prefix) - 1 :]
         return url[origin.end() :] if (origin := _ORIGIN.match(url)) else ""
 
 
 def first_match(patterns: Sequence[re.Pattern[str]], url: str) -> re.Pattern[str] | None:
-    """People write `café` as well as `caf%C3%A9`."""
+    """The first pattern that matches the URL, escaped or not: people write `café` as well as `caf%C3%A9`."""
     plain = unquote(url)
     for pattern in patterns:
         if pattern.search(url) or (plain != url and pattern.search(plain)):

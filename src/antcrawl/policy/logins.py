@@ -44,7 +44,7 @@ def is_sent_to_login(asked: str, landed: str, statuses: list[int | None], asks_p
         return False
     temporary = any(status not in (301, 308) for status in statuses)
     if looks_like_login(landed):
-        # A page about logging in may have moved for good within its site.
+        # A page about logging in may simply have moved permanently within its site.
         return temporary or asks_password or host_of(landed) != host_of(asked)
     # A login box on every page is common, so the password field alone is not enough on the site's own host.
     return asks_password and temporary and (host_of(landed) != host_of(asked) or "?" in landed)

@@ -8,7 +8,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
 
 
 def retry_wait(attempt: int, max_retries: int, retry_after: float | None) -> float | None:
-    """Seconds until the next try after a passing fault; None to give up. The first attempt is 0."""
+    """Seconds until the next try after a transient failure; None to give up. The first attempt is 0."""
     if attempt >= max_retries or (retry_after or 0) > MAX_RETRY_AFTER:
         return None
     return max(retry_after or 0, min(_FIRST_WAIT * (1 << min(attempt, 10)), _LONGEST_WAIT))

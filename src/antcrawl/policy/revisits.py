@@ -1,4 +1,4 @@
-"""What an earlier result means for a new visit to the same URL."""
+"""How a URL's stored result is reused, or merged with the result of fetching it again."""
 
 from msgspec.structs import replace
 
@@ -10,12 +10,12 @@ from antcrawl.policy.refresh.answers import GONE_STATUSES, MAX_HISTORY, is_answe
 
 
 def can_replay(task: Task) -> bool:
-    """Does the stored result already hold all that is wanted?"""
+    """Does the stored result hold all that the task needs, so that no request is necessary?"""
     return task.previous is not None and bool(task.done & need.FETCH) and not task.needs & task.previous.missing
 
 
 def is_young(task: Task, max_age: float, now: float) -> bool:
-    """May an earlier run's result stand in? A failure never does, so a mended link is seen at once."""
+    """Is an earlier run's result recent enough to reuse? A failure never is, so a mended link is seen at once."""
     previous = task.previous
     if previous is None or not _works(previous) or task.needs & previous.missing:
         return False
@@ -32,7 +32,7 @@ def validators_for(task: Task) -> dict[str, str]:
 
 
 def keeps_stored_copy(previous: Result, seen: Result) -> bool:
-    """In a crawl, the stored copy outlives a 304 and a failed visit."""
+    """Should a crawl keep the stored copy? It does after a 304 or a failed fetch."""
     return _is_whole(previous) and not _is_whole(seen)
 
 
@@ -70,7 +70,7 @@ def _is_whole(result: Result) -> bool:
 
 
 def _status(result: Result) -> int | None:
-    """None for a reply that began well and then failed."""
+    """The status to record in the history. None if the status was good but the body then failed."""
     return result.status if _is_whole(result) or not is_answer(result.status) else None
 
 
@@ -78,7 +78,7 @@ def _failing_since(previous: Result | None, seen: Result) -> float | None:
     if _works(seen):
         return None
     since = previous.failing_since if previous else None
-    if seen.uncertain or seen.status == 429:  # says nothing of the link: it neither starts a spell nor ends one
+    if seen.uncertain or seen.status == 429:  # proves nothing, so the time of the first failure stays as it is
         return since
     return since or seen.fetched_at
 
@@ -87,7 +87,7 @@ def _differs(before: Result, now: Result) -> bool:
     if (before.status, before.location) != (now.status, now.location):
         return True
     if not now.succeeded:
-        return False  # the wording of an error page is no change
+        return False  # an error page with different text does not count as a change
     if before.content_digest and now.content_digest:
         return before.content_digest != now.content_digest
     if before.digest and now.digest:

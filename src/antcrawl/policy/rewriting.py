@@ -17,13 +17,13 @@ TRACKING_PARAMETERS = (
     *("_ga", "_gl", "_hsenc", "_hsmi", "__hstc", "__hssc", "__hsfp"),
 )
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
-# A story or a conference has these too, so they go only when the value is long enough to be a secret.
+# These names can also be ordinary ids, so they are dropped only when the value is long enough to be a session token.
 _MAYBE_SESSION = re.compile(r"(?:sid|sessid|session_?id)=(?=[a-z_-]*\d)[\w%.-]{16,}", re.IGNORECASE).fullmatch
 _PATH_PARAMETER = re.compile(r";([^;/]*)")
 
 
 def rewriter(settings: Settings, crawling: bool) -> Callable[[str], str] | None:
-    """None when no link can change."""
+    """Return the function that rewrites a link, or None if these settings change no link."""
     defaults = crawling and not settings.keep_params
     if not (defaults or settings.strip_param or settings.remap):
         return None
@@ -31,7 +31,7 @@ def rewriter(settings: Settings, crawling: bool) -> Callable[[str], str] | None:
 
 
 def remappings(rules: Iterable[str]) -> list[tuple[str, str]]:
-    """The longest FROM comes first. Neither side ends in a slash."""
+    """Parse FROM=TO rules into pairs without trailing slashes, the longest FROM first."""
     pairs = []
     for rule in rules:
         old, _, new = rule.partition("=")
@@ -51,7 +51,7 @@ def remappings(rules: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def remap_destinations(settings: Settings) -> list[str]:
-    """The user named these, so like the starts they may be on a private network."""
+    """The web URLs that --remap leads to. The user named them, so like the starts they may be on a private network."""
     return [new + "/" for _, new in remappings(settings.remap) if new.startswith(WEB_SCHEMES)]
 
 
@@ -68,7 +68,7 @@ class _Rewriter:
     def rewrite(self, url: str) -> str:
         for old, new in self._remappings:
             if url.startswith(old) and url[len(old) : len(old) + 1] in "/?":
-                # A link to the very folder may lack its slash.
+                # A link to the remapped folder itself may lack the trailing slash.
                 url = normalize(new + (url[len(old) :] or "/" * new.startswith("file:"))) or url
                 break
         if self._is_dropped_name and ("?" in url or ";" in url) and url.startswith(WEB_SCHEMES):
@@ -76,7 +76,7 @@ class _Rewriter:
         return url
 
     def _strip(self, url: str) -> str:
-        """What stays keeps its order and spelling."""
+        """Drop the unwanted parameters. The others keep their order and spelling."""
         path, mark, query = url.partition("?")
         if ";" in path:
             path = _PATH_PARAMETER.sub(lambda pair: "" if "=" in pair[1] and self._drops(pair[1]) else pair[0], path)

@@ -68,7 +68,7 @@ class _Rule:
         position = len(self.head)
         if self.tail is None:
             return not self.anchored or position == len(target)
-        # The earliest place for each piece leaves most room for the rest, so no choice is ever revisited.
+        # The earliest place for each piece leaves most room for the rest, so no backtracking is needed.
         for piece in self.middle:
             position = target.find(piece, position)
             if position < 0:
@@ -126,7 +126,7 @@ def _lines(data: bytes) -> list[bytes]:
         data = data.decode(encoding, "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8)
     lines = data.splitlines()
-    # Half a rule matches more than its author meant.
+    # A last line that was cut off is dropped: a shortened rule would match more than its author meant.
     return lines[:-1] if cut and not data.endswith((b"\n", b"\r")) else lines
 
 

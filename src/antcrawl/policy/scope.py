@@ -1,4 +1,4 @@
-"""Whose links are followed. The scope grows by roots: the starts, and where they land."""
+"""Which pages have their links followed. The scope comes from roots: the starts, and the URLs they redirect to."""
 
 import re
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ class Scope:
         return any(path[: slash.end()] in prefixes for slash in re.finditer("/", path))
 
     def covers(self, roots: Iterable[str]) -> bool:
-        """Would these roots add nothing?"""
+        """Does the scope already include all that these roots would add?"""
         for root in roots:
             host = self._plan.host_key(root)
             widest = prefix_of(root) if self.kind == "prefix" else root

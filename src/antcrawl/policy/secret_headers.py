@@ -1,4 +1,4 @@
-"""Which fields of a reply a store must not keep."""
+"""Which response headers a store must not keep."""
 
 import re
 from functools import lru_cache
@@ -8,5 +8,5 @@ _SECRET = re.compile(r"cookie|token|secret|passw|session|api-?key|jwt|[cx]srf|au
 
 @lru_cache(maxsize=1024)
 def is_secret_header(name: str) -> bool:
-    """Servers hand out fresh tokens, and echo the client's, under names of their own making."""
+    """Match by pattern, because servers send tokens, and echo the client's, under header names of their own."""
     return _SECRET.search(name) is not None

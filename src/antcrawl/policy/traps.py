@@ -3,7 +3,7 @@
 Each row has a `lineage`, which says how its URL came from its ancestors' URLs:
 bits 0-7 count the generations in a row that were longer than their parent, bits 8-15 how many of those came from
 pages whose links were written exactly like their own parent's, and the rest is the parent's link signature.
-Honest pagination keeps its length, so it never counts.
+Ordinary pagination keeps the URL's length, so it never counts.
 """
 
 import re
@@ -19,7 +19,7 @@ _VARIES = re.compile(r"\?|[/;=_-]\d|\d[A-Za-z]{0,9}\d").search
 
 
 def can_vary(url: str) -> bool:
-    """Has it a query, a number or a token? Only then can it be one of an endless family; see `url_patterns`."""
+    """Does the URL have a query, a number or a token? Only then can it have endless variants; see `url_patterns`."""
     start = url.find("/", 8)
     return start >= 0 and _VARIES(url, start) is not None
 
@@ -28,7 +28,7 @@ def lineage_of(url: str, parent_url: str, parent_lineage: int, parent_signature:
     if len(url) <= len(parent_url):
         return 0
     growth, echoes = (parent_lineage & 0xFF) + 1, 0
-    # Only a relative link can lead somewhere new from a page written like its parent.
+    # If a page has the same hrefs as its parent, a new URL can only come from a relative link.
     if parent_lineage >> 16 == parent_signature:
         echoes = (parent_lineage >> 8 & 0xFF) + 1
     return parent_signature << 16 | min(echoes, 255) << 8 | min(growth, 255)

@@ -1,4 +1,4 @@
-"""The family that a URL belongs to, for the URLs that a program could make without end."""
+"""Groups URLs by pattern, to notice when a site generates endless variants of one."""
 
 import re
 

@@ -1,6 +1,6 @@
 """Removes from text what changes at every request: timestamps, tokens and counters.
 
-Every such thing holds a digit, so the costly patterns run only round the numbers that have a telling neighbour.
+All of these contain a digit, so the costly patterns run only near numbers whose neighbouring characters suggest one.
 """
 
 import re

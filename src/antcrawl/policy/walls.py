@@ -6,7 +6,7 @@ from collections.abc import Mapping
 WALL_STATUSES = frozenset({202, 401, 403, 405, 406, 429, 503})
 WALL_BYTES = 64 << 10  # how much of a page is searched
 
-# Headers that a service adds only when it stands in the way. Those that all its customers send prove nothing.
+# Headers that a service adds only when it blocks a request. Those on all of its responses prove nothing.
 _HEADERS = {
     "cf-mitigated": "Cloudflare",
     "x-vercel-mitigated": "Vercel",
@@ -42,7 +42,7 @@ WALL_TITLES = frozenset(
 
 
 def wall_in_headers(status: int, headers: Mapping[str, str]) -> str | None:
-    """The message for the link. `headers` ignores letter case."""
+    """Return the link's message if the headers show a wall, else None. `headers` must ignore letter case."""
     if status not in WALL_STATUSES and "cf-mitigated" not in headers:
         return None
     return next((_message(service) for name, service in _HEADERS.items() if name in headers), None)

@@ -1,4 +1,4 @@
-"""Reading what a request asks for. Anything out of range is an error that names the parameter."""
+"""Reads and validates a request's parameters. Anything out of range is an error that names the parameter."""
 
 from collections.abc import Collection
 from typing import Any

@@ -18,7 +18,7 @@ def rate_chart(rates: Sequence[float]) -> dict[str, Any]:
 
 
 def treemap(sizes: Sequence[float]) -> list[tuple[float, float, float, float]]:
-    """A box (x, y, width, height) for each size; sizes are positive and falling.
+    """A box (x, y, width, height) for each size; sizes are positive and in descending order.
 
     Squarified: a strip along the shorter side takes tiles for as long as that makes its worst tile squarer.
     """

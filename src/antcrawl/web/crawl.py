@@ -50,7 +50,7 @@ class Crawl:
         self._busy = False
 
     async def look(self, indexing: bool = True) -> None:
-        """Read the store's state unless that was just done, and have the index follow."""
+        """Read the store's state unless that was just done, and rebuild the index if it is out of date."""
         while (age := time.monotonic() - self._read_at) > self._fresh_for:
             if self._reading is None or self._reading.done():
                 self._reading = asyncio.create_task(self._read())
@@ -71,7 +71,7 @@ class Crawl:
         if began < self._steered_at:
             return
         self.snapshot, self._fault, self._busy = snapshot, fault, busy
-        # A later run from the command line makes an old complaint moot.
+        # A later run from the command line makes an older error in the log irrelevant.
         self._complaint = complaint_in(self._log, snapshot.active_at - 2 if snapshot else 0)
         self._pausing &= self.is_running
         self._read_at = time.monotonic()
@@ -177,7 +177,7 @@ class Crawl:
         return found
 
     def _admit(self, secrets: Mapping[str, str]) -> None:
-        """May requests be made on this store's behalf?"""
+        """Raise an error unless the interface may make requests for this store."""
         plan = self.plan
         for mount in plan.mounts:
             if not Path(mount.folder).resolve().is_relative_to(self.folder):

@@ -21,7 +21,7 @@ _HEADERS = {
 class Guard:
     def __init__(self, port: int) -> None:
         self.token = secrets.token_urlsafe(24)
-        self._cookie = f"antcrawl-{port}"  # cookies know no ports, and two interfaces may run at once
+        self._cookie = f"antcrawl-{port}"  # browsers share cookies between ports, and two interfaces may run at once
 
     def refusal(self, request: web.Request, needs_token: bool = True) -> str | None:
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")

@@ -14,7 +14,7 @@ STORE = "{store}"  # stands for the store among a command's words
 def launch(
     words: Sequence[str], location: str, folder: Path, log: Path, secrets: Mapping[str, str]
 ) -> subprocess.Popen[bytes]:
-    """The command outlives this process, and Ctrl-C does not reach it. What it complains of goes to `log`."""
+    """Start a command that outlives this process, and that Ctrl-C does not reach. Its errors go to `log`."""
     variables = {f"ANTCRAWL_{name.upper()}": value for name, value in secrets.items()}
     if is_database_url(location):
         module, variables["ANTCRAWL_STORE"] = "antcrawl.cli.launched", location

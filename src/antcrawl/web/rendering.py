@@ -1,4 +1,4 @@
-"""The templates, and how values read in them. Everything is escaped; nothing is ever marked safe."""
+"""The templates, and the filters that format values in them. Everything is escaped; nothing is ever marked safe."""
 
 import time
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ def crawl_path(crawl_id: str, view: str = "", **query: object) -> str:
 
 def render(template: str, request: web.Request, data: Mapping[str, Any]) -> str:
     def here(**changes: object) -> str:
-        """This page with other parameters, from its first row unless `page` is among them."""
+        """The URL of this view with some parameters changed. It leads to the first page unless `page` is given."""
         return _with_query(request.rel_url.raw_path, {**request.query, "token": None, "page": None, **changes})
 
     def to(view: str = "", **query: object) -> str:
@@ -43,7 +43,7 @@ def _shown(text: str) -> str:
 
 
 def _within(url: str, crawl: Mapping[str, Any]) -> str:
-    """A URL on the crawl's own site needs no origin."""
+    """Shorten a URL on the crawl's own site by leaving out the origin."""
     root = crawl["root"]
     return _shown("/" + url.removeprefix(root) if root and url.startswith(root) and url != root else url)
 

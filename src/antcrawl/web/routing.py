@@ -1,4 +1,4 @@
-"""One view, three ways: a page, JSON under /api, and either as server-sent events whenever it changes."""
+"""Serves each view as a page, as JSON under /api, and as server-sent events that repeat either when it changes."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ _TICK_SECONDS = 0.5
 
 
 class Done(NamedTuple):
-    """What an action gives: the page to go to, and the JSON answer."""
+    """What an action returns: the page to go to, and the JSON answer."""
 
     path: str
     data: Data
@@ -113,7 +113,7 @@ async def _stream(request: web.Request, view: View, template: str) -> web.Stream
 
 
 async def _state(request: web.Request) -> object:
-    """While this stays the same, so does every view of a crawl. None for other views."""
+    """A value that changes whenever a view of the request's crawl may have. None if the request names no crawl."""
     with contextlib.suppress(NotFound):
         if "id" in request.match_info:
             crawl = await crawl_of(request)

@@ -1,4 +1,4 @@
-"""The routes, and the life of the server."""
+"""The routes, and starting and stopping the server."""
 
 import asyncio
 import contextlib
@@ -80,7 +80,7 @@ def build_app(workspace: Workspace, guard: Guard) -> web.Application:
 
 
 async def serve(place: str, port: int | None, open_browser: bool) -> None:
-    """Until SIGINT or SIGTERM. Crawls go on without it."""
+    """Serve until SIGINT or SIGTERM. The crawls that were started keep running afterwards."""
     with _listen(port) as listener:
         port = listener.getsockname()[1]
         workspace, guard = Workspace(place), Guard(port)

@@ -1,4 +1,4 @@
-"""The state of a store at one moment: its status, and its workers' vitals added up."""
+"""The state of a store at one moment: its status, and its workers' statistics added up."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Snapshot:
 
     @property
     def broken(self) -> int:
-        """As the running workers have counted, without fragments."""
+        """The broken links that the workers have counted so far. Missing fragments are not included."""
         return sum(vitals["broken"] for vitals in self._live_vitals())
 
     def statuses(self) -> list[tuple[int, int]]:
@@ -42,7 +42,7 @@ class Snapshot:
         return sorted(total.items())
 
     def failures(self) -> list[tuple[str, str]]:
-        """The latest first."""
+        """The workers' recent failures, the latest first."""
         return [(url, message) for vitals in self._live_vitals() for url, message in reversed(vitals["failures"])]
 
     def hosts(self) -> list[dict[str, Any]]:
@@ -70,7 +70,7 @@ class Snapshot:
         for one in series:
             for at, count in enumerate(one["fetches"]):
                 fetches[int((one["since"] - since + at * one["step"]) / step)] += count
-        slots = max(fetches, default=-1) + (self.status.state != "running")  # a slot that is still filling would dip
+        slots = max(fetches, default=-1) + (self.status.state != "running")  # an unfinished slot would show as a dip
         return {"since": since, "step": step, "rates": [round(fetches[at] / step, 2) for at in range(slots)]}
 
     def _live_vitals(self) -> list[dict[str, Any]]:
@@ -78,7 +78,7 @@ class Snapshot:
         return [beat["vitals"] for beat in self.beats if beat["name"] in alive and "vitals" in beat]
 
     def _latest_vitals(self) -> list[dict[str, Any]]:
-        """Of the workers of the latest stretch of unbroken work."""
+        """The statistics of the workers that ran since the last time when none was running."""
         found: list[dict[str, Any]] = []
         for beat in sorted((beat for beat in self.beats if "vitals" in beat), key=lambda beat: -beat["at"]):
             if not found or beat["at"] >= min(one["since"] for one in found):

@@ -17,7 +17,7 @@ _EXCERPT_WIDTH, _LINE_WIDTH = 240, 2_000
 
 
 class _HeldPage(Page):
-    """One whose body is in no store."""
+    """A page whose body is in memory, not in a store."""
 
     def __init__(self, url: str, data: bytes, result: Result) -> None:
         super().__init__(url, 0, result, None, lambda digest: ())
@@ -28,12 +28,12 @@ class _HeldPage(Page):
 
 
 def text_of(url: str, data: bytes, media_type: str, charset: str | None) -> str | None:
-    """Decoded as a browser would. None if it is no text."""
+    """Decode a body as a browser would. None if it is not text."""
     return _decoded(_HeldPage(url, data, Result(content_type=media_type, charset=charset)))
 
 
 def source_of(page: Page) -> str | None:
-    """None for a body that was not kept, is too large to show, or is no text."""
+    """None for a body that was not kept, is too large to show, or is not text."""
     return _decoded(page) if page.size <= MAX_SOURCE_BYTES and page.has_body else None
 
 

@@ -1,4 +1,4 @@
-"""From the fields of the start form to a command. The settings' own declarations judge the values."""
+"""From the fields of the start form to a command. Values are validated as those of flags are."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from antcrawl.web.asking import BadFields
 from antcrawl.web.launching import STORE
 
 SECRET_FIELDS = ("auth", "header")
-# None of these names a file or a program.
+# Never add an option that names a file or a program: the browser must not choose what is read or run.
 _FIELDS = (
     *("scope", "depth", "max_pages", "include", "exclude", "host_concurrency", "delay", "timeout", "robots", "order"),
     *("user_agent", "no_external", "no_fragments", "assets", "insecure", "allow_private", "sitemap", "render"),

@@ -1,4 +1,4 @@
-"""Reading a store off the event loop, without needless work while it is looked at twice a second."""
+"""Reading a store off the event loop, and cheaply, since an open view polls it twice a second."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ class StoreAccess:
         return await asyncio.to_thread(self._read, read)
 
     async def snapshot(self) -> Snapshot:
-        """Counting rows takes a pass over them, which a file at rest is spared."""
+        """Counting the rows reads them all, so the last snapshot is reused while the file is unchanged."""
         mark = self._mark()
         if mark is None or self._last is None or self._last[0] != mark or self._last[1].status.state == "running":
             self._last = (mark, await self.read(Snapshot.of))
@@ -46,7 +46,7 @@ class StoreAccess:
         return read(self._kept)
 
     def _mark(self) -> object:
-        """It changes with every write, and when a writer arrives. None for a database."""
+        """A value that changes with every write to the file, and when a writer opens it. None for MongoDB."""
         if is_database_url(self._location):
             return None
         marks = []

@@ -55,7 +55,7 @@ class Workspace:
         return list(dict.fromkeys((*started, *(self._crawl(*pair) for pair in locations.items()))))
 
     def find(self, name: str) -> Crawl | None:
-        """A name is only ever compared with a listing, never joined to a path."""
+        """Look the name up in the folder's listing. It is never joined to a path, so it cannot escape the folder."""
         if name in self._crawls and self._crawls[name].typed:
             return self._crawls[name]
         location = self._locations().get(name)

@@ -5,5 +5,5 @@ from antcrawl.policy.orders.base import Fetched, Order
 
 class DepthFirst(Order):
     def score(self, url: str, depth: int, parent: Fetched | None) -> float:
-        # Not the depth itself, which a redirect does not raise.
+        # The parent's score is used because a redirect does not raise the depth.
         return parent.score + 1 if parent else depth

@@ -1,4 +1,4 @@
-"""Tells listing and pagination pages from detail pages, by their URLs and by what their like turned out to hold."""
+"""Tells listing and pagination pages from detail pages, by their URLs and by the links that similar pages had."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ _PAGER_TEXT = re.compile(
 
 class ListSpotter:
     def __init__(self, templates: list[str]) -> None:
-        """`templates` are those known to make lists. More are added to it, for the caller to keep."""
+        """`templates` are the URL templates of known lists. New ones are appended, so the caller can store them."""
         self._templates = templates
 
     def expects_list(self, url: str) -> bool:

@@ -13,7 +13,7 @@ class Opic(Order):
         known = self.memory["known"] = self.memory.get("known", 0) + 1
         if parent is None:
             return 1.0
-        # The virtual page links to every page. Paying each as it is found spares a write to all the others.
+        # The virtual page links to every page. A page gets its share when it is found, so no other row is written.
         share: float = self.memory.get("virtual", 0.0) / known
         self._pay_virtual_page(-share)
         return share

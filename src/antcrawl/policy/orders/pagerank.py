@@ -39,7 +39,7 @@ class PartialPageRank(Order):
         return 1.0
 
     def credit(self, page: Fetched) -> Mapping[str, float]:
-        """One step of the iteration stands in until the next full computation."""
+        """Approximate the ranks with one step of the iteration, until the next full computation."""
         return dict.fromkeys(page.targets, DAMPING * page.score / max(1, len(page.targets)))
 
     def rerank(self, graph: LinkGraph) -> NDArray[np.float64]:

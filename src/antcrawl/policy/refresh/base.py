@@ -27,8 +27,8 @@ class RefreshPolicy(Protocol):
     def choose(self, pages: Iterable[KnownPage], budget: int, now: float) -> Iterable[str]:
         """Up to `budget` URLs to visit, best first, leaving out those just visited.
 
-        Each pass over `pages` streams the store afresh. If fewer are given, this is called again after their visits
-        with what is left of the budget, until it gives none.
+        Each pass over `pages` streams the store afresh. If it returns fewer, it is called again after their visits
+        with what is left of the budget, until it returns none.
         """
 
 

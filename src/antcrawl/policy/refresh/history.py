@@ -17,7 +17,7 @@ from antcrawl.policy.url_shapes import section_of
 
 DEFAULT_MAX_AGE = 180 * DAY
 _PAGES_AT_ONCE = 2_000
-_MAX_SECTIONS, _EVIDENCE_PAGES = 150, 200  # what the priors are fitted to; further sections share the store's
+_MAX_SECTIONS, _EVIDENCE_PAGES = 150, 200  # the priors' sample; further sections use the whole store's prior
 _LASTMOD_TRUST = 0.8
 _STAMPED_PAGES, _STAMPED_SHARE = 20, 0.9
 
@@ -47,7 +47,7 @@ class History:
         if priors.trusts_lastmod:
             hinted = np.array([page.lastmod is not None for page in pages])
             stale = np.array([_claims_change(page) for page in pages])
-            # A page known to have changed gains all the time until its next change.
+            # Visiting a page that is known to have changed makes it fresh for the whole time until its next change.
             changed = normalized(belief * -np.expm1(-RATES * days))
             claimed = np.where(stale, (changed / RATES).sum(axis=1), 0.0)
             gains = np.where(hinted, _LASTMOD_TRUST * claimed + (1 - _LASTMOD_TRUST) * gains, gains)

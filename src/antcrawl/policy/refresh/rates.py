@@ -1,4 +1,4 @@
-"""What visits say about a page's Poisson change rate, as a distribution over a grid of rates, and a visit's worth.
+"""Estimates a page's Poisson change rate, as a distribution over a grid of rates, and the gain from visiting it.
 
 A visit tells only whether the page changed since the last one, not how often: after an interval t it has changed with
 probability 1 - exp(-λt). Rates are per day and times are in days.
@@ -14,14 +14,14 @@ from antcrawl.policy.refresh.base import DAY, KnownPage
 Array = NDArray[np.float64]
 
 RATES: Array = np.logspace(-4, 4, 25)  # from once in 27 years to every 9 seconds
-# Even in the logarithm, with less at the rates that few pages have.
+# Uniform on a log scale, with less weight at the extreme rates that few pages have.
 BASE_PRIOR: Array = np.where((RATES > 9e-4) & (RATES < 11), 1.0, 0.2)
 BASE_PRIOR /= BASE_PRIOR.sum()
 
 _LEAST_DAYS = 1e-9
-_LASTMOD_WEIGHT = 0.5  # of an observation, since sitemaps are often wrong
+_LASTMOD_WEIGHT = 0.5  # a lastmod counts as half an observation, since sitemaps are often wrong
 _FITTING_STEPS = 12
-_PRIOR_PAGES = 5.0  # the wider prior counts as so many pages
+_PRIOR_PAGES = 5.0  # the wider prior counts as this many pages
 
 
 def likelihoods(pages: Sequence[KnownPage]) -> Array:
@@ -56,7 +56,7 @@ def normalized(rows: Array) -> Array:
 
 
 def fit_prior(evidence: Array, wider: Array) -> Array:
-    """The mix of rates that best explains a group's likelihoods (expectation-maximisation), leaning on `wider`."""
+    """The mix of rates that best explains a group's likelihoods (expectation-maximisation), with `wider` as prior."""
     prior = wider
     for _ in range(_FITTING_STEPS):
         prior = normalized(normalized(evidence * prior).sum(axis=0) + _PRIOR_PAGES * wider)

@@ -1,4 +1,4 @@
-"""Sample each cluster of like pages, then spend the rest where the samples changed most. It needs no history."""
+"""Sample each cluster of similar pages, then spend the rest where the samples changed most. It needs no history."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ class Sample:
         if not spent:
             count = round(min(max(len(clusters.sizes), budget * _LEAST_SAMPLED), budget * _MAX_SAMPLED))
             return clusters.sample(max(1, count))
-        # Going in two steps lets the first correct a sample that misled.
+        # The rest is spent in two steps, so that the results of the first can correct a misleading sample.
         count = budget if spent >= budget else budget // 2
         rates = clusters.rates()
         waiting = (page for page in pages if not page.just_visited)
@@ -51,7 +51,7 @@ class _Clusters:
         return cluster if cluster in self.sizes or len(self.sizes) < _MAX_CLUSTERS else (cluster[0], "")
 
     def sample(self, count: int) -> list[str]:
-        """One page of each cluster in turn. The longest unseen leads, so in time every page is sampled."""
+        """Take one page of each cluster in turn, the longest unvisited first, so in time every page is sampled."""
         offers = sorted(
             (turn, -negated_time, url)
             for heap in self._oldest.values()
@@ -60,7 +60,7 @@ class _Clusters:
         return [url for *_, url in offers[:count]]
 
     def rates(self) -> dict[Cluster, float]:
-        """The share of pages that changed. A thin sample leans on its section's, and that on the whole store's."""
+        """The share of pages that changed. A small sample is blended with its section's and the whole store's."""
         visited, changed = Counter[str](), Counter[str]()
         for cluster, count in self.visited.items():
             visited[cluster[0]] += count

@@ -16,7 +16,7 @@ def _key(address: str) -> tuple[str, str, str]:
 
 
 class Weights:
-    """A row with a query counts for that very URL, and for the page without a query, as campaign links do."""
+    """Views by URL. A row with a query, such as a campaign link, also counts for the page without the query."""
 
     def __init__(self, views: Iterable[tuple[str, float]]) -> None:
         self._views: dict[tuple[str, str, str], float] = {}

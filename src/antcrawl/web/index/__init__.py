@@ -1,1 +1,1 @@
-"""A SQLite file derived from a store, which the views sort and page in."""
+"""The index: a SQLite file derived from a store, from which the views read sorted and paged lists."""

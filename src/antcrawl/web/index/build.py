@@ -75,7 +75,7 @@ class _Builder:
         self._ids: dict[str, int] = {}
         self._statuses: Counter[int] = Counter()
         self._broken: Counter[int] = Counter()  # by page
-        self._folders: dict[str, list[int]] = {}  # the pages directly in each, and those of them with broken links
+        self._folders: dict[str, list[int]] = {}  # counts of the pages directly in each: all, and with broken links
         self._originals: dict[str, int] = {}  # by digest
 
     def fill(self, tell: Callable[[str], object]) -> dict[str, Any]:
@@ -172,7 +172,7 @@ class _Builder:
         return (page, row.url, folder, *facts, None if original == page else original)
 
     def _add_folders(self) -> None:
-        """The folder "" is above all hosts."""
+        """Add each folder's counts to all the folders above it. The top one, "", holds the hosts."""
         pages, ailing = Counter[str](), Counter[str]()
         for start, totals in self._folders.items():
             folder: str | None = start
@@ -185,7 +185,7 @@ class _Builder:
 
     def _describe(self) -> dict[str, Any]:
         def tally(column: str, having: str) -> dict[Any, int]:
-            # What findings have in common comes first, since that is what people filter by.
+            # Values that occur among the findings come first, since those are what people filter by.
             order = f"min(kind) <= {schema.WARNING} DESC, 2 DESC, 1"
             query = f"SELECT {column}, count(*) FROM links GROUP BY 1 HAVING {having} ORDER BY {order} LIMIT {_FACETS}"
             return dict(self._db.execute(query))

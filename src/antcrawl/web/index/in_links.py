@@ -1,4 +1,4 @@
-"""Turns the pages' links round. Each target gets arrays of page ids, written a few million links at a time."""
+"""Inverts the link graph: each target gets arrays of the ids of the pages that link to it, written in batches."""
 
 import sqlite3
 from array import array

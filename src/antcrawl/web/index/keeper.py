@@ -14,7 +14,7 @@ _REST_FACTOR, _LEAST_REST = 3.0, 1.0  # while a crawl runs, building takes a qua
 
 class IndexKeeper:
     def __init__(self, location: str, path: Path, turns: asyncio.Semaphore) -> None:
-        """`turns` limits the builds of all stores together."""
+        """`turns` is shared by all stores, and limits how many indexes are built at once."""
         self.path = path
         self.meta = read_meta(path)
         self.step: str | None = None  # of the build under way

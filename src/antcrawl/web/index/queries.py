@@ -53,7 +53,7 @@ class Queries:
         return list(map(_link, rows)), self._one(f"SELECT count(*) FROM links WHERE {where}", values)
 
     def links_by_page(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
-        """Only findings are filed by page."""
+        """Group the findings by the page that holds them. Other links are not indexed by page."""
         where, values = chosen.as_sql()
         held = f"FROM holds WHERE link IN (SELECT id FROM links WHERE kind <= {WARNING} AND {where})"
         groups = []
@@ -66,7 +66,7 @@ class Queries:
         return groups, self._one(f"SELECT count(DISTINCT page) {held}", values)
 
     def link(self, url: str) -> Row | None:
-        """A link that works again is listed twice, as ok and as fixed; this gives the first."""
+        """A link that works again is listed twice, as ok and as fixed; this returns the first."""
         rows = self._all("SELECT * FROM links WHERE url = ? ORDER BY kind", [url])
         return _link(rows[0] | {"change": rows[-1]["change"]}) if rows else None
 
@@ -90,7 +90,7 @@ class Queries:
         return [self._url_of(page) for page in window.of(pages)], len(pages)
 
     def pages(self, q: str, show: str, folder: str, order: str, window: Window) -> tuple[list[Row], int]:
-        """`order` is one of `PAGE_ORDERS`, after a minus sign for falling."""
+        """`order` is one of `PAGE_ORDERS`, with a minus sign in front for descending order."""
         where, values = _where(
             PAGE_FILTERS[show],
             (r"(url LIKE ? ESCAPE '\' OR title LIKE ? ESCAPE '\')", _pattern(q)),
@@ -125,7 +125,7 @@ class Queries:
         return self._all(query, [url, most])
 
     def pages_in(self, folder: str, most: int) -> list[Row]:
-        """Those directly in it, the worst first."""
+        """The pages directly in the folder, those with the most broken links first."""
         return self._all("SELECT url, broken FROM pages WHERE folder = ? ORDER BY broken DESC LIMIT ?", [folder, most])
 
     def _url_of(self, url_id: int) -> str:
@@ -145,7 +145,7 @@ class Queries:
 
 
 def _where(always: str, *optional: tuple[str, str]) -> tuple[str, list[str]]:
-    """A condition counts if its value is not empty. The value fills each of its marks."""
+    """Join the conditions whose value is not empty. A value is bound to every `?` in its condition."""
     given = [(condition, value) for condition, value in optional if value]
     values = [value for condition, value in given for _ in range(condition.count("?"))]
     return " AND ".join([always, *(condition for condition, _ in given)]), values

@@ -1,4 +1,4 @@
-"""New and fixed since the previous run. A store holds one run, so the findings of the last two are kept beside it."""
+"""Marks findings as new or fixed. A store holds only one run, so the findings of the last two are kept beside it."""
 
 import dataclasses
 import time
@@ -18,7 +18,7 @@ class _Round(msgspec.Struct):
 
 
 def compare_with_previous(report: Report, store: Store, stamp: str, finished: bool, path: Path) -> float | None:
-    """Mark the findings, and give the time of the run that they were compared with."""
+    """Mark the findings, and return the time of the run that they were compared with."""
     try:
         rounds = msgspec.json.decode(path.read_bytes(), type=list[_Round])
     except (OSError, msgspec.DecodeError):

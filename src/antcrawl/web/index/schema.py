@@ -1,4 +1,4 @@
-"""The tables of an index. One of another version is simply built again."""
+"""The tables of an index. An index with another `VERSION` is simply built again."""
 
 import json
 import sqlite3
@@ -50,7 +50,7 @@ INDEXES = "".join(f"CREATE INDEX by_{number} ON {columns};" for number, columns 
 
 
 def open_index(path: Path) -> sqlite3.Connection:
-    """A finished index never changes: a newer one takes its name."""
+    """Open as immutable: a finished index is never written to, only replaced by a newer file."""
     connection = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
     connection.execute("PRAGMA mmap_size = 1073741824")
     connection.row_factory = sqlite3.Row
@@ -71,7 +71,7 @@ def read_meta(path: Path) -> dict[str, Any] | None:
 
 
 def parent_folder(folder: str) -> str | None:
-    """Above a host comes "", and above that nothing."""
+    """The parent of a host's top folder is "", and the parent of "" is None."""
     if not folder:
         return None
     return "" if folder.count("/") <= 3 else folder[:-1].rpartition("/")[0] + "/"

@@ -8,7 +8,7 @@ from antcrawl.store.protocol import Store
 
 
 def stamp_of(store: Store, status: Status) -> str:
-    """Every run leaves a heartbeat, so this differs even when the counts come out the same."""
+    """A text that changes with the store. It includes the heartbeats, so a run that leaves the same counts shows."""
     beats = sorted(beat["at"] for beat in store.get_values(WORKER_PREFIX).values() if beat)
     facts = (status.state, status.fetched, status.pending, status.skipped, beats)
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

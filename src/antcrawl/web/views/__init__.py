@@ -1,1 +1,1 @@
-"""One module a screen. A view returns JSON-like data, which is either sent as it is or put into a template."""
+"""A module for each screen. A view returns JSON-like data, which is either sent as it is or put into a template."""

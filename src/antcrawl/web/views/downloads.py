@@ -48,7 +48,7 @@ async def send(request: web.Request) -> web.StreamResponse:
 
 
 async def _make(crawl: Crawl, command: str, form: str, scratch: Path) -> Path:
-    """Several files come as a ZIP archive."""
+    """Run the command and return its output file. Several files are packed into a ZIP archive."""
     stem = re.sub(r"[^\w.-]", "_", crawl.name.removesuffix(".antcrawl"), flags=re.ASCII)
     stem += "-links" if command == "report" else "-pages"
     made, log = scratch / "made", scratch / "log"

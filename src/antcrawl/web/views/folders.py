@@ -7,7 +7,7 @@ from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import parent_folder
 
-_MAX_FOLDERS, _MAX_PAGES = 100, 150  # with a tile each; the others share two
+_MAX_FOLDERS, _MAX_PAGES = 100, 150  # get a tile each; further folders share one, as do further pages
 
 
 async def show(request: web.Request) -> Data:
@@ -31,7 +31,7 @@ def _read(index: Queries, url: str) -> Data:
 
 
 def _first_fork(index: Queries, folder: Data) -> Data:
-    """A folder that holds nothing but one other would be a single tile."""
+    """Descend past folders that hold only one subfolder, since each would show as a single tile."""
     while (inner := index.subfolders(folder["url"], 1)) and inner[0]["pages"] == folder["pages"]:
         folder = inner[0]
     return folder

@@ -107,7 +107,7 @@ def _chain(end: Destination) -> list[Data]:
 
 
 def _places(store: Store, plan: Plan, url: str, pages: Sequence[str]) -> list[Data]:
-    """Where a link that is no finding stands. The index knows only the pages."""
+    """Read a good link's lines and columns from the store. The index has them only for findings."""
     sources = []
     records = records_with_places(store, plan, pages)
     for record in filter(None, map(records.get, pages)):

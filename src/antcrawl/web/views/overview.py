@@ -20,7 +20,7 @@ async def show(request: web.Request) -> Data:
     if snapshot is None or snapshot.plan is None:
         return {"crawl": described}
     if meta and meta["run"] != snapshot.plan.run:
-        meta = None  # it tells of the run before
+        meta = None  # the index describes the previous run
     known: list[Data] = []
     if meta:
         known, _ = await crawl.on_index(lambda index: index.links(LinkFilter("broken"), Window(1, _BROKEN_SHOWN)))

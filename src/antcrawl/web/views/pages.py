@@ -78,7 +78,7 @@ async def show(request: web.Request) -> Data:
 
 
 async def fetch_source(request: web.Request) -> Done:
-    """For a store that keeps no bodies. `link` names the link whose page to go back to."""
+    """Fetch a page's source, for a store without bodies. `link` names the link whose page to go back to."""
     crawl, fields = await asking.crawl_of(request), await asking.fields_of(request)
     url = fields.get("url", "")
     found = await crawl.revisit(url, read_secrets(fields), keep_body=True)
@@ -93,7 +93,7 @@ async def fetch_source(request: web.Request) -> Done:
 
 
 def page_source(store: Store, crawl: Crawl, record: Record) -> tuple[str | None, float | None]:
-    """The stored source, or else one that was fetched on request, with the time of that."""
+    """The stored source, or else one that was fetched on request, with the time of that fetch."""
     if record.result and (stored := source_of(Page.stored(record, store))) is not None:
         return stored, None
     again = crawl.revisits.get(record.url)

@@ -120,7 +120,7 @@ async def _open_file(upload: object, base: str) -> ToolJob:
 
 
 async def _fetch(job: ToolJob, url: str) -> None:
-    """A `Fetcher` reaches the address that was typed, and lets no redirect lead from there to a private network."""
+    """Use a `Fetcher`: it connects to the typed address, but follows no redirect from there to a private network."""
 
     def watch(event: JobEvent) -> None:
         job.received, job.total = event.received, event.total
