@@ -21,7 +21,8 @@ from antcrawl.features.ordering.ranking import ranking_for, split_order
 from antcrawl.features.traps.budget import TrapBudget
 from antcrawl.http.cookies import Cookies
 from antcrawl.http.names import networks_of_starts
-from antcrawl.http.routes import Routes
+from antcrawl.http.proxies import ProxyConfig
+from antcrawl.http.tls import TlsConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.ending import Ending
@@ -63,7 +64,8 @@ class Run:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = load_cookies(self._given.cookies)
-        Routes(self._given)
+        ProxyConfig(self._given)
+        TlsConfig(self._given)
         remap_destinations(self._given)
         check_cluster_options(self._given)
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
@@ -160,7 +162,7 @@ class Run:
         if settings.allow_private:
             return ALL_NETWORKS
         return await networks_of_starts(
-            plan.web_starts() + remap_destinations(settings), Routes(settings), settings.timeout
+            plan.web_starts() + remap_destinations(settings), ProxyConfig(settings), settings.timeout
         )
 
     def _save_plan(self, planned: Planned) -> None:

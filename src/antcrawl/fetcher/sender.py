@@ -8,7 +8,7 @@ from antcrawl.fetcher.upload import PIECE, Upload
 from antcrawl.http.client import HttpClient, Response
 from antcrawl.http.cookies import Cookies, add_cookies
 from antcrawl.http.names import networks_of_starts
-from antcrawl.http.routes import Routes
+from antcrawl.http.proxies import ProxyConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
@@ -20,10 +20,12 @@ from antcrawl.model.urls import host_of, hostname_of
 class Sender:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._routes = Routes(settings)
+        self._proxies = ProxyConfig(settings)
         self._saved_cookies = load_cookies(settings.cookies)
         self._cookies: Cookies | None = None  # a jar needs a running loop
-        self._clients: dict[int, HttpClient] = {}  # by the closed networks that each may reach
+        # By the private networks that each may reach. Making one now checks the settings, and keeps the import of the
+        # HTTP library out of the first job's time.
+        self._clients = {ALL_NETWORKS: HttpClient(settings, ALL_NETWORKS)}
 
     async def send(self, request: Request, headers: dict[str, str]) -> Response:
         cookies = self._cookies = self._cookies or Cookies(self._saved_cookies)
@@ -48,7 +50,7 @@ class Sender:
         if request.url != request.first_url and not settings.allow_private:
             names = {hostname_of(host_of(url)) for url in (request.url, request.first_url)}
             if len(names) > 1:
-                networks = await networks_of_starts([request.first_url], self._routes, settings.timeout)
+                networks = await networks_of_starts([request.first_url], self._proxies, settings.timeout)
         if networks not in self._clients:
             self._clients[networks] = HttpClient(settings, networks)
         return self._clients[networks]

@@ -1,1 +1,1 @@
-"""One HTTP exchange: the transport, cookies, TLS, proxies and decoding."""
+"""One HTTP exchange, with its proxy, TLS, cookies and decoding. Callers use `client`, which drives a `transport`."""

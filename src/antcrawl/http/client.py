@@ -1,4 +1,4 @@
-"""One HTTP exchange. Redirects, retries, cookies and pacing belong to the caller."""
+"""One HTTP exchange, over any transport. Redirects, retries, cookies and pacing belong to the caller."""
 
 import asyncio
 import contextlib
@@ -7,69 +7,38 @@ import time
 from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any, cast
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-import aiohttp
-from aiohttp.connector import Connection
-from aiohttp.http_exceptions import HttpProcessingError
-from yarl import URL
-
 from antcrawl.config.settings import Settings
-from antcrawl.http.connector import direct_connector, socks_connector
-from antcrawl.http.decoding import ACCEPT_ENCODING, Decoder
-from antcrawl.http.failures import VETO_MARK, explain
-from antcrawl.http.lenient_parser import MAX_HEAD_BYTES, LenientParser
-from antcrawl.http.routes import Routes
+from antcrawl.http.address_guard import forbidden_network, private_address_error
+from antcrawl.http.decoding import Decoder
+from antcrawl.http.proxies import ProxyConfig
+from antcrawl.http.transport import RawResponse, RequestBody, open_transport
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join, split_userinfo
-from antcrawl.policy.addresses import NETWORK_NAMES, network_of
 from antcrawl.policy.retry import parse_retry_after
 
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
-_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ASCII = bytes(range(0x20, 0x7F))
 _WORTH_DRAINING = 32 * 1024
-_FAULTS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError, FetchError)
 
 # Awaited with each chunk of any body that the present task reads.
 chunk_watcher: ContextVar["Callable[[Response, bytes], Awaitable[None]] | None"] = ContextVar("watcher", default=None)
 
 
-class _TidiedResponse(aiohttp.ClientResponse):
-    connected_at = 0.0
-    peer_certificate: Any = None
-
-    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self.connected_at = time.monotonic()
-        if self.url.scheme == "https" and connection.transport:
-            self.peer_certificate = connection.transport.get_extra_info("peercert")
-        protocol: Any = connection.protocol
-        if self.method == "CONNECT":  # what follows the reply is a tunnel, not HTTP
-            protocol.force_close()
-        tidier = protocol._parser = LenientParser(protocol._parser, protocol)
-        try:
-            return await super().start(connection)
-        except aiohttp.ClientResponseError:
-            if tidier.failure:
-                raise tidier.failure from None
-            raise
-
-
 class Response:
     """A reply whose head has arrived. Call `close` or `discard` when done."""
 
-    __slots__ = ("_decoded", "_decoding", "_reply", "_timeout", "connected_at", "headers", "status", "url")
+    __slots__ = ("_decoded", "_decoding", "_reply", "connected_at", "headers", "status", "url")
 
-    def __init__(self, url: str, reply: Any, timeout: float) -> None:
+    def __init__(self, url: str, reply: RawResponse) -> None:
         self.url = url
-        self.status: int = reply.status
+        self.status = reply.status
         self.headers = reply.headers
-        self.connected_at: float = reply.connected_at  # by `time.monotonic`
+        self.connected_at = reply.connected_at  # by `time.monotonic`
         self._reply = reply
-        self._timeout = timeout
         self._decoding: Decoder | None = None
         self._decoded: Iterator[bytes] | None = None  # the rest of the last read's pieces
 
@@ -103,12 +72,12 @@ class Response:
         return float(ssl.cert_time_to_seconds(certificate["notAfter"])) if certificate else None
 
     def length(self) -> int | None:
-        """Of the body as it is sent, if the server says."""
+        """The Content-Length, which counts the body before decoding."""
         length = self.headers.get("Content-Length", "")
         return int(length) if length.isdigit() else None
 
     def has_arrived(self) -> bool:
-        return bool(self._reply.content.is_eof())
+        return self._reply.has_arrived()
 
     def is_encoded(self) -> bool:
         if self._decoding is None and "Content-Encoding" in self.headers:
@@ -125,109 +94,60 @@ class Response:
 
     async def read(self, decode: bool) -> bytes:
         """The next piece of the body; empty at its end. To decode, pass what `is_encoded` says."""
-        content, decoder = self._reply.content, self._decoding
-        try:
-            if not (decode and decoder):
-                return cast(bytes, await content.readany())
-            if self._decoded and (piece := next(self._decoded, b"")):
-                await asyncio.sleep(0)  # a bomb must not hold up the other requests
+        decoder = self._decoding
+        if not (decode and decoder):
+            return await self._reply.read_chunk()
+        if self._decoded and (piece := next(self._decoded, b"")):
+            await asyncio.sleep(0)  # a decompression bomb must not hold up the other requests
+            return piece
+        while chunk := await self._reply.read_chunk():
+            self._decoded = decoder.feed(chunk)
+            if piece := next(self._decoded, b""):
                 return piece
-            while chunk := await content.readany():
-                self._decoded = decoder.feed(chunk)
-                if piece := next(self._decoded, b""):
-                    return piece
-            decoder.finish()
-            return b""
-        except _FAULTS as error:
-            raise explain(error, self._timeout) from error
+        decoder.finish()
+        return b""
 
     async def discard(self) -> None:
-        """Skip the body. A small one that is about to arrive is cheaper than a new connection."""
-        if not self._reply.content.is_eof() and 0 < (self.length() or 0) <= _WORTH_DRAINING:
-            with contextlib.suppress(*_FAULTS):
-                await asyncio.wait_for(self._reply.content.read(), 0.1)
+        """Skip the body. Waiting briefly for a small one keeps the connection, which is cheaper than a new one."""
+        if not self._reply.has_arrived() and 0 < (self.length() or 0) <= _WORTH_DRAINING:
+            with contextlib.suppress(FetchError, TimeoutError):
+                async with asyncio.timeout(0.1):
+                    while await self._reply.read_chunk():
+                        pass
         self.close()
 
     def close(self) -> None:
-        if self._reply.content.is_eof():
-            self._reply.release()
-        else:
-            self._reply.close()
+        self._reply.finish()
 
 
 class HttpClient:
     def __init__(self, settings: Settings, networks: int) -> None:
-        """`networks` are the closed kinds of address that may be connected to."""
-        self._settings = settings
+        """`networks` are the kinds of private address that may be connected to."""
         self._networks = networks
-        self._routes = Routes(settings)
-        self._sessions: dict[str | None, aiohttp.ClientSession] = {}  # by proxy
+        self._proxies = ProxyConfig(settings)
+        self._transport = open_transport(settings, networks)
 
     async def open(
-        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", body: Any = None
+        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", body: RequestBody = None
     ) -> Response:
         """Send a request and wait for the head of its reply. Raises `FetchError`."""
         address = url
         if "@" in url:
             address, headers = _with_login_as_header(url, headers or {})
-        proxy = self._routes.proxy_for(url)
-        options: dict[str, Any] = {}
-        if url.startswith("https:") or (proxy or "").startswith("https:"):
-            options["ssl"] = self._routes.tls()
-        if proxy is not None:
-            # The proxy resolves names, so only what the URL itself shows can be vetoed.
-            if closed := (network_of(hostname_of(host_of(url))) or 0) & ~self._networks:
-                raise FetchError(Reason.PRIVATE_ADDRESS, f"on a {NETWORK_NAMES[closed]} {VETO_MARK}")
-            if proxy.startswith("http"):
-                options["proxy"] = proxy
-        session = self._sessions.get(proxy) or self._new_session(proxy)
-        try:
-            reply = await session.request(
-                method, as_written(address), headers=headers, data=body, allow_redirects=False, **options
-            )
-        except Exception as error:
-            if not isinstance(error, _FAULTS) and not type(error).__module__.endswith("socks._errors"):
-                raise
-            raise explain(error, self._settings.timeout) from error
-        return Response(url, reply, self._settings.timeout)
+        proxy = self._proxies.proxy_for(url)
+        # A proxy resolves names itself, so only an address that the URL shows can be refused.
+        if proxy is not None and (network := forbidden_network(hostname_of(host_of(url)), self._networks)):
+            raise private_address_error(network)
+        return Response(url, await self._transport.send(method, address, headers, body, proxy))
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
-
-    def _new_session(self, proxy: str | None) -> aiohttp.ClientSession:
-        if proxy is None:
-            connector = direct_connector(self._networks)
-        else:
-            connector = socks_connector(proxy) if proxy.startswith("socks") else direct_connector()
-        timeout = self._settings.timeout
-        session = self._sessions[proxy] = aiohttp.ClientSession(
-            connector=connector,
-            headers={"User-Agent": self._settings.user_agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING},
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout, ceil_threshold=1e9),
-            response_class=_TidiedResponse,
-            auto_decompress=False,
-            read_bufsize=1 << 18,
-            max_line_size=MAX_HEAD_BYTES,
-            max_field_size=MAX_HEAD_BYTES,
-            max_headers=30_000,
-        )
-        return session
+        await self._transport.close()
 
 
 def _with_login_as_header(url: str, headers: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
-    """The HTTP library refuses some logins that browsers send, and any beside an Authorization header."""
+    """Move a URL's `user:password@` into a header. HTTP libraries refuse some logins that browsers send."""
     address, userinfo = split_userinfo(url)
     if userinfo is None or any(name.lower() == "authorization" for name in headers):
         return address, headers
     login = unquote_to_bytes(userinfo if ":" in userinfo else userinfo + ":")
     return address, {**headers, "Authorization": "Basic " + b64encode(login).decode()}
-
-
-def as_written(url: str) -> URL:
-    """A URL that goes out byte for byte."""
-    parsed = URL(url, encoded=True)
-    if url.endswith("?") and not parsed.raw_query_string:  # yarl drops an empty query
-        return URL.build(scheme=parsed.scheme, authority=parsed.raw_authority, path=parsed.raw_path + "?", encoded=True)
-    return parsed

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from antcrawl.model.cookie import SavedCookie
 
 if TYPE_CHECKING:
-    from aiohttp import CookieJar
+    from antcrawl.http.aiohttp.cookie_jar import CookieJar
 
 
 def add_cookies(headers: dict[str, str], from_jar: str) -> None:
-    """A cookie that the server has set since replaces the user's of the same name."""
+    """Merge the jar's cookies into the Cookie header. They replace those of the same name that the user gave."""
     if from_jar:
         given = headers.get("Cookie", "").split(";")
         renewed = {pair.partition("=")[0].strip() for pair in from_jar.split(";")}
@@ -30,20 +30,11 @@ class Cookies:
                 self.update(f"https://{cookie.domain}/", [f"{cookie.name}={cookie.value}{attributes}"])
 
     def update(self, url: str, set_cookie_headers: list[str]) -> None:
-        from aiohttp import CookieJar
-        from yarl import URL
-
         if self._jar is None:
-            self._jar = CookieJar(unsafe=True, quote_cookie=False)
-        self._jar.update_cookies_from_headers(set_cookie_headers, URL(url, encoded=True))
+            from antcrawl.http.aiohttp.cookie_jar import CookieJar
+
+            self._jar = CookieJar()
+        self._jar.update(url, set_cookie_headers)
 
     def header_for(self, url: str) -> str:
-        if self._jar is None or not url.startswith("http"):
-            return ""
-        from yarl import URL
-
-        try:
-            matching = self._jar.filter_cookies(URL(url, encoded=True))
-        except ValueError:  # the request will fail too, and say why
-            return ""
-        return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in matching.values())
+        return self._jar.header_for(url) if self._jar and url.startswith("http") else ""

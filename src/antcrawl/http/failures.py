@@ -1,17 +1,18 @@
-"""Why an exchange failed, in plain words."""
+"""Turns the errors of sockets, name look-ups and TLS into `FetchError`s, for any transport."""
 
 import errno
 import os
 import socket
 import ssl
 
+from antcrawl.http.address_guard import AddressRefused, private_address_error
 from antcrawl.model.fetch_error import FetchError
-from antcrawl.model.result import Reason
+from antcrawl.model.result import Cause, Reason
 from antcrawl.policy.verdict import NO_ROUTE
 
-VETO_MARK = "address, which needs --allow-private"
+_NO_ROUTE = {errno.ENETUNREACH, errno.ENETDOWN}
 _NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME)}
-_OUR_SIDE = {errno.ENETUNREACH, errno.ENETDOWN, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
+_OUR_SIDE = {*_NO_ROUTE, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
 _CERTIFICATE_FAULTS = {
     2: "the certificate comes from an authority that is not trusted",
     9: "the certificate is not valid yet",
@@ -25,59 +26,38 @@ _CERTIFICATE_FAULTS = {
 
 
 class UnknownIssuer(FetchError):
-    """A certificate's chain stops short, but says where its next link can be had."""
+    """The certificate's issuer is not known, but the certificate gives a URL from which to download it."""
 
     def __init__(self, issuer_url: str) -> None:
         super().__init__(Reason.TLS, _CERTIFICATE_FAULTS[19])
         self.issuer_url = issuer_url
 
 
-def explain(error: Exception, timeout: float) -> FetchError:
-    """Translate what the HTTP library raised."""
-    import aiohttp
-
-    if isinstance(error, FetchError):
-        return error
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        return FetchError(Reason.CONNECTION, f"the proxy answered {error.status}", uncertain=True)
-    if isinstance(error, aiohttp.ClientProxyConnectionError) or type(error).__name__.startswith("Proxy"):
-        cause = _describe(error.os_error) if isinstance(error, aiohttp.ClientConnectorError) else str(error)
-        return FetchError(Reason.CONNECTION, f"the proxy failed: {cause}", transient=True, uncertain=True)
-    if isinstance(error, TimeoutError):
-        stage = "connection" if isinstance(error, aiohttp.ConnectionTimeoutError) else "answer"
-        return FetchError(Reason.TIMEOUT, f"timed out: no {stage} within {timeout:g} s", transient=True)
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return _explain_tls(error.certificate_error)
-    if isinstance(error, aiohttp.ClientConnectorError):
-        return _explain_connecting(error.os_error)
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return FetchError(Reason.PROTOCOL, "the body was cut off or malformed", transient=True)
-    for fault in (error, error.__cause__):  # through a SOCKS proxy, a failed handshake arrives wrapped
-        if isinstance(fault, ssl.SSLError):
-            return _explain_tls(fault)
-    if isinstance(error, aiohttp.ClientConnectionError | OSError):
-        return FetchError(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
-    if isinstance(error, aiohttp.InvalidURL | UnicodeError):
-        return FetchError(Reason.INVALID_URL, "not a URL that can be requested")
-    if isinstance(error, ValueError):
-        return FetchError(Reason.INVALID_URL, f"cannot be requested: {error}")
-    return FetchError(Reason.PROTOCOL, "the answer is not valid HTTP")
+def explain_proxy(error: Exception) -> FetchError:
+    """The proxy could not be reached, or could not reach the host."""
+    detail = _describe(error) if isinstance(error, OSError) else str(error)
+    return FetchError(Reason.CONNECTION, f"the proxy failed: {detail}", transient=True, uncertain=True)
 
 
-def _explain_connecting(error: OSError) -> FetchError:
-    if VETO_MARK in str(error):
-        network = str(error).partition(VETO_MARK)[0].split()[-1]
-        return FetchError(Reason.PRIVATE_ADDRESS, f"on a {network} {VETO_MARK}")
+def explain_timeout(timeout: float, connecting: bool) -> FetchError:
+    stage = "connection" if connecting else "answer"
+    return FetchError(Reason.TIMEOUT, f"timed out: no {stage} within {timeout:g} s", transient=True)
+
+
+def explain_connecting(error: OSError) -> FetchError:
+    if isinstance(error, AddressRefused):
+        return private_address_error(error.network)
     if isinstance(error, socket.gaierror):
         if error.errno in _NO_SUCH_NAME:
             return FetchError(Reason.DNS, "no such host")
         return FetchError(Reason.DNS, f"the name resolver failed: {error.strerror}", transient=True, uncertain=True)
     if isinstance(error, ssl.SSLError):
-        return _explain_tls(error)
-    return FetchError(Reason.CONNECTION, _describe(error), transient=True, uncertain=error.errno in _OUR_SIDE)
+        return explain_tls(error)
+    uncertain, cause = error.errno in _OUR_SIDE, Cause.NO_ROUTE if error.errno in _NO_ROUTE else None
+    return FetchError(Reason.CONNECTION, _describe(error), transient=True, uncertain=uncertain, cause=cause)
 
 
-def _explain_tls(error: Exception) -> FetchError:
+def explain_tls(error: Exception) -> FetchError:
     if isinstance(error, ssl.SSLCertVerificationError):
         if issuer_url := getattr(error, "issuer_url", None):
             return UnknownIssuer(issuer_url)
@@ -88,10 +68,11 @@ def _explain_tls(error: Exception) -> FetchError:
 
 
 def _describe(error: OSError) -> str:
-    if error.errno in (errno.ENETUNREACH, errno.ENETDOWN):
+    if error.errno in _NO_ROUTE:
         return NO_ROUTE
     if error.errno and error.errno > 0:
         return os.strerror(error.errno).lower()
     if isinstance(error, socket.gaierror):
         return "no such host"
+    # Addresses that failed in different ways arrive as one error with only a text. It decides nothing but the wording.
     return "connection refused" if f"Errno {errno.ECONNREFUSED}" in str(error) else "could not connect"

@@ -1,6 +1,6 @@
-"""Tells a certificate that lacks only its intermediate, which browsers fetch for themselves, from a bad one.
+"""Finds out whether a certificate is bad, or lacks only its intermediate, which browsers download for themselves.
 
-What is fetched serves one handshake that carries no credentials. The run never comes to trust it.
+A downloaded intermediate is used for one trial request without credentials, and for nothing else in the run.
 """
 
 import asyncio
@@ -47,7 +47,7 @@ class IssuerFetcher:
         return fault if fault and fault.reason is Reason.TLS else FetchError(Reason.TLS, _LEFT_OUT, uncertain=True)
 
     async def _fetch_intermediates(self, url: str | None) -> list[bytes] | None:
-        """Empty if the issuer is a root, and so simply not trusted. None if it cannot be had."""
+        """The missing certificates. Empty if the issuer is an untrusted root; None if the download failed."""
         found: list[bytes] = []
         client = HttpClient(self._settings, self._networks)
         try:
@@ -65,7 +65,7 @@ class IssuerFetcher:
         return found or None
 
     async def _try_with(self, url: str, intermediates: list[bytes]) -> FetchError | None:
-        """OpenSSL takes these as links of a chain, which must still end at a trusted root."""
+        """Connect again with these intermediates, and return the error if any. The root must still be trusted."""
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, "chain.pem")
             with open(path, "wb") as bundle:

@@ -6,7 +6,7 @@ import socket
 import threading
 from typing import Any
 
-from antcrawl.http.routes import Routes
+from antcrawl.http.proxies import ProxyConfig
 from antcrawl.model.urls import host_of, hostname_of
 from antcrawl.policy.addresses import network_of
 
@@ -43,9 +43,9 @@ async def look_up(name: str, port: int) -> list[Any]:
     return await answer
 
 
-async def networks_of_starts(starts: list[str], routes: Routes, timeout: float) -> int:
-    """The closed kinds of network that these URLs are on, and so open. A name for a proxy is not looked up."""
-    names = {hostname_of(host_of(url)): routes.proxy_for(url) is None for url in starts}
+async def networks_of_starts(starts: list[str], proxies: ProxyConfig, timeout: float) -> int:
+    """The kinds of private network that these URLs are on. Names that a proxy resolves are not looked up."""
+    names = {hostname_of(host_of(url)): proxies.proxy_for(url) is None for url in starts}
     networks = 0
     for name in names:
         networks |= network_of(name) or 0

@@ -1,8 +1,8 @@
-"""Start-up and event-loop choices."""
+"""Savings that change the whole process, and so are made only when the process is antcrawl's own."""
 
 import gc
-import os
-import sys
+
+from antcrawl.http.aiohttp.preload import import_without_trust_store
 
 _process_is_ours = False
 
@@ -16,15 +16,6 @@ def own_process() -> None:
 
 
 def preload_aiohttp() -> None:
-    """On import aiohttp loads the trust store twice, for default contexts that we never use. Show it an empty one."""
-    if not _process_is_ours or "aiohttp" in sys.modules:
-        return
-    previous = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = os.devnull
-    try:
-        import aiohttp  # noqa: F401
-    finally:
-        if previous is None:
-            del os.environ["SSL_CERT_FILE"]
-        else:
-            os.environ["SSL_CERT_FILE"] = previous
+    """Import aiohttp the quick way, if the process is ours. Otherwise it is imported when first needed."""
+    if _process_is_ours:
+        import_without_trust_store()

@@ -13,7 +13,6 @@ from antcrawl.engine.workers.response_reader import ResponseReader
 from antcrawl.extract.reader import Reader
 from antcrawl.http.cookies import add_cookies
 from antcrawl.http.failures import UnknownIssuer
-from antcrawl.http.preload import preload_aiohttp
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
@@ -71,7 +70,6 @@ class Downloader:
 
     async def _from_network(self, request: Request, fetched: FetchResult, started: float) -> None:
         if self._client is None:
-            preload_aiohttp()
             from antcrawl.http.client import HttpClient
 
             self._client = HttpClient(self._settings, self._plan.networks)

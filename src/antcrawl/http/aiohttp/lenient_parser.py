@@ -1,4 +1,4 @@
-"""Mends the heads of replies that browsers accept and aiohttp's parser refuses, before that parser sees them."""
+"""Repairs the heads of replies that browsers accept and aiohttp's parser refuses, before that parser sees them."""
 
 import re
 from typing import Any
@@ -10,7 +10,9 @@ MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NAME = rb"[!#-'*+.^_`|~0-9A-Za-z-]+"
-_TIDY_HEAD = re.compile(rb"HTTP/1\.[01] [2-9]\d\d [ -~]*\r\n(?:" + _NAME + rb":[\t -~\x80-\xff]*\r\n)*\r\n").fullmatch
+_WELL_FORMED_HEAD = re.compile(
+    rb"HTTP/1\.[01] [2-9]\d\d [ -~]*\r\n(?:" + _NAME + rb":[\t -~\x80-\xff]*\r\n)*\r\n"
+).fullmatch
 _STATUS_LINE = re.compile(rb"\s*HTTP(?:/(\d\.?\d?))?\s+(\d{3})", re.IGNORECASE)
 _FIELD = re.compile(rb"(" + _NAME + rb")[ \t]*:(.*)", re.DOTALL)
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -18,7 +20,7 @@ _FRAMING = re.compile(rb"\n(?:content-length|transfer-encoding):[ \t]*([^\r]*)",
 
 
 class LenientParser:
-    """Stands in front of the parser for one reply."""
+    """Wraps aiohttp's parser for one reply. aiohttp hides what a parser raises, so that is kept in `failure`."""
 
     def __init__(self, parser: Any, protocol: Any) -> None:
         self._parser = parser
@@ -52,7 +54,7 @@ class LenientParser:
             head, data = data[: end.end()], data[end.end() :]
             self._spare -= len(head)
             framing = _FRAMING.findall(head)
-            if not _TIDY_HEAD(head) or len(framing) > 1 or not all(map(_is_plain_framing, framing)):
+            if not _WELL_FORMED_HEAD(head) or len(framing) > 1 or not all(map(_is_plain_framing, framing)):
                 head = _rewrite(head)
                 framing = _FRAMING.findall(head)
             if head[9:12] == b"101":

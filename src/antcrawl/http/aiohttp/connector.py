@@ -1,0 +1,91 @@
+"""aiohttp's connection pool, with our resolver, address guard, read timeout and limit on idle connections."""
+
+import asyncio
+import functools
+import socket
+import time
+from typing import Any
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.client_proto import ResponseHandler
+
+from antcrawl.http.address_guard import guarded_socket
+from antcrawl.http.names import look_up
+from antcrawl.model.plan import ALL_NETWORKS
+
+_MAX_IDLE_HOSTS = 64  # without a limit, a wide crawl runs out of open files
+_DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
+
+
+class _Resolver(AbstractResolver):
+    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_UNSPEC) -> list[ResolveResult]:
+        flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
+        return [
+            ResolveResult(hostname=host, host=address[0], port=port, family=kind, proto=proto, flags=flags)
+            for kind, _, proto, _, address in await look_up(host, port)
+        ]
+
+    async def close(self) -> None:
+        """There is nothing to release."""
+
+
+class _Handler(ResponseHandler):
+    """aiohttp makes and cancels a timer at every read. Here a read only moves a deadline, which one timer checks."""
+
+    def __init__(self) -> None:
+        self._event_loop = asyncio.get_running_loop()
+        self._deadline: float | None = None
+        self._deadline_timer: asyncio.TimerHandle | None = None
+        super().__init__(self._event_loop)
+
+    def _reschedule_timeout(self) -> None:
+        if timeout := self.read_timeout:
+            self._deadline = time.monotonic() + timeout
+            self._deadline_timer = self._deadline_timer or self._event_loop.call_later(timeout, self._check_deadline)
+
+    def _drop_timeout(self) -> None:
+        self._deadline = None
+        if self._deadline_timer and self.transport is None:
+            self._deadline_timer.cancel()
+            self._deadline_timer = None
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        super().connection_lost(exc)
+        self._drop_timeout()
+
+    def _check_deadline(self) -> None:
+        self._deadline_timer = None
+        if self._deadline is None:
+            return
+        if (left := self._deadline - time.monotonic()) > 0:
+            self._deadline_timer = self._event_loop.call_later(max(left, 0.001), self._check_deadline)
+        else:
+            self._on_read_timeout()
+
+
+class PoolingConnector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._factory: Any = _Handler
+
+    def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
+        dropped = should_close and isinstance(protocol.exception(), _DROPPED)
+        super()._release(key, protocol, should_close=should_close)
+        if dropped:
+            # aiohttp now sends the request again, but only once. The server may have dropped its other idle
+            # connections too, so that try must get a new one.
+            self._close_idle(key)
+        elif key in self._conns:
+            self._conns[key] = self._conns.pop(key)  # most recently used last
+        while len(self._conns) > _MAX_IDLE_HOSTS:
+            self._close_idle(next(iter(self._conns)))
+
+    def _close_idle(self, key: Any) -> None:
+        for idle, _ in self._conns.pop(key, ()):
+            idle.close()
+
+
+def direct_connector(networks: int = ALL_NETWORKS) -> aiohttp.TCPConnector:
+    open_socket = functools.partial(guarded_socket, networks)
+    return PoolingConnector(limit=0, resolver=_Resolver(), ttl_dns_cache=300, socket_factory=open_socket)

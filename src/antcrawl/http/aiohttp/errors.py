@@ -1,0 +1,37 @@
+"""Turns aiohttp's exceptions into `FetchError`s."""
+
+import ssl
+
+import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
+
+from antcrawl.http.failures import explain_connecting, explain_proxy, explain_timeout, explain_tls
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.result import Reason
+
+LIBRARY_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
+
+
+def explain(error: Exception, timeout: float) -> FetchError:
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return FetchError(Reason.CONNECTION, f"the proxy answered {error.status}", uncertain=True)
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return explain_proxy(error.os_error)
+    if isinstance(error, TimeoutError):
+        return explain_timeout(timeout, connecting=isinstance(error, aiohttp.ConnectionTimeoutError))
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return explain_tls(error.certificate_error)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return explain_connecting(error.os_error)
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return FetchError(Reason.PROTOCOL, "the body was cut off or malformed", transient=True)
+    for fault in (error, error.__cause__):  # through a SOCKS proxy, a failed handshake arrives wrapped
+        if isinstance(fault, ssl.SSLError):
+            return explain_tls(fault)
+    if isinstance(error, aiohttp.ClientConnectionError | OSError):
+        return FetchError(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
+    if isinstance(error, aiohttp.InvalidURL | UnicodeError):
+        return FetchError(Reason.INVALID_URL, "not a URL that can be requested")
+    if isinstance(error, ValueError):
+        return FetchError(Reason.INVALID_URL, f"cannot be requested: {error}")
+    return FetchError(Reason.PROTOCOL, "the answer is not valid HTTP")
