@@ -69,7 +69,7 @@ class _RunOptions(TypedDict, total=False):
     max_request_time: float | None
     """longest whole request; for fetch, none unless given (default: 120.0)"""
     max_retries: int | None
-    """further tries after a transient failure (default: 2)"""
+    """retries after a transient failure (default: 2)"""
     robots: Literal["all", "site", "off"] | str | None
     """where robots.txt is obeyed (default: site)"""
     max_body_size: int | None
@@ -278,7 +278,7 @@ class FetcherOptions(TypedDict, total=False):
     max_request_time: float | None
     """longest whole request; for fetch, none unless given (default: 120.0)"""
     max_retries: int | None
-    """further tries after a transient failure (default: 2)"""
+    """retries after a transient failure (default: 2)"""
     max_body_size: int | None
     """most bytes read of one body, after decoding (default: 67108864)"""
     header: _OneOrMany[str] | Mapping[str, str] | None

@@ -120,7 +120,7 @@ class Settings:
                             commands=_REQUESTERS)
     max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given",
                                      _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
-    max_retries: int = option(2, int, "further tries after a transient failure", _PACE, metavar="N", commands=_REQUESTERS)
+    max_retries: int = option(2, int, "retries after a transient failure", _PACE, metavar="N", commands=_REQUESTERS)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
                                 metavar="BYTES", least=1)
