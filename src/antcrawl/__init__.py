@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from antcrawl.extract.page import Element as Element
     from antcrawl.extract.page import Page as Page
     from antcrawl.features.monitoring.progress import Progress as Progress
-    from antcrawl.fetcher.events import EventStream as EventStream
+    from antcrawl.fetcher.job import EventStream as EventStream
     from antcrawl.fetcher.job import Job as Job
     from antcrawl.fetcher.job import JobEvent as JobEvent
     from antcrawl.fetcher.result import JobResult as JobResult
@@ -77,8 +77,7 @@ _NAMES_BY_MODULE = {
         "ReportOptions",
         "WorkerOptions",
     ),
-    "fetcher.events": ("EventStream",),
-    "fetcher.job": ("Job", "JobEvent"),
+    "fetcher.job": ("EventStream", "Job", "JobEvent"),
     "fetcher.result": ("JobResult", "Timings"),
     "fetcher.states": ("JobState",),
     "api.refreshing": ("Changes", "refresh", "refresh_async"),

@@ -58,6 +58,20 @@ def test_an_old_job_gets_every_fourth_start():
     assert list(starts(queue, 2.0, 8)) == [55, 56, 57, 0, 58, 59, 60, 1]
 
 
+def test_delays_and_retries_on_a_simulated_clock():
+    queue = JobQueue(lambda: HostThrottle(1, delay=5), ageing=600)
+    first, paced, retried, cancelled = jobs = [
+        SimpleNamespace(number=number, priority=0, host=host, queued_at=0.0) for number, host in enumerate("aabc")
+    ]
+    for job, wait in zip(jobs, [0, 0, 3, 4], strict=True):
+        queue.add(job, 0.0, wait)
+    assert (queue.pop(0.0), queue.pop(0.0)) == ((first, False), None)
+    queue.release("a", 1.0, 200, None)
+    assert queue.remove(cancelled)
+    assert (queue.next_wake(), queue.pop(2.9), queue.pop(3.0)) == (3.0, None, (retried, False))
+    assert (queue.pop(5.9), queue.next_wake(), queue.pop(6.0)) == (None, 6.0, (paced, False))
+
+
 async def test_low_priority_does_not_starve(site):
     async with Fetcher(concurrency=1, ageing=0.02) as fetcher:
         low = fetcher.submit(site.url)
@@ -116,7 +130,9 @@ async def test_what_is_not_preempted(site, preempt, method, priority):
         fetcher.submit(site.url + "/long", method=method)
         await until(lambda: site.log)
         other = fetcher.submit(site.url + "/other", priority=priority)
-        await asyncio.sleep(0.05)
+        await until(lambda: other.state != "created")
+        for _ in range(20):  # preempting takes a few turns of the loop, and no time
+            await asyncio.sleep(0)
         assert other.state == "queued"
         go.set()
     assert site.targets == ["/long", "/other"]

@@ -63,6 +63,11 @@ async def test_a_bad_job_fails_and_sends_nothing(site, change, words):
     assert site.connections == 0
 
 
+async def test_only_a_bad_url_has_the_reason_invalid_url(site):
+    assert [(await run_job(url)).reason for url in ("", None, "ftp://127.0.0.1/")] == ["invalid-url"] * 3
+    assert (await run_job(site.url, method="URL")).reason is None
+
+
 async def test_misuse_raises():
     for options, words in [({"concurency": 1}, "did you mean"), ({"depth": 1}, "depth"), ({"ageing": 0}, "ageing")]:
         with pytest.raises(UsageError, match=words):
@@ -166,6 +171,14 @@ async def test_redirects_change_the_method_as_browsers_do(site, code, method, be
     last, kept = site.log[-1], becomes != "GET"
     assert (last.method, last.body, "content-type" in last.headers) == (becomes, b"x" * kept, kept)
     assert (result.url, result.redirects) == (site.url + "/b", (site.url + "/",))
+
+
+async def test_a_file_is_dropped_with_its_headers_when_a_redirect_asks_for_get(site, tmp_path):
+    (file := tmp_path / "a.txt").write_text("words")
+    site["/"] = moved("/b", 303)
+    await run_job(site.url, file=file, headers={"content-language": "en"})
+    sent = [(one.method, one.body, one.headers.get("content-language")) for one in site.log]
+    assert sent == [("POST", b"words", "en"), ("GET", b"", None)]
 
 
 async def test_redirects_that_cannot_be_followed(site):

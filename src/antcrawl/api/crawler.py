@@ -18,8 +18,7 @@ from antcrawl.features.duplicates.preview import DuplicatePreview
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.page_loop.job_events import JobEventAdapter
 from antcrawl.features.page_loop.page_queue import PageQueue
-from antcrawl.fetcher.events import EventStream
-from antcrawl.fetcher.job import Handler, Subscribers
+from antcrawl.fetcher.job import EventStream, Handler, Subscribers
 from antcrawl.inputs.targets import Targets
 from antcrawl.model import need
 from antcrawl.model.ending import Ending

@@ -1,4 +1,4 @@
-"""Takes jobs in, and tells when they have ended."""
+"""The `Fetcher`: submits jobs, waits for them and closes."""
 
 import asyncio
 import itertools
@@ -7,9 +7,9 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 from antcrawl.config.settings import OPTIONS, Settings
-from antcrawl.fetcher.events import EventStream, Mailbox
-from antcrawl.fetcher.job import Handler, Job, JobStopped, Subscribers
-from antcrawl.fetcher.request import NO_JSON, Form, Headers, build_request, encode_body
+from antcrawl.fetcher.job import EventStream, Handler, Job, JobEvent, JobStopped, Subscribers
+from antcrawl.fetcher.mailbox import Mailbox
+from antcrawl.fetcher.request import NO_JSON, Form, Headers, InvalidUrl, build_request, encode_body
 from antcrawl.fetcher.scheduler import Scheduler, Work
 from antcrawl.fetcher.sender import Sender
 from antcrawl.fetcher.transfer import Destination, Transfer
@@ -30,11 +30,11 @@ class Fetcher:
                 raise UsageError(f"{name} is not an option of a Fetcher")
         self._settings = Settings.of({"host_concurrency": settings.concurrency}, options)
         self._job_timeout = None if options.get("max_request_time") is None else settings.max_request_time
-        self._audience = Subscribers(on_event)
+        self._subscribers = Subscribers(on_event)
         self._scheduler = Scheduler(Sender(self._settings), preempt, _seconds("ageing", ageing), self._on_idle)
         self._ids = itertools.count(1)
         self._idle = asyncio.Event()  # set from the end of the last job to the next submission
-        self._until_idle: list[Mailbox] = []
+        self._until_idle: list[Mailbox[JobEvent]] = []
         self._closed = False
 
     async def __aenter__(self) -> Self:
@@ -76,29 +76,29 @@ class Fetcher:
             raise UsageError(f"priority must be a whole number, not {priority!r}")
         if not (to is None or isinstance(to, str | os.PathLike) or hasattr(to, "write")) or to == "":
             raise UsageError(f"to must be a path or a binary stream, not {to!r}")
-        asyncio.get_running_loop()  # fails here rather than halfway
+        asyncio.get_running_loop()  # without a loop, fail before anything is queued
         has_body = body is not None or form is not None or json is not NO_JSON or file is not None
         method = str(method).upper() if method is not None else "POST" if has_body else "GET"
         timeout = self._job_timeout if timeout is None else _seconds("timeout", timeout)
-        request = fault = None
+        request = credentials = fault = None
         try:
             content, kind = encode_body(body, form, json, file) if has_body else (None, None)
-            request = build_request(self._settings, url, method, headers, content, kind)
+            request, credentials = build_request(self._settings, url, method, headers, content, kind)
         except UsageError as error:
-            fault = JobStopped(str(error), reason=Reason.INVALID_URL if "URL" in str(error) else None)
+            fault = JobStopped(str(error), reason=Reason.INVALID_URL if isinstance(error, InvalidUrl) else None)
         shown_url = request.url if request else mask_password(str(url))
         job = Job(next(self._ids), shown_url, method, name, priority, timeout, context)
-        work = Work(job, self._audience, on_event, self._scheduler.on_stop)
+        work = Work(job, self._subscribers, on_event, self._scheduler.on_stop)
         work.fault = fault
         if request is not None:
-            work.transfer = Transfer(work, request, to, retry, resume, follow_redirects)
+            work.transfer = Transfer(work, request, credentials, to, retry, resume, follow_redirects)
         self._idle.clear()
         self._scheduler.add(work)
         return job
 
     def events(self, until: Literal["idle", "closed"] = "idle") -> EventStream:
         """The events of every job from now on, until all that were submitted have ended or the fetcher closes."""
-        mailbox = self._audience.subscribe()
+        mailbox = self._subscribers.subscribe()
         if self._closed or (until == "idle" and self._idle.is_set()):
             mailbox.close()
         elif until == "idle":
@@ -121,7 +121,7 @@ class Fetcher:
             self.cancel_all()
             await self.join()
         finally:
-            for mailbox in self._audience.mailboxes:
+            for mailbox in self._subscribers.mailboxes:
                 mailbox.close()
             await self._scheduler.close()
 

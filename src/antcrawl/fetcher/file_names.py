@@ -1,4 +1,4 @@
-"""File names from a server's words: always one plain, visible name inside the folder."""
+"""Makes the file name that a server suggests safe: always one plain, visible name inside the folder."""
 
 import filecmp
 import itertools

@@ -1,4 +1,4 @@
-"""A job as its caller sees it, and the telling of its events."""
+"""A job as its caller sees it (`Job`), and the state and events behind that (`JobRun`)."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from antcrawl.fetcher.events import EventStream, Mailbox
+from antcrawl.fetcher.mailbox import Mailbox, MailboxReader
 from antcrawl.fetcher.result import JobResult, Timings
 from antcrawl.fetcher.states import ENDS, JobState, advance
 from antcrawl.model.result import Reason
@@ -36,6 +36,10 @@ class JobEvent:
         return self.job.cancel()
 
 
+class EventStream(MailboxReader[JobEvent]):
+    """Every event from the moment it was made. Downloads wait while it is not read, so close or drop it when done."""
+
+
 class JobStopped(Exception):
     """Unwinds a job that is to end as failed or cancelled."""
 
@@ -53,8 +57,8 @@ class JobStopped(Exception):
 class Job:
     """Await it for its result, or iterate over it for its events."""
 
-    __slots__ = ("__weakref__", "_life", "context", "id", "method", "name", "priority", "timeout", "url")
-    _life: JobRun
+    __slots__ = ("__weakref__", "_run", "context", "id", "method", "name", "priority", "timeout", "url")
+    _run: JobRun
 
     def __init__(
         self,
@@ -71,64 +75,64 @@ class Job:
 
     @property
     def state(self) -> JobState:
-        return self._life.state
+        return self._run.state
 
     @property
     def status(self) -> int | None:
-        """Of the reply, from its first `running` event on."""
-        return self._life.status
+        """The reply's HTTP status, from the first `running` event on."""
+        return self._run.status
 
     @property
     def reply_headers(self) -> Mapping[str, str]:
-        return self._life.headers
+        return self._run.headers
 
     @property
     def result(self) -> JobResult | None:
-        return self._life.result
+        return self._run.result
 
     def cancel(self) -> bool:
-        """False if the job has ended, or is ending, anyway."""
-        return self._life.stop(JobStopped("cancelled", JobState.CANCELLED))
+        """Stop the job. Returns False if it has already ended or is ending."""
+        return self._run.stop(JobStopped("cancelled", JobState.CANCELLED))
 
     def events(self) -> EventStream:
-        return self._life.subscribe()
+        return self._run.subscribe()
 
     def __aiter__(self) -> EventStream:
         return self.events()
 
     def __await__(self) -> Generator[Any, None, JobResult]:
-        return self._life.outcome().__await__()
+        return self._run.outcome().__await__()
 
     def __repr__(self) -> str:
         return f"<Job {self.id} {self.name!r} {self.state}>"
 
 
 class Subscribers:
-    """Whoever hears of every job of a fetcher or a crawler."""
+    """The handler and the streams that get the events of every job of a fetcher or a crawler."""
 
     def __init__(self, handler: Handler | None) -> None:
         self.handler = handler
-        self.mailboxes: list[Mailbox] = []
+        self.mailboxes: list[Mailbox[JobEvent]] = []
 
-    def subscribe(self) -> Mailbox:
+    def subscribe(self) -> Mailbox[JobEvent]:
         self.mailboxes = [*(mailbox for mailbox in self.mailboxes if not mailbox.closed), Mailbox()]
         return self.mailboxes[-1]
 
 
 class JobRun:
-    """The state of a job. One task at a time drives it, so its events are told in order."""
+    """The state of a job. One task at a time drives it, so its events are emitted in order."""
 
     __slots__ = (
-        "_audience", "_driver", "_handler", "_interrupted", "_mailboxes", "_on_stop", "_over", "_submitted_at",
-        "_waiters", "headers", "job", "queued_at", "received", "result", "slot", "state", "status", "stopped",
-        "telling", "timings", "total", "url",
+        "_driver", "_handler", "_interrupted", "_mailboxes", "_on_stop", "_over", "_submitted_at", "_subscribers",
+        "_waiters", "emitting", "headers", "job", "queued_at", "received", "result", "slot", "state", "status",
+        "stopped", "timings", "total", "url",
     )  # fmt: skip
 
     def __init__(
-        self, job: Job, audience: Subscribers, handler: Handler | None, on_stop: Callable[[Any], None] | None = None
+        self, job: Job, subscribers: Subscribers, handler: Handler | None, on_stop: Callable[[Any], None] | None = None
     ) -> None:
-        """`on_stop` is given this life when it is told to stop, and sees to it that some task calls `end`."""
-        job._life = self
+        """`on_stop` is called with this run when it is stopped, and must make sure that some task calls `end`."""
+        job._run = self
         self.job, self.url = job, job.url
         self.state = JobState.CREATED
         self.slot: int | None = None
@@ -139,9 +143,9 @@ class JobRun:
         self.timings = Timings()
         self.stopped: JobStopped | None = None
         self.result: JobResult | None = None
-        self.telling = False
-        self._audience, self._handler, self._on_stop = audience, handler, on_stop
-        self._mailboxes: tuple[Mailbox, ...] = ()
+        self.emitting = False
+        self._subscribers, self._handler, self._on_stop = subscribers, handler, on_stop
+        self._mailboxes: tuple[Mailbox[JobEvent], ...] = ()
         self._driver: asyncio.Task[Any] | None = None
         self._interrupted = False
         self._waiters: tuple[asyncio.Future[None], ...] = ()
@@ -149,8 +153,8 @@ class JobRun:
         self._submitted_at = self.queued_at = time.monotonic()
 
     @property
-    def is_heard(self) -> bool:
-        return bool(self._handler or self._mailboxes or self._audience.handler or self._audience.mailboxes)
+    def has_subscribers(self) -> bool:
+        return bool(self._handler or self._mailboxes or self._subscribers.handler or self._subscribers.mailboxes)
 
     def __enter__(self) -> None:
         """Within the block, `stop` and `interrupt` break into whatever the task is waiting for."""
@@ -198,21 +202,21 @@ class JobRun:
         elif state in ENDS:
             self.timings.total = now - self._submitted_at
 
-    async def tell(self, chunk: bytes = b"") -> None:
+    async def emit(self, chunk: bytes = b"") -> None:
         """Give the present state to every handler and stream. Raises `JobStopped` if one of them ended the job."""
-        if self.is_heard:
-            self.telling = True
+        if self.has_subscribers:
+            self.emitting = True
             try:
                 await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, chunk))
                 if self.state is JobState.RUNNING:
-                    for mailbox in (*self._mailboxes, *self._audience.mailboxes):
+                    for mailbox in (*self._mailboxes, *self._subscribers.mailboxes):
                         await mailbox.room()
             finally:
-                self.telling = False
+                self.emitting = False
         self.check()
 
     async def end(self, body: bytes | Path = b"", redirects: tuple[str, ...] = (), retries: int = 0) -> None:
-        """End as `stop` said, else as completed, with the body or its file."""
+        """Build the result and emit the last event. Unless stopped, the job completes with the body or its path."""
         stopped = self.stopped
         self.move(stopped.state if stopped else JobState.COMPLETED)
         result = self.result = JobResult(
@@ -225,12 +229,12 @@ class JobRun:
         else:
             result.path = body
         try:
-            if self.is_heard:
+            if self.has_subscribers:
                 self._driver = asyncio.current_task()
                 await self._deliver(JobEvent(self.job, self.state, self.slot, self.received, self.total, b"", result))
         finally:
             self._over, self._driver, self.stopped = True, None, None
-            # Without the cycle, a body is freed as soon as the caller lets go of its job.
+            # Break the reference cycle, so that a body is freed as soon as the caller lets go of its job.
             del self.job
             for mailbox in self._mailboxes:
                 mailbox.close()
@@ -240,7 +244,7 @@ class JobRun:
             self._waiters = ()
 
     async def outcome(self) -> JobResult:
-        """Ready once the last handler has returned, or at once for that handler itself."""
+        """Wait until the last event's handlers have returned. Such a handler itself gets the result at once."""
         if not self._over and not (self.result and self._driver is asyncio.current_task()):
             waiter = asyncio.get_running_loop().create_future()
             self._waiters = (*(other for other in self._waiters if not other.done()), waiter)
@@ -249,16 +253,16 @@ class JobRun:
         return self.result
 
     def subscribe(self) -> EventStream:
-        mailbox = Mailbox()
+        mailbox: Mailbox[JobEvent] = Mailbox()
         self._mailboxes += (mailbox,)
         if self._over:
             mailbox.close()
         return EventStream(mailbox)
 
     async def _deliver(self, event: JobEvent) -> None:
-        for mailbox in (*self._mailboxes, *self._audience.mailboxes):
+        for mailbox in (*self._mailboxes, *self._subscribers.mailboxes):
             mailbox.put(event)
-        for handler in (self._handler, self._audience.handler):
+        for handler in (self._handler, self._subscribers.handler):
             try:
                 if handler and (pending := handler(event)) is not None and inspect.isawaitable(pending):
                     await pending

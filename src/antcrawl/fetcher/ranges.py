@@ -19,7 +19,7 @@ class Version(msgspec.Struct, frozen=True, gc=False):
         return {"Range": f"bytes={offset}-", "If-Range": self.value, "Accept-Encoding": "identity"}
 
     def continued_by(self, headers: Mapping[str, str], offset: int) -> "Version | None":
-        """This version with its length, if a 206 holds its bytes from `offset`. Some servers ignore If-Range."""
+        """Check that a 206 resumes this version at `offset`, since some servers ignore If-Range. None if not."""
         span = _CONTENT_RANGE.fullmatch(headers.get("Content-Range", ""))
         if span is None or int(span[1]) != offset or headers.get(self.header, self.value) != self.value:
             return None

@@ -1,6 +1,5 @@
-"""What a job sends, and what becomes of that at a redirect."""
+"""Checks the arguments of `Fetcher.submit`, and builds the request from them."""
 
-import dataclasses
 import json as jsonlib
 import os
 from collections.abc import Iterable, Mapping
@@ -8,13 +7,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlencode
 
-import msgspec
-
 from antcrawl.config.options import convert
 from antcrawl.config.settings import OPTIONS, Settings
+from antcrawl.fetcher.credentials import JobCredentials
 from antcrawl.model.errors import UsageError
-from antcrawl.model.urls import host_of, split_userinfo, typed_url
-from antcrawl.policy.credentials import Credentials
+from antcrawl.model.request import Request
+from antcrawl.model.urls import split_userinfo, typed_url
+from antcrawl.policy.redirects import BODY_HEADERS
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "MKCOL", "CONNECT")
 IDEMPOTENT = frozenset(METHODS) - {"POST", "PATCH", "CONNECT"}
@@ -24,63 +23,54 @@ NO_JSON: Any = object()  # None is a JSON value
 Headers = Mapping[str, str] | Iterable[str]
 Form = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
-_ABOUT_BODY = ("Content-Type", "Content-Encoding", "Content-Language", "Content-Location")
-# Any other header may be a secret, and stays with the job's own host.
-_TRAVELLING = ("Accept", "Accept-Encoding", "Accept-Language", "Range", "If-Range", "User-Agent", *_ABOUT_BODY)
+_PLAIN_HEADERS = {"Accept": "*/*"}  # shared by all requests that need no others, and never changed
 
 
-class Request(msgspec.Struct, frozen=True, gc=False):
-    url: str
-    method: str
-    body: bytes | Path | None
-    content_type: str | None
-    first_url: str
-    header_lines: tuple[str, ...]
-    auth: str | None
-
-    def headers(self, settings: Settings) -> dict[str, str]:
-        headers = {"Accept": "*/*"}
-        if self.content_type:
-            headers["Content-Type"] = self.content_type
-        if not (self.header_lines or self.auth):
-            return headers
-        own = dataclasses.replace(settings, header=self.header_lines, auth=self.auth)
-        credentials = Credentials(own, [self.first_url])
-        given = credentials.headers_for(self.first_url)
-        if self.url != self.first_url:
-            given = credentials.headers_for(self.url) or {name: given[name] for name in _TRAVELLING if name in given}
-            if host_of(self.url) != host_of(self.first_url):
-                given.pop("Host", None)
-        for name in ("Content-Length", "Transfer-Encoding"):  # a wrong one would hang or split the request
-            given.pop(name, None)
-        return headers | given
-
-    def redirected(self, status: int, location: str) -> "Request":
-        """As in the Fetch standard: 303 turns all but HEAD into GET, and 301 and 302 turn POST into GET."""
-        url = split_userinfo(location.partition("#")[0])[0]
-        if (status == 303 and self.method not in ("GET", "HEAD")) or (status in (301, 302) and self.method == "POST"):
-            lines = tuple(line for line in self.header_lines if not line.title().startswith(_ABOUT_BODY))
-            return Request(url, "GET", None, None, self.first_url, lines, self.auth)
-        return msgspec.structs.replace(self, url=url)
+class InvalidUrl(UsageError):
+    """A job's URL cannot be requested."""
 
 
 def build_request(
     settings: Settings, url: str, method: str, headers: Headers | None, body: bytes | Path | None, kind: str | None
-) -> Request:
+) -> tuple[Request, JobCredentials | None]:
+    """`kind` is the body's media type. The user's headers and login are kept apart, to be added at each hop."""
     if method not in METHODS:
         raise UsageError(f"unsupported method {method!r}; use one of {', '.join(METHODS)}")
-    if not isinstance(url, str):
-        raise UsageError(f"{type(url).__name__} is not a valid URL; give text")
-    if method == "CONNECT" and "://" not in url:  # the authority form
-        url = "http://" + url
-    url = typed_url(url)
-    url, userinfo = split_userinfo(url) if "@" in url else (url, None)
-    auth = settings.auth
-    if userinfo:
-        user, _, password = userinfo.partition(":")
-        auth = f"{unquote(user)}:{unquote(password)}"
+    url = _checked_url(url, method)
+    url, login = _split_login(url) if "@" in url else (url, None)
+    auth = login or settings.auth
     lines: Any = convert("header", OPTIONS["header"], headers) if headers else ()
-    return Request(url, method, body, kind, url, settings.header + lines, auth)
+    lines = settings.header + lines
+    own = _PLAIN_HEADERS | {"Content-Type": kind} if kind else _PLAIN_HEADERS
+    for line in lines:
+        name, _, value = line.partition(":")
+        if (name := name.strip().title()) in BODY_HEADERS:  # in the request, so that a redirect drops it with the body
+            own = own | {name: value.strip()}
+    if isinstance(body, Path):
+        request = Request(url, method, own, body_file=str(body))
+    else:
+        request = Request(url, method, own, body)
+    return request, JobCredentials(url, lines, auth) if lines or auth else None
+
+
+def _checked_url(url: object, method: str) -> str:
+    if not isinstance(url, str):
+        raise InvalidUrl(f"{type(url).__name__} is not a valid URL; give text")
+    try:
+        return typed_url(
+            "http://" + url if method == "CONNECT" and "://" not in url else url
+        )  # CONNECT takes host:port
+    except UsageError as error:
+        raise InvalidUrl(str(error)) from None
+
+
+def _split_login(url: str) -> tuple[str, str | None]:
+    """The URL without its `user:password@`, and that login unescaped."""
+    url, userinfo = split_userinfo(url)
+    if not userinfo:
+        return url, None
+    user, _, password = userinfo.partition(":")
+    return url, f"{unquote(user)}:{unquote(password)}"
 
 
 def encode_body(body: Any, form: Form | None, json: Any, file: Any) -> tuple[bytes | Path | None, str | None]:

@@ -1,7 +1,7 @@
 """Takes each job from `created` to its end, with a bounded number of tasks.
 
-At any moment a job is in one place: the backlog, a clerk's hands, the queue or a slot. Clerks tell the events of jobs
-that hold no slot. One is enough unless a handler makes it wait.
+At any moment a job is in one place: the backlog, an event worker, the queue or a slot. Event workers emit the events of
+jobs that hold no slot. One is enough unless a handler makes it wait.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from antcrawl.frontier.throttle import HostThrottle
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import host_of
 
-_MAX_CLERKS = 64
+_MAX_EVENT_WORKERS = 64
 
 
 class Work(JobRun):
@@ -40,9 +40,9 @@ class Work(JobRun):
     )
 
     def __init__(
-        self, job: Job, audience: Subscribers, handler: Handler | None, on_stop: Callable[["Work"], None]
+        self, job: Job, subscribers: Subscribers, handler: Handler | None, on_stop: Callable[["Work"], None]
     ) -> None:
-        super().__init__(job, audience, handler, on_stop)
+        super().__init__(job, subscribers, handler, on_stop)
         self.number, self.priority = job.id, job.priority
         self.transfer: Transfer | None = None
         self.fault: JobStopped | None = None  # why it cannot be sent
@@ -64,18 +64,18 @@ class Scheduler:
         self._free_slots: list[int] = []
         self._running: dict[int, Work] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._clerks = 0
-        self._hiring = self._filling = self._made_room = False
+        self._event_workers = 0
+        self._worker_starting = self._filling = self._made_room = False
         self._yielding: Work | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     def add(self, work: Work) -> None:
         self.unfinished[work] = None
-        self._hand_to_clerk(work)
+        self._add_to_backlog(work)
 
     def _on_stop(self, work: Work) -> None:
         if self._queue.remove(work):
-            self._hand_to_clerk(work)
+            self._add_to_backlog(work)
 
     async def close(self) -> None:
         """Cuts short any handler that is still at work."""
@@ -91,37 +91,38 @@ class Scheduler:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    def _hand_to_clerk(self, work: Work) -> None:
+    def _add_to_backlog(self, work: Work) -> None:
         self._backlog.append(work)
-        self._hire()
+        self._start_event_worker()
 
-    def _hire(self) -> None:
-        if self._backlog and not self._hiring and self._clerks < _MAX_CLERKS:
-            self._hiring = True
-            self._clerks += 1
-            self._spawn(self._clerk())
+    def _start_event_worker(self) -> None:
+        if self._backlog and not self._worker_starting and self._event_workers < _MAX_EVENT_WORKERS:
+            self._worker_starting = True
+            self._event_workers += 1
+            self._spawn(self._event_worker())
 
-    async def _clerk(self) -> None:
-        self._hiring = False
+    async def _event_worker(self) -> None:
+        self._worker_starting = False
         try:
             while self._backlog:
                 work = self._backlog.popleft()
-                self._hire()  # the next clerk finds work only if a handler holds this one up
+                self._start_event_worker()  # it finds work only if a handler blocks this one
                 await self._admit(work)
         finally:
-            self._clerks -= 1
+            self._event_workers -= 1
 
     async def _admit(self, work: Work) -> None:
         try:
             if work.state is JobState.CREATED:
-                if work.is_heard:
-                    await (work.tell() if work.stopped else self._tell(work))  # told even if cancelled beforehand
+                if work.has_subscribers:
+                    # A job that is already cancelled still emits `created`.
+                    await (work.emit() if work.stopped else self._emit(work))
                 if why := work.stopped or work.fault:
                     raise why
                 work.move(JobState.QUEUED)
             work.check()
-            if work.is_heard:
-                await self._tell(work)
+            if work.has_subscribers:
+                await self._emit(work)
         except JobStopped as stop:
             work.stopped = work.stopped or stop
             await self._end(work)
@@ -132,12 +133,13 @@ class Scheduler:
         self._fill_soon()
 
     @staticmethod
-    async def _tell(work: Work) -> None:
+    async def _emit(work: Work) -> None:
+        """Emit in a way that cancelling the job can interrupt."""
         with work:
-            await work.tell()
+            await work.emit()
 
     def _fill_soon(self) -> None:
-        """Not at once, so that jobs submitted together start in the order of their priorities."""
+        """Fill free slots on the loop's next turn, so that jobs submitted together start in order of priority."""
         if not self._filling:
             self._filling = True
             asyncio.get_running_loop().call_soon(self._fill)
@@ -151,7 +153,7 @@ class Scheduler:
                 break
             if self._free_slots:
                 heapq.heappop(self._free_slots)
-            self._spawn(self._occupy(slot, work))
+            self._spawn(self._run_slot(slot, work))
         wake_at = self._make_room(now) if self._preempt and self._yielding is None else None
         if len(self._running) < concurrency or self._preempt:
             self._queue.best(now)
@@ -174,7 +176,7 @@ class Scheduler:
         return work
 
     def _make_room(self, now: float) -> float | None:
-        """Send the least urgent GET back to the queue if a more urgent job waits for it. Gives when to look again."""
+        """Preempt the least urgent GET if a more urgent job needs its slot. Returns when to check again."""
         best, again_at = self._queue.best(now), None
         busy = [work for work in self._running.values() if work.holds_host and not work.stopped]
         for work in sorted(busy, key=lambda work: (work.priority, -work.started_at)):
@@ -187,20 +189,20 @@ class Scheduler:
                     again_at = min(again_at or float("inf"), work.started_at + work.grace)
                     continue
                 self._yielding, transfer.yielding = work, True
-                if not work.telling:  # a handler is left to finish
+                if not work.emitting:  # a handler is left to finish
                     work.interrupt()
                 return None
         return again_at
 
-    async def _occupy(self, slot: int, work: Work | None) -> None:
-        """One task runs job after job in a slot, for as long as the choice of the next is plain."""
+    async def _run_slot(self, slot: int, work: Work | None) -> None:
+        """Run job after job in one slot. Stop when the backlog holds jobs, since those may be more urgent."""
         try:
             while work and work.transfer:
                 if await self._run(work, work.transfer) or work.stopped:
                     await self._end(work)
                 else:
                     work.move(JobState.QUEUED)
-                    self._hand_to_clerk(work)
+                    self._add_to_backlog(work)
                 work = None if self._backlog else self._start_next(slot, time.monotonic())
         finally:
             del self._running[slot]
@@ -219,7 +221,7 @@ class Scheduler:
                         complete = await self._transfer(work, transfer)
         except JobStopped as stop:
             work.stopped = work.stopped or stop
-        except Exception as error:  # from a stream of the caller's, say; a job ends whatever happens
+        except Exception as error:  # from the caller's output stream, for example; the job must still end
             if limit and isinstance(error, TimeoutError):
                 work.stopped = JobStopped(f"timed out: not finished within {limit:g} s", reason=Reason.TIMEOUT)
             else:
@@ -233,7 +235,7 @@ class Scheduler:
             spent = time.monotonic() - work.started_at
             work.time_used += spent
             if transfer.yielding:
-                # Work that is lost buys twice its time in peace, so even a job that starts over gets to its end.
+                # A restarted job is not preempted again for twice the time that it lost, so it finishes in the end.
                 work.grace, self._made_room = 2 * spent * transfer.loses_work, True
                 transfer.rewind()
         return complete

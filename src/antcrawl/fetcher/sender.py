@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from antcrawl.config.settings import Settings
-from antcrawl.fetcher.request import Request
 from antcrawl.fetcher.upload import PIECE, Upload
 from antcrawl.http.client import HttpClient, Response
 from antcrawl.http.cookies import Cookies, add_cookies
@@ -13,6 +12,7 @@ from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import ALL_NETWORKS
+from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import host_of, hostname_of
 
@@ -27,11 +27,12 @@ class Sender:
         # HTTP library out of the first job's time.
         self._clients = {ALL_NETWORKS: HttpClient(settings, ALL_NETWORKS)}
 
-    async def send(self, request: Request, headers: dict[str, str]) -> Response:
+    async def send(self, request: Request, headers: dict[str, str], first_url: str) -> Response:
+        """Send `request` with `headers` in place of its own. `first_url` is where the job began."""
         cookies = self._cookies = self._cookies or Cookies(self._saved_cookies)
         add_cookies(headers, cookies.header_for(request.url))
-        client = await self._client_for(request)
-        body = request.body
+        client = await self._client_for(request.url, first_url)
+        body = request.body if request.body_file is None else Path(request.body_file)
         if isinstance(body, Path) or (body and len(body) > PIECE):
             response = await self._upload(client, request, headers, Upload(body, self.settings.timeout))
         else:
@@ -44,13 +45,13 @@ class Sender:
         for client in self._clients.values():
             await client.close()
 
-    async def _client_for(self, request: Request) -> HttpClient:
+    async def _client_for(self, url: str, first_url: str) -> HttpClient:
         """The caller may name any address. A server may redirect only to the kind of network that it is on itself."""
         networks, settings = ALL_NETWORKS, self.settings
-        if request.url != request.first_url and not settings.allow_private:
-            names = {hostname_of(host_of(url)) for url in (request.url, request.first_url)}
+        if url != first_url and not settings.allow_private:
+            names = {hostname_of(host_of(one)) for one in (url, first_url)}
             if len(names) > 1:
-                networks = await networks_of_starts([request.first_url], self._proxies, settings.timeout)
+                networks = await networks_of_starts([first_url], self._proxies, settings.timeout)
         if networks not in self._clients:
             self._clients[networks] = HttpClient(settings, networks)
         return self._clients[networks]

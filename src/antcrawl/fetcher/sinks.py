@@ -30,10 +30,10 @@ class Sink:
     can_restart = True
 
     def open(self) -> None:
-        """Called before each stretch of work, which `close` ends."""
+        """Called each time the job gets a slot."""
 
     def close(self) -> None:
-        """A queued job holds no open file."""
+        """Called each time the job leaves its slot, so that a queued job holds no open file."""
 
     def restart(self, version: Version | None) -> None:
         self.size, self.version = 0, version
@@ -88,7 +88,7 @@ class StreamSink(Sink):
 
 
 class DeviceSink(StreamSink):
-    """/dev/null, say, which must not be renamed over."""
+    """A device or a pipe, such as /dev/null. It is written directly, since renaming a draft would replace it."""
 
     def __init__(self, path: Path) -> None:
         self.label = str(path)
@@ -106,7 +106,7 @@ class DeviceSink(StreamSink):
 
 
 class _Note(msgspec.Struct):
-    """Kept beside a draft, so that another process can go on with it. The URL may hold a secret, hence its digest."""
+    """Kept beside a draft, so that a later run can resume it. The URL may hold a secret, hence its digest."""
 
     url_digest: str
     version: Version
@@ -158,7 +158,7 @@ class FileSink(Sink):
     def restart(self, version: Version | None) -> None:
         assert self._file is not None
         super().restart(version)
-        self._file.truncate(self._file.seek(0))  # first, so that the new note never vouches for old bytes
+        self._file.truncate(self._file.seek(0))  # first, so that a crash never leaves a new note with old bytes
         self._note.unlink(missing_ok=True)
         self._trusts_note = True
         if version:

@@ -1,4 +1,4 @@
-"""The life of a job, as one table."""
+"""The states of a job, and the transitions between them."""
 
 from enum import StrEnum
 

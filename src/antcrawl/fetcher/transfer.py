@@ -1,20 +1,22 @@
-"""The requests of one job: its redirects, its retries, and the continuing of a body that broke off."""
+"""The requests of one job: its redirects, its retries, and range requests to resume a body that broke off."""
 
 import os
 import time
 from pathlib import Path
 
+from antcrawl.fetcher.credentials import JobCredentials
 from antcrawl.fetcher.job import JobRun, JobStopped
 from antcrawl.fetcher.ranges import version_of
-from antcrawl.fetcher.request import IDEMPOTENT, Request
+from antcrawl.fetcher.request import IDEMPOTENT
 from antcrawl.fetcher.sender import Sender
 from antcrawl.fetcher.sinks import FileSink, MemorySink, Sink, Writable, sink_for
 from antcrawl.http.client import Response
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
-from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.request import MAX_REDIRECTS, Request
 from antcrawl.model.result import Reason
-from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.model.urls import WEB_SCHEMES, split_userinfo
+from antcrawl.policy.redirects import redirected
 from antcrawl.policy.retry import RETRY_STATUSES, retry_wait
 
 Destination = str | os.PathLike[str] | Writable
@@ -24,21 +26,29 @@ class Transfer:
     """Each `step` is one request. Between two steps the job may go back to the queue."""
 
     __slots__ = (
-        "_first", "_follows", "_furthest", "_is_open", "_life", "_resume", "_retry", "_setbacks", "_sink", "_to",
-        "answer", "body", "redirects", "request", "retries", "yielding",
+        "_credentials", "_failures", "_first", "_follows", "_furthest", "_is_open", "_resume", "_retry", "_run",
+        "_sink", "_to", "answer", "body", "redirects", "request", "retries", "yielding",
     )  # fmt: skip
 
     def __init__(
-        self, life: JobRun, request: Request, to: Destination | None, retry: bool | None, resume: bool, follows: bool
+        self,
+        run: JobRun,
+        request: Request,
+        credentials: JobCredentials | None,
+        to: Destination | None,
+        retry: bool | None,
+        resume: bool,
+        follows: bool,
     ) -> None:
         self.request = self._first = request
-        self.answer: tuple[int | None, float | None] = (None, None)  # the last status and Retry-After, for the pace
-        self.yielding = False  # the step should end at the next chunk
-        self._life, self._to, self._retry, self._resume, self._follows = life, to, retry, resume, follows
+        self._credentials = credentials
+        self.answer: tuple[int | None, float | None] = (None, None)  # last status and Retry-After, for the throttle
+        self.yielding = False  # preempted: the step should end at the next chunk
+        self._run, self._to, self._retry, self._resume, self._follows = run, to, retry, resume, follows
         self._sink: Sink | None = None
         self._is_open = False
         self.redirects: tuple[str, ...] = ()
-        self.retries = self._setbacks = self._furthest = 0
+        self.retries = self._failures = self._furthest = 0
         self.body: bytes | Path = b""
 
     @property
@@ -56,7 +66,7 @@ class Transfer:
             self._sink.close()
 
     def rewind(self) -> None:
-        """A GET starts again from its own URL, since where that led may have been good for one use only."""
+        """Restart a GET from its first URL, because a redirect's target may be valid for one use only."""
         self.yielding = False
         if self._first.method == "GET":
             self.request, self.redirects = self._first, ()
@@ -82,26 +92,28 @@ class Transfer:
         if self._to is None:
             return MemorySink(sender.settings.max_body_size)
         first = self._first
-        # Only a GET is ever continued, so no other request shares a draft with it, or with another.
+        # Only a GET is resumed. Other requests get a random key, so that they never match a partial file.
         return sink_for(self._to, first.url if first.method == "GET" else os.urandom(8).hex(), self._resume)
 
     async def _exchange(self, sender: Sender, sink: Sink) -> float | None:
-        life, request = self._life, self.request
-        headers = request.headers(sender.settings)
+        run, request = self._run, self.request
+        headers = request.headers.copy()
+        if self._credentials:
+            headers |= self._credentials.headers_for(request.url, sender.settings)
         ranges = self._first.method == "GET" and "Range" not in headers
         if self._to is not None:  # a range counts encoded bytes, and a decoder cannot start in the middle
             headers.setdefault("Accept-Encoding", "identity")
         continued = sink.version if ranges and sink.size else None
         if continued:
             headers |= continued.asking_from(sink.size)
-        life.url, life.timings.connect, life.timings.first_byte = request.url, None, None
+        run.url, run.timings.connect, run.timings.first_byte = request.url, None, None
         started = time.monotonic()
-        response = await sender.send(request, headers)
+        response = await sender.send(request, headers, self._first.url)
         try:
-            life.timings.connect, life.timings.first_byte = response.connected_at - started, time.monotonic() - started
+            run.timings.connect, run.timings.first_byte = response.connected_at - started, time.monotonic() - started
             status = response.status
             self.answer = (status, response.retry_after() if status >= 300 else None)
-            if status >= 300 and (wait := self._turn_away(sender, response)) is not None:
+            if status >= 300 and (wait := self._redirect_or_retry(sender, response)) is not None:
                 await response.discard()
                 return wait
             decodes = self._decodes(response)
@@ -112,15 +124,15 @@ class Transfer:
             if version is None:
                 sink.restart(None)
                 return 0.0
-            sink.version, life.total = version, version.total
-            if life.status != 200:  # else the first reply still describes the whole body
-                life.status, life.headers = status, response.headers
+            sink.version, run.total = version, version.total
+            if run.status != 200:  # else the first reply still describes the whole body
+                run.status, run.headers = status, response.headers
             return await self._receive(response, sink, decodes)
         finally:
             response.close()
 
-    def _turn_away(self, sender: Sender, response: Response) -> float | None:
-        """The wait until the next request, if this reply is a redirect or a passing fault."""
+    def _redirect_or_retry(self, sender: Sender, response: Response) -> float | None:
+        """Prepare the next request and return the seconds until it, or None if this reply is the final one."""
         if response.status in RETRY_STATUSES:
             return self._retry_wait(sender, self.answer[1])
         location = response.location() if self._follows and self.request.method != "CONNECT" else None
@@ -131,21 +143,21 @@ class Transfer:
         if len(self.redirects) >= MAX_REDIRECTS:
             raise FetchError(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects")
         self.redirects += (self.request.url,)
-        self.request = self.request.redirected(response.status, location)
+        self.request = redirected(self.request, response.status, split_userinfo(location)[0])
         return 0.0
 
     def _begin(self, sender: Sender, sink: Sink, response: Response, ranges: bool, decodes: bool) -> Sink:
-        life, status = self._life, response.status
-        life.status, life.headers = status, response.headers
-        life.total = None if decodes else response.length()
+        run, status = self._run, response.status
+        run.status, run.headers = status, response.headers
+        run.total = None if decodes else response.length()
         if isinstance(sink, FileSink) and (status >= 300 or self.request.method == "HEAD"):
             sink = MemorySink(sender.settings.max_body_size)  # an error page is not the file that was asked for
         if isinstance(sink, MemorySink) and self.request.method != "HEAD" and status != 304:
-            sink.expect(life.total or 0)
+            sink.expect(run.total or 0)
         may_break_off = (
             ranges and status == 200 and not decodes and (self._to is not None or not response.has_arrived())
         )
-        sink.restart(version_of(response.headers, life.total) if may_break_off else None)
+        sink.restart(version_of(response.headers, run.total) if may_break_off else None)
         return sink
 
     def _decodes(self, response: Response) -> bool:
@@ -156,33 +168,33 @@ class Transfer:
         return not (self._to is not None and is_archive and response.headers["Content-Encoding"].endswith("gzip"))
 
     async def _receive(self, response: Response, sink: Sink, decodes: bool) -> float | None:
-        life, before = self._life, sink.size
-        life.received = before
+        run, before = self._run, sink.size
+        run.received = before
         if self.request.method != "CONNECT" or response.status >= 300:
             while chunk := await response.read(decodes):
                 sink.write(chunk)
-                life.received = sink.size
-                if life.is_heard:
-                    await life.tell(chunk)
-                if self.yielding and self.can_yield and sink.size != life.total:
+                run.received = sink.size
+                if run.has_subscribers:
+                    await run.emit(chunk)
+                if self.yielding and self.can_yield and sink.size != run.total:
                     return 0.0
         if sink.version and sink.version.total not in (None, sink.size):
             if sink.size > (sink.version.total or 0):
                 sink.restart(None)
             raise FetchError(Reason.PROTOCOL, "the body is not as long as the server said", transient=True)
         if sink.size == before:
-            await life.tell()
-        self.body = sink.finish(self.request.url, life.headers)
+            await run.emit()
+        self.body = sink.finish(self.request.url, run.headers)
         return None
 
     def _retry_wait(self, sender: Sender, retry_after: float | None) -> float | None:
         if not (self.request.method in IDEMPOTENT if self._retry is None else self._retry):
             return None
         if self._sink and not self.loses_work and self._sink.size > self._furthest:
-            self._furthest, self._setbacks = self._sink.size, 0  # a download that gets on earns its retries back
-        wait = retry_wait(self._setbacks, sender.settings.max_retries, retry_after)
+            self._furthest, self._failures = self._sink.size, 0  # progress resets the count of failed tries
+        wait = retry_wait(self._failures, sender.settings.max_retries, retry_after)
         if wait is not None:
-            self._setbacks += 1
+            self._failures += 1
             self.retries += 1
             self.rewind()
         return wait

@@ -12,13 +12,13 @@ PIECE = 1 << 18
 
 
 class Upload:
-    """Each piece moves the `stall` deadline on, because the HTTP library starts its clock only after the last one."""
+    """Each piece extends the `stall` deadline. The transport's own timeout starts only after the last piece."""
 
-    def __init__(self, source: bytes | Path, patience: float) -> None:
-        self.stall = asyncio.timeout(patience)
+    def __init__(self, source: bytes | Path, timeout: float) -> None:
+        self.stall = asyncio.timeout(timeout)
         self.sending = True
         self.fault: JobStopped | None = None
-        self._source, self._patience = source, patience
+        self._source, self._timeout = source, timeout
         self.size = len(source) if isinstance(source, bytes) else _size_of(source)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -32,7 +32,7 @@ class Upload:
                         raise OSError(0, "it shrank while it was being sent")
                     left -= len(piece)
                     if self.sending and not self.stall.expired():
-                        self.stall.reschedule(asyncio.get_running_loop().time() + self._patience)
+                        self.stall.reschedule(asyncio.get_running_loop().time() + self._timeout)
                     yield piece
         except OSError as error:
             self.fault = JobStopped(f"cannot read {source!s:.300}: {error.strerror}")

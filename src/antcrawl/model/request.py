@@ -18,3 +18,4 @@ class Request(msgspec.Struct, array_like=True, gc=False):
     priority: int = 0
     anonymous: bool = False  # send it without the user's credentials and cookies
     max_bytes: int = 0  # of a body that is handed back unparsed (`need.RAW`)
+    body_file: str | None = None  # the path of a file to send in place of `body`; only the `Fetcher` reads it

@@ -13,7 +13,8 @@ def redirected(request: Request, status: int | None, location: str) -> Request:
     url = location.partition("#")[0]
     dropped = ("Authorization",) if crosses_origins(request.url, url) else ()
     if (status == 303 and request.method not in ("GET", "HEAD")) or (status in (301, 302) and request.method == "POST"):
-        return replace(request, url=url, method="GET", body=None, headers=_without(request, *dropped, *BODY_HEADERS))
+        headers = _without(request, *dropped, *BODY_HEADERS)
+        return replace(request, url=url, method="GET", body=None, body_file=None, headers=headers)
     return replace(request, url=url, headers=_without(request, *dropped))
 
 

@@ -16,7 +16,7 @@ from antcrawl.model.task import FetchResult, Task
 
 class JobEventAdapter:
     def __init__(self, audience: Subscribers) -> None:
-        self._audience = audience
+        self._subscribers = audience
         self._ids = itertools.count(1)
         self._slots: set[int] = set()
 
@@ -25,48 +25,48 @@ class JobEventAdapter:
     ) -> FetchResult:
         if request.needs & need.RAW:  # robots.txt is not the caller's to cancel
             return await do(request)
-        life = JobRun(Job(next(self._ids), task.url, priority=task.priority), self._audience, None)
+        run = JobRun(Job(next(self._ids), task.url, priority=task.priority), self._subscribers, None)
         fetched = None
         try:
-            with life:
-                fetched = await self._accompany(life, request, do)
+            with run:
+                fetched = await self._accompany(run, request, do)
         except JobStopped as why:
             if fetched and fetched.body:
                 fetched.body.discard()
             reason = Reason.EXCLUDED if why.state is JobState.CANCELLED else Reason.PROTOCOL
             fetched = FetchResult(Result(reason=reason, message=why.message, uncertain=True, fetched_at=time.time()))
         except asyncio.CancelledError:
-            life.stopped = JobStopped("the crawl was stopped", JobState.CANCELLED)
+            run.stopped = JobStopped("the crawl was stopped", JobState.CANCELLED)
             raise
         except Exception as error:
-            life.stopped = JobStopped(f"failed with {error!r}", error=error)
+            run.stopped = JobStopped(f"failed with {error!r}", error=error)
             raise
         finally:
-            if fetched and fetched.result.reason and not life.stopped:
-                life.stopped = JobStopped(fetched.result.message, reason=fetched.result.reason)
-            await life.end(retries=task.attempt)
-            self._slots.discard(-1 if life.slot is None else life.slot)
+            if fetched and fetched.result.reason and not run.stopped:
+                run.stopped = JobStopped(fetched.result.message, reason=fetched.result.reason)
+            await run.end(retries=task.attempt)
+            self._slots.discard(-1 if run.slot is None else run.slot)
         assert fetched is not None
         return fetched
 
     async def _accompany(
-        self, life: JobRun, request: Request, do: Callable[[Request], Awaitable[FetchResult]]
+        self, run: JobRun, request: Request, do: Callable[[Request], Awaitable[FetchResult]]
     ) -> FetchResult:
         async def on_chunk(response: Response, chunk: bytes) -> None:
-            life.status, life.headers = response.status, response.headers
-            life.total = None if response.is_encoded() else response.length()
-            life.received += len(chunk)
-            await life.tell(chunk)
+            run.status, run.headers = response.status, response.headers
+            run.total = None if response.is_encoded() else response.length()
+            run.received += len(chunk)
+            await run.emit(chunk)
 
-        await life.tell()
-        life.move(JobState.QUEUED)
-        await life.tell()
-        life.move(JobState.RUNNING)
-        life.slot = next(slot for slot in itertools.count() if slot not in self._slots)
-        self._slots.add(life.slot)
-        chunk_watcher.set(on_chunk)  # each errand has a task, and so a context, of its own
+        await run.emit()
+        run.move(JobState.QUEUED)
+        await run.emit()
+        run.move(JobState.RUNNING)
+        run.slot = next(slot for slot in itertools.count() if slot not in self._slots)
+        self._slots.add(run.slot)
+        chunk_watcher.set(on_chunk)  # each request has a task, and so a context, of its own
         fetched = await do(request)
-        life.status, life.timings.first_byte = fetched.result.status, fetched.result.first_byte or None
-        if not life.received and fetched.result.reason is None:
-            await life.tell()
+        run.status, run.timings.first_byte = fetched.result.status, fetched.result.first_byte or None
+        if not run.received and fetched.result.reason is None:
+            await run.emit()
         return fetched

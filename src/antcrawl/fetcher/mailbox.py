@@ -1,27 +1,24 @@
-"""Events for `async for`."""
-
-from __future__ import annotations
+"""Buffers events between a job and an `async for` loop, with back-pressure."""
 
 import asyncio
 import contextlib
 from collections import deque
-from typing import TYPE_CHECKING, Self
+from typing import Generic, Self, TypeVar
 
-if TYPE_CHECKING:
-    from antcrawl.fetcher.job import JobEvent
+E = TypeVar("E")
 
 _MAX_UNREAD = 16
 
 
-class Mailbox:
-    """Unread events. A job with a chunk waits for room; its few other events never wait, so it can always end."""
+class Mailbox(Generic[E]):
+    """Unread events. A job waits for `room` after each chunk, but not after other events, so it can always end."""
 
     def __init__(self) -> None:
         self.closed = False
-        self._unread: deque[JobEvent] = deque()
+        self._unread: deque[E] = deque()
         self._filled, self._drained = asyncio.Event(), asyncio.Event()
 
-    def put(self, event: JobEvent) -> None:
+    def put(self, event: E) -> None:
         if not self.closed:
             self._unread.append(event)
             self._filled.set()
@@ -31,7 +28,7 @@ class Mailbox:
             self._drained.clear()
             await self._drained.wait()
 
-    async def take(self) -> JobEvent | None:
+    async def take(self) -> E | None:
         while not self._unread and not self.closed:
             self._filled.clear()
             await self._filled.wait()
@@ -40,7 +37,7 @@ class Mailbox:
         return self._unread.popleft() if self._unread else None
 
     def close(self) -> None:
-        """What is unread can still be taken."""
+        """Accept no more events. Those already here can still be taken."""
         self.closed = True
         self._filled.set()
         self._drained.set()
@@ -50,16 +47,14 @@ class Mailbox:
         self.close()
 
 
-class EventStream:
-    """Every event from the moment it was made. Downloads wait while it is not read, so close or drop it when done."""
-
-    def __init__(self, mailbox: Mailbox) -> None:
+class MailboxReader(Generic[E]):
+    def __init__(self, mailbox: Mailbox[E]) -> None:
         self._mailbox = mailbox
 
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> JobEvent:
+    async def __anext__(self) -> E:
         event = await self._mailbox.take()
         if event is None:
             raise StopAsyncIteration
@@ -69,6 +64,6 @@ class EventStream:
         self._mailbox.abandon()
 
     def __del__(self) -> None:
-        # `break` tells an iterator nothing; it only lets go of it.
+        # `break` does not close an iterator, so this is the only sign that the reader has left.
         with contextlib.suppress(RuntimeError):  # the loop has closed
             self._mailbox.abandon()
