@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from antcrawl.api.checking import check as check
     from antcrawl.api.checking import check_async as check_async
     from antcrawl.api.crawler import Crawler as Crawler
-    from antcrawl.api.crawling import CrawlSummary as CrawlSummary
     from antcrawl.api.crawling import crawl as crawl
     from antcrawl.api.crawling import crawl_async as crawl_async
     from antcrawl.api.fetching import Fetcher as Fetcher
@@ -24,19 +23,20 @@ if TYPE_CHECKING:
     from antcrawl.api.keywords import RefreshOptions as RefreshOptions
     from antcrawl.api.keywords import ReportOptions as ReportOptions
     from antcrawl.api.keywords import WorkerOptions as WorkerOptions
-    from antcrawl.api.refreshing import Changes as Changes
     from antcrawl.api.refreshing import refresh as refresh
     from antcrawl.api.refreshing import refresh_async as refresh_async
     from antcrawl.api.reporting import read_report as read_report
-    from antcrawl.api.status import Status as Status
-    from antcrawl.api.status import pause as pause
-    from antcrawl.api.status import status as status
-    from antcrawl.api.stored_crawl import StoredCrawl as StoredCrawl
-    from antcrawl.api.stored_crawl import open_store as open_store
+    from antcrawl.api.stores import open_store as open_store
+    from antcrawl.api.stores import pause as pause
+    from antcrawl.api.stores import status as status
     from antcrawl.api.working import work as work
+    from antcrawl.app.crawling import CrawlSummary as CrawlSummary
+    from antcrawl.app.status import Status as Status
+    from antcrawl.app.stored_crawl import StoredCrawl as StoredCrawl
     from antcrawl.extract.page import Element as Element
     from antcrawl.extract.page import Page as Page
     from antcrawl.features.monitoring.progress import Progress as Progress
+    from antcrawl.features.refresh.changes import Changes as Changes
     from antcrawl.fetcher.job import EventStream as EventStream
     from antcrawl.fetcher.job import Job as Job
     from antcrawl.fetcher.job import JobEvent as JobEvent
@@ -62,10 +62,12 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
-    "api.crawling": ("CrawlSummary", "crawl", "crawl_async"),
+    "app.crawling": ("CrawlSummary",),
+    "api.crawling": ("crawl", "crawl_async"),
     "api.working": ("work",),
     "extract.page": ("Element", "Page"),
-    "api.status": ("Status", "pause", "status"),
+    "app.status": ("Status",),
+    "api.stores": ("open_store", "pause", "status"),
     "api.reporting": ("read_report",),
     "api.crawler": ("Crawler",),
     "api.fetching": ("FetchOptions", "Fetcher", "fetch"),
@@ -80,10 +82,11 @@ _NAMES_BY_MODULE = {
     "fetcher.job": ("EventStream", "Job", "JobEvent"),
     "fetcher.result": ("JobResult", "Timings"),
     "fetcher.states": ("JobState",),
-    "api.refreshing": ("Changes", "refresh", "refresh_async"),
+    "features.refresh.changes": ("Changes",),
+    "api.refreshing": ("refresh", "refresh_async"),
     "policy.orders.base": ("Fetched", "LinkGraph", "Order"),
     "policy.refresh.base": ("KnownPage", "RefreshPolicy"),
-    "api.stored_crawl": ("StoredCrawl", "open_store"),
+    "app.stored_crawl": ("StoredCrawl",),
     "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),

@@ -1,8 +1,8 @@
 import pytest
 
 import antcrawl
-from antcrawl.api.crawling import run_crawl
 from antcrawl.app.blocking import run_blocking
+from antcrawl.app.crawling import run_crawl
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def crawl(store):
 
     def run(site, **options):
         options |= {"store": store, "processes": 1}
-        run.said = "\n".join(run_blocking(run_crawl(site.url, options, lambda _: None)).notes)
+        run.said = "\n".join(run_blocking(run_crawl(site.url, options)).notes)
         with antcrawl.open_store(store) as stored:
             return {page.url.removeprefix(site.url): page for page in stored.pages()}
 

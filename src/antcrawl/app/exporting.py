@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from antcrawl.api.stored_crawl import StoredCrawl
+from antcrawl.app.stored_crawl import StoredCrawl
 from antcrawl.export.tables import Fields, all_fields, csv_lines, json_lines
 from antcrawl.model.errors import UsageError
 from antcrawl.store.protocol import Store, load_plan

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from antcrawl.app.run import Run
-from antcrawl.engine.extension import Entry
+from antcrawl.app.wiring import Role
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.inputs.targets import Target, Targets, as_list
 from antcrawl.model import need
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.links import unpack_links, unpack_places
+from antcrawl.model.request import Request
 from antcrawl.model.urls import origin_of, split_userinfo, typed_url
+from antcrawl.policy.robots import RobotsPolicy
 from antcrawl.report.destinations import Destinations
 from antcrawl.report.sources import page_name
 
@@ -33,25 +36,44 @@ class RobotsAnswer:
     rule: str | None
 
 
+class _FirstPageOnly(Extension):
+    """Reads the start, as a sitemap if it is one, and ends the run before any of its links is requested."""
+
+    async def on_start(self) -> None:
+        await self.crawl.enqueue([Request(self.crawl.plan.starts[0], needs=need.SITEMAP | need.LINKED)])
+
+    def after_commit(self, commit: Commit) -> None:
+        if any(entry.task.needs & need.START and not entry.result.location for entry in commit.entries):
+            self.crawl.stop(Ending.FINISHED)
+
+
+class _RobotsOnly(Extension):
+    """Loads robots.txt for some origins, and requests nothing else."""
+
+    def __init__(self, origins: list[str]) -> None:
+        self.policies: dict[str, RobotsPolicy] = {}
+        self._origins = origins
+
+    async def on_start(self) -> None:
+        self.crawl.hold("only robots.txt is needed")
+
+    async def run(self) -> None:
+        policies = await asyncio.gather(*map(self.crawl.robots, self._origins))
+        self.policies = dict(zip(self._origins, policies, strict=True))
+        self.crawl.stop(Ending.FINISHED)
+
+
 async def read_links(target: Target, options: Mapping[str, object]) -> list[PageLink]:
     """The links of one page, sitemap, feed or file, in the order of its source."""
     single = {"scope": "page", "robots": "off", "processes": 1, "store": None, "concurrency": 1}
-    async with Run("check", target, {**options, **single}) as run:
-        engine = run.engine
-        if len(engine.plan.starts) > 1:
+    async with Run(Role.PROBE, "check", target, {**options, **single}) as run:
+        if len(run.plan.starts) > 1:
             raise UsageError(f"{target} is a folder; name one file in it")
-
-        def stop_at_landing(entries: list[Entry]) -> None:
-            if any(entry.task.needs & need.START and not entry.result.location for entry in entries):
-                engine.stop(Ending.FINISHED)
-
-        engine.listeners.append(stop_at_landing)
-        engine.ledger.seed([engine.ledger.admission.start(engine.plan.starts[0], need.SITEMAP)])
-        await run.execute()
-        start = run.store.records(engine.plan.starts, ["links", "places"]).values()
-        (end,) = Destinations(run.store, engine.plan, engine.ledger.scope).of(start, ["links", "places"])
+        await run.execute([_FirstPageOnly()])
+        start = run.store.records(run.plan.starts, ["links", "places"]).values()
+        (end,) = Destinations(run.store, run.plan, run.crawl.scope).of(start, ["links", "places"])
         page, result = end.last, end.last.result
-        name = page_name(engine.plan, engine.plan.starts[0])
+        name = page_name(run.plan, run.plan.starts[0])
         if page.links is None or page.places is None:
             if result and result.succeeded:
                 raise AntcrawlError(f"{name} is {result.content_type or 'of no known type'}, not a page with links")
@@ -76,14 +98,10 @@ async def ask_robots(targets: Targets, options: Mapping[str, object]) -> list[Ro
     typed = [typed_url(str(target)) for target in as_list(targets)]
     urls = [split_userinfo(url)[0] for url in typed]
     origins = list(dict.fromkeys(map(origin_of, urls)))
-    async with Run("check", typed, {**options, "processes": 1, "store": None}) as run:
-        engine = run.engine
-        engine.held_back += 1  # the URLs themselves are never requested
-        loading = asyncio.gather(*map(engine.dispatcher.robots.load, origins))
-        loading.add_done_callback(lambda _: engine.stop(Ending.FINISHED))
-        await run.execute()
-        permits = dict(zip(origins, await loading, strict=True))
-    for origin, permit in permits.items():
-        if permit.failure and all(other.failure for other in permits.values()):
-            raise AntcrawlError(f"cannot read {origin}/robots.txt: {permit.failure.message}")
-    return [RobotsAnswer(url, *permits[origin_of(url)].decide(url)) for url in urls]
+    async with Run(Role.PROBE, "check", typed, {**options, "processes": 1, "store": None}) as run:
+        await run.execute([robots := _RobotsOnly(origins)])
+    policies = robots.policies
+    for origin, policy in policies.items():
+        if policy.failure and all(other.failure for other in policies.values()):
+            raise AntcrawlError(f"cannot read {origin}/robots.txt: {policy.failure.message}")
+    return [RobotsAnswer(url, *policies[origin_of(url)].decide(url)) for url in urls]

@@ -1,14 +1,16 @@
 """Decides what a run is: a new crawl, the rest of a stored one, or a new round of a finished check."""
 
 import re
+import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from antcrawl.config.settings import Settings
-from antcrawl.inputs.targets import Starts
+from antcrawl.inputs.targets import Starts, Target
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Mode, Plan
+from antcrawl.model.saved_text import decode_saved_text, read_saved_text
 from antcrawl.model.urls import host_of
 from antcrawl.policy.credentials import has_credentials
 from antcrawl.store.connect import is_database_url, require_extra
@@ -128,3 +130,16 @@ def check_cluster_options(settings: Settings) -> None:
         require_extra("ray", "ray", "--ray")
     if settings.metrics_port:
         require_extra("prometheus_client", "cluster", "--metrics-port")
+
+
+def listed_seeds(options: Mapping[str, object]) -> list[Target]:
+    """The URLs of each `input_file`."""
+    urls: list[Target] = []
+    for file in Settings.of({"input_file": options.get("input_file")}).input_file:
+        from antcrawl.inputs.seed_list import parse_seed_list
+
+        if file == "-":
+            urls += parse_seed_list(decode_saved_text(sys.stdin.buffer.read()), "standard input")
+        else:
+            urls += parse_seed_list(read_saved_text(file, "seed list"), file)
+    return urls

@@ -1,24 +1,19 @@
-"""One run of the engine on one store: the wiring that every command shares."""
+"""One run of the engine on one store, for any command."""
 
-import asyncio
 import contextlib
-import re
 import shutil
-from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
-from types import TracebackType
-from typing import TYPE_CHECKING, Self
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self, TypeVar
 
-from antcrawl.app.planning import Planned, check_cluster_options, plan_run
-from antcrawl.config.file import with_config
+from antcrawl.app.planning import check_cluster_options, plan_run
+from antcrawl.app.wiring import Role, Setup, coordination_for, extensions_for
 from antcrawl.config.settings import Settings
-from antcrawl.engine.committer import Bookkeeper, Committer
 from antcrawl.engine.engine import Engine
-from antcrawl.features.login_check import confirm_login
-from antcrawl.features.monitoring.heartbeat import Heartbeat
-from antcrawl.features.monitoring.progress import Meter, Progress
-from antcrawl.features.ordering.ranking import ranking_for, split_order
-from antcrawl.features.traps.budget import TrapBudget
+from antcrawl.engine.extension import Crawl, Extension
+from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, worker_name
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.ordering.selection import split_order
 from antcrawl.http.cookies import Cookies
 from antcrawl.http.names import networks_of_starts
 from antcrawl.http.proxies import ProxyConfig
@@ -26,36 +21,37 @@ from antcrawl.http.tls import TlsConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import UsageError
+from antcrawl.model.errors import LoginError, StoreError, UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
-from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import typed_url
 from antcrawl.policy.rewriting import remap_destinations
 from antcrawl.store.connect import connect_store
-from antcrawl.store.protocol import Store, plan_value
+from antcrawl.store.protocol import plan_value
 
-if TYPE_CHECKING:
-    from antcrawl.app.clustering import Cluster
+E = TypeVar("E", bound=Extension)
+
+_MAX_NOTES = 20
 
 
 class Run:
-    """Entering opens the store and builds the engine; `execute` seeds and runs it.
+    """Entering opens the store and plans the run, and writes nothing. `execute` does the rest.
 
-    With no `mode`, it takes up whatever the store holds.
+    With a `mode` it enters the starts. Without one it takes up whatever the store holds.
     """
 
-    store: Store
-    engine: Engine
-    meter: Meter
-    cluster: "Cluster | None" = None
-    refreshing = False  # set it before entering
-    render: Callable[[Task, FetchResult], Awaitable[None]] | None = None
+    crawl: Crawl  # once `execute` has been called
 
-    def __init__(self, mode: Mode | None, targets: Targets | None, options: Mapping[str, object]) -> None:
-        options = with_config(mode or "worker", options, resuming=not targets)
+    def __init__(
+        self,
+        role: Role,
+        mode: Mode | None,
+        targets: Targets | None,
+        options: Mapping[str, object],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self._own_order, options = split_order(options)
-        self._mode, self._options = mode, options
+        self._role, self._mode, self._options, self._clock = role, mode, options, clock
         self._given = Settings.of(options)
         if not targets and self._given.store is None:
             targets = sites_of_sitemaps(self._given.sitemap)
@@ -71,111 +67,91 @@ class Run:
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
             if not host.startswith(("/", "file:")):
                 typed_url(host)
-        self._spool: str | None = None
 
     async def __aenter__(self) -> Self:
-        self.store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
+        self.store = store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
+        self._spool = f"{self._given.store}-spool" if self._given.store and not store.shared else None
         try:
-            self.heartbeat = Heartbeat(self.store)
-            self.heartbeat.name = self._given.name or self.heartbeat.name
-            await self._build()
+            self._pause_token = store.get_value(PAUSE_KEY)
+            self._planned = plan_run(store, self._mode, self._starts, self._options)
         except BaseException:
-            self.store.close()
+            store.close()
             raise
+        self.plan, self.settings = self._planned.plan, self._planned.settings
+        self.plan.refreshing = self._role is Role.REFRESH
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         self._clear_spool()
         self.store.close()
 
+    async def execute(
+        self, extensions: Sequence[Extension] = (), on_progress: Callable[[Progress], object] | None = None
+    ) -> Ending:
+        """`extensions` are the caller's own, and come after the standard ones."""
+        return await (await self._assemble(extensions, on_progress)).run()
+
+    async def attempt(
+        self, extensions: Sequence[Extension] = (), on_progress: Callable[[Progress], object] | None = None
+    ) -> tuple[Ending, str | None]:
+        """As `execute`, but a lost login or a failed write is returned, since what is stored can still be reported."""
+        engine = await self._assemble(extensions, on_progress)
+        try:
+            return await engine.run(), None
+        except (LoginError, StoreError) as error:
+            return Ending.FAILED, str(error)
+
     @property
     def notes(self) -> list[str]:
-        return [*self.planned.notes, *list(self.engine.dispatcher.notes)[:20]]
+        return [*self._planned.notes, *self.crawl.notes[:_MAX_NOTES]]
 
-    def watch(self, watcher: Callable[[Progress], object] | None) -> None:
-        if watcher:
-            self.engine.companions.append(lambda: self.meter.report_to(watcher))
+    @property
+    def hit_page_limit(self) -> bool:
+        return self._coordination.quota.was_hit
 
-    async def execute(self) -> Ending:
-        engine = self.engine
-        if engine.settings.max_time is not None:
-            engine.companions.append(self._stop_in_time)
-        if engine.settings.login_check:
-            engine.held_back += 1
-            engine.companions.append(lambda: confirm_login(engine, re.compile(engine.settings.login_check or "")))
-        drive: Callable[[], Awaitable[Ending]] = engine.run
-        if self._given.store:
-            drive = partial(self.heartbeat.accompany, engine, self.meter)
-        if self.cluster:
-            drive = partial(self.cluster.run, engine, self.heartbeat, drive)
-        if engine.settings.log_format or engine.settings.metrics_port:
-            from antcrawl.features.monitoring.event_log import monitored
+    def extension(self, kind: type[E]) -> E | None:
+        return next((one for one in self._extensions if isinstance(one, kind)), None)
 
-            drive = partial(monitored, engine, self.meter, self.heartbeat, drive)
-        return await drive()
-
-    async def _build(self) -> None:
-        store = self.store
-        planned = self.planned = plan_run(store, self._mode, self._starts, self._options)
-        plan, settings = planned.plan, planned.settings
-        plan.refreshing = self.refreshing
-        if store.shared:
-            from antcrawl.app.clustering import Cluster
-
-            self.cluster = Cluster(store, planned, self._given)
-            if self._mode is not None:
-                await self.cluster.lay_out()
+    async def _assemble(self, own: Sequence[Extension], on_progress: Callable[[Progress], object] | None) -> Engine:
+        plan, store, name = self.plan, self.store, worker_name(self._given.name)
+        setup = Setup(self._role, self._planned, self._given, store, name, self._own_order, self._pause_token)
+        self._coordination = await coordination_for(setup)
         if self._mode is not None:
-            plan.networks |= await self._networks(planned)
-            self._save_plan(planned)
-        if self._given.store and not store.shared:
-            self._spool = f"{self._given.store}-spool"
-            self._clear_spool()
-        self.ranking = ranking_for(settings, store, self._own_order, may_rerank=self._mode is not None)
-        bookkeepers: list[Bookkeeper] = []
-        if not settings.no_traps:
-            bookkeepers.append(TrapBudget(store, settings.scope in ("domain", "any")))
-        if plan.mode == "crawl":
-            from antcrawl.features.duplicates.index import Duplicates
-
-            bookkeepers.append(Duplicates(store))
-        ledger = Committer(plan, settings, store, [*bookkeepers, self.ranking])
+            plan.networks |= await self._networks()
+            self._save_plan()
+        self._clear_spool()
+        self._extensions = [*extensions_for(setup, on_progress), *own]
+        engine = Engine(
+            plan,
+            self.settings,
+            store,
+            self._extensions,
+            self._coordination,
+            Cookies(self._cookies),
+            worker=name if self._given.store else None,
+            spool=self._spool,
+            clock=self._clock,
+        )
+        self.crawl = engine.crawl
         if self._mode is not None:
-            ledger.seed([ledger.admission.start(url) for url in plan.starts])
+            engine.seed(plan.starts)
             store.set_value("restarting", False)
-        self.engine = Engine(plan, settings, store, ledger, Cookies(self._cookies), self._spool)
-        if settings.render != "off":
-            from antcrawl.features.render.renderer import Renderer
+        return engine
 
-            self.render = Renderer(self.engine).render
-        if settings.sitemap and self._mode is not None:
-            from antcrawl.features.sitemaps import SitemapStarts
-
-            SitemapStarts(self.engine)
-        self.ranking.attach(self.engine)
-        self.meter = Meter(self.engine, store.counts())
-
-    async def _networks(self, planned: Planned) -> int:
-        plan, settings = planned.plan, planned.settings
+    async def _networks(self) -> int:
+        plan, settings = self.plan, self.settings
         if settings.allow_private:
             return ALL_NETWORKS
         return await networks_of_starts(
             plan.web_starts() + remap_destinations(settings), ProxyConfig(settings), settings.timeout
         )
 
-    def _save_plan(self, planned: Planned) -> None:
+    def _save_plan(self) -> None:
         """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""
-        if planned.restart:
+        if self._planned.restart:
             self.store.set_value("restarting", True)
-            self.store.restart(planned.keep_visits)
-            self.store.commit(Batch(values={"traps": {}, "trap_accounts": {}}))
-        self.store.commit(Batch(values={**plan_value(planned.plan), "restarting": True}))
-
-    async def _stop_in_time(self) -> None:
-        await asyncio.sleep(self.engine.settings.max_time or 0)
-        self.engine.stop(Ending.LIMIT)
+            self.store.restart(self._planned.keep_visits)
+        self.store.commit(Batch(values={**plan_value(self.plan), "restarting": True}))
 
     def _clear_spool(self) -> None:
         if self._spool:

@@ -1,27 +1,26 @@
 """What a person sees and does while the engine runs: a line of progress, and Ctrl-C."""
 
-from __future__ import annotations
-
 import asyncio
 import shutil
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from antcrawl.cli.output import wants_colour
+from antcrawl.engine.extension import Extension
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.model.ending import Ending
 
-if TYPE_CHECKING:
-    from antcrawl.app.run import Run
-    from antcrawl.features.monitoring.progress import Progress
 
-
-class Console:
+class Console(Extension):
     """The first Ctrl-C or SIGTERM stops the engine cleanly; a second Ctrl-C stops at once."""
 
     def __init__(self, quiet: bool) -> None:
-        self._live = not quiet and sys.stderr.isatty()
+        self.on_progress = self._draw if not quiet and sys.stderr.isatty() else None
+        self.interrupted = asyncio.Event()
+        self._is_running = False
         self._shown = 0
         self._handlers: dict[int, Any] = {}
 
@@ -38,12 +37,22 @@ class Console:
             self._show("", 0)
             sys.stderr.write("\r")
 
-    def attach(self, run: Run) -> None:
-        from antcrawl.model.ending import Ending
+    async def on_start(self) -> None:
+        self._is_running = True
+        self.catch_signals()
+        if self.interrupted.is_set():
+            self._interrupt()
 
-        if self._live:
-            run.watch(self._draw)
-        self.on_interrupt(lambda: run.engine.stop(Ending.INTERRUPTED))
+    async def on_stop(self, ending: Ending) -> None:
+        self._is_running = False
+
+    def _interrupt(self) -> None:
+        self.interrupted.set()
+        if self._is_running:
+            self.crawl.stop(Ending.INTERRUPTED)
+
+    def catch_signals(self) -> None:
+        self.on_interrupt(self._interrupt)
 
     def on_interrupt(self, stop: Callable[[], object]) -> None:
         """Call `stop` on the running loop at the first signal."""

@@ -1,4 +1,4 @@
-"""Makes one engine a member of the cluster: it keeps the lease, obeys the table, and looks out for new rows.
+"""A worker's coordination: it keeps the lease, obeys the table, and looks out for new rows.
 
 A shard changes hands without a repeated fetch: its old owner stops taking rows from it, names it in `holds` until the
 tasks under way are committed, and the new owner waits for that. The shards of a dead worker are taken at once.
@@ -8,20 +8,23 @@ import asyncio
 import contextlib
 import time
 from collections import deque
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection
 
 import msgspec
 
 from antcrawl.cluster.coordinator import Coordinator, Table
 from antcrawl.cluster.membership import Beat, Membership
-from antcrawl.cluster.quota import Allowance
-from antcrawl.cluster.robots import SharedRobotsGate
+from antcrawl.cluster.quota import SharedPageQuota, stop_if_rows_are_left
+from antcrawl.cluster.robots import SharedRobots
 from antcrawl.cluster.slots import Slots
 from antcrawl.cluster.threads import Threads, rest
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
+from antcrawl.config.settings import Settings
+from antcrawl.engine.coordination import Coordination
+from antcrawl.engine.extension import Commit, SideResponse
+from antcrawl.engine.state import RunState
+from antcrawl.engine.window import QueueWindow
 from antcrawl.frontier.frontier import MAX_HOSTS, Sharing
+from antcrawl.model.ending import Ending
 from antcrawl.model.errors import StoreError
 from antcrawl.model.events import log_event
 from antcrawl.model.task import Task
@@ -33,71 +36,92 @@ _CENSUS_SECONDS, _CENSUS_REST = 0.2, 15  # counting takes at most a fifteenth of
 _RATE_SECONDS = 3.0
 
 
-class Member:
-    def __init__(self, engine: Engine, store: MongoStore, name: str, shown: dict[str, Any]) -> None:
-        """`shown` is kept up to date with what `status` says of this worker."""
-        self._engine, self._store, self._shown = engine, store, shown
+class Member(Coordination):
+    quota: SharedPageQuota
+
+    def __init__(self, store: MongoStore, settings: Settings, name: str) -> None:
+        super().__init__()
+        self._store = store
         self._threads = Threads()
         self._woken, self._recount = asyncio.Event(), asyncio.Event()
-        self._membership = Membership(store.database, engine.settings.lease)
+        self._membership = Membership(store.database, settings.lease)
         self._coordinator = Coordinator(store)
-        self._allowance = Allowance(engine, store, self._threads, self._woken)
-        self._slots = Slots(
-            engine,
-            store.database,
-            self._membership,
-            self._threads,
-            self._allowance,
-            lambda session: session in self._live,
-        )
-        self._robots = engine.dispatcher.robots = SharedRobotsGate(engine, store.database, self._slots.loading_robots)
-        self._lease = store.lease = Lease(has_lapsed=self._membership.has_lapsed, on_rows=self._learn_scope)
+        self._robots = SharedRobots(store.database)
+        self._lease = Lease(has_lapsed=self._membership.has_lapsed, on_rows=self._learn_scope)
+        self.quota = SharedPageQuota(store, settings.concurrency, self._threads, self._woken)
+        self.sharing = Sharing(self._owns, self._admits, lambda host: self._slots.request(host))
         self._beat = Beat(name)
         self._table = Table()
         self._live: dict[int, Beat] = {}
-        self.limited = self._ended = False
+        self._has_page_limit = self._ended = self._was_leader = False
         # The epoch and count of changes: as last read with all shards in hand, and as of the last look for work.
         self._moment: tuple[int, int] | None = None
         self._looked_after: tuple[int, int] | None = None
         self._connected, self._patience = True, store.database.patience
         self._done = 0
         self._samples = deque([(time.monotonic(), 0)])
-        engine.frontier.sharing = Sharing(self._owns, self._admits, self._slots.request)
-        engine.companions += [self._take_part, self._slots.keep, self._watch_backlog, self._hurry_at_the_end]
-        self._later_checks, engine.end_checks = engine.end_checks, [self._is_over]
-        engine.leads = lambda: self._table.leader == self._beat.session != 0
-        engine.listeners.append(self._count)
-        store.database.on_outage = self._note_outage
 
-    async def leave(self) -> None:
+    def attach(self, window: QueueWindow, state: RunState, read_roots: Callable[[], None]) -> None:
+        super().attach(window, state, read_roots)
+        self._frontier = window.frontier
+        self._slots = Slots(
+            window.frontier,
+            state.wake,
+            self.crawl.settings.concurrency,
+            self._store.database,
+            self._membership,
+            self._threads,
+            self.quota,
+            self._robots.loading,
+            lambda session: session in self._live,
+        )
+
+    @property
+    def is_leader(self) -> bool:
+        return self._table.leader == self._beat.session != 0
+
+    async def on_start(self) -> None:
+        self._store.lease = self._lease
+        self._store.database.on_outage = self._note_outage
+
+    async def run(self) -> None:
+        self.crawl.spawn(self._slots.keep())
+        self.crawl.spawn(self._watch_backlog())
+        try:
+            await self._take_part()
+        finally:
+            self._store.database.patience = 0.0  # a worker that is stopping does not wait out an outage
+
+    async def robots_file(self, origin: str, fetch: Callable[[], Awaitable[SideResponse]]) -> SideResponse:
+        return await self._robots.get(origin, fetch)
+
+    async def on_stop(self, ending: Ending) -> None:
         """Hand everything back, so that nobody has to wait for the lease to run out."""
         with contextlib.suppress(StoreError):
             if self._membership.trusted_until:
                 await self._slots.give_up()
-                await self._allowance.settle(self._membership.session, self._live, self.limited, leaving=True)
+                await self._update_quota(leaving=True)
             await self._threads.run(self._membership.leave)
             self._store.database.patience = self._patience
         self._store.lease = None
         self._threads.close()
-        self._robots.threads.close()
+        self._robots.close()
 
-    async def _hurry_at_the_end(self) -> None:
-        """A worker that was told to stop does not sit out an outage: its rows stay pending."""
-        try:
-            await asyncio.Event().wait()
-        finally:
-            self._store.database.patience = 0.0
+    async def _update_quota(self, leaving: bool = False) -> None:
+        if self._has_page_limit:
+            await self.quota.update(self._frontier, self._membership.session, self._live, leaving)
+        else:
+            self.quota.lift(self._frontier)
 
     async def _take_part(self) -> None:
-        self._allowance.reset()
         await self._join()
         while True:  # past the crawl's end too: side requests may still need slots
             self._beat.rate = self._rate()
             if view := await self._threads.run(self._exchange, msgspec.structs.replace(self._beat)):
-                self._table, self._live, changes, self.limited = view
-                await self._allowance.settle(self._membership.session, self._live, self.limited)
+                self._table, self._live, changes, self._has_page_limit = view
+                await self._update_quota()
                 self._obey(changes)
-                self._engine.wake()
+                self._state.wake()
             else:
                 self._lose_lease()
                 await self._join()
@@ -107,7 +131,7 @@ class Member:
     async def _join(self) -> None:
         await self._threads.run(self._membership.join, self._beat.name)
         self._lease.session = self._membership.session
-        self._beat = Beat(self._beat.name, self._membership.session, may_add_work=bool(self._later_checks))
+        self._beat = Beat(self._beat.name, self._membership.session, may_add_work=True)
         self._woken.set()
         log_event("joined", session=self._membership.session)
 
@@ -151,76 +175,73 @@ class Member:
             self._moment = None
         if beat.idle_at != self._moment:
             beat.idle_at = None
-        self._shown["coordinator"] = table.leader == beat.session
+        if self.is_leader and not self._was_leader:
+            beat.may_add_work = True  # the jobs that the leader does for all may not have been done
+        self.status["coordinator"] = self._was_leader = self.is_leader
 
     def _set_shards(self, shards: frozenset[int]) -> None:
         lost, self._lease.shards = self._lease.shards - shards, shards
         if lost:
-            self._engine.frontier.drop_disowned(time.monotonic())
-        self._shown["shards"] = sorted(shards)
+            self._frontier.drop_disowned(time.monotonic())
+        self.status["shards"] = sorted(shards)
         self._recount.set()
         log_event("shards", count=len(shards), epoch=self._lease.epoch)
 
     def _draining(self, lost: frozenset[int]) -> frozenset[int]:
-        shard_of, host_key = self._store.layout.shard_of, self._engine.plan.host_key
-        return lost and lost.intersection(shard_of(url, host_key(url)) for url in self._engine.frontier.held)
+        shard_of, host_key = self._store.layout.shard_of, self.crawl.plan.host_key
+        return lost and lost.intersection(shard_of(url, host_key(url)) for url in self._frontier.held)
 
     def _lose_lease(self) -> None:
         """Tasks under way keep their old epoch, so their results cannot replace a successor's."""
         log_event("lease-lost", session=self._beat.session)
-        for url in self._engine.frontier.held:
+        for url in self._frontier.held:
             self._lease.stale.setdefault(url, self._lease.epoch)
         self._moment = self._looked_after = None
         self._set_shards(frozenset())
         self._slots.forfeit()
-        self._allowance.reset()
+        self.quota.reset()
 
     def _owns(self, task: Task) -> bool:
         return self._store.layout.shard_of(task.url, task.host) in self._lease.shards
 
     def _admits(self, task: Task, now: float) -> bool:
         # The clock is read afresh: this process may have been frozen since `now`.
-        return time.monotonic() < self._membership.trusted_until and self._allowance.admits(task)
+        return time.monotonic() < self._membership.trusted_until and self.quota.admits(task)
 
     def _learn_scope(self, hosts: Collection[str]) -> None:
         """Another worker may have found that a start leads to one of these hosts, which makes its robots.txt bind."""
-        ledger = self._engine.ledger
-        if not all(map(ledger.scope.follows_host, hosts)):
-            ledger.read_roots()
+        if not all(map(self.crawl.scope.follows_host, hosts)):
+            self._read_roots()
 
     async def _watch_backlog(self) -> None:
         """Other workers add rows to this one's shards without telling it."""
-        engine, frontier = self._engine, self._engine.frontier
         while True:
             started, moment = time.monotonic(), self._moment
             by_host, by_shard = await self._threads.run(self._store.census, self._lease.shards, MAX_HOSTS)
-            for name, count in by_host.items():
-                host = frontier.hosts.get(name)
-                counted = host.backlog + len(host.queue) + host.held if host else 0
-                if count > counted and not (host and host.closed):
-                    frontier.add_backlog(name, count - counted, engine.reorders)
-                if host and not host.on_site and engine.ledger.scope.follows_host(name):
-                    frontier.promote(name, engine.settings.host_concurrency, time.monotonic())
-            engine.wake()
-            self._shown["backlog"] = sum(by_shard.values())
+            self._window.add_backlog({name: count for name, count in self._window.uncounted(by_host).items() if count})
+            for name in filter(self.crawl.scope.follows_host, by_host):
+                self._frontier.promote(name, self.crawl.settings.host_concurrency, time.monotonic())
+            self.status["backlog"] = sum(by_shard.values())
             if moment and self._moment and moment[0] == self._moment[0]:
                 self._beat.backlog = by_shard
             await rest(self._recount, max(_CENSUS_SECONDS, (time.monotonic() - started) * _CENSUS_REST))
 
-    async def _is_over(self) -> bool:
+    async def is_over(self, extensions_are_done: Callable[[], Awaitable[bool]]) -> bool:
         """The engine asks after each look at the store that found no work; the last answer came before that look."""
         idle_at, self._looked_after = self._looked_after, self._moment
-        if idle_at and idle_at == self._moment != self._beat.idle_at and self._engine.frontier.is_empty:
+        if idle_at and idle_at == self._moment != self._beat.idle_at and self._frontier.is_empty:
             self._beat.idle_at = idle_at
             self._woken.set()
         all_idle = self._moment and all(beat.idle_at == self._moment for beat in self._live.values())
         if self._beat.may_add_work and all_idle and self._beat.idle_at:
-            # These checks take a dry engine to mean that all work is done, so they wait until that is true.
-            for check in self._later_checks:
-                if not await check():
-                    self._beat.idle_at = self._looked_after = None
-                    return False
-            self._beat.may_add_work = self._engine.held_back > 0
+            # To an extension, idle means that all work is done, so it is asked only once every worker is idle.
+            was_leader = self.is_leader
+            if not await extensions_are_done():
+                self._beat.idle_at = self._looked_after = None
+                return False
+            self._beat.may_add_work = self.is_leader and not was_leader
+        if self._ended and self._has_page_limit:
+            await stop_if_rows_are_left(self.crawl, self.quota)
         return self._ended
 
     def _note_outage(self, why: str) -> None:
@@ -228,12 +249,12 @@ class Member:
             self._connected = False
             log_event("database-lost", message=why)
 
-    def _count(self, entries: list[Entry]) -> None:
-        self._done += len(entries)
+    def after_commit(self, commit: Commit) -> None:
+        self._done += len(commit.entries)
 
     def _rate(self) -> float:
         now, samples = time.monotonic(), self._samples
-        if self._engine.frontier.is_empty:
+        if self._frontier.is_empty:
             samples.clear()  # time without work says nothing of speed
         samples.append((now, self._done))
         while len(samples) > 2 and samples[1][0] < now - _RATE_SECONDS:

@@ -1,69 +1,75 @@
-"""One worker's part of the page budget, kept in its dispatcher's `pages_left`."""
+"""One worker's part of the page budget."""
 
 import asyncio
 from collections.abc import Container
 
 from antcrawl.cluster.budget import draw
 from antcrawl.cluster.threads import Threads
-from antcrawl.engine.engine import Engine
-from antcrawl.model import need
+from antcrawl.engine.coordination import PageQuota
+from antcrawl.engine.extension import Crawl
+from antcrawl.frontier.frontier import Frontier
+from antcrawl.model.ending import Ending
 from antcrawl.model.task import Task
 from antcrawl.store.mongo.store import MongoStore
 
 
-class Allowance:
-    def __init__(self, engine: Engine, store: MongoStore, threads: Threads, wake: asyncio.Event) -> None:
-        self._engine, self._dispatcher, self._store = engine, engine.dispatcher, store
-        self._threads, self._wake = threads, wake
-        self._drawn = 0
-        self._all_spent = False
+class SharedPageQuota(PageQuota):
+    def __init__(self, store: MongoStore, concurrency: int, threads: Threads, needs_more: asyncio.Event) -> None:
+        super().__init__()
+        self._store, self._concurrency, self._threads, self._needs_more = store, concurrency, threads, needs_more
         self._may_draw = True
         self._none_left = False
+        self.reset()
 
     def reset(self) -> None:
         """A new session has a new account."""
-        self._drawn = self._dispatcher.pages_left = 0
+        self._drawn = self.left = 0
         self._all_spent = False
 
     @property
     def is_waiting(self) -> bool:
-        """Is the rest of the budget in other workers' hands?"""
-        return self._dispatcher.pages_left == 0 and self._none_left and not self._all_spent
+        """Whether the rest of the budget is in other workers' hands."""
+        return self.left == 0 and self._none_left and not self._all_spent
 
     def admits(self, task: Task) -> bool:
-        """Once the whole budget is spent tasks go on to the dispatcher, which leaves them pending."""
-        left = self._dispatcher.pages_left
-        if left is None or left > 0 or self._all_spent or not task.needs & need.LINKS or task.attempt or task.trail:
+        """Once the whole budget is spent, tasks go on to the dispatcher, which leaves them pending."""
+        if self.left is None or self.left > 0 or self._all_spent or not self.counts(task):
             return True
         if self._may_draw:
             self._may_draw = False
-            self._wake.set()
+            self._needs_more.set()
         return False
 
-    async def settle(self, session: int, live: Container[int], limited: bool, leaving: bool = False) -> None:
-        dispatcher, frontier = self._dispatcher, self._engine.frontier
-        if not limited:
-            self._set(None, all_spent=False)
-            return
-        have = max(0, dispatcher.pages_left or 0)
+    async def update(self, frontier: Frontier, session: int, live: Container[int], leaving: bool = False) -> None:
+        """Report what was spent, give back what is not needed, and draw more."""
+        have = self.left or 0
         waiting = sum(len(host.queue) + len(host.urgent) for host in frontier.hosts.values())
-        needs = 0 if leaving else min(waiting, self._engine.settings.concurrency)
+        needs = 0 if leaving else min(waiting, self._concurrency)
         spent, keeps = self._drawn - have, min(have, needs)
         if not self._all_spent:
-            self._drawn, dispatcher.pages_left = spent + keeps, keeps
+            self._drawn, self.left = spent + keeps, keeps
         budget = await self._threads.run(draw, self._store, session, spent, keeps, needs - keeps)
         if budget is not None:
             gained = budget.accounts[str(session)][0] - self._drawn
             self._drawn += gained
             self._may_draw, self._none_left = budget.left > 0, budget.left <= 0
             all_spent = budget.is_spent(live)
-            left = dispatcher.pages_left or 0  # below zero, it tells the report that the limit was met
-            self._set(left if all_spent else max(0, left) + gained, all_spent)
+            self._set(frontier, (self.left or 0) + (0 if all_spent else gained), all_spent)
 
-    def _set(self, left: int | None, all_spent: bool) -> None:
+    def lift(self, frontier: Frontier) -> None:
+        """The crawl has no limit."""
+        self._set(frontier, None, all_spent=False)
+
+    def _set(self, frontier: Frontier, left: int | None, all_spent: bool) -> None:
         if self._all_spent and not all_spent:
-            for host in self._engine.frontier.hosts.values():
+            self.was_hit = False
+            for host in frontier.hosts.values():
                 host.closed, host.backlog = False, 0
-        if (left, all_spent) != (self._dispatcher.pages_left, self._all_spent):
-            self._engine.wake()
-        self._dispatcher.pages_left, self._all_spent = left, all_spent
+        self.left, self._all_spent = left, all_spent
+
+
+async def stop_if_rows_are_left(crawl: Crawl, quota: PageQuota) -> None:
+    """Call it when the cluster has ended. The page limit may have left rows only in other workers' shards."""
+    if (await crawl.call_store(crawl.store.counts)).pending:
+        quota.was_hit = True
+        crawl.stop(Ending.LIMIT)

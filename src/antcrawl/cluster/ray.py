@@ -1,67 +1,75 @@
 """--ray: Ray starts the workers and restarts those that die. They still talk only to MongoDB."""
 
-import asyncio
 import contextlib
 import logging
 import os
 import socket
+import sys
+from collections.abc import Awaitable, Callable
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
-from antcrawl.api.working import run_worker
-from antcrawl.app.blocking import run_blocking
-from antcrawl.app.run import Run
+from antcrawl.cluster.quota import stop_if_rows_are_left
 from antcrawl.config.settings import Settings
+from antcrawl.engine.coordination import Coordination
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.store.mongo.store import Lease, MongoStore
 
 # The rest comes from the store.
 _PASSED_ON = ("store", "header", "auth", "cookies", "proxy", "processes", "log_format")
 _CONNECT_SECONDS, _STOP_SECONDS = 5.0, 10.0
 
 
-class _Worker:
-    """The actor. Ray repeats `run` on each new incarnation."""
+class RayDriver(Coordination):
+    """This process owns no shard. It only waits for the workers, so that time limits and Ctrl-C work as ever."""
 
-    _stopping = False
+    def __init__(self, store: MongoStore, given: Settings, actor: str) -> None:
+        """`actor` is the `module:name` of the workers' class, which has `run(options)` and `stop()`."""
+        super().__init__()
+        self._store, self._given, self._actor = store, given, actor
 
-    def run(self, options: dict[str, Any]) -> tuple[str, str | None]:
-        """The ending, and an error. That is returned, not raised: Ray would wrap it in a traceback."""
+    @property
+    def is_leader(self) -> bool:
+        return False
 
-        def prepare(run: Run) -> None:
-            async def obey() -> None:
-                while not self._stopping:
-                    await asyncio.sleep(0.1)
-                run.engine.stop(Ending.INTERRUPTED)
+    async def on_start(self) -> None:
+        with contextlib.ExitStack() as cleanup:
+            cleanup.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints warnings where results go
+            self._workers = cleanup.enter_context(contextlib.closing(_Workers(self._given, resolve_name(self._actor))))
+            self._cleanup = cleanup.pop_all()
+        self._store.lease = Lease()
 
-            run.engine.companions.append(obey)
+    async def is_over(self, extensions_are_done: Callable[[], Awaitable[bool]]) -> bool:
+        if not self._workers.are_done():
+            return False
+        if Ending.PAUSED in self._workers.endings:
+            self.crawl.stop(Ending.PAUSED)
+        await stop_if_rows_are_left(self.crawl, self.quota)
+        return True
 
-        try:
-            ending = run_blocking(run_worker(options, prepare))
-        except AntcrawlError as error:
-            return "failed", str(error)
-        return str(ending), None
-
-    def stop(self) -> None:
-        self._stopping = True
+    async def on_stop(self, ending: Ending) -> None:
+        self._store.lease = None
+        self._cleanup.close()
 
 
-class RayWorkers:
-    def __init__(self, given: Settings) -> None:
+class _Workers:
+    def __init__(self, given: Settings, actor_class: type) -> None:
         assert given.ray
         self.endings: list[str] = []
         ray = self._ray = _connect(given.ray)
         count = given.workers or sum(node["Alive"] for node in ray.nodes())
         options = {name: value for name, value in given.changed().items() if name in _PASSED_ON}
         # No CPU is reserved: a worker mostly waits, and one that Ray could not place would never start.
-        actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=2)(_Worker)
+        actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=2)(actor_class)
         self._actors = [actor.options(scheduling_strategy="SPREAD").remote() for _ in range(count)]
         self._runs = [
             worker.run.remote({**options, "name": f"{given.name or 'ray'}-{number}"})
             for number, worker in enumerate(self._actors, 1)
         ]
 
-    async def are_done(self) -> bool:
+    def are_done(self) -> bool:
         done, self._runs = self._ray.wait(self._runs, timeout=0)
         try:
             results = self._ray.get(done)

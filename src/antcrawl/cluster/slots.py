@@ -6,8 +6,7 @@ A share is lowered here before the database hears of it, and raised only after t
 import asyncio
 import os
 import time
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -16,10 +15,9 @@ from pymongo import ReplaceOne
 
 from antcrawl.cluster.host_budget import Claim, HostBudget
 from antcrawl.cluster.membership import Membership
-from antcrawl.cluster.quota import Allowance
+from antcrawl.cluster.quota import SharedPageQuota
 from antcrawl.cluster.threads import Threads, rest
-from antcrawl.engine.engine import Engine
-from antcrawl.frontier.frontier import Host
+from antcrawl.frontier.frontier import Frontier, Host
 from antcrawl.store.mongo.connection import Connection
 from antcrawl.store.mongo.schema import HOSTS
 
@@ -43,16 +41,19 @@ class _Lease:
 class Slots:
     def __init__(
         self,
-        engine: Engine,
+        frontier: Frontier,
+        wake: Callable[[], None],
+        concurrency: int,
         database: Connection,
         membership: Membership,
         threads: Threads,
-        allowance: Allowance,
+        quota: SharedPageQuota,
+        loading_robots: Container[str],
         is_live: Callable[[int], bool],
     ) -> None:
-        self.loading_robots: Counter[str] = Counter()
-        self._engine, self._database, self._membership, self._threads = engine, database, membership, threads
-        self._allowance, self._is_live = allowance, is_live
+        self._frontier, self._wake, self._concurrency = frontier, wake, concurrency
+        self._database, self._membership, self._threads = database, membership, threads
+        self._quota, self._loading_robots, self._is_live = quota, loading_robots, is_live
         self._leases: dict[str, _Lease] = {}
         self._due: set[str] = set()
         self._woken = asyncio.Event()
@@ -133,15 +134,15 @@ class Slots:
         throttle.pause_until(self._membership.from_database_time(budget.until))
         lease.told_ready_at, lease.told_delay = throttle.ready_at, throttle.delay
         budget.delay = max(budget.delay, throttle.delay)
-        budget.known |= throttle.finished > 0 and host.name not in self.loading_robots
+        budget.known |= throttle.finished > 0 and host.name not in self._loading_robots
         mine = budget.claim_of(session)
         mine.wants, mine.effective_limit = self._wants(host), throttle.effective_limit
         if leaving or not (mine.wants or host.held or now - lease.busy_at <= _IDLE_SECONDS):
             budget.claims.remove(mine)
             self._set_share(lease, 0)
             return None
-        if self._allowance.is_waiting:  # whoever may still fetch pages needs the slots more
-            mine.wants = min(mine.wants, throttle.active + (host.name in self.loading_robots))
+        if self._quota.is_waiting:  # whoever may still fetch pages needs the slots more
+            mine.wants = min(mine.wants, throttle.active + (host.name in self._loading_robots))
         if throttle.share and self._turn_is_over(lease, budget, mine, now):
             budget.claims.remove(mine)
             budget.claims.append(mine)
@@ -176,12 +177,12 @@ class Slots:
     def _set_share(self, lease: _Lease, share: int) -> None:
         """Also lets the frontier see a pause that has just been learnt."""
         lease.host.throttle.share = share
-        self._engine.frontier.schedule(lease.host, time.monotonic())
-        self._engine.wake()
+        self._frontier.schedule(lease.host, time.monotonic())
+        self._wake()
 
     def _wants(self, host: Host) -> int:
-        work = host.throttle.active + len(host.urgent) + len(host.queue) + (host.name in self.loading_robots)
-        return min(work, host.throttle.ceiling, self._engine.settings.concurrency)
+        work = host.throttle.active + len(host.urgent) + len(host.queue) + (host.name in self._loading_robots)
+        return min(work, host.throttle.ceiling, self._concurrency)
 
     def _read(self, session: int, names: Collection[str]) -> dict[str, HostBudget]:
         budgets = {name: HostBudget() for name in names}

@@ -1,1 +1,1 @@
-"""The loop that every command runs."""
+"""The crawl loop and its parts. Features join in through `extension`."""

@@ -5,10 +5,9 @@ It never touches the event loop, so with a remote store it runs on a thread.
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Entry, Extension, overriding
 from antcrawl.engine.seen import Seen
 from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
@@ -25,41 +24,36 @@ from antcrawl.store.protocol import Store
 
 _SEED_BATCH = 5_000
 
-Finished = tuple[Task, FetchResult | None]  # no visit: replay the stored result
-
-
-class Bookkeeper(Protocol):
-    """A part that amends each batch before it is committed: ranking, duplicates, traps."""
-
-    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
-        """`new` are the discovered URLs that had no row which wanted a request."""
+Finished = tuple[Task, FetchResult | None]  # without a result, the stored one is reused
 
 
 class Committer:
-    def __init__(self, plan: Plan, settings: Settings, store: Store, bookkeepers: Sequence[Bookkeeper] = ()) -> None:
-        self._plan, self._store, self._bookkeepers = plan, store, bookkeepers
+    def __init__(
+        self, plan: Plan, settings: Settings, store: Store, extensions: Sequence[Extension], worker: str | None
+    ) -> None:
+        self._plan, self._store, self._hooks = plan, store, overriding(extensions, "before_commit")
         self._depth_matters = settings.depth is not None
         roots = store.roots()
         self._roots_read = len(roots)
         self.scope = Scope(settings.scope, plan, roots)
-        self.admission = Admission(plan, settings, self.scope)
-        self.worker: str | None = None
+        self.admission = Admission(plan, settings, self.scope, [one.admits for one in overriding(extensions, "admits")])
+        self.worker = worker
         self._templates: set[str] = set()  # already in the store
         self._seen = Seen()  # depth << 8 | the link kinds already entered
 
     def seed(self, discoveries: list[Discovery]) -> Counter[str]:
         added: Counter[str] = Counter()
         for start in range(0, len(discoveries), _SEED_BATCH):
-            added += self._commit([], Batch(discoveries[start : start + _SEED_BATCH]))
+            added += self._write([], Batch(discoveries[start : start + _SEED_BATCH]))[1]
         return added
 
-    def settle(self, finished: list[Finished]) -> tuple[list[Entry], Counter[str]]:
-        """Commit. Also gives, by host, about how many rows became pending."""
+    def commit(self, finished: list[Finished]) -> tuple[Commit, Counter[str]]:
+        """Also returns, by host, about how many rows became pending."""
         if self._store.shared:
             self.read_roots()
         batch = Batch()
         steps: list[Finished] = [step for task, fetched in finished for step in (*task.trail, (task, fetched))]
-        self._recall_hops([task for task, _ in steps if task.trail])
+        self._load_previous_results([task for task, _ in steps if task.trail])
         for task, fetched in steps:
             if fetched is not None and fetched.result.reason not in SKIP_REASONS:
                 carry_over(task.previous, fetched, self._plan)
@@ -72,11 +66,11 @@ class Committer:
             links = record.links if (record := stored.get(task.url)) else None
             if entry := self._enter(task, fetched, (fetched and fetched.links) or links, batch):
                 entries.append(entry)
-        added = self._commit(entries, batch)
+        written = self._write(entries, batch)
         for _, fetched in steps:
             if fetched and fetched.body:
                 fetched.body.discard()
-        return entries, added
+        return written
 
     def read_roots(self) -> None:
         for root in self._store.roots(self._roots_read):
@@ -84,7 +78,7 @@ class Committer:
             if self.scope.add_root(root):
                 self._seen.clear()
 
-    def _recall_hops(self, hops: list[Task]) -> None:
+    def _load_previous_results(self, hops: list[Task]) -> None:
         records = self._store.records([task.url for task in hops])
         for task in hops:
             if task.url in records:
@@ -94,18 +88,18 @@ class Committer:
         result = fetched.result if fetched else task.previous
         assert result is not None
         if result.reason in SKIP_REASONS:
-            refusal = Refusal(result.reason, result.message)
+            refusal = Refusal(result.reason, result.message, result.cause)
             batch.outcomes.append(Outcome(task.url, need.EVERYTHING, task.depth, refusal=refusal))
             return None
         entry = Entry(task, result, fetched)
         done = need.EVERYTHING & ~result.missing
         if result.location:
-            done = 0  # whatever is wanted later must be passed on too
+            done = 0  # whatever is needed later must be passed on too
             entry.targets = [result.location.partition("#")[0]]
             entry.found = list(filter(None, [self.admission.redirect(entry.targets[0], task)]))
         else:
             if task.needs & need.START:
-                self._land(task.url, batch)
+                self._add_root(task.url, batch)
             if links and task.needs & need.READS:
                 self._enter_links(entry, links)
                 if result.forwards_to and task.needs & need.START:
@@ -116,7 +110,7 @@ class Committer:
         batch.outcomes.append(Outcome(task.url, done | task.needs | need.LINKED, task.depth, fetched))
         return entry
 
-    def _land(self, url: str, batch: Batch) -> None:
+    def _add_root(self, url: str, batch: Batch) -> None:
         if self.scope.add_root(url):
             batch.roots.append(url)
             self._seen.clear()
@@ -129,7 +123,7 @@ class Committer:
             return
         if (found := self.admission.redirect(url, entry.task)) and found.needs & need.FETCH:
             entry.found = [*entry.found, found]
-            self._land(url, batch)
+            self._add_root(url, batch)
 
     def _enter_links(self, entry: Entry, links: bytes) -> None:
         unpacked = unpack_targets(links)
@@ -150,7 +144,7 @@ class Committer:
                     continue  # another page may lead there without a trap
             seen[url] = depth << 8 | kind | (known & 0xFF if known >> 8 <= depth else 0)
 
-    def _slim_down(self, batch: Batch) -> None:
+    def _drop_redundant_parts(self, batch: Batch) -> None:
         """Keep each template once, and no places beside a page from which `report.places` can read them again."""
         for outcome in batch.outcomes:
             if (fetched := outcome.fetched) is None or fetched.body is None:
@@ -161,7 +155,7 @@ class Committer:
                 self._templates.add(template.digest)
                 batch.templates.append(template)
 
-    def _commit(self, entries: list[Entry], batch: Batch) -> Counter[str]:
+    def _write(self, entries: list[Entry], batch: Batch) -> tuple[Commit, Counter[str]]:
         rows = self._store.lookup({found.url for found in batch.discoveries})
         news, new, added = [], set(), Counter[str]()
         for found in batch.discoveries:
@@ -174,11 +168,12 @@ class Committer:
                     if not needs & need.FETCH:
                         new.add(found.url)
         batch.discoveries, batch.depth_matters = news, self._depth_matters
-        for bookkeeper in self._bookkeepers:
-            bookkeeper.amend(entries, batch, new)
+        commit = Commit(entries, batch, new)
+        for extension in self._hooks:
+            extension.before_commit(commit)
         for found in news:
             if found.refusal and found.refusal.reason is Reason.TRAP:
                 self._seen.forget(found.url)
-        self._slim_down(batch)
+        self._drop_redundant_parts(batch)
         self._store.commit(batch)
-        return added
+        return commit, added

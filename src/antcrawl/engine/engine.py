@@ -1,284 +1,260 @@
-"""The loop: take visits in, commit them, refill the frontier, send tasks out.
+"""The loop: take results in, commit them, refill the frontier, send tasks out.
 
 The run is over when nothing is pending, waiting, in flight or uncommitted. An empty window alone is not the end.
+Every turn of the loop yields, so a time limit or a signal is always heard.
 """
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.committer import Committer, Finished
+from antcrawl.engine.context import CrawlContext
+from antcrawl.engine.coordination import Coordination
 from antcrawl.engine.dispatcher import Dispatcher
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Crawl, Extension, overriding
+from antcrawl.engine.host_limits import initial_limits
+from antcrawl.engine.side_requests import SideRequests
+from antcrawl.engine.state import RunState
+from antcrawl.engine.window import QueueWindow
 from antcrawl.engine.workers.pool import Pool
-from antcrawl.frontier.frontier import MAX_HOSTS
+from antcrawl.frontier.frontier import Frontier
 from antcrawl.http.cookies import Cookies
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import StoreError
+from antcrawl.model.loop import uninterrupted
 from antcrawl.model.plan import Plan
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.store.protocol import Store
 
-T = TypeVar("T")
-
 _COMMIT_TASKS, _COMMIT_SECONDS = 100, 0.1
 _MAX_UNCOMMITTED = 1_000
-_LOOKAHEAD = 8
 _IDLE_POLL_SECONDS = 0.1
 
 
 class Engine:
-    """Other parts join in through these lists, filled before `run`:
-
-    `stages` see each visit before it is committed, and may change it; a slow one slows the crawl.
-    `listeners` are told what each commit held.
-    `companions` run beside the loop, and are cancelled when it ends.
-    `end_checks` are asked whenever this engine has run dry; it goes on until all say yes.
-    """
+    """All that it does beyond fetching and storing is given to its constructor."""
 
     def __init__(
         self,
         plan: Plan,
         settings: Settings,
         store: Store,
-        ledger: Committer,
+        extensions: Sequence[Extension],
+        coordination: Coordination,
         cookies: Cookies,
+        *,
+        worker: str | None = None,
         spool: str | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.plan, self.settings, self.store, self.ledger = plan, settings, store, ledger
-        self.stages: list[Callable[[Task, FetchResult], Awaitable[None]]] = []
-        self.listeners: list[Callable[[list[Entry]], None]] = []
-        self.companions: list[Callable[[], Coroutine[Any, Any, None]]] = []
-        self.end_checks: list[Callable[[], Awaitable[bool]]] = []
-        self.reorders = settings.concurrency == 1  # new rows may outrank the window's, so reload it after each commit
-        self.lookahead = 2 if self.reorders else _LOOKAHEAD  # rows in the window, in multiples of a host's slots
-        self.leads: Callable[[], bool] = lambda: True  # does this engine do the jobs that one worker does for all?
-        self.held_back = 0  # while above zero, no new row is started; call `wake` after lowering it
-        self.pool = Pool(plan, settings, spool, self._on_visit, self.spawn, self._fail)
-        self.dispatcher = Dispatcher(
-            plan, settings, ledger, cookies, self.pool, self.spawn, self.wake, self._on_finished
+        """`worker` is stored with each result. `spool` is a folder for large bodies on their way to the store."""
+        self._extensions = extensions = [*extensions, coordination]
+        self._coordination, self._concurrency, self._remote = coordination, settings.concurrency, store.shared
+        self._state = state = RunState(clock, store.shared)
+        self._committer = committer = Committer(plan, settings, store, extensions, worker)
+        limits = partial(initial_limits, settings, committer.scope)
+        self._frontier = Frontier(settings.concurrency, limits, settings.largest_site_first, coordination.sharing)
+        self._window = QueueWindow(self._frontier, store, state, exact_order=settings.concurrency == 1)
+        self._pool = Pool(plan, settings, spool, store.label, state, self._on_fetched)
+        side = SideRequests(plan, settings, committer.admission, self._frontier, state, coordination)
+        self.crawl: Crawl = CrawlContext(plan, settings, store, state, committer, self._window, side, coordination)
+        self._dispatcher = Dispatcher(
+            self.crawl, self._frontier, side, self._pool, cookies, coordination.quota, extensions, self._on_finished
         )
-        self.frontier = self.dispatcher.frontier
-        self._woken = asyncio.Event()
-        self._running: set[asyncio.Task[None]] = set()
-        self._inbox: list[tuple[Task, FetchResult]] = []
+        for extension in extensions:
+            extension.crawl = self.crawl
+        coordination.attach(self._window, state, committer.read_roots)
+        self._response_hooks = overriding(extensions, "on_response")
+        self._commit_hooks = overriding(extensions, "after_commit")
+        self._started: list[Extension] = []
+        self._inbox: deque[tuple[Task, FetchResult]] = deque()
         self._finished: list[Finished] = []
-        self._staged = 0
+        self._in_hooks = 0  # results that are passing through `on_response`
         self._commit_due = self._may_sync_at = 0.0
         self._syncing: asyncio.Future[None] | None = None
-        self._ending: Ending | None = None
-        self._error: BaseException | None = None
-        self._store_thread = ThreadPoolExecutor(1, "antcrawl-store") if store.shared else None
+        self._is_checking_end = self._commit_failed = False
+
+    def seed(self, urls: Iterable[str]) -> None:
+        """Enter the starts, before `run`."""
+        self._committer.seed([self._committer.admission.start(url) for url in urls])
 
     async def run(self) -> Ending:
-        """What was visited is committed however this ends."""
+        """What was fetched is committed however this ends."""
+        state = self._state
         try:
-            if self.settings.max_pages is not None:
-                counts = await self.on_store(self.store.counts)
-                self.dispatcher.pages_left = self.settings.max_pages - counts.fetched_in_scope
-            await self.pool.start()
-            for companion in self.companions:
-                self.spawn(companion())
-            await self.reload()
-            await self._loop()
+            for extension in self._extensions:
+                await extension.on_start()
+                self._started.append(extension)
+            if state.ending is None:
+                await self._pool.start()
+                for extension in overriding(self._extensions, "run"):
+                    state.spawn(extension.run())
+                await self._window.reload()
+                await self._loop()
+        except Exception as error:
+            state.fail(error)
         finally:
-            await self._wind_down()
-        if self._error:
-            raise self._error
-        return self._ending or Ending.FINISHED
-
-    def stop(self, ending: Ending) -> None:
-        self._ending = self._ending or ending
-        self.wake()
-
-    def wake(self) -> None:
-        self._woken.set()
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run something for as long as the engine runs. Its failure ends the run."""
-        task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._reap)
-
-    async def on_store(self, call: Callable[..., T], *arguments: Any) -> T:
-        """A remote store gets a thread. SQLite does not: it would fight the loop for the interpreter at every row."""
-        if self._store_thread is None:
-            return call(*arguments)
-        return await asyncio.get_running_loop().run_in_executor(self._store_thread, call, *arguments)
-
-    def add_backlog(self, added: Counter[str] | dict[str, int], reorder: bool = False) -> None:
-        """Tell the frontier of rows that became pending."""
-        for host, count in added.items():
-            self.frontier.add_backlog(host, count, reorder or self.reorders)
-        self.wake()
-
-    async def reload(self) -> bool:
-        """Read the store's backlog afresh. True if it has work for this engine."""
-        backlog = await self.on_store(self.store.backlog, MAX_HOSTS)
-        self.frontier.overflowed = False
-        has_work = False
-        for name, count in backlog.items():
-            host = self.frontier.hosts.get(name)
-            if host is None or not host.closed:
-                counted = host.backlog + len(host.queue) + host.held if host else 0
-                self.frontier.add_backlog(name, max(0, count - counted), reorder=True)
-                has_work = True
-        self.wake()
-        return has_work
+            ending = await uninterrupted(self._shut_down())
+        if state.error:
+            raise state.error
+        return ending
 
     async def _loop(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._ending is None and self._error is None:
-            self._woken.clear()
-            now = time.monotonic()
-            self._take_visits(now)
-            self._dispatch(now)
+        loop, state, frontier = asyncio.get_running_loop(), self._state, self._frontier
+        while state.ending is None and state.error is None:
+            state.woken.clear()
+            now = state.now()
+            while self._inbox:
+                self._dispatcher.receive(*self._inbox.popleft(), now)
+            while self._may_send() and (task := frontier.pop(now, urgent_only=self._is_crowded())):
+                self._dispatcher.start(task, now)
             if self._syncing is None and self._sync_at() <= now:
-                if self._store_thread:
-                    self._syncing = asyncio.ensure_future(self._sync())
-                    self._syncing.add_done_callback(self._synced)
-                else:
-                    await asyncio.sleep(0)  # lets the errands just sent leave first
+                if not self._remote:
+                    await asyncio.sleep(0)  # lets the requests just sent leave first
                     await self._sync()
                     continue
-            if self._is_dry():
-                await self._end_or_go_on()
-                continue
-            self.pool.grow_if_busy(lambda: self.frontier.queued)
+                self._syncing = asyncio.ensure_future(self._sync())
+                self._syncing.add_done_callback(self._on_synced)
+            if not self._is_checking_end and self._is_idle():
+                self._is_checking_end = True
+                state.spawn(self._check_end())
+            self._pool.grow_if_busy(lambda: frontier.queued)
             wake_at = min(self._sync_at() if self._syncing is None else now + 1, now + 1)
-            if self._may_start() and self.frontier.active < self.settings.concurrency:
-                wake_at = min(wake_at, self.frontier.next_wake() or wake_at)
-            timer = loop.call_later(max(0.001, wake_at - now), self.wake)
-            await self._woken.wait()
-            timer.cancel()
+            if self._may_send() and frontier.active < self._concurrency:
+                wake_at = min(wake_at, frontier.next_wake() or wake_at)
+            timer = loop.call_later(max(0.001, wake_at - now), state.wake)
+            try:
+                await (asyncio.sleep(0) if state.woken.is_set() else state.woken.wait())
+            finally:
+                timer.cancel()
 
-    def _take_visits(self, now: float) -> None:
-        while self._inbox:
-            self.dispatcher.receive(*self._inbox.pop(0), now)
+    def _may_send(self) -> bool:
+        """One request at a time promises an exact order, which needs each page's links before the next page."""
+        if self._concurrency > 1 or self._in_hooks:
+            return True
+        return not (self._finished or self._syncing or self._frontier.wants_refill)
 
-    def _may_start(self) -> bool:
-        """The one test of back-pressure."""
-        waiting = len(self._finished) + self._staged
-        if self.settings.concurrency == 1 and not self._staged:  # an exact order needs each page's links first
-            return not (waiting or self._syncing or self.frontier.wants_refill)
-        return waiting < _MAX_UNCOMMITTED
+    def _is_crowded(self) -> bool:
+        """The one test of back-pressure. It holds back new rows only, since a hook may wait for a side request."""
+        return bool(
+            self._state.holds
+            or self._in_hooks >= self._concurrency
+            or self._in_hooks + len(self._finished) >= _MAX_UNCOMMITTED
+            or self._dispatcher.awaits_robots
+        )
 
-    def _dispatch(self, now: float) -> None:
-        # A stage may be waiting for a side request, so those always go.
-        crowded = self.held_back > 0 or self._staged >= self.settings.concurrency
-        while self._may_start() and (task := self.frontier.pop(now, urgent_only=crowded)):
-            self.dispatcher.start(task, now)
+    def _is_idle(self) -> bool:
+        busy = self._finished or self._in_hooks or self._inbox or self._syncing or self._state.holds
+        return not busy and self._frontier.is_empty
 
     def _sync_at(self) -> float:
-        """When to commit and refill: soon if a host would run dry, else once a batch has gathered."""
+        """When to commit and refill: soon if a host would run out of rows, else once a batch has gathered."""
         if len(self._finished) >= _COMMIT_TASKS:
             return self._may_sync_at
-        if self.frontier.active >= self.settings.concurrency > 1:  # no slot waits for what a commit would bring
+        if self._frontier.active >= self._concurrency > 1:  # every slot is busy, so new rows can wait
             return self._may_sync_at + _COMMIT_SECONDS if self._finished else float("inf")
-        if self.frontier.wants_refill:
+        if self._frontier.wants_refill:
             return self._may_sync_at
         return max(self._commit_due, self._may_sync_at) if self._finished else float("inf")
 
     async def _sync(self) -> None:
-        started = time.monotonic()
+        started = self._state.now()
         await self._commit()
-        if wanted := self.frontier.refill_sizes(self.lookahead):
-            found = await self.on_store(self.store.peek, wanted, self.frontier.held)
-            now = time.monotonic()
-            for host, asked in wanted.items():
-                self.frontier.refill(host, found.get(host, []), asked, now)
-        now = time.monotonic()
-        if self.frontier.forget_idle_hosts(now):
-            await self.reload()
+        await self._window.refill()
+        now = self._state.now()
         # Resting as long as the work took lets batches grow when the store is the bottleneck.
-        self._may_sync_at = now + min(now - started, _COMMIT_SECONDS) * bool(self.frontier.active)
+        self._may_sync_at = now + min(now - started, _COMMIT_SECONDS) * bool(self._frontier.active)
+
+    def _on_synced(self, sync: asyncio.Future[None]) -> None:
+        self._syncing = None
+        if not sync.cancelled() and (error := sync.exception()):
+            self._state.fail(error)
+        self._state.wake()
 
     async def _commit(self) -> None:
-        if not self._finished:
+        # After a failure the committer believes that links are stored which are not, so it must not commit again.
+        if not self._finished or self._commit_failed:
             return
         finished, self._finished = self._finished, []
-        entries, added = await self.on_store(self.ledger.settle, finished)
-        self.frontier.forget(task.trail[0][0] if task.trail else task for task, _ in finished)
+        self._commit_failed = True
+        commit, added = await self._state.call_store(self._committer.commit, finished)
+        self._commit_failed = False
+        self._frontier.forget(task.trail[0][0] if task.trail else task for task, _ in finished)
         for task, _ in finished:
             if task.trail:  # its hops may have finished rows that the window still holds
-                self.frontier.discard_queued([hop for hop, _ in task.trail[1:]] + [task])
-        self.add_backlog(added)
-        for listener in self.listeners:
-            listener(entries)
+                self._frontier.discard_queued([hop for hop, _ in task.trail[1:]] + [task])
+        self._window.add_backlog(added)
+        for extension in self._commit_hooks:
+            extension.after_commit(commit)
 
-    def _is_dry(self) -> bool:
-        busy = self._finished or self._staged or self._inbox or self._syncing or self.held_back
-        return not busy and self.frontier.is_empty
-
-    async def _end_or_go_on(self) -> None:
-        if await self.reload():
-            return
-        for check in self.end_checks:
-            if not await check():
+    async def _check_end(self) -> None:
+        """It runs beside the loop, so that `on_idle` can make side requests."""
+        if await self._window.reload():
+            if self._frontier.is_empty:  # the window has no room for those rows' hosts yet
                 await asyncio.sleep(_IDLE_POLL_SECONDS)
-                return
-        if self._is_dry():
-            unfinished = any(host.closed for host in self.frontier.hosts.values())
-            self.stop(Ending.LIMIT if unfinished else Ending.FINISHED)
+        elif not await self._coordination.is_over(self._extensions_are_done):
+            await asyncio.sleep(_IDLE_POLL_SECONDS)
+        elif self._is_idle():
+            self._state.stop(Ending.LIMIT if self._window.is_cut_short else Ending.FINISHED)
+        self._is_checking_end = False
+        self._state.wake()
 
-    def _on_visit(self, task: Task, fetched: FetchResult) -> None:
+    async def _extensions_are_done(self) -> bool:
+        for extension in self._extensions:
+            if not await extension.on_idle():
+                await self._window.reload()
+                return False
+        return True
+
+    def _on_fetched(self, task: Task, fetched: FetchResult) -> None:
         self._inbox.append((task, fetched))
-        self._woken.set()
+        self._state.woken.set()
 
     def _on_finished(self, task: Task, fetched: FetchResult | None) -> None:
-        if self.stages and fetched is not None:
-            self._staged += 1
-            self.spawn(self._stage(task, fetched))
+        if self._response_hooks and fetched is not None:
+            self._in_hooks += 1
+            self._state.spawn(self._run_response_hooks(task, fetched))
         else:
             self._queue_commit(task, fetched)
 
-    async def _stage(self, task: Task, fetched: FetchResult) -> None:
-        for stage in self.stages:
-            await stage(task, fetched)
-        self._staged -= 1
+    async def _run_response_hooks(self, task: Task, fetched: FetchResult) -> None:
+        for extension in self._response_hooks:
+            await extension.on_response(task, fetched)
+        self._in_hooks -= 1
         self._queue_commit(task, fetched)
-        self.wake()
+        self._state.wake()
 
     def _queue_commit(self, task: Task, fetched: FetchResult | None) -> None:
-        host = self.frontier.hosts.get(task.host)
-        if host is None or not host.queue or self.settings.concurrency == 1:
+        host = self._frontier.hosts.get(task.host)
+        if host is None or not host.queue or self._concurrency == 1:
             self._commit_due = 0.0  # its links may be all that its host has left
         elif not self._finished:
-            self._commit_due = time.monotonic() + _COMMIT_SECONDS
+            self._commit_due = self._state.now() + _COMMIT_SECONDS
         self._finished.append((task, fetched))
 
-    def _synced(self, sync: asyncio.Future[None]) -> None:
-        self._syncing = None
-        if not sync.cancelled() and (error := sync.exception()):
-            self._fail(error)
-        self.wake()
+    async def _shut_down(self) -> Ending:
+        """No step's failure skips the later steps."""
+        state = self._state
 
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            self._fail(error)
+        async def attempt(step: Awaitable[object]) -> None:
+            try:
+                await step
+            except Exception as error:
+                state.fail(error)
 
-    def _fail(self, error: BaseException) -> None:
-        if isinstance(error, OSError) and error.strerror:
-            error = StoreError(f"cannot write beside {self.store.label}: {error.strerror}")
-        self._error = self._error or error
-        self.wake()
+        def ending() -> Ending:
+            return Ending.FAILED if state.error else state.ending or Ending.INTERRUPTED
 
-    async def _wind_down(self) -> None:
-        await asyncio.sleep(0)  # a stage that has just been released gets to finish
-        running = list(self._running)
-        for task in running:
-            task.cancel()
-        await asyncio.gather(*running, *filter(None, [self._syncing]), return_exceptions=True)
-        await self.pool.close()
-        try:
-            if not isinstance(self._error, StoreError):
-                await self._commit()
-        finally:
-            if self._store_thread:
-                self._store_thread.shutdown(wait=False)
-                self._store_thread = None
+        await asyncio.sleep(0)  # a hook that has just been released gets to finish
+        await state.cancel_tasks()
+        if self._syncing:
+            await attempt(self._syncing)
+        await attempt(self._pool.close())
+        await attempt(self._commit())
+        for extension in reversed(self._started):
+            await attempt(extension.on_stop(ending()))
+        state.close()
+        return ending()

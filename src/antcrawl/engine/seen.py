@@ -1,4 +1,4 @@
-"""What the ledger has already entered of each URL, to spare the store most look-ups.
+"""What the committer has already entered of each URL, to spare the store most look-ups.
 
 It only ever forgets, which costs a look-up. Recent URLs are held whole. Older ones move to a table of fixed size,
 under 104 bits of their hash: far too many for two URLs ever to share by chance.

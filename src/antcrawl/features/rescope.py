@@ -1,39 +1,66 @@
-"""A start that redirects widens the scope, perhaps after the pages of another start have had their links entered.
+"""A start that redirects widens the scope, perhaps after other pages have had their links entered.
 
-Those pages are replayed from the store, so that the report does not depend on which start answered first.
+At the end, those pages' stored links are entered again. So the result does not depend on which start answered first.
 """
 
-from antcrawl.engine.engine import Engine
+import asyncio
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+
+from antcrawl.engine.extension import Extension
 from antcrawl.model import need
-from antcrawl.model.rows import Batch, Outcome
+from antcrawl.model.links import unpack_targets
+from antcrawl.model.rows import Batch, Outcome, Record
+from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.policy.scope import Scope
+from antcrawl.store.protocol import Store
 
-_REPLAYS_AT_ONCE = 5_000
+_APPLIED = "rescoped_roots"  # how many of the store's roots every page has been read against
+_ROWS_AT_ONCE = 1_000
 
 
-class LateLandings:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._done = False
-        engine.end_checks.append(self._is_settled)
+class Rescope(Extension):
+    def __init__(self, store: Store, restarted: bool) -> None:
+        if restarted:
+            store.set_value(_APPLIED, 0)
 
-    async def _is_settled(self) -> bool:
-        if self._done:
+    async def on_idle(self) -> bool:
+        crawl, store = self.crawl, self.crawl.store
+        if not crawl.is_leader or crawl.queue.is_cut_short:
             return True
-        self._done = True
-        return not await self._engine.on_store(self._replay)
+        roots, applied = await crawl.call_store(lambda: (store.roots(), store.get_value(_APPLIED) or 0))
+        if len(roots) <= applied:
+            return True
+        outcomes, count = self._stale_pages(roots, applied), 0
+        while some := await crawl.call_store(lambda: list(itertools.islice(outcomes, _ROWS_AT_ONCE))):
+            if stale := [outcome for outcome in some if outcome]:
+                await crawl.call_store(store.commit, Batch(outcomes=stale))
+                count += len(stale)
+            await asyncio.sleep(0)
+        await crawl.call_store(store.set_value, _APPLIED, len(roots))
+        return not count
 
-    def _replay(self) -> bool:
-        engine = self._engine
-        plan, store = engine.plan, engine.store
-        if Scope(engine.settings.scope, plan).covers(store.roots()):
-            return False
-        outcomes = []
-        for row in store.scan():
-            if (result := row.current) and (result.location or row.needs & need.READS):
-                outcomes.append(Outcome(row.url, row.done & ~need.ENTER, row.depth))
-            if len(outcomes) >= _REPLAYS_AT_ONCE:
-                store.commit(Batch(outcomes=outcomes))
-                outcomes = []
-        store.commit(Batch(outcomes=outcomes))
-        return True
+    def _stale_pages(self, roots: list[str], applied: int) -> Iterator[Outcome | None]:
+        """For each row: the outcome that makes it enter its links again, or None if it cannot have missed any."""
+        plan, kind = self.crawl.plan, self.crawl.settings.scope
+        before, after = Scope(kind, plan, roots[:applied]), Scope(kind, plan, roots)
+        late = Counter(plan.host_key(root) for root in roots[applied:] if not before.covers([root]))
+        for row in self.crawl.store.scan(["links"]) if late else ():
+            own = plan.host_key(row.url)
+            hosts = {plan.host_key(url) for url in _targets(row) if url.startswith(WEB_SCHEMES)}
+            if (
+                late[own] == 1
+                and row.needs & need.LINKS
+                and not (row.needs & need.START or before.contains(row.url, own))
+            ):
+                hosts.discard(own)  # that one root brought the page into scope, so the page was read after it
+            widened = any(host in late or after.owns(host) != before.owns(host) for host in hosts)
+            yield Outcome(row.url, row.done & ~need.ENTER, row.depth) if widened else None
+
+
+def _targets(row: Record) -> list[str]:
+    result = row.current
+    if result and result.location:
+        return [result.location]
+    return unpack_targets(row.links).targets if result and row.links and row.needs & need.READS else []

@@ -1,22 +1,31 @@
 """What a crawl tries again when it is run once more, so that an outage leaves no lasting hole."""
 
+from antcrawl.engine.extension import Extension
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.model.result import Reason
+from antcrawl.model.result import Cause, Reason
 from antcrawl.model.rows import Record
 from antcrawl.store.protocol import Store
 
 _STARTS_AT_ONCE = 1_000
-_PASSING_REASONS = (Reason.DNS, Reason.CONNECTION, Reason.TIMEOUT, Reason.RATE_LIMITED)
-_PASSING_STATUSES = (429, 502, 503, 504)
+_TRANSIENT_REASONS = (Reason.DNS, Reason.CONNECTION, Reason.TIMEOUT, Reason.RATE_LIMITED)
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 
 
-def reopen_failures(store: Store, starts: list[str]) -> int:
-    """Gives how many. The search reads every row, so it waits until nothing else is pending."""
-    urls = dict.fromkeys(unread_starts(store, starts), 0.0)
-    if not store.backlog(1):
-        urls |= {record.url: 0.0 for record in store.scan() if _may_have_passed(record)}
-    store.reopen(urls)
-    return len(urls)
+class RetryFailed(Extension):
+    """Requeues the URLs that failed transiently. The search reads every row, so it needs nothing else to be pending."""
+
+    count = 0
+
+    async def on_start(self) -> None:
+        self.count = await self.crawl.call_store(self._requeue)
+
+    def _requeue(self) -> int:
+        store = self.crawl.store
+        urls = dict.fromkeys(unread_starts(store, self.crawl.plan.starts), 0.0)
+        if not store.backlog(1):
+            urls |= {record.url: 0.0 for record in store.scan() if _failed_transiently(record)}
+        store.reopen(urls)
+        return len(urls)
 
 
 def unread_starts(store: Store, starts: list[str]) -> dict[str, str]:
@@ -42,8 +51,8 @@ def unread_starts(store: Store, starts: list[str]) -> dict[str, str]:
     return unread
 
 
-def _may_have_passed(record: Record) -> bool:
-    if record.refusal:  # robots.txt itself was out of order
-        return record.refusal.reason is Reason.ROBOTS and record.refusal.message.endswith("forbids the whole host")
+def _failed_transiently(record: Record) -> bool:
+    if record.refusal:
+        return record.refusal.cause is Cause.ROBOTS_OUTAGE
     result = record.current if record.needs else None
-    return result is not None and (result.reason in _PASSING_REASONS or result.status in _PASSING_STATUSES)
+    return result is not None and (result.reason in _TRANSIENT_REASONS or result.status in _TRANSIENT_STATUSES)

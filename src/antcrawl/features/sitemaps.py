@@ -1,26 +1,25 @@
 """Enters a run's sitemaps as rows, and says what went wrong with them.
 
-They go in once the starts have landed, because a start that redirects widens the scope that their URLs must be in.
+They go in once the starts' redirects have been followed, because those widen the scope that the listed URLs must be in.
 """
 
 import asyncio
 import os
-import time
+from collections.abc import Iterable
 from pathlib import Path
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import Plan
+from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import WEB_SCHEMES, join, origin_of, split_userinfo, target_of, typed_url
 from antcrawl.policy.verdict import judge
 from antcrawl.sites.folder import url_path
 
 _STARTS_AWAITED = 100
-_MAX_NOTES = 10
 
 
 def named_sitemap(typed: str, plan: Plan) -> str | None:
@@ -44,64 +43,57 @@ def named_sitemap(typed: str, plan: Plan) -> str | None:
     return None if target_of(url) == "/" else url.partition("#")[0]
 
 
-class SitemapStarts:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._named = [named_sitemap(typed, engine.plan) for typed in engine.settings.sitemap]
+class Sitemaps(Extension):
+    def __init__(self, plan: Plan, typed: Iterable[str]) -> None:
+        self._named = [named_sitemap(text, plan) for text in typed]
         self._guessed: set[str] = set()
         self._awaited: set[str] = set()
-        self._stirred = asyncio.Event()
-        self._dry = self._entered = False
-        self._notes = 0
-        engine.companions.append(self._enter)
-        engine.listeners.append(self._watch)
-        engine.end_checks.append(self._is_done)
+        self._progressed = asyncio.Event()
+        self._is_idle = self._entered = False
 
-    async def _enter(self) -> None:
-        engine = self._engine
-        plan, store = engine.plan, engine.store
-        while not self._dry:
-            self._stirred.clear()
-            starts = await engine.on_store(store.records, plan.starts[:_STARTS_AWAITED])
+    async def run(self) -> None:
+        crawl = self.crawl
+        plan, store = crawl.plan, crawl.store
+        while not self._is_idle:
+            self._progressed.clear()
+            starts = await crawl.call_store(store.records, plan.starts[:_STARTS_AWAITED])
             if not any(row.pending for row in starts.values()):
                 break
-            await self._stirred.wait()
+            await self._progressed.wait()
         urls = list(filter(None, self._named))
         if None in self._named:
             urls += await self._discover()
-        seeds = [engine.ledger.admission.start(url, need.SITEMAP) for url in dict.fromkeys(urls)]
-        for seed in seeds:
-            if seed.url in self._guessed:
-                seed.needs &= ~need.LINKED  # nobody said that it exists, so it cannot be a broken link
-        self._awaited = {seed.url for seed in seeds}
-        engine.add_backlog(await engine.on_store(engine.ledger.seed, seeds), reorder=True)
+        self._awaited = set(urls)
+        # Nobody said that a guessed sitemap exists, so it cannot be a broken link.
+        await crawl.enqueue(
+            Request(url, needs=need.SITEMAP | need.LINKED * (url not in self._guessed)) for url in dict.fromkeys(urls)
+        )
         self._entered = True
 
     async def _discover(self) -> list[str]:
-        engine, robots = self._engine, self._engine.dispatcher.robots
-        starts = engine.plan.web_starts()
-        rows = await engine.on_store(engine.store.records, starts[:_STARTS_AWAITED])
+        crawl = self.crawl
+        starts = crawl.plan.web_starts()
+        rows = await crawl.call_store(crawl.store.records, starts[:_STARTS_AWAITED])
         moved = {url for url, row in rows.items() if row.result and row.result.location}
-        landed = [url for url in starts if url not in moved] + await engine.on_store(engine.store.roots)
-        origins = list({origin_of(url): None for url in landed if not engine.plan.mount_of(url)})
-        now = time.monotonic()
+        landed = [url for url in starts if url not in moved] + await crawl.call_store(crawl.store.roots)
+        origins = list({origin_of(url): None for url in landed if not crawl.plan.mount_of(url)})
 
         async def named_by(origin: str) -> list[str]:
-            permit = robots.permit(origin, now) or await robots.load(origin)
-            urls = [(join(origin, line) or "").partition("#")[0] for line in permit.rules.sitemaps]
+            policy = await crawl.robots(origin)
+            urls = [(join(origin, line) or "").partition("#")[0] for line in policy.rules.sitemaps]
             return [url for url in urls if url.startswith(WEB_SCHEMES)]
 
         found: list[str] = []
-        guesses = [mount.prefix + "sitemap.xml" for mount in engine.plan.mounts if mount.is_root]
+        guesses = [mount.prefix + "sitemap.xml" for mount in crawl.plan.mounts if mount.is_root]
         for origin, named in zip(origins, await asyncio.gather(*map(named_by, origins)), strict=True):
             found += named
             guesses += [] if named else [origin + "/sitemap.xml"]
         self._guessed = set(guesses) - {*found, *self._named}
         return found + guesses
 
-    def _watch(self, entries: list[Entry]) -> None:
-        self._stirred.set()
-        for entry in entries:
+    def after_commit(self, commit: Commit) -> None:
+        self._progressed.set()
+        for entry in commit.entries:
             url, result = entry.task.url, entry.result
             if not entry.task.needs & need.SITEMAP:
                 continue
@@ -119,17 +111,17 @@ class SitemapStarts:
     def _is_of_use(self, url: str, kind: int) -> bool:
         if kind & (kinds.SITEMAP | kinds.INVALID) or not url.startswith((*WEB_SCHEMES, "file:")):
             return bool(kind & kinds.SITEMAP)
-        engine = self._engine
-        host, scope = engine.plan.host_key(url), engine.ledger.scope
-        return scope.contains(url, host) or (scope.owns(host) and (scope.kind == "page" or bool(engine.plan.mounts)))
+        crawl = self.crawl
+        host, scope = crawl.plan.host_key(url), crawl.scope
+        return scope.contains(url, host) or (scope.owns(host) and (scope.kind == "page" or bool(crawl.plan.mounts)))
 
-    async def _is_done(self) -> bool:
+    async def on_idle(self) -> bool:
         if not self._entered:
-            self._dry = True
-            self._stirred.set()
+            self._is_idle = True
+            self._progressed.set()
             return False
         awaited, self._awaited = self._awaited, set()
-        for url, row in (await self._engine.on_store(self._engine.store.records, awaited)).items():
+        for url, row in (await self.crawl.call_store(self.crawl.store.records, awaited)).items():
             if row.refusal and row.refusal.reason is not Reason.EXCLUDED:
                 self._note_fault(url, row.refusal.message)
         return True
@@ -141,6 +133,4 @@ class SitemapStarts:
             self._note(f"cannot read the sitemap {url}: {fault}")
 
     def _note(self, note: str) -> None:
-        self._notes += 1
-        if self._notes <= _MAX_NOTES:
-            self._engine.dispatcher.notes[note] = None
+        self.crawl.note("sitemap", note)

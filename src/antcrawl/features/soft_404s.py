@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 
 import xxhash
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Extension, SideResponse, Veto
 from antcrawl.extract.html.tree import parse_tree, read_html
 from antcrawl.extract.html.wording import is_empty_shell, without_own_url, wording_of
 from antcrawl.model import need
 from antcrawl.model.body import digest_of
+from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, origin_of
+from antcrawl.model.urls import LOCAL_HOST, folder_of, host_of, origin_of
 from antcrawl.policy.scope import prefix_of
 
 Render = Callable[[Task, FetchResult], Awaitable[None]]
@@ -32,7 +32,7 @@ _SOUNDS_GONE = re.compile(
 _FILE = re.compile(r"\.(?!html?\b)\w{1,5}(?:\?|$)").search
 _INDEX = re.compile(r"(?:index|default|home)(?:\.\w+)?/?$", re.IGNORECASE)
 _MAX_FOLDERS_A_HOST, _MAX_HOSTS = 3, 1_000
-_MAX_HOPS, _MAX_BYTES = 5, 2 << 20
+_MAX_REDIRECTS, _MAX_BYTES = 4, 2 << 20
 _MAX_SECOND_LOOKS, _MAX_SECOND_LOOKS_WITH_DELAY = 50, 3  # for each probe
 
 
@@ -47,123 +47,119 @@ class _Answer:
     alike: list[str] = field(default_factory=list)  # in title and size, so worth a second look
 
 
-class Soft404Finder:
-    def __init__(self, engine: Engine, render: Render | None) -> None:
-        self._engine, self._render = engine, render
+class Soft404Finder(Extension):
+    def __init__(self, render: Render | None, sees_all_results: bool) -> None:
+        """Unless every result passes through this run, as it does in a new check on its own, the store is scanned."""
+        self._render, self._sees_all_results = render, sees_all_results
         self._honest: set[str] = set()  # hosts that have answered 404
         self._linked: set[str] = set()  # hosts with a page or a redirect beside their starts
         self._suspects: dict[str, set[str]] = {}  # folders, by host
-        self._began = False
-        engine.listeners.append(self._watch)
-        engine.end_checks.append(self._begin)
+        self._has_searched = False
 
-    def _watch(self, entries: list[Entry]) -> None:
-        for entry in entries:
-            result, host = entry.result, entry.task.host
-            if result.status in (404, 410):
-                if not _FILE(entry.task.url):  # many hosts answer 404 for a file, but never for a page
-                    self._honest.add(host)
-            elif (result.is_page or result.location) and not entry.task.needs & need.START and host != LOCAL_HOST:
-                self._linked.add(host)
-                if result.title and _SOUNDS_GONE(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
-                    folders = self._suspects.setdefault(host, set())
-                    folders.add(folder_of(_bare(entry.task.url)) if entry.task.url.count("/") > 3 else _root(entry))
-                    if len(folders) > _MAX_FOLDERS_A_HOST:  # the shortest cover the most, whatever the order
-                        folders.remove(max(folders, key=lambda folder: (len(folder), folder)))
+    def after_commit(self, commit: Commit) -> None:
+        for entry in commit.entries if self._sees_all_results else ():
+            self._observe(entry.task.url, entry.task.host, entry.task.needs, entry.result)
 
-    async def _begin(self) -> bool:
-        engine = self._engine
-        if not self._began and not any(host.closed for host in engine.frontier.hosts.values()):
-            self._began = True
-            if folders := self._folders():
-                engine.held_back += 1
-                engine.spawn(self._search(folders))
+    async def on_idle(self) -> bool:
+        crawl = self.crawl
+        if crawl.is_leader and not self._has_searched and not crawl.queue.is_cut_short:
+            self._has_searched = True
+            if not self._sees_all_results:
+                await crawl.call_store(self._observe_store)
+            if folders := self._folders(await crawl.call_store(crawl.store.roots)):
+                await self._search(folders)
         return True
 
-    def _folders(self) -> list[str]:
-        engine = self._engine
+    def _observe_store(self) -> None:
+        for row in self.crawl.store.scan():
+            if row.needs and (result := row.current):
+                self._observe(row.url, self.crawl.plan.host_key(row.url), row.needs, result)
+
+    def _observe(self, url: str, host: str, needs: int, result: Result) -> None:
+        if result.status in (404, 410):
+            if not _FILE(url):  # many hosts answer 404 for a file, but never for a page
+                self._honest.add(host)
+        elif (result.is_page or result.location) and not needs & need.START and host != LOCAL_HOST:
+            self._linked.add(host)
+            if result.title and _SOUNDS_GONE(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
+                folders = self._suspects.setdefault(host, set())
+                folders.add(folder_of(_bare(url)) if url.count("/") > 3 else origin_of(url) + "/")
+                if len(folders) > _MAX_FOLDERS_A_HOST:  # the shortest cover the most, whatever the order
+                    folders.remove(max(folders, key=lambda folder: (len(folder), folder)))
+
+    def _folders(self, roots: list[str]) -> list[str]:
+        crawl = self.crawl
         by_host = {host: set(folders) for host, folders in self._suspects.items()}
-        for root in (
-            [*engine.plan.starts, *engine.store.roots()][:_MAX_HOSTS] if engine.settings.max_pages is None else ()
-        ):
-            host = engine.plan.host_key(root)
-            if host in self._linked and host not in self._honest and not engine.frontier.host(host).throttle.delay:
+        for root in [*crawl.plan.starts, *roots][:_MAX_HOSTS] if crawl.settings.max_pages is None else ():
+            host = crawl.plan.host_key(root)
+            if host in self._linked and host not in self._honest and not crawl.queue.delay_of(host):
                 by_host.setdefault(host, set()).add(prefix_of(root))
         ordered = (sorted(folders, key=lambda folder: (len(folder), folder)) for folders in by_host.values())
         return [folder for folders in ordered for folder in folders[:_MAX_FOLDERS_A_HOST]]
 
     async def _search(self, folders: list[str]) -> None:
-        engine = self._engine
+        crawl = self.crawl
         probed = zip(folders, await asyncio.gather(*map(self._probe, folders)), strict=True)
         answers = {folder: answer for folder, answer in probed if answer}
         if answers:
-            await engine.on_store(self._compare, answers)
+            await crawl.call_store(self._compare, answers)
         found = await asyncio.gather(*(self._confirm(folder, answer) for folder, answer in answers.items()))
         urls = sorted({url for some in found for url in some})
-        key = f"soft_404s{engine.ledger.worker}" if engine.store.shared else "soft_404s"
-        await engine.on_store(engine.store.set_value, key, {"run": engine.plan.run, "urls": urls})
-        engine.held_back -= 1
-        engine.wake()
+        await crawl.call_store(crawl.store.set_value, "soft_404s", {"run": crawl.plan.run, "urls": urls})
 
     async def _probe(self, folder: str) -> _Answer | None:
         # The same name each run keeps a site's log of missing pages short.
         name = _PROBE_NAME + xxhash.xxh32_hexdigest(folder.encode())
-        url = folder + name
-        for _ in range(_MAX_HOPS):
-            fetched = await self._ask(url)
-            if fetched is None or not fetched.result.location:
-                break
-            url = fetched.result.location.partition("#")[0]
-            if name not in url.partition("?")[0]:
-                return None if name in url else _Answer(url)  # one that quotes the URL is a login or a search
-            if host_of(url) != host_of(folder) or not url.startswith(WEB_SCHEMES):
-                return None
-        if fetched is None or not fetched.result.succeeded or "html" not in (fetched.result.content_type or "html"):
+
+        def leaves_the_probe(request: Request) -> str | None:
+            url = request.url
+            return None if name in url.partition("?")[0] and host_of(url) == host_of(folder) else "not the probe"
+
+        url, fetched, _, _ = await self._fetch(folder + name, _MAX_REDIRECTS, leaves_the_probe)
+        if name not in url.partition("?")[0]:
+            return None if name in url else _Answer(url)  # one that quotes the URL is a login or a search
+        if not fetched.result.succeeded or "html" not in (fetched.result.content_type or "html"):
             return None
         page, data = fetched.result, fetched.raw
         document = read_html(parse_tree(data, page.charset), url, links=False)
         page.title, page.digest = without_own_url(document.title or "", url), digest_of(data)
         page.is_shell = document.has_scripts and is_empty_shell(data, page.charset)
         answer = _Answer(url, page, wording_of(data, page.charset, url))
-        if self._render and document.has_scripts and (page.is_shell or self._engine.settings.render == "always"):
+        if self._render and document.has_scripts and (page.is_shell or self.crawl.settings.render == "always"):
             await self._render(Task(url, host_of(url), need.ANCHORS), fetched)
         # Without a browser, an application's shell is the same for its good and bad routes.
         return None if document.asks_password or (page.is_shell and page.rendered_text is None) else answer
 
-    async def _ask(self, url: str) -> FetchResult | None:
-        engine = self._engine
-        if engine.ledger.admission.start(url).refusal:
-            return None
-        # No page links here, so robots.txt is obeyed on outside hosts too.
-        if engine.settings.robots != "off" and await engine.dispatcher.robots_refusal(url):
-            return None
-        return await engine.dispatcher.ask(url, _MAX_BYTES, retries=False)
+    async def _fetch(self, url: str, max_redirects: int = 0, veto: Veto | None = None) -> SideResponse:
+        """No page links to a probe, so robots.txt is obeyed on outside hosts too."""
+        request = Request(url, max_bytes=_MAX_BYTES)
+        return await self.crawl.fetch(
+            request, max_redirects=max_redirects, retries=False, robots_everywhere=True, veto=veto
+        )
 
     def _compare(self, answers: dict[str, _Answer]) -> None:
         folders = tuple(answers)
-        for row in self._engine.store.scan():
+        for row in self.crawl.store.scan():
             result = row.current
             if result is None or not row.url.startswith(folders) or result.reason is Reason.BLOCKED:
                 continue
             for folder, answer in answers.items():
                 if row.url.startswith(folder):
-                    _sort(row.url, result, answer, is_front=bool(row.needs & need.START) or _is_front(row.url, folder))
+                    _classify(
+                        row.url, result, answer, is_front=bool(row.needs & need.START) or _is_front(row.url, folder)
+                    )
 
     async def _confirm(self, folder: str, answer: _Answer) -> list[str]:
-        slow = self._engine.frontier.host(host_of(folder)).throttle.delay or self._engine.settings.max_pages
+        slow = self.crawl.queue.delay_of(host_of(folder)) or self.crawl.settings.max_pages
         urls = sorted(answer.alike)[: _MAX_SECOND_LOOKS_WITH_DELAY if slow else _MAX_SECOND_LOOKS]
         for url in urls:
-            fetched = await self._ask(url)
-            if (
-                fetched
-                and fetched.result.succeeded
-                and wording_of(fetched.raw, fetched.result.charset, url) == answer.wording
-            ):
+            fetched = (await self._fetch(url)).fetched
+            if fetched.result.succeeded and wording_of(fetched.raw, fetched.result.charset, url) == answer.wording:
                 answer.same.append(url)
         return answer.same
 
 
-def _sort(url: str, result: Result, answer: _Answer, is_front: bool) -> None:
+def _classify(url: str, result: Result, answer: _Answer, is_front: bool) -> None:
     """A front page is never a soft 404, though many sites answer with it for what they lack."""
     page = answer.page
     if page is None:
@@ -189,7 +185,3 @@ def _is_front(url: str, front: str) -> bool:
 
 def _bare(url: str) -> str:
     return url.partition("?")[0].rstrip("/")
-
-
-def _root(entry: Entry) -> str:
-    return origin_of(entry.task.url) + "/"

@@ -8,4 +8,5 @@ class Ending(StrEnum):
     LIMIT = "limit"
     PAUSED = "paused"
     INTERRUPTED = "interrupted"
+    FAILED = "failed"
     DETACHED = "detached"  # the store was seeded, and workers will do the crawl

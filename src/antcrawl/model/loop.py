@@ -7,6 +7,20 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """Finish `work` however often the caller is cancelled meanwhile, and only then pass the cancellation on."""
+    task, cancelled = asyncio.create_task(work), False
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            cancelled = True
+    result = task.result()
+    if cancelled:
+        raise asyncio.CancelledError
+    return result
+
+
 def run_loop(main: Coroutine[Any, Any, T]) -> T:
     """`asyncio.run`, on uvloop where that exists."""
     try:

@@ -1,7 +1,7 @@
-"""What is wanted of a URL that a page links to: the one place where scope, exclusions and traps meet."""
+"""What is needed of a URL that a page links to: the one place where scope, exclusions and traps meet."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from antcrawl.config.settings import Settings
 from antcrawl.model import links as kinds
@@ -23,31 +23,45 @@ _MAX_SITEMAP_NESTING = 5
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
+_ACTION = Refusal(Reason.ACTION, "looks like an action, such as logging out")
 _HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from robots")
 
 
 class Admission:
-    def __init__(self, plan: Plan, settings: Settings, scope: Scope) -> None:
+    def __init__(
+        self, plan: Plan, settings: Settings, scope: Scope, filters: Sequence[Callable[[str], bool]] = ()
+    ) -> None:
+        """Each of the `filters` must also agree before a link is requested."""
         self._plan, self._settings, self._scope = plan, settings, scope
         self._checking = plan.mode == "check"
         self._include = [re.compile(pattern) for pattern in settings.include]
-        self._excluded = Exclusions(plan, settings).refusal
-        self.follow: Callable[[str], object] | None = None  # a caller's last word on a URL
+        self.excluded = Exclusions(plan, settings).refusal
+        self._filters = filters
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 
     def start(self, url: str, extra: int = need.START | need.LINKS) -> Discovery:
         host = self._plan.host_key(url)
         if url.endswith(_SITEMAP_SUFFIXES):
             extra |= need.SITEMAP
-        if refusal := self._excluded(url):
+        if refusal := self.excluded(url):
             return Discovery(url, host, need.LINKED | extra & need.START, refusal=refusal)
         return Discovery(url, host, _REQUEST | need.LINKED | extra)
+
+    def action(self, url: str, host: str) -> Refusal | None:
+        """With credentials, a URL that looks as if it changes something is not requested."""
+        return _ACTION if self._avoids_actions and host != LOCAL_HOST and looks_like_action(url) else None
+
+    def obeys_robots(self, host: str, even_outside: bool = False) -> bool:
+        mode = self._settings.robots
+        if mode == "off" or host == LOCAL_HOST:
+            return False
+        return mode == "all" or even_outside or self._scope.follows_host(host)
 
     def link(self, url: str, kind: int, parent: Task, signature: int) -> Discovery | None:
         """None if the link is of no interest to this crawl."""
         if kind & kinds.INVALID:
             problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
-            refusal = self._excluded(url) or Refusal(Reason.INVALID_URL, problem)
+            refusal = self.excluded(url) or Refusal(Reason.INVALID_URL, problem)
             return self._refuse(Discovery(url, "", need.LINKED, parent.depth + 1), refusal)
         needs = need.LINKED
         if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:
@@ -60,7 +74,7 @@ class Admission:
         return self._admit(Discovery(url, "", needs, parent.depth + 1, 0, lineage), kind, parent)
 
     def _listed(self, found: Discovery, kind: int, sitemap: Task) -> Discovery | None:
-        """What a sitemap lists is as good as a start, and so is no click away from one."""
+        """A URL that a sitemap lists counts as a start, so it keeps the sitemap's depth."""
         if kind & kinds.SITEMAP:
             found.needs |= need.SITEMAP
             found.lineage = sitemap.lineage + 1
@@ -93,7 +107,7 @@ class Admission:
                 return self._refuse(found, Refusal(Reason.EXCLUDED, "outside the folder being checked"))
             return self._refuse(found, _SCHEME)
         host = found.host = self._plan.host_key(url)
-        if refusal := self._excluded(url):
+        if refusal := self.excluded(url):
             return self._refuse(found, refusal)
         if url.endswith("/cdn-cgi/l/email-protection"):
             return self._refuse(found, _HIDDEN_MAIL)
@@ -101,8 +115,8 @@ class Admission:
         own = is_start or self._scope.owns(host)
         if not own and self._settings.no_external and not found.needs & need.SITEMAP:
             return self._refuse(found, _EXTERNAL)
-        if self._avoids_actions and host != LOCAL_HOST and looks_like_action(url):
-            return self._refuse(found, Refusal(Reason.ACTION, "looks like an action, such as logging out"))
+        if self._avoids_actions and (refusal := self.action(url, host)):
+            return self._refuse(found, refusal)
         if not own and not self._scope.follows_host(host):
             found.needs &= ~need.STYLE
         if is_start or self._follows(found, kind):
@@ -112,7 +126,9 @@ class Admission:
             found.needs |= need.LINKS
         elif not self._checking and not (found.needs & need.SITEMAP or (own and self._keeps_asset(kind))):
             return None
-        if self.follow and not is_start and not found.needs & need.SITEMAP and not self.follow(url):
+        if self._filters and not (
+            is_start or found.needs & need.SITEMAP or all(admits(url) for admits in self._filters)
+        ):
             return None
         found.needs |= _REQUEST
         return found

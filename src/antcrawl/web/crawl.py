@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from antcrawl.api.status import pause
+from antcrawl.api.stores import pause
 from antcrawl.app.revisit import Revisit, revisit
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.plan import Plan
@@ -19,6 +19,7 @@ from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import STORE, complaint_in, launch
 from antcrawl.web.snapshot import Snapshot
+from antcrawl.web.source_lines import source_of
 from antcrawl.web.store_access import StoreAccess
 
 T = TypeVar("T")
@@ -169,7 +170,9 @@ class Crawl:
     async def revisit(self, url: str, secrets: Mapping[str, str], keep_body: bool) -> Revisit:
         self._admit(secrets)
         plan = self.plan
-        found = await self.store.read(lambda store: revisit(store, plan, url, self.secrets, keep_body))
+        found = await self.store.read(
+            lambda store: revisit(store, plan, url, self.secrets, source_of if keep_body else None)
+        )
         self.revisits.pop(url, None)
         self.revisits[url] = found
         if len(self.revisits) > _REVISITS_KEPT:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from antcrawl.api.status import Status, read_status
+from antcrawl.app.status import Status, read_status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.model.plan import Plan
 from antcrawl.store.protocol import Store, load_plan

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from antcrawl.api.crawling import default_store
+from antcrawl.app.crawling import default_store
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.store.connect import connect_store, is_database_url

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.committer import Committer
+from antcrawl.engine.coordination import Coordination
 from antcrawl.engine.engine import Engine
-from antcrawl.features.ordering.ranking import ranking_for
+from antcrawl.features.ordering.selection import ranking_for
 from antcrawl.model import links as kinds
 from antcrawl.model.links import Links
 from antcrawl.model.packing import pack
@@ -40,13 +41,13 @@ def steps(store, graph, batch_size=1, order="opic"):
     """Crawls the graph, pausing after each commit. Every batch is a new run, as after a resume."""
     plan, options = Plan("crawl", [url(0)]), Settings.of({"order": order, "scope": "host"})
     while True:
-        ranking = ranking_for(options, store, None, may_rerank=True)
-        ledger = Committer(plan, options, store, [ranking])
-        ledger.seed([ledger.admission.start(url(0))])
-        ranking.attach(Engine(plan, options, store, ledger, None))
+        extensions = ranking_for(options, store, None, may_rerank=True)
+        Engine(plan, options, store, extensions, Coordination(), None).seed([url(0)])
         if not (tasks := store.peek({HOST: batch_size}, ())[HOST]):
             return
-        ledger.settle([(task, visit_of(graph[int(task.url.rpartition("/")[2])])) for task in tasks])
+        Committer(plan, options, store, extensions, None).commit(
+            [(task, visit_of(graph[int(task.url.rpartition("/")[2])])) for task in tasks]
+        )
         yield
 
 

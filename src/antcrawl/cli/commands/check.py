@@ -3,7 +3,6 @@
 import argparse
 
 from antcrawl.cli.reporting import ReportOutputs, add_report_arguments
-from antcrawl.cli.request_log import log_requests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,27 +11,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.checking import run_check
-    from antcrawl.app.run import Run
+    from antcrawl.app.checking import run_check
     from antcrawl.app.startup import prepare_process
     from antcrawl.cli.console import Console
+    from antcrawl.cli.request_log import RequestLog
     from antcrawl.model.loop import run_loop
-
-    detached: str | bool = False
-
-    def prepare(run: Run) -> None:
-        nonlocal detached
-        detached = run.engine.settings.detach and run.store.label
-        console.attach(run)
-        if arguments.verbose and not arguments.quiet:
-            run.engine.listeners.append(log_requests)
 
     outputs = ReportOutputs(arguments, options, options.get("store"))
     prepare_process(arguments.targets, options)
     with Console(arguments.quiet or arguments.verbose) as console:
-        report = run_loop(run_check(arguments.targets, options, prepare))
-    if detached:
-        print(f"Seeded. On each machine, run: antcrawl worker {detached}")
-        print(f"Then: antcrawl report {detached}")
+        extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
+        report = run_loop(run_check(arguments.targets, options, on_progress=console.on_progress, extensions=extensions))
+    if console.crawl.settings.detach:
+        label = console.crawl.store.label
+        print(f"Seeded. On each machine, run: antcrawl worker {label}")
+        print(f"Then: antcrawl report {label}")
         return 0
     return outputs.finish(report)

@@ -11,7 +11,7 @@ from antcrawl.cli.output import Output, add_output_arguments, note
 from antcrawl.model.text import plural, printable
 
 if TYPE_CHECKING:
-    from antcrawl.api.crawling import CrawlSummary
+    from antcrawl.app.crawling import CrawlSummary
 
 _HEADINGS = {"finished": "Finished", "limit": "Stopped at a limit", "paused": "Paused", "interrupted": "Interrupted"}
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.crawling import run_crawl
+    from antcrawl.app.crawling import run_crawl
     from antcrawl.cli.console import Console
     from antcrawl.http.preload import own_process
     from antcrawl.model.json_text import to_json
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     own_process()
     output = Output(arguments.output)
     with Console(arguments.quiet) as console:
-        summary = run_loop(run_crawl(arguments.urls, options, console.attach))
+        summary = run_loop(run_crawl(arguments.urls, options, on_progress=console.on_progress, extensions=[console]))
     for text in () if arguments.quiet else summary.notes:
         note(text)
     if summary.error:

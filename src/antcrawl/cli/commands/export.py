@@ -35,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.stored_crawl import StoredCrawl
     from antcrawl.app.exporting import read_moment, require_bodies, table_lines
+    from antcrawl.app.stored_crawl import StoredCrawl
     from antcrawl.export.tables import chosen_fields
     from antcrawl.store.connect import connect_store
 

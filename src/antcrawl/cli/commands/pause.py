@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.status import pause
+    from antcrawl.api.stores import pause
 
     status.show(Output(arguments.output), arguments.format, pause(arguments.store, wait=not arguments.no_wait))
     return 0

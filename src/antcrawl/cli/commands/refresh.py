@@ -10,7 +10,6 @@ from antcrawl.cli.output import Output, add_output_arguments, add_store_argument
 from antcrawl.model.text import plural
 
 if TYPE_CHECKING:
-    from antcrawl.app.run import Run
     from antcrawl.features.refresh.changes import Changes
 
 
@@ -20,20 +19,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    import asyncio
 
-    from antcrawl.api.refreshing import run_refresh
+    from antcrawl.app.refreshing import run_refresh
     from antcrawl.app.startup import prepare_process
     from antcrawl.cli.console import Console
+    from antcrawl.engine.extension import Extension
     from antcrawl.features.refresh.changes import render_changes
-    from antcrawl.model.ending import Ending
     from antcrawl.model.json_text import to_json
     from antcrawl.model.loop import run_loop
 
     options = {**options, "store": arguments.store}
     prepare_process(None, options)
     output = Output(arguments.output)
-    console, interrupted = Console(arguments.quiet), asyncio.Event()
+    console = Console(arguments.quiet)
     said: set[str] = set()
     rounds = itertools.count()
 
@@ -42,18 +40,11 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             said.add(text)
             note(text)
 
-    def prepare(run: Run) -> None:
-        def stop() -> None:
-            interrupted.set()
-            run.engine.stop(Ending.INTERRUPTED)
-
-        if (settings := run.engine.settings).watch:
-            pages = f"up to {plural(settings.budget, 'page')}" if settings.budget else "all pages"
-            say_once(f"revisiting {pages} every {settings.every:g} s; Ctrl-C stops")
-        console.attach(run)
-        console.on_interrupt(stop)
-        if interrupted.is_set():
-            stop()
+    class Announcement(Extension):
+        async def on_start(self) -> None:
+            if (settings := self.crawl.settings).watch:
+                pages = f"up to {plural(settings.budget, 'page')}" if settings.budget else "all pages"
+                say_once(f"revisiting {pages} every {settings.every:g} s; Ctrl-C stops")
 
     def show(changes: Changes) -> None:
         console.clear()
@@ -65,4 +56,6 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             note(changes.error)
 
     with console:
-        return run_loop(run_refresh(options, prepare, show, interrupted)).exit_code
+        own = [console, Announcement()]
+        work = run_refresh(options, show, console.interrupted, on_progress=console.on_progress, extensions=own)
+        return run_loop(work).exit_code

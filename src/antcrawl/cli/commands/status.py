@@ -11,7 +11,7 @@ from antcrawl.cli.output import Output, add_output_arguments, add_store_argument
 from antcrawl.model.text import plural, printable
 
 if TYPE_CHECKING:
-    from antcrawl.api.status import Status, Worker
+    from antcrawl.app.status import Status, Worker
 
 _SHOWN_STARTS = 3
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.api.status import status
+    from antcrawl.api.stores import status
 
     show(Output(arguments.output), arguments.format, status(arguments.store))
     return 0

@@ -8,13 +8,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    import asyncio
 
-    from antcrawl.api.working import run_worker, worker_name
-    from antcrawl.app.run import Run
     from antcrawl.app.startup import prepare_process
+    from antcrawl.app.working import run_worker
     from antcrawl.cli.console import Console
-    from antcrawl.features.monitoring.event_log import log_fetches
+    from antcrawl.features.monitoring.event_log import FetchLog
+    from antcrawl.features.monitoring.heartbeat import worker_name
     from antcrawl.model.ending import Ending
     from antcrawl.model.errors import AntcrawlError
     from antcrawl.model.events import events_shown, log_event
@@ -23,17 +22,9 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     options = {"log_format": None if arguments.quiet else "text", **options, "store": arguments.store}
 
     async def work(console: Console) -> Ending:
-        interrupted = asyncio.Event()
-        console.on_interrupt(interrupted.set)
-
-        def prepare(run: Run) -> None:
-            console.attach(run)
-            if interrupted.is_set():
-                run.engine.stop(Ending.INTERRUPTED)
-            if arguments.verbose:
-                run.engine.listeners.append(log_fetches)
-
-        return await run_worker(options, prepare, interrupted)
+        console.catch_signals()  # also while it waits for the seeds
+        extensions = [console, FetchLog()] if arguments.verbose else [console]
+        return await run_worker(options, console.interrupted, extensions=extensions)
 
     try:
         prepare_process(None, options)

@@ -1,4 +1,4 @@
-"""A child process: takes errands from its parent, sends visits back, and exits when the parent is gone."""
+"""A child process: takes requests from its parent, sends their results back, and exits when the parent is gone."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
 
 _decode_setup = msgspec.msgpack.Decoder(tuple[Plan, dict[str, Any], str | None]).decode
-_decode_errand = msgspec.msgpack.Decoder(tuple[int, Request]).decode
+_decode_request = msgspec.msgpack.Decoder(tuple[int, Request]).decode
 
 
 class _Child:
@@ -33,7 +33,7 @@ class _Child:
             self._downloader = Downloader(plan, Settings.of(options), spool)
             self.channel.send((0, None, None))
         else:
-            task = asyncio.create_task(self._run(self._downloader, *_decode_errand(message)))
+            task = asyncio.create_task(self._run(self._downloader, *_decode_request(message)))
             self._running.add(task)
             task.add_done_callback(self._running.discard)
 

@@ -1,6 +1,6 @@
-"""Where errands run: in this process at first, and in children once this one is busy.
+"""Where requests are made: in this process at first, and in children once this one is busy.
 
-When a child dies, each errand that it held is tried once more, alone in a child of its own, so that only the page
+When a child dies, each request that it held is tried once more, alone in a child of its own, so that only the page
 that causes a crash is blamed for it.
 """
 
@@ -8,15 +8,18 @@ import asyncio
 import itertools
 import os
 import time
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import msgspec
 
 from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Send
+from antcrawl.engine.state import RunState
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
 from antcrawl.engine.workers.processes import child_count, has_spares, start_process
+from antcrawl.model.errors import StoreError
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
@@ -24,8 +27,10 @@ from antcrawl.model.task import FetchResult, Task
 
 _BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
 _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
-_OWN_SHARE = 3  # beside one child, this process takes an errand only while the child holds this many times more
+_OWN_SHARE = 3  # beside one child, this process takes a request only while the child holds this many times more
 _decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode
+
+Middleware = Callable[[Task, Request, Send], Awaitable[FetchResult]]
 
 
 class _Child:
@@ -47,17 +52,13 @@ class Pool:
         plan: Plan,
         settings: Settings,
         spool: str | None,
-        on_visit: Callable[[Task, FetchResult], None],
-        spawn: Callable[[Coroutine[Any, Any, None]], None],
-        on_error: Callable[[BaseException], None],
+        store_label: str,
+        state: RunState,
+        on_fetched: Callable[[Task, FetchResult], None],
     ) -> None:
         self._setup = (plan, settings.changed(), spool)
-        self._downloader = Downloader(plan, settings, spool)
-        self._on_visit, self._spawn, self._on_error = on_visit, spawn, on_error
-        # Goes along with each errand, which is then done in this process. Its last argument does the errand.
-        self.escort: (
-            Callable[[Task, Request, Callable[[Request], Awaitable[FetchResult]]], Awaitable[FetchResult]] | None
-        ) = None
+        self._downloader = Downloader(plan, settings, spool, state.now)
+        self._store_label, self._state, self._on_fetched = store_label, state, on_fetched
         self._children: list[_Child] = []
         self._ready: list[_Child] = []
         self._suspects: list[tuple[Task, Request]] = []
@@ -74,12 +75,13 @@ class Pool:
         while len(self._ready) < len(self._children):
             await asyncio.sleep(0.001)
 
-    def submit(self, task: Task, request: Request) -> None:
+    def submit(self, task: Task, request: Request, middleware: Sequence[Middleware] = ()) -> None:
+        """A request with middleware is made in this process."""
         child = min(self._ready, key=lambda child: len(child.requests), default=None)
-        if child and not self.escort and (self._most > 1 or len(child.requests) < (self._local + 1) * _OWN_SHARE):
+        if child and not middleware and (self._most > 1 or len(child.requests) < (self._local + 1) * _OWN_SHARE):
             self._send(child, task, request)
         else:
-            self._run_here(task, request)
+            self._run_here(task, request, middleware)
 
     def grow_if_busy(self, queued: Callable[[], int]) -> None:
         now = time.monotonic()
@@ -103,9 +105,9 @@ class Pool:
             if not child.isolated:
                 self._ready.append(child)
         elif fetched is None:
-            self._on_error(OSError(error_number, os.strerror(error_number or 0)))
+            self._state.fail(self._spool_error(os.strerror(error_number or 0)))
         else:
-            self._on_visit(child.requests.pop(ticket)[0], fetched)
+            self._on_fetched(child.requests.pop(ticket)[0], fetched)
         if child.isolated and self._suspects:
             self._send(child, *self._suspects.pop())
 
@@ -123,7 +125,7 @@ class Pool:
             return
         if child.isolated:
             for task, _ in child.requests.values():
-                self._on_visit(task, _crashed())
+                self._on_fetched(task, _crashed())
         else:
             self._suspects += child.requests.values()
             self._start_child()
@@ -133,15 +135,27 @@ class Pool:
         elif self._suspects and isolated and isolated.ready and not isolated.requests:
             self._send(isolated, *self._suspects.pop())
 
-    def _run_here(self, task: Task, request: Request) -> None:
-        async def fetched() -> None:
-            do = self._downloader.fetch
-            visited = await (self.escort(task, request, do) if self.escort else do(request))
+    def _run_here(self, task: Task, request: Request, middleware: Sequence[Middleware] = ()) -> None:
+        send: Send = self._download
+        for wrapper in reversed(middleware):
+            send = partial(_wrapped, wrapper, task, send)
+
+        async def run() -> None:
+            fetched = await send(request)
             self._local -= 1
-            self._on_visit(task, visited)
+            self._on_fetched(task, fetched)
 
         self._local += 1
-        self._spawn(fetched())
+        self._state.spawn(run())
+
+    async def _download(self, request: Request) -> FetchResult:
+        try:
+            return await self._downloader.fetch(request)
+        except OSError as error:
+            raise self._spool_error(error.strerror) from None
+
+    def _spool_error(self, why: str | None) -> StoreError:
+        return StoreError(f"cannot write beside {self._store_label}: {why}")
 
     def _send(self, child: _Child, task: Task, request: Request) -> None:
         ticket = next(self._tickets)
@@ -151,11 +165,15 @@ class Pool:
     def _start_child(self, isolated: bool = False) -> None:
         child = _Child(self, isolated)
         self._children.append(child)
-        self._spawn(self._connect(child))
+        self._state.spawn(self._connect(child))
 
     async def _connect(self, child: _Child) -> None:
         await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=child.process.socket)
         child.channel.send(self._setup)
+
+
+def _wrapped(wrapper: Middleware, task: Task, send: Send, request: Request) -> Awaitable[FetchResult]:
+    return wrapper(task, request, send)
 
 
 def _crashed() -> FetchResult:

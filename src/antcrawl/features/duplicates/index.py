@@ -7,39 +7,48 @@ under those and each byte of its SimHash instead: two that differ in under eight
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Protocol
 
 import xxhash
 
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.model import need
 from antcrawl.model.result import Result
-from antcrawl.model.rows import Batch
+from antcrawl.model.rows import Batch, Record
 from antcrawl.model.urls import WEB_SCHEMES, target_of
-from antcrawl.store.protocol import Store
 
 MAX_DISTANCE = 6  # bits of 64
 _BUCKET = 16  # the most originals under one key
 _WORD = re.compile(r"\w+")
 
 
-class Duplicates:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+class Lookup(Protocol):
+    """The part of a store that is read."""
 
-    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
-        pages = {
-            entry.task.url: entry.result
-            for entry in entries
-            if entry.fetched and entry.result.succeeded and entry.result.digest and not entry.task.needs & need.SITEMAP
-        }
-        if pages:
-            _Round(self._store, pages, batch).run(new)
+    def records(self, urls: Collection[str]) -> dict[str, Record]: ...
+
+    def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]: ...
+
+
+class Duplicates(Extension):
+    def before_commit(self, commit: Commit) -> None:
+        mark_duplicates(self.crawl.store, commit)
+
+
+def mark_duplicates(store: Lookup, commit: Commit) -> None:
+    pages = {
+        entry.task.url: entry.result
+        for entry in commit.entries
+        if entry.fetched and entry.result.succeeded and entry.result.digest and not entry.task.needs & need.SITEMAP
+    }
+    if pages:
+        _Round(store, pages, commit.batch).run(commit.new)
 
 
 class _Round:
     """One batch, with the part of the index that it touches."""
 
-    def __init__(self, store: Store, pages: dict[str, Result], batch: Batch) -> None:
+    def __init__(self, store: Lookup, pages: dict[str, Result], batch: Batch) -> None:
         self._store, self._pages, self._batch = store, pages, batch
         self._index: defaultdict[int, dict[str, int]] = defaultdict(dict)
         self._loaded: set[int] = set()

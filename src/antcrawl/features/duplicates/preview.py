@@ -1,44 +1,38 @@
 """Gives a page its `duplicate_of` before the commit that would, so that the loop of a `Crawler` can see it."""
 
 from collections.abc import Collection
-from typing import cast
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
-from antcrawl.features.duplicates.index import Duplicates
+from antcrawl.engine.extension import Commit, Entry, Extension
+from antcrawl.features.duplicates.index import mark_duplicates
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.rows import Batch, Record
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.store.protocol import Store
 
 
-class DuplicatePreview:
-    """To `Duplicates` it is a store that already holds the pages which await their commit. It writes nothing."""
+class DuplicatePreview(Extension):
+    """It looks pages up in the store and among those that await their commit. It writes nothing."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._duplicates = Duplicates(cast(Store, self))
+    def __init__(self) -> None:
         # A remote store's thread reads this while the loop removes from it.
         self._waiting: dict[str, tuple[Record, list[tuple[int, int, str]]]] = {}
-        engine.listeners.append(self._forget)
 
-    async def stage(self, task: Task, fetched: FetchResult) -> None:
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
         if fetched.result.succeeded and fetched.result.digest:
-            await self._engine.on_store(self._look_up, task, fetched, self._new_canonical(task, fetched))
+            await self.crawl.call_store(self._look_up, task, fetched, self._new_canonical(task, fetched))
 
     def records(self, urls: Collection[str]) -> dict[str, Record]:
         waiting = {url: held[0] for url in urls if (held := self._waiting.get(url))}
-        return self._engine.store.records(urls) | waiting
+        return self.crawl.store.records(urls) | waiting
 
     def similar(self, keys: Collection[int]) -> list[tuple[int, int, str]]:
         waiting = [filed for _, prints in list(self._waiting.values()) for filed in prints if filed[0] in keys]
-        return self._engine.store.similar(keys) + waiting
+        return self.crawl.store.similar(keys) + waiting
 
     def _look_up(self, task: Task, fetched: FetchResult, new: set[str]) -> None:
         batch = Batch()
-        self._duplicates.amend([Entry(task, fetched.result, fetched)], batch, new)
+        mark_duplicates(self, Commit([Entry(task, fetched.result, fetched)], batch, new))
         row = Record(task.url, task.needs, task.needs, task.depth, task.priority, task.score, None, fetched.result)
         self._waiting[task.url] = row, batch.fingerprints
 
@@ -49,9 +43,9 @@ class DuplicatePreview:
             return set()
         links = unpack_targets(fetched.links)
         kind = dict(zip(links.targets, links.kinds, strict=True)).get(url, kinds.INVALID)
-        found = self._engine.ledger.admission.link(url, kind, task, fetched.result.link_signature)
+        found = self.crawl.admission.link(url, kind, task, fetched.result.link_signature)
         return {url} if found and found.needs & need.FETCH else set()
 
-    def _forget(self, entries: list[Entry]) -> None:
-        for entry in entries:
+    def after_commit(self, commit: Commit) -> None:
+        for entry in commit.entries:
             self._waiting.pop(entry.task.url, None)

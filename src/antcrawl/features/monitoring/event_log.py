@@ -1,12 +1,9 @@
-"""--log-format and --metrics-port, for a run on any store."""
+"""--log-format: a run's start, progress and end, as events."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
-from antcrawl.features.monitoring.heartbeat import Heartbeat
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.features.monitoring.progress import Meter
 from antcrawl.model.ending import Ending
 from antcrawl.model.events import events_shown, log_event
@@ -14,37 +11,35 @@ from antcrawl.model.events import events_shown, log_event
 _PROGRESS_SECONDS = 10.0
 
 
-async def monitored(
-    engine: Engine, meter: Meter, heartbeat: Heartbeat, drive: Callable[[], Awaitable[Ending]]
-) -> Ending:
-    settings = engine.settings
+class EventLog(Extension):
+    def __init__(self, meter: Meter, worker: str) -> None:
+        self._meter, self._worker = meter, worker
+        self._cleanup = ExitStack()
 
-    async def log_progress() -> None:
+    async def on_start(self) -> None:
+        self._cleanup.enter_context(events_shown(self.crawl.settings.log_format, self._worker))
+        log_event("started", store=self.crawl.store.label, mode=self.crawl.plan.mode)
+
+    async def run(self) -> None:
         while True:
             await asyncio.sleep(_PROGRESS_SECONDS)
-            progress = meter.read()
-            log_event("progress", fetched=progress.done - before, queued=progress.queued, rate=round(progress.rate, 1))
+            progress = self._meter.read()
+            log_event("progress", fetched=self._meter.fetched, queued=progress.queued, rate=round(progress.rate, 1))
 
-    before = meter.read().done
-    with ExitStack() as stack:
-        if settings.metrics_port:
-            from antcrawl.features.monitoring.metrics import metrics_served
-
-            stack.enter_context(metrics_served(engine, heartbeat, settings.metrics_port))
-        stack.enter_context(events_shown(settings.log_format, heartbeat.name))
-        engine.companions.append(log_progress)
-        log_event("started", store=engine.store.label, mode=engine.plan.mode)
-        ending = await drive()
-        for note in engine.dispatcher.notes:
-            log_event("note", message=note)
-        log_event("stopped", ending=str(ending), fetched=meter.read().done - before)
-        return ending
+    async def on_stop(self, ending: Ending) -> None:
+        with self._cleanup:
+            if ending is not Ending.FAILED:  # the caller reports the error
+                for note in self.crawl.notes:
+                    log_event("note", message=note)
+                log_event("stopped", ending=str(ending), fetched=self._meter.fetched)
 
 
-def log_fetches(entries: list[Entry]) -> None:
-    """A listener for the engine."""
-    for entry in entries:
-        if entry.fetched is not None:
-            result = entry.result
-            seconds = round(result.elapsed, 3)
-            log_event("fetched", url=entry.task.url, status=result.status, reason=result.reason, seconds=seconds)
+class FetchLog(Extension):
+    """An event for each URL that is fetched."""
+
+    def after_commit(self, commit: Commit) -> None:
+        for entry in commit.entries:
+            if entry.fetched is not None:
+                result = entry.result
+                seconds = round(result.elapsed, 3)
+                log_event("fetched", url=entry.task.url, status=result.status, reason=result.reason, seconds=seconds)

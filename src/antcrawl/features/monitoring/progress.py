@@ -1,15 +1,12 @@
 """A running count of what the engine has done, for whoever is watching."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.model.result import Verdict
-from antcrawl.model.rows import Counts
 from antcrawl.policy.verdict import judge
 
 _INTERVAL = 0.2
@@ -25,34 +22,37 @@ class Progress:
     elapsed: float
 
 
-class Meter:
-    def __init__(self, engine: Engine, before: Counts) -> None:
-        self._engine = engine
-        self._done = before.fetched
-        self._broken = 0
-        self._started = time.monotonic()
-        self._samples = deque([(self._started, self._done)], maxlen=_RATE_SAMPLES)
-        engine.listeners.append(self._count)
+class Meter(Extension):
+    def __init__(self, watcher: Callable[[Progress], object] | None) -> None:
+        self.fetched = self.failed = self.truncated = 0  # in this run
+        self._watcher = watcher
+        self._broken = self._earlier = 0
 
-    def read(self) -> Progress:
-        now = time.monotonic()
-        if now - self._samples[-1][0] >= _INTERVAL:
-            self._samples.append((now, self._done))
-        then, done_then = self._samples[0]
-        frontier = self._engine.frontier
-        rate = (self._done - done_then) / max(now - then, _INTERVAL)
-        return Progress(self._done, frontier.queued + len(frontier.held), rate, self._broken, now - self._started)
+    async def on_start(self) -> None:
+        self._started = self.crawl.now()
+        self._samples = deque([(self._started, 0)], maxlen=_RATE_SAMPLES)
+        self._earlier = (await self.crawl.call_store(self.crawl.store.counts)).fetched
 
-    async def report_to(self, watcher: Callable[[Progress], object]) -> None:
-        while True:
-            watcher(self.read())
+    async def run(self) -> None:
+        while self._watcher:
+            self._watcher(self.read())
             await asyncio.sleep(_INTERVAL)
 
-    def _count(self, entries: list[Entry]) -> None:
-        owns = self._engine.ledger.scope.owns
-        for entry in entries:
+    def after_commit(self, commit: Commit) -> None:
+        for entry in commit.entries:
             if entry.fetched is not None:
-                self._done += 1
                 result = entry.result
+                self.fetched += 1
+                self.truncated += result.truncated
                 if not result.succeeded and not result.location:
-                    self._broken += judge(result, owns(entry.task.host)).verdict is Verdict.BROKEN
+                    self.failed += 1
+                    self._broken += judge(result, self.crawl.scope.owns(entry.task.host)).verdict is Verdict.BROKEN
+
+    def read(self) -> Progress:
+        now, queue = self.crawl.now(), self.crawl.queue
+        if now - self._samples[-1][0] >= _INTERVAL:
+            self._samples.append((now, self.fetched))
+        then, fetched_then = self._samples[0]
+        rate = (self.fetched - fetched_then) / max(now - then, _INTERVAL)
+        done, queued = self._earlier + self.fetched, queue.queued + queue.started
+        return Progress(done, queued, rate, self._broken, now - self._started)

@@ -6,10 +6,10 @@ A fixed share, unlike a bonus that grows with age, leaves the order intact howev
 import itertools
 from collections.abc import Iterator
 
-from antcrawl.features.ordering.ranking import AGED
 from antcrawl.model.rows import Record
 from antcrawl.store.protocol import Store
 
+AGED = 1 << 32  # a stored priority above any that --priority gives, and below REFRESHING
 _SHARE = 20
 
 

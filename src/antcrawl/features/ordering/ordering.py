@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
-from antcrawl.features.ordering.ageing import Ageing
-from antcrawl.features.ordering.ranking import AGED, RANKED_BY, Ranking
+from antcrawl.engine.extension import Commit, Entry, Extension
+from antcrawl.features.ordering.ageing import AGED, Ageing
+from antcrawl.features.ordering.ranking import RANKED_BY
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
@@ -38,33 +37,32 @@ def _built_in(name: str) -> Order:
     return orders[name]()
 
 
-class Ordering(Ranking):
+class Ordering(Extension):
     """A row's stored priority is twice its --priority, plus one for a list, so a list never outranks a rule."""
 
     def __init__(self, settings: Settings, store: Store, own: Order | None) -> None:
         self._store = store
-        self._order = own or _built_in(settings.order)
+        self.order = own or _built_in(settings.order)
         name = type(own).__qualname__ if own else settings.order
         self._description = {"order": name, "priority": list(settings.priority), "lists": settings.prefer_lists}
         rules = (rule.rpartition("=") for rule in settings.priority)
         self._rules = [(re.compile(pattern), int(number)) for pattern, _, number in rules]
         self._prefers_lists = settings.prefer_lists
         self._ageing = Ageing(store, settings.ageing)
-        self._engine: Engine | None = None
         self._pages: dict[str, str] = {}  # the hosts of URLs known to be pages in scope
         self._lifted: set[str] = set()
-        self._stirred: set[str] = set()  # hosts whose window may be out of order
+        self._reordered: set[str] = set()  # hosts whose window may be out of order
         self._fetched = 0
-        self._recall(_MEMORY)
+        self._load_memory(_MEMORY)
 
-    def take_over(self, plain: bool) -> None:
+    def rank_pending_rows(self, plain: bool) -> None:
         """Rank the pending rows anew, if other options ranked them. `plain` leaves no trace of an order."""
         store, before = self._store, self._store.get_value(RANKED_BY) or {"order": "bfs"}
         if before == self._description:
             return
         same_order = before["order"] == self._description["order"]
         if not same_order:
-            self._order.memory.clear()
+            self.order.memory.clear()
         ranks = (
             (row.url, self._priority(row.url), row.score if same_order else self._score(row.url, row.depth, None))
             for row in store.scan()
@@ -74,19 +72,13 @@ class Ordering(Ranking):
             store.rescore(some)
         store.commit(Batch(values={RANKED_BY: None if plain else self._description, self._key: self._memory}))
 
-    def attach(self, engine: Engine) -> None:
-        self._engine = engine
-        engine.reorders, engine.lookahead = True, _LEAST_LOOKAHEAD
-        engine.listeners.append(self._reorder)
-        if self._overrides("rerank"):
-            from antcrawl.features.ordering.reranking import Reranking
+    async def on_start(self) -> None:
+        self.crawl.queue.follow_scores(_LEAST_LOOKAHEAD)
 
-            Reranking(engine, self._order)
-
-    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
-        worker = self._engine and self._engine.ledger.worker
+    def before_commit(self, commit: Commit) -> None:
+        entries, batch, new, worker = commit.entries, commit.batch, commit.new, self.crawl.worker
         if worker and self._store.shared and self._key == _MEMORY:  # workers must not overwrite each other's
-            self._recall(f"{_MEMORY}:{worker}")
+            self._load_memory(f"{_MEMORY}:{worker}")
         # Of several discoveries of one URL, the store takes the score of the first that wants it fetched.
         fresh = {d.url: d for d in reversed(batch.discoveries) if d.url in new and d.needs & need.FETCH}
         for found in batch.discoveries:
@@ -95,7 +87,7 @@ class Ordering(Ranking):
         unscored = dict(fresh)
         self._learn_pages(entries, batch)
         # A task's own score is as old as the window; credits may have come since.
-        stored = self._store.records([entry.task.url for entry in entries]) if self._overrides("credit") else {}
+        stored = self._store.records([entry.task.url for entry in entries]) if self.overrides("credit") else {}
         for entry in entries:
             task = entry.task
             row = fresh.get(task.url) or stored.get(task.url) or task
@@ -112,21 +104,21 @@ class Ordering(Ranking):
         for found in reversed(unscored.values()):
             found.score = self._score(found.url, found.depth, None)
         for url in self._ageing.due(len(entries)):
-            self._raise(url, AGED, batch)
-        if self._order.memory or self._memory["lists"]:
+            self._raise_priority(url, AGED, batch)
+        if self.order.memory or self._memory["lists"]:
             batch.values[self._key] = self._memory
 
-    def _recall(self, key: str) -> None:
+    def _load_memory(self, key: str) -> None:
         self._key = key
         self._memory: dict[str, Any] = self._store.get_value(key) or {"order": {}, "lists": []}
-        self._order.memory = self._memory["order"]
+        self.order.memory = self._memory["order"]
         self._lists = ListSpotter(self._memory["lists"]) if self._prefers_lists else None
 
-    def _overrides(self, method: str) -> bool:
-        return getattr(type(self._order), method) is not getattr(Order, method)
+    def overrides(self, method: str) -> bool:
+        return getattr(type(self.order), method) is not getattr(Order, method)
 
     def _score(self, url: str, depth: int, parent: Fetched | None) -> float:
-        return self._number(self._order.score(url, depth, parent), "score", url)
+        return self._number(self.order.score(url, depth, parent), "score", url)
 
     def _number(self, value: Any, method: str, url: str) -> float:
         try:
@@ -134,7 +126,7 @@ class Ordering(Ranking):
                 return float(value)
         except TypeError:
             pass
-        raise UsageError(f"{type(self._order).__name__}.{method} gave {value!r} for {url}; expected a finite number")
+        raise UsageError(f"{type(self.order).__name__}.{method} gave {value!r} for {url}; expected a finite number")
 
     def _priority(self, url: str, is_list: bool = False) -> int:
         """The first rule that matches counts."""
@@ -142,9 +134,7 @@ class Ordering(Ranking):
         return 2 * given + (is_list or bool(self._lists and self._lists.expects_list(url)))
 
     def _learn_pages(self, entries: list[Entry], batch: Batch) -> None:
-        if self._engine is None:
-            return
-        pages, host_key = self._pages, self._engine.plan.host_key
+        pages, host_key = self._pages, self.crawl.plan.host_key
         if len(pages) > _CACHED_URLS:
             pages.clear()
         pages.update((found.url, found.host) for found in batch.discoveries if found.needs & need.LINKS)
@@ -158,12 +148,12 @@ class Ordering(Ranking):
         return (url for url in _followed(entry) if url in pages and url != own)
 
     def _credit(self, page: Fetched, batch: Batch) -> None:
-        amounts, credits = self._order.credit(page), batch.credits
+        amounts, credits = self.order.credit(page), batch.credits
         if amounts:
             self._number(sum(amounts.values()), "credit", page.url)
             for url, amount in amounts.items():
                 credits[url] = credits.get(url, 0.0) + amount
-            self._stirred.update(filter(None, map(self._pages.get, amounts)))
+            self._reordered.update(filter(None, map(self._pages.get, amounts)))
 
     def _lift_lists(self, entry: Entry, page: Fetched, batch: Batch) -> None:
         """A list leads to more lists: through its pager, and through links to pages like itself."""
@@ -175,22 +165,20 @@ class Ordering(Ranking):
         for url in page.targets:
             if url not in self._lifted and (url in pagers or self._lists.expects_list(url)):
                 self._lifted.add(url)
-                self._raise(url, self._priority(url, is_list=True), batch)
+                self._raise_priority(url, self._priority(url, is_list=True), batch)
 
-    def _raise(self, url: str, priority: int, batch: Batch) -> None:
+    def _raise_priority(self, url: str, priority: int, batch: Batch) -> None:
         """Finding a row again with a higher priority changes nothing else about it."""
-        assert self._engine
-        host = self._engine.plan.host_key(url)
+        host = self.crawl.plan.host_key(url)
         batch.discoveries.append(Discovery(url, host, need.FETCH, UNREACHED, UNREACHED, priority=priority))
-        self._stirred.add(host)
+        self._reordered.add(host)
 
-    def _reorder(self, entries: list[Entry]) -> None:
-        assert self._engine
+    def after_commit(self, commit: Commit) -> None:
         # A short window follows the scores closely but costs many commits, and matters less as the crawl grows.
-        self._fetched += len(entries)
-        self._engine.lookahead = min(_MAX_LOOKAHEAD, _LEAST_LOOKAHEAD + self._fetched // _PAGES_A_STEP)
-        stirred, self._stirred = self._stirred, set()
-        self._engine.add_backlog({host: 0 for host in stirred if host in self._engine.frontier.hosts}, reorder=True)
+        self._fetched += len(commit.entries)
+        self.crawl.queue.follow_scores(min(_MAX_LOOKAHEAD, _LEAST_LOOKAHEAD + self._fetched // _PAGES_A_STEP))
+        hosts, self._reordered = self._reordered, set()
+        self.crawl.queue.reorder(hosts)
 
 
 def _followed(entry: Entry) -> list[str]:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from antcrawl.engine.engine import Engine
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Extension, Hold
 from antcrawl.model.errors import UsageError
 from antcrawl.policy.orders.base import Order
 from antcrawl.store.link_graph import StoredGraph, next_records
@@ -24,59 +23,61 @@ def _next_due(fetched: int) -> int:
     return fetched + max(_LEAST_INTERVAL, fetched // 3 if fetched < _EARLY_PAGES else fetched)
 
 
-class Reranking:
+class Reranking(Extension):
     """If a computation is still running when the next is due, the crawl waits for it."""
 
-    def __init__(self, engine: Engine, order: Order) -> None:
-        self._engine, self._order = engine, order
-        self._fetched = engine.store.counts().fetched
-        self._due_at = max(_LEAST_INTERVAL, self._fetched)  # a resumed crawl starts with one
+    def __init__(self, order: Order) -> None:
+        self._order = order
         self._due = asyncio.Event()
-        self._running = self._holding = False
-        engine.listeners.append(self._count)
-        engine.companions.append(self._run)
-        self._count([])
+        self._running = False
+        self._hold: Hold | None = None
 
-    def _count(self, entries: list[Entry]) -> None:
-        self._fetched += len(entries)
+    async def on_start(self) -> None:
+        self._fetched = (await self.crawl.call_store(self.crawl.store.counts)).fetched
+        self._due_at = max(_LEAST_INTERVAL, self._fetched)  # a resumed crawl starts with one
+        self._count(0)
+
+    def after_commit(self, commit: Commit) -> None:
+        self._count(len(commit.entries))
+
+    def _count(self, fetched: int) -> None:
+        self._fetched += fetched
         if self._fetched >= self._due_at:
             self._due.set()
             # With one request at a time the order is promised to be exact, so it must not depend on a race.
-            self._hold(self._holding or self._running or self._engine.settings.concurrency == 1)
+            if self._running or self.crawl.settings.concurrency == 1:
+                self._hold = self._hold or self.crawl.hold("reranking")
 
-    def _hold(self, holding: bool) -> None:
-        self._engine.held_back += holding - self._holding
-        self._holding = holding
-        self._engine.wake()
-
-    async def _run(self) -> None:
-        engine = self._engine
+    async def run(self) -> None:
+        crawl = self.crawl
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), _SHARED_POLL_SECONDS if engine.store.shared else None)
+                await asyncio.wait_for(self._due.wait(), _SHARED_POLL_SECONDS if crawl.store.shared else None)
             self._due.clear()
-            if engine.store.shared and engine.leads():  # the other workers' pages count too
-                self._fetched = max(self._fetched, (await engine.on_store(engine.store.counts)).fetched)
+            if crawl.store.shared and crawl.is_leader:  # the other workers' pages count too
+                self._fetched = max(self._fetched, (await crawl.call_store(crawl.store.counts)).fetched)
             if self._fetched >= self._due_at:
                 self._due_at = _next_due(self._fetched)
-                if engine.leads():
+                if crawl.is_leader:
                     self._running = True
                     await self._rerank()
                     self._running = False
-            self._hold(False)
+            if self._hold:
+                self._hold.release()
+                self._hold = None
 
     async def _rerank(self) -> None:
-        engine = self._engine
+        crawl = self.crawl
         with StoredGraph() as graph:
-            records = engine.store.scan(["links"])
-            while some := await engine.on_store(next_records, records):
+            records = crawl.store.scan(["links"])
+            while some := await crawl.call_store(next_records, records):
                 graph.add(some)
                 await asyncio.sleep(0)
             scores = await asyncio.to_thread(self._compute, graph)
             while ranks := dict(itertools.islice(scores, _ROWS_AT_ONCE)):
-                await engine.on_store(self._save, ranks)
+                await crawl.call_store(self._save, ranks)
                 await asyncio.sleep(0)
-        engine.add_backlog(dict.fromkeys(engine.frontier.hosts, 0), reorder=True)
+        crawl.queue.reorder()
 
     def _compute(self, graph: StoredGraph) -> Iterator[tuple[str, float]]:
         graph.finish()
@@ -89,5 +90,5 @@ class Reranking:
         return zip(graph.urls(), map(float, scores), strict=True)
 
     def _save(self, scores: dict[str, float]) -> None:
-        store = self._engine.store
+        store = self.crawl.store
         store.rescore([(url, row.priority, scores[url]) for url, row in store.records(scores).items() if row.pending])

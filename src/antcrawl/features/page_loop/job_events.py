@@ -3,33 +3,32 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Awaitable, Callable
 
+from antcrawl.engine.extension import Extension, Send
 from antcrawl.fetcher.job import Job, JobRun, JobStopped, Subscribers
 from antcrawl.fetcher.states import JobState
 from antcrawl.http.client import Response, chunk_watcher
-from antcrawl.model import need
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
 
 
-class JobEventAdapter:
-    def __init__(self, audience: Subscribers) -> None:
-        self._subscribers = audience
+class JobEventAdapter(Extension):
+    def __init__(self, subscribers: Subscribers) -> None:
+        self._subscribers = subscribers
         self._ids = itertools.count(1)
         self._slots: set[int] = set()
 
-    async def __call__(
-        self, task: Task, request: Request, do: Callable[[Request], Awaitable[FetchResult]]
-    ) -> FetchResult:
-        if request.needs & need.RAW:  # robots.txt is not the caller's to cancel
-            return await do(request)
+    @property
+    def wraps_requests(self) -> bool:
+        return bool(self._subscribers.handler or self._subscribers.mailboxes)
+
+    async def around_request(self, task: Task, request: Request, send: Send) -> FetchResult:
         run = JobRun(Job(next(self._ids), task.url, priority=task.priority), self._subscribers, None)
         fetched = None
         try:
             with run:
-                fetched = await self._accompany(run, request, do)
+                fetched = await self._send_with_events(run, request, send)
         except JobStopped as why:
             if fetched and fetched.body:
                 fetched.body.discard()
@@ -49,9 +48,7 @@ class JobEventAdapter:
         assert fetched is not None
         return fetched
 
-    async def _accompany(
-        self, run: JobRun, request: Request, do: Callable[[Request], Awaitable[FetchResult]]
-    ) -> FetchResult:
+    async def _send_with_events(self, run: JobRun, request: Request, send: Send) -> FetchResult:
         async def on_chunk(response: Response, chunk: bytes) -> None:
             run.status, run.headers = response.status, response.headers
             run.total = None if response.is_encoded() else response.length()
@@ -65,7 +62,7 @@ class JobEventAdapter:
         run.slot = next(slot for slot in itertools.count() if slot not in self._slots)
         self._slots.add(run.slot)
         chunk_watcher.set(on_chunk)  # each request has a task, and so a context, of its own
-        fetched = await do(request)
+        fetched = await send(request)
         run.status, run.timings.first_byte = fetched.result.status, fetched.result.first_byte or None
         if not run.received and fetched.result.reason is None:
             await run.emit()

@@ -1,10 +1,10 @@
-"""Holds each visit back from its commit until the caller has finished with its page."""
+"""Holds each result back from its commit until the caller has finished with its page."""
 
 import asyncio
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
-from antcrawl.engine.engine import Engine
+from antcrawl.engine.extension import Extension
 from antcrawl.model import need
 from antcrawl.model.result import SKIP_REASONS
 from antcrawl.model.task import FetchResult, Task
@@ -20,15 +20,14 @@ class Offer:
     done: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class PageQueue:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+class PageQueue(Extension):
+    def __init__(self) -> None:
         self._offers: deque[Offer] = deque()
         self._changed = asyncio.Event()
         self._recent: OrderedDict[str, asyncio.Event] = OrderedDict()
         self._closed = False
 
-    async def stage(self, task: Task, fetched: FetchResult) -> None:
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
         result = fetched.result
         if result.location or result.reason in SKIP_REASONS or task.needs & need.SITEMAP:
             return
@@ -64,5 +63,5 @@ class PageQueue:
         self._changed.set()
 
     async def _was_done(self, url: str) -> bool:
-        record = (await self._engine.on_store(self._engine.store.records, [url])).get(url)
+        record = (await self.crawl.call_store(self.crawl.store.records, [url])).get(url)
         return bool(record and record.current and not record.current.location)

@@ -1,4 +1,4 @@
-"""Feeds an engine one refresh: whenever it runs dry, more stored pages are made pending, until the budget is spent.
+"""One refresh: whenever the engine is idle, more stored pages are made pending, until the budget is spent.
 
 Everything that a refresh queues has the priority REFRESHING. That sets it apart from what an unfinished crawl has left
 pending, which stays untouched, and lets the next refresh finish one that was cut short.
@@ -9,58 +9,32 @@ import heapq
 import itertools
 import random
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Iterator
 
-from antcrawl.engine.engine import Engine
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.features.refresh.known_pages import is_choosable, was_visited
+from antcrawl.model.loop import uninterrupted
 from antcrawl.model.rows import REFRESHING, Batch, Outcome, Record
-from antcrawl.model.task import Task
 from antcrawl.policy.refresh.base import KnownPage, RefreshPolicy
-from antcrawl.store.protocol import Store
 
 _ROWS_AT_ONCE = 900
 _SIDE_SHARE = 10  # sitemaps, and pages that robots.txt has closed, each get up to a tenth of the budget
 
 
-class _RefreshQueue:
-    """A store whose queue shows only the rows of a refresh."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._store, name)
-
-    def backlog(self, limit: int) -> dict[str, int]:
-        hosts = dict.fromkeys(self._store.backlog(1 << 30), 1)
-        return dict(itertools.islice(((host, 1) for host, tasks in self.peek(hosts, ()).items() if tasks), limit))
-
-    def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
-        found = self._store.peek(wanted, skip)
-        return {host: [task for task in tasks if task.priority >= REFRESHING] for host, tasks in found.items()}
-
-
-class Refresher:
-    def __init__(
-        self,
-        engine: Engine,
-        policy: RefreshPolicy,
-        read_pages: Callable[[], Iterable[KnownPage]],
-        started: float,
-    ) -> None:
+class Refresher(Extension):
+    def __init__(self, policy: RefreshPolicy, read_pages: Callable[[], Iterable[KnownPage]], started: float) -> None:
         """`read_pages` is called once, on a thread, when the sitemaps are up to date."""
-        self._engine, self._store, self._policy = engine, engine.store, policy
-        self._read_pages, self._started = read_pages, started
-        self._left = engine.settings.budget
-        self._steps = self._everything() if self._left is None else self._within_budget()
+        self._policy, self._read_pages, self._started = policy, read_pages, started
         self._spent = False
-        if self._store.backlog(1):
+
+    async def on_start(self) -> None:
+        crawl = self.crawl
+        self._store, self._left = crawl.store, crawl.settings.budget
+        self._steps = self._everything() if self._left is None else self._within_budget()
+        if await crawl.call_store(self._store.backlog, 1):
             if self._left is not None:
-                self._call_off_revisits()
-            engine.store = cast(Store, _RefreshQueue(self._store))
-        engine.listeners.append(lambda entries: self._count(entry.task for entry in entries if entry.fetched))
-        engine.end_checks.insert(0, self._is_over)
+                await crawl.call_store(self._call_off_revisits)
+            crawl.queue.skip_below(REFRESHING)
 
     def _call_off_revisits(self) -> None:
         """Those that an earlier refresh left pending could overrun this budget; the policy may pick them again."""
@@ -72,22 +46,21 @@ class Refresher:
         while some := list(itertools.islice(outcomes, _ROWS_AT_ONCE)):
             self._store.commit(Batch(outcomes=some))
 
-    def _count(self, tasks: Iterable[Task]) -> None:
+    def after_commit(self, commit: Commit) -> None:
         if self._left is not None and not self._store.shared:
-            self._left -= sum(task.previous is not None for task in tasks)
+            self._left -= sum(bool(entry.fetched and entry.task.previous) for entry in commit.entries)
 
-    async def _is_over(self) -> bool:
-        # The engine is dry, so nothing else is using the store much; a thread keeps Ctrl-C and heartbeats alive.
-        urls = None if self._spent else await asyncio.to_thread(next, self._steps, None)
+    async def on_idle(self) -> bool:
+        # A thread keeps heartbeats going. It reads the store, which must therefore stay open until it has finished.
+        urls = None if self._spent else await uninterrupted(asyncio.to_thread(next, self._steps, None))
         if urls is None:
             self._spent = True
             return True
         place = 0
-        while some := await self._engine.on_store(lambda: list(itertools.islice(urls, _ROWS_AT_ONCE))):
-            await self._engine.on_store(self._reopen, some, place)
+        while some := await self.crawl.call_store(lambda: list(itertools.islice(urls, _ROWS_AT_ONCE))):
+            await self.crawl.call_store(self._reopen, some, place)
             place += len(some)
             await asyncio.sleep(0)
-        await self._engine.reload()
         return False
 
     def _reopen(self, urls: list[str], place: int) -> None:

@@ -1,18 +1,20 @@
-"""--render: a stage that runs a page in the browser and reads the result in place of the source."""
+"""--render: runs a page in the browser and reads the result in place of the source."""
 
 import asyncio
 from collections import deque
 
-from antcrawl.engine.engine import Engine
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Extension
 from antcrawl.extract.html.tree import parse_tree, says_nofollow
 from antcrawl.extract.html.wording import wording_of
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader
 from antcrawl.features.render.browser import Browser, RenderError
-from antcrawl.features.render.script_requests import ScriptGate
+from antcrawl.features.render.script_requests import ScriptRequests
 from antcrawl.features.render.tab import Asked, Rendered, Served
 from antcrawl.model.body import body_from
 from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
 from antcrawl.model.packing import clean_text, pack
+from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import WEB_SCHEMES
@@ -21,26 +23,25 @@ from antcrawl.model.urls import WEB_SCHEMES
 _FOLDER_SITE = "http://antcrawl-folder.localhost/"
 
 
-class Renderer:
-    def __init__(self, engine: Engine) -> None:
+class Renderer(Extension):
+    def __init__(self, plan: Plan, settings: Settings) -> None:
         """Raises `UsageError` if Playwright is missing."""
-        self._engine = engine
-        self._browser = Browser(engine.settings, lambda note: engine.dispatcher.notes.setdefault(note))
-        self._gate = ScriptGate(engine)
-        self._reader = Reader(engine.plan, engine.settings)
-        engine.stages.insert(0, self.render)
-        engine.companions.append(self._keep_browser)
+        self._browser = Browser(settings, lambda text: self.crawl.note("no-sandbox", text))
+        self._reader = Reader(plan, settings)
 
-    async def render(self, task: Task, fetched: FetchResult) -> None:
-        """Does nothing unless the visitor has handed the page on in `visit.raw`."""
+    async def on_start(self) -> None:
+        self._scripts = ScriptRequests(self.crawl)
+
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
+        """Does nothing unless the downloader has handed the page on in `visit.raw`."""
         source, fetched.raw = fetched.raw, b""
-        engine, result = self._engine, fetched.result
-        mount = engine.plan.mount_of(task.url)
-        if not source or not (mount or engine.ledger.scope.follows_host(task.host)):
+        crawl, result = self.crawl, fetched.result
+        mount = crawl.plan.mount_of(task.url)
+        if not source or not (mount or crawl.scope.follows_host(task.host)):
             return
         folder = mount.prefix if mount and not mount.prefix.startswith(WEB_SCHEMES) else None
         try:
-            rendered = await self._run(task, source, result.charset, folder)
+            rendered = await self._render(task, source, result.charset, folder)
         except RenderError as error:
             self._warn(task, fetched, f"its links come from the source alone: {error}")
             return
@@ -49,7 +50,7 @@ class Renderer:
         html = clean_text(rendered.html[:MAX_PARSED_BYTES])
         self._read(task, fetched, html.replace(_FOLDER_SITE, folder) if folder else html)
 
-    async def _keep_browser(self) -> None:
+    async def run(self) -> None:
         try:
             if self._browser.program is None:
                 await self._browser.start()  # only Playwright knows whether it has one of its own
@@ -57,17 +58,17 @@ class Renderer:
         finally:
             await self._browser.close()
 
-    async def _run(self, task: Task, source: bytes, charset: str | None, folder: str | None) -> Rendered:
+    async def _render(self, task: Task, source: bytes, charset: str | None, folder: str | None) -> Rendered:
         async def serve(asked: Asked) -> Served | None:
             if folder and asked.url.startswith(_FOLDER_SITE):
                 asked.url = folder + asked.url.removeprefix(_FOLDER_SITE)
-            return await self._gate.serve(asked, task.host)
+            return await self._scripts.serve(asked, task.host)
 
-        settings = self._engine.settings
+        settings = self.crawl.settings
         encoding = parse_tree(source, charset).encoding
         page = Served(200, source, {"content-type": f"text/html; charset={encoding}"})
         # With a delay, the requests of all open pages take turns.
-        turns = 20 * settings.render_pages * self._engine.frontier.host(task.host).throttle.delay
+        turns = 20 * settings.render_pages * self.crawl.queue.delay_of(task.host)
         url = _FOLDER_SITE + task.url.removeprefix(folder) if folder else task.url
         return await self._browser.render(url, page, serve, settings.timeout + turns)
 
@@ -90,13 +91,13 @@ class Renderer:
             result.headers = [*others, ("Content-Type", "text/html; charset=utf-8")]
 
     def _warn(self, task: Task, fetched: FetchResult, why: str) -> None:
-        crawling = self._engine.plan.mode == "crawl"
+        crawling = self.crawl.plan.mode == "crawl"
         if crawling and task.previous and _was_fully_rendered(task.previous):
-            fetched.result.reason = Reason.TIMEOUT  # as a failed visit, it leaves the stored copy alone
+            fetched.result.reason = Reason.TIMEOUT  # as a failed fetch, it leaves the stored copy alone
             return
         fetched.result.warnings = [*fetched.result.warnings, ("not-rendered", f"not fully rendered; {why}")]
         if crawling:
-            self._engine.dispatcher.notes.setdefault("some pages were not fully rendered; `antcrawl report` lists them")
+            self.crawl.note("not-rendered", "some pages were not fully rendered; `antcrawl report` lists them")
 
 
 def _was_fully_rendered(result: Result) -> bool:

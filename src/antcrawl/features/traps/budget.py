@@ -8,7 +8,8 @@ pattern, each new page earns some back, and past the budget such URLs are refuse
 from collections import Counter
 from collections.abc import Callable
 
-from antcrawl.engine.extension import Entry
+from antcrawl.engine.extension import Commit, Entry, Extension
+from antcrawl.features.traps.counts import COUNTS, largest
 from antcrawl.model import need
 from antcrawl.model.result import Novelty, Reason, Refusal
 from antcrawl.model.rows import Batch, Discovery
@@ -28,19 +29,29 @@ MAX_SUBDOMAINS = 1_000  # of one domain, found on its other subdomains
 _BUDGET = 100_000
 _REFUND = _BUDGET // 10
 _DULL_AFTER = 5
-_MAX_NAMES, _MAX_ACCOUNTS, _MAX_HOSTS = 200, 2_000, 50_000
+_ACCOUNTS = "trap_accounts"  # the key in the store, or its prefix
+_MAX_ACCOUNTS, _MAX_HOSTS = 2_000, 50_000
 
 
-class TrapBudget:
-    def __init__(self, store: Store, many_hosts: bool) -> None:
+def forget_traps(store: Store) -> None:
+    store.commit(Batch(values={key: {} for prefix in (COUNTS, _ACCOUNTS) for key in store.get_values(prefix)}))
+
+
+class TrapBudget(Extension):
+    def __init__(self, store: Store, many_hosts: bool, worker: str | None) -> None:
         self._store, self._many_hosts = store, many_hosts
+        self._key_suffix = f":{worker}" if store.shared else ""
         # By pattern: the pages in a row without anything new, the budget spent, and on which of the allowances.
-        self._accounts: dict[str, list[int]] = store.get_value("trap_accounts") or {}
-        self._any_refused = bool(store.get_value("traps"))
+        saved = (item for accounts in store.get_values(_ACCOUNTS).values() for item in accounts.items())
+        self._accounts: dict[str, list[int]] = dict(sorted(saved, key=lambda item: item[1][1]))  # the most spent wins
+        counts = store.get_values(COUNTS)
+        self._counts = Counter[str](counts.get(COUNTS + self._key_suffix))
+        self._any_refused = any(counts.values())
         self._hosts: set[str] = set()
         self._changed = False
 
-    def amend(self, entries: list[Entry], batch: Batch, new: set[str]) -> None:
+    def before_commit(self, commit: Commit) -> None:
+        entries, batch, new = commit.entries, commit.batch, commit.new
         if self._accounts or any(entry.result.novelty not in (None, Novelty.NEW) for entry in entries):
             from antcrawl.policy.url_patterns import pattern_of
 
@@ -55,7 +66,7 @@ class TrapBudget:
             if len(self._accounts) > _MAX_ACCOUNTS:
                 heaviest = sorted(self._accounts.items(), key=lambda item: item[1][::-1])[-_MAX_ACCOUNTS // 2 :]
                 self._accounts = dict(heaviest)
-            batch.values["trap_accounts"] = self._accounts
+            batch.values[_ACCOUNTS + self._key_suffix] = self._accounts
 
     def _charge_patterns(self, entries: list[Entry], new: set[str], pattern_of: Callable[[str], str | None]) -> None:
         barren: list[tuple[Novelty | None, list[tuple[Discovery, str]]]] = []
@@ -129,7 +140,7 @@ class TrapBudget:
                 self._hosts.add(found.host)
 
     def _was_entered(self, found: Discovery) -> bool:
-        """By an earlier run, whose hosts this one does not remember."""
+        """Whether an earlier run, whose hosts this one does not remember, has entered this host."""
         return any(needs & need.FETCH for needs, _ in self._store.lookup([origin_of(found.url) + "/"]).values())
 
     def _count(self, refused: dict[str, str], new: set[str], batch: Batch) -> None:
@@ -142,9 +153,9 @@ class TrapBudget:
             if url in rows and (refusal := rows[url].refusal) and refusal.reason is Reason.TRAP:
                 change[refusal.message] -= 1
         if change:
-            counts = Counter[str](self._store.get_value("traps") or {})  # another worker may have added to them
-            counts.update(change)
-            batch.values["traps"] = dict((+counts).most_common(_MAX_NAMES))
+            self._counts.update(change)
+            self._counts = Counter(largest(self._counts))
+            batch.values[COUNTS + self._key_suffix] = dict(self._counts)
             self._any_refused = True
 
 

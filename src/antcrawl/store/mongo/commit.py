@@ -50,6 +50,7 @@ class Commit:
             self._insert_targets,
             self._mark_change,
             self._mark_done,
+            self._mark_reopening,
             self._credit,
             self._save_values,
         ]
@@ -125,6 +126,11 @@ class Commit:
     def _mark_change(self) -> None:
         """Count a change before the linking pages are marked done. Workers use the count to detect the crawl's end."""
         if self._batch.discoveries:
+            advance(self._database, "changes")
+
+    def _mark_reopening(self) -> None:
+        """Rows that must enter their links again are new work too, which other workers see once they are marked."""
+        if any(not outcome.done & need.ENTER for outcome in self._batch.outcomes):
             advance(self._database, "changes")
 
     def _mark_done(self) -> None:

@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from antcrawl.api.status import read_status
+from antcrawl.app.status import read_status
 from antcrawl.config.settings import Settings
 from antcrawl.model import need
 from antcrawl.model.errors import AntcrawlError, StoreError

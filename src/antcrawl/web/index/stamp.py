@@ -2,7 +2,7 @@
 
 import hashlib
 
-from antcrawl.api.status import Status
+from antcrawl.app.status import Status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.store.protocol import Store
 

@@ -1,23 +1,17 @@
-"""Looking at a crawl from outside, and pausing it."""
+"""A run's state, as another process sees it in the store."""
 
-import os
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, SILENCE_SECONDS, WORKER_PREFIX
-from antcrawl.model.errors import StoreError
-from antcrawl.store.connect import connect_store
+from antcrawl.features.monitoring.heartbeat import SILENCE_SECONDS, WORKER_PREFIX
+from antcrawl.features.traps.counts import trap_counts
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.sqlite.writer_lock import is_held
 
-Location = str | os.PathLike[str]
-
 _LISTED_STARTS = 20
-_PAUSE_PATIENCE = 30.0
 
 
 class Worker(msgspec.Struct, frozen=True):
@@ -44,27 +38,8 @@ class Status(msgspec.Struct, frozen=True):
     traps: dict[str, int]  # how many URLs each one cut off
 
 
-def status(store: Location) -> Status:
-    """How far the crawl in a store has come. Works while it runs."""
-    with closing(connect_store(store)) as opened:
-        return read_status(opened)
-
-
-def pause(store: Location, wait: bool = True) -> Status:
-    """Stop every worker of a crawl cleanly. Running the crawl again resumes it."""
-    with closing(connect_store(store)) as opened:
-        if _is_running(opened):
-            opened.set_value(PAUSE_KEY, os.urandom(8).hex())
-        deadline = time.monotonic() + _PAUSE_PATIENCE
-        while wait and _is_running(opened):
-            if time.monotonic() > deadline:
-                raise StoreError(f"{opened.label} was asked to pause, but still runs after {_PAUSE_PATIENCE:g} s")
-            time.sleep(0.1)
-        return read_status(opened)
-
-
 def read_status(store: Store) -> Status:
-    running = _is_running(store)  # asked first, so that the counts of a crawl that has stopped are its last
+    running = is_running(store)  # asked first, so that the counts of a crawl that has stopped are its last
     workers, counts, plan = read_workers(store), store.counts(), load_plan(store)
     unfinished = counts.pending or plan is None or store.get_value("restarting")
     return Status(
@@ -76,19 +51,19 @@ def read_status(store: Store) -> Status:
         round(sum(worker.rate for worker in workers), 1),
         plan.mode if plan else None,
         plan.starts[:_LISTED_STARTS] if plan else [],
-        store.get_value("traps") or {},
+        trap_counts(store),
     )
 
 
 def read_workers(store: Store) -> list[Worker]:
     workers = []
     for beat in filter(None, store.get_values(WORKER_PREFIX).values()):
-        heard = time.time() - beat["at"] < SILENCE_SECONDS if store.shared else _is_running(store)
+        heard = time.time() - beat["at"] < SILENCE_SECONDS if store.shared else is_running(store)
         alive = heard and beat["ending"] is None
         beat["last_heartbeat"], beat["coordinator"] = beat["at"], alive and beat.get("coordinator", False)
         workers.append(msgspec.convert(beat | {"alive": alive, "rate": round(beat["rate"], 1) * alive}, Worker))
     return sorted(workers, key=lambda worker: worker.name)
 
 
-def _is_running(store: Store) -> bool:
+def is_running(store: Store) -> bool:
     return any(worker.alive for worker in read_workers(store)) if store.shared else is_held(Path(store.label))

@@ -1,11 +1,10 @@
 """Reading a crawl back from its store."""
 
-import os
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Self
 
-from antcrawl.api.status import Status, read_status
+from antcrawl.app.status import Status, read_status
 from antcrawl.extract.page import Page
 from antcrawl.features.duplicates.index import are_near
 from antcrawl.model import need
@@ -13,7 +12,6 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import typed_url
-from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store
 
 
@@ -78,11 +76,6 @@ class StoredCrawl:
             if not (original and _belongs(original) and _repeats(record.result, original)):
                 page.duplicate_of = None
         return page
-
-
-def open_store(store: str | os.PathLike[str]) -> StoredCrawl:
-    """Open a store file or a MongoDB address for reading."""
-    return StoredCrawl(connect_store(store))
 
 
 def _repeats(page: Result, original: Record) -> bool:

@@ -1,0 +1,93 @@
+"""A crawl into a store, and its summary."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from antcrawl.app.planning import listed_seeds
+from antcrawl.app.run import Run
+from antcrawl.app.wiring import Role
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Extension
+from antcrawl.features.monitoring.progress import Meter, Progress
+from antcrawl.features.retry_failed import RetryFailed, unread_starts
+from antcrawl.inputs.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import UsageError
+from antcrawl.model.urls import host_of
+
+_FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
+
+
+@dataclass(slots=True)
+class CrawlSummary:
+    store: str
+    scope: str
+    ending: str  # "finished", "limit", "paused", "interrupted" or "failed"
+    fetched: int  # over all runs
+    pending: int
+    fetched_now: int  # in this run
+    failed_now: int
+    truncated_now: int
+    retried_now: int  # URLs that an earlier run could not reach
+    elapsed: float
+    error: str | None = None  # no start could be read, a login was lost, or the store could not be written
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return 130 if self.ending == Ending.INTERRUPTED else 2 if self.error else 0
+
+
+async def run_crawl(
+    targets: Targets | None,
+    options: Mapping[str, object],
+    *,
+    on_progress: Callable[[Progress], object] | None = None,
+    extensions: Sequence[Extension] = (),
+    clock: Callable[[], float] = time.monotonic,
+) -> CrawlSummary:
+    options = with_config("crawl", options, resuming=not targets)
+    urls = _without_file_names(targets) + listed_seeds(options)
+    sites = urls or sites_of_sitemaps(Settings.of({"sitemap": options.get("sitemap")}).sitemap)
+    if options.get("store") is None and sites:
+        options = {**options, "store": default_store(sites[0])}
+        urls = list(sites)
+    async with Run(Role.STARTER, "crawl", urls, options, clock) as run:
+        store, starts = run.store, run.plan.starts
+        ending, error = await run.attempt(extensions, on_progress)
+        meter, retry = run.extension(Meter), run.extension(RetryFailed)
+        assert meter
+        if ending == Ending.FINISHED and (unread := unread_starts(store, starts)):
+            error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
+        counts = store.counts()
+        return CrawlSummary(
+            store=store.label,
+            scope=run.crawl.scope.describe(),
+            ending=str(ending),
+            fetched=counts.fetched,
+            pending=counts.pending,
+            fetched_now=meter.fetched,
+            failed_now=meter.failed,
+            truncated_now=meter.truncated,
+            retried_now=retry.count if retry else 0,
+            elapsed=round(meter.read().elapsed, 3),
+            error=error,
+            notes=run.notes,
+        )
+
+
+def _without_file_names(targets: Targets | None) -> list[Target]:
+    urls = as_list(targets)
+    for name in map(str, urls):  # such a name would pass for a host
+        if "://" not in name and (os.path.isfile(name) or "/" not in name) and name.lower().endswith(_FILE_ENDINGS):
+            flag = "--store" if name.endswith(".antcrawl") else "--input-file"
+            raise UsageError(f"{name} is a file, not a URL; give it as {flag}")
+    return urls
+
+
+def default_store(url: Target) -> str:
+    host = host_of(read_targets(url, allow_files=False).urls[0])
+    return host.replace(":", "_").replace("[", "").replace("]", "") + ".antcrawl"

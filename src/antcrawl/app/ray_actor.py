@@ -1,0 +1,38 @@
+"""What Ray runs for each worker of --ray."""
+
+import asyncio
+from typing import Any
+
+from antcrawl.app.blocking import run_blocking
+from antcrawl.app.working import run_worker
+from antcrawl.engine.extension import Extension
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import AntcrawlError
+
+_POLL_SECONDS = 0.1
+
+
+class _StopFlag(Extension):
+    is_set = False  # by another thread
+
+    async def run(self) -> None:
+        while not self.is_set:
+            await asyncio.sleep(_POLL_SECONDS)
+        self.crawl.stop(Ending.INTERRUPTED)
+
+
+class Worker:
+    """Ray calls `run` again whenever it has restarted the actor."""
+
+    def __init__(self) -> None:
+        self._flag = _StopFlag()
+
+    def run(self, options: dict[str, Any]) -> tuple[str, str | None]:
+        """The ending, and an error. The error is returned, because Ray would wrap a raised one in a traceback."""
+        try:
+            return str(run_blocking(run_worker(options, extensions=[self._flag]))), None
+        except AntcrawlError as error:
+            return str(Ending.FAILED), str(error)
+
+    def stop(self) -> None:
+        self._flag.is_set = True

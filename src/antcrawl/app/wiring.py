@@ -1,0 +1,129 @@
+"""Which extensions and which coordination a run has. Every command gets them here, and only here.
+
+A feature that few runs use is imported when it is chosen, so that start-up stays quick.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from antcrawl.app.planning import Planned
+from antcrawl.config.settings import Settings
+from antcrawl.engine.coordination import Coordination
+from antcrawl.engine.extension import Extension
+from antcrawl.features.monitoring.heartbeat import Heartbeat
+from antcrawl.features.monitoring.progress import Meter, Progress
+from antcrawl.features.ordering.ranking import BreadthFirstRanking
+from antcrawl.features.ordering.selection import ranking_for
+from antcrawl.features.render.hint import RenderHint
+from antcrawl.features.retry_failed import RetryFailed
+from antcrawl.features.soft_404s import Render, Soft404Finder
+from antcrawl.features.time_limit import TimeLimit
+from antcrawl.features.traps.budget import TrapBudget, forget_traps
+from antcrawl.model.rows import REFRESHING
+from antcrawl.policy.orders.base import Order
+from antcrawl.store.protocol import Store
+
+
+class Role(Enum):
+    STARTER = auto()  # `check` or `crawl`: it starts or resumes the work
+    WORKER = auto()  # it joins the work of a starter
+    REFRESH = auto()
+    PROBE = auto()  # it looks at a URL or two, as `links` does
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What the wiring knows of a run."""
+
+    role: Role
+    planned: Planned
+    given: Settings  # without those that the store remembers
+    store: Store
+    worker: str
+    own_order: Order | None
+    pause_token: object
+
+
+def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | None) -> list[Extension]:
+    """In the order in which their hooks are called."""
+    role, planned, store = setup.role, setup.planned, setup.store
+    plan, settings = planned.plan, planned.settings
+    explores = role in (Role.STARTER, Role.WORKER)
+    extensions = _monitoring(setup, Meter(on_progress))
+    if settings.max_time is not None:
+        extensions.append(TimeLimit(settings.max_time))
+    if settings.login_check:
+        from antcrawl.features.login_check import LoginCheck
+
+        extensions.append(LoginCheck(settings.login_check))
+    if role is Role.STARTER and plan.mode == "crawl" and planned.resumed:
+        extensions.append(RetryFailed())
+    render: Render | None = None
+    if settings.render == "off":
+        extensions.append(RenderHint())
+    else:
+        from antcrawl.features.render.renderer import Renderer
+
+        extensions.append(renderer := Renderer(plan, settings))
+        render = renderer.on_response
+    if planned.restart:
+        forget_traps(store)
+    if not settings.no_traps:
+        extensions.append(TrapBudget(store, settings.scope in ("domain", "any"), setup.worker))
+    if plan.mode == "crawl":
+        from antcrawl.features.duplicates.index import Duplicates
+
+        extensions.append(Duplicates())
+    if role is Role.REFRESH:  # its policy sets the order, whatever order the crawl had
+        extensions.append(BreadthFirstRanking(new_priority=REFRESHING))
+    else:
+        extensions += ranking_for(settings, store, setup.own_order, may_rerank=role is Role.STARTER)
+    if explores and settings.sitemap:
+        from antcrawl.features.sitemaps import Sitemaps
+
+        extensions.append(Sitemaps(plan, settings.sitemap))
+    if explores and len(plan.web_starts()) > 1:
+        from antcrawl.features.rescope import Rescope
+
+        extensions.append(Rescope(store, planned.restart))
+    if explores and plan.mode == "check" and "soft-404" not in settings.ignore_warning:
+        extensions.append(Soft404Finder(render, sees_all_results=not (store.shared or planned.resumed)))
+    return extensions
+
+
+def _monitoring(setup: Setup, meter: Meter) -> list[Extension]:
+    settings = setup.planned.settings
+    extensions: list[Extension] = [meter]
+    if settings.metrics_port:
+        from antcrawl.features.monitoring.metrics import Metrics
+
+        extensions.append(Metrics(settings.metrics_port))
+    if settings.log_format or settings.metrics_port:
+        from antcrawl.features.monitoring.event_log import EventLog
+
+        extensions.append(EventLog(meter, setup.worker))
+    if settings.store and not (settings.detach or settings.ray):
+        extensions.append(Heartbeat(meter, setup.pause_token))
+    return extensions
+
+
+async def coordination_for(setup: Setup) -> Coordination:
+    """Call it before the plan is saved: a cluster refuses some changes while its workers run."""
+    settings = setup.planned.settings
+    if not setup.store.shared:
+        return Coordination()
+    from antcrawl.cluster.setup import ClusterSetup, Detached
+
+    cluster = ClusterSetup(setup.store, settings)
+    if setup.role is Role.STARTER:
+        await cluster.set_layout(setup.planned.restart)
+    if setup.role is not Role.WORKER:
+        cluster.begin()
+    if settings.detach:
+        return Detached()
+    if settings.ray:
+        from antcrawl.cluster.ray import RayDriver
+
+        return RayDriver(cluster.store, setup.given, "antcrawl.app.ray_actor:Worker")
+    return await cluster.member(setup.worker)

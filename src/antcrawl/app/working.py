@@ -1,0 +1,61 @@
+"""Joining a crawl that lives in MongoDB."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+
+from antcrawl.app.planning import check_cluster_options
+from antcrawl.app.run import Run
+from antcrawl.app.wiring import Role
+from antcrawl.config.file import with_config
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Extension
+from antcrawl.features.monitoring.heartbeat import worker_name
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.features.ordering.selection import split_order
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import UsageError
+from antcrawl.model.events import events_shown, log_event
+from antcrawl.store.connect import connect_store, is_database_url
+from antcrawl.store.protocol import Store, load_plan
+
+_WAIT_SECONDS = 0.2
+
+
+async def run_worker(
+    options: Mapping[str, object],
+    interrupted: asyncio.Event | None = None,
+    *,
+    on_progress: Callable[[Progress], object] | None = None,
+    extensions: Sequence[Extension] = (),
+) -> Ending:
+    """`interrupted` ends the wait for a crawl that is not seeded yet."""
+    options = with_config("worker", options, resuming=True)
+    given = Settings.of(split_order(options)[1])
+    if not is_database_url(given.store):
+        raise UsageError("a worker needs a mongodb:// store; to go on with a file, run antcrawl crawl --store FILE")
+    check_cluster_options(given)
+    with closing(connect_store(given.store, writing=True, create=True)) as store:
+        if not await _wait_for_seeds(store, given, interrupted or asyncio.Event()):
+            return Ending.INTERRUPTED if interrupted and interrupted.is_set() else Ending.LIMIT
+    async with Run(Role.WORKER, None, None, options) as run:
+        if run.plan.mounts:
+            raise UsageError(f"{run.store.label} holds a check of local files, which other workers cannot read")
+        return await run.execute(extensions, on_progress)
+
+
+async def _wait_for_seeds(store: Store, given: Settings, interrupted: asyncio.Event) -> bool:
+    def is_seeded() -> bool:
+        return load_plan(store) is not None and not store.get_value("restarting")
+
+    if await asyncio.to_thread(is_seeded):
+        return True
+    with events_shown(given.log_format, worker_name(given.name)):
+        log_event("waiting", store=store.label)
+    try:
+        async with asyncio.timeout(given.max_time):
+            while not interrupted.is_set() and not await asyncio.to_thread(is_seeded):
+                await asyncio.sleep(_WAIT_SECONDS)
+    except TimeoutError:
+        return False
+    return not interrupted.is_set()

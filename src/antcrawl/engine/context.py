@@ -1,0 +1,101 @@
+"""The `Crawl` that extensions are given. It exposes a chosen few of the engine's abilities, and none of its parts."""
+
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, TypeVar
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.committer import Committer
+from antcrawl.engine.coordination import Coordination
+from antcrawl.engine.extension import Hold, Queue, SideResponse, Veto
+from antcrawl.engine.side_requests import SideRequests
+from antcrawl.engine.state import ActiveHold, RunState
+from antcrawl.engine.window import QueueWindow
+from antcrawl.model import need
+from antcrawl.model.ending import Ending
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import MAX_REDIRECTS, Request
+from antcrawl.model.rows import Discovery
+from antcrawl.policy.robots import RobotsPolicy
+from antcrawl.store.protocol import Store
+
+T = TypeVar("T")
+
+
+class CrawlContext:
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        store: Store,
+        state: RunState,
+        committer: Committer,
+        window: QueueWindow,
+        side: SideRequests,
+        coordination: Coordination,
+    ) -> None:
+        self.plan, self.settings, self.store = plan, settings, store
+        self.scope, self.admission, self.worker = committer.scope, committer.admission, committer.worker
+        self._state, self._committer, self._window = state, committer, window
+        self._side, self._coordination = side, coordination
+
+    @property
+    def queue(self) -> Queue:
+        return self._window
+
+    @property
+    def is_leader(self) -> bool:
+        return self._coordination.is_leader
+
+    @property
+    def cluster_status(self) -> dict[str, Any]:
+        return dict(self._coordination.status)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._state.notes)
+
+    async def fetch(
+        self,
+        request: Request,
+        *,
+        max_redirects: int = MAX_REDIRECTS,
+        retries: bool = True,
+        robots_everywhere: bool = False,
+        veto: Veto | None = None,
+    ) -> SideResponse:
+        return await self._side.fetch(request, max_redirects, retries, robots_everywhere, veto)
+
+    async def robots(self, origin: str) -> RobotsPolicy:
+        return await self._side.robots.get(origin)
+
+    async def enqueue(self, requests: Iterable[Request]) -> None:
+        found = [self._discovery(request) for request in requests]
+        with self.hold("enqueuing"):  # or the run might end while a remote store takes them
+            self._window.add_backlog(await self.call_store(self._committer.seed, found), reorder=True)
+
+    async def call_store(self, call: Callable[..., T], *arguments: Any) -> T:
+        return await self._state.call_store(call, *arguments)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._state.spawn(work)
+
+    def hold(self, why: str) -> Hold:
+        return ActiveHold(self._state, why)
+
+    def note(self, code: str, text: str) -> None:
+        self._state.note(code, text)
+
+    def stop(self, ending: Ending) -> None:
+        self._state.stop(ending)
+
+    def now(self) -> float:
+        return self._state.now()
+
+    def _discovery(self, request: Request) -> Discovery:
+        if request.method != "GET" or request.headers or request.body:
+            raise ValueError("a store queues only plain GET requests")
+        found = self.admission.start(request.url, request.needs)
+        if not request.needs & need.LINKED:
+            found.needs &= ~need.LINKED
+        found.priority = request.priority
+        return found

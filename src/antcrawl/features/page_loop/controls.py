@@ -1,0 +1,96 @@
+"""How the owner of a `Crawler` steers its run: holds, a filter on links, and added URLs."""
+
+import asyncio
+from collections.abc import Callable
+
+from antcrawl.engine.extension import Extension, Hold
+from antcrawl.model.ending import Ending
+from antcrawl.model.request import MAX_REDIRECTS, Request
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import WEB_SCHEMES, split_userinfo, typed_url
+
+
+class RemoteControl(Extension):
+    """Takes orders at any time, and applies those from before the run when it starts."""
+
+    def __init__(self, on_started: Callable[[], None]) -> None:
+        self.has_started = False
+        self._on_started = on_started
+        self._holds: dict[str, Hold | None] = {}
+        self._ending: Ending | None = None
+
+    def hold(self, why: str) -> None:
+        if self._holds.get(why) is None:
+            self._holds[why] = self.crawl.hold(why) if self.has_started else None
+
+    def release(self, why: str) -> None:
+        if hold := self._holds.pop(why, None):
+            hold.release()
+
+    def stop(self, ending: Ending) -> None:
+        self._ending = self._ending or ending
+        if self.has_started:
+            self.crawl.stop(ending)
+
+    async def on_start(self) -> None:
+        self.has_started = True
+        for why in self._holds:
+            self.hold(why)
+        if self._ending:
+            self.stop(self._ending)
+        self._on_started()
+
+
+class LinkFilter(Extension):
+    def __init__(self, follow: Callable[[str], object]) -> None:
+        self._follow = follow
+
+    def admits(self, url: str) -> bool:
+        return bool(self._follow(url))
+
+
+class AddedUrls(Extension):
+    def __init__(self) -> None:
+        self._unsaved: dict[str, int] = {}  # with their priorities
+        self._unfetched: dict[str, int] = {}  # with the number of redirects that led there
+        self._has_unsaved = asyncio.Event()
+        self._is_running = False
+
+    def add(self, url: str, priority: int = 0) -> None:
+        url = split_userinfo(typed_url(url))[0]
+        self._unsaved[url] = priority
+        self._unfetched.setdefault(url, 0)
+        self._has_unsaved.set()
+
+    async def save(self) -> None:
+        if self._unsaved and self._is_running:
+            unsaved, self._unsaved = self._unsaved, {}
+            try:
+                await self.crawl.enqueue(Request(url, priority=priority) for url, priority in unsaved.items())
+            except asyncio.CancelledError:
+                self._unsaved |= unsaved  # for `on_stop`
+                raise
+
+    async def on_start(self) -> None:
+        self._is_running = True
+
+    async def run(self) -> None:
+        while await self._has_unsaved.wait():
+            self._has_unsaved.clear()
+            await self.save()
+
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
+        """The scope would drop where an added URL redirects to, so that is added too."""
+        first = task.trail[0][0] if task.trail else task
+        hops, location = self._unfetched.pop(first.url, MAX_REDIRECTS), fetched.result.location
+        if hops < MAX_REDIRECTS and location and location.startswith(WEB_SCHEMES):
+            self._unfetched[location.partition("#")[0]] = hops + 1
+            self.add(location)
+            await self.save()
+
+    async def on_idle(self) -> bool:
+        return not self._unsaved
+
+    async def on_stop(self, ending: Ending) -> None:
+        await self.save()
+        self._is_running = False

@@ -1,0 +1,17 @@
+"""Without --render: points out that a site seems to need it."""
+
+from antcrawl.engine.extension import Commit, Extension
+from antcrawl.model import need
+
+_HINT = "{} is empty until its scripts have run, so links may be missed; --render runs them (see the browser extra)"
+
+
+class RenderHint(Extension):
+    _given = False
+
+    def after_commit(self, commit: Commit) -> None:
+        for entry in () if self._given else commit.entries:
+            if entry.result.is_shell and entry.fetched and entry.task.needs & need.LINKS:
+                self.crawl.note("needs-render", _HINT.format(entry.task.url))
+                self._given = True
+                return
