@@ -37,7 +37,7 @@ class Downloader:
         self._responses = ResponseReader(plan, settings, reader, spool)
         self._credentials = Credentials(settings, plan.web_starts())
         self._client: HttpClient | None = None
-        self._doctor: IssuerFetcher | None = None
+        self._issuers: IssuerFetcher | None = None
         self._crawling = plan.mode == "crawl"
 
     async def fetch(self, request: Request) -> FetchResult:
@@ -79,8 +79,8 @@ class Downloader:
             from antcrawl.http.issuers import IssuerFetcher
 
             may_fetch = not (self._settings.no_external or self._crawling)
-            self._doctor = self._doctor or IssuerFetcher(self._settings, self._plan.networks, may_fetch)
-            raise await self._doctor.diagnose(request.url, error) from None
+            self._issuers = self._issuers or IssuerFetcher(self._settings, self._plan.networks, may_fetch)
+            raise await self._issuers.diagnose(request.url, error) from None
         try:
             fetched.result.first_byte = self._clock() - started
             await self._responses.read(request, fetched, response)
