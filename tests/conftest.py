@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.proxies import HttpProxy, SocksProxy  # noqa: E402
 from tests.support.resolver import StubResolver  # noqa: E402
 from tests.support.server import Server  # noqa: E402
+from tests.support.simulated_time import Simulation  # noqa: E402
 
 settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -64,6 +65,12 @@ def site(serve):
 def outside(serve):
     """Another host than `site`, by name as well as by port."""
     return serve("127.0.0.2")
+
+
+@pytest.fixture
+def simulation(closing):
+    """Servers and checks in simulated time."""
+    return closing(Simulation())
 
 
 @pytest.fixture

@@ -83,12 +83,20 @@ def sequence(*answers):
     return lambda _: answers[min(next(turn), len(answers) - 1)]
 
 
-def after(seconds, answer="late"):
-    def wait(_):
-        time.sleep(seconds)
-        return answer
+@dataclass
+class Delayed:
+    """A value and not a closure, so that a `SimulatedServer` can wait in simulated time instead."""
 
-    return wait
+    seconds: float
+    answer: object
+
+    def __call__(self, _):
+        time.sleep(self.seconds)
+        return self.answer
+
+
+def after(seconds, answer="late"):
+    return Delayed(seconds, answer)
 
 
 def when(event, answer="released", patience=30):

@@ -64,22 +64,14 @@ class Gauge:
             self.now -= 1
 
 
-class Server(Listener):
-    def __init__(self, address="127.0.0.1", port=0, tls=None):
-        """`tls` is a server-side `ssl.SSLContext`; see `Authority.context`."""
+class Script:
+    """What a server answers, and the log of what it was asked."""
+
+    def __init__(self):
         self.routes = {}
         self.fallback = status(404)
         self.log = []
         self.gauge = Gauge()
-        self.tls = tls
-        self._logged = threading.Condition()
-        super().__init__(address, port)
-        self.host = f"{self.address}:{self.port}"
-        self.url = self.url_as(self.address)
-
-    def url_as(self, name):
-        """This server's origin under another host name."""
-        return f"{'https' if self.tls else 'http'}://{name}:{self.port}"
 
     def __setitem__(self, target, answer):
         self.routes[target] = answer
@@ -101,6 +93,21 @@ class Server(Listener):
     def peak(self):
         """The most requests that awaited their answer at one time."""
         return self.gauge.peak
+
+
+class Server(Script, Listener):
+    def __init__(self, address="127.0.0.1", port=0, tls=None):
+        """`tls` is a server-side `ssl.SSLContext`; see `Authority.context`."""
+        Script.__init__(self)
+        self.tls = tls
+        self._logged = threading.Condition()
+        Listener.__init__(self, address, port)
+        self.host = f"{self.address}:{self.port}"
+        self.url = self.url_as(self.address)
+
+    def url_as(self, name):
+        """This server's origin under another host name."""
+        return f"{'https' if self.tls else 'http'}://{name}:{self.port}"
 
     def wait_for(self, target, count=1, patience=30):
         with self._logged:

@@ -37,10 +37,12 @@ def test_fragment_of_an_unfetched_page_is_not_broken(site):
     assert (broken(report), report.exit_code) == (set(), 3)
 
 
-def test_max_time_does_not_wait_for_or_condemn_a_request_in_flight(site):
+def test_max_time_does_not_wait_for_or_condemn_a_request_in_flight(simulation):
+    site = simulation.serve()
     site["/"], site["/p"] = anchors("/p"), silence
-    report = check(site.url, max_time=1, timeout=10, max_retries=0)
+    report = simulation.check(site.url, max_time=1, timeout=10, max_retries=0)
     assert (broken(report), report.exit_code, report.summary.complete) == (set(), 3, False)
+    assert simulation.now == pytest.approx(1, abs=0.01)
 
 
 def test_report_names_the_limit(site):

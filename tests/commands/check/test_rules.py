@@ -1,4 +1,3 @@
-import itertools
 import re
 
 import pytest
@@ -7,6 +6,7 @@ from antcrawl import UsageError, check
 from tests.support.cli import run_cli
 from tests.support.findings import broken
 from tests.support.replies import after, anchors, moved, status
+from tests.support.simulated_time import gaps, seconds
 
 
 @pytest.mark.parametrize("accept", ["403,503", [403, "500-504"], "403, 5xx", "403..=503"])
@@ -50,16 +50,18 @@ def test_token_for_another_host_does_not_make_the_site_a_login(site, outside):
     assert check(site.url, rule={"match": outside.url + "/", "headers": {"X-Key": "k"}}).exit_code == 0
 
 
-def test_delay_of_a_rule(site, outside):
+def test_delay_of_a_rule(simulation):
+    site, outside = simulation.serve(), simulation.serve("127.0.0.2")
     site["/"], outside.fallback = anchors(*(f"{outside.url}/{n}" for n in range(3))), "here"
-    check(site.url, rule=[{"match": outside.host, "delay": 0.15}])
-    assert [b.time - a.time >= 0.14 for a, b in itertools.pairwise(outside.log)] == [True, True]
+    simulation.check(site.url, rule=[{"match": outside.host, "delay": 0.15}])
+    assert gaps(outside.log) == seconds(0.15, 0.15)
 
 
 @pytest.mark.parametrize("most", [1, 4])
-def test_concurrency_of_a_rule(site, outside, most):
+def test_concurrency_of_a_rule(simulation, most):
+    site, outside = simulation.serve(), simulation.serve("127.0.0.2")
     site["/"], outside.fallback = anchors(*(f"{outside.url}/{n}" for n in range(8))), after(0.1)
-    check(site.url, rule=[{"match": outside.host, "concurrency": most}])
+    simulation.check(site.url, rule=[{"match": outside.host, "concurrency": most}])
     assert outside.peak == most
 
 

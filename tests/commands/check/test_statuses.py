@@ -103,10 +103,11 @@ def test_second_address_of_a_host_is_tried(site, outside, resolver):
     assert outside.targets == ["/p"]
 
 
-def test_silence_is_broken_on_the_site_and_unverified_outside(site, outside):
+def test_silence_is_broken_on_the_site_and_unverified_outside(simulation):
+    site, outside = simulation.serve(), simulation.serve("127.0.0.2")
     site["/"] = anchors("/ours", f"{outside.url}/theirs")
     site["/ours"] = outside["/theirs"] = silence
-    report = check(site.url, timeout=0.7, max_retries=0)
+    report = simulation.check(site.url, timeout=0.7, max_retries=0)
     assert outcome(report, "/ours") == ("broken", "timeout")
     assert outcome(report, "/theirs") == ("unverified", "timeout")
 

@@ -6,6 +6,7 @@ from antcrawl import check
 from tests.support.cli import run_cli
 from tests.support.findings import entry
 from tests.support.replies import anchors, moved, status, text
+from tests.support.simulated_time import gaps, seconds
 
 
 def warned(report, server):
@@ -120,11 +121,12 @@ def test_host_that_answers_404_needs_no_probe(site):
     assert (check(site.url).exit_code, probes(site)) == (1, [])
 
 
-def test_probe_keeps_the_crawl_delay(site):
+def test_probe_keeps_the_crawl_delay(simulation):
+    site = simulation.serve()
     site["/"], site.fallback = anchors("/gone"), "<title>Not found</title>"
     site["/robots.txt"] = text("User-agent: *\nCrawl-delay: 0.2")
-    assert warned(check(site.url), site) == {"/gone": ["soft-404"]}
-    assert all(b.time - a.time >= 0.19 for a, b in itertools.pairwise(site.log))
+    assert warned(simulation.check(site.url), site) == {"/gone": ["soft-404"]}
+    assert gaps(site.log) == seconds(*[0.2] * (len(site.log) - 1))
 
 
 def test_stored_report_keeps_the_warning_until_the_page_is_back(site, tmp_path):
