@@ -1,5 +1,6 @@
 """Typed keywords, and the warning for one that a function ignores."""
 
+import asyncio
 import inspect
 import re
 import subprocess
@@ -32,6 +33,17 @@ antcrawl.read_report("s", **options)
 antcrawl.read_report("s", ignore_warning="orphan", baseline=Path("b.json"), strict=None)
 antcrawl.Fetcher(header={"A": "b"}, auth_host=names, cookies=Path("c"), max_body_size=9, timeout=1, ageing=0.5)
 antcrawl.fetch("u", header="A: b", headers={"A": "b"}, json=[1], to=Path("f"), timeout=2.5, config="c.toml")
+antcrawl.check("u", exclude="a", include=[re.compile("a"), "b"], exclude_prefix=names, scope=scope, depth=None)
+antcrawl.check(input_file=Path("urls.txt"), accept=[403, "5xx"], rule={"match": "a", "delay": 1}, sitemap=True)
+antcrawl.check("u", remap={"https://a": Path(".")}, max_age="7d", store=Path("s"), config=Path("c"), render=True)
+antcrawl.crawl("u", order=antcrawl.Order(), priority={"/docs/": 5}, no_external=True, metrics_port=9000)
+antcrawl.Crawler("u", order="opic", strip_param=("a", "b"), header=["A: b"], assets=True)
+antcrawl.refresh("s", weights={"/": 5}, every=timedelta(hours=1), max_age=60, watch=True, exclude={"a"})
+antcrawl.refresh("s", weights=Path("views.csv"), policy="importance")
+antcrawl.work("mongodb://localhost/a", name="w1", concurrency=8)
+
+def with_own_policy(policy: antcrawl.RefreshPolicy) -> None:
+    antcrawl.refresh("s", policy=policy)
 """
 # One mistake a line.
 WRONG = """
@@ -41,6 +53,16 @@ antcrawl.read_report("s", depth=2)
 antcrawl.Fetcher(concurency=2)
 antcrawl.Fetcher(concurrency=[2])
 antcrawl.fetch("u", folow_redirects=False)
+antcrawl.check("u", exlude="a")
+antcrawl.check("u", assets=True)
+antcrawl.crawl("u", max_page=1)
+antcrawl.crawl("u", order=antcrawl.Order)
+antcrawl.Crawler("u", dept=1)
+antcrawl.refresh("s", buget=1)
+antcrawl.work("s", nmae="w1")
+_ = antcrawl.check_async("u", exlude="a")
+_ = antcrawl.crawl_async("u", max_page=1)
+_ = antcrawl.refresh_async("s", buget=1)
 """
 
 
@@ -99,7 +121,17 @@ def test_a_repeatable_option_takes_any_sequence_or_set():
 @pytest.mark.parametrize(
     ("command", "options"),
     [
-        ("crawl", {"no_external": True, "accept": 403, "ignore_warning": "orphan", "config": "c", "budget": None}),
+        (
+            "crawl",
+            {
+                "no_external": True,
+                "no_fragments": True,
+                "accept": 403,
+                "ignore_warning": "orphan",
+                "config": "c",
+                "budget": None,
+            },
+        ),
         ("refresh", {"exclude": "x", "depth": 1, "max_pages": 5, "login_check": "x"}),
         ("fetch", {"max_body_size": 1}),
     ],
@@ -118,3 +150,37 @@ def test_an_ignored_keyword_is_accepted_with_a_warning_at_the_line_of_the_call(t
         ("depth has no effect on read_report(); it is an option of check, crawl", __file__, line)
     ]
     assert report.links == antcrawl.read_report(store).links
+
+
+def work_without_a_cluster():
+    with pytest.raises(antcrawl.UsageError, match="mongodb"):
+        antcrawl.work("s", strict=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda url: antcrawl.check(url, assets=True),
+        lambda url: asyncio.run(antcrawl.check_async(url, assets=True)),
+        lambda url: antcrawl.crawl(url, store="new", strict=True),
+        lambda url: asyncio.run(antcrawl.crawl_async(url, store="new", strict=True)),
+        lambda url: antcrawl.Crawler(url, strict=True),
+        lambda url: antcrawl.refresh("s", order="dfs"),
+        lambda url: asyncio.run(antcrawl.refresh_async("s", order="dfs")),
+        lambda url: work_without_a_cluster(),
+    ],
+    ids=["check", "check_async", "crawl", "crawl_async", "Crawler", "refresh", "refresh_async", "work"],
+)
+def test_every_function_warns_once(site, call):
+    site["/"] = "home"
+    antcrawl.crawl(site.url, store="s")
+    with pytest.warns(UserWarning, match="has no effect") as caught:
+        call(site.url)
+    assert [one.filename for one in caught if one.category is UserWarning] == [__file__]
+
+
+async def test_a_blocking_call_inside_a_loop_warns_at_its_own_line(site):
+    site["/"] = "home"
+    with pytest.warns(UserWarning, match="assets has no effect on check") as caught:
+        _, line = antcrawl.check(site.url, assets=True), inspect.currentframe().f_lineno
+    assert (caught[0].filename, caught[0].lineno) == (__file__, line)

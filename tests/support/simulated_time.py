@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from antcrawl.app.checking import run_check
 from tests.support.simulated_server import SimulatedServer
 
 _HANDSHAKE_PACKETS = 3
@@ -114,8 +115,6 @@ class Simulation:
 
     def check(self, targets, *, on_progress=None, extensions=(), **options):
         """As `antcrawl.check`."""
-        from antcrawl.app.checking import run_check
-
         options = {**options, "processes": 1}
         return self.run(
             run_check(targets, options, on_progress=on_progress, extensions=extensions, clock=self.loop.time)

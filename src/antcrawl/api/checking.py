@@ -1,28 +1,38 @@
 """Finding broken links."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
+from antcrawl.api.keywords import CheckOptions
 from antcrawl.app.blocking import run_blocking
 from antcrawl.app.checking import run_check
+from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.inputs.targets import Targets
 from antcrawl.report.model import Report
 
 
 def check(
-    targets: Targets | None = None, *, on_progress: Callable[[Progress], object] | None = None, **options: Any
+    targets: Targets | None = None,
+    *,
+    on_progress: Callable[[Progress], object] | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Report:
     """Check the links of a URL, a folder or a file, or of a list of them.
 
     The options are those of `antcrawl check`, with underscores. Bad ones raise `UsageError`. When no start can be
     read or a login is lost, the report's `error` says so.
     """
-    return run_blocking(check_async(targets, on_progress=on_progress, **options))
+    warn_of_ignored("check", options)
+    return run_blocking(run_check(targets, options, on_progress=on_progress))
 
 
 async def check_async(
-    targets: Targets | None = None, *, on_progress: Callable[[Progress], object] | None = None, **options: Any
+    targets: Targets | None = None,
+    *,
+    on_progress: Callable[[Progress], object] | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Report:
     """`check`, for a caller with an event loop."""
+    warn_of_ignored("check", options)
     return await run_check(targets, options, on_progress=on_progress)

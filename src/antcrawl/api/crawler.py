@@ -7,10 +7,12 @@ import os
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from types import TracebackType
-from typing import Any, Self
+from typing import Self, Unpack
 
+from antcrawl.api.keywords import CrawlOptions
 from antcrawl.app.crawling import CrawlSummary, run_crawl
 from antcrawl.config.file import with_config
+from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.engine.extension import Extension
 from antcrawl.extract.page import Page
 from antcrawl.features.duplicates.preview import DuplicatePreview
@@ -37,10 +39,11 @@ class Crawler:
         follow: Callable[[str], object] | None = None,
         on_event: Handler | None = None,
         on_progress: Callable[[Progress], object] | None = None,
-        **options: Any,
+        **options: Unpack[CrawlOptions],
     ) -> None:
         if follow is not None and (not callable(follow) or inspect.iscoroutinefunction(follow)):
             raise UsageError("follow must be a plain function that takes a URL")
+        warn_of_ignored("crawl", options)
         self.summary: CrawlSummary | None = None  # once the crawl has ended
         self._urls, self._follow, self._on_progress = urls, follow, on_progress
         self._options = with_config("crawl", options, resuming=not urls)

@@ -161,6 +161,8 @@ class CrawlOptions(_RunOptions, total=False):
     """also start from a sitemap; alone, from those that the site names"""
     store: _Path | None
     """keep the state here, so that the same command resumes"""
+    no_fragments: bool | None
+    """do not check #fragments"""
     input_file: _OneOrMany[_Path] | None
     """also start from the URLs in this list or CSV; - is standard input"""
     keep_params: bool | None

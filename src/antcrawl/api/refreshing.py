@@ -3,10 +3,12 @@
 import asyncio
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
+from antcrawl.api.keywords import RefreshOptions
 from antcrawl.app.blocking import run_blocking
 from antcrawl.app.refreshing import run_refresh
+from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.refresh.changes import Changes
 
@@ -16,14 +18,15 @@ def refresh(
     *,
     on_round: Callable[[Changes], object] | None = None,
     on_progress: Callable[[Progress], object] | None = None,
-    **options: Any,
+    **options: Unpack[RefreshOptions],
 ) -> Changes:
     """Revisit a crawl's pages and follow their new links. The options are those of `antcrawl refresh`.
 
     `policy` may be a `RefreshPolicy` and `weights` a mapping. `on_round` gets each round's changes, and ends a `watch`
     by returning True. The last round's are returned.
     """
-    return run_blocking(refresh_async(store, on_round=on_round, on_progress=on_progress, **options))
+    warn_of_ignored("refresh", options)
+    return run_blocking(run_refresh({**options, "store": store}, on_round, asyncio.Event(), on_progress=on_progress))
 
 
 async def refresh_async(
@@ -31,7 +34,8 @@ async def refresh_async(
     *,
     on_round: Callable[[Changes], object] | None = None,
     on_progress: Callable[[Progress], object] | None = None,
-    **options: Any,
+    **options: Unpack[RefreshOptions],
 ) -> Changes:
     """`refresh`, for a caller with an event loop."""
+    warn_of_ignored("refresh", options)
     return await run_refresh({**options, "store": store}, on_round, asyncio.Event(), on_progress=on_progress)
