@@ -11,7 +11,7 @@ from antcrawl.model.result import Cause, Reason, Result, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import GOOD, Judgement, describe_status, judge, judge_refusal
-from antcrawl.report.rules.offline import never_left_the_machine, was_offline
+from antcrawl.report.offline import never_left_the_machine, was_offline
 from antcrawl.store.protocol import Part, Store
 
 _NO_NETWORK = "not checked: this machine seems to have no network"
