@@ -55,6 +55,8 @@ class Config:
             for name, value in self.shared().items()
             if name in OPTIONS and command in OPTIONS[name].commands
         }
+        if command == "check":  # a top-level seed list is a crawl's; a check takes one from its own table
+            shared.pop("input_file", None)
         if command in ("refresh", "worker"):  # these always resume, so only their own table overrides the store
             return _forgotten(shared) | own
         both = shared | own

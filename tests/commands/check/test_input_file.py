@@ -1,0 +1,22 @@
+"""A check of the URLs in a list."""
+
+from pathlib import Path
+
+from antcrawl import check
+from tests.support.cli import run_cli
+from tests.support.findings import broken
+from tests.support.replies import anchors
+
+
+def test_the_listed_urls_are_starts(site):
+    site["/a/"], site["/b/"] = anchors("gone"), anchors("lost")
+    Path("urls.txt").write_text(f"{site.url}/b/\n")
+    assert broken(check(input_file="urls.txt"), site) == {"/b/lost"}
+    assert broken(check(f"{site.url}/a/", input_file="urls.txt"), site) == {"/a/gone", "/b/lost"}
+    assert run_cli("check", "-i", "-", stdin=f"{site.url}/a/".encode()).code == 1
+
+
+def test_a_top_level_seed_list_stays_the_crawls(site):
+    site.offer("/")
+    Path("antcrawl.toml").write_text("input-file = 'absent.txt'")
+    assert run_cli("check", site.url).code == 0
