@@ -19,7 +19,7 @@ PAGES = 400
 
 
 def actors():
-    return [child for child in psutil.Process().children(recursive=True) if child.name().startswith("ray::_Worker")]
+    return [child for child in psutil.Process().children(recursive=True) if child.name().startswith("ray::Worker")]
 
 
 def main(folder):

@@ -157,3 +157,20 @@ async def test_cancelling_again_and_again_leaks_nothing(site):
         gc.collect()
     assert [str(warning.message) for warning in caught if "session" in str(warning.message)] == []
     assert antcrawl.status(STORE).workers[0].ending == "interrupted"
+
+
+def test_login_check_stops_a_run_whose_start_it_may_not_request(site):
+    site["/robots.txt"], site["/map.txt"] = text("User-agent: *\nDisallow: /$"), text(f"{site.url}/inner")
+    summary = antcrawl.crawl(site.url, store=STORE, sitemap=f"{site.url}/map.txt", login_check="Welcome")
+    assert ("--login-check failed" in summary.error, site.targets) == (True, [])
+
+
+@pytest.mark.parametrize("hook", ["on_start", "around_request", "on_stop"])
+async def test_a_side_request_that_could_never_be_sent_is_an_error(site, hook):
+    async def ask_now(self, *_):
+        await self.crawl.fetch(Request(f"{site.url}/token"))
+
+    site.offer("/")
+    extension = type("Early", (Extension,), {hook: ask_now, "wraps_requests": True})()
+    with pytest.raises(RuntimeError, match="wait for ever"):
+        await run_check(site.url, {"concurrency": 1}, extensions=[extension])

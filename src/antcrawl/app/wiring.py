@@ -1,5 +1,6 @@
-"""Which extensions and which coordination a run has. Every command gets them here, and only here.
+"""Which extensions and which coordination a run has. Every command gets them here.
 
+A command adds only those that are its own work, such as the `Refresher`, or its front end, such as the `Crawler`.
 A feature that few runs use is imported when it is chosen, so that start-up stays quick.
 """
 
@@ -83,7 +84,7 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         from antcrawl.features.sitemaps import Sitemaps
 
         extensions.append(Sitemaps(plan, settings.sitemap))
-    if explores and len(plan.web_starts()) > 1:
+    if explores and plan.web_starts():
         from antcrawl.features.rescope import Rescope
 
         extensions.append(Rescope(store, planned.restart))

@@ -8,7 +8,7 @@ from antcrawl.engine.committer import Committer
 from antcrawl.engine.coordination import Coordination
 from antcrawl.engine.extension import Hold, Queue, SideResponse, Veto
 from antcrawl.engine.side_requests import SideRequests
-from antcrawl.engine.state import ActiveHold, RunState
+from antcrawl.engine.state import ActiveHold, RunState, in_middleware
 from antcrawl.engine.window import QueueWindow
 from antcrawl.model import need
 from antcrawl.model.ending import Ending
@@ -63,9 +63,11 @@ class CrawlContext:
         robots_everywhere: bool = False,
         veto: Veto | None = None,
     ) -> SideResponse:
+        self._check_may_request()
         return await self._side.fetch(request, max_redirects, retries, robots_everywhere, veto)
 
     async def robots(self, origin: str) -> RobotsPolicy:
+        self._check_may_request()
         return await self._side.robots.get(origin)
 
     async def enqueue(self, requests: Iterable[Request]) -> None:
@@ -90,6 +92,10 @@ class CrawlContext:
 
     def now(self) -> float:
         return self._state.now()
+
+    def _check_may_request(self) -> None:
+        if not self._state.is_looping or in_middleware.get():
+            raise RuntimeError("a side request from on_start, on_stop or around_request would wait for ever")
 
     def _discovery(self, request: Request) -> Discovery:
         if request.method != "GET" or request.headers or request.body:

@@ -90,6 +90,7 @@ class Engine:
                 self._started.append(extension)
             if state.ending is None:
                 await self._pool.start()
+                state.is_looping = True
                 for extension in overriding(self._extensions, "run"):
                     state.spawn(extension.run())
                 await self._window.reload()
@@ -252,6 +253,7 @@ class Engine:
         await state.cancel_tasks()
         if self._syncing:
             await attempt(self._syncing)
+        state.is_looping = False
         await attempt(self._pool.close())
         await attempt(self._commit())
         for extension in reversed(self._started):

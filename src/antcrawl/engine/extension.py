@@ -137,7 +137,7 @@ class Crawl(Protocol):
         robots_everywhere: bool = False,
         veto: Veto | None = None,
     ) -> SideResponse:
-        """Make a side request: one that is not stored. Call it from any async hook but `on_start` and `on_stop`.
+        """Make a side request: one that is not stored. Call it from `run`, `on_response` or `on_idle`.
 
         Exclusions, `veto`, robots.txt, the host's limits and credentials apply at every redirect.
         With `robots_everywhere`, robots.txt binds on outside hosts too, unless it is turned off.
@@ -187,7 +187,7 @@ class Extension:
         return False
 
     async def around_request(self, task: Task, request: Request, send: Send) -> FetchResult:
-        """Middleware round each request for a row."""
+        """Middleware round each request for a row. It holds one of the host's slots, so it may make no side request."""
         return await send(request)
 
     async def on_response(self, task: Task, fetched: FetchResult) -> None:
@@ -200,7 +200,10 @@ class Extension:
         """Once finished tasks are durable."""
 
     async def on_idle(self) -> bool:
-        """Whenever no work is left. Return False after adding some, or to be asked again; True lets the run end."""
+        """Whenever no work is left. Return False after adding some, or to be asked again; True lets the run end.
+
+        In a cluster it waits until every worker is idle. After True, it is asked again only on becoming the leader.
+        """
         return True
 
     async def on_stop(self, ending: Ending) -> None:

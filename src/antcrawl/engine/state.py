@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from antcrawl.model.ending import Ending
@@ -12,10 +13,14 @@ T = TypeVar("T")
 
 _MAX_NOTES_OF_A_KIND = 10
 
+# True in the tasks that run middleware. They hold a slot, which a side request of theirs could wait for for ever.
+in_middleware = ContextVar("in_middleware", default=False)
+
 
 class RunState:
     def __init__(self, clock: Callable[[], float], remote_store: bool) -> None:
         self.now = clock
+        self.is_looping = False
         self.ending: Ending | None = None
         self.error: BaseException | None = None
         self.holds: set[ActiveHold] = set()

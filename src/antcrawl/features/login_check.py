@@ -2,7 +2,7 @@
 
 import re
 
-from antcrawl.engine.extension import Extension
+from antcrawl.engine.extension import Extension, SideResponse
 from antcrawl.extract.html.tree import parse_tree
 from antcrawl.model.errors import LoginError
 from antcrawl.model.request import Request
@@ -21,19 +21,21 @@ class LoginCheck(Extension):
         self._hold = self.crawl.hold("--login-check")
 
     async def run(self) -> None:
-        for start in self.crawl.plan.web_starts()[:_MAX_STARTS_TRIED]:
-            await self._confirm(start)
+        starts = self.crawl.plan.web_starts()[:_MAX_STARTS_TRIED]
+        responses = [await self._confirm(start) for start in starts]
+        skipped = next((response for response in responses if response.fetched.result.reason in SKIP_REASONS), None)
+        if skipped and not any(response.fetched.result.status for response in responses):
+            url, why = skipped.url.partition("?")[0], skipped.fetched.result.message
+            raise LoginError(f"--login-check failed: it needs {url}, which is skipped ({why})")
         self._hold.release()
 
-    async def _confirm(self, start: str) -> None:
-        url, fetched, redirects, _ = await self.crawl.fetch(Request(start), robots_everywhere=True)
-        result = fetched.result
-        if redirects and result.reason in SKIP_REASONS:
-            place = url.partition("?")[0]
-            raise LoginError(f"--login-check failed: {start} leads to {place}, which is skipped ({result.message})")
+    async def _confirm(self, start: str) -> SideResponse:
+        response = await self.crawl.fetch(Request(start), robots_everywhere=True)
+        fetched, result = response.fetched, response.fetched.result
         if result.status is None:
-            return  # the run itself will report why the start cannot be read
+            return response  # the run itself will report why the start cannot be read
         tree = parse_tree(fetched.raw, result.charset)
         texts = (fetched.raw.decode("utf-8", "replace"), tree.html, tree.text)
         if not any(self._pattern.search(text) for text in texts):
             raise LoginError(f"{start} does not match --login-check, so the login does not work")
+        return response

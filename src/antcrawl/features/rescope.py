@@ -8,7 +8,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from antcrawl.engine.extension import Extension
+from antcrawl.engine.extension import Commit, Extension
 from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.rows import Batch, Outcome, Record
@@ -24,6 +24,13 @@ class Rescope(Extension):
     def __init__(self, store: Store, restarted: bool) -> None:
         if restarted:
             store.set_value(_APPLIED, 0)
+
+    def before_commit(self, commit: Commit) -> None:
+        """The usual case needs no second pass: the only start is the first page to be read."""
+        roots, crawl = commit.batch.roots, self.crawl
+        if roots and len(crawl.plan.starts) == 1 and all(entry.task.needs & need.START for entry in commit.entries):  # noqa: SIM102
+            if not crawl.store.counts().fetched:
+                commit.batch.values[_APPLIED] = len(roots)
 
     async def on_idle(self) -> bool:
         crawl, store = self.crawl, self.crawl.store
@@ -49,11 +56,7 @@ class Rescope(Extension):
         for row in self.crawl.store.scan(["links"]) if late else ():
             own = plan.host_key(row.url)
             hosts = {plan.host_key(url) for url in _targets(row) if url.startswith(WEB_SCHEMES)}
-            if (
-                late[own] == 1
-                and row.needs & need.LINKS
-                and not (row.needs & need.START or before.contains(row.url, own))
-            ):
+            if late[own] == 1 and row.needs & need.LINKS and row.depth and not before.contains(row.url, own):
                 hosts.discard(own)  # that one root brought the page into scope, so the page was read after it
             widened = any(host in late or after.owns(host) != before.owns(host) for host in hosts)
             yield Outcome(row.url, row.done & ~need.ENTER, row.depth) if widened else None

@@ -15,7 +15,7 @@ import msgspec
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Send
-from antcrawl.engine.state import RunState
+from antcrawl.engine.state import RunState, in_middleware
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
 from antcrawl.engine.workers.processes import child_count, has_spares, start_process
@@ -141,6 +141,8 @@ class Pool:
             send = partial(_wrapped, wrapper, task, send)
 
         async def run() -> None:
+            if middleware:
+                in_middleware.set(True)
             fetched = await send(request)
             self._local -= 1
             self._on_fetched(task, fetched)

@@ -50,7 +50,6 @@ class Commit:
             self._insert_targets,
             self._mark_change,
             self._mark_done,
-            self._mark_reopening,
             self._credit,
             self._save_values,
         ]
@@ -128,11 +127,6 @@ class Commit:
         if self._batch.discoveries:
             advance(self._database, "changes")
 
-    def _mark_reopening(self) -> None:
-        """Rows that must enter their links again are new work too, which other workers see once they are marked."""
-        if any(not outcome.done & need.ENTER for outcome in self._batch.outcomes):
-            advance(self._database, "changes")
-
     def _mark_done(self) -> None:
         """Rows with the same outcome share one statement, which is far cheaper than one for each."""
         alike: dict[tuple[int, int, str, str], list[str]] = defaultdict(list)
@@ -146,6 +140,8 @@ class Commit:
             rows = {"_id": {"$in": list(map(key_of, urls))}, **self._fence()}
             updates.append(UpdateMany(rows, [{"$set": fields}, MARK_PENDING]))
         self._database.write(URLS, updates)
+        if any(not outcome.done & need.ENTER for outcome in self._outcomes.values()):
+            advance(self._database, "changes")  # rows that must enter their links again are new work for their owners
 
     def _credit(self) -> None:
         credits = self._batch.credits.items()
