@@ -27,6 +27,7 @@ class PageLink:
     column: int | None
     element: str
     text: str
+    part: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ async def read_links(target: Target, options: Mapping[str, object]) -> list[Page
             place.position[1] + 1 if place.position else None,
             place.element,
             " ".join(place.text.split()),
+            place.part or None,
         )
         for place in sorted(unpack_places(page.places), key=lambda place: place.position or (0, 0))
     ]

@@ -102,6 +102,10 @@ class LinkCollector:
         """Set the position of every place from `first` on. Links inside an attribute are reported at their element."""
         self.places[first:] = [(*place[:2], position, *place[3:]) for place in self.places[first:]]
 
+    def name_part(self, first: int, part: str) -> None:
+        """Say which part of the file, such as "cell 3" or "page 12", holds every place from `first` on."""
+        self.places[first:] = [(*place[:6], part) for place in self.places[first:]]  # type: ignore[misc]
+
     def drop_fragments(self, url: str, anchors: Iterable[str]) -> None:
         """Forget the fragments of one target that are known to exist, so that no report has to look."""
         index = self.indexes.get(url)

@@ -43,6 +43,7 @@ class Place(NamedTuple):
     element: str
     raw: str
     text: str
+    part: str = ""  # such as "cell 3" or "page 12", in a format whose lines mean little to a reader
 
 
 class LinkColumns(NamedTuple):

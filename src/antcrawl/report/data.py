@@ -20,6 +20,7 @@ class Source:
     element: str
     raw: str
     text: str
+    part: str | None = None  # such as "cell 3" of a notebook
 
     @property
     def is_file(self) -> bool:
@@ -54,6 +55,9 @@ class Link:
     def to_dict(self) -> dict[str, Any]:
         entry: dict[str, Any] = msgspec.to_builtins(self)
         del entry["cause"]
+        for source in entry["sources"]:
+            if source["part"] is None:
+                del source["part"]
         for name in ("broken_since", "baseline"):
             if entry[name] is None:
                 del entry[name]

@@ -58,5 +58,5 @@ class Sources:
 def _source(page: str, place: Place) -> Source:
     """The strings are interned, since a footer link has the same ones on every page."""
     line, column = (place.position[0], place.position[1] + 1) if place.position else (None, None)
-    words = map(sys.intern, (place.element, place.raw, " ".join(place.text.split())))
-    return Source(page, line, column, *words)
+    element, raw, text = map(sys.intern, (place.element, place.raw, " ".join(place.text.split())))
+    return Source(page, line, column, element, raw, text, place.part or None)

@@ -40,7 +40,8 @@ def source_of(page: Page) -> str | None:
 def describe_place(place: Place) -> dict[str, Any]:
     line, column = (place.position[0], place.position[1] + 1) if place.position else (None, None)
     text = " ".join(place.text.split())
-    return {"line": line, "column": column, "element": place.element, "raw": place.raw, "text": text}
+    words = {"element": place.element, "raw": place.raw, "text": text, "part": place.part or None}
+    return {"line": line, "column": column, **words}
 
 
 def split_lines(source: str) -> list[str]:

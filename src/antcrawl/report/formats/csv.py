@@ -9,7 +9,7 @@ from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import sources_or_none
 
 _LINK_COLUMNS = ("url", "verdict", "reason", "status", "message", "redirected_to", "broken_since", "baseline")
-_SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text")
+_SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text", "part")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from antcrawl.model.text import printable
 from antcrawl.report.data import Link, ReportData
-from antcrawl.report.formats.wording import headline, kind_of, one_line, places, remarks, shortfall, was_offline
+from antcrawl.report.formats.wording import (
+    headline,
+    in_part,
+    kind_of,
+    one_line,
+    places,
+    remarks,
+    shortfall,
+    was_offline,
+)
 
 
 def render_github(report: ReportData) -> Iterator[str]:
@@ -29,7 +38,8 @@ def _annotations(level: str, link: Link) -> Iterator[str]:
     for source in link.sources:
         if source.is_file:
             file = _from_workspace(source.page)
-            yield _command(level, [one_line(link)], file=file, line=source.line, col=source.column, title=title)
+            message = one_line(link) + in_part(source)
+            yield _command(level, [message], file=file, line=source.line, col=source.column, title=title)
     on_the_web = [source for source in link.sources if not source.is_file]
     if on_the_web or not link.sources:
         yield _command(level, [one_line(link), *places(on_the_web)], title=title)

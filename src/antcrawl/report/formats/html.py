@@ -108,7 +108,7 @@ def _data(report: ReportData) -> Iterator[str]:
             "reasons": [*filter(None, [link.reason]), *(warning.code for warning in link.warnings)],
             "said": [printable(line) for line in explanation(link)],
             "sources": [
-                [pages.setdefault(one.page, len(pages)), one.line, one.column, one.element, *_words(one)]
+                [pages.setdefault(one.page, len(pages)), one.line, one.column, one.element, *_words(one), one.part]
                 for one in link.sources
             ],
         }

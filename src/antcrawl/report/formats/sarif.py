@@ -14,7 +14,7 @@ from antcrawl.model.result import Verdict
 from antcrawl.model.text import printable
 from antcrawl.model.version import __version__
 from antcrawl.report.data import Link, ReportData, Source
-from antcrawl.report.formats.wording import one_line, shortfall, sources_or_none
+from antcrawl.report.formats.wording import in_part, one_line, shortfall, sources_or_none
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -70,7 +70,7 @@ def _rule(name: str) -> dict[str, Any]:
 
 def _results(report: ReportData, link: Link) -> Iterator[dict[str, Any]]:
     for rule, level, text in _faults(report, link):
-        common: dict[str, Any] = {"ruleId": rule, "level": level, "message": _message(text)}
+        common: dict[str, Any] = {"ruleId": rule, "level": level}
         common["properties"] = {"url": link.url, "verdict": link.verdict}
         if link.baseline:
             common["baselineState"] = "new" if link.baseline == "new" else "unchanged"
@@ -81,6 +81,7 @@ def _results(report: ReportData, link: Link) -> Iterator[dict[str, Any]]:
             # Without the line or the root, so that moving the link or the checkout keeps its alert.
             identity = to_json([rule, link.url.removeprefix(report.root), page.removeprefix(report.root), seen[page]])
             yield common | {
+                "message": _message(text + in_part(source)),
                 "locations": [{"physicalLocation": _location(source, link)}],
                 "partialFingerprints": {"antcrawl/v1": digest_of(identity.encode())},
             }

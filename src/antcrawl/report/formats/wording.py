@@ -81,7 +81,13 @@ def one_line(link: Link) -> str:
 
 
 def place(source: Source) -> str:
-    return source.page + "".join(f":{number}" for number in (source.line, source.column) if number)
+    position = "".join(f":{number}" for number in (source.line, source.column) if number)
+    return source.page + position + in_part(source)
+
+
+def in_part(source: Source | None) -> str:
+    """What to append so as to name the cell or page that holds a link, if the format has such parts."""
+    return f" ({source.part})" if source and source.part else ""
 
 
 def caption(source: Source) -> str:

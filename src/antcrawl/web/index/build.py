@@ -130,12 +130,12 @@ class _Builder:
         for link_id, link in enumerate(self._findings):
             db.execute(_ADD_LINK, self._link_row(link_id, link))
             sources = [
-                (link_id, by_name[one.page], one.line, one.column, one.element, one.raw, one.text)
+                (link_id, by_name[one.page], one.line, one.column, one.element, one.raw, one.text, one.part)
                 for one in link.sources
                 if one.page in by_name
             ]
             pages = {source[1] for source in sources}
-            db.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)", sources)
+            db.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sources)
             db.executemany("INSERT INTO holds VALUES (?, ?)", [(page, link_id) for page in pages])
             if link.verdict is Verdict.BROKEN:
                 self._broken.update(pages)

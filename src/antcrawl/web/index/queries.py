@@ -23,7 +23,7 @@ PAGE_FILTERS = {"all": "1", "broken": "broken > 0", "duplicates": "original IS N
 _LINKS_SHOWN_OF_A_PAGE = 8
 _PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken,
     (SELECT url FROM urls WHERE urls.id = original) AS duplicate_of"""
-_SOURCE_COLUMNS = "line, col AS column, element, raw, text"
+_SOURCE_COLUMNS = "line, col AS column, element, raw, text, part"
 
 
 @dataclass(frozen=True)

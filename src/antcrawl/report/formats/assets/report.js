@@ -13,7 +13,9 @@ const foldedPages = pages.map((page) => searchable(page));
 const view = { words: [], reason: "", filters: new Set(), grouping: "link" };
 
 for (const link of links) {
-  link.sources = link.sources.map(([page, line, column, tag, raw, text]) => ({ page, line, column, tag, raw, text }));
+  link.sources = link.sources.map(([page, line, column, tag, raw, text, part]) => {
+    return { page, line, column, tag, raw, text, part };
+  });
   link.warned = link.kind !== "fixed" && link.said.some((line) => line.startsWith("warning: "));
 }
 
@@ -53,6 +55,7 @@ function mention(source) {
   return make(
     "span",
     "mention",
+    source.part && make("span", "", source.part),
     source.line && make("span", "", `line ${source.line}`),
     source.text ? make("q", "", source.text) : make("code", "", `<${source.tag}>`),
     source.raw && make("code", "", source.raw),
