@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
-from antcrawl.extract.html.tree import says_nofollow
+from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.media import looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
 from antcrawl.extract.registry import UNTYPED, Role, format_of

@@ -5,8 +5,12 @@ import re
 import turbohtml
 from turbohtml import Comment, Element, Node, Text
 
+from antcrawl.extract.html.attributes import links_in
+from antcrawl.model.links import PAGE
+
 ATTRIBUTE = "data-antcrawl-ignore"
 DIRECTIVE = re.compile(r"\s*antcrawl-ignore(?:-(start|end|file))?(?![\w-])")
+_OTHER_LINK_ATTRIBUTES = ("style", "srcdoc", "data-src", "data-srcset")  # those that the tree does not list
 
 
 def drop_ignored_links(tree: turbohtml.Document) -> None:
@@ -35,11 +39,15 @@ def drop_ignored_links(tree: turbohtml.Document) -> None:
         if element in chosen and attribute is not None and attribute in element.attrs and element.tag != "base":
             del element.attrs[attribute]
     for element in chosen:
-        for attribute in ("style", "srcdoc"):
+        for attribute in ("content",) if element.tag == "meta" and _is_link(element) else _OTHER_LINK_ATTRIBUTES:
             if attribute in element.attrs:
                 del element.attrs[attribute]
         if element.tag == "style":
             element.clear()
+
+
+def _is_link(meta: Element) -> bool:
+    return bool(links_in("meta", meta.attr, True, PAGE))
 
 
 def _ends_line_of(comment: Comment) -> Element | None:

@@ -5,7 +5,8 @@ from collections import deque
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Extension
-from antcrawl.extract.html.tree import parse_tree, says_nofollow
+from antcrawl.extract.html.facts import says_nofollow
+from antcrawl.extract.html.tree import parse_tree
 from antcrawl.extract.html.wording import wording_of
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader
 from antcrawl.features.render.browser import Browser, RenderError

@@ -1,0 +1,116 @@
+"""Which attributes of an element are links, and of what kind.
+
+Forms, pings and connection hints are left out: nothing GETs them.
+"""
+
+import re
+from collections.abc import Callable
+
+from antcrawl.extract.document import MAX_LINK_TEXT
+from antcrawl.model import links as kinds
+
+_SVG_HREF = ("href", "xlink:href")
+_URL_ATTRIBUTES = {
+    "a": _SVG_HREF,
+    "area": ("href",),
+    "link": ("href",),
+    "img": ("src", "longdesc"),
+    "script": ("src", *_SVG_HREF),
+    "video": ("src", "poster"),
+    "object": ("data",),
+    **dict.fromkeys(("iframe", "frame", "embed", "source", "track", "audio", "input"), ("src",)),
+    **dict.fromkeys(("blockquote", "q", "ins", "del"), ("cite",)),
+    **dict.fromkeys(("use", "image", "feImage"), _SVG_HREF),
+}
+LINKING_TAGS = frozenset({*_URL_ATTRIBUTES, "meta", "style"}) - {"a"}  # `<a>` is so common that it is read apart
+_SRCSET_TAGS = {"img": "srcset", "source": "srcset", "link": "imagesrcset"}
+_LAZY_TAGS = frozenset({"img", "source", "video", "audio", "iframe"})  # elsewhere `data-src` may mean anything
+_NAVIGATING_TAGS = frozenset({"a", "area", "iframe", "frame"})
+_ENDPOINTS = ("pingback", "webmention", "hub", "micropub", "microsub", "token_endpoint", "authorization_endpoint")
+_NAMES_NO_RESOURCE = frozenset(
+    {"preconnect", "dns-prefetch", "profile", "openid.server", "openid2.provider", *_ENDPOINTS}
+)
+_PAGE_RELATIONS = frozenset({"alternate", "canonical", "next", "prev", "previous", "first", "last", "up", "index"})
+_PREVIEW_IMAGES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"})
+_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
+# A URL, which may hold commas, and then either commas or descriptors such as "2x".
+_SRCSET_CANDIDATE = re.compile(r"([^\t\n\f\r ,][^\t\n\f\r ]*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+)*+)")
+_URL_SHAPE = re.compile(r"\A\s*(?:https?:|\.{0,2}/)|\.[a-z][a-z0-9]{1,4}(?:[?#]|\s*\Z)", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[{}<>]|%7B|holder\.js/", re.IGNORECASE)
+
+# The target as written, its kind, a text to show for it, and whether its fragment names an anchor.
+Link = tuple[str, int, str, bool]
+Attributes = Callable[[str], str | None]  # gives an attribute's value, or None if it is absent
+
+
+def links_in(tag: str, attr: Attributes, is_html: bool, page_kind: int) -> list[Link]:
+    """`is_html` is false within SVG and MathML. `page_kind` is the kind that this page gives to links to pages."""
+    if tag == "meta":
+        return _meta_links(attr, page_kind)
+    names = _URL_ATTRIBUTES.get(tag, ())
+    found = [(name, raw) for name in names if (raw := attr(name)) and not _is_inert(tag, attr, is_html, name)]
+    if tag in _SRCSET_TAGS:
+        found += [("srcset", raw) for raw in _srcset_urls(attr(_SRCSET_TAGS[tag]))]
+    if tag in _LAZY_TAGS:
+        lazy = [attr("data-src") or "", *_srcset_urls(attr("data-srcset"))]
+        found += [("src", raw) for raw in lazy if _looks_like_url(raw) and ("src", raw) not in found[:1]]
+    return [
+        (raw, kind, "" if tag == "script" else label_of(attr), tag in _NAVIGATING_TAGS or tag == "use")
+        for name, raw in found
+        if not raw.isspace() and (kind := _kind_of(tag, attr, name, page_kind))
+    ]
+
+
+def label_of(attr: Attributes) -> str:
+    """A substitute for the text of a link that has none, such as an image's alt text."""
+    return (attr("alt") or attr("aria-label") or attr("title") or "")[:MAX_LINK_TEXT]
+
+
+def refresh_target(content: str) -> str | None:
+    match = _REFRESH.match(content)
+    if match is None:
+        return None
+    target = match[1].strip()
+    return (target[1:].partition(target[0])[0] if target[:1] in ("'", '"') else target) or None
+
+
+def _meta_links(attr: Attributes, page_kind: int) -> list[Link]:
+    content = attr("content") or ""
+    if (attr("http-equiv") or "").lower() == "refresh":
+        return [(target, page_kind, "", True)] if (target := refresh_target(content)) else []
+    for name in (attr("property"), attr("name")):
+        if name and name.lower() in _PREVIEW_IMAGES and _looks_like_url(content):
+            return [(content, kinds.ASSET, name, False)]
+    return []
+
+
+def _srcset_urls(srcset: str | None) -> list[str]:
+    return [url.rstrip(",") for url in _SRCSET_CANDIDATE.findall(srcset)] if srcset else []
+
+
+def _looks_like_url(value: str) -> bool:
+    """For a value that no browser reads, and so may be an id or a pattern that a script fills in."""
+    return bool(_URL_SHAPE.search(value)) and not _PLACEHOLDER.search(value)
+
+
+def _kind_of(tag: str, attr: Attributes, attribute: str, page_kind: int) -> int:
+    """The link's kind, or 0 if it is not a link."""
+    if tag != "link" and tag not in _NAVIGATING_TAGS:
+        return page_kind if attribute in ("cite", "longdesc") else kinds.ASSET
+    relations = (attr("rel") or "").lower().split()
+    if tag != "link":
+        return kinds.NOFOLLOW if "nofollow" in relations else page_kind
+    if "stylesheet" in relations or (attr("as") or "").lower() == "style":
+        return kinds.ASSET | kinds.STYLESHEET
+    if not _NAMES_NO_RESOURCE.isdisjoint(relations) or any(name.startswith("schema.") for name in relations):
+        return 0
+    return kinds.ASSET if _PAGE_RELATIONS.isdisjoint(relations) or "icon" in relations else page_kind
+
+
+def _is_inert(tag: str, attr: Attributes, is_html: bool, attribute: str) -> bool:
+    """An attribute that browsers ignore where it stands."""
+    if attribute == "xlink:href":
+        return is_html or attr("href") is not None
+    if tag == "input":
+        return (attr("type") or "").lower() != "image"
+    return attribute == "href" and tag not in ("a", "area", "link") and is_html

@@ -1,0 +1,55 @@
+"""What a page's `<meta>`, `<link>`, `<script>` and `<input>` elements say about it."""
+
+import re
+
+from antcrawl.extract.document import Document
+from antcrawl.extract.html.attributes import Attributes, refresh_target
+from antcrawl.extract.resolver import Resolver
+
+FACT_TAGS = frozenset({"script", "meta", "link", "input"})
+
+# A fact is its name and, for those that name a page, the URL as written.
+Fact = tuple[str, str]
+
+
+def fact_in(tag: str, attr: Attributes) -> Fact | None:
+    if tag == "script" and "json" not in (attr("type") or ""):
+        return "script", ""
+    if tag == "link" and "canonical" in (attr("rel") or "").lower().split():
+        return "canonical", attr("href") or ""
+    if tag == "input" and (attr("type") or "").lower() == "password":
+        return "password", ""
+    if tag == "meta":
+        content = attr("content") or ""
+        if (attr("name") or "").lower() in ("robots", "antcrawl"):
+            return ("nofollow", "") if says_nofollow(content) else None
+        is_refresh = (attr("http-equiv") or "").lower() == "refresh"
+        if is_refresh and content.lstrip()[:1] == "0" and (target := refresh_target(content)):
+            return "forward", target
+    return None
+
+
+def note_facts(document: Document, facts: list[Fact], title: str | None, resolver: Resolver) -> bool:
+    """Put them in the document, and return True if they ask robots not to follow the page's links."""
+    document.title = title and " ".join(title[:1000].split())
+    nofollow = False
+    for name, raw in facts:
+        if name == "script":
+            document.has_scripts = True
+        elif name == "password":
+            document.asks_password = True
+        elif name == "nofollow":
+            nofollow = True
+        elif name == "forward":
+            document.forwards_to = resolver.resolve(raw)[0]
+        elif document.canonical is None:
+            document.canonical = resolver.resolve(raw)[0]
+    return nofollow
+
+
+def says_nofollow(directives: str) -> bool:
+    """For a robots meta element or an X-Robots-Tag header, which may be addressed to another robot."""
+    agent, colon, _ = directives.lower().partition(":")
+    if colon and re.fullmatch(r"\s*\w*(bot|spider|slurp)[\w-]*\s*", agent):
+        return False
+    return bool(re.search(r"(?:^|,|\s|antcrawl:)\s*(?<!: )none\b|\bnofollow\b", directives, re.IGNORECASE))
