@@ -13,6 +13,7 @@ from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.saved_text import decode_saved_text, read_saved_text
 from antcrawl.model.urls import host_of
 from antcrawl.policy.credentials import has_credentials
+from antcrawl.sites.generators.registry import find_sites
 from antcrawl.store.connect import is_database_url, require_extra
 from antcrawl.store.protocol import Store, load_plan
 
@@ -69,7 +70,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
         0,
         has_credentials(settings),
     )
-    plan.started_at = time.time()
+    plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator)
     if stored is None:
         return Planned(plan, settings)
     if stored.has_credentials and not plan.has_credentials:
@@ -77,6 +78,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
     plan.mode, plan.run, plan.read_alike_since = stored.mode, stored.run, stored.read_alike_since
     if remembers:
         plan.starts, plan.mounts = list(dict.fromkeys(stored.starts + starts.urls)), stored.mounts
+        plan.sites = stored.sites
         plan.networks = 0 if mode else stored.networks
     if mode == "check" and (plan.mounts or not store.backlog(1)) and not store.get_value("restarting"):
         plan.run += 1

@@ -8,6 +8,7 @@ from antcrawl.config import options as checks
 from antcrawl.config.options import Option, convert, nearest_hint, option
 from antcrawl.config.rules import read_rule, read_statuses, without_headers
 from antcrawl.model.errors import UsageError
+from antcrawl.model.plan import GENERATORS
 from antcrawl.model.version import __version__
 
 DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
@@ -72,6 +73,8 @@ class Settings:
                                               commands=(*_RUNNERS, "links"))
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
                                   commands=("check", "links"))
+    generator: str = option("auto", str, "whose rules the links in source files follow", _CHECKING,
+                            choices=("auto", "github", *GENERATORS), commands=("check", "links"))
 
     input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or CSV; - is standard input",
                                          _SCOPE, metavar="FILE", short="-i", saved=False)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.resolver import Resolver
+from antcrawl.extract.site import SiteRules
 from antcrawl.model.plan import Mount
 
 
@@ -21,6 +22,8 @@ class Resource:
     # An extractor may use these two to save work, or ignore them.
     needs_links: bool = True  # false if only the anchors and facts are needed
     needs_places: bool = True  # false if the links' positions and texts are not needed
+    site: SiteRules | None = None  # the site whose source it is
+    path: str = ""  # of its file, if it has one
 
     def resolver(self) -> Resolver:
         """Resolves links against this resource's URL."""

@@ -13,6 +13,7 @@ from antcrawl.extract.document import MAX_LINKS, Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.packing import links_and_places
 from antcrawl.extract.registry import CSS, HTML, OTHER, UNTYPED, Format, Role, sniff
+from antcrawl.extract.site import SiteRules
 from antcrawl.model import need
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Mount, Plan
@@ -58,9 +59,12 @@ class Reader:
         *,
         nofollow: bool = False,
         refresh: str | None = None,
+        site: SiteRules | None = None,
+        path: str = "",
     ) -> None:
         """Fill in `fetched`. `nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers."""
         resource = Resource(url, data, fetched.result.charset, self._plan.mount_of(url), nofollow, refresh)
+        resource.site, resource.path = site, path
         if form.role is Role.SOURCE and (resource.mount or needs & need.START):
             resource.mount = self._repository_of(url) or resource.mount
             if url.endswith(SOURCE_VIEW):
@@ -94,6 +98,10 @@ class Reader:
             if needs & form.provides & need.LINKS:
                 _refuse_links(result, document.excess)
             return
+        if resource.site or (resource.mount and _may_be_template(resource, form)):
+            from antcrawl.extract.relinking import relink
+
+            relink(document, resource)
         self._fill(fetched, document, is_page=form.role is not Role.ASSET)
         if document.get_tree and resource.needs_links and resource.mount is None:
             self._fingerprint(resource.url, result, document.get_tree)
@@ -157,6 +165,10 @@ class Reader:
         fetched.links = pack(links, quickly=not self._crawling)
         if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
+
+
+def _may_be_template(resource: Resource, form: Format) -> bool:
+    return form.role is Role.SOURCE or bool(resource.mount and resource.mount.is_repository)
 
 
 def _refuse_links(result: Result, excess: str) -> None:

@@ -22,6 +22,13 @@ INVALID = 16  # the target is the text as written, because it is not a valid URL
 NOFOLLOW = 32  # a page link that robots are asked not to follow
 SITEMAP = 64
 
+GENERATED_ANCHORS = "\0"  # begins an entry among a page's anchors that is a pattern, not a name
+
+
+def generated_anchors(pattern: str = "*") -> str:
+    """An entry for a page's anchors: the build may add any that match this shell pattern."""
+    return GENERATED_ANCHORS + pattern
+
 
 class Links(msgspec.Struct, array_like=True, gc=False):
     targets: list[str]

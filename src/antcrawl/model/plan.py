@@ -12,6 +12,17 @@ Mode = Literal["check", "crawl"]
 LOOPBACK, PRIVATE, LINK_LOCAL = 1, 2, 4
 ALL_NETWORKS = LOOPBACK | PRIVATE | LINK_LOCAL
 
+# Site generators: the value of --generator, and the name that reports show.
+GENERATORS = {
+    "mkdocs": "MkDocs",
+    "docusaurus": "Docusaurus",
+    "vitepress": "VitePress",
+    "mdbook": "mdBook",
+    "hugo": "Hugo",
+    "jekyll": "Jekyll",
+    "sphinx": "Sphinx",
+}
+
 
 class Mount(msgspec.Struct, frozen=True):
     """A local folder from which the URLs under `prefix` are read."""
@@ -21,6 +32,14 @@ class Mount(msgspec.Struct, frozen=True):
     label: str  # the folder as the user would type it
     is_root: bool = True  # `..` stops here, as at the root of a site
     is_repository: bool = False  # served as by GitHub: a folder needs no index page
+
+
+class SiteRoot(msgspec.Struct, frozen=True):
+    """A site whose sources are read by its generator's rules."""
+
+    generator: str  # as --generator names it
+    folder: str  # absolute; holds the generator's config
+    repository: str  # the folder of its mount
 
 
 class Plan(msgspec.Struct, omit_defaults=True):
@@ -34,6 +53,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     read_alike_since: int = 0  # the first run with the present link options; links of earlier runs must be read again
     started_at: float = 0.0
     refreshing: bool = False  # true during a refresh; never stored
+    sites: list[SiteRoot] = []
 
     def mount_of(self, url: str) -> Mount | None:
         return next((mount for mount in self.mounts if url.startswith(mount.prefix)), None)

@@ -36,6 +36,8 @@ class Reason(StrEnum):
     ACTION = "action"
     TRAP = "trap"
     LIMIT = "limit"
+    PLACEHOLDER = "placeholder"
+    GENERATED = "generated"
 
 
 SKIP_REASONS = frozenset(
@@ -48,6 +50,7 @@ SKIP_REASONS = frozenset(
         Reason.ACTION,
         Reason.TRAP,
         Reason.LIMIT,
+        Reason.PLACEHOLDER,
     }
 )
 

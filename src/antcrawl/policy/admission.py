@@ -14,6 +14,7 @@ from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.policy.logins import looks_like_action
+from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
 
@@ -23,6 +24,7 @@ _MAX_SITEMAP_NESTING = 5
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
+_PLACEHOLDER = Refusal(Reason.PLACEHOLDER, "holds a template expression")
 _ACTION = Refusal(Reason.ACTION, "looks like an action, such as logging out")
 _HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from robots")
 
@@ -61,7 +63,8 @@ class Admission:
         """None if the link is of no interest to this crawl."""
         if kind & kinds.INVALID:
             problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
-            refusal = self.excluded(url) or Refusal(Reason.INVALID_URL, problem)
+            is_template = parent.host == LOCAL_HOST and has_placeholder(url)
+            refusal = self.excluded(url) or (_PLACEHOLDER if is_template else Refusal(Reason.INVALID_URL, problem))
             return self._refuse(Discovery(url, "", need.LINKED, parent.depth + 1), refusal)
         needs = need.LINKED
         if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from antcrawl.model.plan import Plan
+from antcrawl.model.plan import GENERATORS, Plan
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, hostname_of
 
 _FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,5}$")
@@ -81,7 +81,9 @@ class Scope:
             names = sorted(self._domains or {host_of(root) for root in web_roots})
         for mount in self._plan.mounts:
             files = sum(root.startswith(mount.prefix) for root in self._roots)
-            names.append(f"{files:,} file{'s' * (files != 1)} in {mount.label}")
+            used = sorted({GENERATORS[site.generator] for site in self._plan.sites if site.repository == mount.folder})
+            generators = f" ({', '.join(used)})" if used and mount.is_repository else ""
+            names.append(f"{files:,} file{'s' * (files != 1)} in {mount.label}{generators}")
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         return f"{self.kind + ' ' if web_roots else ''}{', '.join(names[:3])}{more}"
 

@@ -11,6 +11,7 @@ from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
 from antcrawl.model.result import Reason
 from antcrawl.policy.code_hosts import SOURCE_VIEW
+from antcrawl.sites.faults import raise_fault
 
 _INDEXES = ("index.html", "index.htm", "index.xhtml")
 _READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
@@ -19,6 +20,10 @@ _URL_SAFE = "/!$&'()*+,;=:@[]|~"
 
 def url_path(relative: str) -> str:
     return quote(os.fsencode(relative.replace(os.sep, "/")), _URL_SAFE)
+
+
+def file_url(path: str) -> str:
+    return "file:///" + url_path(path).lstrip("/")
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -32,6 +37,7 @@ class Folder:
 
     def locate(self, url: str) -> tuple[str, str]:
         """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
+        raise_fault(url)
         *folders, last = url.removeprefix(self._mount.prefix).partition("?")[0].split("/")
         here = self._mount.folder
         for segment in filter(None, folders):

@@ -3,7 +3,7 @@
 import pytest
 
 from antcrawl import check
-from antcrawl.extract.markdown.document import slug
+from antcrawl.extract.dialect import github_slug as slug
 from tests.support.folders import write_files
 
 

@@ -11,12 +11,14 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
 from antcrawl.sites.folder import Folder
+from antcrawl.sites.generators.registry import Sites
 
 
 class FileReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader) -> None:
         self._settings, self._reader = settings, reader
         self._folders = {mount: Folder(mount) for mount in plan.mounts}
+        self._sites = Sites(plan.sites)
 
     def read(self, request: Request, fetched: FetchResult, mount: Mount) -> None:
         """Fill in `fetched`. Raises `FetchError`."""
@@ -43,5 +45,5 @@ class FileReader:
 
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
-        self._reader.read(request.url, request.needs, fetched, form, data)
+        self._reader.read(request.url, request.needs, fetched, form, data, site=self._sites.site_of(path), path=path)
         note_scripts(fetched, request.needs, form, data, self._settings.render)

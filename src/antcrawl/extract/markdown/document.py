@@ -1,4 +1,4 @@
-"""A Markdown file's links and anchors, as GitHub shows it.
+"""A Markdown file's links and anchors, as GitHub or a site generator shows it.
 
 The file is converted to bare HTML, so that inline HTML and ignore comments mean what they mean in a page. A
 `SourceMap` turns positions in that HTML back into positions in the file.
@@ -6,16 +6,17 @@ The file is converted to bare HTML, so that inline HTML and ignore comments mean
 
 import html
 import re
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
 
 from markdown_it.token import Token
 
+from antcrawl.extract.dialect import GITHUB, Dialect
 from antcrawl.extract.document import Document, Position
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.ignoring import ATTRIBUTE, drop_ignored_links
 from antcrawl.extract.html.tree import Tree, parse_tree, read_html
+from antcrawl.extract.markdown.headings import attribute_anchors, heading_anchors
+from antcrawl.extract.markdown.masking import mask, unmask, unmask_html
 from antcrawl.extract.markdown.tokens import tokenize
 from antcrawl.model.saved_text import decode_saved_text
 
@@ -32,21 +33,26 @@ _OPENING_TAG = re.compile(r"<[A-Za-z][\w-]*")
 
 
 def extract_markdown(resource: Resource) -> Document:
+    dialect = resource.site.dialect(resource.path) if resource.site else GITHUB
     text = decode_saved_text(resource.data)
     if matter := _FRONT_MATTER.match(text):
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
     # Blank out footnote labels, or `[^1]: word` would be parsed as a link definition.
     text = _FOOTNOTE.sub(lambda note: note[1] + "." * (len(note[0]) - len(note[1])), text)
-    source = SourceMap(text)
-    tree = parse_tree(source.render(tokenize(text)))
+    text = mask(dialect.prepare(text) if dialect.prepare else text)
+    source = SourceMap(text, dialect)
+    tree = parse_tree(source.render(tokenize(text, dialect)))
     if "antcrawl-ignore" in text:
         drop_ignored_links(tree)
         _spread_ignoring(tree)
     document = read_html(tree, resource.url, links=resource.needs_links, mount=resource.mount)
-    names = [*(document.anchors or ()), *_heading_anchors(tree)]
-    if resource.url.rpartition("/")[2].lower().startswith("readme."):
-        names.append("readme")
-    document.anchors = [*names, *(f"user-content-{name}" for name in names)]
+    names = [*(document.anchors or ()), *heading_anchors(tree, dialect)]
+    if dialect.attributes:
+        names += attribute_anchors(text)
+    if dialect.is_github:
+        names += ["readme"] * resource.url.rpartition("/")[2].lower().startswith("readme.")
+        names += [f"user-content-{name}" for name in names]
+    document.anchors = names
     document.relocate = source.position
     return document
 
@@ -62,29 +68,9 @@ def _spread_ignoring(tree: Tree) -> None:
             element.attrs.pop("src", None)
 
 
-def slug(heading: str) -> str:
-    kept = (char for char in heading.lower() if char in " -_" or unicodedata.category(char)[:2] in _SLUG_CATEGORIES)
-    return "".join(kept).replace(" ", "-")
-
-
-_SLUG_CATEGORIES = frozenset({"Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc", "Me", "Nd", "Nl", "Pc"})
-
-
-def _heading_anchors(tree: Tree) -> Iterator[str]:
-    repeats: dict[str, int] = {}
-    for heading in tree.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6")):
-        name = first = slug(heading.text)
-        while name in repeats:
-            repeats[first] += 1
-            name = f"{first}-{repeats[first]}"
-        repeats[name] = 0
-        yield name
-        if "\ufe0f" in name:  # the invisible half of an emoji, which links are written both with and without
-            yield name.replace("\ufe0f", "")
-
-
 class SourceMap:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self._dialect = dialect
         self._lines = text.split("\n")
         self._pieces: list[str] = ["<body>"]
         self._at = (1, len("<body>"))
@@ -118,7 +104,7 @@ class SourceMap:
             elif token.nesting:
                 # Real tables and paragraphs would close, or move, the author's own elements.
                 tag = token.tag if token.type.startswith("heading") else "md-block"
-                self._write(f"<{tag}>" if token.nesting > 0 else f"</{tag}>\n")
+                self._write(f"<{tag} md-heading>" if token.nesting > 0 else f"</{tag}>\n")
             else:
                 self._write("<md-block></md-block>\n")
         return "".join(self._pieces)
@@ -155,10 +141,10 @@ class SourceMap:
                 more = starts[row + 1 : row + 1 + child.content.count("\n")]
                 self._markup(child.content, [origin or starts[row], *more])
             elif child.type in ("text", "code_inline", "softbreak", "hardbreak"):
-                self._write(html.escape(child.content, quote=False) or "\n" * child.type.endswith("break"))
+                self._write(html.escape(unmask(child.content), quote=False) or "\n" * child.type.endswith("break"))
 
     def _markup(self, markup: str, starts: list[_Spot]) -> None:
-        lines = _FILTERED_TAG.sub(" ", markup).split("\n")
+        lines = unmask_html(_FILTERED_TAG.sub(" ", markup) if self._dialect.is_github else markup).split("\n")
         for number, line in enumerate(lines):
             self._write(line + "\n" * (number + 1 < len(lines)), starts[min(number, len(starts) - 1)])
 
@@ -187,4 +173,4 @@ class SourceMap:
 
 
 def _escape(text: str) -> str:
-    return html.escape(text.replace("\n", " "))
+    return html.escape(unmask(text).replace("\n", " "))

@@ -1,4 +1,4 @@
-"""GitHub's dialect of Markdown, as tokens whose links know their offset in their block."""
+"""Markdown as tokens whose links know their offset in their block."""
 
 import re
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from functools import cache
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+from antcrawl.extract.dialect import Dialect
 
 _Rule = Callable[[StateInline, bool], bool]
 
@@ -26,18 +28,23 @@ class _Parser(MarkdownIt):
         return True
 
 
-def tokenize(text: str) -> list[Token]:
-    return _parser().parse(text)
+def tokenize(text: str, dialect: Dialect) -> list[Token]:
+    return _parser(dialect).parse(text)
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(dialect: Dialect) -> MarkdownIt:
     parser = _Parser("commonmark", {"inline_definitions": True, "store_labels": True, "maxNesting": 100})
     parser.enable(["table", "strikethrough"])
     for name in ("link", "image", "autolink", "html_inline"):
         parser.inline.ruler.at(name, _noting_offset(getattr(rules_inline, name)))
-    parser.inline.ruler.at("text", _text_up_to_www)
-    parser.inline.ruler.after("text", "bare_url", _bare_url)
+    if dialect.bare_urls:
+        parser.inline.ruler.at("text", _text_up_to_www)
+        parser.inline.ruler.after("text", "bare_url", _bare_url)
+    if not dialect.indented_code:
+        parser.disable("code")
+    for plugin in dialect.plugins:
+        plugin(parser)
     return parser
 
 

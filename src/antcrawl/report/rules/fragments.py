@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from antcrawl.extract.registry import HTML, XHTML, format_of
+from antcrawl.extract.registry import HTML, XHTML, Role, format_of
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model.links import unpack_anchors
 from antcrawl.model.result import Reason, Verdict
@@ -37,9 +37,10 @@ def faulty_fragments(
                 judgement = judge_fragment(
                     serialize_fragment(fragment),
                     anchors,
-                    result.has_scripts or result.content_type == "text/markdown",
+                    result.has_scripts,
                     end.url,
                     result.is_shell and result.rendered_text is None,
+                    format_of(result.content_type).role is Role.SOURCE,
                 )
                 if judgement.verdict is Verdict.BROKEN and (result.truncated or end.last.anchors is None):
                     judgement = _UNREAD

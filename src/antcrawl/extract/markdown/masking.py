@@ -1,0 +1,25 @@
+"""Hides the punctuation of template expressions from the parser, so that `[a]({{ site.url }}/b)` is a link."""
+
+import re
+
+_EXPRESSION = re.compile(r"\{\{[^{}\n`]{0,300}\}\}|\{%[^{}\n`]{0,300}%\}")
+_IN_LINK = re.compile(
+    rf"""(?:\]\(|\]:[ \t]*|\b(?:href|src)=["']|https?://)(?:[^\s{{()"'<]{{0,300}}+(?:{_EXPRESSION.pattern}))+"""
+)
+_MASKS = {ord(char): 0xF0000 + ord(char) for char in " \"'()<>|*_[]\\"}  # a plane for private use
+_UNMASKS = {masked: plain for plain, masked in _MASKS.items()}
+
+
+def mask(text: str) -> str:
+    if "{{" not in text and "{%" not in text:
+        return text
+    return _IN_LINK.sub(lambda link: _EXPRESSION.sub(lambda one: one[0].translate(_MASKS), link[0]), text)
+
+
+def unmask(text: str) -> str:
+    return text if text.isascii() else text.translate(_UNMASKS)
+
+
+def unmask_html(markup: str) -> str:
+    """Quotes become entities, since an expression may stand in a quoted attribute."""
+    return unmask(markup.replace("\U000f0022", "&quot;").replace("\U000f0027", "&#39;"))

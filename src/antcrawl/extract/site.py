@@ -1,0 +1,27 @@
+"""What extraction needs to know of a site generator. `sites/generators/` provides it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from antcrawl.extract.dialect import Dialect
+
+
+class Reference(NamedTuple):
+    """A link in a generator's own syntax, which the format's parser does not see: an include, say."""
+
+    offset: int  # in the file's text
+    raw: str
+    element: str  # names the syntax, for `resolve` and for reports
+
+
+class SiteRules(Protocol):
+    """Each `path` is the absolute path of one of the site's source files."""
+
+    def dialect(self, path: str) -> Dialect: ...
+
+    def resolve(self, path: str, raw: str, element: str) -> str | None:
+        """The URL, with its fragment, that stands for a link. None if the generator has no say in it."""
+
+    def references(self, path: str, text: str) -> Iterable[Reference]: ...
+
+    def added_anchors(self, path: str, text: str) -> Iterable[str]: ...

@@ -1,0 +1,33 @@
+"""Verdicts that a generator's rules reach, and that the files on disk would not show.
+
+A link with such a fault gets a URL of its own, whose query names the fault. `Folder` answers it.
+"""
+
+from enum import Enum
+
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.result import Reason
+
+_QUERY = "?antcrawl="
+
+
+class Fault(Enum):
+    NO_PAGE = Reason.MISSING_FILE, "the site has no page or file at this address"
+    NOT_PUBLISHED = Reason.MISSING_FILE, "the file exists, but the site does not publish it at this address"
+    NO_LABEL = Reason.MISSING_FRAGMENT, "no page of the site defines this label"
+    GENERATED = Reason.GENERATED, "not in the sources, but the build may make it"
+    OTHER_SITE = Reason.GENERATED, "outside this site; another may be published beside it"
+
+    @property
+    def query(self) -> str:
+        return _QUERY + self.name.lower().replace("_", "-")
+
+
+_BY_QUERY = {fault.query: fault for fault in Fault}
+
+
+def raise_fault(url: str) -> None:
+    """Raise `FetchError` if the URL names a fault."""
+    if fault := _BY_QUERY.get(url[url.find("?") :]):
+        reason, message = fault.value
+        raise FetchError(reason, message, uncertain=reason is Reason.GENERATED)

@@ -1,0 +1,93 @@
+"""Every generator, and how the sites of a repository are found. A generator's module is imported only if it is used."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from antcrawl.model.plan import Plan, SiteRoot
+
+if TYPE_CHECKING:
+    from antcrawl.sites.generators.site import Site
+
+# By module: the class, and the names of which one marks a site's folder.
+GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "mdbook": ("MdBook", ("book.toml",)),
+}
+
+
+class Sites:
+    """The sites of a plan, for the process that reads its files."""
+
+    def __init__(self, roots: Iterable[SiteRoot]) -> None:
+        sites = {root: _class_of(root.generator)(root.folder, root.repository) for root in roots}
+        self._sites = dict(sorted(sites.items(), key=lambda pair: -len(pair[1].sources)))  # the innermost first
+
+    def root_of(self, path: str) -> SiteRoot | None:
+        return next((root for root, site in self._sites.items() if site.owns(path)), None)
+
+    def site_of(self, path: str) -> Site | None:
+        root = self.root_of(path)
+        return self._sites[root] if root else None
+
+
+def find_sites(plan: Plan, generator: str) -> list[SiteRoot]:
+    """The sites that own any of the plan's files. `generator` is the option's value."""
+    found = []
+    for mount in plan.mounts:
+        if mount.is_repository and generator != "github":
+            names = (url.removeprefix(mount.prefix) for url in plan.starts if url.startswith(mount.prefix))
+            paths = [os.path.join(mount.folder, *unquote(name, errors="surrogateescape").split("/")) for name in names]
+            found += _sites_of(paths, mount.folder, generator) if paths else []
+    return list(dict.fromkeys(found))
+
+
+def _sites_of(paths: list[str], repository: str, generator: str) -> list[SiteRoot]:
+    roots = [
+        SiteRoot(name, folder, repository)
+        for folder, names in _folders_near(paths, repository)
+        for name, (_, marks) in GENERATORS.items()
+        if generator in ("auto", name) and not names.isdisjoint(marks) and _class_of(name).recognise(folder)
+    ]
+    if used := _owning(roots, paths):
+        return used
+    if generator == "auto":
+        return []
+    # The user named a generator whose config is not there: try the folders round the files, nearest first.
+    folders = _ancestors(os.path.commonpath(map(os.path.dirname, paths)), repository)
+    return next(filter(None, (_owning([SiteRoot(generator, one, repository)], paths) for one in folders)), [])
+
+
+def _owning(roots: list[SiteRoot], paths: list[str]) -> list[SiteRoot]:
+    used = set(map(Sites(roots).root_of, paths))
+    return [root for root in roots if root in used]
+
+
+def _folders_near(paths: list[str], repository: str) -> Iterator[tuple[str, set[str]]]:
+    """The folders above the files and those directly in them, such as `website/`, each with the names in it."""
+    above = {folder for parent in set(map(os.path.dirname, paths)) for folder in _ancestors(parent, repository)}
+    beside = {os.path.join(folder, name) for folder in above for name in _names_in(folder)} - set(paths)
+    for folder in sorted(above | beside):
+        if not os.path.islink(folder):
+            yield folder, _names_in(folder)
+
+
+def _ancestors(folder: str, repository: str) -> Iterator[str]:
+    yield folder
+    while len(folder) > len(repository):
+        yield (folder := os.path.dirname(folder))
+
+
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder)) - {".git", "node_modules"}
+    except OSError:
+        return set()
+
+
+def _class_of(generator: str) -> type[Site]:
+    site: type[Site] = getattr(import_module(f"{__package__}.{generator}"), GENERATORS[generator][0])
+    return site

@@ -1,0 +1,185 @@
+"""What all generators share: a table from the built site's URLs to source files, and how a link is looked up in it.
+
+A `path` is an absolute path on disk. A `url` is a path on the built site, unescaped, from the site's own root: it
+starts with `/` and lacks the base path. A site is made anew in each process, so costly work belongs in a
+`cached_property`.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from antcrawl.extract.dialect import Dialect
+from antcrawl.extract.extractor import Resource
+from antcrawl.extract.registry import format_of_path
+from antcrawl.extract.site import Reference
+from antcrawl.policy.placeholders import has_placeholder
+from antcrawl.sites.faults import Fault
+from antcrawl.sites.folder import file_url
+from antcrawl.sites.generators.files import is_within, read_text, relative, walk
+
+EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+
+
+class Target(NamedTuple):
+    """Where a link leads. Without a fault, the file is looked for on disk, and the fragment among its anchors."""
+
+    path: str  # with a fault, where the file would be
+    fragment: str = ""
+    fault: Fault | None = None
+
+
+class Site:
+    """Subclass it for a generator. `__init__` reads the config, and must also work where there is none."""
+
+    markdown: ClassVar[Dialect] = Dialect()
+    page_suffixes: ClassVar[tuple[str, ...]] = (".md",)
+    # What a static host tries for a URL that does not end in a slash.
+    url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")
+
+    def __init__(self, folder: str, repository: str) -> None:
+        self.folder = folder  # holds the config
+        self.repository = repository
+        self.sources = folder  # holds the pages
+        self.base: str | None = "/"  # the path at which it is published, with both slashes; None if unknown
+
+    # What a generator says.
+
+    @classmethod
+    def recognise(cls, folder: str) -> bool:
+        """Is this the folder of a site? Asked only if it holds one of the names in the `registry`."""
+        return True
+
+    def owns(self, path: str) -> bool:
+        """Do this file's links follow the site's rules, and not GitHub's?"""
+        return is_within(path, self.sources) and path.lower().endswith(self.page_suffixes)
+
+    def files(self) -> Iterable[str]:
+        """All that may be published: pages, images and static files."""
+        return walk(self.sources, self.repository)
+
+    def urls_of(self, path: str) -> Iterable[str]:
+        """The file's own URL, then its aliases. Nothing if it is not published. A folder's URL ends with a slash."""
+        return ["/" + relative(path, self.sources)]
+
+    def may_generate(self, url: str) -> bool:
+        """Might the build make this URL, which no source has?"""
+        return False
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        """Where a link in `path` leads; None for another host or an unknown template expression.
+
+        Override it for the links that the generator rewrites, and leave the rest to this, which acts as a browser.
+        `element` is `a`, `img` and so on, or what an extractor or `references` called the generator's own syntax.
+        """
+        if EXTERNAL.match(link) or has_placeholder(link):
+            return None
+        address, fragment = split_link(link)
+        if not address:
+            return Target(path, fragment)
+        # Where the base is unknown, a stand-in shows which links climb out of the site.
+        base = self.base or "/\0/"
+        if not address.startswith("/"):
+            address = posixpath.dirname(base + self.url_of(path)[1:]) + "/" + address
+        url = "/" + posixpath.normpath(address).lstrip("/")
+        url += "/" * (address.endswith(("/", "/.", "/..")) and url != "/")
+        if (url + "/").startswith(base):
+            return self.at_url(url[len(base) - 1 :] or "/", fragment)
+        if self.base is None and link.startswith("/") and (found := self.lookup(url)):
+            return Target(found, fragment)
+        return Target(self.path_in(self.sources, url), fault=Fault.OTHER_SITE)
+
+    def dialect(self, path: str) -> Dialect:
+        return self.markdown
+
+    def references(self, path: str, text: str) -> Iterable[Reference]:
+        """The links in the generator's own syntax that the format's parser does not see. Each goes to `find`."""
+        return ()
+
+    def included(self, path: str, text: str) -> Iterable[str]:
+        """The files whose content becomes part of this page."""
+        return ()
+
+    def own_anchors(self, path: str, text: str) -> Iterable[str]:
+        """Anchors that the parser does not see. `model.links.generated_anchors` marks those that only may exist."""
+        return ()
+
+    # What it can use.
+
+    def lookup(self, url: str) -> str | None:
+        """The source that is published at a URL."""
+        url = normalize("NFC", url)
+        endings = ("index.html",) if url.endswith("/") else self.url_endings
+        return next((self._by_url[url + ending] for ending in endings if url + ending in self._by_url), None)
+
+    def at_url(self, url: str, fragment: str = "") -> Target:
+        if found := self.lookup(url):
+            return Target(found, fragment)
+        fault = Fault.GENERATED if self.may_generate(url) else Fault.NO_PAGE
+        return Target(self.path_in(self.sources, url), fault=fault)
+
+    def url_of(self, path: str) -> str:
+        """The URL against which a file's relative links are resolved."""
+        return next(iter(self.urls_of(path)), None) or "/" + relative(path, self.sources)
+
+    @staticmethod
+    def path_in(folder: str, address: str) -> str:
+        return os.path.normpath(os.path.join(folder, address.lstrip("/")))
+
+    def read(self, path: str) -> str:
+        """A file's text. Empty if it is missing or outside the repository."""
+        return read_text(path) if "\0" not in path and is_within(os.path.realpath(path), self.repository) else ""
+
+    def pages(self) -> Iterator[str]:
+        return filter(self.owns, self.files())
+
+    def anchors_of(self, path: str, page: str | None = None) -> list[str]:
+        """The anchors that a file itself gives, as for an index of labels. `page` is the page that includes it."""
+        text = self.read(path)
+        resource = Resource(file_url(path), text.encode(), "utf-8", needs_links=False, site=self, path=page or path)
+        return [*(format_of_path(path).extract(resource).anchors or ()), *self.own_anchors(path, text)]
+
+    @cached_property
+    def includers(self) -> dict[str, str]:
+        """For each included file, the first page that includes it. This reads every page."""
+        pairs = [(part, page) for page in self.pages() for part in self.included(page, self.read(page))]
+        return dict(reversed(pairs))
+
+    @cached_property
+    def _by_url(self) -> dict[str, str]:
+        own: dict[str, str] = {}
+        aliases: dict[str, str] = {}
+        for path in self.files():
+            for number, url in enumerate(self.urls_of(path)):
+                (aliases if number else own)[normalize("NFC", url) + "index.html" * url.endswith("/")] = path
+        return aliases | own
+
+    # What the reader of a file calls.
+
+    def resolve(self, path: str, raw: str, element: str) -> str | None:
+        if (target := self.find(path, raw.strip(), element)) is None:
+            return None
+        if target.fault is None:
+            return f"{file_url(target.path)}#{target.fragment}"
+        place = target.path if is_within(target.path, self.repository) else self.sources
+        return file_url(place) + target.fault.query
+
+    def added_anchors(self, path: str, text: str) -> Iterator[str]:
+        yield from self.own_anchors(path, text)
+        seen, pending = {path}, list(self.included(path, text))
+        while pending:
+            if (part := pending.pop()) not in seen:
+                seen.add(part)
+                yield from self.anchors_of(part, path)
+                pending += self.included(part, self.read(part))
+
+
+def split_link(link: str) -> tuple[str, str]:
+    """A link's unescaped path, without its query, and its fragment."""
+    address, _, fragment = link.partition("#")
+    return unquote(address.partition("?")[0]).replace("\0", ""), fragment

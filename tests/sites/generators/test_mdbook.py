@@ -1,0 +1,26 @@
+import pytest
+
+from tests.support.generators import assert_agrees_with_build
+
+BOOK = {
+    "book.toml": "[book]\ntitle = 'Ants'\n",
+    "src/SUMMARY.md": "- [Start](start.md)\n- [Nests](nests/README.md)\n  - [Soil](nests/soil.md)\n",
+    "src/start.md": """# Start
+
+[good source](nests/soil.md) [good page](nests/soil.html#dry-soil) [good index](nests/index.html) [good folder](nests/)
+[good own-id](nests/soil.md#wet) [dead replaced-id](nests/soil.md#wet-soil) [good repeat](nests/soil.md#dry-soil-1)
+[good code](nests/soil.md#the-vect-type) [good included](nests/soil.md#from-a-part) [dead heading](#gone)
+[dead page](gone.html) [dead source](gone.md) [dead unlisted](draft.md) [dead readme](nests/README.md)
+![good image](ant.png) ![dead image](gone.png)
+""",
+    "src/nests/README.md": "# Nests\n\n[good up](../start.md#start)\n",
+    "src/nests/soil.md": "# Dry soil\n## Wet soil {#wet}\n## Dry soil\n## The `Vec<T>` type\n{{#include ../part.md}}\n",
+    "src/part.md": "## From a part\n\n[good from-part](soil.md)\n",
+    "src/draft.md": "# Draft\n",
+    "src/ant.png": "",
+}
+
+
+@pytest.mark.service
+def test_verdicts_equal_those_on_the_built_book(tmp_path):
+    assert_agrees_with_build(tmp_path, BOOK, ["mdbook", "build"], "book")

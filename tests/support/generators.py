@@ -1,0 +1,53 @@
+"""Compares our verdicts on a site's sources with those on what its real generator builds.
+
+Each link in the sources has a text of its own, such as "good alias" or "dead heading", which finds it in the output.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import antcrawl
+from tests.support.folders import write_files
+
+_LABEL = re.compile(r"\b(?:good|dead) [\w-]+")
+
+
+def repository(folder, files):
+    """Writes the files as a repository, and returns its folder."""
+    (folder / ".git").mkdir(parents=True)
+    return write_files(folder, files)
+
+
+def verdicts(folder, **options):
+    """{link as written: verdict} for all the links in a folder."""
+    report = antcrawl.check(folder, no_external=True, all=True, **options)
+    assert report.error is None, report.error
+    return {source.raw: link.verdict for link in reversed(report.links) for source in link.sources}
+
+
+def assert_agrees_with_build(folder, files, command, output, base_url=None):
+    """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed; see scripts/services")
+    labels = {label for text in files.values() for label in _LABEL.findall(text)}
+    expected = {label: "ok" if label.startswith("good") else "broken" for label in labels}
+    from_sources = _verdicts_by_label(repository(folder, files))
+    built = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=170, env={**os.environ, "CI": "true"}
+    )
+    assert built.returncode == 0, built.stdout + built.stderr
+    for name, found in ("output", _verdicts_by_label(folder / output, base_url=base_url)), ("sources", from_sources):
+        wrong = {label: found.get(label) for label in found | expected if found.get(label) != expected.get(label)}
+        assert not wrong, f"in the {name}: {wrong}"
+
+
+def _verdicts_by_label(folder, **options):
+    """A report lists the worst verdicts first, and those count."""
+    report = antcrawl.check(folder, no_external=True, all=True, processes=1, **options)
+    assert report.error is None, report.error
+    sources = ((source, link) for link in reversed(report.links) for source in link.sources)
+    return {source.text: link.verdict for source, link in sources if _LABEL.fullmatch(source.text)}
