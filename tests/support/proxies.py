@@ -62,6 +62,9 @@ class HttpProxy(Proxy):
             request = read_request(stream, self)
         if request is None:
             return
+        if request.target == "*":
+            connection.sendall(self._refusal(400))
+            return
         self.log.append(request)
         if self.login and request.headers.get("proxy-authorization") != basic(self.login):
             connection.sendall(self._refusal(407))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self, TypeVar
 
-from antcrawl.app.planning import check_cluster_options, plan_run
+from antcrawl.app.planning import Planned, check_cluster_options, plan_run
 from antcrawl.app.wiring import Role, Setup, coordination_for, extensions_for
 from antcrawl.config.settings import Settings
 from antcrawl.engine.engine import Engine
@@ -16,12 +16,13 @@ from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.ordering.selection import split_order
 from antcrawl.http.cookies import Cookies
 from antcrawl.http.names import networks_of_starts
+from antcrawl.http.open_files import connection_allowance
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.tls import TlsConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import LoginError, StoreError, UsageError
+from antcrawl.model.errors import LocalError, LoginError, StoreError, UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
@@ -77,6 +78,7 @@ class Run:
         except BaseException:
             store.close()
             raise
+        _fit_open_files(self._planned)
         self.plan, self.settings = self._planned.plan, self._planned.settings
         self.plan.refreshing = self._role is Role.REFRESH
         return self
@@ -94,11 +96,11 @@ class Run:
     async def attempt(
         self, extensions: Sequence[Extension] = (), on_progress: Callable[[Progress], object] | None = None
     ) -> tuple[Ending, str | None]:
-        """As `execute`, but a lost login or a failed write is returned, since what is stored can still be reported."""
+        """As `execute`, but a lost login, proxy or store is returned, since what is stored can still be reported."""
         engine = await self._assemble(extensions, on_progress)
         try:
             return await engine.run(), None
-        except (LoginError, StoreError) as error:
+        except (LocalError, LoginError, StoreError) as error:
             return Ending.FAILED, str(error)
 
     @property
@@ -157,3 +159,10 @@ class Run:
         if self._spool:
             with contextlib.suppress(FileNotFoundError):
                 shutil.rmtree(self._spool)
+
+
+def _fit_open_files(planned: Planned) -> None:
+    """It lowers this run's setting only: the plan keeps what was asked for."""
+    if planned.settings.concurrency > (allowance := connection_allowance()):
+        planned.settings = Settings.of(planned.settings.changed(), {"concurrency": allowance})
+        planned.notes.append(f"--concurrency was lowered to {allowance} to fit the limit on open files (ulimit -n)")

@@ -40,6 +40,7 @@ class Dispatcher:
         self._crawl, self._plan, self._settings = crawl, crawl.plan, crawl.settings
         self._frontier, self._side, self._pool, self._cookies, self._quota = frontier, side, pool, cookies, quota
         self._middleware = overriding(extensions, "around_request")
+        self._requeuers = overriding(extensions, "requeue_after")
         self._on_finished = on_finished
         self._limits = HostLimits(crawl.settings, frontier)
         self._breaker = CircuitBreaker(crawl.scope)
@@ -92,6 +93,8 @@ class Dispatcher:
 
     def receive(self, task: Task, fetched: FetchResult, now: float) -> None:
         result = fetched.result
+        if result.cause and self._requeue(task, result, now):
+            return
         self._frontier.release(task, now, (result.status, result.first_byte, fetched.retry_after))
         side = self._side.pending[id(task)] if task.needs & need.RAW else None
         if fetched.set_cookies:
@@ -109,6 +112,15 @@ class Dispatcher:
             if task.needs & need.START:
                 self._frontier.promote(task.host, self._settings.host_concurrency, now)
             self._on_finished(task, fetched)
+
+    def _requeue(self, task: Task, result: Result, now: float) -> bool:
+        for extension in self._requeuers:
+            if (wait := extension.requeue_after(task, result)) is not None:
+                task.requeues += 1
+                self._frontier.release(task, now)
+                self._frontier.push(task, now, wait)
+                return True
+        return False
 
     def _request_for(self, task: Task) -> Request:
         headers: dict[str, str] = {}

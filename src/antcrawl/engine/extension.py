@@ -190,6 +190,13 @@ class Extension:
         """Middleware round each request for a row. It holds one of the host's slots, so it may make no side request."""
         return await send(request)
 
+    def requeue_after(self, task: Task, result: Result) -> float | None:
+        """For each failure with a `Cause`, side requests included. Return seconds to discard it and ask again then.
+
+        Such a failure is no attempt, and does not count against the host.
+        """
+        return None
+
     async def on_response(self, task: Task, fetched: FetchResult) -> None:
         """Before a result is committed, and it may change that result. A slow hook slows the crawl."""
 

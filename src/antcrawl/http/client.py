@@ -13,6 +13,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.http.address_guard import forbidden_network, private_address_error
 from antcrawl.http.decoding import Decoder
 from antcrawl.http.proxies import ProxyConfig
+from antcrawl.http.proxy_watch import ProxyWatch
 from antcrawl.http.transport import RawResponse, RequestBody, open_transport
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
@@ -125,6 +126,7 @@ class HttpClient:
         """`networks` are the kinds of private address that may be connected to."""
         self._networks = networks
         self._proxies = ProxyConfig(settings)
+        self._watch = ProxyWatch(settings.timeout)
         self._transport = open_transport(settings, networks)
 
     async def open(
@@ -138,7 +140,8 @@ class HttpClient:
         # A proxy resolves names itself, so only an address that the URL shows can be refused.
         if proxy is not None and (network := forbidden_network(hostname_of(host_of(url)), self._networks)):
             raise private_address_error(network)
-        return Response(url, await self._transport.send(method, address, headers, body, proxy))
+        sending = self._transport.send(method, address, headers, body, proxy)
+        return Response(url, await (self._watch.through(proxy, url, sending) if proxy else sending))
 
     async def close(self) -> None:
         await self._transport.close()

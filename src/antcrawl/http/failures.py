@@ -12,7 +12,7 @@ from antcrawl.policy.verdict import NO_ROUTE
 
 _NO_ROUTE = {errno.ENETUNREACH, errno.ENETDOWN}
 _NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME)}
-_OUR_SIDE = {*_NO_ROUTE, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
+_OUR_SIDE = {*_NO_ROUTE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
 _CERTIFICATE_FAULTS = {
     2: "the certificate comes from an authority that is not trusted",
     9: "the certificate is not valid yet",
@@ -33,10 +33,25 @@ class UnknownIssuer(FetchError):
         self.issuer_url = issuer_url
 
 
-def explain_proxy(error: Exception) -> FetchError:
-    """The proxy could not be reached, or could not reach the host."""
-    detail = _describe(error) if isinstance(error, OSError) else str(error)
-    return FetchError(Reason.CONNECTION, f"the proxy failed: {detail}", transient=True, uncertain=True)
+def explain_no_descriptors(error: OSError) -> FetchError | None:
+    """None if the error is of another kind."""
+    if error.errno not in (errno.EMFILE, errno.ENFILE):
+        return None
+    return FetchError(Reason.CONNECTION, _describe(error), transient=True, uncertain=True, cause=Cause.NO_DESCRIPTORS)
+
+
+def explain_proxy(detail: str, cause: Cause | None = None) -> FetchError:
+    """Without a `cause`, the proxy could not reach this one host."""
+    return FetchError(Reason.CONNECTION, f"the proxy failed: {detail}", transient=True, uncertain=True, cause=cause)
+
+
+def explain_reaching_proxy(error: OSError) -> FetchError:
+    return explain_no_descriptors(error) or explain_proxy(_describe(error), Cause.PROXY_DOWN)
+
+
+def explain_proxy_status(status: int) -> FetchError:
+    cause = Cause.PROXY_LOGIN if status == 407 else None
+    return FetchError(Reason.CONNECTION, f"the proxy answered {status}", uncertain=True, cause=cause)
 
 
 def explain_timeout(timeout: float, connecting: bool) -> FetchError:
@@ -47,6 +62,8 @@ def explain_timeout(timeout: float, connecting: bool) -> FetchError:
 def explain_connecting(error: OSError) -> FetchError:
     if isinstance(error, AddressRefused):
         return private_address_error(error.network)
+    if exhausted := explain_no_descriptors(error):
+        return exhausted
     if isinstance(error, socket.gaierror):
         if error.errno in _NO_SUCH_NAME:
             return FetchError(Reason.DNS, "no such host")

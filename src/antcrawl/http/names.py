@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import socket
 import threading
 from typing import Any
@@ -36,6 +37,11 @@ async def look_up(name: str, port: int) -> list[Any]:
             found = socket.gaierror(socket.EAI_NONAME, "no such host")
         except Exception as error:
             found = error
+        if isinstance(found, socket.gaierror):
+            try:  # a resolver that cannot open a file may say that there is no such name
+                os.close(os.open(os.devnull, os.O_RDONLY))
+            except OSError as error:
+                found = error
         with contextlib.suppress(RuntimeError):  # the loop has closed
             loop.call_soon_threadsafe(deliver, found)
 

@@ -3,6 +3,7 @@
 import gc
 
 from antcrawl.http.aiohttp.preload import import_without_trust_store
+from antcrawl.http.open_files import raise_limit
 
 _process_is_ours = False
 
@@ -11,6 +12,7 @@ def own_process() -> None:
     """Allow process-wide savings. For the command line and its children, never for a user's program."""
     global _process_is_ours
     _process_is_ours = True
+    raise_limit()
     # Parsing makes many short-lived tuples and few cycles, so the default collector mostly wastes its passes.
     gc.set_threshold(50_000, 10, 10)
 

@@ -22,6 +22,7 @@ class Task(msgspec.Struct):
     previous: Result | None = None
     attempt: int = 0
     trail: "tuple[tuple[Task, FetchResult], ...]" = ()  # redirects already followed within this task
+    requeues: int = 0  # failures that did not count as attempts; see `Extension.requeue_after`
 
     @property
     def rank(self) -> tuple[int, float, int]:

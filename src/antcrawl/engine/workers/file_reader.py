@@ -4,6 +4,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.reader import Reader, max_bytes_read
 from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.http.failures import explain_no_descriptors
 from antcrawl.model import need
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.plan import Mount, Plan
@@ -39,7 +40,8 @@ class FileReader:
                 result.size, result.truncated = len(data), bool(file.read(1))
         except OSError as error:
             result.status = None
-            raise FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}") from None
+            unreadable = FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}")
+            raise explain_no_descriptors(error) or unreadable from None
         if request.needs & need.RAW:
             import mimetypes
 

@@ -12,9 +12,11 @@ from aiohttp.client_proto import ResponseHandler
 
 from antcrawl.http.address_guard import guarded_socket
 from antcrawl.http.names import look_up
+from antcrawl.http.open_files import connection_allowance
 from antcrawl.model.plan import ALL_NETWORKS
 
-_MAX_IDLE_HOSTS = 64  # without a limit, a wide crawl runs out of open files
+_MAX_IDLE_HOSTS = 64
+_POOLS = 2  # a run seldom has more than the direct one and a proxy's; they share the open files
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
 
 
@@ -68,6 +70,7 @@ class PoolingConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._factory: Any = _Handler
+        self._max_idle = max(1, connection_allowance() // _POOLS)
 
     def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
         dropped = should_close and isinstance(protocol.exception(), _DROPPED)
@@ -78,12 +81,12 @@ class PoolingConnector(aiohttp.TCPConnector):
             self._close_idle(key)
         elif key in self._conns:
             self._conns[key] = self._conns.pop(key)  # most recently used last
-        while len(self._conns) > _MAX_IDLE_HOSTS:
+        while len(self._conns) > _MAX_IDLE_HOSTS or sum(map(len, self._conns.values())) > self._max_idle:
             self._close_idle(next(iter(self._conns)))
 
     def _close_idle(self, key: Any) -> None:
         for idle, _ in self._conns.pop(key, ()):
-            idle.close()
+            idle.abort()  # a graceful TLS close would keep the file open until the server answers
 
 
 def direct_connector(networks: int = ALL_NETWORKS) -> aiohttp.TCPConnector:

@@ -5,7 +5,13 @@ import ssl
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
-from antcrawl.http.failures import explain_connecting, explain_proxy, explain_timeout, explain_tls
+from antcrawl.http.failures import (
+    explain_connecting,
+    explain_proxy_status,
+    explain_reaching_proxy,
+    explain_timeout,
+    explain_tls,
+)
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
 
@@ -14,9 +20,9 @@ LIBRARY_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
 
 def explain(error: Exception, timeout: float) -> FetchError:
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return FetchError(Reason.CONNECTION, f"the proxy answered {error.status}", uncertain=True)
+        return explain_proxy_status(error.status)
     if isinstance(error, aiohttp.ClientProxyConnectionError):
-        return explain_proxy(error.os_error)
+        return explain_reaching_proxy(error.os_error)
     if isinstance(error, TimeoutError):
         return explain_timeout(timeout, connecting=isinstance(error, aiohttp.ConnectionTimeoutError))
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

@@ -11,7 +11,6 @@ from antcrawl.http.aiohttp.connector import direct_connector
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
 from antcrawl.http.aiohttp.lenient_parser import MAX_HEAD_BYTES
 from antcrawl.http.aiohttp.response import AiohttpResponse
-from antcrawl.http.failures import explain_proxy
 from antcrawl.http.tls import TlsConfig
 
 
@@ -41,7 +40,9 @@ class AiohttpTransport:
                 method, _as_written(url), headers=headers, data=body, allow_redirects=False, **options
             )
         except self._socks_errors as error:
-            raise explain_proxy(error) from error
+            from antcrawl.http.aiohttp.socks import explain_socks
+
+            raise explain_socks(error) from error
         except LIBRARY_ERRORS as error:
             raise explain(error, self._timeout) from error
         assert isinstance(reply, AiohttpResponse)

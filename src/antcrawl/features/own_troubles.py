@@ -1,0 +1,45 @@
+"""A failure on this machine's side says nothing of a link: try again, and if it lasts, stop with the link pending."""
+
+import asyncio
+
+from antcrawl.engine.extension import Commit, Extension, Hold
+from antcrawl.model.errors import LocalError
+from antcrawl.model.result import Cause, Result
+from antcrawl.model.task import Task
+from antcrawl.model.urls import LOCAL_HOST
+
+_FIRST_WAIT = 0.5
+_MAX_REQUEUES = 6  # the waits double, so they add up to about half a minute
+_REMEDIES = {
+    Cause.PROXY_DOWN: "check --proxy or the proxy variables",
+    Cause.PROXY_LOGIN: "check the user name and password in the proxy's URL",
+    Cause.NO_DESCRIPTORS: "raise ulimit -n, or lower --concurrency",
+}
+
+
+class OwnTroubles(Extension):
+    def __init__(self) -> None:
+        self._has_worked = False
+        self._hold: Hold | None = None
+
+    def requeue_after(self, task: Task, result: Result) -> float | None:
+        if result.cause not in _REMEDIES:
+            return None
+        # What has never worked is set up wrongly, and waiting would not mend it.
+        if task.requeues >= (_MAX_REQUEUES if self._has_worked else self.crawl.settings.max_retries):
+            raise LocalError(f"{result.message}; {_REMEDIES[result.cause]}")
+        if self._hold is None:
+            self._hold = self.crawl.hold("a trouble of our own")
+            self.crawl.spawn(self._release(self._hold))
+        return _FIRST_WAIT * (1 << min(task.requeues, _MAX_REQUEUES))
+
+    def after_commit(self, commit: Commit) -> None:
+        self._has_worked = self._has_worked or any(
+            entry.fetched and entry.result.status and entry.task.host != LOCAL_HOST for entry in commit.entries
+        )
+
+    async def _release(self, hold: Hold) -> None:
+        """Without a pause, instant failures would pull the store's whole queue into memory."""
+        with hold:
+            await asyncio.sleep(_FIRST_WAIT)
+        self._hold = None

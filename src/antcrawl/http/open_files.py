@@ -1,0 +1,38 @@
+"""The process's limit on open files, of which every socket takes one."""
+
+import contextlib
+import os
+import sys
+
+_WANTED = 10_240  # the most that macOS grants, whatever its hard limit says
+_RESERVED = 32  # for the store, child processes and imports
+_SHARES = 3  # a request may hold a socket and a spool file or a name look-up; the last share is for idle connections
+
+
+def raise_limit() -> None:
+    """Only for a process that is ours: a user's program may depend on its limit, as `select` does."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _WANTED if hard == resource.RLIM_INFINITY else min(hard, _WANTED)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def connection_allowance() -> int:
+    """How many requests this process has room for at once, with as many idle connections beside them."""
+    if sys.platform == "win32":  # sockets are not files there
+        return _WANTED
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return _WANTED
+    try:
+        in_use = len(os.listdir("/dev/fd"))
+    except OSError:
+        in_use = 0
+    return max(1, (limit - in_use - _RESERVED) // _SHARES)
