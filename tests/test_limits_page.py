@@ -32,7 +32,9 @@ SOURCES = {
     "A body, once decoded": [DEFAULTS.max_body_size],
     "A body that is parsed": "extract.reader:MAX_PARSED_BYTES",
     "Search of a page for a bot wall": "policy.walls:WALL_BYTES",
-    "Cookies": "aiohttp.cookiejar:_MAX_COOKIES_PER_DOMAIN,_MAX_COOKIES_TOTAL",
+    "Cookies": "http.cookies:MAX_COOKIES_OF_A_DOMAIN,MAX_COOKIES",
+    "A cookie's name and value": "http.set_cookie:MAX_COOKIE_BYTES",
+    "Waiting URLs whose referring page is remembered": "policy.referrers:MAX_REMEMBERED",
     "Tags in a page": "extract.html.extractor:MAX_TAGS",
     "Links in a page": "extract.document:MAX_LINKS",
     "Nested `<iframe srcdoc>`": "extract.html.links:_MAX_SRCDOC_NESTING",
@@ -77,8 +79,7 @@ def values_of(source):
     if isinstance(source, list):
         return source
     module, names = source.split(":")
-    module = module if module.startswith("aiohttp.") else f"antcrawl.{module}"
-    return [pkgutil.resolve_name(f"{module}:{name}") for name in names.split(",")]
+    return [pkgutil.resolve_name(f"antcrawl.{module}:{name}") for name in names.split(",")]
 
 
 @pytest.mark.parametrize("what", SOURCES)

@@ -6,11 +6,13 @@ import json
 import os
 import sys
 from typing import Any
+from urllib.parse import quote
 
 from antcrawl.fetcher.request import FORM_TYPE, JSON_TYPE
 from antcrawl.inputs.seed_list import parse_seed_list
 from antcrawl.model.errors import UsageError
 from antcrawl.model.saved_text import decode_saved_text, wide_encoding
+from antcrawl.model.urls import typed_url
 
 
 def urls_of(arguments: argparse.Namespace) -> list[str]:
@@ -27,6 +29,8 @@ def urls_of(arguments: argparse.Namespace) -> list[str]:
         raise UsageError(f"-o takes one URL, not {len(urls)}; use --output-dir")
     if arguments.resume and arguments.output in (None, "-") and arguments.output_dir is None:
         raise UsageError("--continue needs a file to go on with: give -o or --output-dir")
+    if arguments.upload_file not in (None, "-"):
+        urls = [_upload_target(url, arguments.upload_file) for url in urls]
     return list(dict.fromkeys(urls)) if arguments.output_dir else urls
 
 
@@ -47,6 +51,12 @@ def job_keywords(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[st
     if arguments.upload_file is not None and not os.path.isfile(arguments.upload_file):
         return keywords | {"body": _read(arguments.upload_file)}, []  # a pipe can be read only once
     return keywords | {"file": arguments.upload_file}, []
+
+
+def _upload_target(url: str, file: str) -> str:
+    """As in curl, the file's name is added to a URL that names a folder."""
+    path, mark, query = typed_url(url).partition("?")
+    return path + quote(os.fsencode(os.path.basename(file)), safe="") + mark + query if path.endswith("/") else url
 
 
 def _form_part(data: str) -> bytes:

@@ -12,6 +12,7 @@ from antcrawl.cli.fetch_display import Bars, BodyPrinter, describe_status, event
 from antcrawl.cli.fetch_input import job_keywords, urls_of
 from antcrawl.cli.output import Output, note
 from antcrawl.cli.streams import output_failure
+from antcrawl.config.headers import override
 from antcrawl.config.settings import Settings
 from antcrawl.fetcher.fetcher import Fetcher
 from antcrawl.fetcher.job import JobEvent
@@ -23,7 +24,8 @@ from antcrawl.model.errors import UsageError
 async def fetch_all(arguments: argparse.Namespace, options: dict[str, Any]) -> int:
     urls, (keywords, implied_headers) = urls_of(arguments), job_keywords(arguments)
     settings = Settings.of(options)
-    options = options | {"header": [*implied_headers, *settings.header], "host_concurrency": settings.host_concurrency}
+    headers = override(implied_headers, settings.header)
+    options = options | {"header": headers, "host_concurrency": settings.host_concurrency}
     to = _destination(arguments)
     reporter = _Reporter(arguments, saves=to is not None)
     fetcher = Fetcher(on_event=reporter.on_event, **options)

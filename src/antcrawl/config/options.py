@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import timedelta
 from typing import Any
 
+from antcrawl.config.headers import header_line, read_headers
 from antcrawl.model.errors import UsageError
 
 _UNITS = {1: "s sec second", 60: "m min minute", 3600: "h hour", 86_400: "d day", 604_800: "w week"}
@@ -65,8 +66,7 @@ def convert(name: str, declared: Option, value: object) -> object:
         if not declared.many:
             return convert_one(declared, value)
         if isinstance(value, Mapping) and declared.kind is not dict:
-            separator = ": " if name == "header" else "="
-            value = [f"{key}{separator}{item}" for key, item in value.items()]
+            value = [header_line(key, item) if name == "header" else f"{key}={item}" for key, item in value.items()]
         if value is False:
             return ()
         values = value if isinstance(value, Sequence | Set) and not isinstance(value, str | bytes) else [value]
@@ -161,9 +161,7 @@ def check_regex(pattern: str) -> None:
 
 
 def check_header(header: str) -> None:
-    # The text is left out of the message, since it may be a secret.
-    if not re.fullmatch(r"[!#-'*+.^_`|~\w-]+ *:[^\x00-\x08\n-\x1f\x7f]*", header, re.ASCII):
-        raise ValueError("expected 'Name: value' on one line")
+    read_headers([header])
 
 
 def check_auth(auth: str) -> None:

@@ -18,6 +18,7 @@ from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.admission import Admission
 from antcrawl.policy.logins import looks_like_login
+from antcrawl.policy.referrers import Referrers
 from antcrawl.policy.revisits import carry_over
 from antcrawl.policy.scope import Scope
 from antcrawl.store.protocol import Store
@@ -37,6 +38,7 @@ class Committer:
         self._roots_read = len(roots)
         self.scope = Scope(settings.scope, plan, roots)
         self.admission = Admission(plan, settings, self.scope, [one.admits for one in overriding(extensions, "admits")])
+        self.referrers = Referrers(plan, self.scope)
         self.worker = worker
         self._templates: set[str] = set()  # already in the store
         self._seen = Seen()  # depth << 8 | the link kinds already entered
@@ -106,6 +108,7 @@ class Committer:
                     self._follow_stub(entry, result.forwards_to, batch)
             elif links:
                 done &= ~need.READS
+        self.referrers.remember((task.referrer or "") if result.location else task.url, entry.found)
         batch.discoveries += entry.found
         batch.outcomes.append(Outcome(task.url, done | task.needs | need.LINKED, task.depth, fetched))
         return entry

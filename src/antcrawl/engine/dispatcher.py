@@ -20,6 +20,7 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import origin_of
+from antcrawl.policy.referrers import Referrers
 from antcrawl.policy.retry import retry_wait
 from antcrawl.policy.revisits import can_replay, is_young, validators_for
 from antcrawl.policy.robots import RobotsPolicy
@@ -33,6 +34,7 @@ class Dispatcher:
         side: SideRequests,
         pool: Pool,
         cookies: Cookies,
+        referrers: Referrers,
         quota: PageQuota,
         extensions: Sequence[Extension],
         on_finished: Callable[[Task, FetchResult | None], None],
@@ -42,6 +44,7 @@ class Dispatcher:
         self._middleware = overriding(extensions, "around_request")
         self._requeuers = overriding(extensions, "requeue_after")
         self._on_finished = on_finished
+        self._referrers = referrers
         self._limits = HostLimits(crawl.settings, frontier)
         self._breaker = CircuitBreaker(crawl.scope)
         self._redirects = RedirectFollower(crawl.plan, crawl.settings, crawl.scope, crawl.admission, cookies)
@@ -127,9 +130,9 @@ class Dispatcher:
         # A 304 reuses the stored links, which is wrong if scripts make them or other options read them.
         if task.previous and task.previous.run >= self._plan.read_alike_since and self._settings.render == "off":
             headers = validators_for(task)
-        if cookie := self._cookies.header_for(task.url):
-            headers["Cookie"] = cookie
-        return Request(task.url, headers=headers, needs=task.needs)
+        if referrer := self._referrers.of(task):
+            headers["Referer"] = referrer
+        return Request(task.url, headers=headers, needs=task.needs, cookies=self._cookies.header_for(task.url))
 
     def _send_side_request(self, task: Task, now: float) -> None:
         request, _, reply = self._side.pending[id(task)]
@@ -139,7 +142,7 @@ class Dispatcher:
             return
         self._unsent_robots.discard(task.url.removesuffix("/robots.txt"))
         if not request.anonymous and (cookie := self._cookies.header_for(task.url)):
-            request = replace(request, headers=request.headers | {"Cookie": cookie})
+            request = replace(request, cookies=cookie)
         self._pool.submit(task, request)
 
     def _retry_wait(self, task: Task, fetched: FetchResult) -> float | None:

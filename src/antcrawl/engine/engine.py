@@ -62,7 +62,15 @@ class Engine:
         side = SideRequests(plan, settings, committer.admission, self._frontier, state, coordination)
         self.crawl: Crawl = CrawlContext(plan, settings, store, state, committer, self._window, side, coordination)
         self._dispatcher = Dispatcher(
-            self.crawl, self._frontier, side, self._pool, cookies, coordination.quota, extensions, self._on_finished
+            self.crawl,
+            self._frontier,
+            side,
+            self._pool,
+            cookies,
+            committer.referrers,
+            coordination.quota,
+            extensions,
+            self._on_finished,
         )
         for extension in extensions:
             extension.crawl = self.crawl

@@ -5,6 +5,7 @@ import dataclasses
 import msgspec
 
 from antcrawl.config.settings import Settings
+from antcrawl.model.request import HeaderValue
 from antcrawl.model.urls import host_of
 from antcrawl.policy.credentials import Credentials
 from antcrawl.policy.redirects import BODY_HEADERS
@@ -13,6 +14,7 @@ from antcrawl.policy.redirects import BODY_HEADERS
 _FOR_ANY_HOST = ("Accept", "Accept-Encoding", "Accept-Language", "Range", "If-Range", "User-Agent")
 # The request itself holds the headers that describe its body. A wrong length would hang or split it.
 _LEFT_OUT = (*BODY_HEADERS, "Content-Length", "Transfer-Encoding")
+_NO_TYPE = ("Content-Type", ())  # the user asks for a body without one
 
 
 class JobCredentials(msgspec.Struct, frozen=True, gc=False):
@@ -20,7 +22,7 @@ class JobCredentials(msgspec.Struct, frozen=True, gc=False):
     header_lines: tuple[str, ...]
     auth: str | None
 
-    def headers_for(self, url: str, settings: Settings) -> dict[str, str]:
+    def headers_for(self, url: str, settings: Settings) -> dict[str, HeaderValue]:
         own = dataclasses.replace(settings, header=self.header_lines, auth=self.auth)
         credentials = Credentials(own, [self.first_url])
         headers = credentials.headers_for(self.first_url)
@@ -28,4 +30,4 @@ class JobCredentials(msgspec.Struct, frozen=True, gc=False):
             headers = credentials.headers_for(url) or {name: headers[name] for name in _FOR_ANY_HOST if name in headers}
             if host_of(url) != host_of(self.first_url):
                 headers.pop("Host", None)
-        return {name: value for name, value in headers.items() if name not in _LEFT_OUT}
+        return {name: value for name, value in headers.items() if name not in _LEFT_OUT or (name, value) == _NO_TYPE}

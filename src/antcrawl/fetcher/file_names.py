@@ -18,7 +18,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 def name_for(url: str, headers: Mapping[str, str]) -> str:
     """From Content-Disposition, else from the URL's last segment."""
     offered = _offered_name(headers["Content-Disposition"]) if "Content-Disposition" in headers else ""
-    last_segment = unquote(target_of(url).partition("?")[0].rpartition("/")[2])
+    last_segment = _unescaped(target_of(url).partition("?")[0].rpartition("/")[2])
     is_html = "html" in headers.get("Content-Type", "")
     return _made_safe(offered) or _made_safe(last_segment) or ("index.html" if is_html else "download")
 
@@ -41,17 +41,40 @@ def move_to_free_name(draft: Path, name: str, reuse_equal: bool) -> Path:
 
 
 def _offered_name(disposition: str) -> str:
+    from email.errors import MessageError
+    from email.header import decode_header
     from email.message import Message
     from email.utils import collapse_rfc2231_value
 
     message = Message()
-    message["Content-Disposition"] = disposition.encode("utf-8", "replace").decode()
+    message["Content-Disposition"] = _text(disposition.encode("utf-8", "surrogateescape"))
     try:
         names = [value for key, value in message.get_params([], "Content-Disposition") if key == "filename"]
         # filename*, which comes as a tuple, beats filename.
-        return collapse_rfc2231_value(max(names, key=lambda value: isinstance(value, tuple), default=""))
-    except (ValueError, TypeError):
+        name = max(names, key=lambda value: isinstance(value, tuple), default="")
+        if isinstance(name, tuple):
+            return collapse_rfc2231_value(name)
+        if name.isascii() and "=?" in name:  # encoded as in mail: =?UTF-8?B?...?=
+            words = decode_header(name)
+            return "".join(word if isinstance(word, str) else word.decode(code or "ascii") for word, code in words)
+        return _unescaped(name)
+    except (ValueError, TypeError, LookupError, MessageError):
         return ""
+
+
+def _text(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _unescaped(name: str) -> str:
+    """Escapes that do not spell UTF-8 stay as they are, so that two such names do not become one."""
+    try:
+        return unquote(name, errors="strict")
+    except UnicodeDecodeError:
+        return name
 
 
 def _made_safe(name: str) -> str:

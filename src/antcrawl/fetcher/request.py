@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlencode
 
+from antcrawl.config.headers import override, read_headers
 from antcrawl.config.options import convert
 from antcrawl.config.settings import OPTIONS, Settings
 from antcrawl.fetcher.credentials import JobCredentials
@@ -40,12 +41,11 @@ def build_request(
     url, login = _split_login(url) if "@" in url else (url, None)
     auth = login or settings.auth
     lines: Any = convert("header", OPTIONS["header"], headers) if headers else ()
-    lines = settings.header + lines
+    lines = override(settings.header, lines) if lines else settings.header
     own = _PLAIN_HEADERS | {"Content-Type": kind} if kind else _PLAIN_HEADERS
-    for line in lines:
-        name, _, value = line.partition(":")
-        if (name := name.strip().title()) in BODY_HEADERS:  # in the request, so that a redirect drops it with the body
-            own = own | {name: value.strip()}
+    for name, value in read_headers(lines).items() if lines else ():
+        if name in BODY_HEADERS and value != ():  # in the request, so that a redirect drops it with the body
+            own = own | {name: value if isinstance(value, str) else ", ".join(value)}
     if isinstance(body, Path):
         request = Request(url, method, own, body_file=str(body))
     else:

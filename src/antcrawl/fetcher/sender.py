@@ -10,9 +10,8 @@ from antcrawl.http.names import networks_of_starts
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.model.fetch_error import FetchError
-from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import ALL_NETWORKS
-from antcrawl.model.request import Request
+from antcrawl.model.request import HeaderValue, Request
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import host_of, hostname_of
 
@@ -21,16 +20,15 @@ class Sender:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._proxies = ProxyConfig(settings)
-        self._saved_cookies = load_cookies(settings.cookies)
-        self._cookies: Cookies | None = None  # a jar needs a running loop
+        self._cookies = Cookies(load_cookies(settings.cookies))
         # By the private networks that each may reach. Making one now checks the settings, and keeps the import of the
         # HTTP library out of the first job's time.
         self._clients = {ALL_NETWORKS: HttpClient(settings, ALL_NETWORKS)}
 
-    async def send(self, request: Request, headers: dict[str, str], first_url: str) -> Response:
+    async def send(self, request: Request, headers: dict[str, HeaderValue], first_url: str) -> Response:
         """Send `request` with `headers` in place of its own. `first_url` is where the job began."""
-        cookies = self._cookies = self._cookies or Cookies(self._saved_cookies)
-        add_cookies(headers, cookies.header_for(request.url))
+        if cookies := self._cookies.header_for(request.url):
+            add_cookies(headers, cookies)
         client = await self._client_for(request.url, first_url)
         body = request.body if request.body_file is None else Path(request.body_file)
         if isinstance(body, Path) or (body and len(body) > PIECE):
@@ -38,7 +36,7 @@ class Sender:
         else:
             response = await client.open(request.url, headers, request.method, body)
         if "Set-Cookie" in response.headers:
-            cookies.update(request.url, [clean_text(value) for value in response.headers.getall("Set-Cookie")])
+            self._cookies.update(request.url, response.set_cookies())
         return response
 
     async def close(self) -> None:
@@ -56,7 +54,9 @@ class Sender:
             self._clients[networks] = HttpClient(settings, networks)
         return self._clients[networks]
 
-    async def _upload(self, client: HttpClient, request: Request, headers: dict[str, str], upload: Upload) -> Response:
+    async def _upload(
+        self, client: HttpClient, request: Request, headers: dict[str, HeaderValue], upload: Upload
+    ) -> Response:
         headers["Content-Length"] = str(upload.size)
         try:
             async with upload.stall:

@@ -13,7 +13,7 @@ from antcrawl.fetcher.sinks import FileSink, MemorySink, Sink, Writable, sink_fo
 from antcrawl.http.client import Response
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
-from antcrawl.model.request import MAX_REDIRECTS, Request
+from antcrawl.model.request import MAX_REDIRECTS, HeaderValue, Request
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import WEB_SCHEMES, split_userinfo
 from antcrawl.policy.redirects import redirected
@@ -97,7 +97,7 @@ class Transfer:
 
     async def _exchange(self, sender: Sender, sink: Sink) -> float | None:
         run, request = self._run, self.request
-        headers = request.headers.copy()
+        headers: dict[str, HeaderValue] = {**request.headers}
         if self._credentials:
             headers |= self._credentials.headers_for(request.url, sender.settings)
         ranges = self._first.method == "GET" and "Range" not in headers

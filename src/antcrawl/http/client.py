@@ -12,12 +12,16 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 from antcrawl.config.settings import Settings
 from antcrawl.http.address_guard import forbidden_network, private_address_error
 from antcrawl.http.decoding import Decoder
+from antcrawl.http.failures import explain_proxy
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.proxy_watch import ProxyWatch
+from antcrawl.http.tls import TlsConfig
 from antcrawl.http.transport import RawResponse, RequestBody, open_transport
+from antcrawl.model.errors import UsageError
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
-from antcrawl.model.result import Reason
+from antcrawl.model.request import HeaderValue
+from antcrawl.model.result import Cause, Reason
 from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join, split_userinfo
 from antcrawl.policy.retry import parse_retry_after
 
@@ -50,6 +54,9 @@ class Response:
     def header_list(self) -> list[tuple[str, str]]:
         """Every header as sent, each byte as one character."""
         return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in self._reply.raw_headers]
+
+    def set_cookies(self) -> list[bytes]:
+        return [value for name, value in self._reply.raw_headers if name.lower() == b"set-cookie"]
 
     def location(self) -> str | None:
         """Where a redirect leads. Bytes beyond ASCII are escaped as they came, whatever their encoding."""
@@ -86,12 +93,16 @@ class Response:
         return self._decoding is not None and self._decoding.active
 
     async def chunks(self) -> AsyncGenerator[bytes, None]:
-        """The body with its content encoding removed, in bounded pieces."""
+        """The body with its content encoding removed, in bounded pieces. Unlike `read`, it forgives a bad trailer."""
         decode, watcher = self.is_encoded(), chunk_watcher.get()
-        while chunk := await self.read(decode):
-            if watcher:
-                await watcher(self, chunk)
-            yield chunk
+        try:
+            while chunk := await self.read(decode):
+                if watcher:
+                    await watcher(self, chunk)
+                yield chunk
+        except FetchError:
+            if not (self._decoding and self._decoding.has_all_data()):
+                raise
 
     async def read(self, decode: bool) -> bytes:
         """The next piece of the body; empty at its end. To decode, pass what `is_encoded` says."""
@@ -122,21 +133,24 @@ class Response:
 
 
 class HttpClient:
-    def __init__(self, settings: Settings, networks: int) -> None:
+    def __init__(self, settings: Settings, networks: int, tls: TlsConfig | None = None) -> None:
         """`networks` are the kinds of private address that may be connected to."""
         self._networks = networks
         self._proxies = ProxyConfig(settings)
         self._watch = ProxyWatch(settings.timeout)
-        self._transport = open_transport(settings, networks)
+        self._transport = open_transport(settings, networks, tls or TlsConfig(settings))
 
     async def open(
-        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", body: RequestBody = None
+        self, url: str, headers: Mapping[str, HeaderValue] | None = None, method: str = "GET", body: RequestBody = None
     ) -> Response:
         """Send a request and wait for the head of its reply. Raises `FetchError`."""
         address = url
         if "@" in url:
             address, headers = _with_login_as_header(url, headers or {})
-        proxy = self._proxies.proxy_for(url)
+        try:
+            proxy = self._proxies.proxy_for(url)
+        except UsageError as error:
+            raise explain_proxy(str(error), Cause.PROXY_DOWN) from None
         # A proxy resolves names itself, so only an address that the URL shows can be refused.
         if proxy is not None and (network := forbidden_network(hostname_of(host_of(url)), self._networks)):
             raise private_address_error(network)
@@ -147,7 +161,7 @@ class HttpClient:
         await self._transport.close()
 
 
-def _with_login_as_header(url: str, headers: Mapping[str, str]) -> tuple[str, Mapping[str, str]]:
+def _with_login_as_header(url: str, headers: Mapping[str, HeaderValue]) -> tuple[str, Mapping[str, HeaderValue]]:
     """Move a URL's `user:password@` into a header. HTTP libraries refuse some logins that browsers send."""
     address, userinfo = split_userinfo(url)
     if userinfo is None or any(name.lower() == "authorization" for name in headers):

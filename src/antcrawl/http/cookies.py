@@ -1,40 +1,130 @@
-"""The one cookie jar of a run. It lives with the engine, so every process sees the same cookies."""
+"""The one cookie jar of a run, by RFC 6265bis. It lives with the engine, so every process sees the same cookies.
 
+Every request counts as a visitor's own navigation, so SameSite holds no cookie back.
+"""
+
+import itertools
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
 
 from antcrawl.model.cookie import SavedCookie
+from antcrawl.model.request import HeaderValue
+from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, is_address, target_of
 
-if TYPE_CHECKING:
-    from antcrawl.http.aiohttp.cookie_jar import CookieJar
+MAX_COOKIES_OF_A_DOMAIN, MAX_COOKIES = 180, 3300  # as in Chromium
+
+_Key = tuple[str, str, bool]  # name, path, host_only
 
 
-def add_cookies(headers: dict[str, str], from_jar: str) -> None:
+def add_cookies(headers: dict[str, HeaderValue], from_jar: bytes) -> None:
     """Merge the jar's cookies into the Cookie header. They replace those of the same name that the user gave."""
-    if from_jar:
-        given = headers.get("Cookie", "").split(";")
-        renewed = {pair.partition("=")[0].strip() for pair in from_jar.split(";")}
-        kept = [pair.strip() for pair in given if pair.strip() and pair.partition("=")[0].strip() not in renewed]
-        headers["Cookie"] = "; ".join([*kept, from_jar])
+    text = from_jar.decode("utf-8", "surrogateescape")
+    if (given := headers.get("Cookie")) and isinstance(given, str):
+        renewed = {pair.partition("=")[0].strip() for pair in text.split(";")}
+        pairs = filter(None, map(str.strip, given.split(";")))
+        text = "; ".join([*(pair for pair in pairs if pair.partition("=")[0].strip() not in renewed), text])
+    headers["Cookie"] = text
 
 
 class Cookies:
-    """Costs nothing until the first cookie arrives. Use it on the event loop."""
+    def __init__(self, saved: Iterable[SavedCookie] | None = None, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
+        # Each cookie with its place in the order of creation. Domains run from least to most recently used, and a
+        # domain's cookies from least to most recently set.
+        self._domains: dict[str, dict[_Key, tuple[int, SavedCookie]]] = {}
+        self._created = itertools.count()
+        self._count = 0
+        self._capacity = MAX_COOKIES
+        self.load(saved or ())
 
-    def __init__(self, saved: list[SavedCookie] | None = None) -> None:
-        self._jar: CookieJar | None = None
-        for cookie in saved or ():
-            if cookie.expires is None or cookie.expires > time.time():
-                attributes = f"; Path={cookie.path}" + "; Secure" * cookie.secure
-                attributes += "" if cookie.host_only else f"; Domain={cookie.domain}"
-                self.update(f"https://{cookie.domain}/", [f"{cookie.name}={cookie.value}{attributes}"])
+    def load(self, cookies: Iterable[SavedCookie]) -> None:
+        """Add cookies from a file or from `export`. The jar grows to hold them all."""
+        for cookie in cookies:
+            self._store(cookie)
+        self._capacity = MAX_COOKIES + self._count
 
-    def update(self, url: str, set_cookie_headers: list[str]) -> None:
-        if self._jar is None:
-            from antcrawl.http.aiohttp.cookie_jar import CookieJar
+    def export(self) -> list[SavedCookie]:
+        """The cookies that have not expired, oldest first."""
+        entries = sorted(entry for cookies in self._domains.values() for entry in cookies.values())
+        return [cookie for _, cookie in entries if not self._has_expired(cookie)]
 
-            self._jar = CookieJar()
-        self._jar.update(url, set_cookie_headers)
+    def update(self, url: str, set_cookie_headers: Iterable[bytes]) -> None:
+        from antcrawl.http.set_cookie import parse_set_cookie
 
-    def header_for(self, url: str) -> str:
-        return self._jar.header_for(url) if self._jar and url.startswith("http") else ""
+        host, path, is_secure = _parts(url)
+        for header in set_cookie_headers:
+            cookie = parse_set_cookie(header, host, path, is_secure, self._clock())
+            if cookie and (is_secure or not self._shadows_secure(cookie, host)):
+                self._store(cookie)
+                self._evict(cookie.domain)
+
+    def header_for(self, url: str) -> bytes:
+        if not self._domains or not url.startswith(WEB_SCHEMES):
+            return b""
+        host, path, is_secure = _parts(url)
+        found = []
+        for domain in _domains_of(host):
+            if cookies := self._domains.pop(domain, None):
+                self._domains[domain] = cookies
+                for created, cookie in cookies.values():
+                    allowed = (domain == host or not cookie.host_only) and (is_secure or not cookie.secure)
+                    if allowed and _is_under(path, cookie.path) and not self._has_expired(cookie):
+                        pair = f"{cookie.name}={cookie.value}" if cookie.name else cookie.value
+                        found.append((-len(cookie.path), created, pair))
+        return "; ".join(pair for _, _, pair in sorted(found)).encode("utf-8", "surrogateescape")
+
+    def _has_expired(self, cookie: SavedCookie) -> bool:
+        return cookie.expires is not None and cookie.expires <= self._clock()
+
+    def _store(self, cookie: SavedCookie) -> None:
+        """An expired cookie deletes the one that it replaces."""
+        key = (cookie.name, cookie.path, cookie.host_only)
+        cookies = self._domains.pop(cookie.domain, {})
+        self._count -= len(cookies)
+        old = cookies.pop(key, None)
+        if not self._has_expired(cookie):
+            cookies[key] = (old[0] if old else next(self._created), cookie)
+        if cookies:
+            self._domains[cookie.domain] = cookies
+            self._count += len(cookies)
+
+    def _shadows_secure(self, new: SavedCookie, host: str) -> bool:
+        """Plain http may not replace a Secure cookie that its host has, nor put another in front of it."""
+        return any(
+            old.secure and old.name == new.name and _is_under(new.path, old.path) and not self._has_expired(old)
+            for domain in _domains_of(host)
+            for _, old in self._domains.get(domain, {}).values()
+        )
+
+    def _evict(self, domain: str) -> None:
+        if len(self._domains.get(domain, ())) > MAX_COOKIES_OF_A_DOMAIN:
+            self._drop_one(domain)
+        if self._count > self._capacity:
+            self._drop_one(next(iter(self._domains)))
+
+    def _drop_one(self, domain: str) -> None:
+        """An expired cookie goes first, and a Secure one last."""
+        cookies = self._domains[domain]
+        del cookies[min(cookies, key=lambda key: (not self._has_expired(cookies[key][1]), cookies[key][1].secure))]
+        self._count -= 1
+        if not cookies:
+            del self._domains[domain]
+
+
+def _parts(url: str) -> tuple[str, str, bool]:
+    """The host's name, the path, and whether Secure cookies may pass. Browsers trust localhost without TLS."""
+    host = hostname_of(host_of(url))
+    is_secure = url.startswith("https:") or host == "localhost" or host.endswith(".localhost")
+    return host, target_of(url).partition("?")[0], is_secure
+
+
+def _domains_of(host: str) -> Iterator[str]:
+    """The host, and each domain above it."""
+    yield host
+    if not is_address(host):
+        while host := host.partition(".")[2]:
+            yield host
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return path.startswith(folder) and (folder.endswith("/") or path[len(folder) : len(folder) + 1] in ("", "/"))

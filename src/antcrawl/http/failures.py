@@ -33,6 +33,13 @@ class UnknownIssuer(FetchError):
         self.issuer_url = issuer_url
 
 
+class LastChunkLost(FetchError):
+    """A chunked body ended between two chunks, so it may well be whole."""
+
+    def __init__(self) -> None:
+        super().__init__(Reason.PROTOCOL, "the body was cut off before its last chunk", transient=True)
+
+
 def explain_no_descriptors(error: OSError) -> FetchError | None:
     """None if the error is of another kind."""
     if error.errno not in (errno.EMFILE, errno.ENFILE):

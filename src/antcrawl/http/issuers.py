@@ -14,6 +14,7 @@ from typing import Any
 from antcrawl.config.settings import Settings
 from antcrawl.http.client import HttpClient
 from antcrawl.http.failures import UnknownIssuer
+from antcrawl.http.tls import TlsConfig
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import normalize, origin_of
@@ -73,7 +74,8 @@ class IssuerFetcher:
                 if self._settings.ca_file:
                     with open(self._settings.ca_file, "rb") as own:
                         bundle.write(own.read())
-            client = HttpClient(dataclasses.replace(self._settings, ca_file=path), self._networks)
+            settings = dataclasses.replace(self._settings, ca_file=path)
+            client = HttpClient(settings, self._networks, TlsConfig(settings, needs_root=True))
         try:
             (await client.open(url, method="HEAD")).close()
         except FetchError as fault:

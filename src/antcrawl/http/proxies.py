@@ -1,54 +1,66 @@
-"""Which proxy a request goes through."""
+"""Which proxy a request goes through. The variables are read as curl reads them."""
 
 import os
+import re
 from functools import lru_cache
 
 from antcrawl.config.settings import Settings
 from antcrawl.model.errors import UsageError
-from antcrawl.model.urls import host_of, hostname_of, mask_password, normalize
+from antcrawl.model.urls import host_of, hostname_of, is_address, mask_password, normalize
 
-_PROXY_SCHEMES = ("http://", "https://", "socks4://", "socks4a://", "socks5://", "socks5h://")
+_DEFAULT_PORTS = {"http": 1080, "https": 443, "socks4": 1080, "socks4a": 1080, "socks5": 1080, "socks5h": 1080}
 
 
 class ProxyConfig:
-    """Building one reads and checks --proxy and the proxy variables."""
+    """Building one checks --proxy. A variable is checked only when a request needs it."""
 
     def __init__(self, settings: Settings) -> None:
-        self._bypass = "" if settings.proxy else _variable("no_proxy")
+        given = settings.proxy
+        if given:
+            _proxy_url(given)
+        self._bypass = "" if given else _variable("no_proxy")
         self._proxies = {
-            scheme: _proxy_url(proxy)
+            scheme: proxy
             for scheme in ("http", "https")
-            if (proxy := settings.proxy or _variable(f"{scheme}_proxy") or _variable("all_proxy"))
+            if (proxy := _variable(f"{scheme}_proxy") or _variable("all_proxy") if given is None else given)
         }
 
     def proxy_for(self, url: str) -> str | None:
+        """A URL with its scheme in lower case, and with a port. Raises `UsageError`."""
         if not self._proxies:
             return None
-        return None if _bypasses(host_of(url), self._bypass) else self._proxies.get(url.partition(":")[0])
+        proxy = self._proxies.get(url.partition(":")[0])
+        return None if proxy is None or _bypasses(host_of(url), self._bypass) else _proxy_url(proxy)
 
 
 def _variable(name: str) -> str:
-    return os.environ.get(name) or os.environ.get(name.upper()) or ""
+    if name == "http_proxy" and "REQUEST_METHOD" in os.environ:  # under CGI, any visitor can set HTTP_PROXY
+        return os.environ.get(name, "").strip()
+    return os.environ.get(name, "").strip() or os.environ.get(name.upper(), "").strip()
 
 
+@lru_cache(maxsize=8)
 def _proxy_url(text: str) -> str:
-    url = text if "://" in text else "http://" + text
-    if not url.startswith(_PROXY_SCHEMES) or normalize("http://" + url.partition("://")[2]) is None:
-        raise UsageError(f"the proxy {mask_password(url)!r} is not an http, https, socks4 or socks5 URL")
-    return url
+    scheme, _, rest = text.partition("://") if "://" in text else ("http", "", text)
+    kind = "socks4" if scheme.lower() == "socks" else scheme.lower()
+    if kind not in _DEFAULT_PORTS or normalize("http://" + rest) is None:
+        shown = mask_password(f"{scheme}://{rest}")
+        raise UsageError(f"the proxy {shown!r} is not an http, https, socks4 or socks5 URL")
+    authority = re.split(r"[/?#]", rest)[0].removesuffix(":")
+    return f"{kind}://{authority}" + ("" if re.search(r":\d+$", authority) else f":{_DEFAULT_PORTS[kind]}")
 
 
 @lru_cache(maxsize=1024)
 def _bypasses(host: str, no_proxy: str) -> bool:
     import ipaddress
 
-    name = hostname_of(host)
+    name = hostname_of(host).removesuffix(".")
     for entry in no_proxy.lower().replace(",", " ").split():
-        domain = entry.lstrip("*.")
-        if entry == "*" or domain in (host, name) or name.endswith("." + domain):
+        domain = entry.lstrip("*.").removesuffix(".")
+        if entry == "*" or domain in (host, name) or (name.endswith("." + domain) and not is_address(name)):
             return True
         try:
-            if ipaddress.ip_address(name) in ipaddress.ip_network(entry, strict=False):
+            if ipaddress.ip_address(name) in ipaddress.ip_network(entry.strip("[]"), strict=False):
                 return True
         except ValueError:
             continue

@@ -12,8 +12,6 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Cause, Reason
 
 _MAX_PROBE_SECONDS = 5.0
-_PORTS = {"http": 80, "https": 443}
-_SOCKS_PORT = 1080
 # What a proxy answers by itself, without reaching any host. The other kinds are only connected to.
 _GREETINGS = {
     "http": b"OPTIONS * HTTP/1.1\r\nHost: proxy\r\nMax-Forwards: 0\r\nConnection: close\r\n\r\n",
@@ -56,7 +54,7 @@ class ProxyWatch:
 
     async def _answers(self, proxy: str) -> bool:
         parts = urlsplit(proxy)
-        port = parts.port or _PORTS.get(parts.scheme, _SOCKS_PORT)
+        port = parts.port or 0  # `ProxyConfig` always gives one
         try:
             addresses = await asyncio.wait_for(look_up(parts.hostname or "", port), self._timeout)
         except OSError:

@@ -1,4 +1,4 @@
-"""Which certificates a connection trusts."""
+"""Which certificates a connection trusts, and which kinds of TLS it accepts."""
 
 import contextlib
 import ssl
@@ -8,23 +8,31 @@ from antcrawl.config.settings import Settings
 from antcrawl.model.errors import UsageError
 
 _UNKNOWN_ISSUER = 20  # OpenSSL's code
+_LEGACY_SERVER_CONNECT = 0x4  # lets in servers that lack RFC 5746; `ssl` names it only from Python 3.12
+# What Chromium offers for TLS 1.2. Level 1 takes its smallest RSA keys, and still refuses SHA-1 in certificates.
+_CIPHERS = (
+    "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE-RSA-AES128-SHA:ECDHE-RSA-AES256-SHA:"
+    "AES128-GCM-SHA256:AES256-GCM-SHA384:AES128-SHA:AES256-SHA:@SECLEVEL=1"
+)
 
 
 class TlsConfig:
-    """Building one checks --ca-file. `protocols` are offered to the server by ALPN."""
+    """Building one checks --ca-file. An intermediate in that file is trusted by itself, unless `needs_root`."""
 
-    def __init__(self, settings: Settings, protocols: tuple[str, ...] = ("http/1.1",)) -> None:
-        self._settings, self._protocols = settings, protocols
-        self._context: ssl.SSLContext | None = None
+    def __init__(self, settings: Settings, needs_root: bool = False) -> None:
+        self._settings, self._needs_root = settings, needs_root
+        self._contexts: dict[bool, ssl.SSLContext] = {}
         if settings.ca_file:
             self.context()
 
-    def context(self) -> ssl.SSLContext:
+    def context(self, http2: bool = False) -> ssl.SSLContext:
         """Built at the first https request, because loading a trust store takes about 0.1 s."""
-        if self._context is None:
-            self._context = _tls_context(self._settings)
-            self._context.set_alpn_protocols(self._protocols)
-        return self._context
+        if http2 not in self._contexts:
+            context = self._contexts[http2] = _tls_context(self._settings)
+            context.set_alpn_protocols(["h2", "http/1.1"] if http2 else ["http/1.1"])
+            if self._needs_root:
+                context.verify_flags &= ~ssl.VERIFY_X509_PARTIAL_CHAIN
+        return self._contexts[http2]
 
 
 class _IssuerNamingHandshake(ssl.SSLObject):
@@ -56,7 +64,10 @@ def _tls_context(settings: Settings) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_default_certs()
         context.sslobject_class = _IssuerNamingHandshake
+    context.set_ciphers(_CIPHERS)
+    context.options |= _LEGACY_SERVER_CONNECT
     if settings.ca_file:
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
         try:
             context.load_verify_locations(settings.ca_file)
         except ssl.SSLError:

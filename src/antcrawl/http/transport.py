@@ -13,6 +13,8 @@ from multidict import CIMultiDictProxy
 from antcrawl.config.settings import Settings
 from antcrawl.http.decoding import ACCEPT_ENCODING
 from antcrawl.http.preload import preload_aiohttp
+from antcrawl.http.tls import TlsConfig
+from antcrawl.model.request import HeaderValue
 
 RequestBody = bytes | AsyncIterable[bytes] | None
 
@@ -44,7 +46,7 @@ class RawResponse(Protocol):
 
 class Transport(Protocol):
     async def send(
-        self, method: str, url: str, headers: Mapping[str, str] | None, body: RequestBody, proxy: str | None
+        self, method: str, url: str, headers: Mapping[str, HeaderValue] | None, body: RequestBody, proxy: str | None
     ) -> RawResponse:
         """One exchange, up to the head of the reply. It follows no redirect and keeps no cookie.
 
@@ -54,10 +56,15 @@ class Transport(Protocol):
     async def close(self) -> None: ...
 
 
-def open_transport(settings: Settings, networks: int) -> Transport:
+def open_transport(settings: Settings, networks: int, tls: TlsConfig) -> Transport:
     """`networks` are the kinds of private address that it may connect to. The library is imported only now."""
-    default_headers = {"User-Agent": settings.user_agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING}
+    default_headers = {
+        "User-Agent": settings.user_agent,
+        "Accept": _ACCEPT,
+        "Accept-Language": "en-US,en;q=0.9",
+        "Accept-Encoding": ACCEPT_ENCODING,
+    }
     preload_aiohttp()
     from antcrawl.http.aiohttp.transport import AiohttpTransport
 
-    return AiohttpTransport(settings, networks, default_headers)
+    return AiohttpTransport(settings, networks, tls, default_headers)

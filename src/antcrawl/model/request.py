@@ -1,10 +1,20 @@
 """One HTTP request, whoever makes it: a crawl, an extension or the `Fetcher`."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from antcrawl.model import need
 
 MAX_REDIRECTS = 20  # as in browsers
+
+# Text goes out as UTF-8, with surrogate escapes for other bytes. A tuple is a header that is sent once for each of its
+# values, so an empty one leaves out a header that would be sent by default.
+HeaderValue = str | tuple[str, ...]
+
+
+def header_lines(headers: Mapping[str, HeaderValue]) -> list[tuple[str, str]]:
+    return [(name, one) for name, value in headers.items() for one in ((value,) if isinstance(value, str) else value)]
 
 
 class Request(msgspec.Struct, array_like=True, gc=False):
@@ -19,3 +29,4 @@ class Request(msgspec.Struct, array_like=True, gc=False):
     anonymous: bool = False  # send it without the user's credentials and cookies
     max_bytes: int = 0  # of a body that is handed back unparsed (`need.RAW`)
     body_file: str | None = None  # the path of a file to send in place of `body`; only the `Fetcher` reads it
+    cookies: bytes = b""  # from the jar; they need not be text

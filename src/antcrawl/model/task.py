@@ -23,6 +23,7 @@ class Task(msgspec.Struct):
     attempt: int = 0
     trail: "tuple[tuple[Task, FetchResult], ...]" = ()  # redirects already followed within this task
     requeues: int = 0  # failures that did not count as attempts; see `Extension.requeue_after`
+    referrer: str | None = None  # its Referer header, once it has been sent; empty for none
 
     @property
     def rank(self) -> tuple[int, float, int]:
@@ -37,7 +38,7 @@ class FetchResult(msgspec.Struct, array_like=True, gc=False):
     anchors: bytes | None = None
     body: Body | None = None
     raw: bytes = b""  # the answer to a RAW request, or a page on its way to the browser
-    set_cookies: list[str] = []
+    set_cookies: list[bytes] = []
     retry_after: float | None = None
     transient: bool = False  # the failure is worth another try
     unchanged: bool = False  # the stored links, anchors and body are still valid

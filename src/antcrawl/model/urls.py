@@ -58,6 +58,11 @@ def hostname_of(host: str) -> str:
     return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
 
 
+def is_address(hostname: str) -> bool:
+    """Whether a host's name is an IP address."""
+    return ":" in hostname or hostname.replace(".", "").isdigit()
+
+
 def origin_of(url: str) -> str:
     return f"{url[: url.index(':')]}://{host_of(url)}"
 

@@ -3,8 +3,10 @@
 from base64 import b64encode
 from collections.abc import Iterable
 
+from antcrawl.config.headers import read_headers
 from antcrawl.config.rules import Rules
 from antcrawl.config.settings import Settings
+from antcrawl.model.request import HeaderValue
 from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, typed_url
 
 _HARMLESS_HEADERS = ("accept", "user-agent", "referer", "cache-control", "pragma", "dnt", "from", "host", "origin")
@@ -16,7 +18,7 @@ def has_credentials(settings: Settings) -> bool:
 
 
 def has_site_credentials(settings: Settings) -> bool:
-    secret_header = any(not header.lower().startswith(_HARMLESS_HEADERS) for header in settings.header)
+    secret_header = any(not name.lower().startswith(_HARMLESS_HEADERS) for name in read_headers(settings.header))
     return bool(settings.auth or settings.cookies or secret_header)
 
 
@@ -29,15 +31,11 @@ class Credentials:
 
     def __init__(self, settings: Settings, starts: Iterable[str]) -> None:
         self._rules = Rules(rule for rule in settings.rule if rule.get("headers"))
-        self._headers: dict[str, str] = {}
+        self._headers: dict[str, HeaderValue] = {}
         self._allows_http: dict[str, bool] = {}
         if settings.auth:
             self._headers["Authorization"] = basic_auth(settings.auth)
-        for header in settings.header:
-            name, _, value = header.partition(":")
-            name, value = name.strip().title(), value.strip()
-            joined = name == "Cookie" and name in self._headers
-            self._headers[name] = f"{self._headers[name]}; {value}" if joined else value
+        self._headers |= read_headers(settings.header)
         if not self._headers:
             return
         for start in starts:
@@ -48,11 +46,11 @@ class Credentials:
         plain_start = any(self._allows_http.values())
         self._named = {host_of(typed_url(host)): plain_start or host.startswith("http:") for host in settings.auth_host}
 
-    def headers_for(self, url: str) -> dict[str, str]:
+    def headers_for(self, url: str) -> dict[str, HeaderValue]:
         headers = self._site_headers_for(url)
-        return headers | self._rules.headers_for(url) if self._rules.rules else headers
+        return {**headers, **self._rules.headers_for(url)} if self._rules.rules else headers
 
-    def _site_headers_for(self, url: str) -> dict[str, str]:
+    def _site_headers_for(self, url: str) -> dict[str, HeaderValue]:
         if not self._headers:
             return {}
         host = host_of(url)

@@ -1,4 +1,7 @@
-"""Which pages have their links followed. The scope comes from roots: the starts, and the URLs they redirect to."""
+"""Which pages have their links followed. The scope comes from roots: the starts, and the URLs they redirect to.
+
+A host and its `www.` twin are one site, so hosts and prefixes are kept and compared without that label.
+"""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from antcrawl.model.plan import GENERATORS, Plan
-from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, hostname_of
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of, hostname_of, is_address
 
 _FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,5}$")
 
@@ -28,14 +31,16 @@ class Scope:
             return False
         self._roots[url] = None
         host = self._plan.host_key(url)
-        self._prefixes.setdefault(host, set()).add(unquote(prefix_of(url)))
+        self._prefixes.setdefault(host.removeprefix("www."), set()).add(unquote(prefix_of(_without_www(url, host))))
         if self.kind == "domain" and host != LOCAL_HOST:
             self._domains.add(domain_of(host))
         return True
 
     def owns(self, host: str) -> bool:
         """Is this one of the site's own hosts, as opposed to an outside one?"""
-        return host in self._prefixes or (self.kind == "domain" and domain_of(host) in self._domains)
+        return host.removeprefix("www.") in self._prefixes or (
+            self.kind == "domain" and domain_of(host) in self._domains
+        )
 
     def follows_host(self, host: str) -> bool:
         return self.kind == "any" or self.owns(host)
@@ -49,10 +54,10 @@ class Scope:
             return False  # every page to be read from disk is a start
         if self.kind != "prefix":
             return self.follows_host(host)
-        prefixes = self._prefixes.get(host)
+        prefixes = self._prefixes.get(host.removeprefix("www."))
         if not prefixes:
             return False
-        path = url.partition("?")[0] + "/"
+        path = _without_www(url, host).partition("?")[0] + "/"
         if "%" in path:  # sites differ in what they escape, and in which letter case
             path = unquote(path)
         if len(prefixes) < 8:
@@ -98,9 +103,17 @@ def prefix_of(url: str) -> str:
 def domain_of(host: str) -> str:
     """The registrable domain, or the name itself where there is none."""
     name = hostname_of(host)
-    if ":" in name or name.replace(".", "").isdigit():
-        return name
-    return str(_public_suffixes().privatesuffix(name) or name)
+    return name if is_address(name) else str(_public_suffixes().privatesuffix(name) or name)
+
+
+@lru_cache(maxsize=4096)
+def is_public_suffix(name: str) -> bool:
+    """Whether anyone may register a name under it, as under `co.uk` or `github.io`."""
+    return _public_suffixes().privatesuffix(name) is None
+
+
+def _without_www(url: str, host: str) -> str:
+    return url.replace("://www.", "://", 1) if host.startswith("www.") else url
 
 
 @cache

@@ -12,7 +12,7 @@ from antcrawl.policy.code_hosts import names_a_later_part, names_lines
 
 NO_ROUTE = "the network is unreachable"
 
-_WALLS = frozenset({401, 403, 407, 408, 451})
+_WALLS = frozenset({400, 401, 403, 406, 407, 408, 451})
 _PARAMETER = re.compile(r"[\w.?-]+=")
 
 
@@ -77,7 +77,7 @@ def judge_fragment(
         return GOOD
     if names_a_later_part(url, written):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the code host adds this part by script")
-    if written.startswith(("/", "!")):
+    if written.startswith(("/", "!")) or (has_scripts and ("/" in decoded or "?" in written)):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
     if has_scripts and _PARAMETER.match(written):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")

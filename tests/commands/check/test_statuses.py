@@ -33,7 +33,8 @@ def test_errors_on_the_site_are_broken(site, code):
 
 @pytest.mark.parametrize(
     ("code", "verdict"),
-    [(code, "broken") for code in (400, 404, 410)] + [(code, "unverified") for code in (401, 403, 500, 502, 522, 999)],
+    [(code, "broken") for code in (404, 405, 410)]
+    + [(code, "unverified") for code in (400, 401, 403, 406, 500, 502, 522, 999)],
 )
 def test_errors_on_outside_hosts(site, outside, code, verdict):
     site["/"], outside.fallback = anchors(f"{outside.url}/{code}"), echo_status

@@ -61,7 +61,7 @@ def _describe(summary: CrawlSummary) -> Iterator[str]:
     if summary.failed_now:
         yield f"{plural(summary.failed_now, 'URL')} failed. To see which, run: antcrawl report {store}"
     if summary.truncated_now:
-        yield f"{plural(summary.truncated_now, 'URL')} cut short for size, and marked truncated (see --max-body-size)."
+        yield f"{plural(summary.truncated_now, 'URL')} cut short by --max-body-size or the server: marked truncated."
     if summary.pending:
         yield f"{summary.pending:,} pending. To go on, run: antcrawl crawl --store {store}"
     elif idle or summary.retried_now:

@@ -16,7 +16,7 @@ from antcrawl.http.failures import UnknownIssuer
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
-from antcrawl.model.request import Request
+from antcrawl.model.request import HeaderValue, Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.credentials import Credentials
@@ -87,8 +87,9 @@ class Downloader:
         finally:
             response.close()
 
-    def _headers(self, request: Request) -> dict[str, str]:
+    def _headers(self, request: Request) -> dict[str, HeaderValue]:
         credentials = {} if request.anonymous else self._credentials.headers_for(request.url)
-        headers = request.headers | credentials
-        add_cookies(headers, request.headers.get("Cookie", ""))
+        headers: dict[str, HeaderValue] = {**request.headers, **credentials}
+        if request.cookies:
+            add_cookies(headers, request.cookies)
         return headers

@@ -12,11 +12,11 @@ from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.media import looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
-from antcrawl.extract.registry import UNTYPED, Role, format_of
+from antcrawl.extract.registry import HTML, UNTYPED, XHTML, Role, format_of
+from antcrawl.http.failures import LastChunkLost
 from antcrawl.model import need
 from antcrawl.model.body import BodyWriter, body_from, digest_of
 from antcrawl.model.fetch_error import FetchError
-from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
@@ -52,7 +52,7 @@ class ResponseReader:
         result.etag, result.last_modified = response.header("ETag"), response.header("Last-Modified")
         result.certificate_expires = response.certificate_expires()
         if "Set-Cookie" in response.headers:
-            fetched.set_cookies = [clean_text(value) for value in response.headers.getall("Set-Cookie")]
+            fetched.set_cookies = response.set_cookies()
         if self._crawling:
             result.headers = [
                 (name, "[hidden]" if is_secret_header(name) else value) for name, value in response.header_list()
@@ -82,8 +82,13 @@ class ResponseReader:
             return
         sniffs = form is UNTYPED and not (self._crawling or request.needs & (need.STYLE | need.SITEMAP))
         download = _download_if_html if sniffs else _download
+        fault = None
         if request.needs & result.missing & need.READS:
-            data = await download(response, result, limit)
+            if form in (HTML, XHTML):
+                data, fault = await _download_page(response, result, limit)
+                keeps_body = keeps_body and (fault is None or isinstance(fault, LastChunkLost))
+            else:
+                data = await download(response, result, limit)
         elif keeps_body:
             await self._stream_to_body(fetched, response)
             return
@@ -104,6 +109,10 @@ class ResponseReader:
         nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
         refresh = response.header("Refresh")
         self._reader.read(request.url, request.needs, fetched, form, data, nofollow=nofollow, refresh=refresh)
+        if isinstance(fault, LastChunkLost):  # browsers show it; but another try may bring more of it
+            fetched.transient = result.truncated = True
+        elif fault:
+            raise fault
         if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
             _mark_blocked(fetched, wall)
         else:
@@ -146,6 +155,19 @@ async def _download(response: Response, result: Result, limit: int) -> bytes:
     chunks: list[bytes] = []
     await _copy_body(response, result, limit, chunks.append)
     return b"".join(chunks)
+
+
+async def _download_page(response: Response, result: Result, limit: int) -> tuple[bytes, FetchError | None]:
+    """A page, or the start of it and the fault that cut it off. Browsers show that start, so its links count."""
+    chunks: list[bytes] = []
+    try:
+        await _copy_body(response, result, limit, chunks.append)
+    except FetchError as fault:
+        if not (data := b"".join(chunks)):
+            raise
+        is_whole = isinstance(fault, LastChunkLost) and data[-200:].rstrip().lower().endswith(b"</html>")
+        return data, None if is_whole else fault
+    return b"".join(chunks), None
 
 
 async def _download_if_html(response: Response, result: Result, limit: int) -> bytes:

@@ -28,6 +28,7 @@ class LenientParser:
         self._head: bytes | None = b""
         self._spare = MAX_HEAD_BYTES  # for all that comes before the body, interim replies included
         self._remaining: int | None = None
+        self.between_chunks = False  # as far as the last bytes tell
         self.failure: FetchError | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -67,6 +68,7 @@ class LenientParser:
 
     def _body(self, data: bytes) -> bytes:
         if self._remaining is None:
+            self.between_chunks = data.endswith(b"\r\n")
             return data
         if len(data) > self._remaining:  # browsers ignore what follows the stated length
             data = data[: self._remaining]

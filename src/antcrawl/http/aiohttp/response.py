@@ -8,6 +8,7 @@ from aiohttp.connector import Connection
 
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
 from antcrawl.http.aiohttp.lenient_parser import LenientParser
+from antcrawl.http.failures import LastChunkLost
 
 
 class AiohttpResponse(aiohttp.ClientResponse):
@@ -23,7 +24,7 @@ class AiohttpResponse(aiohttp.ClientResponse):
         protocol: Any = connection.protocol
         if self.method == "CONNECT":  # what follows the reply is a tunnel, not HTTP
             protocol.force_close()
-        parser = protocol._parser = LenientParser(protocol._parser, protocol)
+        parser = self._lenient_parser = protocol._parser = LenientParser(protocol._parser, protocol)
         try:
             return await super().start(connection)
         except aiohttp.ClientResponseError:
@@ -38,6 +39,10 @@ class AiohttpResponse(aiohttp.ClientResponse):
         try:
             return await self.content.readany()
         except LIBRARY_ERRORS as error:
+            if self.content._buffer:
+                return self.content._read_nowait(-1)
+            if isinstance(error, aiohttp.ClientPayloadError) and self._lenient_parser.between_chunks:
+                raise LastChunkLost from error
             raise explain(error, self.read_timeout) from error
 
     def finish(self) -> None:

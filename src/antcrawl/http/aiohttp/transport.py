@@ -9,36 +9,42 @@ from yarl import URL
 from antcrawl.config.settings import Settings
 from antcrawl.http.aiohttp.connector import direct_connector
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
+from antcrawl.http.aiohttp.exact_request import ExactRequest, exact_options, is_plain
 from antcrawl.http.aiohttp.lenient_parser import MAX_HEAD_BYTES
 from antcrawl.http.aiohttp.response import AiohttpResponse
 from antcrawl.http.tls import TlsConfig
+from antcrawl.model.request import HeaderValue
 
 
 class AiohttpTransport:
-    def __init__(self, settings: Settings, networks: int, default_headers: Mapping[str, str]) -> None:
+    def __init__(self, settings: Settings, networks: int, tls: TlsConfig, default_headers: Mapping[str, str]) -> None:
         self._timeout, self._networks, self._default_headers = settings.timeout, networks, default_headers
-        self._tls = TlsConfig(settings)
+        self._tls = tls
         self._sessions: dict[str | None, aiohttp.ClientSession] = {}
+        self._exact_sessions: dict[str | None, aiohttp.ClientSession] = {}  # on the same connections
         self._socks_errors: tuple[type[Exception], ...] = ()  # empty until that library is imported
 
     async def send(
         self,
         method: str,
         url: str,
-        headers: Mapping[str, str] | None,
+        headers: Mapping[str, HeaderValue] | None,
         body: bytes | AsyncIterable[bytes] | None,
         proxy: str | None,
     ) -> AiohttpResponse:
-        options: dict[str, Any] = {}
+        options: dict[str, Any] = {"headers": headers}
         if url.startswith("https:") or (proxy and proxy.startswith("https:")):
             options["ssl"] = self._tls.context()
         if proxy and proxy.startswith("http"):
             options["proxy"] = proxy
         session = self._sessions.get(proxy) or self._new_session(proxy)
+        if headers and not is_plain(headers):
+            options |= exact_options(headers)
+            if proxy not in self._exact_sessions:
+                self._exact_sessions[proxy] = self._session_on(session.connector, ExactRequest)
+            session = self._exact_sessions[proxy]
         try:
-            reply = await session.request(
-                method, _as_written(url), headers=headers, data=body, allow_redirects=False, **options
-            )
+            reply = await session.request(method, _as_written(url), data=body, allow_redirects=False, **options)
         except self._socks_errors as error:
             from antcrawl.http.aiohttp.socks import explain_socks
 
@@ -50,7 +56,7 @@ class AiohttpTransport:
         return reply
 
     async def close(self) -> None:
-        for session in self._sessions.values():
+        for session in (*self._sessions.values(), *self._exact_sessions.values()):
             await session.close()
 
     def _new_session(self, proxy: str | None) -> aiohttp.ClientSession:
@@ -62,9 +68,16 @@ class AiohttpTransport:
             connector, self._socks_errors = socks_connector(proxy), SOCKS_ERRORS
         else:
             connector = direct_connector()  # the user's proxy may be on any network
+        session = self._sessions[proxy] = self._session_on(connector, aiohttp.ClientRequest)
+        return session
+
+    def _session_on(
+        self, connector: aiohttp.BaseConnector | None, request_class: type[aiohttp.ClientRequest]
+    ) -> aiohttp.ClientSession:
         timeout = self._timeout
-        session = self._sessions[proxy] = aiohttp.ClientSession(
+        return aiohttp.ClientSession(
             connector=connector,
+            request_class=request_class,
             headers=self._default_headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout, ceil_threshold=1e9),
@@ -75,7 +88,6 @@ class AiohttpTransport:
             max_field_size=MAX_HEAD_BYTES,
             max_headers=30_000,
         )
-        return session
 
 
 def _as_written(url: str) -> URL:
