@@ -1,6 +1,7 @@
 """Endless families of URLs are cut off once they yield nothing; large honest ones are not."""
 
 import calendar
+import datetime
 import itertools
 import re
 from urllib.parse import parse_qsl, urlencode
@@ -105,6 +106,58 @@ def test_long_honest_chain_is_read_to_its_end(site, link, text):
         site[link.format(n)] = text.format(n) + anchors(link.format(n + 1))
     site[link.format(700)] = status(404)
     assert broken(check(site.url), site) == {"/void", link.format(700)}
+
+
+def day_view(text):
+    """A page for every day there is, which links to the day before."""
+
+    def answer(request):
+        day = datetime.date.fromisoformat(request.target.removeprefix("/t/"))
+        return f"<h1>{day:%A, %d %B %Y}</h1>{text(day)}" + anchors(f"/t/{day - datetime.timedelta(1)}")
+
+    return answer
+
+
+def noise(day):
+    return xxhash.xxh32_intdigest(str(day).encode())
+
+
+def last_working_day(day):
+    return day - datetime.timedelta(max(0, day.weekday() - 4))
+
+
+RECORDS = {
+    "rates": (1500, lambda day: f"<table><tr><td>USD<td>1.{noise(last_working_day(day)) % 10_000:04}</table>"),
+    "lottery": (400, lambda day: "".join(f"<li>{noise(day) // 49**n % 49 + 1}" for n in range(5))),
+}
+
+
+@pytest.mark.parametrize(("days", "text"), RECORDS.values(), ids=RECORDS)
+def test_days_that_differ_only_in_numbers_are_read_to_the_end(site, days, text):
+    last = datetime.date(2024, 6, 30)
+    lay(site, f"/t/{last}", day_view(text))
+    site[end := f"/t/{last - datetime.timedelta(days)}"] = status(404)
+    report = check(site.url, processes=1)
+    assert (broken(report, site), report.notes) == ({"/void", end}, [])
+
+
+def test_numbers_of_an_empty_calendar_are_not_news(site):
+    def text(day):
+        grid = "".join(f"<td>{n}" for n in calendar.Calendar().itermonthdays(day.year, day.month) if n)
+        return (
+            f"<table><tr>{grid}</table><p>Nothing on {day:%d.%m.%Y}, day {day:%j}, week {day:%V}."
+            f"<p>{(datetime.date(2030, 1, 1) - day).days} days to go. Sunrise 6:{noise(day) % 60:02}."
+            f"<p>Took 0.{noise(day)} s and {noise(day) % 9999} kB"
+        )
+
+    lay(site, "/t/2024-06-30", day_view(text))
+    assert 250 < check(site.url, max_pages=1000, processes=1).summary.pages < 300
+
+
+@pytest.mark.parametrize("start", ["1930-02-01", "2150-01-01"])
+def test_calendar_that_computes_its_numbers_ends_where_there_can_be_no_records(site, start):
+    lay(site, f"/t/{start}", day_view(lambda day: f"<p>Moon: {noise(day) % 10_000 / 100}%"))
+    assert 250 < check(site.url, max_pages=1000, processes=1).summary.pages < 320
 
 
 def test_known_values_in_new_combinations_with_new_text(site):

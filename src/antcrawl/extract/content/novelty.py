@@ -10,6 +10,7 @@ from urllib.parse import unquote_plus
 
 import turbohtml
 
+from antcrawl.extract.content.figures import figures_of
 from antcrawl.extract.content.own_text import NODE_BREAK, OwnText, own_text
 from antcrawl.model.result import Novelty
 from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
@@ -49,7 +50,7 @@ class NoveltyJudge:
         unexamined = _UNEXAMINED if words or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
         if count <= unexamined or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
             return None
-        kind, phrases = _phrases(pattern, recombined, content or own_text(get_tree()))
+        kind, phrases = _phrases(url, pattern, recombined, content or own_text(get_tree()))
         is_new = self._learn(phrases)
         self._streaks[pattern] = streak + 1 if is_new else 0
         if count == unexamined + 1:
@@ -62,13 +63,13 @@ class NoveltyJudge:
         return len(self._remembered) > before
 
 
-def _phrases(pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
+def _phrases(url: str, pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:
     """The page's texts and images, less what merely echoes its URL. A `recombined` query has only known values."""
     images = [(image.attr("src") or "").partition("?")[0] for image in content.root.iter_elements("img")]
     phrases = [image.encode(errors="replace") for image in images]
     if DATE in pattern:
         undated = _CALENDAR_WORD.sub(b"", content.text.lower()).translate(None, _DIGITS + b" ,./-")
-        return Novelty.CALENDAR, phrases + undated.split(NODE_BREAK)
+        return Novelty.CALENDAR, phrases + undated.split(NODE_BREAK) + [figures_of(url, content.text)]
     if not recombined:
         return Novelty.SESSION if TOKEN in pattern else Novelty.SEQUENCE, phrases + content.text.split(NODE_BREAK)
     for text in set(content.text.split(NODE_BREAK)):
