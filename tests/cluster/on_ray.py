@@ -30,10 +30,14 @@ def main(folder):
         store, throttle = mongod.new_store(), Pace(slow=1)
         plant_tree(site, PAGES, throttle)
         flags = ("--store", store, "--lease", 2, "--processes", 1, "--format", "json")
+        jar = folder / "cookies.txt"
+        jar.write_text(f"{site.address}\tFALSE\t/\tFALSE\t0\tsession\tabc\n")
+        flags += ("--cookies", jar)
         with started("crawl", site.url, "--ray", cluster.address_info["address"], "--workers", 2, *flags) as command:
             wait_until(lambda: command.poll() is not None or site.log)
             wait_until(lambda: command.poll() is not None or len(set(fetchers_of(store).values())) == 2)
             assert command.poll() is None, finish(command)
+            jar.unlink()  # as on another node, the restarted workers have no such file
             first = actors()
             assert len(first) == 2
             for actor in first:
@@ -42,6 +46,7 @@ def main(folder):
             throttle.release()
             ended = finish(command, timeout=90)
         assert (ended.code, ended.json["ending"], ended.json["fetched"]) == (0, "finished", PAGES), ended
+        assert {request.headers.get("cookie") for request in site.log} == {"session=abc"}
         assert [worker.name for worker in antcrawl.status(store).workers] == ["ray-1", "ray-2"]
     ray.shutdown()
 

@@ -73,3 +73,7 @@ def test_metrics_port_that_is_taken_or_no_port(site):
     for port, words in ((site.port, "cannot listen"), ("http", "PORT")):
         with pytest.raises(antcrawl.UsageError, match=words):
             antcrawl.check(site.url, metrics_port=port)
+
+
+def test_unconfirmed_writes_are_refused(store, dead_url):
+    run_cli("crawl", dead_url, "--store", store + "?w=0").assert_refused("w=0")

@@ -136,3 +136,36 @@ def test_worker_told_to_stop_does_not_sit_out_an_outage(site, mongo_folder, clos
     wait_until(lambda: crew.events("w1", "database-lost"))
     crew.processes["w1"].terminate()
     assert crew.processes["w1"].wait(60) in (2, 130)  # 2 if it had results that it could not commit
+
+
+def test_worker_with_a_dead_proxy_stops_and_another_does_its_urls(site, dead_url, crew):
+    plant_tree(site, 200)
+    crew.seed(site.url, *(f"{site.url}/{number}" for number in range(1, 200)), lease=600)
+    crew.start("w1", flags=["--proxy", dead_url, "--max-retries", 0])
+    assert crew.processes["w1"].wait(60) == 2
+    assert crew.events("w1", "error")[0]["message"].startswith("the proxy failed: connection refused")
+    assert antcrawl.status(crew.store).pending == 200
+    crew.start("w2")  # the lease is long, so it gets the shards only if they were handed back
+    crew.finish("w2")
+    assert [page[0] for page in pages_of(crew.store).values()] == [200] * 200
+
+
+def test_primary_without_a_majority_is_named_and_waited_for_and_a_signal_is_heard(site, mongo_folder, closing):
+    members = closing(replica_set(mongo_folder, 2, name="pair"))
+    primary = primary_of(members)
+    (secondary,) = set(members) - {primary}
+    crew = closing(Crew(f"mongodb://{primary.address}/crawl?replicaSet=pair&wTimeoutMS=500"))
+    plant_tree(site, 200, pace := Pace(slow=1))
+    crew.seed(site.url, lease=600)
+    crew.start("w1", "w2")
+    crew.wait_until_all_fetch(["w1", "w2"])
+    secondary.client.admin.command("fsync", lock=True)  # it still votes, but confirms nothing
+    for name in ("w1", "w2"):
+        assert "no majority" in wait_until(lambda name=name: crew.events(name, "database-lost"))[0]["message"]
+    crew.processes["w1"].terminate()
+    assert crew.processes["w1"].wait(60) in (2, 130)
+    secondary.client.admin.command("fsyncUnlock")
+    primary.client.crawl.workers.update_one({"name": "w1"}, {"$set": {"live": False}})  # spares waiting for its lease
+    pace.release()
+    crew.finish("w2")
+    assert len(pages_of(crew.store)) == 200

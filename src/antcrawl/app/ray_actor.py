@@ -6,8 +6,9 @@ from typing import Any
 from antcrawl.app.blocking import run_blocking
 from antcrawl.app.working import run_worker
 from antcrawl.engine.extension import Extension
+from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import AntcrawlError
+from antcrawl.model.errors import AntcrawlError, LocalError
 
 _POLL_SECONDS = 0.1
 
@@ -27,12 +28,12 @@ class Worker:
     def __init__(self) -> None:
         self._flag = _StopFlag()
 
-    def run(self, options: dict[str, Any]) -> tuple[str, str | None]:
+    def run(self, options: dict[str, Any], cookies: list[SavedCookie]) -> tuple[str, AntcrawlError | None]:
         """The ending, and an error. The error is returned, because Ray would wrap a raised one in a traceback."""
         try:
-            return str(run_blocking(run_worker(options, extensions=[self._flag]))), None
+            return str(run_blocking(run_worker(options, extensions=[self._flag], cookies=cookies))), None
         except AntcrawlError as error:
-            return str(Ending.FAILED), str(error)
+            return str(Ending.FAILED), (LocalError if isinstance(error, LocalError) else AntcrawlError)(str(error))
 
     def stop(self) -> None:
         self._flag.is_set = True

@@ -21,6 +21,7 @@ from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.tls import TlsConfig
 from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
+from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LocalError, LoginError, StoreError, UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
@@ -50,7 +51,9 @@ class Run:
         targets: Targets | None,
         options: Mapping[str, object],
         clock: Callable[[], float] = time.monotonic,
+        cookies: Sequence[SavedCookie] | None = None,
     ) -> None:
+        """`cookies` are what the cookie file holds, if another machine has read it."""
         self._own_order, options = split_order(options)
         self._role, self._mode, self._options, self._clock = role, mode, options, clock
         self._given = Settings.of(options)
@@ -60,7 +63,7 @@ class Run:
         if not self._starts.urls and self._given.store is None:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
-        self._cookies = load_cookies(self._given.cookies)
+        self._cookies = load_cookies(self._given.cookies) if cookies is None else list(cookies)
         ProxyConfig(self._given)
         TlsConfig(self._given)
         remap_destinations(self._given)
@@ -116,7 +119,9 @@ class Run:
 
     async def _assemble(self, own: Sequence[Extension], on_progress: Callable[[Progress], object] | None) -> Engine:
         plan, store, name = self.plan, self.store, worker_name(self._given.name)
-        setup = Setup(self._role, self._planned, self._given, store, name, self._own_order, self._pause_token)
+        setup = Setup(
+            self._role, self._planned, self._given, store, name, self._own_order, self._pause_token, self._cookies
+        )
         self._coordination = await coordination_for(setup)
         if self._mode is not None:
             plan.networks |= await self._networks()

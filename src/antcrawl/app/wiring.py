@@ -22,6 +22,7 @@ from antcrawl.features.retry_failed import RetryFailed
 from antcrawl.features.soft_404s import Render, Soft404Finder
 from antcrawl.features.time_limit import TimeLimit
 from antcrawl.features.traps.budget import TrapBudget, forget_traps
+from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.rows import REFRESHING
 from antcrawl.policy.orders.base import Order
 from antcrawl.store.protocol import Store
@@ -45,6 +46,7 @@ class Setup:
     worker: str
     own_order: Order | None
     pause_token: object
+    cookies: list[SavedCookie]
 
 
 def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | None) -> list[Extension]:
@@ -128,5 +130,5 @@ async def coordination_for(setup: Setup) -> Coordination:
     if settings.ray:
         from antcrawl.cluster.ray import RayDriver
 
-        return RayDriver(cluster.store, setup.given, "antcrawl.app.ray_actor:Worker")
+        return RayDriver(cluster.store, setup.given, setup.cookies, "antcrawl.app.ray_actor:Worker")
     return await cluster.member(setup.worker)

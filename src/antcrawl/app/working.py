@@ -1,6 +1,7 @@
 """Joining a crawl that lives in MongoDB."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 
@@ -13,8 +14,9 @@ from antcrawl.engine.extension import Extension
 from antcrawl.features.monitoring.heartbeat import worker_name
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.ordering.selection import split_order
+from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import UsageError
+from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.events import events_shown, log_event
 from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.protocol import Store, load_plan
@@ -28,8 +30,9 @@ async def run_worker(
     *,
     on_progress: Callable[[Progress], object] | None = None,
     extensions: Sequence[Extension] = (),
+    cookies: Sequence[SavedCookie] | None = None,
 ) -> Ending:
-    """`interrupted` ends the wait for a crawl that is not seeded yet."""
+    """`interrupted` ends the wait for a crawl that is not seeded yet. `cookies` stand in for the cookie file."""
     options = with_config("worker", options, resuming=True)
     given = Settings.of(split_order(options)[1])
     if not is_database_url(given.store):
@@ -38,15 +41,27 @@ async def run_worker(
     with closing(connect_store(given.store, writing=True, create=True)) as store:
         if not await _wait_for_seeds(store, given, interrupted or asyncio.Event()):
             return Ending.INTERRUPTED if interrupted and interrupted.is_set() else Ending.LIMIT
-    async with Run(Role.WORKER, None, None, options) as run:
+    async with Run(Role.WORKER, None, None, options, cookies=cookies) as run:
         if run.plan.mounts:
             raise UsageError(f"{run.store.label} holds a check of local files, which other workers cannot read")
         return await run.execute(extensions, on_progress)
 
 
 async def _wait_for_seeds(store: Store, given: Settings, interrupted: asyncio.Event) -> bool:
+    from antcrawl.store.mongo.connection import WORKER_PATIENCE
+
+    answered_at = time.monotonic()
+
     def is_seeded() -> bool:
-        return load_plan(store) is not None and not store.get_value("restarting")
+        nonlocal answered_at
+        try:
+            seeded = load_plan(store) is not None and not store.get_value("restarting")
+        except StoreError:  # a long outage is waited out in short tries, so that a signal is heard
+            if time.monotonic() - answered_at > WORKER_PATIENCE:
+                raise
+            return False
+        answered_at = time.monotonic()
+        return seeded
 
     if await asyncio.to_thread(is_seeded):
         return True

@@ -26,8 +26,9 @@ from antcrawl.engine.window import QueueWindow
 from antcrawl.frontier.frontier import MAX_HOSTS, Sharing
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import StoreError
-from antcrawl.model.events import log_event
+from antcrawl.model.events import log_event, log_warning
 from antcrawl.model.task import Task
+from antcrawl.store.mongo.connection import PATIENCE, WORKER_PATIENCE
 from antcrawl.store.mongo.schema import CONTROL
 from antcrawl.store.mongo.store import Lease, MongoStore
 
@@ -57,7 +58,7 @@ class Member(Coordination):
         # The epoch and count of changes: as last read with all shards in hand, and as of the last look for work.
         self._moment: tuple[int, int] | None = None
         self._looked_after: tuple[int, int] | None = None
-        self._connected, self._patience = True, store.database.patience
+        self._connected = True
         self._done = 0
         self._samples = deque([(time.monotonic(), 0)])
 
@@ -85,6 +86,7 @@ class Member(Coordination):
         self._store.database.on_outage = self._note_outage
 
     async def run(self) -> None:
+        self._store.database.patience = WORKER_PATIENCE
         self.crawl.spawn(self._slots.keep())
         self.crawl.spawn(self._watch_backlog())
         try:
@@ -102,7 +104,7 @@ class Member(Coordination):
                 await self._slots.give_up()
                 await self._update_quota(leaving=True)
             await self._threads.run(self._membership.leave)
-            self._store.database.patience = self._patience
+            self._store.database.patience = PATIENCE
         self._store.lease = None
         self._threads.close()
         self._robots.close()
@@ -248,6 +250,8 @@ class Member(Coordination):
         if self._connected:
             self._connected = False
             log_event("database-lost", message=why)
+            if not self.crawl.settings.log_format:
+                log_warning(f"antcrawl: {why}; waiting for up to {WORKER_PATIENCE / 60:g} minutes")
 
     def after_commit(self, commit: Commit) -> None:
         self._done += len(commit.entries)

@@ -13,8 +13,9 @@ from typing import Any
 from antcrawl.cluster.quota import stop_if_rows_are_left
 from antcrawl.config.settings import Settings
 from antcrawl.engine.coordination import Coordination
+from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.model.errors import AntcrawlError, LocalError, UsageError
 from antcrawl.store.mongo.store import Lease, MongoStore
 
 # The rest comes from the store.
@@ -25,10 +26,10 @@ _CONNECT_SECONDS, _STOP_SECONDS = 5.0, 10.0
 class RayDriver(Coordination):
     """This process owns no shard. It only waits for the workers, so that time limits and Ctrl-C work as ever."""
 
-    def __init__(self, store: MongoStore, given: Settings, actor: str) -> None:
-        """`actor` is the `module:name` of the workers' class, which has `run(options)` and `stop()`."""
+    def __init__(self, store: MongoStore, given: Settings, cookies: list[SavedCookie], actor: str) -> None:
+        """`actor` is the `module:name` of the workers' class, which has `run(options, cookies)` and `stop()`."""
         super().__init__()
-        self._store, self._given, self._actor = store, given, actor
+        self._store, self._given, self._cookies, self._actor = store, given, cookies, actor
 
     @property
     def is_leader(self) -> bool:
@@ -37,13 +38,16 @@ class RayDriver(Coordination):
     async def on_start(self) -> None:
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints warnings where results go
-            self._workers = cleanup.enter_context(contextlib.closing(_Workers(self._given, resolve_name(self._actor))))
+            workers = _Workers(self._given, self._cookies, resolve_name(self._actor))
+            self._workers = cleanup.enter_context(contextlib.closing(workers))
             self._cleanup = cleanup.pop_all()
         self._store.lease = Lease()
 
     async def is_over(self, extensions_are_done: Callable[[], Awaitable[bool]]) -> bool:
         if not self._workers.are_done():
             return False
+        for trouble in self._workers.troubles:
+            self.crawl.note("worker-stopped", f"a Ray worker stopped early: {trouble}")
         if Ending.PAUSED in self._workers.endings:
             self.crawl.stop(Ending.PAUSED)
         await stop_if_rows_are_left(self.crawl, self.quota)
@@ -55,9 +59,10 @@ class RayDriver(Coordination):
 
 
 class _Workers:
-    def __init__(self, given: Settings, actor_class: type) -> None:
+    def __init__(self, given: Settings, cookies: list[SavedCookie], actor_class: type) -> None:
         assert given.ray
         self.endings: list[str] = []
+        self.troubles: list[str] = []  # why workers stopped that the crawl could do without
         ray = self._ray = _connect(given.ray)
         count = given.workers or sum(node["Alive"] for node in ray.nodes())
         options = {name: value for name, value in given.changed().items() if name in _PASSED_ON}
@@ -65,7 +70,7 @@ class _Workers:
         actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=2)(actor_class)
         self._actors = [actor.options(scheduling_strategy="SPREAD").remote() for _ in range(count)]
         self._runs = [
-            worker.run.remote({**options, "name": f"{given.name or 'ray'}-{number}"})
+            worker.run.remote({**options, "name": f"{given.name or 'ray'}-{number}"}, cookies)
             for number, worker in enumerate(self._actors, 1)
         ]
 
@@ -76,8 +81,11 @@ class _Workers:
         except self._ray.exceptions.RayError as error:
             raise AntcrawlError(f"a Ray worker failed: {str(error).strip().splitlines()[-1]}") from None
         for ending, failure in results:
+            if isinstance(failure, LocalError) and (self._runs or self.endings):
+                self.troubles.append(str(failure))  # the others take its shards
+                continue
             if failure:
-                raise AntcrawlError(failure)
+                raise failure
             self.endings.append(ending)
             if ending == Ending.PAUSED:  # a worker that started after the pause would not know of it
                 self._stop_all()

@@ -16,6 +16,11 @@ def log_event(event: str, **facts: object) -> None:
     _logger.info(event, extra={"facts": facts})
 
 
+def log_warning(text: str) -> None:
+    """For what cannot wait for the run's end. Python prints it even if logging is not set up."""
+    _logger.warning(mask_password(text))
+
+
 class _Lines(logging.Formatter):
     def __init__(self, form: str, worker: str) -> None:
         super().__init__()

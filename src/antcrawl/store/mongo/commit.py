@@ -4,7 +4,6 @@ A page is first saved as fetched but still pending, and is marked done only afte
 stops in between, the next worker reads the links from the stored page, without a request.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -20,6 +19,7 @@ from antcrawl.store.mongo import schema
 from antcrawl.store.mongo.connection import Connection, Document
 from antcrawl.store.mongo.schema import BLOBS, MARK_PENDING, URLS, advance, key_of, literals, refusal_text
 from antcrawl.store.mongo.targets import Targets
+from antcrawl.store.mongo.values import save_values
 
 _INLINE_BYTES = 256 << 10
 _BLOB_PARTS_AT_ONCE = 8
@@ -150,10 +150,7 @@ class Commit:
         )
 
     def _save_values(self) -> None:
-        values = self._batch.values.items()
-        saves = [ReplaceOne({"_id": key}, {"json": json.dumps(value)}, upsert=True) for key, value in values]
-        # In reverse: a value that marks another as unfinished comes after it in the batch, but must be saved first.
-        self._database.write(schema.STATE, saves[::-1], ordered=True)
+        save_values(self._database, self._batch.values)
 
     def _fence(self) -> Document:
         return {} if self._epoch is None else {"epoch": {"$not": {"$gt": self._epoch}}}

@@ -23,11 +23,15 @@ Document = dict[str, Any]
 _OLDEST_WIRE_VERSION = 21  # MongoDB 7.0, for bitwise expressions
 _DUPLICATE_KEY = 11000
 _UNAUTHORIZED, _AUTHENTICATION_FAILED = 13, 18
-# A node is unreachable, shutting down, stepping down or not yet elected, or a cursor went with it.
-_PASSING_CODES = frozenset({6, 7, 43, 64, 89, 91, 133, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
+# A node is unreachable, slow, shutting down, stepping down or not yet elected, or a cursor went with it.
+_PASSING_CODES = frozenset({6, 7, 43, 50, 64, 89, 91, 133, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
+_WRITE_CONCERN_TIMEOUT = 64
 _RETRY_SECONDS = 0.2
+PATIENCE, WORKER_PATIENCE = 15.0, 300.0  # seconds of outage to wait out
+_CALL_SECONDS, _LONG_CALL_SECONDS = 30, 3600  # a long call goes through a whole collection
 _DEFAULTS: dict[str, Any] = {
     "w": "majority",
+    "wTimeoutMS": 4_000,  # a primary without a majority takes a write, and would then wait for ever
     "serverSelectionTimeoutMS": 4_000,
     "connectTimeoutMS": 4_000,
     "appname": "antcrawl",
@@ -35,25 +39,29 @@ _DEFAULTS: dict[str, Any] = {
 
 
 class Connection:
-    def __init__(self, url: str, patience: float) -> None:
-        """`patience` is how many seconds of outage to wait out, once the database has answered."""
+    def __init__(self, url: str) -> None:
         self.label = label_of(url)
-        self.patience = 0.0
+        self.patience = 0.0  # none until the database has answered once
         self.on_outage: Callable[[str], None] = lambda why: None  # called by each thread that meets one
         self._closed = threading.Event()
-        self._client = self._make_client(url)
+        self._outage: str | None = None  # why the last call was given up, if it was
+        self._client = self._make_client(url, _CALL_SECONDS)
+        self._long_client = self._make_client(url, _LONG_CALL_SECONDS)
         try:
             self._database = self._client.get_default_database(read_preference=ReadPreference.PRIMARY)
         except (errors.ConfigurationError, errors.InvalidName):
             self.close()
             raise StoreError(f"{self.label} names no database; write it as mongodb://HOST/NAME") from None
+        self._long_database = self._long_client.get_default_database(read_preference=ReadPreference.PRIMARY)
         try:
+            if not self._database.write_concern.acknowledged:
+                raise StoreError(f"cannot use {self.label}: with w=0 no write is confirmed; remove it, or use w=1")
             if self.attempt(lambda: self._database.command("hello"))["maxWireVersion"] < _OLDEST_WIRE_VERSION:
                 raise StoreError(f"cannot use {self.label}: MongoDB 7.0 or newer is needed")
         except BaseException:
             self.close()
             raise
-        self.patience = patience
+        self.patience = PATIENCE
 
     def __getitem__(self, name: str) -> Collection[Document]:
         return self._database[name]
@@ -68,8 +76,11 @@ class Connection:
                     self.on_outage(self._explain(error))
                 failing_since = failing_since or time.monotonic()
                 too_long = time.monotonic() - failing_since >= self.patience  # which another thread may shorten
-                if not _is_passing(error) or too_long or self._closed.wait(_RETRY_SECONDS):
+                if not _is_passing(error):
                     raise StoreError(self._explain(error)) from None
+                if too_long or self._closed.wait(_RETRY_SECONDS):
+                    self._outage = self._explain(error)
+                    raise StoreError(self._outage) from None
 
     def find(self, name: str, query: Mapping[str, Any], fields: Any = None, **options: Any) -> list[Document]:
         return self.attempt(lambda: list(self[name].find(query, fields, **options)))
@@ -77,15 +88,17 @@ class Connection:
     def get(self, name: str, key: object) -> Document | None:
         return self.attempt(lambda: self[name].find_one({"_id": key}))
 
-    def aggregate(self, name: str, pipeline: Sequence[Document], **options: Any) -> list[Document]:
-        return self.attempt(lambda: list(self[name].aggregate(pipeline, **options)))
+    def aggregate(self, name: str, pipeline: Sequence[Document], long: bool = False, **options: Any) -> list[Document]:
+        return self.attempt(lambda: list(self._collection(name, long).aggregate(pipeline, **options)))
 
-    def write(self, name: str, operations: Sequence[Any], ordered: bool = False) -> set[int]:
+    def write(self, name: str, operations: Sequence[Any], ordered: bool = False, long: bool = False) -> set[int]:
         """One bulk write. Return the positions of the operations that met a duplicate key."""
+        if self._outage and not self.patience:  # a worker that is stopping would wait for each of its last writes
+            raise StoreError(self._outage)
 
         def send() -> set[int]:
             try:
-                self[name].bulk_write(operations, ordered=ordered)
+                self._collection(name, long).bulk_write(operations, ordered=ordered)
             except errors.BulkWriteError as error:
                 if any(fault["code"] != _DUPLICATE_KEY for fault in _faults(error)):
                     raise
@@ -100,10 +113,15 @@ class Connection:
     def close(self) -> None:
         self._closed.set()
         self._client.close()
+        self._long_client.close()
 
-    def _make_client(self, url: str) -> "MongoClient[Document]":
+    def _collection(self, name: str, long: bool) -> Collection[Document]:
+        return (self._long_database if long else self._database)[name]
+
+    def _make_client(self, url: str, call_seconds: int) -> "MongoClient[Document]":
         given = {name.lower() for name in parse_qs(url.partition("?")[2])}
-        defaults = {name: value for name, value in _DEFAULTS.items() if name.lower() not in given}
+        ours = {**_DEFAULTS, "socketTimeoutMS": call_seconds * 1000, "connect": False}
+        defaults = {name: value for name, value in ours.items() if name.lower() not in given}
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("error", UserWarning)  # the driver only warns of a mistyped option
@@ -118,6 +136,8 @@ class Connection:
     def _explain(self, error: Exception) -> str:
         if isinstance(error, errors.ConnectionFailure):
             return f"cannot reach {self.label}: {str(error).partition(' (configured')[0].partition(', Timeout:')[0]}"
+        if _WRITE_CONCERN_TIMEOUT in _codes(error):
+            return f"cannot write to {self.label}: too few members of the replica set confirm writes (no majority)"
         if isinstance(error, errors.BulkWriteError):
             return f"cannot write to {self.label}: {_faults(error)[0].get('errmsg')}"
         if isinstance(error, errors.OperationFailure):
@@ -142,9 +162,15 @@ def _faults(error: errors.BulkWriteError) -> list[Document]:
     return [*error.details.get("writeErrors", ()), *error.details.get("writeConcernErrors", ())]
 
 
+def _codes(error: Exception) -> list[int | None]:
+    if isinstance(error, errors.BulkWriteError):
+        return [fault["code"] for fault in _faults(error)]
+    return [getattr(error, "code", None)]
+
+
 def _is_passing(error: Exception) -> bool:
     if isinstance(error, errors.BulkWriteError):
-        return all(fault["code"] in _PASSING_CODES or fault["code"] == _DUPLICATE_KEY for fault in _faults(error))
+        return all(code in _PASSING_CODES or code == _DUPLICATE_KEY for code in _codes(error))
     if isinstance(error, errors.OperationFailure):
         return error.code in _PASSING_CODES or error.has_error_label("RetryableWriteError")
     return isinstance(error, errors.ConnectionFailure)

@@ -20,7 +20,9 @@ from antcrawl.store.mongo.connection import Connection, Document
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+# A database is marked with the oldest format that can hold it, so that older releases can still read most.
+_FIRST_FORMAT, FORMAT_WITH_LARGE_VALUES = 1, 2
+FORMAT_VERSION = FORMAT_WITH_LARGE_VALUES
 BULK_ROWS = 10_000
 URLS, BLOBS, FINGERPRINTS, ROOTS, STATE = "urls", "blobs", "fingerprints", "roots", "state"
 CONTROL, WORKERS, HOSTS, ROBOTS = "control", "workers", "hosts", "robots"
@@ -112,8 +114,12 @@ def check_format(database: Connection, create: bool) -> bool:
     if create and not marker:
         for name, indexes in _INDEXES.items():
             _create_indexes(database, name, indexes)
-        database.write(CONTROL, [UpdateOne({"_id": "format"}, {"$set": {"version": FORMAT_VERSION}}, upsert=True)])
+        mark_format(database, _FIRST_FORMAT)
     return bool(marker) or create
+
+
+def mark_format(database: Connection, version: int) -> None:
+    database.write(CONTROL, [UpdateOne({"_id": "format"}, {"$max": {"version": version}}, upsert=True)])
 
 
 def _create_indexes(database: Connection, name: str, indexes: list[IndexModel]) -> None:

@@ -1,7 +1,5 @@
 """The `Store` protocol on MongoDB."""
 
-import json
-import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,16 +22,15 @@ from antcrawl.store.mongo.schema import (
     BULK_ROWS,
     CONTROL,
     QUEUE_ORDER,
-    STATE,
     URLS,
     advance,
     chunks,
     has_bits,
     key_of,
 )
+from antcrawl.store.mongo.values import read_value, read_values
 from antcrawl.store.protocol import Part
 
-_WRITER_PATIENCE, _READER_PATIENCE = 300.0, 15.0
 _SCAN_ROWS, _HOSTS_AT_ONCE = 500, 50
 _PEEK_SLACK = 16
 _TASK_FIELDS = ("want", "got", "depth", "hops", "lineage", "priority", "score", "sequence")
@@ -56,7 +53,7 @@ class MongoStore:
     shared = True
 
     def __init__(self, url: str, writing: bool = True, create: bool = True) -> None:
-        self.database = Connection(url, _WRITER_PATIENCE if writing else _READER_PATIENCE)
+        self.database = Connection(url)
         self.label = self.database.label
         self.lease: Lease | None = None  # without one, every row is in view
         try:
@@ -68,12 +65,10 @@ class MongoStore:
             raise
 
     def get_value(self, key: str) -> Any:
-        found = self.database.get(STATE, key)
-        return found and json.loads(found["json"])
+        return read_value(self.database, key)
 
     def get_values(self, prefix: str) -> dict[str, Any]:
-        found = self.database.find(STATE, {"_id": {"$regex": f"^{re.escape(prefix)}"}}, sort=[("_id", 1)])
-        return {entry["_id"]: json.loads(entry["json"]) for entry in found}
+        return read_values(self.database, prefix)
 
     def set_value(self, key: str, value: Any) -> None:
         self.commit(Batch(values={key: value}))
@@ -160,13 +155,13 @@ class MongoStore:
             "refused": refused,
         }
         sums = {name: {"$sum": {"$cond": [test, 1, 0]}} for name, test in tests.items()}
-        totals = self.database.aggregate(URLS, [{"$group": {"_id": None, **sums}}], hint="tally")
+        totals = self.database.aggregate(URLS, [{"$group": {"_id": None, **sums}}], long=True, hint="tally")
         return Counts(**{name: total[name] for total in totals for name in tests})
 
     def restart(self, keep_visits: bool) -> None:
         kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", need.FETCH]}]} if keep_visits else 0
         fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
-        self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])])
+        self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])], long=True)
         self.database.write(schema.ROOTS, [DeleteMany({})])
 
     def reopen(self, scores: Mapping[str, float]) -> None:
@@ -210,7 +205,7 @@ class MongoStore:
             return []
         everything = shards is None or len(shards) == self.layout.size
         match = {"pending": True} if everything else {"pending": True, "shard": {"$in": list(shards or ())}}
-        return self.database.aggregate(URLS, [{"$match": match}, *stages], hint="backlog")
+        return self.database.aggregate(URLS, [{"$match": match}, *stages], long=True, hint="backlog")
 
     def _queue_heads(self, limits: Mapping[str, int]) -> dict[str, list[Document]]:
         heads: dict[str, list[Document]] = {host: [] for host in limits}

@@ -13,7 +13,18 @@ from antcrawl.model import need
 from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.shards import Layout
 from antcrawl.store.mongo.connection import Connection, Document
-from antcrawl.store.mongo.schema import MARK_PENDING, URLS, advance, has_bits, key_of, literals, refusal_text, rows_of
+from antcrawl.store.mongo.schema import (
+    BULK_ROWS,
+    MARK_PENDING,
+    URLS,
+    advance,
+    chunks,
+    has_bits,
+    key_of,
+    literals,
+    refusal_text,
+    rows_of,
+)
 
 
 class Targets:
@@ -48,7 +59,7 @@ class Targets:
             needs[found.url] |= found.needs
         for (depth, hops, priority), keys in reranked.items():
             update = {"$min": {"depth": depth, "hops": hops}, "$max": {"priority": priority}}
-            merges.append(UpdateMany({"_id": {"$in": keys}}, update))
+            merges += [UpdateMany({"_id": {"$in": some}}, update) for some in chunks(keys, BULK_ROWS)]
         database.write(URLS, merges, ordered=len({found.url for found in known}) < len(known))
 
     def _changes_only_rank(self, found: Discovery, needs: int) -> bool:
