@@ -18,13 +18,18 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 DISPLAY_VARIABLES = {"NO_COLOR", "FORCE_COLOR", "CLICOLOR_FORCE", "TTY_COMPATIBLE", "TTY_INTERACTIVE", "COLUMNS"}
+TOKEN_VARIABLES = {"GITHUB_TOKEN", "GITHUB_SERVER_URL"}
 
 
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
     """Keeps the developer's own settings out of the tests."""
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name.startswith("ANTCRAWL_") or name in DISPLAY_VARIABLES:
+        if (
+            name.lower().endswith("_proxy")
+            or name.startswith("ANTCRAWL_")
+            or name in DISPLAY_VARIABLES | TOKEN_VARIABLES
+        ):
             monkeypatch.delenv(name)
 
 

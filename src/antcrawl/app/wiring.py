@@ -4,6 +4,7 @@ A command adds only those that are its own work, such as the `Refresher`, or its
 A feature that few runs use is imported when it is chosen, so that start-up stays quick.
 """
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -94,7 +95,17 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         extensions.append(Rescope(store, planned.restart))
     if explores and plan.mode == "check" and "soft-404" not in settings.ignore_warning:
         extensions.append(Soft404Finder(render, sees_all_results=not (store.shared or planned.resumed)))
+    if explores and plan.mode == "check" and not settings.no_external and (token := _github_token()):
+        from antcrawl.features.github.links import GitHubLinks
+
+        extensions.append(GitHubLinks(token))
     return extensions
+
+
+def _github_token() -> str | None:
+    """GitHub Enterprise Server, Gitea and Forgejo set the same variable, to a token that github.com must not see."""
+    server = os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+    return os.environ.get("GITHUB_TOKEN") if server.rstrip("/") == "https://github.com" else None
 
 
 def _monitoring(setup: Setup, meter: Meter) -> list[Extension]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from antcrawl.config.rules import Rules
+from antcrawl.engine.answers import Answers
 from antcrawl.engine.circuit_breaker import CircuitBreaker
 from antcrawl.engine.coordination import PageQuota
 from antcrawl.engine.extension import Crawl, Extension, overriding
@@ -36,6 +37,7 @@ class Dispatcher:
         cookies: Cookies,
         referrers: Referrers,
         quota: PageQuota,
+        answers: Answers,
         extensions: Sequence[Extension],
         on_finished: Callable[[Task, FetchResult | None], None],
     ) -> None:
@@ -43,7 +45,7 @@ class Dispatcher:
         self._frontier, self._side, self._pool, self._cookies, self._quota = frontier, side, pool, cookies, quota
         self._middleware = overriding(extensions, "around_request")
         self._requeuers = overriding(extensions, "requeue_after")
-        self._on_finished = on_finished
+        self._answers, self._on_finished = answers, on_finished
         self._referrers = referrers
         self._limits = HostLimits(crawl.settings, frontier)
         self._breaker = CircuitBreaker(crawl.scope)
@@ -73,6 +75,8 @@ class Dispatcher:
             return
         if can_replay(task) or self._is_reusable(task):
             self._finish_unsent(task, None, now)
+            return
+        if self._answers.take(task, now):
             return
         refusal = self._breaker.given_up(task.host)
         if refusal and self._plan.mode == "crawl" and not task.trail:

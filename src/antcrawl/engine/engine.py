@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
 from antcrawl.config.settings import Settings
+from antcrawl.engine.answers import Answers
 from antcrawl.engine.committer import Committer, Finished
 from antcrawl.engine.context import CrawlContext
 from antcrawl.engine.coordination import Coordination
@@ -61,6 +62,7 @@ class Engine:
         self._pool = Pool(plan, settings, spool, store.label, state, self._on_fetched)
         side = SideRequests(plan, settings, committer.admission, self._frontier, state, coordination)
         self.crawl: Crawl = CrawlContext(plan, settings, store, state, committer, self._window, side, coordination)
+        answers = Answers(extensions, self._frontier, state, self._on_finished)
         self._dispatcher = Dispatcher(
             self.crawl,
             self._frontier,
@@ -69,6 +71,7 @@ class Engine:
             cookies,
             committer.referrers,
             coordination.quota,
+            answers,
             extensions,
             self._on_finished,
         )

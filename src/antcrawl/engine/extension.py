@@ -181,6 +181,13 @@ class Extension:
         """Whether a link that would be requested may be. With a remote store it is called on the store's thread."""
         return True
 
+    def answer(self, task: Task) -> Awaitable[FetchResult | None] | None:
+        """Offer to get a row's result some other way, before robots.txt and the page limit are consulted.
+
+        The awaitable holds no slot, so it may make side requests. If it gives None, the row is requested after all.
+        """
+        return None
+
     @property
     def wraps_requests(self) -> bool:
         """While this is true, `around_request` is called and requests stay out of child processes."""

@@ -1,0 +1,1 @@
+"""With GITHUB_TOKEN set, links to github.com are confirmed through its API."""
