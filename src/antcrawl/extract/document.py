@@ -57,7 +57,7 @@ class LinkCollector:
             return
         url, fragment = resolver.resolve(raw)
         if url is None:
-            url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH], "", kinds.INVALID
+            url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH] or kinds.EMPTY, "", kinds.INVALID
         fragment = fragment[:MAX_RAW_LENGTH] if names_anchor else ""
         index = self._record(url, [fragment] if fragment else None, kind)
         self.places.append((index, fragment, position, element, raw[:MAX_RAW_LENGTH], text[:MAX_LINK_TEXT]))

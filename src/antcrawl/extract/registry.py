@@ -43,6 +43,12 @@ XHTML = Format(Role.PAGE, "antcrawl.extract.html.extractor:extract_xhtml", ("app
 CSS = Format(
     Role.ASSET, "antcrawl.extract.css.stylesheet:extract_css", ("text/css",), (".css",), need.LINKS | need.STYLE
 )
+ASCIIDOC = Format(
+    Role.SOURCE,
+    "antcrawl.extract.asciidoc.extractor:extract_asciidoc",
+    ("text/asciidoc",),
+    (".adoc", ".asciidoc", ".asc"),
+)
 # A response without a type. `sniff` settles its format once the body is there.
 UNTYPED = Format(
     Role.PAGE,
@@ -52,6 +58,8 @@ UNTYPED = Format(
 )
 # Whatever no entry claims.
 OTHER = Format(Role.ASSET, "antcrawl.extract.registry:_extract_nothing", ("application/octet-stream",), provides=0)
+# What the user names and no entry reads the links of.
+TEXT = Format(Role.PAGE, "antcrawl.extract.text:extract_text", ("text/plain",), provides=need.LINKS)
 
 FORMATS = (
     HTML,
@@ -65,6 +73,8 @@ FORMATS = (
         ("text/markdown",),
         (".md", ".markdown", ".mdown", ".mkd"),
     ),
+    Format(Role.SOURCE, "antcrawl.extract.notebook:extract_notebook", ("application/x-ipynb+json",), (".ipynb",)),
+    ASCIIDOC,
 )
 
 _BY_MEDIA_TYPE = {media_type: one for one in FORMATS for media_type in one.media_types}

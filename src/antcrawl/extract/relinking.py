@@ -5,22 +5,11 @@ This happens after extraction, so that every format gains from it and none has t
 
 from antcrawl.extract.document import Document, LineIndex, LinkCollector
 from antcrawl.extract.extractor import Resource
-from antcrawl.extract.resolver import Resolver
+from antcrawl.extract.resolver import Resolved
 from antcrawl.model import links as kinds
 from antcrawl.model.links import unpack_places
 from antcrawl.model.saved_text import decode_saved_text
 from antcrawl.policy.placeholders import has_placeholder
-
-
-class _Resolved(Resolver):
-    """Gives an answer that is already known."""
-
-    def __init__(self, url: str | None) -> None:
-        self._url = url
-
-    def resolve(self, raw: str) -> tuple[str | None, str]:
-        url, _, fragment = (self._url or "").partition("#")
-        return url or None, fragment
 
 
 def relink(document: Document, resource: Resource) -> None:
@@ -33,19 +22,21 @@ def relink(document: Document, resource: Resource) -> None:
     links, new = old.links(), LinkCollector()
     for place in unpack_places(old.packed_places()):
         kind = links.kinds[place.target]
-        url = site.resolve(path, place.raw, place.element) if site else None
+        url = site.resolve(path, place.raw, place.element) if site and place.raw else None
         if url is None and not kind & kinds.INVALID and not has_placeholder(place.raw):
             url = f"{links.targets[place.target]}#{place.fragment}"
         position = document.relocate(place.position) if document.relocate else place.position
         names_anchor = bool(place.fragment) or not kind & kinds.ASSET
         kind = kind & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
-        new.add(_Resolved(url), place.raw, kind, position, place.element, place.text, names_anchor)
+        new.add(Resolved(url), place.raw, kind, position, place.element, place.text, names_anchor)
+        if place.part:
+            new.name_part(len(new.places) - 1, place.part)
         if place.part:
             new.name_part(len(new.places) - 1, place.part)
     if site:
         lines = LineIndex(text)
         for offset, raw, element in sorted(site.references(path, text)):
             url = site.resolve(path, raw, element)
-            resolver = _Resolved(url) if url or has_placeholder(raw) else resource.resolver()
+            resolver = Resolved(url) if url or has_placeholder(raw) else resource.resolver()
             new.add(resolver, raw, kinds.PAGE, lines.position(offset), element)
     document.links, document.relocate = new, None

@@ -131,11 +131,13 @@ class Resolver:
             reference = self._encode_query(reference)
         url = self._join_in_folder(self._mount, reference) if self._mount else join(self.base, reference)
         if url is None:
-            return reference if other_scheme else None
+            return reference if other_scheme and other_scheme[0].lower() != "file:" else None
         return url.partition("#")[0]
 
     def _join_in_folder(self, mount: Mount, reference: str) -> str | None:
         """Without a published URL, `/` means the folder and `//host` means https."""
+        if reference[:5].lower() == "file:":
+            return None  # it would work on this machine alone
         if _ANY_SCHEME.match(reference) or not (mount.is_root or reference.startswith(("/", "\\"))):
             return join(self.base, reference)
         url = join(_STAND_IN + self.base.removeprefix(mount.prefix), reference)
@@ -152,6 +154,17 @@ class Resolver:
 
         path, _, query = reference.partition("?")
         return f"{path}?{_NON_ASCII.sub(escape, query)}"
+
+
+class Resolved(Resolver):
+    """Gives an answer that is already known."""
+
+    def __init__(self, url: str | None) -> None:
+        self._url = url
+
+    def resolve(self, raw: str) -> tuple[str | None, str]:
+        url, _, fragment = (self._url or "").partition("#")
+        return url or None, fragment
 
 
 @lru_cache(maxsize=2048)

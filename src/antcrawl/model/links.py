@@ -22,6 +22,9 @@ INVALID = 16  # the target is the text as written, because it is not a valid URL
 NOFOLLOW = 32  # a page link that robots are asked not to follow
 SITEMAP = 64
 
+EMPTY = "(empty)"  # the INVALID target of a link that has none
+UNFILLED = "unfilled:"  # begins a target that holds a variable whose value is not known
+
 GENERATED_ANCHORS = "\0"  # begins an entry among a page's anchors that is a pattern, not a name
 
 

@@ -32,6 +32,7 @@ class Mount(msgspec.Struct, frozen=True):
     label: str  # the folder as the user would type it
     is_root: bool = True  # `..` stops here, as at the root of a site
     is_repository: bool = False  # served as by GitHub: a folder needs no index page
+    is_checkout: bool = False  # it has a .git, so it is known to be the top of its repository
 
 
 class SiteRoot(msgspec.Struct, frozen=True):
@@ -53,6 +54,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     read_alike_since: int = 0  # the first run with the present link options; links of earlier runs must be read again
     started_at: float = 0.0
     refreshing: bool = False  # true during a refresh; never stored
+    unread: dict[str, int] = {}  # by suffix: the files that may hold links and that no format reads
     sites: list[SiteRoot] = []
 
     def mount_of(self, url: str) -> Mount | None:

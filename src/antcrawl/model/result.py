@@ -36,6 +36,7 @@ class Reason(StrEnum):
     ACTION = "action"
     TRAP = "trap"
     LIMIT = "limit"
+    UNREADABLE = "unreadable"
     PLACEHOLDER = "placeholder"
     GENERATED = "generated"
 

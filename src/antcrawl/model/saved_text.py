@@ -28,6 +28,14 @@ def wide_encoding(data: bytes) -> str | None:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
+def is_text(data: bytes) -> bool:
+    """Judged by the first bytes, much as Git does. A PDF may have no zero byte among them."""
+    head = data[:8192]
+    if encoding := wide_encoding(head):
+        head = head.decode(encoding, "replace").encode()
+    return b"\0" not in head and not head.startswith(b"%PDF-")
+
+
 def decode_saved_text(data: bytes) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or, failing those, windows-1252. Every line ends in a line feed alone."""
     if encoding := wide_encoding(data):

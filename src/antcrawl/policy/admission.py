@@ -8,22 +8,22 @@ from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
 from antcrawl.model.rows import Discovery
 from antcrawl.model.task import Task
-from antcrawl.model.urls import LOCAL_HOST, MAX_URL_LENGTH, WEB_SCHEMES
+from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.policy.logins import looks_like_action
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
+from antcrawl.policy.unrequestable import OTHER_SCHEME, refuse_invalid, refuse_unrequestable
 
 _REQUEST = need.FETCH | need.ENTER
 _SITEMAP_SUFFIXES = (".xml", ".xml.gz", ".rss", ".atom")
 _MAX_SITEMAP_NESTING = 5
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
-_SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
 _PLACEHOLDER = Refusal(Reason.PLACEHOLDER, "holds a template expression")
 _ACTION = Refusal(Reason.ACTION, "looks like an action, such as logging out")
 _HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from robots")
@@ -62,9 +62,8 @@ class Admission:
     def link(self, url: str, kind: int, parent: Task, signature: int) -> Discovery | None:
         """None if the link is of no interest to this crawl."""
         if kind & kinds.INVALID:
-            problem = f"longer than {MAX_URL_LENGTH} characters" if len(url) >= 2000 else "not a valid URL"
             is_template = parent.host == LOCAL_HOST and has_placeholder(url)
-            refusal = self.excluded(url) or (_PLACEHOLDER if is_template else Refusal(Reason.INVALID_URL, problem))
+            refusal = self.excluded(url) or (_PLACEHOLDER if is_template else refuse_invalid(url))
             return self._refuse(Discovery(url, "", need.LINKED, parent.depth + 1), refusal)
         needs = need.LINKED
         if kind & kinds.FRAGMENT and self._checking and not self._settings.no_fragments:
@@ -106,9 +105,10 @@ class Admission:
     def _admit(self, found: Discovery, kind: int, parent: Task) -> Discovery | None:
         url = found.url
         if not url.startswith(WEB_SCHEMES) and not (parent.host == LOCAL_HOST and self._plan.mount_of(url)):
-            if url.startswith("file:") and parent.host == LOCAL_HOST:
-                return self._refuse(found, Refusal(Reason.EXCLUDED, "outside the folder being checked"))
-            return self._refuse(found, _SCHEME)
+            if not self._checking:
+                return self._refuse(found, OTHER_SCHEME)
+            why = refuse_unrequestable(url, parent.url, self._plan)
+            return self._refuse(found, why if why.reason in SKIP_REASONS else self.excluded(url) or why)
         host = found.host = self._plan.host_key(url)
         if refusal := self.excluded(url):
             return self._refuse(found, refusal)

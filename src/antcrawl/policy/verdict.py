@@ -49,6 +49,8 @@ def judge(result: Result, own_host: bool) -> Judgement:
 
 
 def judge_refusal(refusal: Refusal) -> Judgement:
+    if refusal.reason is Reason.GENERATED:
+        return Judgement(Verdict.UNVERIFIED, refusal.reason, refusal.message)
     return Judgement(
         Verdict.SKIPPED if refusal.reason in SKIP_REASONS else Verdict.BROKEN, refusal.reason, refusal.message
     )

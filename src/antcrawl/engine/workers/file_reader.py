@@ -3,8 +3,8 @@
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.reader import Reader, max_bytes_read
-from antcrawl.extract.registry import Role, format_of_path
 from antcrawl.http.failures import explain_no_descriptors
+from antcrawl.extract.registry import TEXT, Role, format_of_path
 from antcrawl.model import need
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.plan import Mount, Plan
@@ -30,6 +30,8 @@ class FileReader:
             result.location = own_url
             return
         form = format_of_path(path)
+        if request.needs & need.START and not form.provides & need.LINKS:
+            form = TEXT
         result.content_type = form.media_types[0]
         result.missing = form.provides | need.SITEMAP
         if not (request.needs & (result.missing | need.RAW) or form.role is Role.PAGE):

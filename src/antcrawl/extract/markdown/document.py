@@ -18,6 +18,8 @@ from antcrawl.extract.html.tree import Tree, parse_tree, read_html
 from antcrawl.extract.markdown.headings import attribute_anchors, heading_anchors
 from antcrawl.extract.markdown.masking import mask, unmask, unmask_html
 from antcrawl.extract.markdown.tokens import tokenize
+from antcrawl.extract.resolver import Resolved
+from antcrawl.model.links import PAGE
 from antcrawl.model.saved_text import decode_saved_text
 
 _Spot = tuple[int, int]
@@ -46,6 +48,9 @@ def extract_markdown(resource: Resource) -> Document:
         drop_ignored_links(tree)
         _spread_ignoring(tree)
     document = read_html(tree, resource.url, links=resource.needs_links, mount=resource.mount)
+    if document.links and not resource.url.endswith("/SUMMARY.md"):  # there, mdBook takes one for a draft chapter
+        for element in tree.select('a[href=""], img[src=""]'):
+            document.links.add(Resolved(None), "", PAGE, element.position, element.tag, element.text)
     names = [*(document.anchors or ()), *heading_anchors(tree, dialect)]
     if dialect.attributes:
         names += attribute_anchors(text)

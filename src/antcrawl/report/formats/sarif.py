@@ -29,6 +29,7 @@ _RULES = {
     "protocol": "The server's answer is not valid HTTP",
     "redirect-loop": "The redirects never end",
     "too-large": "The answer is too large to check",
+    "unreadable": "The file's links cannot be read",
     "rate-limited": "The server asks for fewer requests",
     "blocked": "The server turns robots away",
     "script-fragment": "The #fragment is a route that a script handles",

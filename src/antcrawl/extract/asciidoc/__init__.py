@@ -1,0 +1,1 @@
+"""AsciiDoc, as Asciidoctor and Antora read it. No parser for Python gives positions, so this is a scanner."""

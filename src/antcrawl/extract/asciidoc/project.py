@@ -1,0 +1,71 @@
+"""Finds the documents that include a file. They give it its attributes, its folder and the ids that it may name."""
+
+import os
+from collections import defaultdict
+from functools import cache, cached_property
+from pathlib import Path
+
+from antcrawl.extract.asciidoc.antora import module_of
+from antcrawl.extract.asciidoc.scan import INCLUDE, Scan
+from antcrawl.extract.reader import MAX_PARSED_BYTES
+from antcrawl.extract.registry import ASCIIDOC
+from antcrawl.model.saved_text import decode_saved_text
+
+MAX_DOCUMENTS = 20  # that are read for one included file
+
+_SUFFIXES = (*ASCIIDOC.suffixes, ".ad", ".txt")  # other files are included as they are
+
+
+class Project:
+    """The AsciiDoc files under one folder. Nothing outside it is read."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._module_of = cache(module_of)
+        self._scans: dict[str, Scan] = {}
+
+    def documents_of(self, path: str, text: str) -> list[Scan]:
+        """The outermost documents that hold the file; failing those, the file as a document of its own."""
+        above, pending = {path: None}, [path]
+        while pending:
+            for includer in self._includers.get(os.path.basename(pending.pop()), ()):
+                if includer not in above:
+                    above[includer] = None
+                    pending.append(includer)
+        scans: list[Scan] = []
+        for candidate in reversed(list(above)[1:]):
+            if len(scans) < MAX_DOCUMENTS and path in (scan := self._scan(candidate)).links:
+                scans.append(scan)
+        outermost = [scan for scan in scans if not any(scan.links.keys() < other.links.keys() for other in scans)] or [
+            self._scan(path, text)
+        ]
+        # Antora publishes every page, even one that another includes.
+        is_page = outermost[0].module and "pages" in Path(path).parts
+        return [self._scan(path, text), *outermost] if is_page else outermost
+
+    def _scan(self, path: str, text: str | None = None) -> Scan:
+        if path not in self._scans:
+            module = self._module_of(os.path.dirname(path), self._folder)
+            self._scans[path] = Scan(path, text or self._read(path) or "", module, self._read)
+        return self._scans[path]
+
+    @cached_property
+    def _includers(self) -> dict[str, list[str]]:
+        """By the name of the included file alone, since its folder may depend on attributes."""
+        includers = defaultdict(list)
+        for parent, folders, names in os.walk(self._folder):
+            folders[:] = sorted(name for name in folders if name != "node_modules" and not name.startswith("."))
+            for path in (os.path.join(parent, name) for name in sorted(names) if not name.endswith(".txt")):
+                for target, _ in INCLUDE.findall(self._read(path) or ""):
+                    includers[target.replace("$", "/").replace(":", "/").rpartition("/")[2]].append(path)
+        return includers
+
+    def _read(self, path: str) -> str | None:
+        is_asciidoc = path.endswith(_SUFFIXES) and os.path.isfile(path)
+        if not (is_asciidoc and Path(path).resolve().is_relative_to(self._folder)):
+            return None
+        try:
+            with open(path, "rb") as file:
+                return decode_saved_text(file.read(MAX_PARSED_BYTES))
+        except OSError:
+            return None

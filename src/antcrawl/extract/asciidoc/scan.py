@@ -1,0 +1,162 @@
+"""Reads one document line by line, through its includes, for its ids and for the links of each of its files."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from antcrawl.extract.asciidoc.antora import Module
+from antcrawl.extract.asciidoc.attributes import REFERENCE, Attributes
+from antcrawl.extract.asciidoc.inline import InlineLink, anchors_in, links_in
+
+MAX_INCLUDE_DEPTH = 64  # as in Asciidoctor
+
+INCLUDE = re.compile(r"^include::([^\s\[][^\[\n]*)\[(.*)\][ \t]*$", re.MULTILINE)
+_CONDITIONAL = re.compile(r"(ifdef|ifndef|ifeval|endif)::([^\s\[]*)\[(.*)\]")
+_VERBATIM = re.compile(r"-{4,}$|\.{4,}$|\+{4,}$|/{4,}$|```(?!.*`)")
+_BOUNDARY = re.compile(r"={4,}|\*{4,}|_{4,}|--|\+|[|!,:]={3,}")
+_TITLE = re.compile(r"(?:={1,6}|#{1,6})[ \t]+(\S.*)")
+_UNDERLINE = re.compile(r"([-=~^+])\1+")
+_BLOCK_ATTRIBUTES = re.compile(r"""\[[\w.#%{,"'][^]]*\]|\[\[[^]]*\]\]""")
+_BLOCK_ID = re.compile(r"""^\[[\w.%-]*#([^\s.%,\]]+)|\b(?:id|reftext)=(?:"([^"]+)"|'([^']+)'|([^,\]]+))""")
+_VERBATIM_STYLE = re.compile(r"\[(?:source|listing|literal|comment|pass|stem|latexmath|asciimath|,)(?![\w=-])")
+_LIST_ITEM = re.compile(r"\s*(?:[-*.•]+|\w+[.)]|<\d+>)\s|.*(?:::|;;)(?:\s|$)")
+_IGNORE = re.compile(r"//\s*antcrawl-ignore(-start|-end|-file|)(?![\w-])")
+
+
+class Found(NamedTuple):
+    line: int
+    link: InlineLink
+    images_folder: str  # the value of `imagesdir` there
+
+
+class Scan:
+    def __init__(self, path: str, text: str, module: Module | None, read: Callable[[str], str | None]) -> None:
+        """`read` gives the text of an included file, or None if there is none to be had."""
+        self.folder, self.module = os.path.dirname(path), module
+        self.ids: set[str] = set()
+        self.links: dict[str, list[Found]] = {}  # by file
+        self.is_whole = True  # false if a part or a title is known only to the build
+        name = os.path.splitext(os.path.basename(path))[0]
+        given = module.attributes if module else {"env-github": "", "docdir": self.folder}
+        self._attributes, self._read = Attributes({"docname": name} | given), read
+        self._fence = ""  # the line that will close the verbatim block
+        self._in_paragraph = self._is_verbatim = self._has_id = self._has_macros = False
+        self._scan(path, text, 0)
+
+    def _scan(self, path: str, text: str, depth: int) -> None:
+        links = self.links[path] = []
+        lines = [line.rstrip() for line in text.split("\n")]
+        conditions = [True]
+        ignoring = None  # the ending of the ignore comment in force
+        for number, line in enumerate(lines, 1):
+            if not self._fence and (mark := _IGNORE.match(line)):
+                if mark[1] == "-file":
+                    links.clear()
+                    links = []
+                ignoring = None if mark[1] == "-end" else mark[1]
+            elif ignoring == "" and not line:
+                ignoring = None
+            shown, column = conditions[-1], 0
+            if not self._fence.startswith("/") and (conditional := _CONDITIONAL.fullmatch(line)):
+                directive, names, content = conditional.groups()
+                shown = shown and self._attributes.holds(directive, names)
+                if directive == "endif":
+                    del conditions[max(1, len(conditions) - 1) :]
+                    continue
+                if directive == "ifeval" or not content:
+                    conditions.append(shown)
+                    continue
+                line, column = content, conditional.start(3)
+            if not self._fence.startswith("/") and (include := INCLUDE.match(line)):
+                found = self._include(path, include, depth)
+            elif self._is_prose(line, lines, number, shown):
+                found = list(links_in(line, self._attributes.values))
+            else:
+                continue
+            images = self._attributes.values.get("imagesdir", "")
+            for link in found if ignoring is None else ():
+                if shown or "://" in link.target:  # a hidden part is for another build, with other paths
+                    links.append(Found(number, link._replace(column=link.column + column), images))
+
+    def _include(self, path: str, include: re.Match[str], depth: int) -> list[InlineLink]:
+        target = self._attributes.expand(include[1])
+        file = None
+        if not (REFERENCE.search(target) or "://" in target):
+            beside = os.path.dirname(path)
+            file = self.module.locate(target, "include", beside) if self.module else os.path.join(beside, target)
+        if self._fence:
+            pass  # shown as it is
+        elif file is None or depth >= MAX_INCLUDE_DEPTH:
+            self.is_whole = False
+        elif (text := self._read(file)) is not None and (file := os.path.realpath(file)) not in self.links:
+            self._scan(file, text, depth + 1)
+            self._fence = ""  # tags may choose a part, so what the rest leaves open must not go on
+        return [] if "optional" in include[2] else [InlineLink(include.start(1), include[1], target, "include", "")]
+
+    def _is_prose(self, line: str, lines: list[str], number: int, shown: bool) -> bool:
+        """Follow the block structure, note the line's ids, and return whether it may hold links."""
+        if self._fence:
+            if line == self._fence:
+                self._fence = ""
+                self._end_block()
+            elif self._has_macros or self._fence.startswith("+"):
+                self.ids.update(anchors_in(line))
+            return bool(self._fence) and self._has_macros
+        if fence := _VERBATIM.match(line) or (self._is_verbatim and not self._in_paragraph and re.match("--$", line)):
+            self._fence = fence[0]
+        elif _BOUNDARY.fullmatch(line) or (not line and self._in_paragraph):
+            self._end_block()
+        elif not line or line.startswith("//"):
+            pass
+        elif _BLOCK_ATTRIBUTES.fullmatch(line):
+            self._read_block_attributes(self._attributes.expand(line))
+            return "link=" in line
+        elif self._in_paragraph or not self._attributes.read_entry(line, shown):
+            return self._read_text(line, lines, number)
+        return False
+
+    def _read_block_attributes(self, line: str) -> None:
+        names = [*anchors_in(line), *filter(None, (name for groups in _BLOCK_ID.findall(line) for name in groups))]
+        if self._in_paragraph:
+            self._end_block()
+        self._add_ids(names)
+        self._has_id |= bool(names) and not line.startswith("[reftext")
+        self._is_verbatim |= bool(_VERBATIM_STYLE.match(line))
+        self._has_macros |= bool(re.search(r"subs=.*(?<!-)(?:macros|normal)", line))
+
+    def _read_text(self, line: str, lines: list[str], number: int) -> bool:
+        text = self._attributes.expand(line)
+        is_first = not self._in_paragraph
+        if is_first and (title := _TITLE.fullmatch(text)):
+            self._add_section(title[1].removesuffix(" " + text.split()[0]))
+        elif is_first and re.match(r"\.\.?[^\s.]", line):
+            self.ids.add(text[1:])  # a block's title
+        elif is_first and _is_underlined(line, lines[number] if number < len(lines) else ""):
+            lines[number] = ""
+            self._add_section(text)
+        else:
+            self._is_verbatim |= is_first and line[0] in " \t" and not _LIST_ITEM.match(line)
+            self._in_paragraph = True
+            if self._is_verbatim and not self._has_macros:
+                return False
+        self._add_ids(anchors_in(text))
+        return True
+
+    def _add_section(self, title: str) -> None:
+        bare = title.partition(" [[")[0]
+        self.ids.add(bare)  # `<<Its Title>>` is a reference too
+        if not self._has_id and bare == title:
+            self.ids |= self._attributes.section_ids(title)
+        self._end_block()
+
+    def _add_ids(self, names: list[str]) -> None:
+        self.ids.update(names)
+        self.is_whole &= not any(map(REFERENCE.search, names))
+
+    def _end_block(self) -> None:
+        self._in_paragraph = self._is_verbatim = self._has_id = self._has_macros = False
+
+
+def _is_underlined(line: str, below: str) -> bool:
+    return abs(len(line) - len(below)) < 2 and bool(_UNDERLINE.fullmatch(below)) and not line[0].isspace()

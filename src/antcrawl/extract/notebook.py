@@ -1,0 +1,109 @@
+"""The links and anchors in the Markdown cells of a Jupyter notebook.
+
+A place has the line and column of the notebook's JSON, where editors and annotations need them, and names its cell.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+
+from antcrawl.extract.document import Document, LineIndex, LinkCollector
+from antcrawl.extract.extractor import Resource
+from antcrawl.extract.html.tree import anchors_of, parse_tree
+from antcrawl.extract.json_strings import PlacedString, load_with_places
+from antcrawl.extract.markdown.document import extract_markdown
+from antcrawl.extract.packing import links_and_places
+from antcrawl.extract.resolver import Resolved
+from antcrawl.model import links as kinds
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.links import unpack_places
+from antcrawl.model.result import Reason
+from antcrawl.model.saved_text import decode_saved_text
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_IGNORE_FILE = re.compile(r"(?<!`)<!--\s*antcrawl-ignore-file\b")
+# Jupyter takes more for mathematics than GitHub does, and takes it out before it reads the Markdown.
+_MATH = re.compile(
+    r"`[^`\n]*`|\\\$|(?P<math>\$\$[^$]*\$\$|\$(?:[^$`\n]|\n(?!\n))+\$|\\begin\{(?:(?!\\begin\{).)*?\\end\{)", re.DOTALL
+)
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_MARKDOWN = MarkdownIt("commonmark")
+
+
+class _Cell(NamedTuple):
+    number: int  # from 1, among cells of every kind
+    pieces: list[PlacedString]
+    attachments: dict[str, object]
+    is_heading: bool  # format 3 has cells that hold only a heading's text
+
+
+def extract_notebook(resource: Resource) -> Document:
+    text = decode_saved_text(resource.data)
+    try:
+        cells = list(_markdown_cells(load_with_places(text))) if text.strip() else []
+    except (ValueError, RecursionError) as error:
+        raise FetchError(Reason.UNREADABLE, f"not a valid notebook: {error}") from None
+    links, anchors, lines = LinkCollector(), [], LineIndex(text)
+    needs_links = resource.needs_links and not any(_IGNORE_FILE.search("".join(cell.pieces)) for cell in cells)
+    for cell in cells:
+        source = "".join(cell.pieces).encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+        anchors += _anchors("# " * cell.is_heading + source)
+        # A generator gives headings its own ids.
+        document = extract_markdown(_as_markdown(resource, source)) if needs_links or resource.site else Document()
+        if resource.site:
+            anchors += document.anchors or ()
+        if needs_links:
+            _add_links(links, resource, cell, document, lines)
+    return Document(links if resource.needs_links else None, anchors)
+
+
+def _markdown_cells(notebook: Any) -> Iterator[_Cell]:
+    match notebook:
+        case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
+            pass
+        case _:
+            raise ValueError("it has no list of cells")
+    for number, cell in enumerate(cells, 1):
+        match cell:
+            case {"cell_type": "markdown" | "heading" as kind, "source": source}:
+                pieces = source if isinstance(source, list) else [source]
+                if not all(isinstance(piece, str) for piece in pieces):
+                    raise ValueError(f"the source of cell {number} is not text")
+                yield _Cell(number, pieces, cell.get("attachments") or {}, kind == "heading")
+
+
+def _anchors(source: str) -> list[str]:
+    """Jupyter's id for a heading is its text, with a hyphen for each space."""
+    tree = parse_tree(_MARKDOWN.render(source))
+    return [*anchors_of(tree), *(heading.text.replace(" ", "-") for heading in tree.iter_elements(_HEADINGS))]
+
+
+def _as_markdown(notebook: Resource, source: str) -> Resource:
+    source = _MATH.sub(lambda found: found[0].replace("](", "] ") if found["math"] else found[0], source)
+    return Resource(notebook.url, source.encode(), mount=notebook.mount, site=notebook.site, path=notebook.path)
+
+
+def _add_links(links: LinkCollector, resource: Resource, cell: _Cell, document: Document, lines: LineIndex) -> None:
+    found, places = links_and_places(document)
+    if places is None:
+        links.overflowed = True
+        return
+    line_starts = [0, *(line_break.end() for line_break in _LINE_BREAK.finditer("".join(cell.pieces)))]
+    piece_starts = list(accumulate(map(len, cell.pieces[:-1]), initial=0))
+    first, resolver = len(links.places), resource.resolver()
+    for place in sorted(unpack_places(places), key=lambda place: place.position or (1, 0)):
+        if place.raw.startswith("attachment:") and unquote(place.raw.partition(":")[2]) in cell.attachments:
+            continue
+        line, column = place.position or (1, 0)
+        index = line_starts[line - 1] + column
+        piece = bisect_right(piece_starts, index) - 1
+        position = lines.position(cell.pieces[piece].offset_of(index - piece_starts[piece]))
+        kind = found.kinds[place.target] & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
+        words = place.element, place.text
+        links.add(resolver if place.raw else Resolved(None), place.raw, kind, position, *words, bool(place.fragment))
+    links.name_part(first, f"cell {cell.number}")
