@@ -1,16 +1,16 @@
 - id: antcrawl
   name: antcrawl (links between files)
-  description: Finds links to missing files and headings in Markdown. Makes no request.
+  description: Finds links to missing files and headings in Markdown, MDX, reST, AsciiDoc and notebooks. Makes no request.
   entry: antcrawl check --no-external
   language: python
-  types: [markdown]
+  files: (?i)\.(md|markdown|mdown|mkd|mdx|rst|ipynb|adoc|asciidoc)$
   require_serial: true
 
 - id: antcrawl-external
   name: antcrawl (all links)
-  description: Checks the outside links of Markdown files too. Runs with --hook-stage manual.
+  description: Checks the outside links of those files too. Runs with --hook-stage manual.
   entry: antcrawl check
   language: python
-  types: [markdown]
+  files: (?i)\.(md|markdown|mdown|mkd|mdx|rst|ipynb|adoc|asciidoc)$
   require_serial: true
   stages: [manual]

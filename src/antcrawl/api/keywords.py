@@ -25,11 +25,13 @@ class _RunOptions(TypedDict, total=False):
     scope: Literal["page", "prefix", "host", "domain", "any"] | str | None
     """whose links are followed (default: prefix)"""
     include: _OneOrMany[str | Pattern[str]] | None
-    """follow only the pages that match"""
+    """read only the pages and files that match"""
     exclude: _OneOrMany[str | Pattern[str]] | None
     """never request the URLs that match"""
     exclude_prefix: _OneOrMany[str] | None
     """never request the URLs that start so"""
+    exclude_path: _OneOrMany[str] | None
+    """do not read the files that match, written as in .gitignore"""
     depth: int | None
     """read pages up to N clicks from a start"""
     max_pages: int | None

@@ -1,5 +1,6 @@
 """A link check: a run, and then its report."""
 
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 
@@ -10,8 +11,11 @@ from antcrawl.config.file import with_config
 from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Extension
 from antcrawl.features.monitoring.progress import Progress
+from antcrawl.inputs.file_lists import parse_file_list
+from antcrawl.inputs.local_starts import Starts
 from antcrawl.inputs.targets import Targets, as_list
 from antcrawl.model.ending import Ending
+from antcrawl.report.data import Summary
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
 
@@ -30,7 +34,16 @@ async def run_check(
         from antcrawl.report.baseline import read_baseline
 
         baseline = read_baseline(path)
-    async with Run(Role.STARTER, "check", as_list(targets) + listed_seeds(options), options, clock) as run:
+    named = as_list(targets)
+    if "-" in named:
+        named = [target for target in named if target != "-"] + [*parse_file_list(sys.stdin.buffer.read())]
+    named += listed_seeds(options, allow_files=True)
+    if not named and "-" in as_list(targets):
+        return _nothing_to_check(Starts(notes=["standard input names no file"]))
+    run = Run(Role.STARTER, "check", named, options, clock)
+    if named and not run.starts.urls:
+        return _nothing_to_check(run.starts)
+    async with run:
         ending, failure = await run.attempt(extensions, on_progress)
         report = build_report(run.store, run.settings)
         report.notes += run.notes
@@ -41,3 +54,8 @@ async def run_check(
         if baseline:
             baseline.mark(report, run.store)
         return report
+
+
+def _nothing_to_check(starts: Starts) -> Report:
+    """A hook may be handed only files that are excluded or deleted. It passes, and no store is touched."""
+    return Report(Summary(scope="no files", unread=starts.unread), [], starts.notes)

@@ -67,7 +67,10 @@ class _RobotsOnly(Extension):
 async def read_links(target: Target, options: Mapping[str, object]) -> list[PageLink]:
     """The links of one page, sitemap, feed or file, in the order of its source."""
     single = {"scope": "page", "robots": "off", "processes": 1, "store": None, "concurrency": 1}
-    async with Run(Role.PROBE, "check", target, {**options, **single}) as run:
+    run = Run(Role.PROBE, "check", target, {**options, **single})
+    if not run.starts.urls:
+        raise UsageError(f"{target} has been deleted")
+    async with run:
         if len(run.plan.starts) > 1:
             raise UsageError(f"{target} is a folder; name one file in it")
         await run.execute([_FirstPageOnly()])

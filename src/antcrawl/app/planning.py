@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from antcrawl.config.settings import Settings
-from antcrawl.inputs.targets import Starts, Target
+from antcrawl.inputs.file_lists import parse_file_list
+from antcrawl.inputs.local_starts import Starts
+from antcrawl.inputs.targets import Target, names_a_file
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.saved_text import decode_saved_text, read_saved_text
@@ -69,6 +71,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
         _without_passwords(settings.to_save()),
         0,
         has_credentials(settings),
+        unread=starts.unread,
     )
     plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator)
     if stored is None:
@@ -78,7 +81,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
     plan.mode, plan.run, plan.read_alike_since = stored.mode, stored.run, stored.read_alike_since
     if remembers:
         plan.starts, plan.mounts = list(dict.fromkeys(stored.starts + starts.urls)), stored.mounts
-        plan.sites = stored.sites
+        plan.sites, plan.unread = stored.sites, stored.unread
         plan.networks = 0 if mode else stored.networks
     if mode == "check" and (plan.mounts or not store.backlog(1)) and not store.get_value("restarting"):
         plan.run += 1
@@ -134,14 +137,15 @@ def check_cluster_options(settings: Settings) -> None:
         require_extra("prometheus_client", "cluster", "--metrics-port")
 
 
-def listed_seeds(options: Mapping[str, object]) -> list[Target]:
-    """The URLs of each `input_file`."""
+def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> list[Target]:
+    """The URLs of each `input_file`. With `allow_files`, one may be a list of files instead."""
     urls: list[Target] = []
     for file in Settings.of({"input_file": options.get("input_file")}).input_file:
         from antcrawl.inputs.seed_list import parse_seed_list
 
-        if file == "-":
-            urls += parse_seed_list(decode_saved_text(sys.stdin.buffer.read()), "standard input")
+        data = sys.stdin.buffer.read() if file == "-" else read_saved_text(file, "seed list").encode()
+        if allow_files and any(map(names_a_file, listed := parse_file_list(data))):
+            urls += listed
         else:
-            urls += parse_seed_list(read_saved_text(file, "seed list"), file)
+            urls += parse_seed_list(decode_saved_text(data), "standard input" if file == "-" else file)
     return urls

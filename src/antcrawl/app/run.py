@@ -59,8 +59,8 @@ class Run:
         self._given = Settings.of(options)
         if not targets and self._given.store is None:
             targets = sites_of_sitemaps(self._given.sitemap)
-        self._starts = read_targets(targets, self._given.base_url, allow_files=mode == "check")
-        if not self._starts.urls and self._given.store is None:
+        self.starts = read_targets(targets, self._given, allow_files=mode == "check")
+        if not (self.starts.urls or self.starts.notes) and self._given.store is None:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = load_cookies(self._given.cookies) if cookies is None else list(cookies)
@@ -73,11 +73,11 @@ class Run:
                 typed_url(host)
 
     async def __aenter__(self) -> Self:
-        self.store = store = connect_store(self._given.store, writing=True, create=bool(self._starts.urls))
+        self.store = store = connect_store(self._given.store, writing=True, create=bool(self.starts.urls))
         self._spool = f"{self._given.store}-spool" if self._given.store and not store.shared else None
         try:
             self._pause_token = store.get_value(PAUSE_KEY)
-            self._planned = plan_run(store, self._mode, self._starts, self._options)
+            self._planned = plan_run(store, self._mode, self.starts, self._options)
         except BaseException:
             store.close()
             raise
@@ -108,7 +108,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        return [*self._planned.notes, *self.crawl.notes[:_MAX_NOTES]]
+        return [*self.starts.notes, *self._planned.notes, *self.crawl.notes[:_MAX_NOTES]]
 
     @property
     def hit_page_limit(self) -> bool:

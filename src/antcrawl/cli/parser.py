@@ -1,6 +1,7 @@
 """The command line's grammar, built from the declared settings."""
 
 import argparse
+import os
 import re
 from collections.abc import Iterator
 from importlib import import_module
@@ -78,7 +79,7 @@ def command_parser(command: str) -> Parser:
 
 def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, dict[str, object]]:
     """The command's own arguments, and the settings that were given as flags."""
-    arguments, unknown = parser.parse_known_intermixed_args(list(_close_bare_flags(words)))
+    arguments, unknown = parser.parse_known_intermixed_args(list(_close_bare_flags(_mark_files(parser, words))))
     if unknown:
         word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
         problem = "unknown option" if word.startswith("-") else "unexpected argument"
@@ -87,6 +88,20 @@ def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace,
         name.removeprefix("option."): value for name, value in vars(arguments).items() if name.startswith("option.")
     }
     return arguments, {name: value for name, value in given.items() if value is not None}
+
+
+def _mark_files(parser: Parser, words: list[str]) -> list[str]:
+    """Write `-a.md` as `./-a.md`, if it comes after `--` or is a file: a hook appends names with no `--`."""
+    if not any(action.metavar == "TARGET" for action in parser._actions):
+        return words
+    end = words.index("--") if "--" in words else len(words)
+    return [
+        os.path.join(os.curdir, word)
+        if re.match("-.", word) and (at > end or (word not in parser._option_string_actions and os.path.exists(word)))
+        else word
+        for at, word in enumerate(words)
+        if at != end
+    ]
 
 
 def _close_bare_flags(words: list[str]) -> Iterator[str]:

@@ -35,6 +35,9 @@ _WARNINGS = (
     "mixed-content",
     "certificate-expiry",
     "not-rendered",
+    "empty-target",
+    "malformed-mailto",
+    "git-ignored",
 )
 _REPORT = ("report", ("check", "report"))
 
@@ -44,11 +47,13 @@ _REPORT = ("report", ("check", "report"))
 class Settings:
     scope: str = option("prefix", str, "whose links are followed", _SCOPE,
                         choices=("page", "prefix", "host", "domain", "any"))
-    include: tuple[str, ...] = option((), str, "follow only the pages that match", _SCOPE,
+    include: tuple[str, ...] = option((), str, "read only the pages and files that match", _SCOPE,
                                       metavar="REGEX", check=checks.check_regex)
     exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
                                       metavar="REGEX", check=checks.check_regex)
     exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE, metavar="URL")
+    exclude_path: tuple[str, ...] = option((), str, "do not read the files that match, written as in .gitignore",
+                                           _SCOPE, metavar="GLOB", commands=("check",))
     depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE, metavar="N")
     max_pages: int | None = option(None, int, "stop after N fetches in scope, counted across resumes", _SCOPE,
                                    metavar="N", least=1, saved=False)

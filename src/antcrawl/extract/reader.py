@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
+from antcrawl.extract.copies import is_page_copy
 from antcrawl.extract.document import MAX_LINKS, Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.packing import links_and_places
@@ -66,7 +67,8 @@ class Reader:
         resource = Resource(url, data, fetched.result.charset, self._plan.mount_of(url), nofollow, refresh)
         resource.site, resource.path = site, path
         if form.role is Role.SOURCE and (resource.mount or needs & need.START):
-            resource.mount = self._repository_of(url) or resource.mount
+            if not (resource.mount and resource.mount.is_root and is_page_copy(path)):
+                resource.mount = self._repository_of(url) or resource.mount
             if url.endswith(SOURCE_VIEW):
                 form = OTHER
         elif needs & need.SITEMAP and self._read_sitemap(resource, needs, fetched):

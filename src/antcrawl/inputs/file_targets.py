@@ -1,77 +1,120 @@
 """Which files of a folder are checked, and whether the folder is a built site or part of a repository."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from antcrawl.extract.copies import is_page_copy
 from antcrawl.extract.registry import Role, suffixes_of
-from antcrawl.model.saved_text import read_saved_text
+from antcrawl.inputs.ignore_rules import is_ignored, rules_above, rules_in
+from antcrawl.sites.generators.registry import GENERATORS
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+NEVER_ENTERED = (".git", "node_modules")
 
-_Rules = list[tuple[str, "GitIgnoreSpec"]]  # each with the folder that it applies to, outermost first
-_CHECKED_SUFFIXES = suffixes_of(Role.PAGE, Role.SOURCE)
-_NEVER_ENTERED = (".git", "node_modules")
+_PAGES, _SOURCES = suffixes_of(Role.PAGE), suffixes_of(Role.SOURCE)
+# Documents and templates. Programs and data may hold URLs too, but nobody expects a folder's to be checked.
+_MAY_HOLD_LINKS = (
+    *(".txt", ".mdx", ".mdoc", ".qmd", ".rmd", ".rst", ".org", ".textile", ".rdoc", ".pod", ".wiki", ".mediawiki"),
+    *(".creole", ".tex", ".texi", ".typ", ".dita", ".docbook", ".pdf", ".epub", ".rtf", ".doc", ".docx", ".odt"),
+    *(".ppt", ".pptx", ".odp", ".xlsx", ".ods", ".php", ".shtml", ".asp", ".aspx", ".jsp", ".vue", ".svelte"),
+    *(".astro", ".njk", ".liquid", ".hbs", ".erb", ".ejs", ".pug", ".haml", ".twig", ".jinja", ".j2"),
+)
+_NOT_PROSE = re.compile(r"(?:.*requirements.*|constraints|robots|cmakelists)\.txt")
+_PROJECT_FILES = (".git", "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "Gemfile", "go.mod")
+_SPHINX_COPIES = ("_sources", "_downloads")  # of the sources, whose links were never meant to work from there
+_BOILERPLATE = re.compile(r"readme|licen[cs]e|copying|notice|change|third|contributing|security", re.IGNORECASE)
+_TEMPLATE = re.compile(rb"\A---|\{%-?\s*(?:extends|block|include|load|if|for)\b|\{\{-?\s*(?:define|partial)\b")
 
 
-def repository_root(folder: str) -> str:
-    """The nearest folder with a `.git`; failing that, the working folder if this one lies within it."""
-    path, here = Path(folder), Path.cwd().resolve()
-    marked = next((above for above in (path, *path.parents) if (above / ".git").exists()), None)
-    return str(marked or (here if path.is_relative_to(here) and here != here.parent else path))
+class Contents(NamedTuple):
+    files: list[str]  # those that are read, and those that may hold links but cannot be
+    sites: list[str]  # the folders that are the root of a built site
+    has_sources: bool  # that belong to a repository, and not to one of the sites
 
 
-def page_files(folder: str, honour_gitignore: bool = False) -> Iterator[str]:
-    """Every web page and source file, linked or not."""
-    inherited = {folder: _rules_above(folder) if honour_gitignore else []}
+def is_page(file: str) -> bool:
+    return file.lower().endswith(_PAGES)
+
+
+def is_source(file: str) -> bool:
+    # `.asc` is also the suffix of keys and signatures.
+    return file.lower().endswith(_SOURCES) and not (file.endswith(".asc") and head_of(file).startswith(b"-----"))
+
+
+def may_hold_links(file: str) -> bool:
+    name = os.path.basename(file).lower()
+    return name.endswith(_MAY_HOLD_LINKS) and not _NOT_PROSE.fullmatch(name)
+
+
+def head_of(file: str) -> bytes:
+    if not os.path.isfile(file):
+        return b""  # opening a pipe would wait for ever
+    try:
+        with open(file, "rb") as opened:
+            return opened.read(8192)
+    except OSError:
+        return b""
+
+
+def contents_of(folder: str) -> Contents:
+    files = list(_walk(folder, honour_gitignore=False))
+    published = [file for file in files if is_page(file) or not _is_sphinx_copy(file[len(folder) :])]
+    sources = [file for file in published if is_source(file) and not is_page_copy(file)]
+    is_project = _is_project(folder)
+    if any(map(is_page, files)) and not (any(map(is_source, published)) if is_project else sources):
+        return Contents(published, [folder], has_sources=False)
+    if not is_project and _is_built_site(folder, sources, sum(map(is_page, files))):
+        return Contents(published, _sites_among(published), has_sources=True)
+    kept = list(_walk(folder, honour_gitignore=True))
+    if any(map(is_source, kept)) or not any(map(is_page, files)):
+        return Contents(kept, _sites_among(kept), has_sources=True)
+    return Contents([file for file in files if not is_source(file)], [folder], has_sources=False)
+
+
+def _is_sphinx_copy(relative: str) -> bool:
+    return any(name in _SPHINX_COPIES for name in relative.split(os.sep))
+
+
+def _is_project(folder: str) -> bool:
+    marks = (*_PROJECT_FILES, *(name for _, names in GENERATORS.values() for name in names))
+    return any(os.path.exists(os.path.join(folder, name)) for name in marks)
+
+
+def _is_built_site(folder: str, sources: list[str], pages: int) -> bool:
+    """It has a home page, or else more pages than source files, and those only of the kind that a build leaves."""
+    if _is_home_page(os.path.join(folder, "index.html")):
+        return True
+    return pages >= len(sources) and all(_BOILERPLATE.match(os.path.basename(file)) for file in sources)
+
+
+def _is_home_page(file: str) -> bool:
+    """A template gives itself away near its top; further down, a built page may be showing one."""
+    return os.path.isfile(file) and not _TEMPLATE.search(head_of(file).partition(b"<body")[0])
+
+
+def _sites_among(files: list[str]) -> list[str]:
+    sites: list[str] = []
+    for file in files:  # a folder's own files come before those below it
+        parent, name = os.path.split(file)
+        is_outermost = name == "index.html" and not any(Path(parent).is_relative_to(site) for site in sites)
+        if is_outermost and not os.path.exists(os.path.join(parent, ".git")) and _is_home_page(file):
+            sites.append(parent)
+    return sites
+
+
+def _walk(folder: str, honour_gitignore: bool) -> Iterator[str]:
+    inherited = {folder: rules_above(folder) if honour_gitignore else []}
     for parent, folders, files in os.walk(folder):
         rules = inherited.pop(parent, [])
         if honour_gitignore and ".gitignore" in files:
-            rules = rules + _rules_in(parent, ".gitignore")
+            rules = rules + rules_in(parent, ".gitignore")
         folders[:] = sorted(
-            name for name in folders if name not in _NEVER_ENTERED and not _is_ignored(rules, parent, name + "/")
+            name for name in folders if name not in NEVER_ENTERED and not is_ignored(rules, parent, name + "/")
         )
         inherited.update((os.path.join(parent, name), rules) for name in folders)
         for name in sorted(files):
-            if name.lower().endswith(_CHECKED_SUFFIXES) and not _is_ignored(rules, parent, name):
-                path = os.path.join(parent, name)
-                if not os.path.islink(path) or Path(os.path.realpath(path)).is_relative_to(folder):
-                    yield path
-
-
-def _rules_above(folder: str) -> _Rules:
-    """The ignore rules of the folder's ancestors. The user named it, so rules that ignore all of it are dropped."""
-    at = Path(repository_root(folder))
-    rules = _rules_in(str(at), ".git/info/exclude")
-    for name in Path(folder).relative_to(at).parts:
-        rules += _rules_in(str(at), ".gitignore")
-        if _is_ignored(rules, str(at), name + "/"):
-            rules = []
-        at /= name
-    return rules
-
-
-def _rules_in(folder: str, name: str) -> _Rules:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path):
-        return []
-    from pathspec import GitIgnoreSpec
-
-    def is_valid(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            return False  # Git skips these too
-        return True
-
-    return [(folder, GitIgnoreSpec.from_lines(filter(is_valid, read_saved_text(path, "ignore file").split("\n"))))]
-
-
-def _is_ignored(rules: _Rules, parent: str, name: str) -> bool:
-    for folder, spec in reversed(rules):
-        verdict = spec.check_file(os.path.join(parent, name)[len(folder) :].lstrip(os.sep)).include
-        if verdict is not None:
-            return verdict
-    return False
+            path = os.path.join(parent, name)
+            if (is_page(name) or is_source(path) or may_hold_links(name)) and not is_ignored(rules, parent, name):
+                yield path

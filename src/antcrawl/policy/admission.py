@@ -37,7 +37,7 @@ class Admission:
         self._plan, self._settings, self._scope = plan, settings, scope
         self._checking = plan.mode == "check"
         self._include = [re.compile(pattern) for pattern in settings.include]
-        self.excluded = Exclusions(plan, settings).refusal
+        self.excluded = Exclusions(plan, settings, scope.owns).refusal
         self._filters = filters
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 

@@ -1,20 +1,23 @@
 """The links that the user has ruled out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
 from antcrawl.config.settings import Settings
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Refusal
-from antcrawl.model.urls import split_userinfo, typed_url
+from antcrawl.model.urls import host_of, split_userinfo, typed_url
 
 _ORIGIN = re.compile(r"[a-z]+://[^/]*")
 
 
 class Exclusions:
-    def __init__(self, plan: Plan, settings: Settings) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, settings: Settings, owns: Callable[[str], bool] | None = None) -> None:
+        """`owns` says whether a host is the site's own, which the plan alone cannot tell if a start redirects."""
+        self._plan, self._owns = plan, owns
+        homes = (*plan.web_starts(), *(mount.prefix for mount in plan.mounts)) if settings.exclude_prefix else ()
+        self._hosts = {host_of(url).removeprefix("www.") for url in homes}
         self._patterns = [re.compile(pattern) for pattern in settings.exclude]
         self._prefixes = [_as_prefix(prefix) for prefix in settings.exclude_prefix]
 
@@ -28,10 +31,17 @@ class Exclusions:
         return None
 
     def _path_of(self, url: str) -> str:
-        """The URL's path as a link on the site would write it. Without --base-url, `/` is the folder being checked."""
+        """The URL's path as a link on the site would write it. Without --base-url, `/` is the folder being checked.
+
+        Empty for a URL on another host.
+        """
         if url.startswith("file:") and (mount := self._plan.mount_of(url)):
             return url[len(mount.prefix) - 1 :]
-        return url[origin.end() :] if (origin := _ORIGIN.match(url)) else ""
+        origin = _ORIGIN.match(url)
+        return url[origin.end() :] if origin and self._is_own(host_of(url)) else ""
+
+    def _is_own(self, host: str) -> bool:
+        return host.removeprefix("www.") in self._hosts or bool(self._owns and self._owns(host))
 
 
 def first_match(patterns: Sequence[re.Pattern[str]], url: str) -> re.Pattern[str] | None:

@@ -76,10 +76,11 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
         return []
     run = Settings.of(plan.settings)
     rows = [row for row in store.records({url.partition("#")[0] for url in gone}).values() if row.needs & need.LINKED]
-    ends = Destinations(store, plan, Scope(run.scope, plan, store.roots())).of(rows)
+    scope = Scope(run.scope, plan, store.roots())
+    ends = Destinations(store, plan, scope).of(rows)
     requested = {row.url for row in rows}
     not_ok = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
-    exclusions = Exclusions(plan, run)
+    exclusions = Exclusions(plan, run, scope.owns)
     read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
 
     def was_not_read(source: Source) -> bool:

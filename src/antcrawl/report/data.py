@@ -75,6 +75,7 @@ class Summary:
     complete: bool = True
     scope: str = ""
     skipped_by_reason: dict[str, int] = field(default_factory=dict)
+    unread: dict[str, int] = field(default_factory=dict)  # by suffix: files that may hold links and were not read
 
 
 @dataclass(slots=True)

@@ -21,7 +21,9 @@ from antcrawl.report.data import Link, Summary
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Report
+from antcrawl.report.rules.base_url import base_url_notes
 from antcrawl.report.rules.fragments import faulty_fragments
+from antcrawl.report.rules.unread import count_if_unread
 from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
 from antcrawl.store.protocol import Store, load_plan
@@ -55,9 +57,9 @@ class _Findings:
         self._warnings = Warnings(
             store, plan, self._destinations, (*self._run_settings.ignore_warning, *settings.ignore_warning)
         )
-        self._exclusions = Exclusions(plan, self._run_settings)
+        self._exclusions = Exclusions(plan, self._run_settings, self._scope.owns)
         self._sources = Sources(store, plan)
-        self._summary = Summary(scope=self._scope.describe())
+        self._summary = Summary(scope=self._scope.describe(), unread=dict(plan.unread))
         self._verdicts: Counter[Verdict] = Counter()
         self._skips: Counter[str] = Counter()
         self._listed: dict[str, Link] = {}
@@ -78,6 +80,7 @@ class _Findings:
                 self._judge(row.url, end)
                 if row.url in starts:
                     self._judge_start(row.url, end)
+                    count_if_unread(self._summary, self._plan, end)
         self._warn(self._warnings.by_host())
         pages = (row for row in self._store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
         self._read_pages(pages)
@@ -226,6 +229,7 @@ class _Findings:
         )
 
     def _notes(self) -> Iterator[str]:
+        yield from base_url_notes(self._store, self._plan, self._listed.values())
         if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
             yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
         for trap, count in self._traps.most_common(10):

@@ -6,6 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
+from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
@@ -13,8 +14,18 @@ from antcrawl.model.result import Reason
 from antcrawl.policy.code_hosts import SOURCE_VIEW
 from antcrawl.sites.faults import raise_fault
 
-_INDEXES = ("index.html", "index.htm", "index.xhtml")
+_INDEXES = (
+    "index.html",
+    "index.htm",
+    "index.xhtml",
+    "index.php",
+    "index.shtml",
+    "index.asp",
+    "index.aspx",
+    "index.jsp",
+)
 _READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
+_SOURCES = suffixes_of(Role.SOURCE)
 _URL_SAFE = "/!$&'()*+,;=:@[]|~"
 
 
@@ -59,6 +70,8 @@ class Folder:
             raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
         if not os.path.isfile(here):
             raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
+        if self._mount.is_repository and os.path.islink(here) and here.lower().endswith(_SOURCES):
+            here = os.path.realpath(here)  # its links are written for its real folder
         view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else ""
         return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
 

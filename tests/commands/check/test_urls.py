@@ -103,7 +103,7 @@ def test_web_page_cannot_have_local_files_checked(site, tmp_path):
     (tmp_path / "real.html").write_text(anchors(f"{site.url}/from-the-file"))
     urls = [(tmp_path / name).as_uri() for name in ("real.html", "unreal.html")]
     site["/"] = anchors(*urls)
-    assert skipped(check(site.url, all=True)) == dict.fromkeys(urls, "scheme")
+    assert {link.url: link.reason for link in check(site.url).broken} == dict.fromkeys(urls, "invalid-url")
     assert site.targets == ["/"]
 
 

@@ -3,10 +3,16 @@
 import argparse
 
 from antcrawl.cli.reporting import ReportOutputs, add_report_arguments
+from antcrawl.config.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help="a URL, a folder or a file")
+    parser.add_argument(
+        "targets",
+        nargs="*",
+        metavar="TARGET",
+        help="a URL, a folder, a file or a glob; - reads a list of files from standard input",
+    )
     add_report_arguments(parser)
 
 
@@ -22,7 +28,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     with Console(arguments.quiet or arguments.verbose) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
         report = run_loop(run_check(arguments.targets, options, on_progress=console.on_progress, extensions=extensions))
-    if console.crawl.settings.detach:
+    if Settings.of(options).detach and report.summary.urls:
         label = console.crawl.store.label
         print(f"Seeded. On each machine, run: antcrawl worker {label}")
         print(f"Then: antcrawl report {label}")

@@ -3,28 +3,30 @@
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.reader import Reader, max_bytes_read
+from antcrawl.extract.registry import CSS, OTHER, TEXT, Role, format_of_path
 from antcrawl.http.failures import explain_no_descriptors
-from antcrawl.extract.registry import TEXT, Role, format_of_path
+from antcrawl.inputs.ignore_rules import ExcludedPaths
 from antcrawl.model import need
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
-from antcrawl.sites.folder import Folder
 from antcrawl.sites.generators.registry import Sites
+from antcrawl.sites.static_host import StaticHost
 
 
 class FileReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader) -> None:
         self._settings, self._reader = settings, reader
-        self._folders = {mount: Folder(mount) for mount in plan.mounts}
+        self._folders = {mount: StaticHost(mount) for mount in plan.mounts}
+        self._excluded = ExcludedPaths(settings.exclude_path)
         self._sites = Sites(plan.sites)
 
     def read(self, request: Request, fetched: FetchResult, mount: Mount) -> None:
         """Fill in `fetched`. Raises `FetchError`."""
         result = fetched.result
-        path, own_url = self._folders[mount].locate(request.url)
+        path, own_url = self._folders[mount].locate(request.url, is_start=bool(request.needs & need.START))
         result.status = 200
         if own_url != request.url:  # redirect, so that a file is read once however many URLs lead to it
             result.location = own_url
@@ -32,6 +34,8 @@ class FileReader:
         form = format_of_path(path)
         if request.needs & need.START and not form.provides & need.LINKS:
             form = TEXT
+        elif form is CSS and self._excluded.matches(path, mount.folder):
+            form = OTHER  # pages and sources are left out when the starts are chosen
         result.content_type = form.media_types[0]
         result.missing = form.provides | need.SITEMAP
         if not (request.needs & (result.missing | need.RAW) or form.role is Role.PAGE):

@@ -15,6 +15,7 @@ _SKIP_ADVICE = {
     "scheme": "not http or https, such as mailto:",
     "private-address": "on private addresses (--allow-private requests them)",
     "action": "like actions, such as logging out (--follow-actions requests them)",
+    "placeholder": "with a template expression",
     "trap": "in a trap (--no-traps follows them)",
     "limit": "not reached before the run ended (see --max-pages and --max-time)",
 }
@@ -60,6 +61,9 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
     yield "Scope", report.summary.scope
     for reason, count in report.summary.skipped_by_reason.items():
         yield "Skipped", f"{count:,} {_SKIP_ADVICE[reason]}"
+    if unread := report.summary.unread:
+        kinds = ", ".join(f"{count:,} {suffix or 'without a suffix'}" for suffix, count in unread.items())
+        yield "Unread", f"{plural(sum(unread.values()), 'file')} that may hold links: {kinds}"
     for note in report.notes:
         yield "Note", note
 

@@ -11,8 +11,10 @@ from antcrawl.model.urls import host_of
 from antcrawl.report.data import LinkWarning
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.places import records_with_places
+from antcrawl.report.rules.git_ignored import GitIgnored
 from antcrawl.report.rules.orphans import find_orphans
 from antcrawl.report.rules.redirects import redirect_warnings
+from antcrawl.report.rules.written import written_warnings
 from antcrawl.store.protocol import Store
 
 Warned = tuple[str, Destination, LinkWarning]
@@ -32,6 +34,7 @@ class Warnings:
         findings = store.get_values("soft_404s").values()  # one for each worker
         self._soft_404s = {url for found in findings if found["run"] == plan.run for url in found["urls"]}
         self._orphans = find_orphans(store, plan)
+        self._git_ignored = GitIgnored(plan) if plan.mounts else None
         self._expiring: dict[str, Warned] = {}  # by host
         self._plain_http: set[str] = set()
 
@@ -40,7 +43,9 @@ class Warnings:
             self._plain_http.add(url)
         result = end.last.result
         if end.judgement.verdict is not Verdict.OK or result is None:
-            return []
+            return self._kept(written_warnings(url)) if end.judgement.reason is Reason.SCHEME else []
+        if self._git_ignored and (ignored := self._kept(self._git_ignored.of(end.url))):
+            return ignored
         if not (end.passed or result.certificate_expires or result.warnings or self._soft_404s or self._orphans):
             return []
         self._note_expiry(url, end)
@@ -51,6 +56,9 @@ class Warnings:
             warnings.append(_SOFT_404)
         elif end.passed and not result.asks_password:
             warnings += redirect_warnings(url, end, self._plan)
+        return self._kept(warnings)
+
+    def _kept(self, warnings: list[LinkWarning]) -> list[LinkWarning]:
         return [warning for warning in warnings if warning.code not in self._ignored]
 
     def by_host(self) -> list[Warned]:

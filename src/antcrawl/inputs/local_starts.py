@@ -1,0 +1,171 @@
+"""Turns folders and files into start URLs and mounts, leaving out what the options say."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from antcrawl.config.settings import Settings
+from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.inputs.file_targets import Contents, contents_of, head_of, is_page, is_source, may_hold_links
+from antcrawl.inputs.git import repository_root
+from antcrawl.inputs.ignore_rules import ExcludedPaths
+from antcrawl.model.errors import UsageError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.plan import Mount, Plan
+from antcrawl.model.saved_text import is_text
+from antcrawl.model.text import plural
+from antcrawl.model.urls import split_userinfo, typed_url
+from antcrawl.policy.exclusions import Exclusions, first_match
+from antcrawl.sites.folder import url_path
+
+
+@dataclass
+class Starts:
+    urls: list[str] = field(default_factory=list)
+    mounts: list[Mount] = field(default_factory=list)
+    auth: str | None = None  # taken out of a URL, so that it is never stored or shown
+    unread: dict[str, int] = field(default_factory=dict)  # see `Plan.unread`
+    notes: list[str] = field(default_factory=list)  # on the named files that were left out
+
+
+class LocalStarts:
+    """Adds to a `Starts`. Call `finish` last."""
+
+    def __init__(self, starts: Starts, settings: Settings) -> None:
+        self.left_out: Counter[str] = Counter()  # named files, by why
+        self._starts, self._settings = starts, settings
+        self._excluded = ExcludedPaths(settings.exclude_path)
+        self._include = [re.compile(pattern) for pattern in settings.include]
+        self._read: set[str] = set()
+        self._unread: set[str] = set()
+        self._named_urls: set[str] = set()
+        self._emptied: str | None = None  # a folder or glob of which the options left nothing
+
+    def add_folder(self, path: str) -> None:
+        contents = contents_of(_real_folder(path))
+        readable = [file for file in contents.files if is_page(file) or is_source(file)]
+        if not readable:
+            unread = ", ".join(sorted(set(map(_suffix_of, contents.files))))
+            hint = f"; files that end in {unread} are read only if they are named" if unread else ""
+            raise UsageError(f"there is no page to check in {path}{hint}")
+        self._note_unread(set(contents.files).difference(readable), path)
+        if not self._add(path, contents._replace(files=readable)):
+            self._emptied = path
+
+    def add_matches(self, pattern: str, folder: str, matches: list[str]) -> None:
+        """Matching files are read as part of the folder where the pattern starts."""
+        top, before = _real_folder(folder), len(self._starts.urls)
+        files = [os.path.join(top, os.path.relpath(path, folder)) for path in matches if os.path.isfile(path)]
+        if not files:
+            for path in matches:
+                if os.path.isdir(path) and any(is_page(one) or is_source(one) for one in contents_of(path).files):
+                    self.add_folder(path)
+        binary = {file for file in files if not _can_be_read(file)}
+        self._note_unread(set(filter(may_hold_links, binary)), folder)
+        if files := [file for file in files if file not in binary]:
+            contents = contents_of(top) if any(map(is_page, files)) else Contents([], [], has_sources=True)
+            self._add(folder, contents._replace(files=files))
+        if len(self._starts.urls) == before:
+            self._emptied = pattern
+
+    def add_file(self, path: str, is_listed: bool) -> None:
+        label, name = os.path.split(path)
+        file = os.path.join(_real_folder(label or "."), name)
+        if is_listed and not _can_be_read(file):
+            self._note_unread({file} if may_hold_links(file) else set(), label or ".")
+            self.left_out["not text"] += 1
+            return
+        if os.path.islink(file) and not is_page(file):  # the user named it, so it is read wherever it leads
+            if self._excluded.matches(file, os.path.dirname(file)):
+                self.left_out["excluded"] += 1
+                return
+            file = os.path.realpath(file)
+            label = os.path.dirname(file if os.path.isabs(path) else os.path.relpath(file))
+        is_web_file = is_page(file) or file.lower().endswith(".css")
+        urls = self._add(label or ".", Contents([file], [], has_sources=not is_web_file), os.path.basename(file))
+        self._named_urls.update(urls)
+        if not urls:
+            self.left_out["excluded"] += 1
+
+    def finish(self) -> None:
+        starts = self._starts
+        if self._settings.exclude or self._settings.exclude_prefix:
+            exclusions = Exclusions(Plan("check", starts.urls, starts.mounts), self._settings)
+            if starts.urls and all(url in self._named_urls and exclusions.refusal(url) for url in starts.urls):
+                self.left_out["excluded"] += len(starts.urls)
+                starts.urls = []
+        if self._emptied and not starts.urls:
+            raise UsageError(f"no file is left to check in {self._emptied}")
+        starts.unread = dict(sorted(Counter(map(_suffix_of, self._unread - self._read)).items()))
+        starts.notes = [f"{plural(count, 'named file')} not read: {why}" for why, count in self.left_out.items()]
+
+    def _add(self, label: str, contents: Contents, only_file: str = "") -> list[str]:
+        """Add files of the folder `label`, and return their URLs."""
+        folder, base_url = _real_folder(label), self._settings.base_url
+        if base_url or not contents.has_sources:
+            prefix = _published_prefix(base_url, only_file) if base_url else _file_url(folder)
+            mounts = [Mount(prefix, folder, label, is_root=not only_file)]
+            if any(other.prefix == prefix and other.folder != folder for other in self._starts.mounts):
+                raise UsageError("--base-url can stand for only one folder")
+        else:
+
+            def shown(other: str) -> str:
+                return other if os.path.isabs(label) else os.path.relpath(other)
+
+            root = repository_root(folder)
+            is_checkout = os.path.exists(os.path.join(root, ".git"))
+            mounts = [Mount(_file_url(site), site, shown(site)) for site in contents.sites]
+            mounts.append(Mount(_file_url(root), root, shown(root), False, is_repository=True, is_checkout=is_checkout))
+        urls = [url for file in contents.files if (url := self._url_of(file, folder, mounts[-1]))]
+        self._starts.urls += urls
+        self._starts.mounts += [mount for mount in mounts if urls and mount not in self._starts.mounts]
+        return urls
+
+    def _url_of(self, file: str, folder: str, mount: Mount) -> str | None:
+        """None if the file is not to be read."""
+        if self._excluded.matches(file, folder):
+            return None
+        if os.path.islink(file):
+            real = os.path.realpath(file)
+            if not Path(real).is_relative_to(mount.folder):
+                self._unread.add(file)
+                return None
+            if mount.is_repository and is_source(real) and os.path.isfile(real):
+                return self._url_of(real, folder, mount)
+        relative = url_path(file[len(mount.folder) :].lstrip(os.sep))
+        if self._include and not any(first_match(self._include, url) for url in (relative, mount.prefix + relative)):
+            return None
+        self._read.add(file)
+        return mount.prefix + relative
+
+    def _note_unread(self, files: set[str], label: str) -> None:
+        folder = _real_folder(label)
+        self._unread.update(file for file in files if not self._excluded.matches(file, folder))
+
+
+def _can_be_read(file: str) -> bool:
+    return format_of_path(file).role is not Role.ASSET or is_text(head_of(file))
+
+
+def _suffix_of(file: str) -> str:
+    return clean_text(os.path.splitext(file)[1].lower())
+
+
+def _real_folder(path: str) -> str:
+    folder = os.path.realpath(path)
+    if clean_text(folder) != folder:
+        raise UsageError(f"the name of {clean_text(folder)!r} is not valid UTF-8")
+    return folder
+
+
+def _published_prefix(base_url: str, file_name: str) -> str:
+    url = split_userinfo(typed_url(base_url))[0].partition("?")[0]
+    if file_name:
+        url = url.removesuffix(url_path(file_name))
+    return url.rstrip("/") + "/"
+
+
+def _file_url(folder: str) -> str:
+    return "file:///" + url_path(Path(folder).as_posix().strip("/") + "/").lstrip("/")
