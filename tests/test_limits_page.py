@@ -42,6 +42,8 @@ SOURCES = {
     "A link as written, and a fragment": "extract.document:MAX_RAW_LENGTH",
     "Text compared for near duplicates": "extract.content.fingerprint:_MAX_COMPARED_BYTES",
     "Visits remembered of a page": "policy.refresh.answers:MAX_HISTORY",
+    "Nested AsciiDoc includes": "extract.asciidoc.scan:MAX_INCLUDE_DEPTH",
+    "Documents read for one included AsciiDoc file": "extract.asciidoc.project:MAX_DOCUMENTS",
     "Size of robots.txt": "policy.robots_txt:MAX_ROBOTS_BYTES",
     "Redirects of robots.txt": "engine.side_requests:_MAX_ROBOTS_REDIRECTS",
     "`Crawl-delay`": "policy.robots:MAX_CRAWL_DELAY",
