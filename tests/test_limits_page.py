@@ -27,7 +27,7 @@ SOURCES = {
     "Time-outs in a row on an outside host": "engine.circuit_breaker:_SILENCES_BEFORE_GIVING_UP",
     "Redirects": "model.request:MAX_REDIRECTS",
     "Length of a URL": "model.urls:MAX_URL_LENGTH",
-    "Headers": "http.aiohttp.lenient_parser:MAX_HEAD_BYTES",
+    "Headers": "http.failures:MAX_HEAD_BYTES",
     "Layers of `Content-Encoding`": "http.decoding:_MAX_LAYERS",
     "A body, once decoded": [DEFAULTS.max_body_size],
     "A body that is parsed": "extract.reader:MAX_PARSED_BYTES",

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from antcrawl.http.decoding import Decoder
 from antcrawl.model.fetch_error import FetchError
 
+FULL_HEADER = b"\x1f\x8b\x08\x1e" + bytes(6) + b"\3\0a\0cname\0comment\0CC"
 ENCODERS = [
     ("gzip", gzip.compress),
     ("gzip", lambda data: gzip.compress(data[:3]) + gzip.compress(data[3:])),
+    ("gzip", lambda data: FULL_HEADER + gzip.compress(data)[10:] + b"\n<!-- cached -->"[: len(data) % 2 * 99]),
     ("deflate", zlib.compress),
     ("deflate", lambda data: zlib.compress(data)[2:-4]),
     ("br", lambda data: brotli.compress(data, quality=2)),

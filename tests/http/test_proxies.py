@@ -1,6 +1,8 @@
 import pytest
 
-from antcrawl import check
+from antcrawl import UsageError, check
+from antcrawl.config.settings import Settings
+from antcrawl.http.proxies import ProxyConfig
 from tests.support.findings import broken, findings
 from tests.support.replies import anchors
 
@@ -81,3 +83,42 @@ def test_option_beats_the_variable(site, http_proxy, socks_proxy, monkeypatch):
     site["/"] = "home"
     assert check(site.url, proxy=socks_proxy.url).exit_code == 0
     assert (bool(socks_proxy.asked), http_proxy.connections) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("variables", "url", "chosen"),
+    [
+        ({"http_proxy": "p.test"}, "http://a.test/", "http://p.test:1080"),
+        ({"http_proxy": "http://u:1@p.test:80/"}, "http://a.test/", "http://u:1@p.test:80"),
+        ({"https_proxy": "HTTPS://[::1]"}, "https://a.test/", "https://[::1]:443"),
+        ({"all_proxy": "socks://p.test"}, "http://a.test/", "socks4://p.test:1080"),
+        ({"http_proxy": "", "ALL_PROXY": "SOCKS5H://p.test"}, "http://a.test/", "socks5h://p.test:1080"),
+        ({"http_proxy": " "}, "http://a.test/", None),
+        ({"HTTP_PROXY": "p.test", "REQUEST_METHOD": "GET"}, "http://a.test/", None),
+        ({"http_proxy": "p.test", "no_proxy": "A.TEST."}, "http://www.a.test/", None),
+        ({"http_proxy": "p.test", "no_proxy": "", "NO_PROXY": ".a.test"}, "http://a.test./", None),
+        ({"http_proxy": "p.test", "no_proxy": "[::1]"}, "http://[::1]:81/", None),
+        ({"http_proxy": "p.test", "no_proxy": "0.1"}, "http://127.0.0.1/", "http://p.test:1080"),
+    ],
+)
+def test_variables_are_read_as_curl_reads_them(monkeypatch, variables, url, chosen):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert ProxyConfig(Settings()).proxy_for(url) == chosen
+
+
+def test_an_empty_option_turns_the_variables_off(site, http_proxy, monkeypatch):
+    monkeypatch.setenv("http_proxy", http_proxy.url)
+    site["/"] = "home"
+    assert (check(site.url, proxy="").exit_code, http_proxy.connections) == (0, 0)
+
+
+def test_a_bad_variable_matters_only_once_it_is_needed(site, secure_site, monkeypatch):
+    monkeypatch.setenv("https_proxy", "ftp://ann:hunter2@p.test")
+    site["/"], site["/secure"] = "home", anchors(secure_site.url)
+    assert check(site.url).exit_code == 0
+    with pytest.raises(UsageError, match=r"ftp://ann:\*\*\*@p.test"):
+        check(secure_site.url)
+    report = check(site.url + "/secure")
+    assert (report.exit_code in (2, 3), report.broken, secure_site.connections) == (True, [], 0)
+    assert "ftp://ann:***@p.test" in str(report.to_dict())

@@ -10,8 +10,8 @@ import brotli
 import pytest
 import zstandard
 
-from antcrawl import check
-from tests.support.findings import broken, entry, outcome
+from antcrawl import check, fetch
+from tests.support.findings import broken, entry, findings, outcome
 from tests.support.replies import Reply, anchors, drip, sequence
 
 PAGE = anchors("/void").encode()
@@ -168,3 +168,33 @@ def test_endless_body_of_an_error_or_a_redirect_is_not_read(site):
     report = check(site.url, max_request_time=5, max_retries=0)
     assert broken(report, site) == {"/lost"}
     assert outcome(report, "/lost") == ("broken", "http-status")
+
+
+@pytest.mark.parametrize(
+    ("coding", "body"),
+    [
+        ("gzip", gzip.compress(PAGE)[:-8]),
+        ("gzip", gzip.compress(PAGE)[:-3]),
+        ("gzip", gzip.compress(PAGE)[:-8] + bytes(8)),
+        ("deflate", zlib.compress(PAGE)[:-4] + bytes(4)),
+    ],
+    ids=["none", "short", "wrong", "zlib"],
+)
+def test_a_bad_trailer_spoils_a_download_but_not_a_page(site, coding, body):
+    site["/"] = coded(body, coding)
+    assert broken(check(site.url), site) == {"/void"}
+    assert len(site.requests("/")) == 1
+    assert fetch(site.url, max_retries=0).reason == "protocol"
+
+
+@pytest.mark.parametrize(("end", "tries"), [(b"</html>\n", 1), (b"", 2)])
+def test_a_page_without_its_last_chunk_is_read(site, end, tries):
+    site["/"] = OK + TYPE + b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n" % (len(PAGE + end), PAGE + end)
+    assert findings(check(site.url, max_retries=1), site) == {"/void": "http-status"}
+    assert len(site.requests("/")) == tries
+
+
+@pytest.mark.parametrize("framing", [b"Content-Length: 999\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\n3e7\r\n"])
+def test_links_before_a_cut_count_and_half_a_link_does_not(site, framing):
+    site["/"], site["/p"] = anchors("/p"), OK + TYPE + framing + PAGE + b'<a href="/hal'
+    assert findings(check(site.url, max_retries=0), site) == {"/p": "protocol", "/void": "http-status"}

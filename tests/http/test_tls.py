@@ -1,8 +1,10 @@
+import ssl
 import sys
 
 import pytest
+import trustme
 
-from antcrawl import check
+from antcrawl import check, fetch
 from tests.support.cli import run_cli
 from tests.support.findings import broken, entry, outcome
 from tests.support.replies import anchors, moved
@@ -53,3 +55,28 @@ def test_odd_reply_over_tls(secure_site, authority):
 def test_trust_store_of_the_system(secure_site, authority):
     secure_site["/"] = "home"
     assert run_cli("check", secure_site.url, env={"SSL_CERT_FILE": str(authority.file)}).code == 0
+
+
+@pytest.mark.parametrize(
+    ("suite", "opens"),
+    [("AES128-GCM-SHA256", True), ("AES256-SHA", True), ("ECDHE-RSA-AES128-SHA", True), ("AES128-SHA256", False)],
+)
+def test_the_cipher_suites_are_chromiums(serve, suite, opens):
+    context, root = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), trustme.CA()
+    root.issue_cert("127.0.0.1", key_type=trustme.KeyType.RSA).configure_cert(context)
+    root.cert_pem.write_to_path("root.pem")
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers(suite)
+    old = serve(tls=context)
+    old["/"] = "here"
+    assert fetch(old.url, ca_file="root.pem", max_retries=0).ok is opens
+
+
+def test_an_intermediate_in_the_file_is_trusted_but_not_its_siblings(serve):
+    root = trustme.CA()
+    ours, theirs = root.create_child_ca(), root.create_child_ca()
+    ours.cert_pem.write_to_path("ours.pem")
+    for issuer, reason in ((ours, None), (theirs, "tls")):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        issuer.issue_cert("127.0.0.1").configure_cert(context)
+        assert fetch(serve(tls=context).url, ca_file="ours.pem").reason == reason

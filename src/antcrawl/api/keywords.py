@@ -50,11 +50,7 @@ class _RunOptions(TypedDict, total=False):
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
     """statuses, fragments, headers and rate for the URLs that match"""
-    generator: (
-        Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"]
-        | str
-        | None
-    )
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
@@ -98,6 +94,8 @@ class _RunOptions(TypedDict, total=False):
     """the User-Agent header, and so the name in robots.txt"""
     proxy: str | None
     """an http, https, socks4 or socks5 proxy"""
+    http2: bool | None
+    """use HTTP/2 wherever a server offers it, not only where one needs it"""
     insecure: bool | None
     """do not verify certificates"""
     ca_file: _Path | None
@@ -303,6 +301,8 @@ class FetcherOptions(TypedDict, total=False):
     """the User-Agent header, and so the name in robots.txt"""
     proxy: str | None
     """an http, https, socks4 or socks5 proxy"""
+    http2: bool | None
+    """use HTTP/2 wherever a server offers it, not only where one needs it"""
     insecure: bool | None
     """do not verify certificates"""
     ca_file: _Path | None

@@ -149,6 +149,7 @@ class Settings:
                              metavar="TEXT", check=checks.check_one_line)
     proxy: str | None = option(None, str, "an http, https, socks4 or socks5 proxy", _ACCESS, metavar="URL",
                                saved=False)
+    http2: bool = option(False, bool, "use HTTP/2 wherever a server offers it, not only where one needs it", _ACCESS)
     insecure: bool = option(False, bool, "do not verify certificates", _ACCESS)
     ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS, metavar="FILE")
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,

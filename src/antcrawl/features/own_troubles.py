@@ -13,6 +13,7 @@ _MAX_REQUEUES = 6  # the waits double, so they add up to about half a minute
 _REMEDIES = {
     Cause.PROXY_DOWN: "check --proxy or the proxy variables",
     Cause.PROXY_LOGIN: "check the user name and password in the proxy's URL",
+    Cause.PROXY_INVALID: "check the proxy variables",
     Cause.NO_DESCRIPTORS: "raise ulimit -n, or lower --concurrency",
 }
 
@@ -26,7 +27,8 @@ class OwnTroubles(Extension):
         if result.cause not in _REMEDIES:
             return None
         # What has never worked is set up wrongly, and waiting would not mend it.
-        if task.requeues >= (_MAX_REQUEUES if self._has_worked else self.crawl.settings.max_retries):
+        patience = _MAX_REQUEUES if self._has_worked else self.crawl.settings.max_retries
+        if task.requeues >= patience or result.cause is Cause.PROXY_INVALID:
             raise LocalError(f"{result.message}; {_REMEDIES[result.cause]}")
         if self._hold is None:
             self._hold = self.crawl.hold("a trouble of our own")

@@ -16,7 +16,8 @@ from antcrawl.http.failures import explain_proxy
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.proxy_watch import ProxyWatch
 from antcrawl.http.tls import TlsConfig
-from antcrawl.http.transport import RawResponse, RequestBody, open_transport
+from antcrawl.http.transport import RawResponse, RequestBody
+from antcrawl.http.versions import open_transport
 from antcrawl.model.errors import UsageError
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
@@ -150,7 +151,7 @@ class HttpClient:
         try:
             proxy = self._proxies.proxy_for(url)
         except UsageError as error:
-            raise explain_proxy(str(error), Cause.PROXY_DOWN) from None
+            raise explain_proxy(str(error), Cause.PROXY_INVALID) from None
         # A proxy resolves names itself, so only an address that the URL shows can be refused.
         if proxy is not None and (network := forbidden_network(hostname_of(host_of(url)), self._networks)):
             raise private_address_error(network)

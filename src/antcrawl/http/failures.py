@@ -10,6 +10,8 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Cause, Reason
 from antcrawl.policy.verdict import NO_ROUTE
 
+MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
+
 _NO_ROUTE = {errno.ENETUNREACH, errno.ENETDOWN}
 _NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME)}
 _OUR_SIDE = {*_NO_ROUTE, errno.EADDRNOTAVAIL, errno.ENOBUFS}
@@ -31,6 +33,15 @@ class UnknownIssuer(FetchError):
     def __init__(self, issuer_url: str) -> None:
         super().__init__(Reason.TLS, _CERTIFICATE_FAULTS[19])
         self.issuer_url = issuer_url
+
+
+class MayNeedHttp2(FetchError):
+    """A failure that a server which speaks only HTTP/2 would cause."""
+
+
+class Http2Refused(FetchError):
+    def __init__(self) -> None:
+        super().__init__(Reason.PROTOCOL, "the server does not speak HTTP/2")
 
 
 class LastChunkLost(FetchError):
@@ -61,6 +72,14 @@ def explain_proxy_status(status: int) -> FetchError:
     return FetchError(Reason.CONNECTION, f"the proxy answered {status}", uncertain=True, cause=cause)
 
 
+def explain_hangup() -> FetchError:
+    return MayNeedHttp2(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
+
+
+def explain_large_head() -> FetchError:
+    return FetchError(Reason.TOO_LARGE, f"the headers are over {MAX_HEAD_BYTES // 1024} KiB")
+
+
 def explain_timeout(timeout: float, connecting: bool) -> FetchError:
     stage = "connection" if connecting else "answer"
     return FetchError(Reason.TIMEOUT, f"timed out: no {stage} within {timeout:g} s", transient=True)
@@ -87,6 +106,8 @@ def explain_tls(error: Exception) -> FetchError:
             return UnknownIssuer(issuer_url)
         fault = _CERTIFICATE_FAULTS.get(getattr(error, "verify_code", 0))
         return FetchError(Reason.TLS, fault or f"bad certificate: {getattr(error, 'verify_message', error)}")
+    if "no application protocol" in str(error):  # Python has no code for this alert
+        return MayNeedHttp2(Reason.TLS, "TLS failed: the server speaks neither HTTP/1.1 nor HTTP/2")
     detail = str(getattr(error, "reason", None) or "the connection broke").replace("_", " ").lower()
     return FetchError(Reason.TLS, f"TLS failed: {detail}", transient=isinstance(error, ssl.SSLEOFError))
 

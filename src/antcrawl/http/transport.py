@@ -2,7 +2,7 @@
 
 A transport moves bytes. `client.HttpClient` does the rest for all of them: logins in URLs, the choice of proxy,
 Location, Retry-After and content decoding. To add one, write a class that fits `Transport` and choose it in
-`open_transport`. It should build on `tls.TlsConfig`, `names.look_up`, `address_guard.guarded_socket` and `failures`.
+`versions`. It should build on `tls.TlsConfig`, `names.look_up`, `address_guard.guarded_socket` and `failures`.
 """
 
 from collections.abc import AsyncIterable, Mapping, Sequence
@@ -10,15 +10,9 @@ from typing import Any, Protocol
 
 from multidict import CIMultiDictProxy
 
-from antcrawl.config.settings import Settings
-from antcrawl.http.decoding import ACCEPT_ENCODING
-from antcrawl.http.preload import preload_aiohttp
-from antcrawl.http.tls import TlsConfig
 from antcrawl.model.request import HeaderValue
 
 RequestBody = bytes | AsyncIterable[bytes] | None
-
-_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
 class RawResponse(Protocol):
@@ -54,17 +48,3 @@ class Transport(Protocol):
         """
 
     async def close(self) -> None: ...
-
-
-def open_transport(settings: Settings, networks: int, tls: TlsConfig) -> Transport:
-    """`networks` are the kinds of private address that it may connect to. The library is imported only now."""
-    default_headers = {
-        "User-Agent": settings.user_agent,
-        "Accept": _ACCEPT,
-        "Accept-Language": "en-US,en;q=0.9",
-        "Accept-Encoding": ACCEPT_ENCODING,
-    }
-    preload_aiohttp()
-    from antcrawl.http.aiohttp.transport import AiohttpTransport
-
-    return AiohttpTransport(settings, networks, tls, default_headers)

@@ -146,3 +146,11 @@ def test_fragment_of_an_svg_sprite(site):
         '<svg xmlns="http://www.w3.org/2000/svg"><symbol id="home"/></svg>', type="image/svg+xml"
     )
     assert broken(check(site.url), site) == {"/#absent"}
+
+
+@pytest.mark.parametrize(("script", "verdict"), [("<script>route()</script>", "unverified"), ("", "broken")])
+@pytest.mark.parametrize("route", ["room/12-general/topic", "inbox?page=2"])
+def test_a_route_without_a_leading_slash_needs_a_script(site, script, verdict, route):
+    site["/"], site["/p"] = anchors(f"/p#{route}", "/p#gone"), "<p>" + "Talk to us here. " * 60 + script
+    report = check(site.url)
+    assert (outcome(report, route)[0], outcome(report, "#gone")[0]) == (verdict, "broken")

@@ -137,3 +137,15 @@ def test_depth_is_the_shortest_way_even_when_found_last(site):
     site["/a"], site["/b"] = anchors("/b"), anchors("/shared")
     site["/shared"] = lambda _: long_way_done.set() or anchors("/void")
     assert broken(check(site.url, depth=2), site) == {"/void"}
+
+
+@pytest.mark.parametrize("scope", ["prefix", "host"])
+@pytest.mark.parametrize(("start", "twin"), [("site.test", "www.site.test"), ("www.site.test", "site.test")])
+def test_the_www_twin_is_part_of_the_site(site, resolver, start, twin, scope):
+    for name in (start, twin, "blog.site.test"):
+        resolver.add(name, site.address)
+    there = site.url_as(twin)
+    site["/docs/"] = anchors(f"{there}/docs/a", f"{there}/shop", site.url_as("blog.site.test") + "/docs/b")
+    site["/docs/a"], site["/shop"], site["/docs/b"] = anchors("void"), anchors("/sold"), anchors("unread")
+    expected = {f"{there}/docs/void"} | ({f"{there}/sold"} if scope == "host" else set())
+    assert broken(check(site.url_as(start) + "/docs/", scope=scope, processes=1)) == expected

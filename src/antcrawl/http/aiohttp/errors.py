@@ -7,6 +7,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 
 from antcrawl.http.failures import (
     explain_connecting,
+    explain_hangup,
     explain_proxy_status,
     explain_reaching_proxy,
     explain_timeout,
@@ -35,7 +36,7 @@ def explain(error: Exception, timeout: float) -> FetchError:
         if isinstance(fault, ssl.SSLError):
             return explain_tls(fault)
     if isinstance(error, aiohttp.ClientConnectionError | OSError):
-        return FetchError(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
+        return explain_hangup()
     if isinstance(error, aiohttp.InvalidURL | UnicodeError):
         return FetchError(Reason.INVALID_URL, "not a URL that can be requested")
     if isinstance(error, ValueError):

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
+from antcrawl.http.failures import MAX_HEAD_BYTES, MayNeedHttp2, explain_large_head
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
-
-MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _NAME = rb"[!#-'*+.^_`|~0-9A-Za-z-]+"
@@ -45,11 +44,11 @@ class LenientParser:
         while True:
             self._spare -= len(data) - len(data := data.lstrip(b"\r\n "))
             if not b"HTTP".startswith(data[:4].upper()):
-                raise FetchError(Reason.PROTOCOL, "the answer is not HTTP")
+                raise MayNeedHttp2(Reason.PROTOCOL, "the answer is not HTTP")
             end = _HEAD_END.search(data, 0, max(0, self._spare))
             if end is None:
                 if len(data) > self._spare:
-                    raise FetchError(Reason.TOO_LARGE, f"the headers are over {MAX_HEAD_BYTES // 1024} KiB")
+                    raise explain_large_head()
                 self._head = data
                 return b""
             head, data = data[: end.end()], data[end.end() :]
@@ -68,7 +67,7 @@ class LenientParser:
 
     def _body(self, data: bytes) -> bytes:
         if self._remaining is None:
-            self.between_chunks = data.endswith(b"\r\n")
+            self.between_chunks = data.endswith(b"\r\n") if data else self.between_chunks
             return data
         if len(data) > self._remaining:  # browsers ignore what follows the stated length
             data = data[: self._remaining]

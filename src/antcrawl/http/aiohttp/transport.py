@@ -10,8 +10,8 @@ from antcrawl.config.settings import Settings
 from antcrawl.http.aiohttp.connector import direct_connector
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
 from antcrawl.http.aiohttp.exact_request import ExactRequest, exact_options, is_plain
-from antcrawl.http.aiohttp.lenient_parser import MAX_HEAD_BYTES
 from antcrawl.http.aiohttp.response import AiohttpResponse
+from antcrawl.http.failures import MAX_HEAD_BYTES
 from antcrawl.http.tls import TlsConfig
 from antcrawl.model.request import HeaderValue
 
@@ -46,9 +46,9 @@ class AiohttpTransport:
         try:
             reply = await session.request(method, _as_written(url), data=body, allow_redirects=False, **options)
         except self._socks_errors as error:
-            from antcrawl.http.aiohttp.socks import explain_socks
+            from antcrawl.http.socks import explain_socks
 
-            raise explain_socks(error) from error
+            raise explain_socks(error.__cause__ or error) from error
         except LIBRARY_ERRORS as error:
             raise explain(error, self._timeout) from error
         assert isinstance(reply, AiohttpResponse)
