@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
 from antcrawl.features.render.tab import Rendered, Serve, Served, Tab
-from antcrawl.model.errors import UsageError
+from antcrawl.model.errors import LocalError, UsageError
 from antcrawl.model.urls import origin_of
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ _FLAGS = [
 ]
 _MAX_USES = 100  # of one tab, which bounds what pages can leak
 _CLOSING_SECONDS = 10
+_MAX_DEATHS = 3  # of the browser, over one page
 
 
 class RenderError(Exception):
@@ -59,6 +60,7 @@ class Browser:
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._chromium: Chromium | None = None
+        self._has_run = False
         self._script = files(__package__).joinpath("browser.js").read_text(encoding="utf-8")
 
     async def start(self) -> Chromium:
@@ -69,6 +71,7 @@ class Browser:
             self._playwright = self._playwright or await async_playwright().start()
             if self._chromium is None or not self._chromium.is_connected():
                 self._chromium = await self._launch(self._playwright)
+                self._has_run = True
             return self._chromium
 
     async def close(self) -> None:
@@ -86,6 +89,13 @@ class Browser:
 
     async def render(self, url: str, page: Served, serve: Serve, patience: float) -> Rendered:
         """`page` is the answer for `url` itself. `patience` is how long to wait for what the page asks for."""
+        for _ in range(_MAX_DEATHS):
+            if rendered := await self._try_render(url, page, serve, patience):
+                return rendered
+        raise LocalError(f"the browser died {_MAX_DEATHS} times over {url}; it may lack memory (see --render-pages)")
+
+    async def _try_render(self, url: str, page: Served, serve: Serve, patience: float) -> Rendered | None:
+        """None if the browser died, which is not the page's fault."""
         timeout = self._settings.timeout
         async with self._pages:
             chromium = await self.start()
@@ -95,6 +105,9 @@ class Browser:
                 rendered = await tab.run(url, page, serve, patience, timeout)
             except Exception as error:  # Playwright raises a plain `Exception` when its driver is gone
                 await _discard(tab)
+                if not await _is_alive(chromium):
+                    await self._forget(chromium)
+                    return None
                 hung = isinstance(error, TimeoutError)
                 raise RenderError(
                     f"its scripts ran for {timeout:g} s without a pause" if hung else _first_line(error)
@@ -105,6 +118,14 @@ class Browser:
             except Exception:
                 await _discard(tab)
             return rendered
+
+    async def _forget(self, dead: Chromium) -> None:
+        """Playwright's driver may be what died, so the next `start` makes a new one too."""
+        async with self._starting:
+            if self._chromium is dead and self._playwright:
+                playwright, self._playwright, self._chromium, self._idle = self._playwright, None, None, []
+                with contextlib.suppress(Exception):
+                    await asyncio.wait_for(playwright.stop(), _CLOSING_SECONDS)
 
     async def _take_tab(self, chromium: Chromium, origin: str) -> Tab:
         """A new tab costs a process, so one serves many pages, but never those of two origins."""
@@ -142,9 +163,19 @@ class Browser:
         try:
             chromium = await launch(sandbox=False)
         except Error as error:
-            raise UsageError(f"--render: {program} does not start as a browser: {_first_line(error)}") from None
+            kind = LocalError if self._has_run else UsageError
+            raise kind(f"--render: {program} does not start as a browser: {_first_line(error)}") from None
         self._note("Chromium runs without its sandbox, which it cannot use as root or on this system")
         return chromium
+
+
+async def _is_alive(chromium: Chromium) -> bool:
+    try:
+        async with asyncio.timeout(_CLOSING_SECONDS):
+            await (await chromium.new_context()).close()
+    except Exception:
+        return False
+    return True
 
 
 async def _discard(tab: Tab | None) -> None:
