@@ -8,6 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
@@ -27,6 +28,7 @@ _UNAUTHORIZED, _AUTHENTICATION_FAILED = 13, 18
 _PASSING_CODES = frozenset({6, 7, 43, 50, 64, 89, 91, 133, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
 _WRITE_CONCERN_TIMEOUT = 64
 _RETRY_SECONDS = 0.2
+_WRITES_A_CALL = 5_000  # so that a busy server still answers each call in time
 PATIENCE, WORKER_PATIENCE = 15.0, 300.0  # seconds of outage to wait out
 _CALL_SECONDS, _LONG_CALL_SECONDS = 30, 3600  # a long call goes through a whole collection
 _DEFAULTS: dict[str, Any] = {
@@ -96,16 +98,21 @@ class Connection:
         if self._outage and not self.patience:  # a worker that is stopping would wait for each of its last writes
             raise StoreError(self._outage)
 
-        def send() -> set[int]:
+        def send(start: int) -> set[int]:
             try:
-                self._collection(name, long).bulk_write(operations, ordered=ordered)
+                self._collection(name, long).bulk_write(operations[start : start + _WRITES_A_CALL], ordered=ordered)
             except errors.BulkWriteError as error:
                 if any(fault["code"] != _DUPLICATE_KEY for fault in _faults(error)):
                     raise
-                return {fault["index"] for fault in _faults(error)}
+                return {start + fault["index"] for fault in _faults(error)}
             return set()
 
-        return self.attempt(send) if operations else set()
+        duplicates: set[int] = set()
+        for start in range(0, len(operations), _WRITES_A_CALL):
+            duplicates |= self.attempt(partial(send, start))
+            if ordered and duplicates:
+                break
+        return duplicates
 
     def collection_names(self) -> list[str]:
         return self.attempt(self._database.list_collection_names)
