@@ -106,7 +106,7 @@ def test_warc_passes_its_checker_and_holds_what_was_served(site, export):
     crawl(site.url, store=STORE, assets=True, max_body_size=len(large))
     export("-o", "site.warc.gz")
     checked = subprocess.run([sys.executable, "-m", "warcio.cli", "check", "-v", "site.warc.gz"], capture_output=True)
-    assert (checked.returncode, checked.stdout.count(b"digest pass")) == (0, 7)
+    assert (checked.returncode, checked.stdout.count(b"digest pass")) == (0, 13)
     payloads, cut = {}, []
     with open("site.warc.gz", "rb") as file:
         for record in ArchiveIterator(file):

@@ -175,6 +175,8 @@ class CrawlOptions(_RunOptions, total=False):
     """keep the tracking and session parameters that a crawl drops"""
     assets: bool | None
     """keep images, styles, scripts and documents too"""
+    documents: bool | None
+    """keep PDFs and text, JSON and XML files too"""
     no_bodies: bool | None
     """keep only the link graph"""
     ignore_nofollow: bool | None
@@ -204,6 +206,8 @@ class RefreshOptions(_RunOptions, total=False):
     """keep the tracking and session parameters that a crawl drops"""
     assets: bool | None
     """keep images, styles, scripts and documents too"""
+    documents: bool | None
+    """keep PDFs and text, JSON and XML files too"""
     no_bodies: bool | None
     """keep only the link graph"""
     ignore_nofollow: bool | None
@@ -234,6 +238,8 @@ class WorkerOptions(_RunOptions, total=False):
     """keep the tracking and session parameters that a crawl drops"""
     assets: bool | None
     """keep images, styles, scripts and documents too"""
+    documents: bool | None
+    """keep PDFs and text, JSON and XML files too"""
     no_bodies: bool | None
     """keep only the link graph"""
     ignore_nofollow: bool | None

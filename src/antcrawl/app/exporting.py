@@ -1,23 +1,78 @@
 """Writing out the pages of a store."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from antcrawl.app.stored_crawl import StoredCrawl
-from antcrawl.export.tables import Fields, all_fields, csv_lines, json_lines
+from antcrawl.config.settings import Settings
+from antcrawl.export.contents import with_contents
+from antcrawl.export.omissions import Omissions
+from antcrawl.export.tables import Fields, Rows, all_fields, csv_lines, json_lines, metadata_fields
+from antcrawl.extract.content.main_content import ContentRules
+from antcrawl.extract.content.reading import Content, Kind
+from antcrawl.extract.page import Page, body_changed_at, kind_of
+from antcrawl.model import need
 from antcrawl.model.errors import UsageError
+from antcrawl.policy.refresh.answers import is_answer
+from antcrawl.policy.scope import Scope
 from antcrawl.store.protocol import Store, load_plan
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
-def table_lines(store: Store, form: str, chosen: Fields, changed_since: datetime | None = None) -> Iterator[str]:
+def table_lines(
+    store: Store, form: str, chosen: Fields, rules: ContentRules, since: datetime | None, omissions: Omissions
+) -> Iterator[str]:
     """`form` is "jsonl" or "csv"."""
     from antcrawl.store.link_graph import LinkScores  # brings in NumPy
 
-    fields = all_fields(LinkScores(store).of, chosen)
-    return (csv_lines if form == "csv" else json_lines)(StoredCrawl(store).pages(changed_since), fields)
+    fields = all_fields(LinkScores(store).of, chosen, form)
+    with_text = "text" in chosen or "markdown" in chosen
+    # What the user selects may lie outside the main content, where a refresh calls no difference a change.
+    reads_whole_page = any(rules) or bool(chosen.keys() - {"text", "markdown", "content_error", *metadata_fields()})
+    pages = with_new_bodies(store, since) if reads_whole_page else StoredCrawl(store).pages(since)
+    rows: Rows = ((page, Content()) for page in pages)
+    if with_text or "description" in fields:
+        rows = with_contents(pages, rules, with_text=with_text)
+    return (csv_lines if form == "csv" else json_lines)(_counted(rows, omissions) if with_text else rows, fields)
+
+
+def _counted(rows: Rows, omissions: Omissions) -> Rows:
+    for page, content in rows:
+        if content.problem:
+            omissions.add_unread(page.url, content.problem)
+        elif page.ok and not content.text and (kind_of(page) is Kind.OTHER or not page.has_body):
+            omissions.add_page(page)
+        yield page, content
+
+
+def with_new_bodies(store: Store, since: datetime | None) -> Iterator[Page]:
+    return (page for page in StoredCrawl(store).pages() if since is None or body_changed_at(page) >= since)
+
+
+def user_agent_of(store: Store) -> str:
+    plan = load_plan(store)
+    return Settings.of(plan.settings if plan else {}).user_agent
+
+
+def prunable(store: Store) -> Callable[[str], bool]:
+    """Whether the file of a URL that is no longer exported may go. Not if the crawl has no say, or no answer yet."""
+    plan = load_plan(store)
+    if plan is None:
+        return lambda url: False
+    scope = Scope(Settings.of(plan.settings).scope, plan, store.roots())
+    is_whole = not store.counts().pending
+
+    def may_delete(url: str) -> bool:
+        row = store.records([url]).get(url)
+        if row is None:
+            return is_whole and scope.contains(url, plan.host_key(url))
+        if row.refusal or not row.needs & need.FETCH:
+            return is_whole or row.refusal is not None
+        return row.result is not None and row.result.reason is None and is_answer(row.result.status)
+
+    return may_delete
 
 
 def require_bodies(store: Store, purpose: str) -> None:

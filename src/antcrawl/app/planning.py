@@ -35,7 +35,7 @@ _SCOPE_OPTIONS = (
     "ignore_nofollow",
 )
 # These decide what a visit keeps, so pages already visited would not match.
-_FIXED_OPTIONS = ("assets", "no_bodies", "strip_param", "keep_params", "remap")
+_FIXED_OPTIONS = ("assets", "documents", "no_bodies", "strip_param", "keep_params", "remap")
 # A change to any of these makes the stored links of an unchanged page out of date.
 _READING_OPTIONS = ("strip_param", "remap", "render")
 _URL_OPTIONS = ("base_url", "sitemap", "auth_host", "exclude_prefix")

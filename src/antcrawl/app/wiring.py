@@ -73,6 +73,10 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
 
         extensions.append(renderer := Renderer(plan, settings))
         render = renderer.on_response
+    if plan.mode == "crawl" and (role in (Role.REFRESH, Role.WORKER) or planned.restart):
+        from antcrawl.features.refresh.edits import EditFinder
+
+        extensions.append(EditFinder(render))
     if planned.restart:
         forget_traps(store)
     if not settings.no_traps:

@@ -17,7 +17,7 @@ _OF_ORDER = {"order", "priority", "largest_site_first", "prefer_lists", "ageing"
 
 # Accepted, so that no program breaks, but without effect.
 _IGNORED = {
-    "check": _OF_REFRESH | {"keep_params", "assets", "no_bodies", "ignore_nofollow"},
+    "check": _OF_REFRESH | {"keep_params", "assets", "documents", "no_bodies", "ignore_nofollow"},
     "crawl": _OF_REFRESH | _OF_REPORT | {"max_age"},
     "refresh": _OF_REPORT | _OF_SEEDING | _OF_ORDER | {"sitemap", "no_fragments", "ignore_warning"},
     "worker": _OF_REFRESH | _OF_REPORT | _OF_SEEDING,

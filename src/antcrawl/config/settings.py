@@ -38,6 +38,7 @@ _WARNINGS = (
     "empty-target",
     "malformed-mailto",
     "git-ignored",
+    "not-read",
 )
 _REPORT = ("report", ("check", "report"))
 
@@ -85,6 +86,7 @@ class Settings:
                                          _SCOPE, metavar="FILE", short="-i", saved=False)
     keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING)
     assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING)
+    documents: bool = option(False, bool, "keep PDFs and text, JSON and XML files too", _KEEPING)
     no_bodies: bool = option(False, bool, "keep only the link graph", _KEEPING)
     ignore_nofollow: bool = option(False, bool, "follow links that robots are asked not to follow", _KEEPING)
 

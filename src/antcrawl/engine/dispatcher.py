@@ -83,7 +83,8 @@ class Dispatcher:
             self._crawl.note("host-left", f"{task.host} was left for a later run ({refusal.message})")
             self._leave_pending(task, now)
             return
-        if refusal is None and self._crawl.admission.obeys_robots(task.host, bool(task.needs & need.START)):
+        even_outside = bool(task.needs & need.START) or (self._settings.assets and self._plan.mode == "crawl")
+        if refusal is None and self._crawl.admission.obeys_robots(task.host, even_outside):
             policy = self._side.robots.cached(origin := origin_of(task.url), now)
             if policy is None:
                 self._park(task, origin, now)

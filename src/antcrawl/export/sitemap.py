@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from html import escape
 from urllib.parse import quote
 
+from antcrawl.export.omissions import Omissions
 from antcrawl.extract.page import Page
 from antcrawl.model.urls import origin_of
 
@@ -19,10 +20,20 @@ _NOINDEX = re.compile(r"\bnoindex\b|(^|,)\s*none\b", re.IGNORECASE)
 class Sitemaps:
     """Cuts the pages into files. Use up each `next_file()` before asking whether there is `more`."""
 
-    def __init__(self, pages: Iterable[Page]) -> None:
-        self._pages = filter(_is_indexable, pages)
+    def __init__(self, pages: Iterable[Page], origin: str, omissions: Omissions) -> None:
+        """The protocol allows a sitemap only the URLs of one scheme and host: `origin`."""
+        self.origin, self._omissions = origin, omissions
+        self._pages = filter(self._lists, pages)
         self._waiting = next(self._pages, None)
-        self.first_url = self._waiting.url if self._waiting else None
+
+    def _lists(self, page: Page) -> bool:
+        if not _is_indexable(page):
+            self._omissions.add("not a page to index")
+            return False
+        is_own = origin_of(page.url) == self.origin
+        if not is_own:
+            self._omissions.add(f"not on {self.origin} (--published-at chooses the host)")
+        return is_own
 
     @property
     def more(self) -> bool:
@@ -39,6 +50,16 @@ class Sitemaps:
             yield entry
             self._waiting = next(self._pages, None)
         yield "</urlset>\n"
+
+
+def main_origin(pages: Iterable[Page], preferred: str | None) -> str:
+    """`preferred` if a page is there, or else that of the first page."""
+    first = None
+    for origin in (origin_of(page.url) for page in pages if page.ok and page.is_html and page.url.startswith("http")):
+        if preferred in (origin, None):
+            return origin
+        first = first or origin
+    return first or ""
 
 
 def sitemap_index(urls: Iterable[str]) -> Iterator[str]:

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from operator import attrgetter
 
+from antcrawl.extract.content.reading import Content
 from antcrawl.extract.html.tree import parse_tree
+from antcrawl.extract.metadata import Metadata
 from antcrawl.extract.page import Page
 from antcrawl.model.errors import UsageError
 from antcrawl.model.json_text import to_json
 from antcrawl.model.text import printable
 
-Fields = dict[str, Callable[[Page], object]]
+Fields = dict[str, Callable[[Page, Content], object]]
+Rows = Iterable[tuple[Page, Content]]
 Standings = Callable[[str], tuple[float, int]]  # a URL's PageRank and number of in-links
 
-CONTENT = ("text", "markdown", "html", "headers")
+_GROUPS = ("text", "markdown", "html", "headers", "metadata")
 _BASICS = (
     *("url", "status", "depth", "fetched_at", "content_type", "title", "digest", "duplicate_of", "links", "worker"),
     *("error", "redirected_to", "canonical", "size", "truncated", "elapsed", "changed_at"),
@@ -25,13 +28,18 @@ _ATTRIBUTE = re.compile(r"(.+)@([\w:.-]+)", re.DOTALL)
 _FORMULA = re.compile(r"[\s\ufeff\u200b]*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
-def chosen_fields(content: Iterable[str], selections: Iterable[str]) -> Fields:
+def chosen_fields(groups: Iterable[str], selections: Iterable[str]) -> Fields:
     """The fields that --with and --select add."""
     fields: Fields = {}
-    for name in (name.strip() for names in content for name in names.split(",")):
-        if name not in CONTENT:
-            raise UsageError(f"--with: expected some of {', '.join(CONTENT)}, not {name!r}")
-        fields[name] = _header_pairs if name == "headers" else attrgetter(name)
+    for name in (name.strip() for names in groups for name in names.split(",")):
+        if name in ("text", "markdown"):
+            fields |= {name: _of_content(name), "content_error": _of_content("problem")}
+        elif name == "metadata":
+            fields |= metadata_fields()
+        elif name in _GROUPS:
+            fields[name] = _header_pairs if name == "headers" else _of_page(name)
+        else:
+            raise UsageError(f"--with: expected some of {', '.join(_GROUPS)}, not {name!r}")
     for selection in selections:
         name, _, selector = (part.strip() for part in selection.partition("="))
         if not selector or not re.fullmatch(r"\w[\w .-]*", name):
@@ -42,43 +50,63 @@ def chosen_fields(content: Iterable[str], selections: Iterable[str]) -> Fields:
     return fields
 
 
-def all_fields(standings: Standings, chosen: Fields) -> Fields:
-    fields: Fields = {name: attrgetter(name) for name in _BASICS}
-    fields["elapsed"] = lambda page: round(page.elapsed, 4)
-    fields["pagerank"] = lambda page: float(f"{standings(page.url)[0]:.6g}")
-    fields["inlinks"] = lambda page: standings(page.url)[1]
-    return fields | chosen
+def metadata_fields() -> Fields:
+    return {name: _of_content(f"metadata.{name}") for name in Metadata._fields}
 
 
-def json_lines(pages: Iterable[Page], fields: Fields) -> Iterator[str]:
-    for page in pages:
-        yield to_json({name: read(page) for name, read in fields.items()}) + "\n"
+def all_fields(standings: Standings, chosen: Fields, form: str) -> Fields:
+    fields: Fields = {name: _of_page(name) for name in _BASICS}
+    fields["title"] = lambda page, content: None if page.gone else page.title or content.title
+    fields["elapsed"] = lambda page, _: round(page.elapsed, 4)
+    fields["pagerank"] = lambda page, _: float(f"{standings(page.url)[0]:.6g}")
+    fields["inlinks"] = lambda page, _: standings(page.url)[1]
+    if form == "csv":  # a spreadsheet's cell cannot hold a large page's links
+        return fields | {"links": lambda page, _: len(page.links)} | chosen
+    return fields | {"gone": _of_page("gone")} | metadata_fields() | chosen
 
 
-def csv_lines(pages: Iterable[Page], fields: Fields) -> Iterator[str]:
-    """`links` is a count here, since a spreadsheet's cell cannot hold a large page's list."""
-    if isinstance(fields["links"], attrgetter):
-        fields = fields | {"links": lambda page: len(page.links)}
+def json_lines(rows: Rows, fields: Fields) -> Iterator[str]:
+    for row in rows:
+        yield to_json({name: read(*row) for name, read in fields.items()}) + "\n"
+
+
+def csv_lines(rows: Rows, fields: Fields) -> Iterator[str]:
     yield _csv_line(fields)
-    for page in pages:
-        yield _csv_line(read(page) for read in fields.values())
+    for row in rows:
+        yield _csv_line(read(*row) for read in fields.values())
 
 
-def _header_pairs(page: Page) -> list[tuple[str, str]]:
+def check_selector(option: str, css: str) -> None:
+    try:
+        parse_tree("").select(css)
+    except ValueError as error:
+        raise UsageError(f"{option}: {css!r} is not a valid CSS selector: {error}") from None
+
+
+def _of_page(name: str) -> Callable[[Page, Content], object]:
+    return lambda page, _: getattr(page, name)
+
+
+def _of_content(name: str) -> Callable[[Page, Content], object]:
+    read = attrgetter(name)
+    return lambda _, content: read(content)
+
+
+def _header_pairs(page: Page, _: Content) -> list[tuple[str, str]]:
     """The names are a subclass of `str`, which the JSON encoder refuses."""
     return [("".join(name), value) for name, value in page.headers.items()]
 
 
-def _selection(selector: str) -> Callable[[Page], list[str]]:
+def _selection(selector: str) -> Callable[[Page, Content], list[str]]:
     match = _ATTRIBUTE.fullmatch(selector)
     css, attribute = (match[1], match[2]) if match else (selector, None)
-    try:
-        parse_tree("").select(css)
-    except ValueError as error:
-        raise UsageError(f"--select: {css!r} is not a valid CSS selector: {error}") from None
-    if attribute is None:
-        return lambda page: [element.text for element in page.select(css)]
-    return lambda page: [value for element in page.select(css) if (value := element.attr(attribute)) is not None]
+    check_selector("--select", css)
+
+    def read(page: Page, _: Content) -> list[str]:
+        values = (one.attr(attribute) if attribute else one.text for one in ([] if page.gone else page.select(css)))
+        return [value for value in values if value is not None]
+
+    return read
 
 
 def _csv_line(values: Iterable[object]) -> str:

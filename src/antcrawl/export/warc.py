@@ -8,7 +8,9 @@ from typing import IO, Any
 from warcio.statusandheaders import StatusAndHeaders  # type: ignore[import-untyped]
 from warcio.warcwriter import WARCWriter  # type: ignore[import-untyped]
 
+from antcrawl.export.omissions import Omissions
 from antcrawl.extract.page import Page
+from antcrawl.model.urls import host_of, target_of
 from antcrawl.model.version import __version__
 
 _IN_MEMORY_BYTES = 4 << 20
@@ -22,8 +24,8 @@ class _ServedHeaders(StatusAndHeaders):  # type: ignore[misc]
         return bytes(self.to_bytes(filter_func, "latin-1"))
 
 
-def warc_pieces(pages: Iterable[Page], compressed: bool = True) -> Iterator[bytes]:
-    """A response record for each page whose body was kept."""
+def warc_pieces(pages: Iterable[Page], user_agent: str, omissions: Omissions, compressed: bool) -> Iterator[bytes]:
+    """A response record and a request record for each page whose body was kept."""
     with _scratch() as record, _scratch() as payload:
         writer = WARCWriter(record, gzip=compressed, warc_version="1.1")
         about = {"software": f"antcrawl/{__version__}", "format": "WARC File Format 1.1"}
@@ -31,11 +33,21 @@ def warc_pieces(pages: Iterable[Page], compressed: bool = True) -> Iterator[byte
         yield from _drain(record)
         for page in pages:
             if page.has_body and page.status:
-                _write_response(writer, page, payload)
+                response = _response(writer, page, payload)
+                writer.write_request_response_pair(_request(writer, page, user_agent), response)
                 yield from _drain(record)
+            else:
+                omissions.add_page(page)
 
 
-def _write_response(writer: Any, page: Page, payload: IO[bytes]) -> None:
+def _request(writer: Any, page: Page, user_agent: str) -> Any:
+    """Made anew, since a store keeps no requests. So it never holds a credential."""
+    headers = [("Host", host_of(page.url)), ("User-Agent", user_agent)]
+    sent = StatusAndHeaders(f"GET {target_of(page.url)} HTTP/1.1", headers, is_http_request=True)
+    return writer.create_warc_record(page.url, "request", http_headers=sent)
+
+
+def _response(writer: Any, page: Page, payload: IO[bytes]) -> Any:
     payload.seek(0)
     payload.truncate()
     length = sum(map(payload.write, page.iter_body()))
@@ -50,8 +62,8 @@ def _write_response(writer: Any, page: Page, payload: IO[bytes]) -> None:
     facts = {"WARC-Date": page.fetched_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
     if page.truncated:
         facts["WARC-Truncated"] = "length"
-    writer.write_record(
-        writer.create_warc_record(page.url, "response", payload, length, warc_headers_dict=facts, http_headers=served)
+    return writer.create_warc_record(
+        page.url, "response", payload, length, warc_headers_dict=facts, http_headers=served
     )
 
 

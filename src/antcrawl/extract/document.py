@@ -172,6 +172,7 @@ class Document:
     forwards_to: str | None = None  # the target of an immediate meta refresh
     canonical: str | None = None
     excess: str | None = None  # why it was too large to read, such as "over 1,000,000 tags"
+    problem: str | None = None  # why a file that a visitor may still open was not read, such as "it is encrypted"
     # For a format that is read by way of generated HTML: maps a position there to one in the source.
     relocate: Callable[[Position], Position] | None = None
     # For web pages. It is called only if the page's text is needed, so the tree may be built on demand.

@@ -10,6 +10,9 @@ _LOOKS_LIKE_HTML = re.compile(
     re.IGNORECASE,
 )
 
+_UNNAMED_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/download")
+_DOCUMENT_TYPE = re.compile(r"text/(?:plain|markdown|csv|xml|x-rst)|application/(?:.+\+)?(?:json|xml)")
+
 
 @lru_cache(maxsize=256)
 def split_content_type(header: str) -> tuple[str, str | None]:
@@ -21,3 +24,15 @@ def split_content_type(header: str) -> tuple[str, str | None]:
 def looks_like_html(data: bytes) -> bool:
     """By the rules that browsers use for a response with no Content-Type."""
     return _LOOKS_LIKE_HTML.match(data) is not None
+
+
+def is_pdf(media_type: str, url: str) -> bool:
+    """Download servers often name no real type, and then the URL decides."""
+    if media_type in _UNNAMED_TYPES:
+        return url.partition("?")[0].lower().endswith(".pdf")
+    return media_type in ("application/pdf", "application/x-pdf")
+
+
+def is_document(media_type: str, url: str) -> bool:
+    """Is it a PDF, or a text, JSON or XML file: what `crawl --documents` keeps?"""
+    return is_pdf(media_type, url) or _DOCUMENT_TYPE.fullmatch(media_type) is not None

@@ -8,8 +8,11 @@ from typing import Protocol, Self
 import turbohtml
 from multidict import CIMultiDict, CIMultiDictProxy
 
-from antcrawl.extract.content.main_content import cut_to_main_content
+from antcrawl.extract.content.main_content import ContentRules
+from antcrawl.extract.content.reading import Content, Kind, Source, decode, read_content
 from antcrawl.extract.html.tree import Tree, parse_tree
+from antcrawl.extract.media import is_document, is_pdf
+from antcrawl.extract.metadata import Metadata, read_metadata
 from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of, sniff
 from antcrawl.model import links as kinds
 from antcrawl.model.body import decompress
@@ -18,20 +21,8 @@ from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.model.urls import join
+from antcrawl.policy.refresh.answers import GONE_STATUSES
 
-# Where a browser's encoding is wider than Python's of that name, or has another name.
-_CODECS = {
-    "shift_jis": "cp932",
-    "euc-kr": "cp949",
-    "gbk": "gb18030",
-    "big5": "big5hkscs",
-    "windows-874": "cp874",
-    "iso-8859-8-i": "iso-8859-8",
-    "x-mac-cyrillic": "mac-cyrillic",
-}
-# By default a list inside a table cell would keep its HTML, event handlers included.
-_MARKDOWN = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
 _TEXT_TYPES = ("json", "xml", "javascript")
 
 
@@ -82,7 +73,7 @@ class Page:
         self.url, self.depth = url, depth
         self.status, self.ok = result.status, result.succeeded
         self.error = (result.message or result.reason.value) if result.reason else None
-        self.redirected_to = result.location
+        self.redirected_to, self.gone = result.location, result.status in GONE_STATUSES
         self.content_type, self.title = result.content_type, result.title
         self.size, self.truncated, self.digest = result.size, result.truncated, result.digest
         self.elapsed = result.elapsed
@@ -150,52 +141,64 @@ class Page:
     @cached_property
     def html(self) -> str:
         """The source, decoded as a browser would. Empty for anything but HTML."""
-        return _decode(self.body, self._tree.encoding) if self.is_html else ""
+        return decode(self.body, self._tree.encoding) if self.is_html else ""
 
     def select(self, selector: str) -> list[Element]:
         """The elements that match a CSS selector, in the order of the page."""
         return _select(self._tree, selector)
 
-    @cached_property
+    @property
     def text(self) -> str:
-        """The main content as plain text; for a text file, all of it."""
-        if self.is_html:
-            return self._content.to_text().strip()
-        if self.content_type.startswith("text/") or self.content_type.endswith(_TEXT_TYPES):
-            return _decode(self.body, self._result.charset)
-        return ""
+        """The main content as plain text; for a PDF or a text file, all of it."""
+        return self._content.text
 
-    @cached_property
+    @property
     def markdown(self) -> str:
         """The main content as Markdown, with absolute links."""
-        if not self.is_html:
-            return self.text if self.content_type in ("text/markdown", "text/plain") else ""
-        return self._content.to_markdown(_MARKDOWN).strip()
+        return self._content.markdown
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        """What it says about itself: `description`, `language`, `author`, `published` and `modified`."""
+        return read_metadata(self._tree) if self.is_html else self._content.metadata
 
     @cached_property
     def _tree(self) -> Tree:
-        return self._parse()
+        is_xml = format_of(self.content_type) is XHTML
+        return parse_tree(self.body if self.is_html else b"", self._result.charset, is_xml)
 
     @cached_property
-    def _content(self) -> turbohtml.Element | Tree:
-        tree = self._parse()  # a second tree, since this one gets pruned
-        declared = tree.select_one("base[href]")
-        base = (declared is not None and join(self.url, declared.attr("href") or "")) or self.url
-        content = cut_to_main_content(tree)
-        content.rewrite_links(lambda link: _absolute(base, link))
-        return content
+    def _content(self) -> Content:
+        return read_content(source_of(self), ContentRules())
 
     def _parts(self) -> Iterable[bytes]:
         return self._parts_of(self.digest) if self.digest else ()
 
-    def _parse(self) -> Tree:
-        is_xml = format_of(self.content_type) is XHTML
-        return parse_tree(self.body if self.is_html else b"", self._result.charset, is_xml)
+
+def kind_of(page: Page) -> Kind:
+    media_type = page.content_type
+    if media_type in ("text/markdown", "text/plain"):
+        return Kind.TEXT
+    if page.is_html:
+        return Kind.XHTML if format_of(media_type) is XHTML else Kind.HTML
+    if is_pdf(media_type, page.url):
+        return Kind.PDF
+    if is_document(media_type, page.url):
+        return Kind.DATA
+    return Kind.CODE if media_type.startswith("text/") or media_type.endswith(_TEXT_TYPES) else Kind.OTHER
 
 
-def _absolute(base: str, link: str) -> str:
-    url = join(base, link) or ""
-    return "" if url.startswith(("javascript:", "vbscript:", "data:")) else url
+def source_of(page: Page) -> Source:
+    """All that is needed to read a page's content, as plain values."""
+    kind = kind_of(page)
+    if kind is Kind.OTHER or not page.has_body:
+        return Source(page.url, Kind.OTHER)
+    return Source(page.url, kind, page.body, page._result.charset, page.truncated)
+
+
+def body_changed_at(page: Page) -> datetime:
+    """When its body last changed in any way, if only in a footer."""
+    return datetime.fromtimestamp(page._result.body_since, UTC)
 
 
 def _select(node: turbohtml.Element | Tree, selector: str) -> list[Element]:
@@ -203,11 +206,3 @@ def _select(node: turbohtml.Element | Tree, selector: str) -> list[Element]:
         return [Element(match) for match in node.select(selector)]
     except ValueError as error:
         raise UsageError(f"{selector!r} is not a valid CSS selector: {error}") from None
-
-
-def _decode(data: bytes, encoding: str | None) -> str:
-    name = (encoding or "utf-8").lower()
-    try:
-        return data.decode(_CODECS.get(name, name), "replace").removeprefix("\ufeff")
-    except (LookupError, ValueError):
-        return data.decode("utf-8", "replace")

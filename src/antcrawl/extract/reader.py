@@ -13,7 +13,7 @@ from antcrawl.extract.copies import is_page_copy
 from antcrawl.extract.document import MAX_LINKS, Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.packing import links_and_places
-from antcrawl.extract.registry import CSS, HTML, OTHER, UNTYPED, Format, Role, sniff
+from antcrawl.extract.registry import CSS, HTML, OTHER, PDF, UNTYPED, Format, Role, sniff
 from antcrawl.extract.site import SiteRules
 from antcrawl.model import need
 from antcrawl.model.packing import pack
@@ -94,7 +94,12 @@ class Reader:
             return
         resource.needs_links = bool(needs & need.LINKS)
         resource.needs_places = fetched.body is None or self._always_needs_places
-        document = form.extract(resource)
+        too_large = form is PDF and result.truncated
+        document = Document(problem=f"it is larger than {result.size:,} bytes") if too_large else form.extract(resource)
+        if document.problem:  # the link to it works all the same
+            result.missing &= need.SITEMAP
+            result.warnings = [*result.warnings, ("not-read", f"its links were not read: {document.problem}")]
+            return
         if document.excess:
             result.truncated |= not self._crawling
             if needs & form.provides & need.LINKS:
@@ -134,11 +139,13 @@ class Reader:
         """Work out the values that reveal duplicates, changes and traps. This destroys the tree."""
         content = None
         if self._crawling:
-            from antcrawl.extract.content.fingerprint import fingerprint
+            from antcrawl.extract.content.fingerprint import exact_digest, fingerprint
             from antcrawl.extract.content.own_text import own_text
 
             content = own_text(get_tree())
             result.content_digest, result.simhash, result.outline = fingerprint(content, result.title)
+            if self._settings.no_bodies:
+                result.exact_digest = exact_digest(content, result.title)
         if not self._settings.no_traps and can_vary(url):
             if self._novelty is None:
                 from antcrawl.extract.content.novelty import NoveltyJudge

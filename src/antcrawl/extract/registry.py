@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
+from importlib.util import find_spec
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Extractor, Resource
@@ -56,6 +57,8 @@ UNTYPED = Format(
     ("", "unknown/unknown", "application/unknown", "*/*"),
     provides=need.LINKS | need.ANCHORS | need.STYLE,
 )
+HAS_PDF_READER = find_spec("pypdfium2") is not None
+PDF = Format(Role.ASSET, "antcrawl.extract.pdf:extract_pdf", ("application/pdf",), (".pdf",), need.LINKS)
 # Whatever no entry claims.
 OTHER = Format(Role.ASSET, "antcrawl.extract.registry:_extract_nothing", ("application/octet-stream",), provides=0)
 # What the user names and no entry reads the links of.
@@ -66,6 +69,7 @@ FORMATS = (
     XHTML,
     CSS,
     UNTYPED,
+    *([PDF] if HAS_PDF_READER else []),
     Format(Role.ASSET, "antcrawl.extract.html.extractor:extract_svg", ("image/svg+xml",), (".svg",), need.ANCHORS),
     Format(
         Role.SOURCE,

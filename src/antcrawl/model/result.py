@@ -126,6 +126,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     canonical: str | None = None
     link_signature: int = 0  # equal for pages whose links are written alike
     content_digest: int = 0  # of the main text and links, without timestamps and tokens
+    exact_digest: int = 0  # the same with them; only where no body is kept to compare
     simhash: int | None = None
     outline: int = 0  # of the main text's headings
     novelty: Novelty | None = None  # None if the page was not examined
@@ -135,6 +136,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     run: int = 1
     history: list[PastVisit] = []  # earlier visits, oldest first, bounded
     changed_at: float | None = None
+    body_changed_at: float | None = None  # when a refresh last replaced the body, for an edit or not
     failing_since: float | None = None
     superseded: str | None = None  # the digest of the body that this one replaced, for `refresh` to drop
     order_history: float = 0.0  # see `policy.orders.base.Fetched.history`
@@ -143,6 +145,11 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     def content_since(self) -> float:
         """When the present content was first seen."""
         return self.changed_at or (self.history[0].at if self.history else self.fetched_at)
+
+    @property
+    def body_since(self) -> float:
+        """When the stored body was first seen."""
+        return max(self.body_changed_at or 0.0, self.content_since)
 
     @property
     def succeeded(self) -> bool:

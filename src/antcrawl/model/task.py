@@ -42,3 +42,4 @@ class FetchResult(msgspec.Struct, array_like=True, gc=False):
     retry_after: float | None = None
     transient: bool = False  # the failure is worth another try
     unchanged: bool = False  # the stored links, anchors and body are still valid
+    edited: bool | None = None  # whether its content differs from the stored copy's; None if they were not compared

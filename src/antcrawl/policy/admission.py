@@ -36,6 +36,7 @@ class Admission:
         """Each of the `filters` must also agree before a link is requested."""
         self._plan, self._settings, self._scope = plan, settings, scope
         self._checking = plan.mode == "check"
+        self._keeps_assets = settings.assets and not self._checking
         self._include = [re.compile(pattern) for pattern in settings.include]
         self.excluded = Exclusions(plan, settings, scope.owns).refusal
         self._filters = filters
@@ -120,14 +121,14 @@ class Admission:
             return self._refuse(found, _EXTERNAL)
         if self._avoids_actions and (refusal := self.action(url, host)):
             return self._refuse(found, refusal)
-        if not own and not self._scope.follows_host(host):
+        if not own and not self._scope.follows_host(host) and not self._keeps_assets:
             found.needs &= ~need.STYLE
         if is_start or self._follows(found, kind):
             if not self._settings.no_traps and host != LOCAL_HOST and (trap := growth_trap(url, found.lineage)):
                 found.refusal = Refusal(Reason.TRAP, trap)
                 return found
             found.needs |= need.LINKS
-        elif not self._checking and not (found.needs & need.SITEMAP or (own and self._keeps_asset(kind))):
+        elif not self._checking and not (found.needs & need.SITEMAP or self._keeps_embedded(url, kind, own)):
             return None
         if self._filters and not (
             is_start or found.needs & need.SITEMAP or all(admits(url) for admits in self._filters)
@@ -146,11 +147,17 @@ class Admission:
             return False
         if self._include and not first_match(self._include, found.url):
             return False
+        if found.host == LOCAL_HOST and self._checking and _names_pdf(found.url):
+            mount = self._plan.mount_of(found.url)  # a built site's PDFs are its own; a repository's are often not
+            if mount and not mount.is_repository and self._settings.scope != "page":
+                return True
         return self._scope.contains(found.url, found.host)
 
-    def _keeps_asset(self, kind: int) -> bool:
-        """What a page in scope embeds belongs to it, wherever on the site it lives."""
-        return self._settings.assets and bool(kind & kinds.ASSET)
+    def _keeps_embedded(self, url: str, kind: int, own: bool) -> bool:
+        """What a page in scope embeds belongs to it, wherever it lives."""
+        if not kind & kinds.ASSET:
+            return False
+        return self._keeps_assets or (own and self._settings.documents and _names_pdf(url))
 
     def _refuse(self, found: Discovery, refusal: Refusal) -> Discovery | None:
         """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads."""
@@ -159,3 +166,7 @@ class Admission:
         found.needs &= need.LINKED | need.START
         found.refusal = refusal
         return found
+
+
+def _names_pdf(url: str) -> bool:
+    return url.partition("?")[0].lower().endswith(".pdf")

@@ -45,15 +45,17 @@ def carry_over(previous: Result | None, fetched: FetchResult, plan: Plan) -> Non
         seen.failing_since = failing_since
         seen.changed_at = seen.fetched_at if crawling else None
         return
-    if not_modified or (crawling and keeps_stored_copy(previous, seen)):
+    if not_modified or fetched.unchanged or (crawling and keeps_stored_copy(previous, seen)):
         fetched.result = replace(previous, fetched_at=seen.fetched_at, elapsed=seen.elapsed, first_byte=seen.first_byte)
         fetched.unchanged = True
     result = fetched.result
     if not_modified:
         result.etag, result.certificate_expires = seen.etag or previous.etag, seen.certificate_expires
     elif crawling and previous.digest != result.digest:
-        result.superseded = previous.digest
-    changed = not fetched.unchanged and _differs(previous, result)
+        result.superseded, result.body_changed_at = previous.digest, seen.fetched_at
+    else:
+        result.body_changed_at = previous.body_changed_at
+    changed = not fetched.unchanged and _differs(previous, result, fetched.edited)
     history = previous.history or [PastVisit(previous.fetched_at, _status(previous), False)]
     status = 304 if not_modified else _status(seen)
     result.history = [*history, PastVisit(seen.fetched_at, status, changed)][-MAX_HISTORY:]
@@ -83,13 +85,13 @@ def _failing_since(previous: Result | None, seen: Result) -> float | None:
     return since or seen.fetched_at
 
 
-def _differs(before: Result, now: Result) -> bool:
+def _differs(before: Result, now: Result, edited: bool | None) -> bool:
     if (before.status, before.location) != (now.status, now.location):
         return True
     if not now.succeeded:
         return False  # an error page with different text does not count as a change
-    if before.content_digest and now.content_digest:
-        return before.content_digest != now.content_digest
+    if edited is not None:
+        return edited
     if before.digest and now.digest:
         return before.digest != now.digest
     return (before.etag, before.last_modified) != (now.etag, now.last_modified)

@@ -1,4 +1,6 @@
-"""Removes from text what changes at every request: timestamps, tokens and counters.
+"""Removes from text what looks like a timestamp, token or counter, so that duplicates and traps can be found.
+
+Looks are too little for a refresh, which must miss no edit: see `noise`.
 
 All of these contain a digit, so the costly patterns run only near numbers whose neighbouring characters suggest one.
 """

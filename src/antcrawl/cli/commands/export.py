@@ -18,6 +18,7 @@ from antcrawl.model.urls import origin_of, typed_url
 
 if TYPE_CHECKING:
     from antcrawl.export.sitemap import Sitemaps
+    from antcrawl.extract.content.main_content import ContentRules
 
 _FORMATS = ("jsonl", "csv", "markdown", "warc", "sitemap")
 _FORMAT_OF_ENDING = {".csv": "csv", ".warc": "warc", ".xml": "sitemap", "/": "markdown"}
@@ -28,49 +29,76 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-f", "--format", choices=_FORMATS, help="default: as the output's name suggests, else jsonl")
     add("-o", "--output", metavar="FILE", help="write here; for markdown, a folder")
-    add("--with", dest="content", action="append", metavar="FIELDS", help="add some of text,markdown,html,headers")
+    fields = "text,markdown,html,headers,metadata"
+    add("--with", dest="groups", action="append", metavar="FIELDS", help=f"add some of {fields}")
     add("--select", action="append", metavar="NAME=CSS", help="add the matches' texts; CSS@ATTR takes an attribute")
+    add("--content", action="append", metavar="CSS", help="where the main content is, on the pages that have a match")
+    add("--drop", action="append", metavar="CSS", help="take these parts out of the main content")
     add("--changed-since", metavar="TIME", help="only what is new or changed since a date, a time, or a span like 12h")
-    add("--published-at", metavar="URL", help="the folder that will serve a split sitemap (default: the site's root)")
+    add("--prune", action="store_true", help="for markdown: delete the exported files of pages that are gone")
+    add("--published-at", metavar="URL", help="the folder that will serve the sitemap (default: the site's root)")
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.app.exporting import read_moment, require_bodies, table_lines
+    from antcrawl.app import exporting
     from antcrawl.app.stored_crawl import StoredCrawl
+    from antcrawl.export.omissions import Omissions
     from antcrawl.export.tables import chosen_fields
     from antcrawl.store.connect import connect_store
 
     path = None if arguments.output == "-" else arguments.output
     form = arguments.format or _format_for(path or "")
-    chosen = chosen_fields(arguments.content or (), arguments.select or ())
-    since = read_moment(arguments.changed_since) if arguments.changed_since is not None else None
+    chosen, rules = chosen_fields(arguments.groups or (), arguments.select or ()), _content_rules(arguments)
+    since = exporting.read_moment(arguments.changed_since) if arguments.changed_since is not None else None
     if chosen and form not in ("jsonl", "csv"):
         raise UsageError(f"--with and --select add fields to jsonl and csv, not to {form}")
+    if any(rules) and form != "markdown" and chosen.keys().isdisjoint(["text", "markdown"]):
+        raise UsageError("--content and --drop need --format markdown, --with text or --with markdown")
+    if arguments.prune and form != "markdown":
+        raise UsageError(f"--prune is for --format markdown, not {form}")
     if path is None and (form == "markdown" or (form == "warc" and sys.stdout.isatty())):
         raise UsageError(f"--format {form} needs -o {'FOLDER' if form == 'markdown' else 'FILE'}")
+    omissions, notes = Omissions(), []
     with closing(connect_store(arguments.store)) as store:
         if form in ("markdown", "warc"):
-            require_bodies(store, f"--format {form}")
+            exporting.require_bodies(store, f"--format {form}")
         elif chosen.keys() - {"headers"}:
-            require_bodies(store, "--select" if arguments.select else "--with")
+            exporting.require_bodies(store, "--select" if arguments.select else "--with")
         crawl = StoredCrawl(store)
         if form == "markdown":
-            from antcrawl.export.markdown import write_markdown
+            from antcrawl.export.markdown import MarkdownFolder
 
-            written = write_markdown(crawl.pages(), Path(path or ""), since)
-            if not arguments.quiet:
-                note(f"wrote {plural(written, 'file')} in {path}")
+            folder = MarkdownFolder(Path(path or ""), omissions)
+            notes.append(f"wrote {plural(folder.write(crawl.pages(), rules, since), 'file')} in {path}")
+            if arguments.prune:
+                notes.append(f"deleted {plural(folder.prune(exporting.prunable(store)), 'file')}")
         elif form == "warc":
             from antcrawl.export.warc import warc_pieces
 
-            Output(path).write(warc_pieces(crawl.pages(since), compressed=not (path or "").lower().endswith(".warc")))
+            pages, compressed = exporting.with_new_bodies(store, since), not (path or "").lower().endswith(".warc")
+            Output(path).write(warc_pieces(pages, exporting.user_agent_of(store), omissions, compressed))
         elif form == "sitemap":
-            from antcrawl.export.sitemap import Sitemaps
+            from antcrawl.export.sitemap import Sitemaps, main_origin
 
-            _write_sitemaps(Sitemaps(crawl.pages(since)), path, arguments.published_at)
+            base = typed_url(arguments.published_at).rstrip("/") if arguments.published_at else None
+            origin = main_origin(crawl.pages(), base and origin_of(base + "/"))
+            _write_sitemaps(Sitemaps(crawl.pages(since), origin, omissions), path, base)
         else:
-            _write_text(Output(path), table_lines(store, form, chosen, since))
+            _write_text(Output(path), exporting.table_lines(store, form, chosen, rules, since, omissions))
+    for text in () if arguments.quiet else [*notes, *omissions.notes("the text of " if chosen else "")]:
+        note(text)
     return 0
+
+
+def _content_rules(arguments: argparse.Namespace) -> ContentRules:
+    from antcrawl.export.tables import check_selector
+    from antcrawl.extract.content.main_content import ContentRules
+
+    content, drop = arguments.content or (), arguments.drop or ()
+    for option, selectors in (("--content", content), ("--drop", drop)):
+        for css in selectors:
+            check_selector(option, css)
+    return ContentRules(", ".join(content) or None, ", ".join(drop) or None)
 
 
 def _format_for(path: str) -> str:
@@ -89,7 +117,7 @@ def _gzipped(pieces: Iterable[str]) -> Iterator[bytes]:
     yield packer.flush()
 
 
-def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | None) -> None:
+def _write_sitemaps(sitemaps: Sitemaps, path: str | None, base: str | None) -> None:
     """When one file cannot hold them all, `path` becomes the index of numbered files beside it."""
     from urllib.parse import quote
 
@@ -97,7 +125,6 @@ def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | No
 
     if path and (os.path.isdir(path) or path.endswith("/")):
         path = os.path.join(path, "sitemap.xml")
-    base = typed_url(published_at).rstrip("/") if published_at else None
     output = Output(path)
     first = list(sitemaps.next_file())
     if not sitemaps.more:
@@ -112,5 +139,5 @@ def _write_sitemaps(sitemaps: Sitemaps, path: str | None, published_at: str | No
     while sitemaps.more:
         parts.append(f"{stem}-{len(parts) + 1}{suffix}")
         _write_text(Output(parts[-1]), sitemaps.next_file())
-    base = base or origin_of(sitemaps.first_url or "")
+    base = base or sitemaps.origin
     _write_text(output, sitemap_index(f"{base}/{quote(os.path.basename(part))}" for part in parts))

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.html.facts import says_nofollow
-from antcrawl.extract.media import looks_like_html, split_content_type
+from antcrawl.extract.media import is_document, is_pdf, looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
-from antcrawl.extract.registry import HTML, UNTYPED, XHTML, Role, format_of
+from antcrawl.extract.registry import HTML, OTHER, UNTYPED, XHTML, Role, format_of
 from antcrawl.http.failures import LastChunkLost
 from antcrawl.model import need
 from antcrawl.model.body import BodyWriter, body_from, digest_of
@@ -69,11 +69,14 @@ class ResponseReader:
             result.headers = response.header_list()
             return
         form = format_of(result.content_type)
+        if is_pdf(result.content_type, request.url):
+            form = OTHER if self._crawling else format_of("application/pdf")  # a crawl does not follow its links
         limit = min(settings.max_body_size, max_bytes_read(request.needs))
         if result.succeeded:
             result.missing = form.provides | need.SITEMAP
         keeps_body = self._crawling and not settings.no_bodies and result.status != 304 and not fetched.transient
-        keeps_body = keeps_body and (settings.assets or form.role is Role.PAGE or not result.succeeded)
+        is_wanted = settings.assets or (settings.documents and is_document(result.content_type, request.url))
+        keeps_body = keeps_body and (is_wanted or form.role is Role.PAGE or not result.succeeded)
         if wall := wall_in_headers(response.status, response.headers):
             _mark_blocked(fetched, wall)
             return

@@ -37,11 +37,21 @@ def fingerprint(content: OwnText, title: str | None) -> Fingerprint:
     return Fingerprint(digest.intdigest() >> 1 or 1, similar, outline)
 
 
-def _references(content: OwnText) -> bytes:
+def exact_digest(content: OwnText, title: str | None) -> int:
+    """Unlike `Fingerprint.digest`, it is blind to nothing in the main text but white space."""
+    parts = [title or "", "".join(content.root.text.split()), *references_of(content)]
+    return xxhash.xxh3_64_intdigest("\n".join(parts).encode(errors="replace")) >> 1 or 1
+
+
+def references_of(content: OwnText) -> list[str]:
     """Links and images as written, so that a copy in another folder has the same."""
     links = map(Element.attr, content.root.iter_elements("a"), repeat("href"))
     images = map(Element.attr, content.root.iter_elements("img"), repeat("src"))
-    written = list(filter(None, chain(links, images)))
+    return list(filter(None, chain(links, images)))
+
+
+def _references(content: OwnText) -> bytes:
+    written = references_of(content)
     joined = "\n".join(written)
     if "=" in joined:
         joined = "\n".join([_steady_reference(one) if "=" in one else one for one in written])

@@ -1,34 +1,132 @@
 """The part of a page that a reader came for, without its menus, banners and footers."""
 
+import re
+from typing import NamedTuple
+
 import turbohtml
+from turbohtml import Element, Text
 
+from antcrawl.extract.content.code_blocks import simplify_code
+from antcrawl.extract.content.tables import simplify_tables
+from antcrawl.extract.content.visible import keep_visible, size_of
 from antcrawl.extract.html.tree import Tree
+from antcrawl.extract.metadata import declares_article
 
-_NEVER_CONTENT = "script, style, template, noscript, nav, [role=navigation], [role=search], dialog"
+MAX_ARTICLE_CHARACTERS = 300_000  # a longer page is no article, and is not worth trafilatura's time
+
+_NAVIGATION = "nav, [role=navigation], [role=search]"
 _PAGE_FURNITURE = (
-    ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary]"
+    ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary],"
+    " div:is(.footer, #footer)"
 )
-_LEAST_SHARE = 0.6  # of the page's text, for a guess at the main content to be believed
+_MAYBE_MENU = ", ".join(
+    f":is(div, ul, table):is([class*={word} i], [id*={word} i])" for word in ("nav", "menu", "sidebar", "breadcrumb")
+)
+_MENU_NAME = re.compile(
+    r"(?:^|[\s_-])(?:nav(?:bar|header|footer|igation)?|menu|\w*sidebar|breadcrumbs?)(?:$|[\s_-])", re.I
+)
+_TECHNICAL = "pre, dt[id], dt code, td code, a.headerlink, link[rel=up], link[rel=index]"
+_MANUAL_GENERATORS = re.compile(
+    "sphinx|docutils|mkdocs|docusaurus|vitepress|vuepress|starlight|docbook|javadoc|doxygen|rustdoc|asciidoc|antora"
+    "|texinfo|gitbook|mintlify|wiki",
+    re.IGNORECASE,
+)
+_EMPTY = ":is(li, ul, ol, a, h1, h2, h3, h4, h5, h6, blockquote):not(:has(img))"
+# By default a list inside a table cell would keep its HTML, event handlers included.
+_MARKDOWN = turbohtml.Markdown(tables=turbohtml.Markdown.Tables(cell_blocks="text"))
 
 
-def cut_to_main_content(tree: Tree) -> turbohtml.Element | Tree:
-    """Prune the tree to its main content. The page's markup is trusted first; when in doubt, more is kept."""
-    tree.remove(_NEVER_CONTENT)
-    for marked in tree.select("main:not([hidden]), [role=main]"):
-        if marked.text.strip():
-            return marked
-    heading = tree.select_one("h1")
-    tree.remove(_PAGE_FURNITURE)
-    content = tree.select_one("body")
-    if content is None:
-        return tree
-    guess = tree.main_content()
-    if guess is not None and _size(guess) >= _LEAST_SHARE * _size(content):
-        content = guess
-    if heading is not None and content is not heading and content.select_one("h1") is None:
-        content.insert(0, turbohtml.Element("h1", None, [turbohtml.Text(heading.text)]))
+class ContentRules(NamedTuple):
+    """The user's CSS selectors: `export --content` and `--drop`."""
+
+    content: str | None = None
+    drop: str | None = None
+
+
+def cut_to_main_content(tree: Tree, rules: ContentRules) -> Element:
+    """Prune the tree to its main content. When in doubt, more is kept."""
+    if rules.drop:
+        tree.remove(rules.drop)
+    if rules.content and (matches := tree.select(rules.content)):
+        content = _gather(tree, matches)
+        _simplify(tree)
+    else:
+        content = _find_content(tree)
+    simplify_tables(content)
+    for element in content.select(_EMPTY):
+        if not element.text.strip():
+            element.replace_with(Text(element.text[:1]))
     return content
 
 
-def _size(element: turbohtml.Element) -> int:
-    return len("".join(element.text.split()))
+def markdown_of(content: Element) -> str:
+    return content.to_markdown(_MARKDOWN).strip()
+
+
+def text_of(content: Element) -> str:
+    return re.sub(r"\n{4,}", "\n\n\n", content.to_text()).strip()
+
+
+def _gather(tree: Tree, matches: list[Element]) -> Element:
+    """Make the outermost of these elements the whole of the page."""
+    matched, content = set(matches), Element("div")
+    for element in [one for one in matches if matched.isdisjoint(one.ancestors)]:
+        if element.tag in ("html", "body"):
+            return tree.select_one("body") or element
+        content.append(Element("div", None, [element.extract()]))
+    assert tree.root is not None
+    tree.root.clear()
+    tree.root.append(content)
+    return content
+
+
+def _simplify(tree: Tree) -> None:
+    keep_visible(tree)
+    simplify_code(tree)
+
+
+def _find_content(tree: Tree) -> Element:
+    is_declared, is_technical = declares_article(tree), tree.select_one(_TECHNICAL) is not None
+    generators = tree.select("meta[name=generator i]")
+    is_manual = any(_MANUAL_GENERATORS.search(one.attr("content") or "") for one in generators)
+    _simplify(tree)
+    tree.remove(_NAVIGATION)
+    title = _title_heading(tree)
+    content = next((one for one in tree.select("main, [role=main]") if one.text.strip()), None)
+    is_marked = content is not None
+    if content is None:
+        content = tree.select_one("body") or Element("div")
+        _remove_furniture(content)
+    _remove_menus(content)
+    if title is not None and content not in title.ancestors and content.select_one("h1") is None:
+        content.insert(0, title := Element("h1", None, [Text(title.text)]))
+    keeps_all = is_manual or (is_technical and is_marked and not is_declared)
+    if not keeps_all and size_of(content) <= MAX_ARTICLE_CHARACTERS:
+        from antcrawl.extract.content.article import narrow_to_article  # trafilatura is slow to import
+
+        narrow_to_article(content, title, is_declared=is_declared, is_technical=is_technical)
+    return content
+
+
+def _title_heading(tree: Tree) -> Element | None:
+    """The `h1` that the title repeats most of, since the first is often the site's name."""
+    headings = [one for one in tree.select(":is(main, [role=main]) h1") or tree.select("h1") if one.text.strip()]
+    title = "".join((tree.select_one("title") or Element("title")).text.split())
+    return max(headings, key=lambda one: size_of(one) * ("".join(one.text.split()) in title), default=None)
+
+
+def _remove_furniture(body: Element) -> None:
+    """An unclosed header can hold the whole page, and then it stays."""
+    most = max(0.9 * size_of(body), 500)
+    for element in body.select(_PAGE_FURNITURE):
+        if size_of(element) < most:
+            element.extract()
+
+
+def _remove_menus(content: Element) -> None:
+    """Those that only a name marks. The name alone is not trusted: there must be little but links."""
+    for element in content.select(_MAYBE_MENU):
+        if _MENU_NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}"):
+            size, linked = size_of(element), sum(map(size_of, element.select("a[href]")))
+            if (linked > size / 2 or (linked and size < 300)) and not element.select_one("h1, pre"):
+                element.extract()

@@ -13,12 +13,12 @@ from antcrawl.features.render.browser import Browser, RenderError
 from antcrawl.features.render.script_requests import ScriptRequests
 from antcrawl.features.render.tab import Asked, Rendered, Served
 from antcrawl.model.body import body_from
-from antcrawl.model.links import Place, pack_places, unpack_anchors, unpack_places
+from antcrawl.model.links import ASSET, Place, pack_places, unpack_anchors, unpack_links, unpack_places
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.model.urls import WEB_SCHEMES, normalize
 
 # Modules and fetch() do not work from file: URLs, so the browser sees a folder as this site.
 _FOLDER_SITE = "http://antcrawl-folder.localhost/"
@@ -50,6 +50,8 @@ class Renderer(Extension):
             self._warn(task, fetched, "it was read while its scripts still waited for an answer")
         html = clean_text(rendered.html[:MAX_PARSED_BYTES])
         self._read(task, fetched, html.replace(_FOLDER_SITE, folder) if folder else html)
+        if crawl.settings.assets and crawl.plan.mode == "crawl":
+            _add_assets(fetched, rendered.requested)
 
     async def run(self) -> None:
         try:
@@ -99,6 +101,22 @@ class Renderer(Extension):
         fetched.result.warnings = [*fetched.result.warnings, ("not-rendered", f"not fully rendered; {why}")]
         if crawling:
             self.crawl.note("not-rendered", "some pages were not fully rendered; `antcrawl report` lists them")
+
+
+def _add_assets(fetched: FetchResult, urls: list[str]) -> None:
+    """Make links of the page's own requests, so that the crawl keeps them and an archive can replay the page."""
+    if fetched.links is None or fetched.places is None:
+        return
+    links, places = unpack_links(fetched.links), unpack_places(fetched.places)
+    known = set(links.targets)
+    for url in urls:
+        target = (normalize(url) or "").partition("#")[0]
+        if target.startswith(WEB_SCHEMES) and not target.startswith(_FOLDER_SITE) and target not in known:
+            known.add(target)
+            places.append(Place(len(links.targets), "", None, "script", target, ""))
+            links.targets.append(target)
+            links.kinds += bytes([ASSET])
+    fetched.links, fetched.places = pack(links), pack_places(places)
 
 
 def _was_fully_rendered(result: Result) -> bool:

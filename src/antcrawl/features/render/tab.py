@@ -16,6 +16,7 @@ _POLL_SECONDS, _QUIET_POLLS = 0.05, 3
 _MAX_RESTLESS_SECONDS = 3.0  # for a page that animates or polls without end
 _MAX_REQUESTS = 1_000  # of one page
 _SERVED = ("script", "xhr", "fetch")
+_ENDLESS = ("eventsource", "websocket")
 
 
 @dataclass(slots=True)
@@ -38,6 +39,7 @@ class Served:
 class Rendered:
     html: str
     settled: bool  # false if it was still waiting for an answer
+    requested: list[str] = field(default_factory=list)  # the URLs that it asked for with GET, answered or not
 
 
 Serve = Callable[[Asked], Awaitable[Served | None]]
@@ -59,16 +61,18 @@ class Tab:
         self._document: Served | None = None
         self._waiting: set[asyncio.Future[Served | None]] = set()
         self._requests = 0
+        self._requested: dict[str, None] = {}
         self._leaves_for: str | None = None
 
     async def run(self, url: str, document: Served, serve: Serve, patience: float, timeout: float) -> Rendered:
         self._document, self._serve, self._requests, self._leaves_for = document, serve, 0, None
         self.uses += 1
+        self._requested = {}
         try:
             await self.page.goto(url, wait_until="commit", timeout=timeout * 1000)
             settled = await self._settle(patience, timeout)
             html = await asyncio.wait_for(self.page.evaluate("to => __antcrawl.html(to)", self._leaves_for), timeout)
-            return Rendered(str(html), settled)
+            return Rendered(str(html), settled, list(self._requested))
         finally:
             self._serve = None
             for request in self._waiting:
@@ -100,6 +104,8 @@ class Tab:
             if request.method == "GET" and request.frame == self.page.main_frame:
                 self._leaves_for = self._leaves_for or request.url
             return Served(204, b"")  # stay on this page; frames and destinations are links, with visits of their own
+        if request.method == "GET" and request.resource_type not in _ENDLESS and len(self._requested) < _MAX_REQUESTS:
+            self._requested[request.url] = None
         if request.resource_type not in _SERVED or self._serve is None or self._requests >= _MAX_REQUESTS:
             return _STAND_INS.get(request.resource_type)
         self._requests += 1

@@ -1,0 +1,104 @@
+"""A body's content as text and Markdown, whatever its kind. It needs no store, so it can run in any process."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from antcrawl.extract.content.main_content import ContentRules, cut_to_main_content, markdown_of, text_of
+from antcrawl.extract.html.tree import parse_tree
+from antcrawl.extract.metadata import Metadata, read_metadata
+from antcrawl.extract.registry import HAS_PDF_READER
+from antcrawl.model.urls import join
+
+# Where a browser's encoding is wider than Python's of that name, or has another name.
+_CODECS = {
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "gbk": "gb18030",
+    "big5": "big5hkscs",
+    "windows-874": "cp874",
+    "iso-8859-8-i": "iso-8859-8",
+    "x-mac-cyrillic": "mac-cyrillic",
+}
+_MARKUP = re.compile(r"[\\`*\[<]|(?<!\w)_|&(?=#?\w+;)|^ *[#>=~|]|^ *-(?=[- ]*$)", re.MULTILINE)
+
+
+class Kind(Enum):
+    HTML = auto()
+    XHTML = auto()
+    PDF = auto()
+    TEXT = auto()  # plain text or Markdown
+    DATA = auto()  # JSON, XML or CSV
+    CODE = auto()  # a style sheet or a script: it has text, but is no document
+    OTHER = auto()
+
+
+class Source(NamedTuple):
+    url: str
+    kind: Kind
+    body: bytes = b""
+    charset: str | None = None
+    truncated: bool = False
+
+
+class Content(NamedTuple):
+    text: str = ""
+    markdown: str = ""
+    metadata: Metadata = Metadata()
+    title: str | None = None  # a PDF's; that of a page is in its result
+    problem: str | None = None  # why it could not be read
+
+
+def read_content(source: Source, rules: ContentRules, *, with_text: bool = True) -> Content:
+    """Without `with_text`, only the metadata is needed."""
+    if source.kind in (Kind.HTML, Kind.XHTML):
+        return _read_page(source, rules, with_text)
+    if source.kind is Kind.PDF:
+        return _read_pdf(source)
+    if source.kind is Kind.OTHER or not with_text:
+        return Content()
+    text = decode(source.body, source.charset)
+    if source.kind is Kind.DATA:
+        fence = "`" * (1 + max(map(len, re.findall("`{3,}", text)), default=2))
+        return Content(text, f"{fence}\n{text.rstrip()}\n{fence}")
+    return Content(text, text if source.kind is Kind.TEXT else "")
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    name = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else (encoding or "utf-8").lower()
+    try:
+        return data.decode(_CODECS.get(name, name), "replace").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        return data.decode("utf-8", "replace")
+
+
+def _read_page(source: Source, rules: ContentRules, with_text: bool) -> Content:
+    tree = parse_tree(source.body, source.charset, source.kind is Kind.XHTML)
+    metadata = read_metadata(tree)
+    if not with_text:
+        return Content(metadata=metadata)
+    declared = tree.select_one("base[href]")
+    base = (declared is not None and join(source.url, declared.attr("href") or "")) or source.url
+    content = cut_to_main_content(tree, rules)
+    content.rewrite_links(lambda link: _absolute(base, link))
+    return Content(text_of(content), markdown_of(content), metadata)
+
+
+def _absolute(base: str, link: str) -> str:
+    url = join(base, link) or ""
+    return "" if url.startswith(("javascript:", "vbscript:", "data:")) else url
+
+
+def _read_pdf(source: Source) -> Content:
+    if not HAS_PDF_READER:
+        return Content(problem="PDFs need `pip install 'antcrawl[pdf]'`")
+    if source.truncated:
+        return Content(problem="it is larger than --max-body-size")
+    from antcrawl.extract.pdf import UnreadablePdfError, read_pdf_text
+
+    try:
+        pages, title, metadata = read_pdf_text(source.body)
+    except UnreadablePdfError as error:
+        return Content(problem=str(error))
+    text = "\n\n".join(filter(None, pages))
+    return Content(text, _MARKUP.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text), metadata, title)

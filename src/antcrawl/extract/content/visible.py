@@ -1,0 +1,60 @@
+"""Takes out of a page what a reader does not see as its text: scripts, controls, hidden parts and permalinks."""
+
+import re
+
+from turbohtml import Element, Text
+
+from antcrawl.extract.html.tree import Tree
+
+_NEVER_TEXT = (
+    "script, style, template:not([shadowrootmode]), noscript, iframe, svg, canvas, select, textarea, datalist, dialog,"
+    " rt, rp, button:not(:is(h1, h2, h3, h4, h5, h6, dt, th) *, [aria-controls]),"
+    " .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+)
+# A closed tab or fold is one click away, so it is not hidden in this sense.
+_MAYBE_HIDDEN = (
+    ":is([hidden], [aria-hidden=true], [style*=none i], [style*=hidden i])"
+    ":not(html, body, img, [hidden=until-found], [role=tabpanel], [role=region][aria-labelledby])"
+)
+_HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_PERMALINK_SIGNS = " \t\r\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞"
+_EXPONENT = re.compile(r"[-−+]?\d+|[nkx]")
+_LEAST_PAGE_TEXT = 500
+
+
+def size_of(element: Element | Tree) -> int:
+    """The characters of its text, without white space."""
+    return len("".join(element.text.split()))
+
+
+def keep_visible(tree: Tree) -> None:
+    _spell_out_formulas(tree)
+    tree.remove(_NEVER_TEXT)
+    tree.strip_tags("template")
+    half = max(size_of(tree) // 2, _LEAST_PAGE_TEXT)
+    for element in tree.select(_MAYBE_HIDDEN):
+        # Some sites hide the whole page until a script has run.
+        if _is_hidden(element) and size_of(element) < half:
+            element.extract()
+    for link in tree.select("a[href*='#']:not(pre *)"):
+        if not link.text.strip(_PERMALINK_SIGNS) and next(link.iter_elements("img"), None) is None:
+            link.extract()
+    tree.remove("a.headerlink, :is(h1, h2, h3, h4, h5, h6) :is(.mw-editsection, .header-anchor:empty)")
+
+
+def _is_hidden(element: Element) -> bool:
+    if "hidden" in element.attrs or element.attr("aria-hidden") == "true":
+        return True
+    return _HIDING_STYLE.search(element.attr("style") or "") is not None
+
+
+def _spell_out_formulas(tree: Tree) -> None:
+    """Their text alone reads wrongly: 10 to the power of 3 would be 103."""
+    for formula in tree.select("math"):
+        source = formula.select_one("annotation[encoding*=tex i]")
+        if tex := (source.text if source else formula.attr("alttext") or "").strip():
+            formula.replace_with(Element("code", None, [Text(tex)]))
+    for raised in tree.select("sup:not(a *, pre *, :has(a))"):
+        before = raised.previous_sibling
+        if _EXPONENT.fullmatch(raised.text) and before is not None and before.text[-1:].isalnum():
+            raised.insert(0, Text("^"))

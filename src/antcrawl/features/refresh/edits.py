@@ -1,0 +1,96 @@
+"""Decides whether a page that came back with other bytes was edited. `policy.noise` has the rules of evidence."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
+
+from antcrawl.engine.extension import Extension
+from antcrawl.extract.content.fingerprint import exact_digest
+from antcrawl.extract.content.own_text import own_text
+from antcrawl.extract.content.reading import Kind
+from antcrawl.extract.content.views import Views
+from antcrawl.extract.html.tree import parse_tree
+from antcrawl.extract.page import Page, kind_of, source_of
+from antcrawl.extract.reader import MAX_PARSED_BYTES
+from antcrawl.model import need
+from antcrawl.model.body import body_from, digest_of
+from antcrawl.model.request import Request
+from antcrawl.model.result import Result
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.policy.noise import changing_values, doubtful_values
+
+Render = Callable[[Task, FetchResult], Awaitable[None]]
+
+_PAUSE_SECONDS = 1.0  # between the two fetches, so that what is made from the time differs
+
+
+class EditFinder(Extension):
+    def __init__(self, render: Render | None) -> None:
+        self._render = render
+
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
+        crawl, result, previous = self.crawl, fetched.result, task.previous
+        if task.trail and result.succeeded:  # the end of a redirect does not come with its stored result
+            row = (await crawl.call_store(crawl.store.records, [task.url])).get(task.url)
+            previous = row.result if row else None
+        if not (previous and previous.succeeded and result.succeeded) or previous.digest == result.digest:
+            return
+        if task.needs & need.SITEMAP or max(previous.size, result.size) > MAX_PARSED_BYTES:
+            return
+        if fetched.body is not None:
+            await self._compare_bodies(task, fetched, previous)
+        elif result.content_digest and previous.content_digest:
+            fetched.edited = await self._differs_without_bodies(task, result, previous)
+
+    async def _compare_bodies(self, task: Task, fetched: FetchResult, previous: Result) -> None:
+        result, page = fetched.result, Page.live(task, fetched)
+        if previous.content_type != result.content_type or kind_of(page) in (Kind.PDF, Kind.OTHER):
+            return
+        stored = Page(task.url, task.depth, previous, None, self.crawl.store.body)
+        old, new = Views(await self.crawl.call_store(source_of, stored)), Views(source_of(page))
+        if old.markup == new.markup:
+            fetched.edited = False
+            return
+        times = previous.body_since, result.fetched_at
+        content = doubtful_values(old.content, new.content, times)
+        if content is None:
+            fetched.edited = True
+            return
+        links, text = doubtful_values(old.links, new.links, times), doubtful_values(old.text, new.text, times)
+        # A link that is new at every visit would bring a new URL each time, so it too is worth a second fetch.
+        if (content or links) and (second := await self._fetch_again(task, result)):
+            again = Views(source_of(Page.live(task, second)))
+            content -= changing_values(new.content, again.content)
+            links = links and links - changing_values(new.links, again.links)
+            text = text and text - changing_values(new.text, again.text)
+        fetched.edited = bool(content)
+        # If only noise differs the stored copy stays, and so do its exports and the assets that it names.
+        is_only_noise = content == links == text == set() and (old.content != new.content or old.links != new.links)
+        can_stay = previous.run >= self.crawl.plan.read_alike_since and not task.needs & previous.missing
+        fetched.unchanged = is_only_noise and can_stay
+
+    async def _differs_without_bodies(self, task: Task, result: Result, previous: Result) -> bool:
+        """Digests can only tell that some timestamp or token differs. It is noise if one differs again at once."""
+        if result.content_digest != previous.content_digest:
+            return True
+        if result.exact_digest == previous.exact_digest:
+            return False
+        second = await self._fetch_again(task, result)
+        if second is None:
+            return True
+        page = Page.live(task, second)
+        if not previous.exact_digest:  # an earlier release's store, which can only tell that the bytes differ
+            return digest_of(page.body) == result.digest
+        return exact_digest(own_text(parse_tree(page.html)), result.title) == result.exact_digest
+
+    async def _fetch_again(self, task: Task, first: Result) -> FetchResult | None:
+        await asyncio.sleep(_PAUSE_SECONDS)
+        second = (await self.crawl.fetch(Request(task.url), max_redirects=0, retries=False)).fetched
+        if not second.result.succeeded:
+            return None
+        second.body = body_from(second.raw)
+        second.result = replace(first, digest=second.body.digest, rendered_text=None)
+        if self._render and first.rendered_text is not None:
+            await self._render(replace(task, previous=None), second)
+        return second
