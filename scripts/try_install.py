@@ -56,7 +56,7 @@ def try_package():
     home = Path(antcrawl.__file__).parent
     assert home != SOURCE, "this is the checkout, not an installation"
     for file in SOURCE.rglob("*"):
-        if file.is_file() and file.suffix not in (".py", ".pyc"):
+        if file.is_file() and file.suffix not in (".py", ".pyc", ".so", ".pyd"):
             assert (home / file.relative_to(SOURCE)).is_file(), f"{file} is not packaged"
     for module in pkgutil.walk_packages(antcrawl.__path__, "antcrawl."):
         try:

@@ -24,6 +24,9 @@ find_python() {
 install_inputs() {
   echo "$root"
   cat "$root/pyproject.toml" "$root/requirements-dev.txt"
+  # The scanner is compiled again when its source changes, or once there is a compiler.
+  cat "$root/hatch_build.py" "$root"/src/antcrawl/extract/html/scanner/*.{pyx,pxi} | cksum
+  command -v cc || true
 }
 
 is_installed() {
@@ -55,7 +58,7 @@ except BlockingIOError:
     "$python" -m venv --clear "$venv" || setup_failed "cannot create $venv (Debian and Ubuntu need python3-venv)"
   fi
   if [[ $kind == development ]]; then pins=--requirement; fi
-  if ! log=$(cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+  if ! log=$(cd "$root" && env -u ANTCRAWL_NO_EXTENSIONS "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
     "$pins" requirements-dev.txt --editable . 2>&1); then
     echo "$log"
     setup_failed "pip could not install the $kind dependencies"

@@ -39,6 +39,15 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{mask_password(message)} (see {self.prog} --help)")
 
 
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from antcrawl.extract.html.scanner import why_unused
+
+        reason = why_unused()
+        print(f"antcrawl {__version__}\nHTML scanner: {f'not in use, because {reason}' if reason else 'compiled'}")
+        parser.exit()
+
+
 def command_module(command: str) -> ModuleType:
     return import_module(f"antcrawl.cli.commands.{command}")
 
@@ -52,7 +61,7 @@ def top_parser() -> Parser:
         epilog="Run antcrawl COMMAND --help for a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"antcrawl {__version__}")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     return parser
 
 

@@ -10,7 +10,7 @@ import xxhash
 
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
-from antcrawl.model.links import LinkColumns, Links, pack_places
+from antcrawl.model.links import LinkColumns, Links, pack_places, pack_positions
 
 if TYPE_CHECKING:
     from turbohtml import Document as Tree
@@ -34,8 +34,7 @@ class LinkCollector:
         self.fragments: dict[int, list[str]] = {}
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
-        self._columns = LinkColumns({})
-        self._written = ""  # the columns' links as written, in one string
+        self.columns = LinkColumns({})
 
     def add(
         self,
@@ -92,11 +91,11 @@ class LinkCollector:
                 if named := list(filter(None, fragments)) if "" in fragments else fragments:
                     self.fragments[index] = named
                 target_kinds.append(kind | kinds.FRAGMENT if named else kind)
-        self._written = joined
         if irregular:
             self._add_with_irregular(resolver, irregular, raws, positions, texts, kind)
         else:
-            self._columns = LinkColumns(references, raws, positions, texts)
+            places = (pack_positions(positions), "\0".join(texts)) if self.has_places else (b"", "")
+            self.columns = LinkColumns(references, f" {joined} " if raws else " ", *places)
 
     def move_places(self, first: int, position: Position) -> None:
         """Set the position of every place from `first` on. Links inside an attribute are reported at their element."""
@@ -119,11 +118,11 @@ class LinkCollector:
         return Links(list(self.indexes), bytes(self.kinds), self.fragments)
 
     def packed_places(self) -> bytes:
-        return pack_places(self.places, self._columns)
+        return pack_places(self.places, self.columns)
 
     def signature(self) -> int:
         """Equal for two pages whose links are written alike, wherever the pages are."""
-        raws = [self._written, *(place[4] for place in self.places[:100])]
+        raws = [self.columns.raws[1:-1], *(place[4] for place in self.places[:100])]
         return xxhash.xxh32_intdigest("\n".join(raws).encode())
 
     def _add_with_irregular(

@@ -17,7 +17,7 @@ _PLAIN_REFERENCE = re.compile(
     r"(?:(https?://[\w.:-]+)(?=/)|((?:\.\./)*+))([\w/.~!$&()*+,;=@%-]*(?:\?[\w/.~!$&()*+,;=@%:?-]*)?)", re.ASCII
 ).fullmatch
 _MAX_STEPS_UP = 10
-_PLAIN_PATH = re.compile(rf"(?:\.\./){{0,{_MAX_STEPS_UP}}}+(?:[\w-][\w.-]*+/?+)++", re.ASCII).fullmatch
+_PLAIN_PATH = re.compile(r"(?:\.\./)*+((?:[\w-][\w.-]*+/?+)++)", re.ASCII).fullmatch
 _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
@@ -91,15 +91,21 @@ class Resolver:
     def targets(self, references: Iterable[str]) -> list[str | None]:
         """`target` for many. A plain relative path, the commonest kind, is joined without a call or the cache."""
         known, target = self._known, self.target
-        if not self._on_web:
-            return [known.get(reference) or target(reference) for reference in references]
-        ancestors = _ancestors(self._folder)
+        folders = self.plain_folders()
         return [
-            ancestors[len(reference) - len(rest := reference.lstrip("./"))] + rest
-            if _PLAIN_PATH(reference)
+            folders[steps] + plain[1]
+            if (plain := _PLAIN_PATH(reference)) and (steps := plain.start(1) // 3) < len(folders)
             else known.get(reference) or target(reference)
             for reference in references
         ]
+
+    def plain_folders(self) -> tuple[str, ...]:
+        """The base's folder and those above it, as far up as a plain path can simply be appended to them."""
+        if self._on_web:
+            return _ancestors(self._folder)
+        if self._mount and self._folder.startswith(self._mount.prefix):
+            return _ancestors(self._folder)[: self._folder.count("/", len(self._mount.prefix)) + 1]
+        return ()
 
     def resolve(self, raw: str) -> tuple[str | None, str]:
         reference, hash_sign, fragment = raw.strip(_EDGE_SPACE).partition("#")
@@ -118,7 +124,8 @@ class Resolver:
         if origin:
             return (origin := _normal_origin(origin)) and origin + rest
         if rest[:1] not in "/.?" or (climb and not rest):
-            return (folder := _ancestors(self._folder).get(len(climb))) and folder + rest
+            steps = len(climb) // 3
+            return _ancestors(self._folder)[steps] + rest if steps <= _MAX_STEPS_UP else None
         return self._origin + rest if rest[0] == "/" and rest[1:2] != "/" and not climb else None
 
     def _parse(self, reference: str) -> str | None:
@@ -168,10 +175,10 @@ class Resolved(Resolver):
 
 
 @lru_cache(maxsize=2048)
-def _ancestors(folder: str) -> dict[int, str]:
-    """Where a run of `../` leads from a folder, by the length of the run."""
+def _ancestors(folder: str) -> tuple[str, ...]:
+    """Where a run of `../` leads from a folder, by the number of steps."""
     depth = folder.count("/") - 3
-    return {3 * steps: folder.rsplit("/", min(steps, depth) + 1)[0] + "/" for steps in range(_MAX_STEPS_UP + 1)}
+    return tuple(folder.rsplit("/", min(steps, depth) + 1)[0] + "/" for steps in range(_MAX_STEPS_UP + 1))
 
 
 @lru_cache(maxsize=16_384)

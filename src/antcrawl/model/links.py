@@ -57,25 +57,28 @@ class Place(NamedTuple):
 
 
 class LinkColumns(NamedTuple):
-    """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows."""
+    """The places of a page's plain `<a href>` links, as columns: far quicker to build and to search than rows.
+
+    Each column is one value, so that finding one link among hundreds decodes next to nothing.
+    """
 
     references: dict[str, int]  # maps each href, without its fragment, to the index of its target
-    raws: Sequence[str] = ()  # the hrefs as written; none contains a space
-    positions: Sequence[tuple[int, int] | None] = ()
-    texts: Sequence[str] = ()
+    raws: str = " "  # the hrefs as written, which hold no spaces, joined by spaces and with a space at each end
+    positions: bytes = b""  # a `POSITION` each; line 0 for none
+    texts: str = ""  # joined by NUL, which no parsed text holds
 
 
 class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
-    """Each column is one value, so that finding one link among hundreds decodes next to nothing."""
+    """`LinkColumns`, and the other places."""
 
     references: dict[str, int]
-    raws: str  # joined by spaces, with a space at each end
-    positions: bytes  # a `_POSITION` each; line 0 for none
-    texts: str  # joined by NUL, which no parsed text holds
+    raws: str
+    positions: bytes
+    texts: str
     others: list[Place]
 
 
-_POSITION = struct.Struct("<II")
+POSITION = struct.Struct("<II")
 _FEW_REFERENCES = 8
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
@@ -93,11 +96,13 @@ def unpack_targets(packed: bytes) -> Targets:
 
 def pack_places(others: Sequence[tuple[object, ...]], anchors: LinkColumns | None = None) -> bytes:
     """`others` are `Place`s, or plain tuples like them."""
-    references, raws, positions, texts = anchors or LinkColumns({})
+    return pack((*(anchors or LinkColumns({})), others), quickly=True)
+
+
+def pack_positions(positions: Sequence[tuple[int, int] | None]) -> bytes:
     if not all(positions):
         positions = [position or (0, 0) for position in positions]
-    numbers = struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]
-    return pack((references, " ".join(["", *raws, ""]), numbers, "\0".join(texts), others), quickly=True)
+    return struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]
 
 
 def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:
@@ -110,7 +115,7 @@ def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[
     for at, raw in _search(columns.raws, indexes) if few else enumerate(columns.raws.split(" ")[1:-1]):
         reference, _, fragment = raw.partition("#")
         if reference in indexes:
-            line, column = _POSITION.unpack_from(columns.positions, at * _POSITION.size)
+            line, column = POSITION.unpack_from(columns.positions, at * POSITION.size)
             places.append(Place(indexes[reference], fragment, (line, column) if line else None, "a", raw, texts[at]))
     return places
 

@@ -1,7 +1,11 @@
-"""The extractors for HTML, XHTML and SVG, which all build a tree."""
+"""The extractors for HTML, XHTML and SVG. HTML goes to the scanner first, where there is one; the rest needs a tree."""
+
+from collections.abc import Callable
+from functools import cache, partial
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Resource
+from antcrawl.extract.html.scanner import NeedsTreeError, why_unused
 from antcrawl.extract.html.tree import Tree, anchors_of, parse_tree, read_html
 
 MAX_TAGS = 1_000_000  # in one page
@@ -10,11 +14,23 @@ _IGNORE_MARK = b"antcrawl-ignore"
 
 
 def extract_html(resource: Resource) -> Document:
-    return _extract_page(resource, is_xml=False)
+    if _has_too_many_tags(resource.data):
+        return Document(excess=_EXCESS)
+    if scan_html := _scanner():
+        try:
+            document = scan_html(resource)
+        except NeedsTreeError:
+            pass
+        else:
+            document.get_tree = partial(parse_tree, resource.data, resource.charset)
+            return document
+    return read_by_tree(resource)
 
 
 def extract_xhtml(resource: Resource) -> Document:
-    return _extract_page(resource, is_xml=True)
+    if _has_too_many_tags(resource.data):
+        return Document(excess=_EXCESS)
+    return read_by_tree(resource, is_xml=True)
 
 
 def extract_svg(resource: Resource) -> Document:
@@ -23,9 +39,7 @@ def extract_svg(resource: Resource) -> Document:
     return Document(anchors=anchors_of(parse_tree(resource.data, resource.charset, is_xml=True)))
 
 
-def _extract_page(resource: Resource, is_xml: bool) -> Document:
-    if _has_too_many_tags(resource.data):
-        return Document(excess=_EXCESS)
+def read_by_tree(resource: Resource, is_xml: bool = False) -> Document:
     tree = parse_tree(resource.data, resource.charset, is_xml=is_xml)
     if resource.needs_links and _may_ignore_links(resource.data, tree):
         from antcrawl.extract.html.ignoring import drop_ignored_links
@@ -42,6 +56,15 @@ def _extract_page(resource: Resource, is_xml: bool) -> Document:
     )
     document.get_tree = lambda: tree
     return document
+
+
+@cache
+def _scanner() -> Callable[[Resource], Document] | None:
+    if why_unused():
+        return None
+    from antcrawl.extract.html.scanner.reading import scan_html
+
+    return scan_html
 
 
 def _has_too_many_tags(data: bytes) -> bool:

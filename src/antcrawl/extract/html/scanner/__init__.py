@@ -1,0 +1,25 @@
+"""Reads a page's links, anchors and facts in one pass over its bytes, without building a tree.
+
+The scanner is an optional accelerator. It gives exactly what `html.tree` gives, or else raises `NeedsTreeError`.
+`core.pyx` and the files that it includes are Cython, which `hatch_build.py` compiles during installation.
+"""
+
+import os
+from importlib import import_module
+
+OFF_SWITCH = "ANTCRAWL_NO_EXTENSIONS"
+
+
+class NeedsTreeError(Exception):
+    """Tree construction could change the answer for this page. The argument says why, for benchmarks and tests."""
+
+
+def why_unused() -> str | None:
+    """None if the scanner is in use."""
+    if os.environ.get(OFF_SWITCH, "") not in ("", "0"):
+        return f"{OFF_SWITCH} is set"
+    try:
+        import_module(f"{__name__}.core")
+    except ImportError as error:
+        return "it was not compiled" if isinstance(error, ModuleNotFoundError) else f"it cannot be loaded: {error}"
+    return None

@@ -1,0 +1,19 @@
+from antcrawl.extract.document import LinkCollector, Position
+from antcrawl.extract.resolver import Resolver
+
+class Columns:
+    def add_to(self, collector: LinkCollector, resolver: Resolver, kind: int) -> None: ...
+
+class Scan:
+    def __init__(self, data: bytes, is_ascii: bool) -> None: ...
+
+    title: str | None
+    ids: list[str]
+    names: list[str]  # of `<a>` elements
+    columns: Columns  # every `<a href>` but those below
+    nofollow_links: list[tuple[str, Position, str]]  # the href, the position and the text
+    # Those that may hold another link or a fact: the start tag; "html", "svg" or "math"; and the text of a `<style>`.
+    elements: list[tuple[bytes, str, Position, str | None]]
+    styled_elements: list[tuple[bytes, str, Position]]  # those whose `style` or `background` may hold a link
+
+def read_start_tag(source: bytes) -> tuple[str, dict[str, str]]: ...

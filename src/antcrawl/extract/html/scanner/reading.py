@@ -1,0 +1,92 @@
+"""Makes a `Document` of a scan, in the order and by the rules of `html.tree` and `html.links`."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from antcrawl.extract.document import Document, LinkCollector
+from antcrawl.extract.extractor import Resource
+from antcrawl.extract.html.attributes import Attributes, Link, links_in, refresh_target
+from antcrawl.extract.html.facts import Fact, fact_in, note_facts
+from antcrawl.extract.html.scanner import core
+from antcrawl.extract.html.scanner.encoding import check_bytes, encoding_of, label_in
+from antcrawl.extract.html.styles import collect_style_attributes, collect_style_element
+from antcrawl.extract.resolver import Resolver
+from antcrawl.model import links as kinds
+
+_MAX_REMEMBERED_TAG = 500  # bytes
+
+
+class _StartTag(NamedTuple):
+    """All that follows from a start tag alone. A site's pages repeat most of theirs, so it is remembered."""
+
+    name: str
+    attr: Attributes
+    links: list[Link]  # on a page that lets robots follow its links
+    fact: Fact | None
+    encoding_label: str | None
+
+
+def scan_html(resource: Resource) -> Document:
+    """Raises `NeedsTreeError` if the page must be read from its tree."""
+    is_ascii = check_bytes(resource.data)
+    scan = core.Scan(resource.data, is_ascii)
+    tags = [
+        (_recall_tag if len(source) <= _MAX_REMEMBERED_TAG else _read_tag)(source, language)
+        for source, language, _, _ in scan.elements
+    ]
+    labels = [tag.encoding_label for tag in tags if tag.encoding_label is not None]
+    resolver = Resolver(resource.url, encoding_of(resource.data, is_ascii, resource.charset, labels), resource.mount)
+    if bases := [base for tag in tags if tag.name == "base" and (base := tag.attr("href")) is not None]:
+        resolver = resolver.rebased(bases[0])
+    anchors = scan.ids + scan.names
+    document = Document(anchors=anchors)
+    nofollow = note_facts(document, [tag.fact for tag in tags if tag.fact], scan.title, resolver) or resource.nofollow
+    if resource.needs_links:
+        collector = document.links = LinkCollector(resource.needs_places)
+        page_kind = kinds.NOFOLLOW if nofollow else kinds.PAGE
+        if resource.refresh and (target := refresh_target(resource.refresh)):
+            collector.add(resolver, target, page_kind, None, "header")
+        _collect_links(collector, resolver, scan, tags, page_kind)
+        collector.drop_fragments(resource.url, anchors)
+    return document
+
+
+def _collect_links(
+    collector: LinkCollector, resolver: Resolver, scan: core.Scan, tags: list[_StartTag], page_kind: int
+) -> None:
+    for raw, position, text in scan.nofollow_links:
+        if not raw.isspace():
+            collector.add(resolver, raw, kinds.NOFOLLOW, position, "a", text)
+    scan.columns.add_to(collector, resolver, page_kind)
+    for tag, (_, _, position, css) in zip(tags, scan.elements, strict=True):
+        if css:
+            collect_style_element(collector, resolver, css, position)
+        for raw, kind, text, names_anchor in tag.links:
+            collector.add(
+                resolver, raw, page_kind if kind == kinds.PAGE else kind, position, tag.name, text, names_anchor
+            )
+    for source, language, position in scan.styled_elements:
+        name, attributes = core.read_start_tag(source)
+        collect_style_attributes(collector, resolver, _spell(name, language), attributes.get, position)
+
+
+def _read_tag(source: bytes, language: str) -> _StartTag:
+    name, attributes = core.read_start_tag(source)
+    name, attr = _spell(name, language), attributes.get
+    links = links_in(name, attr, language == "html", kinds.PAGE)
+    return _StartTag(name, attr, links, fact_in(name, attr), label_in(attr) if name == "meta" else None)
+
+
+_recall_tag = lru_cache(maxsize=2048)(_read_tag)
+
+
+def _spell(name: str, language: str) -> str:
+    return _svg_spelling(name) if language == "svg" and name.isalpha() and len(name) < 30 else name
+
+
+@lru_cache(maxsize=256)
+def _svg_spelling(name: str) -> str:
+    """Some of SVG's names have capitals, as "feImage" has."""
+    import turbohtml
+
+    return turbohtml.parse(f"<svg><{name}>").select("svg > *")[0].tag

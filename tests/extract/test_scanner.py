@@ -1,0 +1,96 @@
+"""The compiled scanner against the tree, which is the reference."""
+
+import json
+import random
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from antcrawl.extract.extractor import Resource
+from tests.support.cli import run_cli
+from tests.support.conformance import conformance_path
+from tests.support.markup import random_resource
+
+pytest.importorskip("antcrawl.extract.html.scanner.core", reason="the scanner was not compiled")
+from tests.support.scanning import compare
+
+URL = "http://site.test/a/b.html"
+ORDINARY = {
+    "missing end tags": "<ul><li><a href=a>A</a><li><p>B<p><a href=b>B</a></ul><dl><dt id=t>T<dd>D</dl></p>",
+    "a table": "<table><col><tr><td><font>A<td id=c><a href=a>A</a><tr><th>B</table>",
+    "icons": '<a href=a><svg><title>Home</title><style>a{}</style><path d="M0"/><use xlink:href="s.svg#i"/></svg></a>',
+    "a tracking pixel": "<html id=h><head><noscript><img src=p.gif></noscript></head><body class=c><a href=a>A</a>",
+    "a card": "<div><a href=a><div><h2>Title</h2><p>Text</div></a></div>",
+    "a form": "<form><select><optgroup><option id=o>A<option>B</select><input type=password></form>",
+    "Windows lines": "\ufeff<title>É\r\n&eacute;</title>\r\n é <a href='é?a&copy=1'>&nbsp;é\r\né</a>",
+    "old ASCII": "<meta charset=iso-8859-1><a href='?q=&eacute;' rel=nofollow><img alt=A></a>",
+    "odd links": "<base href=/c/><a href='a b'>A</a><a href='http://['>B</a><a href=../../../d#e>C</a>",
+}
+CHANGED_BY_THE_TREE = {
+    "a link that is opened again": "<p><a href=a>A<p>B</a>",
+    "an id that is copied": "<p><b id=b>A</p>B",
+    "a link moved out of a table": "<table><tr><td><a href=a>A</a></td><a href=b>B</a></table>",
+    "a cell that is dropped": "<td id=c>",
+    "a template": "<template><a href=a>A</a></template>",
+    "a second body": "<p><body id=b>",
+    "an ignored link": "<!-- antcrawl-ignore --><a href=a>A</a>",
+}
+LONG = 50_000
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_page_is_scanned(name):
+    assert compare(Resource(URL, ORDINARY[name].encode())) is None
+
+
+@pytest.mark.parametrize("name", CHANGED_BY_THE_TREE)
+def test_a_page_that_tree_construction_changes_is_handed_over(name):
+    assert compare(Resource(URL, CHANGED_BY_THE_TREE[name].encode())) is not None
+
+
+@pytest.mark.parametrize(
+    ("value", "said"), [("0", "compiled"), ("1", "not in use, because ANTCRAWL_NO_EXTENSIONS is set")]
+)
+def test_the_version_says_whether_it_is_in_use(monkeypatch, value, said):
+    monkeypatch.setenv("ANTCRAWL_NO_EXTENSIONS", value)
+    assert run_cli("--version").out.endswith(f"\nHTML scanner: {said}\n")
+
+
+@seed(1)
+@settings(max_examples=300, deadline=None, database=None)
+@given(st.randoms(use_true_random=False))
+def test_they_agree_on_misnested_markup(rng):
+    compare(random_resource(rng))
+
+
+def test_they_agree_on_thousands_of_random_pages_of_which_many_are_scanned():
+    rng = random.Random(1)
+    assert [compare(random_resource(rng)) for _ in range(8000)].count(None) > 1500
+
+
+def test_they_agree_on_the_html5lib_tokenizer_inputs():
+    files = sorted(conformance_path("html5lib-tokenizer").glob("*.test"))
+    inputs = {case["input"] for file in files for case in json.loads(file.read_bytes())["tests"]}
+    settings = ["{}<a href=z id=z>z</a>", "<a href=a>{}</a>", '<a href="{0}" id="{0}">', "<title>{}</title><p id=z>"]
+    pages = [setting.format(text).encode(errors="replace") for text in inputs for setting in settings]
+    outcomes = [compare(Resource(URL, page, "utf-8")) for page in pages]
+    assert len(inputs) > 1500
+    assert outcomes.count(None) > 0.8 * len(pages)  # most of the rest hold a NUL
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated"),
+    [
+        ("<div>" * 199, "</p></x></h1></li>"),
+        ("<a href=a>", "&a<"),
+        ("<a href=a>&#", "1111"),
+        ("<!--", "->"),
+        ("<script>", "</scrip<!--"),
+        ("<p ", "a=b "),
+        ("é", "<a href=a#b>é</a>"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_long_run_of_one_thing_is_scanned(start, repeated):
+    assert compare(Resource(URL, (start + repeated * LONG).encode())) is None
