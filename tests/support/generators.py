@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -31,11 +32,13 @@ def verdicts(folder, **options):
 
 def assert_agrees_with_build(folder, files, command, output, base_url=None):
     """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes."""
-    if not shutil.which(command[0]):
+    if not (program := shutil.which(command[0])):
         pytest.skip(f"{command[0]} is not installed; see scripts/services")
     labels = {label for text in files.values() for label in _LABEL.findall(text)}
     expected = {label: "ok" if label.startswith("good") else "broken" for label in labels}
     from_sources = _verdicts_by_label(repository(folder, files))
+    if (packages := Path(program).parent.parent).name == "node_modules":
+        (folder / "node_modules").symlink_to(packages)
     built = subprocess.run(
         command, cwd=folder, capture_output=True, text=True, timeout=170, env={**os.environ, "CI": "true"}
     )

@@ -39,6 +39,7 @@ _WARNINGS = (
     "malformed-mailto",
     "git-ignored",
     "not-read",
+    "undefined-reference",
 )
 _REPORT = ("report", ("check", "report"))
 

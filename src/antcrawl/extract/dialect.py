@@ -23,12 +23,17 @@ class Dialect:
     """The defaults suit a generator that reads CommonMark with tables and footnotes."""
 
     slug: Callable[[str], str] = github_slug  # a heading's id, from its text
+    other_slug: Callable[[str], str] | None = None  # also accepted, where versions of the generator differ
     repeat: str = "{}-{}"  # the id of a repeated heading, from its slug and a count from 1
     heading_ids: bool = False  # `## Title {#id}`, also as `{: #id .class }`
+    comment_ids: bool = False  # `## Title <!-- #id -->`
     attributes: bool = False  # the same after any block or span
+    title_ids: bool = True  # `# Title` gets an id, as lower headings do
+    html_headings: bool = False  # `<h2>` gets an id too
     bare_urls: bool = False
     indented_code: bool = True
     math: bool = False  # between dollar signs
+    outside_references: bool = False  # `[text][label]` may be defined outside the file
     footnote_ids: tuple[str, ...] = ()  # such as "fn:{label}" and "fnref{number}"
     # Rewrites the text before it is parsed. All that stays must keep its line and column: see `blank`.
     prepare: Callable[[str], str] | None = None
@@ -36,7 +41,9 @@ class Dialect:
     is_github: bool = False  # some tags are dropped, and ids get a prefix
 
 
-GITHUB = Dialect(bare_urls=True, math=True, is_github=True)
+GITHUB = Dialect(
+    html_headings=True, bare_urls=True, math=True, footnote_ids=("fn-{label}", "fnref-{label}"), is_github=True
+)
 
 
 def blank(text: str) -> str:

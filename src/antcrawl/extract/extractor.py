@@ -1,5 +1,6 @@
 """What a format must provide so that its links are checked. `registry` lists the formats."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,6 +25,7 @@ class Resource:
     needs_places: bool = True  # false if the links' positions and texts are not needed
     site: SiteRules | None = None  # the site whose source it is
     path: str = ""  # of its file, if it has one
+    is_site_page: Callable[[str], bool] | None = None  # is this URL a source of any site?
 
     def resolver(self) -> Resolver:
         """Resolves links against this resource's URL."""

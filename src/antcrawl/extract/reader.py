@@ -62,10 +62,11 @@ class Reader:
         refresh: str | None = None,
         site: SiteRules | None = None,
         path: str = "",
+        is_site_page: Callable[[str], bool] | None = None,
     ) -> None:
         """Fill in `fetched`. `nofollow` and `refresh` come from the X-Robots-Tag and Refresh headers."""
         resource = Resource(url, data, fetched.result.charset, self._plan.mount_of(url), nofollow, refresh)
-        resource.site, resource.path = site, path
+        resource.site, resource.path, resource.is_site_page = site, path, is_site_page
         if form.role is Role.SOURCE and (resource.mount or needs & need.START):
             if not (resource.mount and resource.mount.is_root and is_page_copy(path)):
                 resource.mount = self._repository_of(url) or resource.mount

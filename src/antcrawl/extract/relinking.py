@@ -3,12 +3,13 @@
 This happens after extraction, so that every format gains from it and none has to know.
 """
 
-from antcrawl.extract.document import Document, LineIndex, LinkCollector
+from antcrawl.extract.document import Document, LineIndex, LinkCollector, Position
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.resolver import Resolved
 from antcrawl.model import links as kinds
 from antcrawl.model.links import unpack_places
 from antcrawl.model.saved_text import decode_saved_text
+from antcrawl.policy.code_hosts import GITHUB_VIEW
 from antcrawl.policy.placeholders import has_placeholder
 
 
@@ -19,18 +20,17 @@ def relink(document: Document, resource: Resource) -> None:
         document.anchors += site.added_anchors(path, text)
     if (old := document.links) is None or old.overflowed:
         return
-    links, new = old.links(), LinkCollector()
+    links, new, rows = old.links(), LinkCollector(), text.split("\n")
     for place in unpack_places(old.packed_places()):
         kind = links.kinds[place.target]
-        url = site.resolve(path, place.raw, place.element) if site and place.raw else None
-        if url is None and not kind & kinds.INVALID and not has_placeholder(place.raw):
-            url = f"{links.targets[place.target]}#{place.fragment}"
         position = document.relocate(place.position) if document.relocate else place.position
+        url = site.resolve(path, place.raw, place.element, _is_tag(rows, position)) if site and place.raw else None
+        if url is None and not kind & kinds.INVALID and not has_placeholder(place.raw):
+            url = links.targets[place.target]
+            url += GITHUB_VIEW * bool(place.fragment and _enters_site(resource, url)) + f"#{place.fragment}"
         names_anchor = bool(place.fragment) or not kind & kinds.ASSET
         kind = kind & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
         new.add(Resolved(url), place.raw, kind, position, place.element, place.text, names_anchor)
-        if place.part:
-            new.name_part(len(new.places) - 1, place.part)
         if place.part:
             new.name_part(len(new.places) - 1, place.part)
     if site:
@@ -40,3 +40,12 @@ def relink(document: Document, resource: Resource) -> None:
             resolver = Resolved(url) if url or has_placeholder(raw) else resource.resolver()
             new.add(resolver, raw, kinds.PAGE, lines.position(offset), element)
     document.links, document.relocate = new, None
+
+
+def _enters_site(resource: Resource, url: str) -> bool:
+    """Does a file that is read on GitHub link to a site's source? Its headings have GitHub's ids there."""
+    return not resource.site and url != resource.url and bool(resource.is_site_page and resource.is_site_page(url))
+
+
+def _is_tag(rows: list[str], position: Position) -> bool:
+    return bool(position and position[0] <= len(rows) and rows[position[0] - 1].startswith("<", position[1]))

@@ -19,7 +19,7 @@ class SiteRules(Protocol):
 
     def dialect(self, path: str) -> Dialect: ...
 
-    def resolve(self, path: str, raw: str, element: str) -> str | None:
+    def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> str | None:
         """The URL, with its fragment, that stands for a link. None if the generator has no say in it."""
 
     def references(self, path: str, text: str) -> Iterable[Reference]: ...

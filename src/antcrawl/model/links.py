@@ -25,6 +25,7 @@ SITEMAP = 64
 EMPTY = "(empty)"  # the INVALID target of a link that has none
 UNFILLED = "unfilled:"  # begins a target that holds a variable whose value is not known
 
+UNDEFINED_REFERENCE = "undefined-reference:"  # with its label, the target of a `[text][label]` that nothing defines
 GENERATED_ANCHORS = "\0"  # begins an entry among a page's anchors that is a pattern, not a name
 
 

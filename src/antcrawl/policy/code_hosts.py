@@ -5,6 +5,7 @@ import re
 from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
 
 SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file, not the rendered page
+GITHUB_VIEW = "?github"  # a site's source as GitHub shows it, which is where a README's link leads
 
 _HOSTS = ("github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "huggingface.co")
 # How GitHub Enterprise, GitLab, Gitea and Bitbucket lay out a repository, under any name.

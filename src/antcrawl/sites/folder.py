@@ -11,7 +11,7 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount
 from antcrawl.model.result import Reason
-from antcrawl.policy.code_hosts import SOURCE_VIEW
+from antcrawl.policy.code_hosts import GITHUB_VIEW, SOURCE_VIEW
 from antcrawl.sites.faults import raise_fault
 
 _INDEXES = (
@@ -72,7 +72,7 @@ class Folder:
             raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
         if self._mount.is_repository and os.path.islink(here) and here.lower().endswith(_SOURCES):
             here = os.path.realpath(here)  # its links are written for its real folder
-        view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else ""
+        view = next((view for view in (SOURCE_VIEW, GITHUB_VIEW) if url.endswith(view)), "")
         return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
 
     def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:

@@ -3,7 +3,7 @@ import pytest
 from tests.support.generators import assert_agrees_with_build
 
 BOOK = {
-    "book.toml": "[book]\ntitle = 'Ants'\n",
+    "book.toml": "[book]\ntitle = 'Ants'\n[output.html.redirect]\n'/old.html' = 'nests/soil.html'\n",
     "src/SUMMARY.md": "- [Start](start.md)\n- [Nests](nests/README.md)\n  - [Soil](nests/soil.md)\n",
     "src/start.md": """# Start
 
@@ -11,11 +11,14 @@ BOOK = {
 [good own-id](nests/soil.md#wet) [dead replaced-id](nests/soil.md#wet-soil) [good repeat](nests/soil.md#dry-soil-1)
 [good code](nests/soil.md#the-vect-type) [good included](nests/soil.md#from-a-part) [dead heading](#gone)
 [dead page](gone.html) [dead source](gone.md) [dead unlisted](draft.md) [dead readme](nests/README.md)
+[good moved](old.html) [good dash](nests/soil.md#a--b) [good footnote](#footnote-n) A claim.[^n]
 ![good image](ant.png) ![dead image](gone.png)
+
+[^n]: [good query](nests/soil.md?highlight=dry)
 """,
     "src/nests/README.md": "# Nests\n\n[good up](../start.md#start)\n",
     "src/nests/soil.md": "# Dry soil\n## Wet soil {#wet}\n## Dry soil\n## The `Vec<T>` type\n{{#include ../part.md}}\n",
-    "src/part.md": "## From a part\n\n[good from-part](soil.md)\n",
+    "src/part.md": "## A -- b\n## From a part\n\n[good from-part](soil.md)\n",
     "src/draft.md": "# Draft\n",
     "src/ant.png": "",
 }

@@ -12,6 +12,7 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
+from antcrawl.policy.code_hosts import GITHUB_VIEW
 from antcrawl.sites.generators.registry import Sites
 from antcrawl.sites.static_host import StaticHost
 
@@ -53,5 +54,8 @@ class FileReader:
 
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
-        self._reader.read(request.url, request.needs, fetched, form, data, site=self._sites.site_of(path), path=path)
+        site = None if request.url.endswith(GITHUB_VIEW) else self._sites.site_of(path)
+        self._reader.read(
+            request.url, request.needs, fetched, form, data, site=site, path=path, is_site_page=self._sites.has_page
+        )
         note_scripts(fetched, request.needs, form, data, self._settings.render)

@@ -1,1 +1,1 @@
-"""GitHub's Markdown."""
+"""Markdown and MDX, in the dialects of GitHub and of site generators."""

@@ -6,6 +6,7 @@ _EXPRESSION = re.compile(r"\{\{[^{}\n`]{0,300}\}\}|\{%[^{}\n`]{0,300}%\}")
 _IN_LINK = re.compile(
     rf"""(?:\]\(|\]:[ \t]*|\b(?:href|src)=["']|https?://)(?:[^\s{{()"'<]{{0,300}}+(?:{_EXPRESSION.pattern}))+"""
 )
+_SPACED_TARGET = re.compile(r"""(?<=\]\()[^\s()<>"'`]{1,300}+(?: [^\s()<>"'`]{1,300}+){1,20}+(?=\)| ["'])""")
 _MASKS = {ord(char): 0xF0000 + ord(char) for char in " \"'()<>|*_[]\\"}  # a plane for private use
 _UNMASKS = {masked: plain for plain, masked in _MASKS.items()}
 
@@ -23,3 +24,8 @@ def unmask(text: str) -> str:
 def unmask_html(markup: str) -> str:
     """Quotes become entities, since an expression may stand in a quoted attribute."""
     return unmask(markup.replace("\U000f0022", "&quot;").replace("\U000f0027", "&#39;"))
+
+
+def mask_spaces(text: str) -> str:
+    """For a dialect that takes `[a](my file.md)` as a link."""
+    return _SPACED_TARGET.sub(lambda target: target[0].replace(" ", chr(_MASKS[ord(" ")])), text)

@@ -1,6 +1,5 @@
 """Markdown as tokens whose links know their offset in their block."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 
@@ -9,13 +8,9 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from antcrawl.extract.dialect import Dialect
+from antcrawl.extract.markdown import blocks, spans
 
 _Rule = Callable[[StateInline, bool], bool]
-
-_SCHEME_BEFORE = re.compile(r"(?<![A-Za-z0-9])https?$", re.IGNORECASE)
-_WWW = re.compile(r"(?<![^\s*_~(])www\.[\w-]+\.", re.IGNORECASE)
-_BARE_URL = re.compile(r"(?:https?://|www\.)[\w\[][^\s<]*", re.IGNORECASE)
-_TRAILING_ENTITY = re.compile(r"&\w{1,32};$")
 
 
 class _Parser(MarkdownIt):
@@ -38,9 +33,14 @@ def _parser(dialect: Dialect) -> MarkdownIt:
     parser.enable(["table", "strikethrough"])
     for name in ("link", "image", "autolink", "html_inline"):
         parser.inline.ruler.at(name, _noting_offset(getattr(rules_inline, name)))
+    blocks.footnotes(parser)
     if dialect.bare_urls:
-        parser.inline.ruler.at("text", _text_up_to_www)
-        parser.inline.ruler.after("text", "bare_url", _bare_url)
+        spans.bare_urls(parser)
+    if dialect.math:
+        blocks.formula_blocks(parser)
+        spans.formulas(parser)
+    if not dialect.outside_references:
+        spans.undefined_references(parser)
     if not dialect.indented_code:
         parser.disable("code")
     for plugin in dialect.plugins:
@@ -58,41 +58,3 @@ def _noting_offset(rule: _Rule) -> _Rule:
         return True
 
     return noted
-
-
-def _text_up_to_www(state: StateInline, silent: bool) -> bool:
-    start, held = state.pos, len(state.pending)
-    if not rules_inline.text(state, silent):
-        return False
-    if not silent and state.linkLevel <= 0 and (www := _WWW.search(state.src, start, state.pos)):
-        state.pos, state.pending = www.start(), state.pending[: held + www.start() - start]
-    return state.pos > start
-
-
-def _bare_url(state: StateInline, silent: bool) -> bool:
-    """Link a bare URL. The text rule stops at each colon, so `https` is already in `state.pending`."""
-    if silent or state.linkLevel > 0:
-        return False
-    scheme = _SCHEME_BEFORE.search(state.pending[-6:]) if state.src.startswith("://", state.pos) else None
-    start = state.pos - (len(scheme[0]) if scheme else 0)
-    if not (scheme or _WWW.match(state.src, start)) or not (match := _BARE_URL.match(state.src, start, state.posMax)):
-        return False
-    url = _without_closing_punctuation(match[0][:4000])
-    if scheme:
-        state.pending = state.pending[: -len(scheme[0])]
-    link = state.push("link_open", "a", 1)
-    link.attrs, link.meta = {"href": url if scheme else f"http://{url}"}, {"offset": start}
-    state.push("text", "", 0).content = url
-    state.push("link_close", "a", -1)
-    state.pos = max(state.pos + 1, start + len(url))
-    return True
-
-
-def _without_closing_punctuation(url: str) -> str:
-    while True:
-        if url[-1] == ";" and (entity := _TRAILING_ENTITY.search(url)):
-            url = url[: entity.start()]
-        elif url[-1] in "?!.,:;*_~'\"" or any(url[-1] == b and url.count(b) > url.count(a) for a, b in ("()", "[]")):
-            url = url[:-1]
-        else:
-            return url

@@ -23,6 +23,7 @@ _EXPIRY_SECONDS = 14 * 86_400
 _MERELY_NAMING = ("a", "link")
 _SOFT_404 = LinkWarning("soft-404", "probably gone: the site gives the same answer for a URL that cannot exist")
 _ORPHAN = LinkWarning("orphan", "it is in the sitemap, but no page links to it")
+_UNDEFINED = LinkWarning("undefined-reference", "the file does not define this label, so it is shown as plain text")
 _MIXED = LinkWarning("mixed-content", "an https page loads it over http, which browsers block or upgrade")
 
 
@@ -41,6 +42,8 @@ class Warnings:
     def of(self, url: str, end: Destination) -> list[LinkWarning]:
         if url.startswith("http:") and end.judgement.reason is not Reason.EXCLUDED:
             self._plain_http.add(url)
+        if url.startswith(kinds.UNDEFINED_REFERENCE) and end.judgement.reason is not Reason.EXCLUDED:
+            return [] if _UNDEFINED.code in self._ignored else [_UNDEFINED]
         result = end.last.result
         if end.judgement.verdict is not Verdict.OK or result is None:
             return self._kept(written_warnings(url)) if end.judgement.reason is Reason.SCHEME else []

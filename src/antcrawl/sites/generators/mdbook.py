@@ -12,7 +12,7 @@ from antcrawl.sites.generators.site import Site, Target, split_link
 
 _CHAPTER = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|([^()\s]+))")
 _INCLUDE = re.compile(r"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground)\s+([^\s:{}]+)[^{}]*\}\}")
-_MARKDOWN_SUFFIX = re.compile(r"^([^#]*)\.md(?=#|$)")
+_MARKDOWN_SUFFIX = re.compile(r"^([^#?]*)\.md(?=[#?]|$)")
 _BUILT_IN = re.compile(r"/(?:print\.html|toc\.html|404\.html|favicon\.\w+|(?:css|fonts|FontAwesome|theme)/.*)")
 
 
@@ -20,8 +20,19 @@ def _slug(heading: str) -> str:
     return re.sub(r"\s", "-", re.sub(r"[^\w\s-]", "", heading.strip().lower()))
 
 
+def _smart_slug(heading: str) -> str:
+    """From version 0.5, `--` becomes a dash, which a slug leaves out."""
+    return _slug(re.sub("--+", "", heading))
+
+
 class MdBook(Site):
-    markdown = Dialect(slug=_slug, heading_ids=True, footnote_ids=("footnote-{label}", "{label}"))
+    markdown = Dialect(
+        slug=_slug,
+        other_slug=_smart_slug,
+        heading_ids=True,
+        html_headings=True,
+        footnote_ids=("footnote-{label}", "{label}"),
+    )
 
     def __init__(self, folder: str, repository: str) -> None:
         super().__init__(folder, repository)
@@ -30,7 +41,10 @@ class MdBook(Site):
         site_url = setting(config, "output", "html", "site-url")
         self.base = site_url.rstrip("/") + "/" if isinstance(site_url, str) and site_url.startswith("/") else None
         redirects = setting(config, "output", "html", "redirect")
-        self._redirects = {"/" + old.lstrip("/") for old in redirects} if isinstance(redirects, dict) else set()
+        for old, new in redirects.items() if isinstance(redirects, dict) else ():
+            self.redirects["/" + old.lstrip("/")] = (
+                "/" + str(new).removeprefix(self.base) if self.base and str(new).startswith(self.base) else str(new)
+            )
 
     def urls_of(self, path: str) -> Iterator[str]:
         url = "/" + relative(path, self.sources)
@@ -42,13 +56,12 @@ class MdBook(Site):
                 yield "/"
 
     def may_generate(self, url: str) -> bool:
-        return url in self._redirects or bool(_BUILT_IN.fullmatch(url))
+        return bool(_BUILT_IN.fullmatch(url))
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element == "include" or (path == self._summary and link.endswith(".md")):
-            return Target(self.path_in(os.path.dirname(path), split_link(link)[0]))
-        page = path if path in self._chapters else self.includers.get(path, path)
-        return super().find(page, _MARKDOWN_SUFFIX.sub(r"\1.html", link), element)
+            return self.file_at(self.path_in(os.path.dirname(path), split_link(link)[0]))
+        return super().find(self.page_of(path), _MARKDOWN_SUFFIX.sub(r"\1.html", link), element)
 
     def references(self, path: str, text: str) -> Iterable[Reference]:
         return (Reference(found.start(1), found[1], "include") for found in _INCLUDE.finditer(text))

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 # By module: the class, and the names of which one marks a site's folder.
 GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml")),
+    "docusaurus": ("Docusaurus", tuple(f"docusaurus.config.{end}" for end in ("js", "ts", "mjs", "mts", "cjs"))),
+    "vitepress": ("VitePress", (".vitepress",)),
     "mdbook": ("MdBook", ("book.toml",)),
 }
 
@@ -32,6 +35,10 @@ class Sites:
     def site_of(self, path: str) -> Site | None:
         root = self.root_of(path)
         return self._sites[root] if root else None
+
+    def has_page(self, url: str) -> bool:
+        path = os.path.abspath(unquote(url).removeprefix("file:///" if os.name == "nt" else "file://"))
+        return url.startswith("file:") and self.root_of(path) is not None
 
 
 def find_sites(plan: Plan, generator: str) -> list[SiteRoot]:
@@ -69,10 +76,10 @@ def _owning(roots: list[SiteRoot], paths: list[str]) -> list[SiteRoot]:
 def _folders_near(paths: list[str], repository: str) -> Iterator[tuple[str, set[str]]]:
     """The folders above the files and those directly in them, such as `website/`, each with the names in it."""
     above = {folder for parent in set(map(os.path.dirname, paths)) for folder in _ancestors(parent, repository)}
-    beside = {os.path.join(folder, name) for folder in above for name in _names_in(folder)} - set(paths)
+    beside = {os.path.join(folder, name) for folder in above for name in names_in(folder)} - set(paths)
     for folder in sorted(above | beside):
         if not os.path.islink(folder):
-            yield folder, _names_in(folder)
+            yield folder, names_in(folder)
 
 
 def _ancestors(folder: str, repository: str) -> Iterator[str]:
@@ -81,7 +88,7 @@ def _ancestors(folder: str, repository: str) -> Iterator[str]:
         yield (folder := os.path.dirname(folder))
 
 
-def _names_in(folder: str) -> set[str]:
+def names_in(folder: str) -> set[str]:
     try:
         return set(os.listdir(folder)) - {".git", "node_modules"}
     except OSError:

@@ -8,20 +8,22 @@ starts with `/` and lacks the base path. A site is made anew in each process, so
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 from unicodedata import normalize
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
 
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import format_of_path
 from antcrawl.extract.site import Reference
+from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.sites.faults import Fault
 from antcrawl.sites.folder import file_url
 from antcrawl.sites.generators.files import is_within, read_text, relative, walk
+from antcrawl.sites.git_ignores import GitIgnores
 
 EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
@@ -47,6 +49,7 @@ class Site:
         self.repository = repository
         self.sources = folder  # holds the pages
         self.base: str | None = "/"  # the path at which it is published, with both slashes; None if unknown
+        self.redirects: dict[str, str] = {}  # from a URL to a link, which is read from that URL
 
     # What a generator says.
 
@@ -94,6 +97,10 @@ class Site:
             return Target(found, fragment)
         return Target(self.path_in(self.sources, url), fault=Fault.OTHER_SITE)
 
+    def find_in_html(self, path: str, link: str, element: str) -> Target | None:
+        """As `find`, for a link written as an HTML tag, which some generators do not rewrite."""
+        return self.find(path, link, element)
+
     def dialect(self, path: str) -> Dialect:
         return self.markdown
 
@@ -120,12 +127,33 @@ class Site:
     def at_url(self, url: str, fragment: str = "") -> Target:
         if found := self.lookup(url):
             return Target(found, fragment)
-        fault = Fault.GENERATED if self.may_generate(url) else Fault.NO_PAGE
-        return Target(self.path_in(self.sources, url), fault=fault)
+        if moved := self._redirected(url, fragment):
+            return moved
+        path = self.path_in(self.sources, url)
+        page = path.removesuffix(".html")
+        source = path if os.path.splitext(page)[1] else page + self.page_suffixes[0]
+        is_generated = self.may_generate(url) or self._is_left_to_build(source)
+        return Target(path, fault=Fault.GENERATED if is_generated else Fault.NO_PAGE)
+
+    def file_at(self, path: str, fragment: str = "") -> Target:
+        """For a link that names a file, whether or not the file has a URL."""
+        if not is_within(path, self.repository):
+            return Target(path, fault=Fault.OTHER_SITE)
+        return Target(path, fragment, Fault.GENERATED if self._is_left_to_build(path) else None)
+
+    def missing(self, path: str) -> Target:
+        """For a link that names a file which the site does not publish."""
+        if os.path.exists(path) or not is_within(path, self.repository):
+            return Target(path, fault=Fault.NOT_PUBLISHED if os.path.exists(path) else Fault.NO_PAGE)
+        return self.file_at(path)
 
     def url_of(self, path: str) -> str:
         """The URL against which a file's relative links are resolved."""
         return next(iter(self.urls_of(path)), None) or "/" + relative(path, self.sources)
+
+    def page_of(self, path: str) -> str:
+        """The page in which a file's links end up: the file itself, unless it is only included in another."""
+        return path if any(self.urls_of(path)) else self.includers.get(path, path)
 
     @staticmethod
     def path_in(folder: str, address: str) -> str:
@@ -150,6 +178,28 @@ class Site:
         pairs = [(part, page) for page in self.pages() for part in self.included(page, self.read(page))]
         return dict(reversed(pairs))
 
+    def _redirected(self, url: str, fragment: str) -> Target | None:
+        for _ in range(MAX_REDIRECTS):
+            spellings = (url, url.rstrip("/"), url + "/", url + "index.html", url.removesuffix("index.html"))
+            if (link := next(filter(None, map(self.redirects.get, spellings)), None)) is None:
+                break
+            if EXTERNAL.match(link):
+                return Target(self.path_in(self.sources, url), fault=Fault.OTHER_SITE)
+            address, own_fragment = split_link(link)
+            url, fragment = urljoin(url, address), own_fragment or fragment
+            if found := self.lookup(url):
+                return Target(found, fragment)
+        return None
+
+    def _is_left_to_build(self, path: str) -> bool:
+        """A missing file that Git ignores is one that a script writes before the build."""
+        ignores = self._git_ignores
+        return not os.path.exists(path) and ignores(path) and not ignores(os.path.join(self.sources, "any.md"))
+
+    @cached_property
+    def _git_ignores(self) -> Callable[[str], bool]:
+        return GitIgnores(self.repository).ignores
+
     @cached_property
     def _by_url(self) -> dict[str, str]:
         own: dict[str, str] = {}
@@ -161,8 +211,8 @@ class Site:
 
     # What the reader of a file calls.
 
-    def resolve(self, path: str, raw: str, element: str) -> str | None:
-        if (target := self.find(path, raw.strip(), element)) is None:
+    def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> str | None:
+        if (target := (self.find_in_html if in_html else self.find)(path, raw.strip(), element)) is None:
             return None
         if target.fault is None:
             return f"{file_url(target.path)}#{target.fragment}"
@@ -177,6 +227,12 @@ class Site:
                 seen.add(part)
                 yield from self.anchors_of(part, path)
                 pending += self.included(part, self.read(part))
+
+
+def base_path(url: object) -> str:
+    """The path of a site's URL or base, with both slashes."""
+    path = re.sub(r"^(?:\w+:)?//[^/]*", "", url).strip("./") if isinstance(url, str) else ""
+    return f"/{unquote(path)}/" if path else "/"
 
 
 def split_link(link: str) -> tuple[str, str]:
