@@ -1,6 +1,7 @@
 """A dead proxy or a lack of open files is never a link's verdict."""
 
 import errno
+import itertools
 import resource
 import socket
 
@@ -8,6 +9,7 @@ import pytest
 
 import antcrawl
 from antcrawl import check
+from antcrawl.http.aiohttp import connector
 from tests.support.cli import finish, started
 from tests.support.findings import findings
 from tests.support.listener import Listener
@@ -108,3 +110,22 @@ def test_library_leaves_the_limit_alone(site):
         assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] == 1000
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
+@pytest.mark.parametrize("through_socks", [False, True])
+def test_idle_connections_stay_within_the_limit(serve, socks_proxy, monkeypatch, through_socks):
+    monkeypatch.setattr(connector, "connection_allowance", lambda: 16)
+    sites, open_files = [serve(f"127.0.1.{number}") for number in range(1, 13)], []
+
+    def count(_):
+        open_files.append(sum(site.clients for site in sites))
+        return "last"
+
+    for site, following in itertools.pairwise([*sites, None]):
+        site["/"] = anchors(*(f"/{page}" for page in range(8)))
+        for page in range(8):
+            site[f"/{page}"] = after(0.03, anchors(following.url if following else "/last"))
+    sites[-1]["/last"] = count
+    report = check(sites[0].url, scope="any", processes=1, proxy=socks_proxy.url if through_socks else None)
+    assert report.summary.pages == 12 * 9 + 1
+    assert open_files[0] <= 32 < sum(site.connections for site in sites)

@@ -27,6 +27,11 @@ class Listener:
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
+    @property
+    def clients(self):
+        """How many are connected now."""
+        return len(self._open)
+
     def talk(self, connection):
         raise NotImplementedError
 
