@@ -67,7 +67,7 @@ def cookie_file(data):
     with suppress(UsageError):
         for cookie in parse_cookie_file(decode_saved_text(data), "cookies"):
             assert cookie.expires is None or math.isfinite(cookie.expires)
-            line = f"{cookie.domain}{cookie.path}{cookie.name}{cookie.value}".encode()
+            line = f"{cookie.domain}{cookie.path}{cookie.name}{cookie.value}".encode("utf-8", "surrogateescape")
             assert b"\r" not in line
             assert b"\n" not in line
 

@@ -111,7 +111,7 @@ def test_cookies_go_back_byte_for_byte(site, how):
 
 
 def test_a_saved_cookie_is_sent_as_it_was_saved(site, tmp_path):
-    (tmp_path / "jar.txt").write_text('127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t"a\\054b c"\n')
+    (tmp_path / "jar.txt").write_bytes(b'127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t"a\\054b \xe8"\n')
     site["/"] = anchors("/void")
     assert broken(check(site.url, cookies="jar.txt"), site) == {"/void"}
-    assert site.requests("/void")[0].headers["cookie"] == 'id="a\\054b c"'
+    assert site.requests("/void")[0].headers["cookie"] == 'id="a\\054b \xe8"'

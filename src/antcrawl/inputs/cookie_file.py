@@ -9,14 +9,14 @@ from email.utils import parsedate_to_datetime
 
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.errors import UsageError
-from antcrawl.model.saved_text import read_saved_text
+from antcrawl.model.saved_text import decode_saved_text, read_saved_text
 
 _FLAGS = {"true": True, "false": False, "1": True, "0": False}
 _HTTP_ONLY = re.compile(r"\A#HttpOnly_", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]|[0-9a-f.]*:[0-9a-f.]*:[0-9a-f:.]*")
 _HOST_AND_PORT = re.compile(r"([^:]+|\[.+\]):\d+")
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\]{"]|\Z))')
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udc7f\udd00-\udfff]")
 _YEAR_5000 = 95_617_584_000
 
 # Each field's key in Cookie-Editor and EditThisCookie, in Playwright, Puppeteer and Selenium, in Cookie Quick Manager.
@@ -161,4 +161,9 @@ def parse_cookie_file(text: str, name: str) -> list[SavedCookie]:
 
 
 def load_cookies(path: str | None) -> list[SavedCookie]:
-    return parse_cookie_file(read_saved_text(path, "cookie file"), path) if path else []
+    if not path:
+        return []
+    text = read_saved_text(path, "cookie file", keep_bytes=True)  # curl and wget write a cookie's bytes as they came
+    if _JSON_START.match(text):
+        text = decode_saved_text(text.encode("utf-8", "surrogateescape"))
+    return parse_cookie_file(text, path)

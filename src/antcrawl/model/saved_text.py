@@ -36,26 +36,29 @@ def is_text(data: bytes) -> bool:
     return b"\0" not in head and not head.startswith(b"%PDF-")
 
 
-def decode_saved_text(data: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or, failing those, windows-1252. Every line ends in a line feed alone."""
+def decode_saved_text(data: bytes, keep_bytes: bool = False) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or, failing those, windows-1252. Every line ends in a line feed alone.
+
+    With `keep_bytes`, what is not UTF-8 becomes surrogate escapes instead of windows-1252.
+    """
     if encoding := wide_encoding(data):
         text = data.decode(encoding, "replace")
     elif data.startswith(codecs.BOM_UTF8):
         text = data.decode("utf-8", "replace")
     else:
         try:
-            text = data.decode("utf-8")
+            text = data.decode("utf-8", "surrogateescape" if keep_bytes else "strict")
         except UnicodeDecodeError:
             text = data.decode("latin-1").translate(_WINDOWS_1252)
     # Files joined with `cat` keep a byte order mark where each began.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
-def read_saved_text(path: str | os.PathLike[str], what: str) -> str:
+def read_saved_text(path: str | os.PathLike[str], what: str, keep_bytes: bool = False) -> str:
     """Read a user's text file. `what` names it in errors: "cookie file" gives "cannot read the cookie file ..."."""
     try:
         with open(path, "rb") as file:
-            return decode_saved_text(file.read())
+            return decode_saved_text(file.read(), keep_bytes)
     except FileNotFoundError:
         reason = "no such file"
     except IsADirectoryError:
