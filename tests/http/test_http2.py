@@ -11,8 +11,10 @@ from antcrawl.config.settings import Settings
 from antcrawl.http.client import HttpClient
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
+from tests.support.cli import run_cli
 from tests.support.findings import broken, findings, outcome
 from tests.support.http2_server import Http2Server, Reset
+from tests.support.proxies import HttpProxy
 from tests.support.replies import Reply, anchors, moved, sequence, status
 
 REFUSALS = {
@@ -134,3 +136,28 @@ def test_through_a_proxy(server, options, request, kind):
     proxy.close()
     assert "proxy" in antcrawl.fetch(url, proxy=proxy.url, **options).message
     assert server.connections == 1
+
+
+class SecureProxy(HttpProxy):
+    scheme, tls = "https", None
+
+    def talk(self, connection):
+        with self.tls.wrap_socket(connection, server_side=True) as secure:
+            super().talk(secure)
+
+
+def test_through_a_proxy_that_has_tls_of_its_own(server, options, closing, authority):
+    proxy = closing(SecureProxy())
+    proxy.tls, server["/"] = authority.context(proxy.address), "here"
+    assert antcrawl.fetch(server.url, proxy=proxy.url, **options).text == "here"
+    assert proxy.asked == [(server.address, server.port)]
+
+
+def test_a_run_that_does_not_need_it_does_not_import_it(site):
+    site["/"] = "here"
+    finished = run_cli("fetch", site.url, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert ("antcrawl.http.client" in finished.err, "http2" in finished.err, "hpack" in finished.err) == (
+        True,
+        False,
+        False,
+    )

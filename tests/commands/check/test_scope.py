@@ -149,3 +149,12 @@ def test_the_www_twin_is_part_of_the_site(site, resolver, start, twin, scope):
     site["/docs/a"], site["/shop"], site["/docs/b"] = anchors("void"), anchors("/sold"), anchors("unread")
     expected = {f"{there}/docs/void"} | ({f"{there}/sold"} if scope == "host" else set())
     assert broken(check(site.url_as(start) + "/docs/", scope=scope, processes=1)) == expected
+
+
+def test_a_link_to_a_twin_that_does_not_exist_is_broken(site, resolver):
+    resolver.add("site.test", site.address)
+    resolver.fail("www.site.test")
+    dead = [site.url_as("www.site.test") + f"/{n}" for n in range(12)]
+    site["/"] = anchors(*dead)
+    report = check(site.url_as("site.test"), processes=1)
+    assert (broken(report), report.summary.complete) == (set(dead), True)

@@ -13,7 +13,7 @@ from h2.errors import ErrorCodes
 from h2.exceptions import DenialOfServiceError, ProtocolError
 from h2.settings import SettingCodes, Settings
 
-from antcrawl.http.failures import MAX_HEAD_BYTES, Http2Refused, explain_hangup, explain_large_head
+from antcrawl.http.failures import MAX_HEAD_BYTES, Http2Refused, explain_hangup, explain_large_head, explain_timeout
 from antcrawl.http.http2.stream import Stream
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
@@ -87,6 +87,9 @@ class Connection:
             await stream.wait_until(lambda: stream.status)
         except BaseException as error:
             stream.finish()
+            if isinstance(error, TimeoutError):
+                self.close()  # the server reads nothing
+                raise explain_timeout(self._timeout, connecting=False) from None
             if isinstance(error, OSError | ProtocolError):
                 raise explain_hangup() from error
             raise
@@ -123,7 +126,8 @@ class Connection:
             h2.send_data(number, piece[sent : sent + size])
             sent += size
             self._flush()
-            await self._writer.drain()
+            async with asyncio.timeout(self._timeout):
+                await self._writer.drain()
 
     def _allow(self, number: int, size: int) -> None:
         with contextlib.suppress(ProtocolError):
