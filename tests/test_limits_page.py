@@ -39,6 +39,7 @@ SOURCES = {
     "Waiting URLs whose referring page is remembered": "policy.referrers:MAX_REMEMBERED",
     "Tags in a page": "extract.html.extractor:MAX_TAGS",
     "Links in a page": "extract.document:MAX_LINKS",
+    "A reStructuredText file": "extract.rst.parser:MAX_RST_CHARACTERS",
     "Nested `<iframe srcdoc>`": "extract.html.links:_MAX_SRCDOC_NESTING",
     "A link's text": "extract.document:MAX_LINK_TEXT",
     "A link as written, and a fragment": "extract.document:MAX_RAW_LENGTH",

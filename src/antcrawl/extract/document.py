@@ -45,16 +45,17 @@ class LinkCollector:
         element: str,
         text: str = "",
         names_anchor: bool = True,
+        target: str | None = None,
     ) -> None:
         """Add one link. `raw` is its target as written, and `kind` is from `model.links`, such as PAGE or ASSET.
 
         A report shows `text`, or else `element`. `names_anchor` is false where a fragment means something else, as
-        in `font.eot#iefix`.
+        in `font.eot#iefix`. `target` is what `raw` means, if the format has escapes of its own.
         """
         if len(self.places) >= MAX_LINKS:
             self.overflowed = True
             return
-        url, fragment = resolver.resolve(raw)
+        url, fragment = resolver.resolve(target or raw)
         if url is None:
             url, fragment, kind = raw.strip()[:MAX_RAW_LENGTH] or kinds.EMPTY, "", kinds.INVALID
         fragment = fragment[:MAX_RAW_LENGTH] if names_anchor else ""

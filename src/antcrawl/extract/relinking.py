@@ -35,10 +35,10 @@ def relink(document: Document, resource: Resource) -> None:
             new.name_part(len(new.places) - 1, place.part)
     if site:
         lines = LineIndex(text)
-        for offset, raw, element in sorted(site.references(path, text)):
+        for offset, raw, element, label in sorted(site.references(path, text)):
             url = site.resolve(path, raw, element)
             resolver = Resolved(url) if url or has_placeholder(raw) else resource.resolver()
-            new.add(resolver, raw, kinds.PAGE, lines.position(offset), element)
+            new.add(resolver, raw, kinds.PAGE, lines.position(offset), element, label)
     document.links, document.relocate = new, None
 
 

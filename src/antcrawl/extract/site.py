@@ -12,6 +12,7 @@ class Reference(NamedTuple):
     offset: int  # in the file's text
     raw: str
     element: str  # names the syntax, for `resolve` and for reports
+    text: str = ""
 
 
 class SiteRules(Protocol):

@@ -121,7 +121,7 @@ class MkDocs(Site):
             yield Reference(found.start(1), found[1], "include")
 
     def included(self, path: str, text: str) -> Iterator[str]:
-        for _, name, element in self.references(path, outside_code(text) if "8<" in text else text):
+        for _, name, element, _ in self.references(path, outside_code(text) if "8<" in text else text):
             yield self._included_file(path, name, element)
 
     def own_anchors(self, path: str, text: str) -> Iterator[str]:

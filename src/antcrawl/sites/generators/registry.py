@@ -19,6 +19,12 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
     "docusaurus": ("Docusaurus", tuple(f"docusaurus.config.{end}" for end in ("js", "ts", "mjs", "mts", "cjs"))),
     "vitepress": ("VitePress", (".vitepress",)),
     "mdbook": ("MdBook", ("book.toml",)),
+    "sphinx": ("Sphinx", ("conf.py",)),
+    "jekyll": ("Jekyll", ("_config.yml", "_config.yaml", "_config.toml")),
+    "hugo": (
+        "Hugo",
+        ("config", *(f"{name}.{kind}" for name in ("hugo", "config") for kind in ("toml", "yaml", "yml", "json"))),
+    ),
 }
 
 

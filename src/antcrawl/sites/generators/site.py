@@ -19,6 +19,7 @@ from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import format_of_path
 from antcrawl.extract.site import Reference
 from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.urls import normalize as normalize_url
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.sites.faults import Fault
 from antcrawl.sites.folder import file_url
@@ -73,6 +74,10 @@ class Site:
     def may_generate(self, url: str) -> bool:
         """Might the build make this URL, which no source has?"""
         return False
+
+    def expand(self, path: str, raw: str, element: str) -> str:
+        """The link once the variables and abbreviations that the config defines are filled in."""
+        return raw
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         """Where a link in `path` leads; None for another host or an unknown template expression.
@@ -212,8 +217,9 @@ class Site:
     # What the reader of a file calls.
 
     def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> str | None:
-        if (target := (self.find_in_html if in_html else self.find)(path, raw.strip(), element)) is None:
-            return None
+        link = self.expand(path, raw.strip(), element)
+        if (target := (self.find_in_html if in_html else self.find)(path, link, element)) is None:
+            return normalize_url(link) if link != raw.strip() and not has_placeholder(link) else None
         if target.fault is None:
             return f"{file_url(target.path)}#{target.fragment}"
         place = target.path if is_within(target.path, self.repository) else self.sources

@@ -1,0 +1,1 @@
+"""reStructuredText, as GitHub shows it and as Sphinx extends it."""

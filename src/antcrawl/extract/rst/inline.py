@@ -1,0 +1,87 @@
+"""docutils' parser of inline markup, made to note where each link is written and to run no role."""
+
+import re
+from typing import Any
+
+from docutils import nodes
+from docutils.parsers.rst import states
+from docutils.utils import urischemes
+
+from antcrawl.extract.rst.outline import Link
+from antcrawl.extract.rst.positions import Source, Span
+
+_MARKUP = re.compile(r"[`_*|\\@]|:\S")
+_TITLED = re.compile(r"(.*?)\s*(?<![\\\0])<([^<>]*)>", re.DOTALL)
+
+
+class Found(nodes.Inline, nodes.TextElement):
+    """Holds a `Link` in the tree, where ignore comments can apply to it."""
+
+    link: Link
+    is_name = False  # it refers to a target by name
+
+
+def found(markup: str, target: str, raw: str, position: tuple[int, int], text: str = "") -> Found:
+    node = Found()
+    node.link = Link(markup, target, target if "\n" in raw else raw, position, " ".join(text.split()))
+    return node
+
+
+def split_title(text: str) -> tuple[str, str, int]:
+    """Split `title <target>` or `target` into the title, the target and the target's offset."""
+    titled = _TITLED.fullmatch(text) if text.endswith(">") else None
+    return (titled[1], titled[2], titled.start(2)) if titled else ("", text, 0)
+
+
+class Inliner(states.Inliner):
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.source = source
+
+    def init_customizations(self, settings: Any) -> None:
+        """docutils builds its patterns from the attributes of the exact class, so a plain `Inliner` must do it."""
+        plain = states.Inliner()
+        plain.init_customizations(settings)
+        self.patterns = plain.patterns
+
+    def parse(self, text: str, lineno: int, memo: Any, parent: Any) -> tuple[list[Any], list[Any]]:
+        span = self.source.find(text, lineno)
+        if not _MARKUP.search(text):
+            return [nodes.Text(text)], []
+        parsed, _ = super().parse(text, lineno, memo, parent)
+        links, offset = [], 0
+        for node in parsed:
+            written = node.rawsource if isinstance(node, nodes.Element) else nodes.unescape(str(node), True)
+            # An embedded target is written within the reference before it.
+            if not isinstance(node, nodes.target) and (start := text.find(written, offset)) >= 0:
+                offset = start + len(written)
+                if isinstance(node, nodes.Element) and (link := _link_of(node, span, start)) is not None:
+                    links.append(link)
+        return [*parsed, *links], []
+
+    def interpreted(self, rawsource: str, text: str, role: str, lineno: int) -> tuple[list[Any], list[Any]]:
+        title, target, _ = split_title(text)
+        return [nodes.inline(rawsource, title or target, role=role.lower())], []
+
+    def implicit_inline(self, text: str, lineno: int) -> list[Any]:
+        """Find bare URLs in a loop; docutils recurses for each, and stops at the first unknown scheme."""
+        parsed: list[Any] = []
+        end = 0
+        for match in self.patterns.uri.finditer(text) if "://" in text or "mailto:" in text else ():
+            if match["scheme"] and match["scheme"].lower() in urischemes.schemes:
+                parsed += [nodes.Text(text[end : match.start()]), *self.standalone_uri(match, lineno)]
+                end = match.end()
+        return [*parsed, nodes.Text(text[end:])]
+
+
+def _link_of(node: nodes.Element, span: Span, start: int) -> Found | None:
+    if not (node.get("role") or node.get("refuri") or (isinstance(node, nodes.reference) and node.get("refname"))):
+        return None
+    written, opening = node.rawsource, node.rawsource.find("`") + 1
+    _, raw, offset = split_title(written[opening : written.rfind("`")] if opening else written)
+    position = span.position(start + opening + offset)
+    if node.get("role"):
+        return found(f":{node['role']}:", " ".join(re.sub(r"\\(.)", r"\1", raw).split()), raw, position, node.astext())
+    link = found("a", node.get("refuri") or node["refname"], raw, position, node.astext())
+    link.is_name = not node.get("refuri")
+    return link

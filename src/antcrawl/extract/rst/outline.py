@@ -1,0 +1,35 @@
+"""What a reStructuredText file holds that matters to links. It names no other file's contents, so it can be cached."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    """Something in the text that points elsewhere."""
+
+    markup: str  # an HTML tag, a directive's name such as "include", or a role's name in colons such as ":doc:"
+    target: str  # without escapes and line breaks
+    raw: str  # as written, unless it is spread over lines
+    position: tuple[int, int]  # of the first character of `raw`
+    text: str = ""
+
+    @property
+    def needs_sphinx(self) -> bool:
+        return self.markup == "toctree" or self.markup.startswith(":")
+
+
+class Directive(NamedTuple):
+    name: str
+    argument: str
+    options: dict[str, str]
+
+
+@dataclass(slots=True)
+class Outline:
+    links: list[Link] = field(default_factory=list)
+    directives: list[Directive] = field(default_factory=list)
+    anchors: list[str] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)  # the text of each heading
+    labels: set[str] = field(default_factory=set)  # the names given to places, in lower case
+    names: set[str] = field(default_factory=set)  # all that `name`_ can refer to
+    named_links: list[Link] = field(default_factory=list)  # each `name`_

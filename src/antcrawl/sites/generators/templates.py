@@ -1,0 +1,58 @@
+"""What Hugo and Jekyll share: pages whose text holds template tags, and layouts that are HTML with such tags."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+
+from antcrawl.extract.dialect import blank
+from antcrawl.model.links import generated_anchors
+
+_TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}")
+_ID = re.compile(rf"""\sid=(["'])((?:{_TAG.pattern}|[^"'{{\n]){{1,200}}+)\1""")
+_HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
+_OPEN_LINK = re.compile(rf"""(?:\]\(<?|\]:[ \t]*<?|\b(?:href|src)=["']|https?://)(?:{_TAG.pattern}|[^\s{{()"'<])*+$""")
+_DEFINITION = re.compile(r"^( {0,3}):(?= +\S)", re.MULTILINE)
+
+
+def is_in_link(text: str, offset: int) -> bool:
+    """Is this offset within the address of a Markdown or HTML link?"""
+    return bool(_OPEN_LINK.search(text, max(0, offset - 300), offset))
+
+
+def hide_tag(tag: re.Match[str]) -> str:
+    """Blank a tag, unless it is part of a link. Dots keep the text after it from being indented as code."""
+    if is_in_link(tag.string, tag.start()):
+        return tag[0]
+    ends_line = not tag.string[tag.end() : tag.end() + 80].partition("\n")[0].strip()
+    return blank(tag[0]) if ends_line else re.sub(r"[^\n]", ".", tag[0])
+
+
+def definitions_as_lists(text: str) -> str:
+    """A definition's paragraphs are indented as a list item's are."""
+    return _DEFINITION.sub(r"\1-", text)
+
+
+def template_ids(text: str, is_layout: bool = False) -> Iterator[str]:
+    """The ids in a template, as patterns where they are computed. A layout's may not stand for every name."""
+    for _, name in _ID.findall(text):
+        pattern = _TAG.sub("*", name)
+        if pattern.strip("*") or not is_layout:
+            yield name if pattern == name else generated_anchors(pattern)
+
+
+def computed_headings(text: str) -> Iterator[str]:
+    """Patterns for the ids of Markdown headings that hold a tag."""
+    for heading in _HEADING.findall(text):
+        if _TAG.search(heading):
+            yield generated_anchors("*" + "*".join(re.findall(r"[^\W_]+", _TAG.sub(" ", heading).lower())) + "*")
+
+
+def date_of(value: object) -> date | None:
+    """A date in front matter or at the start of a file's name."""
+    if isinstance(value, date):
+        return value
+    try:
+        year, month, day = map(int, re.findall(r"\d+", str(value))[:3])
+        return datetime(year, month, day)
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,127 @@
+import pytest
+
+from tests.support.generators import assert_agrees_with_build, repository, verdicts
+
+LAYOUTS = {
+    "layouts/single.html": "<main>{{ .Content }}</main>",
+    "layouts/list.html": "<main>{{ .Content }}</main>",
+    "layouts/_shortcodes/include.html": "{{ (.Page.GetPage (.Get 0)).RenderShortcodes }}",
+    "layouts/_shortcodes/note.html": "{{ .Inner }}",
+}
+SITE = LAYOUTS | {
+    "hugo.toml": """baseURL = 'https://ants.invalid/'
+params.part = 'guide'
+[permalinks]
+posts = '/blog/:year/:month/:slug/'
+[markup.goldmark.parser]
+autoDefinitionTermID = true
+[[module.mounts]]
+source = 'content'
+target = 'content'
+[[module.mounts]]
+source = 'manual'
+target = 'content/guide/more'
+""",
+    "content/_index.md": """
+[good page](/guide/dry-soil/) [dead case](/Guide/Dry-Soil/) [dead source](guide/Dry%20Soil.md) [good section](guide/)
+[good slug](/guide/renamed/) [dead before-slug](/guide/a/) [good url](/elsewhere/) [good alias](/old/)
+[good relative-alias](/guide/older/) [good permalink](/blog/2020/01/whats-new-in-1.0/) [dead post](/posts/first/)
+[good param](/{{< param part >}}/) [dead param](/{{< param part >}}/gone/)
+[good mount](/guide/more/see/) [dead draft](/draft/) [dead unrendered](/parts/one/) [dead in-bundle](/guide/nest/extra/)
+[good ref]({{< ref "/guide/a.md" >}}) [good bare-ref]({{% relref "b" %}}) [good ref-heading]({{< ref "guide/b#wet" >}})
+[dead ref-heading]({{< ref "guide/b" >}}#wet-soil) [good repeat](/elsewhere/#a-b-1) [good term](/elsewhere/#a_term)
+[good code](/elsewhere/#the-vect-type) [good dash](/elsewhere/#über--all) [good flag](/elsewhere/#use---force)
+[good included](/elsewhere/#from-a-part) [good footnote](/elsewhere/#fn:1) [dead heading](#gone)
+![good static](/ant.png) ![dead static](/gone.png) ![good resource](/guide/home/a.png) ![good loose](/guide/img/b.png)
+
+{{< figure src="/ant.png" alt="good figure" >}} {{< figure src="/lost.png" alt="dead figure" >}}
+
+{{% note %}} [dead in-shortcode](/lost/) {{% /note %}}
+
+{{< highlight md >}}
+[code](/gone/)
+{{< /highlight >}}
+
+`{{</* ref "gone" */>}}` http://localhost:1,http://localhost:2
+""",
+    "content/guide/Dry Soil.md": "[good sibling](../renamed/) [dead sibling](renamed/)",
+    "content/guide/a.md": "+++\nslug = 'renamed'\naliases = ['/old', 'older']\n+++\n",
+    "content/guide/b.md": """---
+URL: /elsewhere
+---
+## Wet soil {#wet}
+## A b
+## A b
+## The `Vec<T>` type
+## Über -- all
+## Use `--force`
+
+`a_term`
+: Text.[^n]
+
+{{% include "/parts/one" %}}
+
+[^n]: A note.
+""",
+    "content/guide/nest/index.md": "---\nslug: home\n---\n![good beside](a.png)",
+    "content/guide/nest/extra.md": "",
+    "content/guide/nest/a.png": "",
+    "content/guide/img/b.png": "",
+    "content/posts/first.md": '---\ntitle: "What\'s new in 1.0?"\ndate: 2020-01-02\n---\n',
+    "content/draft.md": "---\ndraft: true\n---\n",
+    "content/parts/_index.md": "---\ncascade: {build: {render: never}}\n---\n",
+    "content/parts/one.md": "## From a part\n\n[good from-part](#wet)\n",
+    "manual/c.md": '{\n"slug": "see"\n}\n',
+    "static/ant.png": "",
+}
+# Several languages also turn on the render hooks that Hugo comes with.
+TRANSLATED = LAYOUTS | {
+    "config/_default/hugo.yaml": "baseURL: https://ants.invalid/ants/\n",
+    "config/_default/languages.yaml": "en: {weight: 1}\nfr: {weight: 2}\nde: {weight: 3, contentDir: german}\n",
+    "content/a.md": """[good source](b.md#b) [dead source](gone.md) [good root](/b) [good french](/ants/fr/bee/)
+[dead french](/ants/fr/a/) [good german](/ants/de/c/) [good other-language]({{< relref path="b" lang="fr" >}})
+![good asset](logo.png) [dead heading](b.md#gone)""",
+    "content/b.md": "# B",
+    "content/b.fr.md": "---\nslug: bee\n---\n[good relative](../../a/)",
+    "german/c.md": "",
+    "assets/logo.png": "",
+}
+
+
+@pytest.mark.service
+@pytest.mark.parametrize(("files", "base"), [(SITE, "/"), (TRANSLATED, "/ants/")], ids=["plain", "translated"])
+def test_verdicts_equal_those_on_the_built_site(tmp_path, files, base):
+    assert_agrees_with_build(tmp_path, files, ["hugo"], "public", "https://ants.invalid" + base)
+
+
+def test_a_shortcode_that_would_stop_the_build_is_broken(tmp_path):
+    files = LAYOUTS | {"hugo.toml": "", "content/a.md": '{{< ref "gone" >}} {{% include "lost" %}}'}
+    assert verdicts(repository(tmp_path, files)) == {"gone": "broken", "lost": "broken"}
+
+
+def test_what_cannot_be_known_is_not_broken(tmp_path):
+    unverified = ["/tags/dry-soil/", "/index.xml", "/api/v1/nest/", "/latest/a/", "/css/theme.css", "b.md", "/b/#any"]
+    broken = ["/tags/gone/", "/api/gone/", "/gone/", "gone.md", "#gone"]
+    links = dict.fromkeys(unverified, "unverified") | dict.fromkeys(broken, "broken") | {"{{< param x >}}": "skipped"}
+    files = {
+        "config.toml": "baseURL = '/'\ntheme = 'not-downloaded'",
+        "content/a.md": "---\ntags: [Dry soil]\n---\n" + " ".join(f"[a]({link})" for link in links),
+        "content/b.md": "{{% terms %}}",
+        "content/api/_content.gotmpl": '{{ .AddPage (dict "path" (printf "v1/%s" .name)) }}',
+        "layouts/index.redirects": "/latest/* /{{ site.Params.version }}/:splat\n",
+        "layouts/shortcodes/terms.html": "{{ range site.Data.terms }}\n## {{ . }}\n{{ end }}",
+    }
+    assert verdicts(repository(tmp_path, files)) == links
+
+
+@pytest.mark.parametrize(
+    ("hook", "verdict"), [("(.Page.GetPage .Destination).Permalink", "ok"), (".Destination", "broken")]
+)
+def test_a_render_hook_that_looks_pages_up_lets_links_name_sources(tmp_path, hook, verdict):
+    files = {"hugo.toml": "", "layouts/_markup/render-link.html": "{{ " + hook + " }}", "content/a.md": "[a](a.md)"}
+    assert verdicts(repository(tmp_path, files)) == {"a.md": verdict}
+
+
+def test_another_programs_config_is_no_site(tmp_path):
+    files = {"config.toml": "base_url = '/'", "content/a.md": "[a](a.md)"}
+    assert verdicts(repository(tmp_path, files)) == {"a.md": "ok"}

@@ -1,0 +1,160 @@
+import pytest
+
+from tests.support.generators import assert_agrees_with_build, repository, verdicts
+
+SITE = {
+    "docs/conf.py": """extensions = ['myst_parser']
+extensions += ['sphinx.ext.extlinks']
+html_static_path = ['_static']
+html_extra_path = ['extra']
+exclude_patterns = ['drafts/*']
+myst_heading_anchors = 2
+myst_enable_extensions = ['colon_fence']
+extlinks = {'page': ('guide/%s.html', '%s')}
+""",
+    "docs/index.rst": """Start
+=====
+
+.. toctree::
+
+   good entry <guide/nests>
+   notes
+
+:doc:`good doc <guide/nests>` :doc:`good markdown </notes>` :ref:`good label <Dry-Soil>`
+:ref:`good included-label <changes>` :ref:`good myst-label <food>` :term:`good term <Worker ant>`
+:download:`good download <../data.csv>` :page:`good extlink <nests>` :page:`dead extlink <gone>`
+`good page <guide/nests.html>`_ `dead page <guide/gone.html>`_ `dead source <guide/nests.rst>`_
+`good heading <guide/nests.html#the-vec-t-type>`_ `dead heading <guide/nests.html#the-vect-type>`_
+`good label-id <guide/nests.html#dry-soil>`_ `good included-heading <guide/nests.html#version-1-0>`_
+`good term-id <guide/nests.html#term-Worker-ant>`_ `good myst-id <notes.html#seeds-0-9-mm>`_
+`good static <_static/a.txt>`_ `dead static <_static/gone.txt>`_ `good extra <ants.txt>`_
+`dead excluded <drafts/a.html>`_ `dead uncopied <ant.png>`_ `good named`_
+
+.. _good named: notes.html
+
+.. versionadded:: 1.0
+   `dead in-directive <gone.html>`_
+
+.. code-block:: rst
+
+   `code <gone.html>`_
+
+.. image:: /ant.png
+   :alt: good image
+
+.. image:: gone.png
+   :alt: dead image
+""",
+    "docs/guide/nests.rst": """.. _dry-soil:
+
+The ``Vec<T>`` type
+===================
+
+.. glossary::
+
+   Worker ant
+      Digs.
+
+.. include:: ../../CHANGES.rst
+""",
+    "CHANGES.rst": ".. _changes:\n\nVersion 1.0\n-----------\n\n:doc:`good from-include <nests>`\n",
+    "docs/notes.md": """# Notes
+
+(food)=
+## Seeds 0.9 mm
+
+[good file](guide/nests.rst) [good name](guide/nests) [good bare-label](dry-soil) [good hash-label](#changes)
+[good slug](#seeds-09-mm) [dead slug](#gone) [dead file](gone.md) [good offered](../data.csv)
+{doc}`good role <guide/nests>` {ref}`good ref-role <food>` `` {doc}`gone` ``
+
+:::{note}
+[dead in-note](lost.md)
+:::
+
+````{admonition} Title
+:class: tip
+
+[good in-admonition](index.rst)
+
+```python
+[code](gone.md)
+```
+````
+
+```{image} ant.png
+:alt: good myst-image
+```
+
+```{eval-rst}
+:doc:`good in-rst <index>`
+```
+
+% [comment](gone.md)
+""",
+    "docs/drafts/a.rst": "A\n=\n",
+    "docs/_static/a.txt": "",
+    "docs/extra/ants.txt": "",
+    "docs/ant.png": "",
+    "data.csv": "",
+}
+
+
+@pytest.mark.service
+def test_verdicts_equal_those_on_the_built_site(tmp_path):
+    assert_agrees_with_build(tmp_path, SITE, ["sphinx-build", "-q", "docs", "built"], "built")
+
+
+def check(folder, conf, index, **more):
+    return verdicts(repository(folder, {"docs/conf.py": conf, "docs/index.rst": index, **more}))
+
+
+def test_a_name_that_leads_nowhere_is_broken(tmp_path):
+    """Sphinx warns of these and leaves plain text, so its output has no link to compare."""
+    index = (
+        ":doc:`a` :ref:`b` :term:`c` :download:`d.zip` :class:`E` :ref:`!f`\n\n.. toctree::\n\n   g\n   self\n   x/*\n"
+    )
+    index += "\n.. include:: h.rst\n\n.. literalinclude:: i.py\n"
+    notes = {"docs/notes.md": "{doc}`j` [k](k)\n\n```{toctree}\n:hidden:\nl\n```\n\n```{include} m.md\n```\n"}
+    names = ["a", "b", "c", "d.zip", "g", "h.rst", "i.py", "j", "k", "l", "m.md"]
+    assert check(tmp_path, "extensions = ['myst_parser']", index, **notes) == dict.fromkeys(names, "broken")
+
+
+def test_what_extensions_may_make_is_unverified(tmp_path):
+    conf = (
+        "extensions = ['sphinx.ext.autosummary', 'sphinx.ext.intersphinx']\nintersphinx_mapping = {'py': (URL, None)}"
+    )
+    index = """:doc:`py:library/os` :ref:`elsewhere` :doc:`api/ants.Nest` :doc:`written` :doc:`gone`
+`a <#ants.Nest.dig>`_ `b <#gone>`_ `c <genindex.html>`_
+
+.. autoclass:: Nest
+
+.. autosummary::
+   :toctree: api
+"""
+    unverified = ["py:library/os", "elsewhere", "api/ants.Nest", "written", "#ants.Nest.dig", "genindex.html"]
+    expected = dict.fromkeys(unverified, "unverified") | {"gone": "broken", "#gone": "broken"}
+    assert check(tmp_path, conf, index, **{".gitignore": "docs/written.rst"}) == expected
+
+
+def test_headings_are_labels_with_autosectionlabel(tmp_path):
+    conf = "extensions = ['sphinx.ext.autosectionlabel']\nautosectionlabel_prefix_document = True"
+    found = check(tmp_path, conf, "Dry soil\n========\n\n:ref:`index:Dry soil` :ref:`Dry soil`")
+    assert found == {"index:Dry soil": "ok", "Dry soil": "broken"}
+
+
+def test_the_config_is_not_run_and_nothing_outside_the_repository_is_included(tmp_path):
+    (tmp_path / "outside.rst").write_text(".. _outside:\n\nText\n")
+    conf = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    found = check(
+        tmp_path / "repository", conf, ".. include:: ../../outside.rst\n.. include:: index.rst\n\n:ref:`outside`"
+    )
+    assert found == {"../../outside.rst": "unverified", "index.rst": "ok", "outside": "broken"}
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_readme_that_a_page_includes_stays_githubs(tmp_path):
+    more = {"README.rst": "`terms <LICENSE>`_", "LICENSE": ""}
+    assert check(tmp_path, "print 'old'", ".. include:: ../README.rst", **more) == {
+        "../README.rst": "ok",
+        "LICENSE": "ok",
+    }
