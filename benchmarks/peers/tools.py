@@ -14,6 +14,7 @@ ANTCRAWL = Path(sys.executable).with_name("antcrawl")
 
 _SCRIPTS = Path(__file__).resolve().parent
 _PEERS = _SCRIPTS.parents[1] / ".cache" / "peers" / "bin"
+LYCHEE = _PEERS / "lychee"
 _PACE = ("--concurrency", CONNECTIONS, "--host-concurrency", CONNECTIONS)
 
 Command = Sequence[str | Path]
@@ -46,7 +47,7 @@ def _lychee(site: Site, folder: Path) -> Command:
     pages = folder / "pages.txt"  # lychee does not recurse
     pages.write_text("\n".join(site.pages))
     return [
-        *(_PEERS / "lychee", "--files-from", pages, "--include-fragments=anchor-only"),
+        *(LYCHEE, "--files-from", pages, "--include-fragments=anchor-only"),
         *("--include", "^" + re.escape(site.url)),  # with no --exclude, whatever is not included is left out
         *("--max-concurrency", CONNECTIONS, "--host-concurrency", CONNECTIONS, "--host-request-interval", "0s"),
         *("--max-retries", "0", "--no-progress", "--format", "json", "--output", folder / "report.json"),
@@ -71,7 +72,7 @@ def _script(name: str, package: str, *flags: str) -> Tool:
 
 CHECKERS = (
     Tool("antcrawl", _antcrawl_check, [ANTCRAWL, "--version"], (0, 1)),
-    Tool("lychee", _lychee, [_PEERS / "lychee", "--version"], (0, 2)),
+    Tool("lychee", _lychee, [LYCHEE, "--version"], (0, 2)),
     Tool("wget2", _wget2, ["wget2", "--version"], (0, 8)),
     _script("crawlee", "crawlee"),
     _script("scrapy", "scrapy"),

@@ -36,15 +36,16 @@ def test_passing_faults_are_retried(check, site, outside):
 def test_retries_wait_longer_each_time_and_then_stop(check, site):
     site["/"], site["/p"] = anchors("/p", "/void"), status(500)
     assert broken(check(site.url), site) == {"/p", "/void"}
-    assert gaps(site.requests("/p")) == seconds(0.5, 1)
+    assert gaps(site.requests("/p")) == seconds(0.5, 1, 0)  # the last try is at the end of the run
     assert len(site.requests("/void")) == 1
 
 
-@pytest.mark.parametrize("retries", [0, 1])
-def test_max_retries(check, site, retries):
+@pytest.mark.parametrize(("retries", "requests"), [(0, 1), (1, 3)])
+def test_max_retries(check, site, retries, requests):
+    """With any retries at all, there is also a last try."""
     site["/"], site["/p"] = anchors("/p"), status(500)
     check(site.url, max_retries=retries)
-    assert len(site.requests("/p")) == retries + 1
+    assert len(site.requests("/p")) == requests
 
 
 def test_retry_after_in_seconds_and_as_a_date(check, site, outside):
@@ -119,7 +120,7 @@ def test_ceiling_on_the_site(check, site, options, ceiling):
     assert site.peak == ceiling
 
 
-@pytest.mark.parametrize(("options", "ceiling"), [({}, 2), ({"external_concurrency": 1}, 1)])
+@pytest.mark.parametrize(("options", "ceiling"), [({"external_concurrency": n}, n) for n in (1, 2)])
 def test_ceiling_on_an_outside_host_counts_redirect_hops(check, site, outside, options, ceiling):
     site["/"] = anchors(*PAGES[:4], *(outside.url + page for page in PAGES[4:8]))
     for page in PAGES[:4]:

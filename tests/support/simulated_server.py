@@ -21,21 +21,45 @@ class SimulatedServer(Script):
         super().__init__()
         self.address = address
         self._conversations = set()
+        self._outages = []  # tasks
+        self._refusing = 0  # how many outages are under way
 
     async def start(self):
-        self._server = await asyncio.start_server(self._accept, self.address, 0, backlog=512)
+        self._loop = asyncio.get_running_loop()
+        await self._listen(0)
         self.port = self._server.sockets[0].getsockname()[1]
         self.host = f"{self.address}:{self.port}"
         self.url = f"http://{self.host}"
 
+    def refuse_connections(self, start, end):
+        """Between these simulated times nothing listens on the port, as while a server restarts."""
+        self._outages.append(self._loop.create_task(self._stay_away(start, end)))
+
     async def close(self):
         """Drops every client and refuses new ones. Raises what an answer has raised, such as a failed assertion."""
+        self._drop_clients()
+        for outage in self._outages:
+            outage.cancel()
+        for outcome in await asyncio.gather(*self._conversations, *self._outages, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    async def _listen(self, port):
+        self._server = await asyncio.start_server(self._accept, self.address, port, backlog=512)
+
+    def _drop_clients(self):
         self._server.close()
         for conversation in self._conversations:
             conversation.cancel()
-        for outcome in await asyncio.gather(*self._conversations, return_exceptions=True):
-            if isinstance(outcome, Exception):
-                raise outcome
+
+    async def _stay_away(self, start, end):
+        await asyncio.sleep(start - self._loop.time())
+        self._refusing += 1
+        self._drop_clients()
+        await asyncio.sleep(end - start)
+        self._refusing -= 1
+        if not self._refusing:
+            await self._listen(self.port)
 
     def _accept(self, reader, writer):
         conversation = asyncio.create_task(self._talk(reader, writer))

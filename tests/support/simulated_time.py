@@ -16,6 +16,8 @@ import selectors
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -111,7 +113,9 @@ class Simulation:
         return server
 
     def run(self, coroutine):
-        return self._runner.run(coroutine)
+        # The read timeout has a clock of its own, since uvloop's stands still during a turn of the loop.
+        with mock.patch("antcrawl.http.aiohttp.connector.time", SimpleNamespace(monotonic=self.loop.time)):
+            return self._runner.run(coroutine)
 
     def check(self, targets, *, on_progress=None, extensions=(), **options):
         """As `antcrawl.check`."""

@@ -50,11 +50,7 @@ class _RunOptions(TypedDict, total=False):
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
     """statuses, fragments, headers and rate for the URLs that match"""
-    generator: (
-        Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"]
-        | str
-        | None
-    )
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
@@ -67,7 +63,7 @@ class _RunOptions(TypedDict, total=False):
     host_concurrency: int | None
     """most requests at once to each host in scope (default: 8)"""
     external_concurrency: int | None
-    """most requests at once to each outside host (default: 2)"""
+    """most requests at once to each outside host; it starts with 2 (default: 6)"""
     delay: float | None
     """least gap between two requests to a host"""
     processes: int | None
@@ -78,6 +74,8 @@ class _RunOptions(TypedDict, total=False):
     """longest whole request; for fetch, none unless given (default: 120.0)"""
     max_retries: int | None
     """retries after a transient failure (default: 2)"""
+    max_outage: float | None
+    """longest wait for a host of the site that has stopped answering (default: 90.0)"""
     robots: Literal["all", "site", "off"] | str | None
     """where robots.txt is obeyed (default: site)"""
     max_body_size: int | None
@@ -154,6 +152,8 @@ class CheckOptions(_RunOptions, total=False):
     """keep to --assign even when its worker is dead or swamped"""
     all: bool | None
     """list good and skipped links too"""
+    allow_incomplete: bool | None
+    """exit with 0, not 3, when part of the site went unread"""
     baseline: _Path | None
     """an earlier JSON report; fail only on what it does not hold"""
     fail_on_warnings: bool | None
@@ -199,6 +199,8 @@ class CrawlOptions(_RunOptions, total=False):
     """give the URLs that start so to this worker"""
     pin: bool | None
     """keep to --assign even when its worker is dead or swamped"""
+    allow_incomplete: bool | None
+    """exit with 0, not 3, when part of the site went unread"""
     ignore_warning: _OneOrMany[str] | None
     """leave out the warnings with this code"""
 
@@ -272,6 +274,8 @@ class ReportOptions(TypedDict, total=False):
     """A config file. Keywords beat its settings."""
     all: bool | None
     """list good and skipped links too"""
+    allow_incomplete: bool | None
+    """exit with 0, not 3, when part of the site went unread"""
     baseline: _Path | None
     """an earlier JSON report; fail only on what it does not hold"""
     fail_on_warnings: bool | None

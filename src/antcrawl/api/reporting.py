@@ -8,6 +8,7 @@ from antcrawl.api.keywords import ReportOptions
 from antcrawl.config.file import with_config
 from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.config.settings import Settings
+from antcrawl.model.text import plural
 from antcrawl.report.baseline import read_baseline
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
@@ -24,6 +25,8 @@ def read_report(store: str | os.PathLike[str], **options: Unpack[ReportOptions])
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     with contextlib.closing(connect_store(store)) as opened:
         report = build_report(opened, settings)
+        if not report.summary.complete and (pending := opened.counts().pending):
+            report.notes.append(f"the run has not finished, with {plural(pending, 'URL')} still pending")
         if baseline:
             baseline.mark(report, opened)
     return report

@@ -44,12 +44,14 @@ async def run_check(
     if named and not run.starts.urls:
         return _nothing_to_check(run.starts)
     async with run:
+        started = clock()
         ending, failure = await run.attempt(extensions, on_progress)
         report = build_report(run.store, run.settings)
         report.notes += run.notes
         report.error = failure or report.error
         report.interrupted = ending is Ending.INTERRUPTED
-        if ending is Ending.LIMIT and not report.summary.complete:
+        ran_out_of_time = run.settings.max_time is not None and clock() - started >= run.settings.max_time
+        if ending is Ending.LIMIT and not report.summary.complete and (run.hit_page_limit or ran_out_of_time):
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         if baseline:
             baseline.mark(report, run.store)

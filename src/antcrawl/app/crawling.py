@@ -17,6 +17,8 @@ from antcrawl.inputs.targets import Target, Targets, as_list, read_targets, site
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import host_of
+from antcrawl.policy.scope import Scope
+from antcrawl.report.completeness import Completeness
 
 _FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
 
@@ -35,10 +37,15 @@ class CrawlSummary:
     elapsed: float
     error: str | None = None  # no start could be read, a login was lost, or the store could not be written
     notes: list[str] = field(default_factory=list)
+    complete: bool = True  # nothing is pending, and the site did not cut the crawl short
+    cut_short: bool = False  # the site refused, stayed down, or forbade all but the starts
+    allow_incomplete: bool = False
 
     @property
     def exit_code(self) -> int:
-        return 130 if self.ending == Ending.INTERRUPTED else 2 if self.error else 0
+        if self.ending == Ending.INTERRUPTED:
+            return 130
+        return 2 if self.error else 3 if self.cut_short and not self.allow_incomplete else 0
 
 
 async def run_crawl(
@@ -63,6 +70,13 @@ async def run_crawl(
         if ending == Ending.FINISHED and (unread := unread_starts(store, starts)):
             error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
         counts = store.counts()
+        completeness = Completeness(store, run.plan, Scope(run.settings.scope, run.plan, store.roots()))
+        # Reading every row takes time, so it is left out where it can find nothing, or the user is waiting to stop.
+        may_have_gaps = counts.refused or meter.failed or meter.fetched != counts.fetched or completeness.needs_rows
+        if may_have_gaps and ending in (Ending.FINISHED, Ending.LIMIT):
+            for row in store.scan():
+                if row.needs:
+                    completeness.add(row)
         return CrawlSummary(
             store=store.label,
             scope=run.crawl.scope.describe(),
@@ -75,7 +89,10 @@ async def run_crawl(
             retried_now=retry.count if retry else 0,
             elapsed=round(meter.read().elapsed, 3),
             error=error,
-            notes=run.notes,
+            notes=[*run.notes, *completeness.notes()],
+            complete=not (counts.pending or error or completeness.is_cut_short),
+            cut_short=completeness.is_cut_short,
+            allow_incomplete=run.settings.allow_incomplete,
         )
 
 

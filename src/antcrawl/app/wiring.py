@@ -63,7 +63,7 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         from antcrawl.features.login_check import LoginCheck
 
         extensions.append(LoginCheck(settings.login_check))
-    if role is Role.STARTER and plan.mode == "crawl" and planned.resumed:
+    if role is Role.STARTER and planned.resumed:
         extensions.append(RetryFailed())
     render: Render | None = None
     if settings.render == "off":

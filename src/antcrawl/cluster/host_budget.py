@@ -5,6 +5,8 @@ A worker never has more requests at a host than the slots in its own claim, and 
 
 import msgspec
 
+from antcrawl.frontier.health import State
+
 
 class Claim(msgspec.Struct, array_like=True):
     session: int
@@ -19,6 +21,17 @@ class HostBudget(msgspec.Struct):
     delay: float = 0.0
     until: float = 0.0  # no request before this moment of the database's clock
     version: str = ""
+    # Its health; see `frontier.health`.
+    state: int = State.UP.value
+    down_since: float = 0.0  # by the database's clock
+    why: str = ""
+    interval: float = 0.0
+    working_urls: list[str] = []
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether one worker at a time has all the slots, since it alone could keep to the host's pace."""
+        return bool(self.delay or self.interval or self.state == State.DOWN or not self.known)
 
     def claim_of(self, session: int) -> Claim:
         if not any(claim.session == session for claim in self.claims):
@@ -29,7 +42,7 @@ class HostBudget(msgspec.Struct):
         """One slot each in turn to those who want more; what is left goes round too, so that it is ready for use."""
         total = self._total()
         shares = dict.fromkeys((claim.session for claim in self.claims), 0)
-        if self.delay or not self.known:
+        if self.takes_turns:
             first = next((claim for claim in self.claims if claim.wants), self.claims[0])
             return shares | {first.session: total}
         for _ in range(total):
@@ -42,7 +55,7 @@ class HostBudget(msgspec.Struct):
         if len(self.claims) == 1:
             return ceiling  # all of them, so that a newcomer has to wait until this worker has seen it
         taken = sum(claim.slots for claim in self.claims if claim is not mine)
-        if taken and (self.delay or not self.known) and not mine.slots:
+        if taken and self.takes_turns and not mine.slots:
             return 0
         return min(self.fair_shares()[mine.session], max(mine.slots, self._total() - taken))
 

@@ -1,4 +1,4 @@
-"""Leases hosts' slots for one worker's frontier, and passes pauses between the workers that share a host.
+"""Leases hosts' slots for one worker's frontier, and passes pauses and health between workers that share a host.
 
 A share is lowered here before the database hears of it, and raised only after the database has agreed.
 """
@@ -18,6 +18,7 @@ from antcrawl.cluster.membership import Membership
 from antcrawl.cluster.quota import SharedPageQuota
 from antcrawl.cluster.threads import Threads, rest
 from antcrawl.frontier.frontier import Frontier, Host
+from antcrawl.frontier.health import State
 from antcrawl.store.mongo.connection import Connection
 from antcrawl.store.mongo.schema import HOSTS
 
@@ -36,6 +37,13 @@ class _Lease:
     finished_before_turn: int = 0
     told_ready_at: float = 0.0
     told_delay: float = 0.0
+    told_interval: float = 0.0
+    told_state: State = State.UP
+
+
+def _shared_state(host: Host) -> State:
+    """A suspicion lasts for one request, and stays with the worker that has it."""
+    return State.UP if host.health.state is State.SUSPECT else host.health.state
 
 
 class Slots:
@@ -94,7 +102,8 @@ class Slots:
             if self._wants(lease.host) or lease.host.held:
                 lease.busy_at = now
             long_pause = throttle.ready_at > max(lease.told_ready_at, now + _LONG_PAUSE)
-            if now - lease.busy_at > _IDLE_SECONDS or long_pause or throttle.delay > lease.told_delay:
+            has_news = long_pause or throttle.delay > lease.told_delay or _shared_state(lease.host) != lease.told_state
+            if now - lease.busy_at > _IDLE_SECONDS or has_news:
                 self._due.add(name)
 
     async def _exchange(self, leaving: bool) -> None:
@@ -102,9 +111,10 @@ class Slots:
         budgets = await self._threads.run(self._read, session, list(self._due))
         if session != self._membership.session:
             return
-        shares, changed = {}, {}
+        shares, changed, told = {}, {}, {}
         for name, budget in budgets.items():
             if lease := self._leases.get(name):
+                told[name] = lease.told_interval, lease.told_state
                 before = msgspec.to_builtins(budget)
                 shares[name] = self._revise(lease, budget, session, leaving)
                 if msgspec.to_builtins(budget) != before:
@@ -116,6 +126,7 @@ class Slots:
             lease = self._leases[name]
             if name in conflicts:
                 lease.told_ready_at = 0.0
+                lease.told_interval, lease.told_state = told[name]
                 self._due.add(name)
             else:
                 self._agreed(lease, budgets[name], share)
@@ -127,6 +138,9 @@ class Slots:
         host, throttle, now = lease.host, lease.host.throttle, time.monotonic()
         if not budget.claims:
             budget.known, budget.delay = False, 0.0  # whoever comes next reads robots.txt for itself
+            budget.state, budget.interval, budget.working_urls = State.UP.value, 0.0, []
+            lease.told_interval, lease.told_state = 0.0, State.UP
+        self._exchange_health(lease, budget, now)
         if throttle.ready_at > max(now, lease.told_ready_at):
             budget.until = max(budget.until, self._membership.to_database_time(throttle.ready_at))
         if leaving and throttle.active and throttle.delay:  # a request was broken off
@@ -151,6 +165,25 @@ class Slots:
         self._set_share(lease, min(share, throttle.share or 0))
         mine.slots = max(share, throttle.active)
         return share
+
+    def _exchange_health(self, lease: _Lease, budget: HostBudget, now: float) -> None:
+        """What has changed here since the last exchange is written. Otherwise the others' findings are taken over."""
+        health, clock = lease.host.health, self._membership
+        if not budget.working_urls:
+            budget.working_urls = list(health.working_urls)
+        elif not health.working_urls:
+            health.worked(budget.working_urls[-1], is_page=False)
+        if health.rate.interval != lease.told_interval:
+            budget.interval = health.rate.interval
+        elif budget.interval != health.rate.interval:
+            health.rate.adopt(budget.interval)
+            lease.host.throttle.interval = budget.interval
+        if (state := _shared_state(lease.host)) != lease.told_state and budget.state != State.GIVEN_UP:
+            budget.state, budget.why = state.value, health.why
+            budget.down_since = clock.to_database_time(health.down_since)
+        else:
+            health.adopt(State(budget.state), clock.from_database_time(budget.down_since), budget.why, now)
+        lease.told_interval, lease.told_state = health.rate.interval, _shared_state(lease.host)
 
     def _turn_is_over(self, lease: _Lease, budget: HostBudget, mine: Claim, now: float) -> bool:
         throttle = lease.host.throttle
@@ -182,6 +215,7 @@ class Slots:
 
     def _wants(self, host: Host) -> int:
         work = host.throttle.active + len(host.urgent) + len(host.queue) + (host.name in self._loading_robots)
+        work += host.health.is_probing
         return min(work, host.throttle.ceiling, self._concurrency)
 
     def _read(self, session: int, names: Collection[str]) -> dict[str, HostBudget]:

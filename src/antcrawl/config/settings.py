@@ -122,7 +122,7 @@ class Settings:
     concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1)
     host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE_OF_JOBS,
                                    metavar="N", least=1)
-    external_concurrency: int = option(2, int, "most requests at once to each outside host", _PACE,
+    external_concurrency: int = option(6, int, "most requests at once to each outside host; it starts with 2", _PACE,
                                        metavar="N", least=1)
     delay: float = option(0.0, float, "least gap between two requests to a host", _PACE_OF_JOBS, metavar="SECONDS")
     processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
@@ -132,6 +132,8 @@ class Settings:
     max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given",
                                      _PACE_OF_JOBS, metavar="SECONDS", least=0.001)
     max_retries: int = option(2, int, "retries after a transient failure", _PACE, metavar="N", commands=_REQUESTERS)
+    max_outage: float = option(90.0, float, "longest wait for a host of the site that has stopped answering", _PACE,
+                               metavar="SECONDS")
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE, choices=("all", "site", "off"))
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
                                 metavar="BYTES", least=1)
@@ -178,6 +180,8 @@ class Settings:
                                     _MONITORING, choices=("text", "json"), saved=False)
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
+    allow_incomplete: bool = option(False, bool, "exit with 0, not 3, when part of the site went unread", _REPORT,
+                                    saved=False, commands=(*_STARTERS, "report"))
     baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
                                   metavar="FILE", saved=False)
     fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)

@@ -1,11 +1,10 @@
-"""Sends the frontier's tasks out and takes their results back: robots.txt, cookies, retries and the page limit."""
+"""Sends the frontier's tasks out and takes results back: robots.txt, cookies, retries, probes and the page limit."""
 
 import time
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from antcrawl.config.rules import Rules
 from antcrawl.engine.answers import Answers
 from antcrawl.engine.circuit_breaker import CircuitBreaker
 from antcrawl.engine.coordination import PageQuota
@@ -14,15 +13,14 @@ from antcrawl.engine.host_limits import HostLimits
 from antcrawl.engine.redirects import RedirectFollower
 from antcrawl.engine.side_requests import SideRequests
 from antcrawl.engine.workers.pool import Pool
-from antcrawl.frontier.frontier import Frontier
+from antcrawl.frontier.frontier import PROBE_PRIORITY, Frontier
 from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
 from antcrawl.model.request import Request
-from antcrawl.model.result import Result
+from antcrawl.model.result import Cause, Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import origin_of
 from antcrawl.policy.referrers import Referrers
-from antcrawl.policy.retry import retry_wait
 from antcrawl.policy.revisits import can_replay, is_young, validators_for
 from antcrawl.policy.robots import RobotsPolicy
 
@@ -48,9 +46,9 @@ class Dispatcher:
         self._answers, self._on_finished = answers, on_finished
         self._referrers = referrers
         self._limits = HostLimits(crawl.settings, frontier)
-        self._breaker = CircuitBreaker(crawl.scope)
+        self.breaker = CircuitBreaker(crawl, frontier, self._finish, self._give_back)
         self._redirects = RedirectFollower(crawl.plan, crawl.settings, crawl.scope, crawl.admission, cookies)
-        self._rules = Rules(crawl.settings.rule, crawl.settings.accept)
+        self._sent_at: dict[int, float] = {}  # by the id of each task in flight
         self._parked: dict[str, list[Task]] = {}  # by origin, until its robots.txt is in
         self._unsent_robots: set[str] = set()  # those origins whose request for it has not gone out yet
         side.robots.subscribe(self._on_robots)
@@ -68,6 +66,9 @@ class Dispatcher:
 
     def start(self, task: Task, now: float) -> None:
         """Do what a task from `Frontier.pop` needs."""
+        if task.priority == PROBE_PRIORITY and task.needs & need.RAW:
+            self._send_probe(task, now)
+            return
         if self._limits.rules:
             self._limits.apply_rules(task, now)
         if task.needs & need.RAW:
@@ -78,9 +79,9 @@ class Dispatcher:
             return
         if self._answers.take(task, now):
             return
-        refusal = self._breaker.given_up(task.host)
-        if refusal and self._plan.mode == "crawl" and not task.trail:
-            self._crawl.note("host-left", f"{task.host} was left for a later run ({refusal.message})")
+        host = self._frontier.hosts[task.host]
+        refusal = self.breaker.given_up(host, now)
+        if refusal and self.breaker.leaves_pending(task):
             self._leave_pending(task, now)
             return
         even_outside = bool(task.needs & need.START) or (self._settings.assets and self._plan.mode == "crawl")
@@ -90,24 +91,37 @@ class Dispatcher:
                 self._park(task, origin, now)
                 return
             self._limits.apply_crawl_delay(task.host, policy, now)
+            if policy.cause is Cause.ROBOTS_OUTAGE and self.breaker.lost_robots_txt(host, task, policy.ban, now):
+                self._leave_pending(task, now)
+                return
             refusal = policy.refusal(task.url, has_copy=task.previous is not None and self._plan.mode == "crawl")
         if refusal:
             self._finish_unsent(task, refusal, now)
         elif self._quota.take(task):
             middleware = [one.around_request for one in self._middleware if one.wraps_requests]
-            self._pool.submit(task, self._request_for(task), middleware)
+            request = self._request_for(task)
+            request.time_limit = self.breaker.time_limit(host)
+            self._sent_at[id(task)] = now
+            self._pool.submit(task, request, middleware)
         else:
             self._leave_pending(task, now)
 
     def receive(self, task: Task, fetched: FetchResult, now: float) -> None:
-        result = fetched.result
-        if result.cause and self._requeue(task, result, now):
-            return
-        self._frontier.release(task, now, (result.status, result.first_byte, fetched.retry_after))
-        side = self._side.pending[id(task)] if task.needs & need.RAW else None
+        result, sent_at = fetched.result, self._sent_at.pop(id(task))
+        answer = (result.status, result.first_byte, fetched.retry_after)
         if fetched.set_cookies:
             self._cookies.update(task.url, fetched.set_cookies)
-        if (side is None or side.retries) and (wait := self._retry_wait(task, fetched)) is not None:
+        if task.priority == PROBE_PRIORITY and task.needs & need.RAW:
+            self.breaker.record_probe(task, fetched, sent_at, now)
+            self._frontier.release(task, now, answer)
+            return
+        if result.cause and self._requeue(task, result, now):
+            return
+        fault = self.breaker.record(task, fetched, sent_at, now)
+        self._frontier.release(task, now, answer)
+        side = self._side.pending[id(task)] if task.needs & need.RAW else None
+        wait = self.breaker.retry_wait(task, fetched, fault, now) if side is None or side.retries else None
+        if wait is not None:
             task.attempt += 1
             self._frontier.push(task, now, wait)
         elif side:
@@ -116,10 +130,15 @@ class Dispatcher:
                 side.reply.set_result(fetched)
         elif hop := self._redirects.next_hop(task, fetched):
             self._frontier.push(hop, now)
+        elif fault:
+            self.breaker.set_aside(task, fetched, fault, now)
         else:
-            if task.needs & need.START:
-                self._frontier.promote(task.host, self._settings.host_concurrency, now)
-            self._on_finished(task, fetched)
+            self._finish(task, fetched)
+
+    def _finish(self, task: Task, fetched: FetchResult) -> None:
+        if task.needs & need.START:
+            self._frontier.promote(task.host, self._settings.host_concurrency, self._crawl.now())
+        self._on_finished(task, fetched)
 
     def _requeue(self, task: Task, result: Result, now: float) -> bool:
         for extension in self._requeuers:
@@ -148,15 +167,16 @@ class Dispatcher:
         self._unsent_robots.discard(task.url.removesuffix("/robots.txt"))
         if not request.anonymous and (cookie := self._cookies.header_for(task.url)):
             request = replace(request, cookies=cookie)
+        self._sent_at[id(task)] = now
         self._pool.submit(task, request)
 
-    def _retry_wait(self, task: Task, fetched: FetchResult) -> float | None:
-        if fetched.transient and self._rules.accepts(fetched.result.status, task.url):
-            return None
-        self._breaker.record(task.host, fetched)
-        if not fetched.transient or self._breaker.given_up(task.host):
-            return None
-        return retry_wait(task.attempt, self._settings.max_retries, fetched.retry_after)
+    def _send_probe(self, task: Task, now: float) -> None:
+        """It is read as a page, not handed back raw, so that a bot wall is recognised."""
+        host, request = self._frontier.hosts[task.host], self._request_for(task)
+        request.needs = need.LINKED | (need.LINKS if host.on_site else 0)
+        request.time_limit = self.breaker.time_limit(host)
+        self._sent_at[id(task)] = now
+        self._pool.submit(task, request)
 
     def _is_reusable(self, task: Task) -> bool:
         max_age = self._settings.max_age

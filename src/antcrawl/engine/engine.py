@@ -121,6 +121,8 @@ class Engine:
             now = state.now()
             while self._inbox:
                 self._dispatcher.receive(*self._inbox.popleft(), now)
+            if self._dispatcher.breaker.is_due:
+                self._dispatcher.breaker.settle(now)
             while self._may_send() and (task := frontier.pop(now, urgent_only=self._is_crowded())):
                 self._dispatcher.start(task, now)
             if self._syncing is None and self._sync_at() <= now:

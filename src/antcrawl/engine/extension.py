@@ -94,6 +94,9 @@ class Queue(Protocol):
 
     def delay_of(self, host: str) -> float: ...
 
+    def remember_working(self, url: str, host: str) -> None:
+        """Say that a page worked in an earlier run, so that it can be probed if its host now fails."""
+
     def follow_scores(self, lookahead: int) -> None:
         """Refill after every commit, with `lookahead` rows for each slot of a host, since new rows may rank first."""
 

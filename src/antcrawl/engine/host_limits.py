@@ -9,14 +9,16 @@ from antcrawl.model.urls import LOCAL_HOST
 from antcrawl.policy.robots import RobotsPolicy
 from antcrawl.policy.scope import Scope
 
+_FIRST_OUTSIDE_LIMIT = 2
+
 
 def initial_limits(settings: Settings, scope: Scope, host: str) -> tuple[HostThrottle, bool]:
     """A new host's throttle, and whether the host is on the site."""
     if host == LOCAL_HOST:
         return HostThrottle(settings.concurrency), True
-    on_site = scope.follows_host(host)
-    ceiling = settings.host_concurrency if on_site else settings.external_concurrency
-    return HostThrottle(ceiling, settings.delay), on_site
+    if scope.follows_host(host):
+        return HostThrottle(settings.host_concurrency, settings.delay), True
+    return HostThrottle(settings.external_concurrency, settings.delay, start=_FIRST_OUTSIDE_LIMIT), False
 
 
 class HostLimits:

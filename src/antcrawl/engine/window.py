@@ -44,6 +44,9 @@ class QueueWindow:
     def delay_of(self, host: str) -> float:
         return self.frontier.host(host).throttle.delay
 
+    def remember_working(self, url: str, host: str) -> None:
+        self.frontier.host(host).health.worked(url, is_page=True)
+
     def follow_scores(self, lookahead: int) -> None:
         self._follows_scores, self._lookahead = True, lookahead
 

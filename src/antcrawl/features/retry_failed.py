@@ -1,10 +1,14 @@
-"""What a crawl tries again when it is run once more, so that an outage leaves no lasting hole."""
+"""What a check or crawl tries again when it is resumed, so that an outage leaves no lasting hole."""
+
+import time
+from collections.abc import Callable
 
 from antcrawl.engine.extension import Extension
+from antcrawl.model import need
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Cause, Reason
 from antcrawl.model.rows import Record
-from antcrawl.store.protocol import Store
+from antcrawl.store.protocol import GIVEN_UP_PREFIX, Store
 
 _STARTS_AT_ONCE = 1_000
 _TRANSIENT_REASONS = (Reason.DNS, Reason.CONNECTION, Reason.TIMEOUT, Reason.RATE_LIMITED)
@@ -12,20 +16,44 @@ _TRANSIENT_STATUSES = (429, 502, 503, 504)
 
 
 class RetryFailed(Extension):
-    """Requeues the URLs that failed transiently. The search reads every row, so it needs nothing else to be pending."""
+    """Requeues the URLs that failed transiently in an earlier run.
+
+    The search reads every row, so it waits until nothing else is pending.
+    """
 
     count = 0
 
     async def on_start(self) -> None:
-        self.count = await self.crawl.call_store(self._requeue)
+        crawl = self.crawl
+        self._started, self._has_searched = time.time(), False
+        for url in await crawl.call_store(self._begin):
+            crawl.queue.remember_working(url, crawl.plan.host_key(url))
 
-    def _requeue(self) -> int:
-        store = self.crawl.store
-        urls = dict.fromkeys(unread_starts(store, self.crawl.plan.starts), 0.0)
-        if not store.backlog(1):
-            urls |= {record.url: 0.0 for record in store.scan() if _failed_transiently(record)}
-        store.reopen(urls)
-        return len(urls)
+    async def on_idle(self) -> bool:
+        if self._has_searched or self.crawl.queue.is_cut_short:
+            return True
+        return not await self.crawl.call_store(self._requeue, self._search)
+
+    def _begin(self) -> list[str]:
+        """Returns the starts that were read."""
+        store, plan = self.crawl.store, self.crawl.plan
+        for key in store.get_values(GIVEN_UP_PREFIX):
+            store.set_value(key, None)
+        starts = unread_starts(store, plan.starts)
+        self._requeue(lambda: [*starts, *(() if store.backlog(1) else self._search())])
+        roots = store.records([*plan.web_starts()[:_STARTS_AT_ONCE], *store.roots()[:_STARTS_AT_ONCE]])
+        return [url for url, row in roots.items() if row.current and row.current.succeeded]
+
+    def _search(self) -> list[str]:
+        self._has_searched = True
+        rows = filter(_failed_transiently, self.crawl.store.scan())
+        return [row.url for row in rows if row.result is None or row.result.fetched_at < self._started]
+
+    def _requeue(self, find: Callable[[], list[str]]) -> bool:
+        urls = dict.fromkeys(find(), 0.0)
+        self.crawl.store.reopen(urls)
+        self.count += len(urls)
+        return bool(urls)
 
 
 def unread_starts(store: Store, starts: list[str]) -> dict[str, str]:
@@ -55,4 +83,6 @@ def _failed_transiently(record: Record) -> bool:
     if record.refusal:
         return record.refusal.cause is Cause.ROBOTS_OUTAGE
     result = record.current if record.needs else None
+    if result and result.reason is Reason.BLOCKED:
+        return bool(record.needs & need.LINKS)
     return result is not None and (result.reason in _TRANSIENT_REASONS or result.status in _TRANSIENT_STATUSES)

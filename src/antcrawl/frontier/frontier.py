@@ -4,6 +4,8 @@ Among the hosts whose throttles allow a request, the highest priority goes first
 requests in flight (so a slow host cannot gather every slot), then the order's score. Outside hosts together never take
 the last quarter of the slots.
 
+While a host's health is in doubt, the only task that it hands out is a probe.
+
 A task is *held* from `pop` until `forget`. Refills skip held URLs, so the store needs no mark on them.
 """
 
@@ -13,19 +15,22 @@ from collections.abc import Callable, Iterable
 from heapq import heappop
 from typing import NamedTuple
 
+from antcrawl.frontier.health import HostHealth
 from antcrawl.frontier.host_queues import HostQueue, HostQueues, ReadyHeap
 from antcrawl.frontier.throttle import HostThrottle
+from antcrawl.model import need
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST
 
 MAX_HOSTS = 20_000  # in the window; the others wait in the store
+PROBE_PRIORITY = 1 << 41  # above that of side requests; it marks a task as a probe
 _WINDOW_TASKS = 20_000
 _MAX_HELD_BY_HOST = 2_000
 _FORGET_ABOVE_HOSTS, _FORGET_EVERY_SECONDS = 2_000, 5.0
 
 
 class Host(HostQueue):
-    __slots__ = ("backlog", "closed", "held", "name", "on_site", "queue", "urgent")
+    __slots__ = ("backlog", "closed", "health", "held", "name", "on_site", "probe_is_out", "queue", "urgent")
 
     def __init__(self, name: str, throttle: HostThrottle, on_site: bool) -> None:
         super().__init__(throttle)
@@ -36,9 +41,18 @@ class Host(HostQueue):
         self.backlog = 0  # about how many more rows the store has
         self.held = 0
         self.closed = False  # takes nothing new from the store
+        self.health = HostHealth()
+        self.probe_is_out = False
 
     def has_work(self) -> bool:
+        if self.health.is_probing:
+            return not self.probe_is_out
         return bool(self.queue or self.urgent)
+
+    def next_task(self) -> Task:
+        if self.health.is_probing:
+            return Task(self.health.probe_url, self.name, need.RAW, priority=PROBE_PRIORITY)
+        return (self.urgent or self.queue)[0]
 
 
 class Sharing(NamedTuple):
@@ -63,6 +77,7 @@ class Frontier(HostQueues[Host, Task]):
         self.active = 0
         self.overflowed = False  # the store has hosts that the window had no room for
         self.sharing = sharing
+        self.has_lost_rows = False  # to another worker, which waits for those that are held
         self._concurrency = concurrency
         self._describe = describe
         self._largest_first = largest_first
@@ -131,11 +146,15 @@ class Frontier(HostQueues[Host, Task]):
     def drop_disowned(self, now: float) -> None:
         """Empty the window of rows that are now another worker's."""
         assert self.sharing
+        self.has_lost_rows = True
         for host in self.hosts.values():
             if host.queue and not all(map(self.sharing.owns, host.queue)):
                 host.queue = deque(filter(self.sharing.owns, host.queue))
                 self._running_low[host.name] = host
                 self.schedule(host, now)
+
+    def owns(self, task: Task) -> bool:
+        return self.sharing is None or self.sharing.owns(task.trail[0][0] if task.trail else task)
 
     def push(self, task: Task, now: float, wait: float = 0.0) -> None:
         """Queue a retry, a redirect hop or a side request, ahead of the host's stored rows.
@@ -157,10 +176,12 @@ class Frontier(HostQueues[Host, Task]):
         host = self._pop_best_host(now, urgent_only)
         if host is None:
             return None
-        if self.sharing and not self.sharing.admits((host.urgent or host.queue)[0], now):
+        if self.sharing and not self.sharing.admits(host.next_task(), now):
             self.schedule(host, now)
             return None
-        if host.urgent:
+        if host.health.is_probing:
+            task, host.probe_is_out = host.next_task(), True
+        elif host.urgent:
             task = host.urgent.popleft()
         else:
             task = host.queue.popleft()
@@ -169,6 +190,8 @@ class Frontier(HostQueues[Host, Task]):
             if host.backlog and len(host.queue) <= host.throttle.slots:
                 self._running_low[host.name] = host
         host.throttle.active += 1
+        if host.throttle.interval:
+            host.throttle.ready_at = now + host.throttle.interval
         self.active += 1
         self._outside_active += not host.on_site
         self.schedule(host, now)
@@ -181,6 +204,8 @@ class Frontier(HostQueues[Host, Task]):
         self._outside_active -= not host.on_site
         if answer is None:
             host.throttle.active -= 1
+            if host.throttle.interval:  # its turn was not used
+                host.throttle.ready_at = now
         else:
             host.throttle.finish(now, *answer)
         self.schedule(host, now)
@@ -226,14 +251,20 @@ class Frontier(HostQueues[Host, Task]):
 
     @property
     def is_empty(self) -> bool:
-        if self.held or self.active or self._delayed or self._running_low:
+        return self.holds_only(0)
+
+    def holds_only(self, count: int) -> bool:
+        """Whether there is no work but for so many held tasks."""
+        if len(self.held) > count or self.active or self._delayed or self._running_low:
             return False
         return not any(host.queue or host.urgent for host in self.hosts.values())
 
     def _on_ready(self, host: Host) -> None:
-        task = (host.urgent or host.queue)[0]
+        task = host.next_task()
         size = -(host.backlog + len(host.queue)) if self._largest_first else host.throttle.active
-        heap = (self._ready_urgent if host.urgent else self._ready_plain)[host.on_site]
+        heap = (self._ready_urgent if host.urgent or task.priority == PROBE_PRIORITY else self._ready_plain)[
+            host.on_site
+        ]
         self._push_ready(heap, (-task.priority, size, -task.score, task.sequence), host)
 
     def _on_due(self, item: Task, now: float) -> None:
@@ -244,7 +275,7 @@ class Frontier(HostQueues[Host, Task]):
             self.sharing.lacks_slots(host)
 
     def _is_needed(self, host: Host) -> bool:
-        return bool(host.held or host.queue or host.urgent or host.backlog or host.name in self._running_low)
+        return bool(host.held or host.has_work() or host.queue or host.backlog or host.name in self._running_low)
 
     def _pop_best_host(self, now: float, urgent_only: bool) -> Host | None:
         heaps = self._ready_urgent if urgent_only else self._ready_urgent + self._ready_plain

@@ -2,6 +2,7 @@
 
 The limit halves on 429 or 503, drops by one while latency is well above its usual level, and climbs back by one for
 each window of good answers. A delay is counted from the end of one request to the start of the next, with one slot.
+An interval is counted from start to start. While a crawl has set one, it takes the place of backing off.
 """
 
 from antcrawl.policy.retry import MAX_RETRY_AFTER
@@ -14,21 +15,25 @@ class HostThrottle:
     __slots__ = (
         "_gap",
         "_latency",
+        "_peak",
         "_since_change",
         "_usual",
         "active",
         "ceiling",
         "delay",
         "finished",
+        "interval",
         "limit",
         "ready_at",
         "share",
     )
 
-    def __init__(self, ceiling: int, delay: float = 0.0) -> None:
+    def __init__(self, ceiling: int, delay: float = 0.0, start: int | None = None) -> None:
+        """With `start`, the limit begins there and has to climb to the ceiling."""
         self.ceiling = ceiling
         self.delay = delay
-        self.limit = ceiling
+        self.interval = 0.0
+        self.limit = self._peak = min(start or ceiling, ceiling)
         self.active = 0
         self.finished = 0
         self.share: int | None = None  # in a cluster, how many of the host's slots this worker has leased
@@ -52,11 +57,11 @@ class HostThrottle:
 
     @property
     def backing_off(self) -> bool:
-        return self.limit < self.ceiling or self._gap > 0
+        return self.limit < self._peak or self._gap > 0 or self.interval > 0
 
     def set_ceiling(self, ceiling: int) -> None:
         self.limit = min(self.limit, ceiling) if self.backing_off else ceiling
-        self.ceiling = ceiling
+        self.ceiling = self._peak = ceiling
 
     def pause_until(self, moment: float) -> None:
         self.ready_at = max(self.ready_at, moment)
@@ -67,10 +72,14 @@ class HostThrottle:
         self.finished += 1
         self._since_change += 1
         if status in (429, 503):
-            self._back_off(rate_limited=status == 429 and retry_after is None)
+            if self.interval:
+                self._gap = 0.0
+                self.pause_until(now + self.interval)
+            else:
+                self._back_off(rate_limited=status == 429 and retry_after is None)
             if retry_after is not None and retry_after <= MAX_RETRY_AFTER:
                 self.pause_until(now + retry_after)
-        elif status is not None:
+        elif status is not None and (status < 500 or self._peak == self.ceiling):
             self._adapt(latency)
         if self.delay or self._gap:
             self.pause_until(now + max(self.delay, self._gap))
@@ -93,4 +102,5 @@ class HostThrottle:
         elif self._since_change >= self.limit:
             slow = self._latency > self._usual * _SLOW_FACTOR + _SLOW_MARGIN
             self.limit = max(1, self.limit - 1) if slow else min(self.ceiling, self.limit + 1)
+            self._peak = max(self._peak, self.limit)
             self._since_change = 0

@@ -30,3 +30,4 @@ class Request(msgspec.Struct, array_like=True, gc=False):
     max_bytes: int = 0  # of a body that is handed back unparsed (`need.RAW`)
     body_file: str | None = None  # the path of a file to send in place of `body`; only the `Fetcher` reads it
     cookies: bytes = b""  # from the jar; they need not be text
+    time_limit: float = 0.0  # in seconds, if it gets less than --max-request-time

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
 
 import msgspec
 
@@ -11,6 +12,7 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Verdict
 from antcrawl.model.saved_text import read_saved_text
 from antcrawl.policy.exclusions import Exclusions
+from antcrawl.policy.refresh.answers import GONE_STATUSES
 from antcrawl.policy.scope import Scope
 from antcrawl.report.data import JSON_VERSION, Link, Source
 from antcrawl.report.destinations import Destinations
@@ -40,9 +42,8 @@ class Baseline(msgspec.Struct):
         gone = {url: link for url, link in earlier.items() if url not in current and link.url not in current}
         report.has_baseline = True
         if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
-            report.fixed = [
-                dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(_fixed(gone, store))
-            ]
+            fixed = _fixed(gone, store, lambda url: self._moved(url, report.root))
+            report.fixed = [dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(fixed)]
 
     def _moved(self, url: str, root: str) -> str:
         return root + url.removeprefix(self.root) if root and self.root and url.startswith(self.root) else url
@@ -69,8 +70,8 @@ def _covers(before: Link, now: Link) -> bool:
     return {warning.code for warning in now.warnings} <= {warning.code for warning in before.warnings}
 
 
-def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
-    """The old findings that now work or are no longer linked. Those that this run did not check are left out."""
+def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> list[str]:
+    """The old findings that were seen to work, or whose pages were read without them. `moved` updates a root."""
     plan = load_plan(store)
     if plan is None or not gone:
         return []
@@ -81,15 +82,26 @@ def _fixed(gone: dict[str, Link], store: Store) -> list[str]:
     requested = {row.url for row in rows}
     not_ok = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
     exclusions = Exclusions(plan, run, scope.owns)
-    read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
+    pages = {source.page for link in gone.values() for source in link.sources}
+    rows_of_pages = store.records({moved(page) for page in pages if "://" in page})
+    files_read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
 
-    def was_not_read(source: Source) -> bool:
-        return source.is_file and os.path.abspath(source.page) not in read and os.path.exists(source.page)
+    def was_read(source: Source) -> bool:
+        """Or is known to be gone, and its links with it."""
+        if source.is_file:
+            return os.path.abspath(source.page) in files_read or not os.path.exists(source.page)
+        row = rows_of_pages.get(moved(source.page))
+        if row is None or (result := row.current) is None or result.reason or result.truncated:
+            return False
+        if result.succeeded:
+            return bool(row.needs & need.READS & ~result.missing)
+        return result.status in GONE_STATUSES
 
     def is_fixed(url: str) -> bool:
         page, _, fragment = url.partition("#")
         if page in not_ok or (fragment and (run.no_fragments or exclusions.refusal(url))):
             return False
-        return (page in requested and not fragment) or not any(map(was_not_read, gone[url].sources))
+        sources = gone[url].sources
+        return (page in requested and not fragment) or (bool(sources) and all(map(was_read, sources)))
 
     return list(filter(is_fixed, gone))

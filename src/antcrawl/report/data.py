@@ -92,6 +92,7 @@ class ReportData:
     root: str = ""  # the URL of the site or project; a baseline from elsewhere is matched relative to it
     has_baseline: bool = False
     fixed: list[Link] = field(default_factory=list, repr=False)  # the baseline's entries that no longer apply
+    allow_incomplete: bool = False
 
     @property
     def broken(self) -> list[Link]:
@@ -129,7 +130,7 @@ class ReportData:
             return 2
         if any(map(self.fails, self.links)):
             return 1
-        return 0 if self.summary.complete else 3
+        return 0 if self.summary.complete or self.allow_incomplete else 3
 
     def head(self) -> dict[str, Any]:
         """The JSON object without its links."""

@@ -17,6 +17,7 @@ from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import Judgement, judge_refusal
+from antcrawl.report.completeness import Completeness
 from antcrawl.report.data import Link, Summary
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
@@ -64,8 +65,7 @@ class _Findings:
         self._skips: Counter[str] = Counter()
         self._listed: dict[str, Link] = {}
         self._listed_fragments: dict[str, dict[str, Link]] = {}
-        self._traps: Counter[str] = Counter()
-        self._robots_bans: set[str] = set()
+        self._completeness = Completeness(store, plan, self._scope)
         self._beyond_depth = self._outside_start_folder = 0
         self._start_faults: list[str] = []
         self._starts_read = 0
@@ -91,11 +91,8 @@ class _Findings:
         for row in rows:
             if row.pending:
                 self._summary.complete = False
-            if row.refusal and row.refusal.reason is Reason.TRAP:
-                self._traps[row.refusal.message] += 1
-            elif row.refusal and row.refusal.cause in (Cause.ROBOTS_OUTAGE, Cause.ROBOTS_DELAY):
-                self._robots_bans.add(f"{self._plan.host_key(row.url)}: {row.refusal.message}")
-            elif (result := row.current) and result.is_page:
+            self._completeness.add(row)
+            if (result := row.current) and result.is_page:
                 if row.needs & need.LINKS and not result.missing & need.LINKS:
                     self._summary.pages += 1
                 elif depth_limit is not None and row.depth > depth_limit:
@@ -218,6 +215,7 @@ class _Findings:
         if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
             others = len(self._start_faults) - 1
             error = self._start_faults[0] + (f" (and {others} more)" if others else "")
+        summary.complete &= not self._completeness.is_cut_short
         return Report(
             summary,
             links,
@@ -225,6 +223,7 @@ class _Findings:
             error,
             strict=self._settings.strict,
             fail_on_warnings=self._settings.fail_on_warnings,
+            allow_incomplete=self._settings.allow_incomplete,
             root=root_of(self._plan),
         )
 
@@ -232,9 +231,10 @@ class _Findings:
         yield from base_url_notes(self._store, self._plan, self._listed.values())
         if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
             yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
-        for trap, count in self._traps.most_common(10):
-            yield f"trap: {trap} ({count:,} not requested)"
-        yield from sorted(self._robots_bans)[:10]
+        yield from self._completeness.notes()
+        if self._plan.mode == "crawl":
+            unchecked = "outside links" if self._run_settings.assets else "images and outside links"
+            yield f"this is a crawl, so {unchecked} were not checked; antcrawl check does that"
         if self._summary.pages == 1 and self._forwarding:
             yield f"the start forwards to {self._forwarding}, which is out of scope; start there to check that site"
         elif self._summary.pages == 1 and self._outside_start_folder:

@@ -51,5 +51,5 @@ def test_article_about_walls_and_a_404_behind_a_cdn_are_no_walls(site):
 
 
 def test_refusal_whose_page_never_ends_keeps_its_status(site):
-    site["/"], site["/p"] = anchors("/p"), Reply(drip(), 403)
+    site["/"], site["/p"] = anchors("/p"), lambda _: Reply(drip(), 403)
     assert outcome(check(site.url), "/p") == ("broken", "http-status")

@@ -182,4 +182,4 @@ def test_wildcard_subdomains(site, resolver, monkeypatch):
     site["/"] = page
     report = check(site.url_as("n0.ants.test"), scope="domain", processes=1)
     assert report.summary.pages == 22
-    assert report.notes == ["trap: endless subdomains at *.ants.test (1 not requested)"]
+    assert report.notes == ["trap: endless subdomains at *.ants.test (1 not requested); --no-traps follows them"]

@@ -54,7 +54,8 @@ def _describe(summary: CrawlSummary) -> Iterator[str]:
         yield f"This crawl is finished, with nothing left to fetch: {held}."
     else:
         done = f"fetched {plural(summary.fetched_now, 'URL')} in {summary.elapsed:.1f} s"
-        yield f"{_HEADINGS.get(summary.ending, 'Stopped')}: {done}; {held}."
+        heading = "Cut short by the site" if summary.cut_short else _HEADINGS.get(summary.ending, "Stopped")
+        yield f"{heading}: {done}; {held}."
     yield f"Scope: {summary.scope}"
     if summary.retried_now:
         yield f"Tried again {plural(summary.retried_now, 'URL')} that an earlier run could not reach."
@@ -62,6 +63,8 @@ def _describe(summary: CrawlSummary) -> Iterator[str]:
         yield f"{plural(summary.failed_now, 'URL')} failed. To see which, run: antcrawl report {store}"
     if summary.truncated_now:
         yield f"{plural(summary.truncated_now, 'URL')} cut short by --max-body-size or the server: marked truncated."
+    if summary.cut_short:
+        yield "The crawl is incomplete."
     if summary.pending:
         yield f"{summary.pending:,} pending. To go on, run: antcrawl crawl --store {store}"
     elif idle or summary.retried_now:

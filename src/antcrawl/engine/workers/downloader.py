@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -44,18 +45,19 @@ class Downloader:
         result = Result(fetched_at=time.time())
         fetched = FetchResult(result)
         started = self._clock()
+        time_limit = min(request.time_limit or math.inf, self._settings.max_request_time)
         try:
             if mount := self._plan.mount_of(request.url):
                 self._files.read(request, fetched, mount)
             else:
-                async with asyncio.timeout(self._settings.max_request_time):
+                async with asyncio.timeout(time_limit):
                     await self._from_network(request, fetched, started)
         except FetchError as error:
             result.reason, result.message, result.uncertain = error.reason, clean_text(error.message), error.uncertain
             result.cause, fetched.transient = error.cause, error.transient
         except TimeoutError:
             result.reason = Reason.TIMEOUT
-            result.message = f"timed out: not finished within {self._settings.max_request_time:g} s"
+            result.message = f"timed out: not finished within {time_limit:g} s"
         except OSError:
             raise  # the spool cannot be written, which is the run's problem and not the page's
         except Exception as error:  # a page that crashes a parser must fail alone, not end the run

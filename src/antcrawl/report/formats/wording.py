@@ -17,7 +17,7 @@ _SKIP_ADVICE = {
     "action": "like actions, such as logging out (--follow-actions requests them)",
     "placeholder": "with a template expression",
     "trap": "in a trap (--no-traps follows them)",
-    "limit": "not reached before the run ended (see --max-pages and --max-time)",
+    "limit": "not reached before the run ended (see --max-pages, --max-time and --max-outage)",
 }
 
 
