@@ -201,7 +201,7 @@ def test_links_before_a_cut_count_and_half_a_link_does_not(site, framing):
 
 
 def test_a_host_that_never_sends_a_last_chunk_is_not_down(site):
-    site["/"] = anchors(*(f"/{n}" for n in range(30)))
+    site["/"], site["/robots.txt"] = anchors(*(f"/{n}" for n in range(30))), ""
     site.fallback = OK + TYPE + b"Transfer-Encoding: chunked\r\n\r\n4\r\nfine\r\n"
     report = check(site.url, max_retries=1, max_time=15)
     assert (report.exit_code, report.summary.ok) == (0, 31)

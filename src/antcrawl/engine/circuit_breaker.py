@@ -206,7 +206,7 @@ class CircuitBreaker:
             fault = refusal_of(fetched.retry_after)
         elif result.reason is Reason.TIMEOUT:
             fault = Fault.SILENCE
-        elif fetched.transient:
+        elif fetched.transient and not result.succeeded:  # a page without its last chunk is retried, but works
             fault = Fault.ERROR
         else:
             return None
