@@ -168,6 +168,38 @@ def test_a_sitemap_lists_what_should_be_indexed(site, export):
     assert xml.count("<lastmod>") == xml.count("<lastmod>2020-05-02T10:00:00+00:00<") == 1
 
 
+def test_a_sitemap_holds_one_host(capsys):
+    urls = ["http://a.test/", "http://b.test/", "http://a.test/x", "https://a.test/y"]
+    fill_store(dict.fromkeys(urls, Result(200, is_page=True)))
+    for words, listed in (([], urls[::2]), (["--published-at", "http://b.test"], urls[1:2])):
+        assert main(["export", STORE, "-f", "sitemap", *words]) == 0
+        out, err = capsys.readouterr()
+        assert locations(out) == listed and f"{4 - len(listed)} not on {listed[0][:-1]}" in err
+
+
+def test_each_response_in_a_warc_has_a_request_without_credentials(site, export):
+    site["/?q=1"] = "home"
+    crawl(site.url + "/?q=1", store=STORE, user_agent="Ant/1", header=["Authorization: Bearer hush"])
+    export("-o", "site.warc")
+    with open("site.warc", "rb") as file:
+        _, response, request = ArchiveIterator(file)
+    assert request.rec_headers["WARC-Concurrent-To"] == response.rec_headers["WARC-Record-ID"]
+    assert (
+        f"GET /?q=1 HTTP/1.1\r\nHost: {site.host}\r\nUser-Agent: Ant/1\r\n\r\n"
+        in Path("site.warc").read_bytes().decode()
+    )
+
+
+def test_metadata_is_in_json_lines_and_front_matter(site, export):
+    site["/"] = "<html lang=en><meta name=description content=Ants><main>Text<p class=ad>Buy</main>"
+    crawl(site.url, store=STORE)
+    [row] = rows(export())
+    assert (row["description"], row["language"], row["author"]) == ("Ants", "en", None)
+    assert "description" not in export("-f", "csv") and ",Ants,en," in export("-f", "csv", "--with", "metadata")
+    export("-o", "md/", "--drop", ".ad")
+    assert next(Path("md").rglob("*.md")).read_text().endswith('description: "Ants"\nlanguage: "en"\n---\n\nText\n')
+
+
 def test_a_sitemap_splits_after_50000(export):
     urls = [f"http://a.test/{number}" for number in range(50_001)]
     fill_store(dict.fromkeys(urls, Result(200, is_page=True)))
@@ -199,6 +231,9 @@ def test_a_sitemap_splits_by_size_and_then_needs_a_file(site, export, monkeypatc
         (["-f", "markdown"], "-o FOLDER"),
         (["-f", "markdown", "-o", STORE], "not a folder"),
         (["-f", "warc", "--with", "text"], "jsonl and csv"),
+        (["--with", "text", "--content", "a["], "not a valid CSS selector"),
+        (["--drop", "nav"], "--with text"),
+        (["--prune"], "--format markdown"),
         (["-o", STORE], "is a store"),
     ],
 )

@@ -59,6 +59,25 @@ def test_assets_are_left_alone_unless_asked_for(gallery):
     assert (gallery.targets, kept(gallery)["/d/a.pdf"]) == (["/d/", "/d/a.pdf"], b"")
 
 
+def test_assets_on_other_hosts_are_kept_where_robots_txt_allows(site, outside):
+    site["/"] = f'<link rel=stylesheet href="{outside.url}/s.css"><img src="{outside.url}/no.png">' + anchors(
+        outside.url
+    )
+    outside["/s.css"], outside["/f.woff"] = css("a{b:url(f.woff)}"), Reply("font", type="font/woff")
+    outside["/robots.txt"] = Reply("User-agent: *\nDisallow: /no", type="text/plain")
+    crawl(site.url, store="own.antcrawl", assets=True, no_external=True)
+    assert outside.targets == []
+    crawl(site.url, store=STORE, assets=True)
+    assert (outside.targets, kept(outside)["/f.woff"]) == (["/s.css", "/f.woff"], b"font")
+
+
+@pytest.mark.parametrize("assets", [False, True])
+def test_a_table_of_contents_is_a_page_and_an_edit_form_is_not_followed(site, assets):
+    site["/"], site["/toc"] = "<link rel=contents href=/toc><link rel=edit href=/edit>", anchors("/a")
+    crawl(site.url, store=STORE, assets=assets)
+    assert site.targets == ["/", "/toc", "/a"]
+
+
 def test_assets_are_kept_wherever_on_the_host_they_live(gallery):
     crawl(f"{gallery.url}/d/", store=STORE, assets=True)
     bodies = kept(gallery)

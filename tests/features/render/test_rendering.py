@@ -42,6 +42,17 @@ def test_broken_link_of_an_application_shows_only_with_render(site):
     assert [by_url[url]["sources"][0]["line"] for url in ("/gone", "/app.js")] == [None, 2]
 
 
+def test_assets_include_what_a_rendered_page_requests(site):
+    site["/"] = app("fetch('/data.json'); new Image().src = '/i.png'; fetch('/log', {method: 'POST'})")
+    site["/data.json"], site["/i.png"] = text("[]"), Reply("png", type="image/png")
+    antcrawl.crawl(site.url, store="site.antcrawl", render="always", assets=True)
+    with antcrawl.open_store("site.antcrawl") as pages:
+        assert {page.url: page.body for page in pages if page.depth} == {
+            f"{site.url}/data.json": b"[]",
+            f"{site.url}/i.png": b"png",
+        }
+
+
 def test_auto_renders_shells_only(site):
     site["/"] = app("link('/from-full')", "<p>" + "Words. " * 99 + anchors("/shell"))
     site["/shell"] = app("link('/from-shell')")

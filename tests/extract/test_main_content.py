@@ -1,0 +1,168 @@
+"""What is kept of articles, manuals, forums and listings, and how it is written."""
+
+import pytest
+
+from antcrawl.extract.content.main_content import ContentRules
+from antcrawl.extract.content.reading import Kind, Source, read_content
+
+ARTICLE = '<meta property="og:type" content="article">'
+TOPICS = ["queens", "workers", "soldiers", "larvae", "drones", "scouts", "nurses", "foragers"]
+
+
+def read(html, **rules):
+    return read_content(Source("http://a.test/", Kind.HTML, html.encode(), "utf-8"), ContentRules(**rules))
+
+
+def prose(topic):
+    return (
+        f"The {topic} of a colony spend their days below the ground, and there the {topic} do most of their work. " * 2
+    )
+
+
+def paragraphs(topics):
+    return "".join(f"<p>{prose(topic)}</p>" for topic in topics)
+
+
+def assert_holds(text, wanted, unwanted=()):
+    assert [part for part in wanted if part not in text] == [] == [part for part in unwanted if part in text]
+
+
+def test_an_article_loses_what_surrounds_it_and_keeps_its_structure():
+    body = (
+        f"{paragraphs(TOPICS[:3])}<h2>Counts</h2><table><tr><th>Caste<th>Ants<tr><td>Queen<td>1</table>"
+        f"<img src=/nest.png alt=Nest><div class=share-bar>Share this</div>{paragraphs(TOPICS[3:5])}"
+    )
+    found = read(
+        f"{ARTICLE}<title>Castes | Daily</title><div><h1>Daily</h1><a href=/in>Sign in</a><img src=/logo.png></div>"
+        f"<article><h1>Castes</h1><div class=entry-content>{body}</div></article>"
+        f"<div class=comments><h3>Replies</h3><p>{prose('readers')}</div>"
+    )
+    assert found.markdown.startswith("# Castes\n")
+    wanted = [*TOPICS[:5], "## Counts", "| Queen | 1 |", "![Nest](http://a.test/nest.png)"]
+    assert_holds(found.markdown, wanted, ["Daily", "Sign in", "logo", "Share this", "Replies", "readers"])
+
+
+@pytest.mark.parametrize("head", ["", ARTICLE])
+@pytest.mark.parametrize(
+    ("html", "wanted"),
+    [
+        (
+            f"<article><div>{paragraphs(TOPICS)}</div><div><h2>Safety</h2></div><div><p>Unplug it.</p></div></article>",
+            ["Safety", "Unplug it."],
+        ),
+        (
+            f"<article><h1>Queens</h1>{paragraphs(['queens'])}</article><div><h2>More</h2>{paragraphs(TOPICS[1:])}</div>",
+            ["The queens"],
+        ),
+        (
+            "<h1>Thread</h1>"
+            + "".join(f"<div class=post><a href=/u>ann</a><p>{prose(topic)}</div>" for topic in TOPICS)
+            + "<div class=post><a href=/u>bob</a><p>Me too</div>",
+            [*TOPICS, "Me too"],
+        ),
+        (
+            "<h1>News</h1>"
+            + "".join(f"<article><h2><a href=/{t}>On {t}</a></h2><p>{prose(t)}</article>" for t in TOPICS),
+            [f"On {topic}" for topic in TOPICS],
+        ),
+        (
+            f"<main><h1>Shop</h1><p>{prose('tools')}<ul>"
+            + "".join(f"<li><a href=/{n}>Glass nest number {n} with a lid</a> €{n}9</li>" for n in range(30)),
+            ["number 0 ", "number 29 ", "€299"],
+        ),
+        (
+            "<article><h1>蟻</h1>"
+            + "".join(f"<p>第{n}段。{'蟻は地面の下に巣を作り、仲間と暮らす。' * 3}" for n in range(5))
+            + "<p>以上。",
+            ["第0段", "第4段", "以上。"],
+        ),
+        (
+            f"<main><h1>Use</h1>{paragraphs(TOPICS)}<section id=comments><h2>Comments</h2><pre># so</pre></section>"
+            "<h2>See also</h2><ul><li><a href=/b>Bees</a></ul></main>",
+            ["Comments", "# so", "See also", "Bees"],
+        ),
+    ],
+    ids=["sibling sections", "short article", "forum", "listing", "shop", "Japanese", "manual"],
+)
+def test_nothing_is_lost(head, html, wanted):
+    assert_holds(read(head + html).text, wanted)
+
+
+@pytest.mark.parametrize(
+    ("html", "fence"),
+    [
+        ("<table><tr><td class=linenos><pre>1\n2</pre><td><pre>if a:\n    b()</pre></table>", ""),
+        ("<table><tr><td>1<td class=code>if a:<tr><td>2<td class=code>    b()</table>", ""),
+        ("<pre><span class=linenos>1</span>if a:\n<span class=linenos>2</span>    b()</pre>", ""),
+        ("<pre><code><span>if a:</span><br><span>    b()</span><br></code><button>Copy</button></pre>", ""),
+        ("<pre data-language=py><code><div>if a:</div><div>    b()</div></code></pre>", "py"),
+        (
+            "<div class='highlight-python notranslate'><div class=highlight><pre>if a:\n    b()</pre></div></div>",
+            "python",
+        ),
+        ("<div class=highlight-default><pre>if a:\n    b()</pre></div>", ""),
+        ("<pre class='sourceCode python'>if a:\n    b()</pre>", "python"),
+        ("<div role=tabpanel hidden><pre><code class=language-c++>if a:\n    b()</code></pre></div>", "c++"),
+    ],
+)
+def test_code_keeps_its_lines_and_names_its_language(html, fence):
+    found = read(f"<main>{html}</main>")
+    assert (found.markdown, found.text) == (f"```{fence}\nif a:\n    b()\n```", "if a:\n    b()")
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<h2>Nests<a href=#nests>¶</a></h2>", "## Nests"),
+        ("<h2><a href=#nests>Nests</a></h2>", "## [Nests](http://a.test/#nests)"),
+        ("<p>a<p hidden>b<p style='display: none'>c<p aria-hidden=true>d<p class=sr-only>e", "a"),
+        ("<p style='overflow: hidden; border: none'>a", "a"),
+        ("<p>10<sup>3</sup> ants", "10^3 ants"),
+        ("<p><math><mi>a</mi><annotation encoding=application/x-tex>a_1</annotation></math>", "`a_1`"),
+        ("<p><ruby>蟻<rt>あり</rt></ruby>", "蟻"),
+        (
+            "<table><tr><th>a<th>b<th>c<tr><td rowspan=2>1<td colspan=2>2<tr><td>3<td>4</table>",
+            "| a | b | c |\n| --- | --- | --- |\n| 1 | 2 |  |\n|  | 3 | 4 |",
+        ),
+        (
+            "<table><tr><th>a<tr><td onclick=x()>b<pre>c\nd</pre><tr><td>e</table>",
+            "b\n\n```\nc\nd\n```\n\n| a |\n| --- |\n| e |",
+        ),
+        ("<table><tr><td><h1>a</h1><p>b<td>c</table>", "# a\n\nb\n\nc"),
+    ],
+)
+def test_markup_is_written_as_a_reader_sees_it(html, markdown):
+    assert read(f"<main>{html}</main>").markdown == markdown
+
+
+def test_a_page_that_is_hidden_until_its_scripts_run_is_kept():
+    assert_holds(read(f"<div style='visibility:hidden'>{paragraphs(TOPICS)}</div>").text, TOPICS)
+
+
+def test_selectors_override_the_choice():
+    html = "<nav class=a>One <b>two</b><p class=a>Three</nav><main>Four<i>five</i></main>"
+    assert read(html, content=".a", drop="b").text.split() == ["One", "Three"]
+    assert read(html, content=".absent", drop="i").text == "Four"
+    assert read(html, content="body").text.split() == ["One", "two", "Three", "Fourfive"]
+    assert read(html, drop="html").text == ""
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        (
+            "<html lang=pt-BR><meta name=Description content=' On\nants '><meta name=author content=Ann>"
+            "<meta property=article:published_time content=2026-03-01T09:30:00Z><meta itemprop=dateModified content=2026/3/4>",
+            ("On ants", "pt-BR", "Ann", "2026-03-01T09:30:00+00:00", "2026-03-04"),
+        ),
+        (
+            '<meta property=article:author content=https://a.test/ann><script type=application/ld+json>{"@graph": ['
+            '{"@type": "NewsArticle", "author": [{"@id": "#a"}, "Bob"], "datePublished": "2026-03-01", "inLanguage": "ja"},'
+            '{"@id": "#a", "name": "Ann"}]}</script>',
+            (None, "ja", "Ann, Bob", "2026-03-01", None),
+        ),
+        ("<meta name=date content=soon><script type=application/ld+json>{</script>On 2026-03-01", (None,) * 5),
+    ],
+)
+def test_metadata_is_what_the_page_declares(html, expected):
+    assert read(html).metadata == expected
