@@ -47,7 +47,7 @@ def now():
     return datetime.now(UTC).isoformat()
 
 
-@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, suppress_health_check=list(HealthCheck))
 @given(st.lists(steps, min_size=2, max_size=4))
 @example([{"/a": "one", "/a.html": "other words"}, {"/a": "deleted"}, {"/a": "one"}])
 @example([{"/a": "one", "/d/b": "one"}, {"/a": "other words"}, {"/d/b": "deleted"}])

@@ -51,9 +51,9 @@ def with_new_bodies(store: Store, since: datetime | None) -> Iterator[Page]:
     return (page for page in StoredCrawl(store).pages() if since is None or body_changed_at(page) >= since)
 
 
-def user_agent_of(store: Store) -> str:
+def settings_of(store: Store) -> Settings:
     plan = load_plan(store)
-    return Settings.of(plan.settings if plan else {}).user_agent
+    return Settings.of(plan.settings if plan else {})
 
 
 def prunable(store: Store) -> Callable[[str], bool]:
@@ -61,7 +61,7 @@ def prunable(store: Store) -> Callable[[str], bool]:
     plan = load_plan(store)
     if plan is None:
         return lambda url: False
-    scope = Scope(Settings.of(plan.settings).scope, plan, store.roots())
+    scope = Scope(settings_of(store).scope, plan, store.roots())
     is_whole = not store.counts().pending
 
     def may_delete(url: str) -> bool:

@@ -71,7 +71,7 @@ class Settings:
     store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
                                metavar="STORE", saved=False)
 
-    no_external: bool = option(False, bool, "do not request links to other hosts", _CHECKING)
+    no_external: bool = option(False, bool, "do not request links to other hosts", _SCOPE)
     no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
     accept: tuple[str, ...] = option((), str, "statuses that count as ok, such as 403,500-504 or 5xx", _CHECKING,
                                      metavar="STATUSES", check=read_statuses)

@@ -46,7 +46,9 @@ class FileNames:
 class MarkdownFolder:
     """An export's files are known by their front matter, so the folder needs no list of them."""
 
-    def __init__(self, folder: Path, omissions: Omissions) -> None:
+    def __init__(self, folder: Path, omissions: Omissions, with_data: bool) -> None:
+        """`with_data`: JSON and XML count as documents. Else they are a site's assets, such as its manifest."""
+        self._left_out = (Kind.CODE, Kind.OTHER) if with_data else (Kind.CODE, Kind.OTHER, Kind.DATA)
         self._folder, self._root, self._omissions = folder, folder.resolve(), omissions
         self._current: set[int] = set()  # a key for each file that stands for a page
         self._displaced: set[str] = set()  # the URLs whose files another page takes over
@@ -77,7 +79,7 @@ class MarkdownFolder:
         names = FileNames()
         for page in pages:
             is_new = since is None or page.changed_at >= since
-            if not (page.ok and kind_of(page) not in (Kind.CODE, Kind.OTHER) and page.has_body):
+            if not (page.ok and kind_of(page) not in self._left_out and page.has_body):
                 if is_new:
                     self._omissions.add_page(page)
                 continue

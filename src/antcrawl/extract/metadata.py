@@ -47,7 +47,7 @@ def read_metadata(tree: Tree) -> Metadata:
     pages.sort(key=lambda thing: not _ARTICLE_TYPE.search(str(thing.get("@type"))))
 
     def values(key: str, names: tuple[str, ...]) -> list[str]:
-        found = [*(tags.get(name, "") for name in names), *(_text(page.get(key), things) for page in pages)]
+        found = [*(tags.get(name, "") for name in names), *(_text(page.get(key), things) for page in pages[:5])]
         return list(filter(None, map(one_line, found)))
 
     language = one_line(tree.root.attr("lang") or tree.root.attr("xml:lang")) if tree.root else None

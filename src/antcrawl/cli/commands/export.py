@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
         if form == "markdown":
             from antcrawl.export.markdown import MarkdownFolder
 
-            folder = MarkdownFolder(Path(path or ""), omissions)
+            folder = MarkdownFolder(Path(path or ""), omissions, exporting.settings_of(store).documents)
             notes.append(f"wrote {plural(folder.write(crawl.pages(), rules, since), 'file')} in {path}")
             if arguments.prune:
                 notes.append(f"deleted {plural(folder.prune(exporting.prunable(store)), 'file')}")
@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             from antcrawl.export.warc import warc_pieces
 
             pages, compressed = exporting.with_new_bodies(store, since), not (path or "").lower().endswith(".warc")
-            Output(path).write(warc_pieces(pages, exporting.user_agent_of(store), omissions, compressed))
+            Output(path).write(warc_pieces(pages, exporting.settings_of(store).user_agent, omissions, compressed))
         elif form == "sitemap":
             from antcrawl.export.sitemap import Sitemaps, main_origin
 

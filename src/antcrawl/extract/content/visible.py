@@ -39,6 +39,9 @@ def keep_visible(tree: Tree) -> None:
     for link in tree.select("a[href*='#']:not(pre *)"):
         if not link.text.strip(_PERMALINK_SIGNS) and next(link.iter_elements("img"), None) is None:
             link.extract()
+    for element in tree.select(":is(a + a, label + label, button + button):not(pre *, code *)"):
+        if isinstance(element.previous_sibling, Element):  # only the page's styles set them apart
+            element.insert_before(Text(" "))
     tree.remove("a.headerlink, :is(h1, h2, h3, h4, h5, h6) :is(.mw-editsection, .header-anchor:empty)")
 
 

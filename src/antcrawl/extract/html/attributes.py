@@ -30,7 +30,12 @@ _ENDPOINTS = ("pingback", "webmention", "hub", "micropub", "microsub", "token_en
 _NAMES_NO_RESOURCE = frozenset(
     {"preconnect", "dns-prefetch", "profile", "openid.server", "openid2.provider", *_ENDPOINTS}
 )
-_PAGE_RELATIONS = frozenset({"alternate", "canonical", "next", "prev", "previous", "first", "last", "up", "index"})
+_PAGE_RELATIONS = frozenset(
+    {"alternate", "canonical", "next", "prev", "previous", "first", "last", "up", "index"}
+    | {"contents", "toc", "start", "top", "home", "chapter", "section", "subsection", "appendix", "glossary"}
+    | {"help", "author", "copyright", "license"}
+)
+_EDITING_RELATIONS = frozenset({"edit", "edituri"})
 _PREVIEW_IMAGES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"})
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 # A URL, which may hold commas, and then either commas or descriptors such as "2x".
@@ -104,6 +109,8 @@ def _kind_of(tag: str, attr: Attributes, attribute: str, page_kind: int) -> int:
         return kinds.ASSET | kinds.STYLESHEET
     if not _NAMES_NO_RESOURCE.isdisjoint(relations) or any(name.startswith("schema.") for name in relations):
         return 0
+    if not _EDITING_RELATIONS.isdisjoint(relations):
+        return kinds.NOFOLLOW
     return kinds.ASSET if _PAGE_RELATIONS.isdisjoint(relations) or "icon" in relations else page_kind
 
 

@@ -68,7 +68,8 @@ class EditFinder(Extension):
         # If only noise differs the stored copy stays, and so do its exports and the assets that it names.
         is_only_noise = content == links == text == set() and (old.content != new.content or old.links != new.links)
         can_stay = previous.run >= self.crawl.plan.read_alike_since and not task.needs & previous.missing
-        fetched.unchanged = is_only_noise and can_stay
+        if is_only_noise and can_stay:
+            fetched.unchanged, fetched.links = True, None
 
     async def _differs_without_bodies(self, task: Task, result: Result, previous: Result) -> bool:
         """Digests can only tell that some timestamp or token differs. It is noise if one differs again at once."""
