@@ -27,6 +27,7 @@ _UNAUTHORIZED, _AUTHENTICATION_FAILED = 13, 18
 # A node is unreachable, slow, shutting down, stepping down or not yet elected, or a cursor went with it.
 _PASSING_CODES = frozenset({6, 7, 43, 50, 64, 89, 91, 133, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
 _WRITE_CONCERN_TIMEOUT = 64
+_DRIVER_DETAILS = re.compile(r" \(configured|, Timeout:|, full error")
 _RETRY_SECONDS = 0.2
 _WRITES_A_CALL = 5_000  # so that a busy server still answers each call in time
 PATIENCE, WORKER_PATIENCE = 15.0, 300.0  # seconds of outage to wait out
@@ -142,7 +143,7 @@ class Connection:
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, errors.ConnectionFailure):
-            return f"cannot reach {self.label}: {str(error).partition(' (configured')[0].partition(', Timeout:')[0]}"
+            return f"cannot reach {self.label}: {_DRIVER_DETAILS.split(str(error))[0]}"
         if _WRITE_CONCERN_TIMEOUT in _codes(error):
             return f"cannot write to {self.label}: too few members of the replica set confirm writes (no majority)"
         if isinstance(error, errors.BulkWriteError):
@@ -152,7 +153,7 @@ class Connection:
                 return f"cannot log in to {self.label}: authentication failed (wrong user name, password or authSource)"
             if error.code == _UNAUTHORIZED:
                 return f"cannot use {self.label}: not authorized; name a user with the readWrite role in the URL"
-        return f"cannot use {self.label}: {str(error).partition(', full error')[0]}"
+        return f"cannot use {self.label}: {_DRIVER_DETAILS.split(str(error))[0]}"
 
 
 def label_of(url: str) -> str:
