@@ -108,14 +108,14 @@ class Dispatcher:
 
     def receive(self, task: Task, fetched: FetchResult, now: float) -> None:
         result, sent_at = fetched.result, self._sent_at.pop(id(task))
+        if result.cause and self._requeue(task, result, now):
+            return
         answer = (result.status, result.first_byte, fetched.retry_after)
         if fetched.set_cookies:
             self._cookies.update(task.url, fetched.set_cookies)
         if task.priority == PROBE_PRIORITY and task.needs & need.RAW:
             self.breaker.record_probe(task, fetched, sent_at, now)
             self._frontier.release(task, now, answer)
-            return
-        if result.cause and self._requeue(task, result, now):
             return
         fault = self.breaker.record(task, fetched, sent_at, now)
         self._frontier.release(task, now, answer)
