@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
 
 from antcrawl.extract.document import MAX_RAW_LENGTH
 
@@ -25,7 +24,7 @@ _BUILT_IN = {
 }
 # What Asciidoctor turns into markup or entities, and so leaves out of an id.
 _NOT_IN_AN_ID = re.compile(
-    r"\((?:c|r|tm)\)|&#?\w+;|\.\.\.| -- |(?<=\w)--(?=\w)|->|<-|(?:link:|xref:|https?://|pass:|kbd:)[^\s\[]*+(?=\[)"
+    r"\((?:C|R|TM)\)|&#?\w+;|\.\.\.| -- |(?<=\w)--(?=\w)|->|<-|(?:link:|xref:|https?://|pass:|kbd:)[^\s\[]*+(?=\[)"
     r"|(?:image|icon|footnote):[^\s\[]*+\[[^]\[]*\]|\[\.[\w.-]+\](?=[#*_`])|\(\(\([^()]*\)\)\)"
 )
 _EMPHASIS = re.compile(r"(?<!\w)_([^_\s](?:[^_]*[^_\s])?)_(?!\w)")
@@ -61,7 +60,7 @@ class Expansion:
 class Attributes:
     def __init__(self, given: dict[str, str]) -> None:
         self.values = _BUILT_IN | given
-        self._sections: Counter[str] = Counter()
+        self._repeats: dict[str, int] = {}
 
     def expand(self, text: str) -> str:
         return Expansion(text, self.values).text
@@ -82,19 +81,22 @@ class Attributes:
         is_set = test(name in self.values for name in re.split("[,+]", names.lower()))
         return directive != "ifeval" and is_set == (directive == "ifdef")
 
-    def section_ids(self, title: str) -> set[str]:
+    def section_ids(self, title: str, taken: set[str]) -> set[str]:
         """Asciidoctor's own form, and the one that GitHub and most sites choose, unless the document says which."""
-        words = re.sub(r"[^ \w.-]", "", _NOT_IN_AN_ID.sub("", _EMPHASIS.sub(r"\1", title.lower())))
+        words = re.sub(r"[^ \w.-]", "", _NOT_IN_AN_ID.sub("", _EMPHASIS.sub(r"\1", title)).lower())
         forms = {
             (self.values.get("idprefix", prefix), self.values.get("idseparator", separator)[:1])
             for prefix, separator in (("_", "_"), ("", "-"))
         }
-        return {self._section_id(words, *form) for form in forms}
+        return {self._section_id(words, *form, taken) for form in forms}
 
-    def _section_id(self, words: str, prefix: str, separator: str) -> str:
+    def _section_id(self, words: str, prefix: str, separator: str, taken: set[str]) -> str:
         name = (prefix + words).replace(" ", separator)
         if separator:
             name = re.sub(f"[.{re.escape(separator)}-]+", lambda _: separator, name).removesuffix(separator)
             name = name if prefix else name.removeprefix(separator)
-        self._sections[name] += 1
-        return name if self._sections[name] == 1 else f"{name}{separator}{self._sections[name]}"
+        unique = name
+        while unique in taken:
+            self._repeats[name] = self._repeats.get(name, 1) + 1
+            unique = f"{name}{separator}{self._repeats[name]}"
+        return unique

@@ -22,7 +22,7 @@ _LINK = re.compile(
       | link:(?:\+\+(?P<passed>\S{1,2000}?)\+\+|pass:\[(?P<also_passed>[^]\s]{1,2000})\]
           |(?P<link>(?!:)[^\s\[]{0,2000}+))(?=\[)
       | \bimage::?(?P<image>[^:\s\[][^\[]{0,500}+)(?<!\s)(?=\[)
-      | ^(?:video|audio)::(?P<media>[^\s\[]++)(?=\[(?![^]]*(?:youtube|vimeo)))
+      | ^(?:video|audio)::(?P<media>[^\s\[.]*+\.[^\s\[]++)(?=\[)  # without a dot it is an id at YouTube or the like
       | \blink=["']?(?P<image_link>(?!self\b)[^\s,"'\]]++)(?=[^\[]{0,300}\])
       | (?<![^\s<>()\[\];*_`|])(?P<url>(?:https?|file|ftp)://[^\s\[\]<>`]++|mailto:[^\s\[]{1,300}+(?=\[))
       | (?<!\S)(?P<unknown>\{[\w-]++\}[^\s\[]*+)(?=\[)
@@ -59,6 +59,7 @@ def links_in(line: str, attributes: dict[str, str]) -> Iterator[InlineLink]:
         if target.endswith("://"):
             continue
         column, raw = expansion.written(start, start + len(target))
+        target = target.replace("\\...", "...").replace("\\__", "__")
         element = _ELEMENTS.get(form, "link")
         target = _xref_target(target.strip(), is_macro=form == "xref") if element == "xref" else target
         yield InlineLink(column, raw, target, element, (link["label"] or link["text"] or "").strip("^ "))

@@ -112,7 +112,7 @@ class Scan:
         elif _BLOCK_ATTRIBUTES.fullmatch(line):
             self._read_block_attributes(self._attributes.expand(line))
             return "link=" in line
-        elif self._in_paragraph or not self._attributes.read_entry(line, shown):
+        elif not self._attributes.read_entry(line, shown):
             return self._read_text(line, lines, number)
         return False
 
@@ -145,9 +145,10 @@ class Scan:
 
     def _add_section(self, title: str) -> None:
         bare = title.partition(" [[")[0]
-        self.ids.add(bare)  # `<<Its Title>>` is a reference too
         if not self._has_id and bare == title:
-            self.ids |= self._attributes.section_ids(title)
+            self.ids |= self._attributes.section_ids(title, self.ids)
+        if " " in bare or not bare.islower():
+            self.ids.add(bare)  # `<<Its Title>>` is a reference too
         self._end_block()
 
     def _add_ids(self, names: list[str]) -> None:

@@ -1,0 +1,22 @@
+"""A repository in the working folder, and what a check of it finds."""
+
+import subprocess
+from pathlib import Path
+
+from antcrawl import check
+from tests.support.folders import write_files
+
+
+def check_files(files, *targets, **options):
+    Path(".git").mkdir(exist_ok=True)
+    write_files(Path(), files)
+    return check(list(targets) or ".", **{"no_external": True, "processes": 1} | options)
+
+
+def written(links):
+    """The links as their sources write them."""
+    return {source.raw for link in links for source in link.sources}
+
+
+def git(*words):
+    subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@a.test", *words], check=True, capture_output=True)
