@@ -11,7 +11,7 @@ from antcrawl.model.result import Reason
 from antcrawl.model.saved_text import decode_saved_text, is_text
 
 # A backslash begins an escape in source code, and full-width punctuation ends a Chinese or Japanese sentence.
-_URL = re.compile(r"""(?<![\w+])https?://[^\s<>"`\\|\u2018-\u201f\u3001-\u303f\uff01-\uff1f]{1,2000}+""", re.I)
+_URL = re.compile(r"""(?<![A-Za-z0-9+])https?://[^\s<>"`\\|\u2018-\u201f\u3001-\u303f\uff01-\uff1f]{1,2000}+""", re.I)
 _BRACKET = re.compile(r"[][(){}']|,(?=https?://)")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 # A format string's field, a shell's variable, or an ellipsis. `%s` cannot be a percent escape.

@@ -135,10 +135,18 @@ class LocalStarts:
             if mount.is_repository and is_source(real) and os.path.isfile(real):
                 return self._url_of(real, folder, mount)
         relative = url_path(file[len(mount.folder) :].lstrip(os.sep))
-        if self._include and not any(first_match(self._include, url) for url in (relative, mount.prefix + relative)):
+        if self._include and not self._is_included(relative, mount):
             return None
         self._read.add(file)
         return mount.prefix + relative
+
+    def _is_included(self, relative: str, mount: Mount) -> bool:
+        """The folders above the target are left out, or `docs` would match all of a checkout in /home/docs."""
+        shown = os.path.normpath(os.path.join(url_path(mount.label), relative))
+        names = [relative, shown, "/" + relative, "/" + shown]
+        if self._settings.base_url or any("file:" in pattern for pattern in self._settings.include):
+            names.append(mount.prefix + relative)
+        return any(first_match(self._include, name) for name in names)
 
     def _note_unread(self, files: set[str], label: str) -> None:
         folder = _real_folder(label)

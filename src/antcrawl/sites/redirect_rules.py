@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,11 @@ class Rule:
     query: tuple[tuple[str, str], ...] = ()  # the parameters that a request must have, each with its `:name` or value
     host: str = ""
 
+    @property
+    def only_path(self) -> str | None:
+        """The one path that it matches, decoded; None if it has a wildcard."""
+        return None if self.pattern.groups else unquote(re.sub(r"\\(.)", r"\1", self.pattern.pattern))
+
     def destination(self, path: str, parameters: dict[str, str]) -> str | None:
         """None if the rule does not apply."""
         match = self.pattern.fullmatch(path.rstrip("/")) or self.pattern.fullmatch(unquote(path).rstrip("/"))
@@ -40,6 +45,19 @@ class Rule:
                 return None
             values[wanted[1:]] = parameters[name]
         return _REFERENCE.sub(lambda name: values.get(name[1] or name[2], name[0]), self.to)
+
+
+class Rules:
+    """Finds the few rules that may match a path, of the thousands that a site can have."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._by_path: dict[str | None, list[tuple[int, Rule]]] = {}
+        for number, rule in enumerate(rules):
+            self._by_path.setdefault(rule.only_path, []).append((number, rule))
+
+    def near(self, paths: Iterable[str]) -> list[Rule]:
+        keys = {None, *(unquote(path).rstrip("/") for path in paths)}
+        return [rule for _, rule in sorted(pair for key in keys for pair in self._by_path.get(key, ()))]
 
 
 def load_rules(folder: str) -> list[Rule]:

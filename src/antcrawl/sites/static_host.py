@@ -9,7 +9,7 @@ from antcrawl.model.plan import Mount
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import host_of, join, target_of
 from antcrawl.sites.folder import Folder
-from antcrawl.sites.redirect_rules import Rule, load_rules
+from antcrawl.sites.redirect_rules import Rule, Rules, load_rules
 
 _STAND_IN = "https://site.invalid/"
 _FUNCTIONS = ("/.netlify/", "/api/")
@@ -19,14 +19,14 @@ class StaticHost:
     def __init__(self, mount: Mount) -> None:
         self._mount, self._folder = mount, Folder(mount)
         self._is_published = not mount.prefix.startswith("file:")
-        self._rules: list[Rule] = []
+        rules: list[Rule] = []
         self._problem = ""
         try:
             if mount.is_root:
-                self._rules = [rule for rule in load_rules(mount.folder) if rule.host in ("", host_of(mount.prefix))]
+                rules = [rule for rule in load_rules(mount.folder) if rule.host in ("", host_of(mount.prefix))]
         except UsageError as error:
             self._problem = f"; redirects were not followed, because {error}"
-        self._forced = [rule for rule in self._rules if rule.is_forced]
+        self._rules, self._forced = Rules(rules), Rules(rule for rule in rules if rule.is_forced)
 
     def locate(self, url: str, is_start: bool) -> tuple[str, str]:
         """As `Folder.locate`. For a redirect, no file and the destination. A start is read even if a rule hides it."""
@@ -41,15 +41,15 @@ class StaticHost:
         destination = None if is_start else self._follow(self._forced, url)
         return ("", destination) if destination else found
 
-    def _follow(self, rules: list[Rule], url: str) -> str | None:
+    def _follow(self, rules: Rules, url: str) -> str | None:
         """Where the first rule that matches leads."""
         prefix = self._mount.prefix
         path, _, query = url[len(prefix) - 1 :].partition("?")
         parameters = dict(parse_qsl(query, keep_blank_values=True))
         base = target_of(prefix)[:-1] if self._is_published else ""
-        for rule in rules:
-            # Under a base path, a rule may be written with it or without.
-            for written in dict.fromkeys((base + path, path)):
+        paths = dict.fromkeys((base + path, path))  # under a base path, a rule may be written with it or without
+        for rule in rules.near(paths):
+            for written in paths:
                 if (to := rule.destination(written, parameters)) is not None:
                     destination = self._resolve(to, url, from_folder=written == path)
                     if destination != url:

@@ -67,7 +67,7 @@ def test_a_glob_starts_at_the_root_of_its_site():
 @pytest.mark.parametrize(
     ("arguments", "listed"),
     [
-        (["-"], 'a.md\n"caf\\303\\251 x.md"\nlogo.png\ndeleted.py\n'.encode()),
+        (["-"], b'a.md\n"caf\\303\\251 x.md"\nlogo.png\ndeleted.py\n'),
         (["-"], "a.md\0café x.md\0".encode()),
         (["-i", "-"], "a.md\r\n\r\ncafé x.md\r\n".encode("utf-16")),
     ],
@@ -89,12 +89,10 @@ def test_a_hook_with_nothing_to_check_passes():
     os.remove("docs/b.md")
     for options in ({"exclude_path": "old"}, {"exclude": "/old/"}, {"exclude_prefix": "/old"}):
         report = check(["a.md", "docs/b.md", "old/d.md"], **options)
-        assert (report.exit_code, report.notes) == (0, [f"{n} not read: {why}" for n, why in NOTES])
+        assert report.exit_code == 0
+        assert report.notes == ["2 named files not read: deleted", "1 named file not read: excluded"]
     assert run_cli("check", "-").code == run_cli("check", "a.md").code == 0
     run_cli("check", "-", stdin=b"misspelt.md").assert_refused("misspelt.md")
-
-
-NOTES = [("2 named files", "deleted"), ("1 named file", "excluded")]
 
 
 @pytest.mark.parametrize("arguments", [["-over.md", "--strict"], ["--strict", "--", "-over.md"]])
