@@ -12,7 +12,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Extension
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.inputs.file_lists import parse_file_list
-from antcrawl.inputs.local_starts import Starts
+from antcrawl.inputs.starts import Starts
 from antcrawl.inputs.targets import Targets, as_list
 from antcrawl.model.ending import Ending
 from antcrawl.report.data import Summary

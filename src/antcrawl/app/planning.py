@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from antcrawl.config.settings import Settings
 from antcrawl.inputs.file_lists import parse_file_list
-from antcrawl.inputs.local_starts import Starts
+from antcrawl.inputs.starts import Starts
 from antcrawl.inputs.targets import Target, names_a_file
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Mode, Plan
@@ -144,8 +144,10 @@ def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> li
         from antcrawl.inputs.seed_list import parse_seed_list
 
         data = sys.stdin.buffer.read() if file == "-" else read_saved_text(file, "seed list").encode()
-        if allow_files and any(map(names_a_file, listed := parse_file_list(data))):
+        text = decode_saved_text(data)
+        listed = parse_file_list(data) if allow_files and "://" not in text else []
+        if any(map(names_a_file, listed)):
             urls += listed
         else:
-            urls += parse_seed_list(decode_saved_text(data), "standard input" if file == "-" else file)
+            urls += parse_seed_list(text, "standard input" if file == "-" else file)
     return urls

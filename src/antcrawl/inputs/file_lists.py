@@ -1,13 +1,13 @@
 """Many files at once: those that a glob matches, and lists as `git diff --name-only` and `find` print them."""
 
 import codecs
-import glob
 import os
 import re
 from pathlib import Path
 
-from antcrawl.inputs.file_targets import NEVER_ENTERED
 from antcrawl.model.saved_text import decode_saved_text
+
+NEVER_ENTERED = (".git", "node_modules")
 
 _WILDCARD = re.compile(r"[*?[]")
 _GIT_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])+)"')
@@ -37,6 +37,8 @@ def is_glob(text: str) -> bool:
 
 def expand_glob(pattern: str) -> tuple[str, list[str]]:
     """The folder before the first wildcard, and the paths that match. `**` stands for any number of folders."""
+    import glob
+
     folder = os.path.dirname(_WILDCARD.split(pattern)[0])
     avoided = {name for name in NEVER_ENTERED if name not in pattern}
     matches = sorted(path for path in glob.glob(pattern, recursive=True) if avoided.isdisjoint(Path(path).parts))

@@ -3,14 +3,15 @@
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from antcrawl.config.settings import Settings
 from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.inputs.file_lists import expand_glob, is_glob
 from antcrawl.inputs.file_targets import Contents, contents_of, head_of, is_page, is_source, may_hold_links
-from antcrawl.inputs.git import repository_root
+from antcrawl.inputs.git import repository_root, was_tracked
 from antcrawl.inputs.ignore_rules import ExcludedPaths
+from antcrawl.inputs.starts import Starts
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount, Plan
@@ -21,20 +22,17 @@ from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.sites.folder import url_path
 
 
-@dataclass
-class Starts:
-    urls: list[str] = field(default_factory=list)
-    mounts: list[Mount] = field(default_factory=list)
-    auth: str | None = None  # taken out of a URL, so that it is never stored or shown
-    unread: dict[str, int] = field(default_factory=dict)  # see `Plan.unread`
-    notes: list[str] = field(default_factory=list)  # on the named files that were left out
+def add_paths(starts: Starts, paths: list[tuple[str, bool]], settings: Settings) -> None:
+    """Each path comes with whether it is `Listed`."""
+    local = _LocalStarts(starts, settings)
+    for path, is_listed in paths:
+        local.add(path, is_listed)
+    local.finish()
 
 
-class LocalStarts:
-    """Adds to a `Starts`. Call `finish` last."""
-
+class _LocalStarts:
     def __init__(self, starts: Starts, settings: Settings) -> None:
-        self.left_out: Counter[str] = Counter()  # named files, by why
+        self._left_out: Counter[str] = Counter()  # named files, by why
         self._starts, self._settings = starts, settings
         self._excluded = ExcludedPaths(settings.exclude_path)
         self._include = [re.compile(pattern) for pattern in settings.include]
@@ -43,7 +41,21 @@ class LocalStarts:
         self._named_urls: set[str] = set()
         self._emptied: str | None = None  # a folder or glob of which the options left nothing
 
-    def add_folder(self, path: str) -> None:
+    def add(self, path: str, is_listed: bool) -> None:
+        if os.path.isdir(path):
+            self._add_folder(path)
+        elif os.path.exists(path):
+            self._add_file(path, is_listed)
+        elif is_glob(path) and (found := expand_glob(path))[1]:
+            self._add_matches(path, *found)
+        elif (tracked := was_tracked(path)) or (is_listed and tracked is None):
+            self._left_out["deleted"] += 1
+        elif is_glob(path):
+            raise UsageError(f"no file matches {clean_text(path)!r}")
+        else:
+            raise UsageError(f"{clean_text(path)!r} is not a file, a folder or a URL")
+
+    def _add_folder(self, path: str) -> None:
         contents = contents_of(_real_folder(path))
         readable = [file for file in contents.files if is_page(file) or is_source(file)]
         if not readable:
@@ -51,57 +63,61 @@ class LocalStarts:
             hint = f"; files that end in {unread} are read only if they are named" if unread else ""
             raise UsageError(f"there is no page to check in {path}{hint}")
         self._note_unread(set(contents.files).difference(readable), path)
-        if not self._add(path, contents._replace(files=readable)):
+        if not self._add_contents(path, contents._replace(files=readable)):
             self._emptied = path
 
-    def add_matches(self, pattern: str, folder: str, matches: list[str]) -> None:
+    def _add_matches(self, pattern: str, folder: str, matches: list[str]) -> None:
         """Matching files are read as part of the folder where the pattern starts."""
         top, before = _real_folder(folder), len(self._starts.urls)
         files = [os.path.join(top, os.path.relpath(path, folder)) for path in matches if os.path.isfile(path)]
         if not files:
             for path in matches:
                 if os.path.isdir(path) and any(is_page(one) or is_source(one) for one in contents_of(path).files):
-                    self.add_folder(path)
+                    self._add_folder(path)
         binary = {file for file in files if not _can_be_read(file)}
         self._note_unread(set(filter(may_hold_links, binary)), folder)
         if files := [file for file in files if file not in binary]:
             contents = contents_of(top) if any(map(is_page, files)) else Contents([], [], has_sources=True)
-            self._add(folder, contents._replace(files=files))
+            self._add_contents(folder, contents._replace(files=files))
         if len(self._starts.urls) == before:
             self._emptied = pattern
 
-    def add_file(self, path: str, is_listed: bool) -> None:
+    def _add_file(self, path: str, is_listed: bool) -> None:
         label, name = os.path.split(path)
         file = os.path.join(_real_folder(label or "."), name)
         if is_listed and not _can_be_read(file):
             self._note_unread({file} if may_hold_links(file) else set(), label or ".")
-            self.left_out["not text"] += 1
+            self._left_out["not text"] += 1
             return
         if os.path.islink(file) and not is_page(file):  # the user named it, so it is read wherever it leads
             if self._excluded.matches(file, os.path.dirname(file)):
-                self.left_out["excluded"] += 1
+                self._left_out["excluded"] += 1
                 return
             file = os.path.realpath(file)
             label = os.path.dirname(file if os.path.isabs(path) else os.path.relpath(file))
         is_web_file = is_page(file) or file.lower().endswith(".css")
-        urls = self._add(label or ".", Contents([file], [], has_sources=not is_web_file), os.path.basename(file))
+        urls = self._add_contents(
+            label or ".", Contents([file], [], has_sources=not is_web_file), os.path.basename(file)
+        )
         self._named_urls.update(urls)
         if not urls:
-            self.left_out["excluded"] += 1
+            self._left_out["excluded"] += 1
 
     def finish(self) -> None:
         starts = self._starts
+        # A URL is served by the first mount that matches: a site, then a repository, then the folder of a single file.
+        starts.mounts.sort(key=lambda mount: (not mount.is_root, not mount.is_repository, -len(mount.prefix)))
         if self._settings.exclude or self._settings.exclude_prefix:
             exclusions = Exclusions(Plan("check", starts.urls, starts.mounts), self._settings)
             if starts.urls and all(url in self._named_urls and exclusions.refusal(url) for url in starts.urls):
-                self.left_out["excluded"] += len(starts.urls)
+                self._left_out["excluded"] += len(starts.urls)
                 starts.urls = []
         if self._emptied and not starts.urls:
             raise UsageError(f"no file is left to check in {self._emptied}")
         starts.unread = dict(sorted(Counter(map(_suffix_of, self._unread - self._read)).items()))
-        starts.notes = [f"{plural(count, 'named file')} not read: {why}" for why, count in self.left_out.items()]
+        starts.notes = [f"{plural(count, 'named file')} not read: {why}" for why, count in self._left_out.items()]
 
-    def _add(self, label: str, contents: Contents, only_file: str = "") -> list[str]:
+    def _add_contents(self, label: str, contents: Contents, only_file: str = "") -> list[str]:
         """Add files of the folder `label`, and return their URLs."""
         folder, base_url = _real_folder(label), self._settings.base_url
         if base_url or not contents.has_sources:

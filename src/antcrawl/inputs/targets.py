@@ -8,9 +8,8 @@ from antcrawl.config.settings import DEFAULTS, Settings
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_lists import Listed, expand_glob, is_glob
 from antcrawl.inputs.git import was_tracked
-from antcrawl.inputs.local_starts import LocalStarts, Starts
+from antcrawl.inputs.starts import Starts
 from antcrawl.model.errors import UsageError
-from antcrawl.model.packing import clean_text
 from antcrawl.model.urls import folder_of, host_of, split_userinfo, typed_url
 
 Target = str | os.PathLike[str]
@@ -27,7 +26,7 @@ def as_list(targets: Targets | None) -> list[Target]:
 
 def read_targets(targets: Targets | None, settings: Settings = DEFAULTS, allow_files: bool = True) -> Starts:
     starts = Starts()
-    local = LocalStarts(starts, settings)
+    paths: list[tuple[str, bool]] = []  # each with whether a program listed it
     logins: dict[str, set[str]] = {}  # by site
     for target in as_list(targets):
         path = _as_path(target) if allow_files or isinstance(target, os.PathLike) else None
@@ -39,19 +38,20 @@ def read_targets(targets: Targets | None, settings: Settings = DEFAULTS, allow_f
                 starts.auth = unquote(userinfo if ":" in userinfo else userinfo + ":")
                 of_site.add(starts.auth)
         elif allow_files:
-            _add_path(local, path, isinstance(target, Listed))
+            paths.append((path, isinstance(target, Listed)))
         else:
             raise UsageError(f"{path} is a path, and a URL is needed here")
     if starts.auth and (other_site := next((site for site in logins if logins[site] != {starts.auth}), None)):
         raise UsageError(
             f"the password in one URL would also go to {other_site}; run them apart, or use --auth if all share it"
         )
-    if settings.base_url and not (starts.mounts or local.left_out) and starts.urls:
+    if settings.base_url and not paths and starts.urls:
         raise UsageError("--base-url says where a folder or file will be published, but no target is one")
-    # A URL is served by the first mount that matches: a site, then a repository, then the folder of a single file.
-    starts.mounts.sort(key=lambda mount: (not mount.is_root, not mount.is_repository, -len(mount.prefix)))
+    if paths:
+        from antcrawl.inputs.local_starts import add_paths
+
+        add_paths(starts, paths, settings)
     starts.urls = list(dict.fromkeys(starts.urls))
-    local.finish()
     return starts
 
 
@@ -62,7 +62,7 @@ def sites_of_sitemaps(sitemaps: Iterable[str]) -> list[str]:
 
 def names_a_file(text: str) -> bool:
     """Whether a line of a list is a file's name, and not a URL or a column's heading."""
-    return "://" not in text and (os.path.isfile(text) or (_is_document(text) and not _looks_like_host(text)))
+    return os.path.isfile(text) or (_is_document(text) and not _looks_like_host(text))
 
 
 def _as_path(target: Target) -> str | None:
@@ -76,7 +76,7 @@ def _as_path(target: Target) -> str | None:
     if os.path.lexists(text) or not isinstance(target, str) or not _looks_like_host(text):
         return text
     # `setup.py` looks like a host, but in a list it is a file that has been deleted.
-    is_path = expand_glob(text)[1] if is_glob(text) else isinstance(target, Listed) and was_tracked(text) is not False
+    is_path = expand_glob(text)[1] if is_glob(text) else isinstance(target, Listed) and was_tracked(text)
     return text if is_path else None
 
 
@@ -90,18 +90,3 @@ def _looks_like_host(text: str) -> bool:
 def _is_document(name: str) -> bool:
     """Of the suffixes that no format reads, only those that cannot end a host's name, as `.org` can."""
     return name.lower().endswith((*_KNOWN_SUFFIXES, ".txt", ".pdf", ".docx"))
-
-
-def _add_path(local: LocalStarts, path: str, is_listed: bool) -> None:
-    if os.path.isdir(path):
-        local.add_folder(path)
-    elif os.path.exists(path):
-        local.add_file(path, is_listed)
-    elif is_glob(path) and (found := expand_glob(path))[1]:
-        local.add_matches(path, *found)
-    elif (tracked := was_tracked(path)) or (is_listed and tracked is None):
-        local.left_out["deleted"] += 1
-    elif is_glob(path):
-        raise UsageError(f"no file matches {clean_text(path)!r}")
-    else:
-        raise UsageError(f"{clean_text(path)!r} is not a file, a folder or a URL")

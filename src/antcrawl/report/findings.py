@@ -22,7 +22,6 @@ from antcrawl.report.data import Link, Summary
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Report
-from antcrawl.report.rules.base_url import base_url_notes
 from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.report.rules.unread import count_if_unread
 from antcrawl.report.rules.warnings import Warned, Warnings
@@ -228,7 +227,10 @@ class _Findings:
         )
 
     def _notes(self) -> Iterator[str]:
-        yield from base_url_notes(self._store, self._plan, self._listed.values())
+        if self._plan.mounts:
+            from antcrawl.report.rules.base_url import base_url_notes
+
+            yield from base_url_notes(self._store, self._plan, self._listed.values())
         if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
             yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
         yield from self._completeness.notes()

@@ -67,7 +67,7 @@ def test_a_glob_starts_at_the_root_of_its_site():
 @pytest.mark.parametrize(
     ("arguments", "listed"),
     [
-        (["-"], b'a.md\n"caf\\303\\251 x.md"\nlogo.png\ndeleted.py\n'),
+        (["-"], b'a.md\n"caf\\303\\251 x.md"\nlogo.png\nsrc/deleted.py\n'),
         (["-"], "a.md\0café x.md\0".encode()),
         (["-i", "-"], "a.md\r\n\r\ncafé x.md\r\n".encode("utf-16")),
     ],

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.file_reader import FileReader
 from antcrawl.engine.workers.response_reader import ResponseReader
 from antcrawl.extract.reader import Reader
 from antcrawl.http.cookies import add_cookies
@@ -34,7 +33,10 @@ class Downloader:
         """`spool` is a folder for large bodies on their way to the store. `clock` times each request."""
         self._plan, self._settings, self._clock = plan, settings, clock
         reader = Reader(plan, settings)
-        self._files = FileReader(plan, settings, reader)
+        if plan.mounts:
+            from antcrawl.engine.workers.file_reader import FileReader
+
+            self._files = FileReader(plan, settings, reader)
         self._responses = ResponseReader(plan, settings, reader, spool)
         self._credentials = Credentials(settings, plan.web_starts())
         self._client: HttpClient | None = None

@@ -24,8 +24,8 @@ _BUILT_IN = {
 }
 # What Asciidoctor turns into markup or entities, and so leaves out of an id.
 _NOT_IN_AN_ID = re.compile(
-    r"\((?:C|R|TM)\)|&#?\w+;|\.\.\.| -- |(?<=\w)--(?=\w)|->|<-|(?:link:|xref:|https?://|pass:|kbd:)[^\s\[]*+(?=\[)"
-    r"|(?:image|icon|footnote):[^\s\[]*+\[[^]\[]*\]|\[\.[\w.-]+\](?=[#*_`])|\(\(\([^()]*\)\)\)"
+    r"\((?:C|R|TM)\)|&#?\w+;|\.\.\.| -- |(?<=\w)--(?=\w)|->|<-|(?:link:|xref:|https?://|pass:|kbd:)[^\s\[]{0,500}+(?=\[)"
+    r"|(?:image|icon|footnote):[^\s\[]{0,500}+\[[^]\[]*\]|\[\.[\w.-]+\](?=[#*_`])|\(\(\([^()]*\)\)\)"
 )
 _EMPHASIS = re.compile(r"(?<!\w)_([^_\s](?:[^_]*[^_\s])?)_(?!\w)")
 

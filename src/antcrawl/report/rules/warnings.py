@@ -11,7 +11,6 @@ from antcrawl.model.urls import host_of
 from antcrawl.report.data import LinkWarning
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.places import records_with_places
-from antcrawl.report.rules.git_ignored import GitIgnored
 from antcrawl.report.rules.orphans import find_orphans
 from antcrawl.report.rules.redirects import redirect_warnings
 from antcrawl.report.rules.written import written_warnings
@@ -35,7 +34,11 @@ class Warnings:
         findings = store.get_values("soft_404s").values()  # one for each worker
         self._soft_404s = {url for found in findings if found["run"] == plan.run for url in found["urls"]}
         self._orphans = find_orphans(store, plan)
-        self._git_ignored = GitIgnored(plan) if plan.mounts else None
+        self._git_ignored = None
+        if any(mount.is_checkout for mount in plan.mounts):
+            from antcrawl.report.rules.git_ignored import GitIgnored
+
+            self._git_ignored = GitIgnored(plan)
         self._expiring: dict[str, Warned] = {}  # by host
         self._plain_http: set[str] = set()
 
