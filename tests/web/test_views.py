@@ -147,3 +147,11 @@ def test_tiles_fill_the_box_in_proportion(sizes):
     for size, (x, y, width, height) in zip(sizes, treemap(sizes), strict=True):
         assert min(x, y) >= 0 and max(x + width, y + height) < 100.01
         assert width * height == pytest.approx(10_000 * size / sum(sizes), abs=0.2)
+
+
+def test_a_notebooks_link_names_its_cell(ui, tmp_path):
+    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": [{"cell_type": "markdown", "source": "[x](gone)"}]}))
+    (link,) = antcrawl.check(tmp_path, store=ui.folder / "cells.antcrawl", processes=1).broken
+    ui.settle("/crawls/cells.antcrawl")
+    assert [source["part"] for source in ui.get("/crawls/cells.antcrawl/link", url=link.url)["sources"]] == ["cell 1"]
+    assert "cell 1 · line 1" in ui.send("GET", f"/crawls/cells.antcrawl/link?url={link.url}").body.decode()

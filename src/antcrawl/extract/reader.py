@@ -16,6 +16,7 @@ from antcrawl.extract.packing import links_and_places
 from antcrawl.extract.registry import CSS, HTML, OTHER, PDF, UNTYPED, Format, Role, sniff
 from antcrawl.extract.site import SiteRules
 from antcrawl.model import need
+from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Result
@@ -97,6 +98,8 @@ class Reader:
         resource.needs_places = fetched.body is None or self._always_needs_places
         too_large = form is PDF and result.truncated
         document = Document(problem=f"it is larger than {result.size:,} bytes") if too_large else form.extract(resource)
+        if document.problem and resource.mount and needs & need.START:
+            raise FetchError(Reason.UNREADABLE, f"its links were not read: {document.problem}", uncertain=True)
         if document.problem:  # the link to it works all the same
             result.missing &= need.SITEMAP
             result.warnings = [*result.warnings, ("not-read", f"its links were not read: {document.problem}")]

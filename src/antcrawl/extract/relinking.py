@@ -3,6 +3,8 @@
 This happens after extraction, so that every format gains from it and none has to know.
 """
 
+import re
+
 from antcrawl.extract.document import Document, LineIndex, LinkCollector, Position
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.resolver import Resolved
@@ -11,6 +13,8 @@ from antcrawl.model.links import unpack_places
 from antcrawl.model.saved_text import decode_saved_text
 from antcrawl.policy.code_hosts import GITHUB_VIEW
 from antcrawl.policy.placeholders import has_placeholder
+
+_STATEMENT = re.compile(rb"""\{%|<%|(?:href|src)=["']\{\{""")
 
 
 def relink(document: Document, resource: Resource) -> None:
@@ -21,6 +25,8 @@ def relink(document: Document, resource: Resource) -> None:
     if (old := document.links) is None or old.overflowed:
         return
     links, new, rows = old.links(), LinkCollector(), text.split("\n")
+    # An application's or a theme's template is served from somewhere else, so `/` is not the repository's top.
+    is_template = not site and path.endswith((".html", ".htm")) and _STATEMENT.search(resource.data)
     for place in unpack_places(old.packed_places()):
         kind = links.kinds[place.target]
         position = document.relocate(place.position) if document.relocate else place.position
@@ -28,6 +34,8 @@ def relink(document: Document, resource: Resource) -> None:
         if url is None and not kind & kinds.INVALID and not has_placeholder(place.raw):
             url = links.targets[place.target]
             url += GITHUB_VIEW * bool(place.fragment and _enters_site(resource, url)) + f"#{place.fragment}"
+        if is_template and url and url.startswith("file:") and place.raw.startswith("/"):
+            url = kinds.UNFILLED + place.raw.partition("#")[0]
         names_anchor = bool(place.fragment) or not kind & kinds.ASSET
         kind = kind & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
         new.add(Resolved(url), place.raw, kind, position, place.element, place.text, names_anchor)

@@ -15,7 +15,7 @@ from antcrawl.sites.generators.registry import GENERATORS
 _PAGES, _SOURCES = suffixes_of(Role.PAGE), suffixes_of(Role.SOURCE)
 # Documents and templates. Programs and data may hold URLs too, but nobody expects a folder's to be checked.
 _MAY_HOLD_LINKS = (
-    *(".txt", ".mdx", ".mdoc", ".qmd", ".rmd", ".org", ".textile", ".rdoc", ".pod", ".wiki", ".mediawiki"),
+    *(".txt", ".mdoc", ".qmd", ".rmd", ".org", ".textile", ".rdoc", ".pod", ".wiki", ".mediawiki"),
     *(".creole", ".tex", ".texi", ".typ", ".dita", ".docbook", ".pdf", ".epub", ".rtf", ".doc", ".docx", ".odt"),
     *(".ppt", ".pptx", ".odp", ".xlsx", ".ods", ".php", ".shtml", ".asp", ".aspx", ".jsp", ".vue", ".svelte"),
     *(".astro", ".njk", ".liquid", ".hbs", ".erb", ".ejs", ".pug", ".haml", ".twig", ".jinja", ".j2"),

@@ -6,12 +6,13 @@ from collections import Counter
 from pathlib import Path
 
 from antcrawl.config.settings import Settings
-from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.extract.registry import format_of_path
 from antcrawl.inputs.file_lists import expand_glob, is_glob
 from antcrawl.inputs.file_targets import Contents, contents_of, head_of, is_page, is_source, may_hold_links
 from antcrawl.inputs.git import repository_root, was_tracked
 from antcrawl.inputs.ignore_rules import ExcludedPaths
 from antcrawl.inputs.starts import Starts
+from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Mount, Plan
@@ -170,7 +171,7 @@ class _LocalStarts:
 
 
 def _can_be_read(file: str) -> bool:
-    return format_of_path(file).role is not Role.ASSET or is_text(head_of(file))
+    return bool(format_of_path(file).provides & need.LINKS) or is_text(head_of(file))
 
 
 def _suffix_of(file: str) -> str:

@@ -15,7 +15,7 @@ _ABOVE_ROOT = Refusal(Reason.MISSING_FILE, "above the top of the repository; is 
 _NO_SCHEME = Refusal(Reason.INVALID_URL, "a host and port without http:// before them")
 # What the extractors of source files leave for links that they could not resolve.
 _IN_SOURCES = {
-    UNFILLED: Refusal(Reason.PLACEHOLDER, "holds a variable whose value is not known"),
+    UNFILLED: Refusal(Reason.PLACEHOLDER, "only the build or the application can tell where it leads"),
     "attachment:": Refusal(Reason.MISSING_FILE, "the cell has no such attachment"),
     "xref:": Refusal(Reason.GENERATED, "in a part of the site that is not among these sources"),
 }

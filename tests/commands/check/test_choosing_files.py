@@ -117,10 +117,12 @@ def test_unread_files_are_counted():
     assert "Unread: 3 files that may hold links: 1 .docx, 2 .tex" in report.render()
 
 
-def test_a_named_file_that_cannot_be_read_is_not_ok():
-    report = check_files({"a.md": "", "b.docx": b"PK\3\4\0\0\0\0\0\0"}, "a.md", "b.docx")
+@pytest.mark.parametrize(("suffix", "data"), [(".docx", b"PK\3\4\0\0\0\0\0\0"), (".pdf", b"%PDF-1.7 damaged")])
+def test_a_named_file_that_cannot_be_read_is_not_ok(suffix, data):
+    name = "b" + suffix
+    report = check_files({"a.md": "", name: data}, "a.md", name)
     assert [(link.verdict, link.reason) for link in report.links] == [("unverified", "unreadable")]
-    assert (report.summary.unread, report.exit_code, check("b.docx").exit_code) == ({".docx": 1}, 3, 2)
+    assert (report.summary.unread, report.exit_code, check(name).exit_code) == ({suffix: 1}, 3, 2)
 
 
 def test_a_path_prefix_is_the_sites_own(site, outside):
