@@ -41,6 +41,7 @@ SOURCES = {
     "A body that is parsed": "extract.reader:MAX_PARSED_BYTES",
     "Search of a page for a bot wall": "policy.walls:WALL_BYTES",
     "Cookies": "http.cookies:MAX_COOKIES_OF_A_DOMAIN,MAX_COOKIES",
+    "The `Cookie` header": "http.cookies:MAX_COOKIE_HEADER",
     "A cookie's name and value": "http.set_cookie:MAX_COOKIE_BYTES",
     "Waiting URLs whose referring page is remembered": "policy.referrers:MAX_REMEMBERED",
     "Tags in a page": "extract.html.extractor:MAX_TAGS",

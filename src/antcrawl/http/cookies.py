@@ -12,6 +12,7 @@ from antcrawl.model.request import HeaderValue
 from antcrawl.model.urls import WEB_SCHEMES, host_of, hostname_of, is_address, target_of
 
 MAX_COOKIES_OF_A_DOMAIN, MAX_COOKIES = 180, 3300  # as in Chromium
+MAX_COOKIE_HEADER = 8180  # most servers refuse a longer line, and a crawl gathers more cookies than a visitor
 
 _Key = tuple[str, str, bool]  # name, path, host_only
 
@@ -70,8 +71,8 @@ class Cookies:
                     allowed = (domain == host or not cookie.host_only) and (is_secure or not cookie.secure)
                     if allowed and _is_under(path, cookie.path) and not self._has_expired(cookie):
                         pair = f"{cookie.name}={cookie.value}" if cookie.name else cookie.value
-                        found.append((-len(cookie.path), created, pair))
-        return "; ".join(pair for _, _, pair in sorted(found)).encode("utf-8", "surrogateescape")
+                        found.append((created, len(cookie.path), pair.encode("utf-8", "surrogateescape")))
+        return _header_of(found)
 
     def _has_expired(self, cookie: SavedCookie) -> bool:
         return cookie.expires is not None and cookie.expires <= self._clock()
@@ -109,6 +110,16 @@ class Cookies:
         self._count -= 1
         if not cookies:
             del self._domains[domain]
+
+
+def _header_of(found: list[tuple[int, int, bytes]]) -> bytes:
+    """Longer paths go first. If not all fit, the oldest stay, since a login is among those."""
+    kept, room = [], MAX_COOKIE_HEADER + 2
+    for created, path_length, pair in sorted(found):
+        if len(pair) + 2 <= room:
+            room -= len(pair) + 2
+            kept.append((-path_length, created, pair))
+    return b"; ".join(pair for _, _, pair in sorted(kept))
 
 
 def _parts(url: str) -> tuple[str, str, bool]:
