@@ -68,7 +68,8 @@ def contents_of(folder: str) -> Contents:
         return Contents(published, _sites_among(published), has_sources=True)
     kept = list(_walk(folder, honour_gitignore=True))
     if any(map(is_source, kept)) or not any(map(is_page, files)):
-        return Contents(kept, _sites_among(kept), has_sources=True)
+        sites = [site for site in _sites_among(kept) if "templates" not in Path(site[len(folder) :]).parts]
+        return Contents(kept, sites, has_sources=True)
     return Contents([file for file in files if not is_source(file)], [folder], has_sources=False)
 
 

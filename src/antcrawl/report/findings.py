@@ -23,7 +23,7 @@ from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Report
 from antcrawl.report.rules.fragments import faulty_fragments
-from antcrawl.report.rules.unread import count_if_unread
+from antcrawl.report.rules.unread import UnreadFiles
 from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
 from antcrawl.store.protocol import Store, load_plan
@@ -59,7 +59,8 @@ class _Findings:
         )
         self._exclusions = Exclusions(plan, self._run_settings, self._scope.owns)
         self._sources = Sources(store, plan)
-        self._summary = Summary(scope=self._scope.describe(), unread=dict(plan.unread))
+        self._summary = Summary(scope=self._scope.describe())
+        self._unread = UnreadFiles(plan)
         self._verdicts: Counter[Verdict] = Counter()
         self._skips: Counter[str] = Counter()
         self._listed: dict[str, Link] = {}
@@ -79,7 +80,7 @@ class _Findings:
                 self._judge(row.url, end)
                 if row.url in starts:
                     self._judge_start(row.url, end)
-                    count_if_unread(self._summary, self._plan, end)
+                    self._unread.add_start(end)
         self._warn(self._warnings.by_host())
         pages = (row for row in self._store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
         self._read_pages(pages)
@@ -214,7 +215,8 @@ class _Findings:
         if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
             others = len(self._start_faults) - 1
             error = self._start_faults[0] + (f" (and {others} more)" if others else "")
-        summary.complete &= not self._completeness.is_cut_short
+        summary.complete &= not (self._completeness.is_cut_short or self._unread.failed)
+        summary.unread = self._unread.by_suffix()
         return Report(
             summary,
             links,
@@ -234,6 +236,7 @@ class _Findings:
         if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
             yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
         yield from self._completeness.notes()
+        yield from self._unread.notes()
         if self._plan.mode == "crawl":
             unchecked = "outside links" if self._run_settings.assets else "images and outside links"
             yield f"this is a crawl, so {unchecked} were not checked; antcrawl check does that"

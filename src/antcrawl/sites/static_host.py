@@ -1,5 +1,7 @@
 """A folder, together with the redirect rules of the host that will publish it."""
 
+import contextlib
+import os
 import posixpath
 from urllib.parse import parse_qsl
 
@@ -37,9 +39,18 @@ class StaticHost:
                 raise
             if destination := self._follow(self._rules, url):
                 return "", destination
+            if public := self._in_public_folder(url):
+                return "", public
             raise FetchError(error.reason, error.message + self._problem) from None
         destination = None if is_start else self._follow(self._forced, url)
         return ("", destination) if destination else found
+
+    def _in_public_folder(self, url: str) -> str | None:
+        """Beside a package.json, the pages are a bundler's input, and it serves `public/` at the root too."""
+        if self._mount.is_root and os.path.isfile(os.path.join(self._mount.folder, "package.json")):
+            with contextlib.suppress(FetchError):
+                return self._folder.locate(url.replace(self._mount.prefix, self._mount.prefix + "public/", 1))[1]
+        return None
 
     def _follow(self, rules: Rules, url: str) -> str | None:
         """Where the first rule that matches leads."""

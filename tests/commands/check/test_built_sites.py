@@ -84,6 +84,11 @@ def test_gitignore_hides_the_output_of_a_project():
     assert check_files(files | {"app/dist/a.html": anchors("gone")}, "app").broken == []
 
 
+def test_a_bundler_serves_its_public_folder():
+    files = {"app/index.html": anchors("/a.svg", "/b.svg"), "app/package.json": "", "app/public/a.svg": ""}
+    assert written(check_files(files | {"README.md": ""}).broken) == {"/b.svg"}
+
+
 def test_a_template_is_no_built_site():
     files = {"README.md": "", "templates/index.html": "{% extends 'base.html' %}" + anchors("/login", "gone.html")}
     assert written(check_files(files).broken) == {"gone.html"}

@@ -123,6 +123,7 @@ def test_a_named_file_that_cannot_be_read_is_not_ok(suffix, data):
     report = check_files({"a.md": "", name: data}, "a.md", name)
     assert [(link.verdict, link.reason) for link in report.links] == [("unverified", "unreadable")]
     assert (report.summary.unread, report.exit_code, check(name).exit_code) == ({suffix: 1}, 3, 2)
+    assert name in report.notes[0]
 
 
 def test_a_path_prefix_is_the_sites_own(site, outside):

@@ -38,9 +38,12 @@ def warnings_of(report):
     return {(one.code, source.raw) for link in report.links for one in link.warnings for source in link.sources}
 
 
-@pytest.mark.parametrize(("name", "text"), [("a.md", "[x]()"), ("a.md", "![x](<>)"), ("a.adoc", "link:[x]")])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.md", "[x]() [](){#anchor}"), ("a.md", "![x](<>)"), ("a.adoc", "link:[x]")]
+)
 def test_an_empty_target(name, text):
     assert warnings_of(check_files({name: text})) == {("empty-target", "")}
+    assert len(check(".").warned[0].sources) == 1
     assert warnings_of(check(".", ignore_warning="empty-target")) == set()
 
 

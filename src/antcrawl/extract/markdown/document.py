@@ -50,7 +50,8 @@ def _extract(resource: Resource, default: Dialect) -> Document:
     document = read_html(tree, resource.url, links=resource.needs_links, mount=resource.mount)
     if document.links and not resource.url.endswith("/SUMMARY.md"):  # there, mdBook takes one for a draft chapter
         for element in tree.select('a[href=""], img[src=""]'):
-            document.links.add(Resolved(None), "", PAGE, element.position, element.tag, element.text)
+            if element.tag == "img" or element.text or element.find("img"):  # `[](){#id}` only makes an anchor
+                document.links.add(Resolved(None), "", PAGE, element.position, element.tag, element.text)
     names = [*(document.anchors or ()), *heading_anchors(tree, dialect)]
     notes = enumerate((token.meta["name"] for token in tokens if token.type == "footnote_open"), 1)
     names += [form.format(label=label, number=number) for number, label in notes for form in dialect.footnote_ids]

@@ -1,16 +1,32 @@
 """A file that was to be read, and was not, must not pass."""
 
 import os
+from collections import Counter
+from collections.abc import Iterator
 
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason
-from antcrawl.report.data import Summary
+from antcrawl.model.text import plural
 from antcrawl.report.destinations import Destination
+from antcrawl.report.sources import page_name
 
 
-def count_if_unread(summary: Summary, plan: Plan, start: Destination) -> None:
-    reason = start.judgement.reason
-    if reason in (Reason.UNREADABLE, Reason.TOO_LARGE, Reason.PROTOCOL) and plan.mount_of(start.url):
-        suffix = os.path.splitext(start.url)[1].lower()
-        summary.unread[suffix] = summary.unread.get(suffix, 0) + 1
-        summary.complete = False
+class UnreadFiles:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.failed: list[str] = []  # unlike those in `Plan.unread`, these leave the check incomplete
+
+    def add_start(self, start: Destination) -> None:
+        is_unread = start.judgement.reason in (Reason.UNREADABLE, Reason.TOO_LARGE, Reason.PROTOCOL)
+        if is_unread and self._plan.mount_of(start.url):
+            self.failed.append(page_name(self._plan, start.url))
+
+    def by_suffix(self) -> dict[str, int]:
+        failed = Counter(os.path.splitext(name)[1].lower() for name in self.failed)
+        return dict(sorted((failed + Counter(self._plan.unread)).items()))
+
+    def notes(self) -> Iterator[str]:
+        if self.failed:
+            names = ", ".join(sorted(self.failed)[:3]) + ", …" * (len(self.failed) > 3)
+            count = plural(len(self.failed), "file")
+            yield f"{count} could not be read in full: {names} (--exclude-path leaves files out)"
