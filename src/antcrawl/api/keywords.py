@@ -50,7 +50,11 @@ class _RunOptions(TypedDict, total=False):
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
     """statuses, fragments, headers and rate for the URLs that match"""
-    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
+    generator: (
+        Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"]
+        | str
+        | None
+    )
     """whose rules the links in source files follow (default: auto)"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""

@@ -73,7 +73,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
         has_credentials(settings),
         unread=starts.unread,
     )
-    plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator)
+    plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator, starts.notes)
     if stored is None:
         return Planned(plan, settings)
     if stored.has_credentials and not plan.has_credentials:

@@ -22,6 +22,7 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.code_hosts import SOURCE_VIEW
+from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.policy.traps import can_vary
 
 if TYPE_CHECKING:
@@ -89,6 +90,12 @@ class Reader:
         """A source file's links are relative to its repository, even if the file lies within a built site."""
         return next((one for one in self._plan.mounts if one.is_repository and url.startswith(one.prefix)), None)
 
+    def _may_have_placeholders(self, resource: Resource, form: Format) -> bool:
+        """In a built site, a template expression that was left in a link is a fault."""
+        if form.role is Role.SOURCE:
+            return True
+        return bool(self._repository_of(resource.url)) and has_placeholder(resource.data.decode("latin-1"))
+
     def _extract(self, resource: Resource, needs: int, fetched: FetchResult, form: Format) -> None:
         result = fetched.result
         if form is OTHER:
@@ -109,7 +116,7 @@ class Reader:
             if needs & form.provides & need.LINKS:
                 _refuse_links(result, document.excess)
             return
-        if resource.site or (resource.mount and _may_be_template(resource, form)):
+        if resource.site or (resource.mount and self._may_have_placeholders(resource, form)):
             from antcrawl.extract.relinking import relink
 
             relink(document, resource)
@@ -178,10 +185,6 @@ class Reader:
         fetched.links = pack(links, quickly=not self._crawling)
         if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
-
-
-def _may_be_template(resource: Resource, form: Format) -> bool:
-    return form.role is Role.SOURCE or bool(resource.mount and resource.mount.is_repository)
 
 
 def _refuse_links(result: Result, excess: str) -> None:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from antcrawl.extract.copies import is_page_copy
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_lists import NEVER_ENTERED
-from antcrawl.inputs.ignore_rules import is_ignored, rules_above, rules_in
+from antcrawl.inputs.ignore_rules import rules_above
 from antcrawl.sites.generators.registry import GENERATORS
+from antcrawl.sites.git_ignores import is_ignored, rules_in
 
 _PAGES, _SOURCES = suffixes_of(Role.PAGE), suffixes_of(Role.SOURCE)
 # Documents and templates. Programs and data may hold URLs too, but nobody expects a folder's to be checked.

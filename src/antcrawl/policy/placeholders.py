@@ -2,8 +2,8 @@
 
 import re
 
-# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP.
-_EXPRESSION = re.compile(r"\{\{|\{%|\$\{|<%|<\?(?:php|=)")
+# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers.
+_EXPRESSION = re.compile(r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%")
 
 
 def has_placeholder(link: str) -> bool:

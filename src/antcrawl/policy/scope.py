@@ -84,7 +84,7 @@ class Scope:
             names = web_roots
         else:
             names = sorted(self._domains or {host_of(root) for root in web_roots})
-        for mount in self._plan.mounts:
+        for mount in sorted(self._plan.mounts, key=lambda mount: not (mount.is_repository and self._plan.sites)):
             files = sum(root.startswith(mount.prefix) for root in self._roots)
             used = sorted({GENERATORS[site.generator] for site in self._plan.sites if site.repository == mount.folder})
             generators = f" ({', '.join(used)})" if used and mount.is_repository else ""

@@ -60,12 +60,15 @@ class Rules:
         return [rule for _, rule in sorted(pair for key in keys for pair in self._by_path.get(key, ()))]
 
 
-def load_rules(folder: str) -> list[Rule]:
-    """The rules for a built site, in the order that they are tried. Raises `UsageError`."""
+def load_rules(folder: str, is_built: bool = True) -> list[Rule]:
+    """The rules for a built site, in the order that they are tried. Raises `UsageError`.
+
+    A site that is not built yet takes the rules for any folder.
+    """
     rules: list[Rule] = []
     for name, read in (("_redirects", _redirects_file), ("netlify.toml", _netlify), ("vercel.json", _vercel)):
         if path := _nearest(name, folder, climb=name != "_redirects"):
-            rules += _load(path, read, folder)
+            rules += _load(path, read, folder if is_built else str(path.parent))
     return rules
 
 

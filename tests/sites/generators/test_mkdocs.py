@@ -90,14 +90,18 @@ def test_verdicts_equal_those_on_the_built_site(tmp_path):
 
 def test_what_the_build_may_make_is_unverified_and_the_rest_is_broken(tmp_path):
     files = {
-        "mkdocs.yml": "plugins: [mkdocstrings, gen-files]\nnav: [index.md, reference/]",
+        "mkdocs.yml": "plugins: [mkdocstrings, gen-files, macros]\nnav: [index.md, reference/]",
         ".gitignore": "/docs/cli.md",
         "docs/index.md": "[a](api.md#ants.Nest.dig) [b](api.md#gone) [c](cli.md#run) [d](reference/a.md)"
         " [e](guide/a.md) [g](../mkdocs.yml) [Nest][ants.Nest] [f](/blog/)",
-        "docs/api.md": "::: ants.Nest",
+        "docs/api.md": "::: ants.Nest\n\n{{ version }}",
+        "docs/fetched.md": "# Title\n\n{{ other_project }}\n",
+        "docs/more.md": "[](){#here} [a](#here) [b](fetched.md#any)",
     }
     assert verdicts(repository(tmp_path, files)) == {
         "api.md#ants.Nest.dig": "unverified",
+        "#here": "ok",
+        "fetched.md#any": "unverified",
         "api.md#gone": "broken",
         "cli.md#run": "unverified",
         "reference/a.md": "unverified",

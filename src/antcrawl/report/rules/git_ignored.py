@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from antcrawl.inputs.git import tracked_files
-from antcrawl.inputs.ignore_rules import IgnoredPaths
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.report.data import LinkWarning
+from antcrawl.sites.git_ignores import IgnoredPaths
 
 _IGNORED = LinkWarning("git-ignored", "Git ignores it, so it is missing from a fresh clone")
 

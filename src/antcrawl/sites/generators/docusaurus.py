@@ -23,7 +23,7 @@ _IMPORT = re.compile(r"""^import\s+([\w\s{},*]{1,500}?)\sfrom\s+["']((?:\.|@site
 _MDX_BLOCK = re.compile(r"^([ \t]*(`{3,})mdx-code-block)(\n.*?^[ \t]*)(\2|\Z)", re.DOTALL | re.MULTILINE)
 _SCRIPT_ENDINGS = ("", *(f"{name}.{suffix}" for name in ("", "/index") for suffix in ("js", "jsx", "ts", "tsx")))
 _BUILT_IN = re.compile(r"/(?:404\.html|search/?|sitemap\.xml|llms[\w-]*\.txt)")
-_PAGE_WRITERS = re.compile(r"typedoc|openapi|redoc|graphql|remote-content|api")
+_PAGE_WRITERS = re.compile(r"typedoc|openapi|redoc|graphql|remote-content|api-(?:docs|extractor)")
 
 
 def _unwrap(text: str) -> str:
@@ -71,6 +71,11 @@ class Docusaurus(Site):
             yield url if url.endswith("/") else url + self._slash
             for other in ["/", *self._old_suffixes] if url != "/" else ():
                 yield url.rstrip("/") + other
+
+    def at_url(self, url: str, fragment: str = "") -> Target:
+        blogs = (one.folder for one in self._sections if one.kind == "blog" and one.route == url.rstrip("/") + "/")
+        blog = next(filter(os.path.isdir, blogs), None)
+        return Target(blog) if blog and not self.lookup(url) else super().at_url(url, fragment)
 
     def may_generate(self, url: str) -> bool:
         if _BUILT_IN.fullmatch(url) or any(section.may_generate(url) for section in self._sections):

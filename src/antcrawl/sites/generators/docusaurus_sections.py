@@ -9,7 +9,7 @@ from typing import Any
 
 from antcrawl.sites.generators.files import relative, setting, strings
 from antcrawl.sites.generators.registry import names_in
-from antcrawl.sites.generators.scripts import first, glob_pattern, read_script, values_in
+from antcrawl.sites.generators.scripts import Computed, first, glob_pattern, read_script, values_in
 from antcrawl.sites.generators.site import Site
 
 _DEFAULTS = {"docs": ("docs", "docs"), "blog": ("blog", "blog"), "pages": ("src/pages", "")}  # folder and route
@@ -18,7 +18,7 @@ _NUMBER_PREFIX = re.compile(r"(?<![^/])(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/]
 _DATED = re.compile(r"(.*)(\d{4})[-/](\d\d?)[-/](\d\d?)[-/]?(.*)")
 _LISTS = {
     "docs": re.compile(r"(?:tags|category)(?:/.*)?"),
-    "blog": re.compile(r"|(?:tags|page|archive|authors)(?:/.*)?|(?:rss|atom)\.xml|feed\.json"),
+    "blog": re.compile(r"(?:tags|page|archive|authors)(?:/.*)?|(?:rss|atom)\.xml|feed\.json"),
 }
 
 
@@ -71,10 +71,14 @@ def plugins_of(config: object) -> Iterator[tuple[str, dict[str, Any]]]:
     """The name and options of each plugin, preset and theme."""
     for key in ("presets", "plugins", "themes"):
         entries = first(config, key)
-        yield from ((name, {}) for name in strings(entries))
-        for entry in values_in(entries):
-            if entry is not entries and isinstance(entry, list) and entry and isinstance(entry[0], str):
+        pending = list(entries) if isinstance(entries, list) else [entries]
+        for entry in pending:
+            if isinstance(entry, str):
+                yield entry, {}
+            elif isinstance(entry, list) and entry and isinstance(entry[0], str) and not strings(entry[1:]):
                 yield entry[0], next((one for one in values_in(entry[1:]) if isinstance(one, dict)), {})
+            elif isinstance(entry, list | Computed):  # as in `[...].filter(Boolean)` and `isLive && [...]`
+                pending += entry.parts if isinstance(entry, Computed) else entry
 
 
 def sections_of(site: Site, config: object) -> Iterator[Section]:

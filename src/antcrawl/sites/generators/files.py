@@ -31,7 +31,7 @@ def read_config(path: str) -> dict[str, Any]:
         return _parse(read_text(path), is_toml=path.endswith(".toml"))
     except ValueError as error:
         problem = " ".join(str(error).split())[:200]
-        raise UsageError(f"cannot read {os.path.relpath(path)}: {problem}; --generator github ignores it") from None
+        raise UsageError(f"cannot read {os.path.relpath(path)}: {problem}") from None
 
 
 def front_matter(text: str) -> dict[str, Any] | None:

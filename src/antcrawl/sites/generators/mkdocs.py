@@ -18,13 +18,14 @@ from antcrawl.sites.faults import Fault
 from antcrawl.sites.generators.files import front_matter, is_within, read_config, relative, setting, strings, walk
 from antcrawl.sites.generators.markup import outside_code
 from antcrawl.sites.generators.site import EXTERNAL, Site, Target, base_path, split_link
-from antcrawl.sites.git_ignores import ignore_spec
+from antcrawl.sites.git_ignores import is_valid_pattern, spec_of
 
 _SNIPPET = re.compile(r"""^[ \t]*-+8<-+(?:[ \t]+["']([^"'\n]+)["']|\n((?:.*\n){1,100}?)[ \t]*-+8<-+)$""", re.MULTILINE)
 _SNIPPET_NAME = re.compile(r"^[ \t]*+((?!;)(?:https?:)?[^:\n]+)", re.MULTILINE)
 _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']""")
 _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
-_MACRO = re.compile(r"^[ \t]*(?:\{\{.*\}\}|\{%-? *for\b.*)[ \t]*$", re.MULTILINE)
+_MACRO = re.compile(r"^[ \t]*(?:\{\{.*\) *\}\}|\{%-? *for\b.*)[ \t]*$", re.MULTILINE)
+_ONLY_A_VARIABLE = re.compile(r"(?s:---\n.*?\n---\n)?+\s*+(?:# .*\s*+)?\{\{.*\}\}\s*")
 _TAB = re.compile(r"""^[ \t]*===[+!]* +"(.*)"$""", re.MULTILINE)
 _EMOJI = re.compile(r":[a-z][\w+-]*:")
 _BUILT_IN = re.compile(
@@ -47,7 +48,7 @@ class MkDocs(Site):
         self.base = base_path(config.get("site_url"))
         self._folder_urls = config.get("use_directory_urls") is not False
         patterns = [".*", "/templates/", *strings(config.get("exclude_docs")), *strings(config.get("draft_docs"))]
-        self._excluded = ignore_spec("\n".join(patterns).split("\n"))
+        self._excluded = spec_of(filter(is_valid_pattern, "\n".join(patterns).split("\n")))
         overrides = setting(config, "theme", "custom_dir")
         self._theme = self.path_in(folder, overrides) if isinstance(overrides, str) else None
         redirects = setting(self._plugins, "redirects", "redirect_maps")
@@ -129,7 +130,9 @@ class MkDocs(Site):
         for package, rest in _API.findall(text):  # mkdocstrings names its anchors after the objects
             yield generated_anchors("*" if rest.startswith("-") else f"{package}*")
         has_macros = "hooks" in self._config or any("macros" in name or "reader" in name for name in self._plugins)
-        if (has_macros and _MACRO.search(text)) or "template" in (front_matter(text) or {}):
+        if (has_macros and (_MACRO.search(text) or _ONLY_A_VARIABLE.fullmatch(text))) or "template" in (
+            front_matter(text) or {}
+        ):
             yield generated_anchors()
         if setting(self._extensions, "tabbed", "slugify"):
             for title in _TAB.findall(text):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from antcrawl.model.plan import Plan, SiteRoot
+from antcrawl.model.errors import UsageError
+from antcrawl.model.plan import Mount, Plan, SiteRoot
 
 if TYPE_CHECKING:
     from antcrawl.sites.generators.site import Site
@@ -26,6 +28,10 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
         ("config", *(f"{name}.{kind}" for name in ("hugo", "config") for kind in ("toml", "yaml", "yml", "json"))),
     ),
 }
+
+_TEMPLATE_FOLDER = re.compile(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
+_OPENING_TAG = re.compile(rb"\s*(?:\{[{%#]|<%)")
+_EXPRESSION_IN_TAG = re.compile(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%""", re.MULTILINE)
 
 
 class Sites:
@@ -47,24 +53,42 @@ class Sites:
         return url.startswith("file:") and self.root_of(path) is not None
 
 
-def find_sites(plan: Plan, generator: str) -> list[SiteRoot]:
-    """The sites that own any of the plan's files. `generator` is the option's value."""
+def rules_for_html(path: str, data: bytes, mount: Mount) -> Site | None:
+    """For an HTML file that belongs to no site. None if it is a page as it stands."""
+    in_templates = _TEMPLATE_FOLDER.search(path, len(os.path.dirname(mount.folder)))
+    is_template = _OPENING_TAG.match(data) or (in_templates and _EXPRESSION_IN_TAG.search(data))
+    if not (
+        is_template or (path.endswith("index.html") and {"package.json", "public"} <= names_in(os.path.dirname(path)))
+    ):
+        return None
+    from antcrawl.sites.generators.applications import EntryPage, Template
+
+    return (Template if is_template else EntryPage)(mount.folder, mount.folder)
+
+
+def find_sites(plan: Plan, generator: str, notes: list[str]) -> list[SiteRoot]:
+    """The sites that own any of the plan's files. `generator` is the option's value. Adds to `notes`."""
     found = []
     for mount in plan.mounts:
         if mount.is_repository and generator != "github":
             names = (url.removeprefix(mount.prefix) for url in plan.starts if url.startswith(mount.prefix))
             paths = [os.path.join(mount.folder, *unquote(name, errors="surrogateescape").split("/")) for name in names]
-            found += _sites_of(paths, mount.folder, generator) if paths else []
+            found += _sites_of(paths, mount.folder, generator, notes) if paths else []
     return list(dict.fromkeys(found))
 
 
-def _sites_of(paths: list[str], repository: str, generator: str) -> list[SiteRoot]:
-    roots = [
-        SiteRoot(name, folder, repository)
-        for folder, names in _folders_near(paths, repository)
-        for name, (_, marks) in GENERATORS.items()
-        if generator in ("auto", name) and not names.isdisjoint(marks) and _class_of(name).recognise(folder)
-    ]
+def _sites_of(paths: list[str], repository: str, generator: str, notes: list[str]) -> list[SiteRoot]:
+    roots = []
+    for folder, names in _folders_near(paths, repository):
+        for name, (_, marks) in GENERATORS.items():
+            try:
+                if generator in ("auto", name) and not names.isdisjoint(marks) and _class_of(name).recognise(folder):
+                    _class_of(name)(folder, repository)
+                    roots.append(SiteRoot(name, folder, repository))
+            except UsageError as error:  # it may be a test's fixture, or the template of a project
+                if generator != "auto":
+                    raise
+                notes.append(f"{error}; its site's files are read by GitHub's rules")
     if used := _owning(roots, paths):
         return used
     if generator == "auto":

@@ -8,8 +8,9 @@ starts with `/` and lacks the base path. A site is made anew in each process, so
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar, NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote, urljoin
@@ -18,13 +19,15 @@ from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import format_of_path
 from antcrawl.extract.site import Reference
+from antcrawl.model.errors import UsageError
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.urls import normalize as normalize_url
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.sites.faults import Fault
 from antcrawl.sites.folder import file_url
 from antcrawl.sites.generators.files import is_within, read_text, relative, walk
-from antcrawl.sites.git_ignores import GitIgnores
+from antcrawl.sites.git_ignores import IgnoredPaths
+from antcrawl.sites.redirect_rules import Rules, load_rules
 
 EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
@@ -32,7 +35,7 @@ EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 class Target(NamedTuple):
     """Where a link leads. Without a fault, the file is looked for on disk, and the fragment among its anchors."""
 
-    path: str  # with a fault, where the file would be
+    path: str  # with a fault, where the file would be; after a redirect to another host, its URL
     fragment: str = ""
     fault: Fault | None = None
 
@@ -98,9 +101,10 @@ class Site:
         url += "/" * (address.endswith(("/", "/.", "/..")) and url != "/")
         if (url + "/").startswith(base):
             return self.at_url(url[len(base) - 1 :] or "/", fragment)
-        if self.base is None and link.startswith("/") and (found := self.lookup(url)):
-            return Target(found, fragment)
-        return Target(self.path_in(self.sources, url), fault=Fault.OTHER_SITE)
+        if link.startswith("/") and self.base is None:
+            return self.at_url(url, fragment)
+        is_own = link.startswith("/") and url != "/" and self.lookup(url)
+        return Target(self.path_in(self.sources, url), fault=Fault.NO_BASE if is_own else Fault.OTHER_SITE)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
         """As `find`, for a link written as an HTML tag, which some generators do not rewrite."""
@@ -186,24 +190,36 @@ class Site:
     def _redirected(self, url: str, fragment: str) -> Target | None:
         for _ in range(MAX_REDIRECTS):
             spellings = (url, url.rstrip("/"), url + "/", url + "index.html", url.removesuffix("index.html"))
-            if (link := next(filter(None, map(self.redirects.get, spellings)), None)) is None:
+            by_host = (rule.destination(url, {}) for rule in self._host_rules.near([url]))
+            if (link := next(filter(None, chain(map(self.redirects.get, spellings), by_host)), None)) is None:
                 break
-            if EXTERNAL.match(link):
-                return Target(self.path_in(self.sources, url), fault=Fault.OTHER_SITE)
             address, own_fragment = split_link(link)
+            if EXTERNAL.match(link):
+                return Target(link if own_fragment else f"{link}#{fragment}")
             url, fragment = urljoin(url, address), own_fragment or fragment
             if found := self.lookup(url):
                 return Target(found, fragment)
         return None
 
+    @cached_property
+    def _host_rules(self) -> Rules:
+        """The redirects of `_redirects`, `netlify.toml` and `vercel.json`, without the rules for a fallback page."""
+        listing = self.lookup("/_redirects")
+        try:
+            rules = load_rules(os.path.dirname(listing) if listing else self.folder, is_built=False)
+        except UsageError:
+            rules = []
+        return Rules(rule for rule in rules if not rule.host and (300 <= rule.status < 400 or "://" in rule.to))
+
     def _is_left_to_build(self, path: str) -> bool:
         """A missing file that Git ignores is one that a script writes before the build."""
-        ignores = self._git_ignores
-        return not os.path.exists(path) and ignores(path) and not ignores(os.path.join(self.sources, "any.md"))
+        if os.path.exists(path) or not is_within(path, self.repository) or not (cause := self._ignored.cause(path)):
+            return False
+        return not is_within(self.sources, cause)
 
     @cached_property
-    def _git_ignores(self) -> Callable[[str], bool]:
-        return GitIgnores(self.repository).ignores
+    def _ignored(self) -> IgnoredPaths:
+        return IgnoredPaths(self.repository)
 
     @cached_property
     def _by_url(self) -> dict[str, str]:
@@ -220,6 +236,8 @@ class Site:
         link = self.expand(path, raw.strip(), element)
         if (target := (self.find_in_html if in_html else self.find)(path, link, element)) is None:
             return normalize_url(link) if link != raw.strip() and not has_placeholder(link) else None
+        if not os.path.isabs(target.path):
+            return normalize_url(target.path)
         if target.fault is None:
             return f"{file_url(target.path)}#{target.fragment}"
         place = target.path if is_within(target.path, self.repository) else self.sources

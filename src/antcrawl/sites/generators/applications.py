@@ -1,0 +1,34 @@
+"""HTML files that are no pages yet: an application's templates, and the entry page that a bundler completes."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from antcrawl.model.links import generated_anchors
+from antcrawl.policy.placeholders import has_placeholder
+from antcrawl.sites.faults import Fault
+from antcrawl.sites.generators.site import EXTERNAL, Site, Target, split_link
+
+
+class Template(Site):
+    """The application decides what its paths lead to, and other templates add anchors."""
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        address = split_link(link)[0]
+        if not address or EXTERNAL.match(link) or has_placeholder(link):
+            return None
+        place = self.path_in(self.folder if address.startswith("/") else os.path.dirname(path), address)
+        is_route = address.startswith("/") or not re.search(r"\.\w+$", address)
+        return Target(place, fault=Fault.GENERATED) if is_route and not os.path.isfile(place) else None
+
+    def own_anchors(self, path: str, text: str) -> Iterable[str]:
+        return [generated_anchors()]
+
+
+class EntryPage(Site):
+    """Vite and its like serve the folder `public` beside the page's own."""
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        address, fragment = split_link(link)
+        public = self.path_in(os.path.join(os.path.dirname(path), "public"), address)
+        return self.file_at(public, fragment) if not EXTERNAL.match(link) and os.path.isfile(public) else None
