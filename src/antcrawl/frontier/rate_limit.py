@@ -7,11 +7,9 @@ A 503 may also be one page's own fault, or pure chance. So it counts only after 
 be refused, and the interval is dropped if lengthening it does not stop the refusals.
 """
 
-from collections import deque
-
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.004, 10.0
 _EVIDENCE = {429: (2, 32), 503: (3, 12)}  # by status: so many URLs refused, within so many answers
-_URLS_KEPT = 1_000
+_URLS_KEPT, _RECENT_KEPT = 1_000, 16
 _REFUSALS_OF_ONE_URL = 3  # any more say something about the URL, not about the host
 _CLOSE_TOGETHER = 3  # good answers between two refusals
 _MARGIN, _FUTILE = 1.1, 1.5
@@ -23,7 +21,7 @@ class RateLimit:
         self.interval = 0.0  # from the start of one request to the start of the next; 0 while no limit is known
         self._unpaced = _SHORTEST_INTERVAL  # an interval that would hold nothing back
         self._answers = 0
-        self._recent: deque[tuple[int, str]] = deque(maxlen=16)  # refusals: the number of the answer, and the URL
+        self._recent: list[tuple[int, str]] = []  # refusals: the number of the answer, and the URL
         self._refusals: dict[str, int] = {}  # by URL
         self._refuses_good_urls = False
         self._slowed_at = 0.0
@@ -49,7 +47,7 @@ class RateLimit:
         if len(self._refusals) >= _URLS_KEPT:
             del self._refusals[next(iter(self._refusals))]
         self._refusals[url] = self._refusals.get(url, 0) + 1
-        self._recent.append((self._answers, url))
+        self._recent = [*self._recent[-_RECENT_KEPT:], (self._answers, url)]
         if sent_at < self._slowed_at or (self._refusals[url] > _REFUSALS_OF_ONE_URL and not worked):
             return
         if self.interval:
