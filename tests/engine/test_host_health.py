@@ -3,10 +3,15 @@
 import asyncio
 import random
 from collections import Counter
+from unittest import mock
 
 import pytest
 
 from antcrawl import read_report
+from antcrawl.engine.extension import Extension
+from antcrawl.frontier.frontier import is_probe
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.result import Cause, Reason
 from tests.support.findings import broken, findings
 from tests.support.limited import WALL, TokenBucket, plant_tree
 from tests.support.replies import after, anchors, sequence, silence, status
@@ -72,6 +77,18 @@ def test_refused_connections_are_waited_out(check, site):
     plant_tree(site, 100)
     site.refuse_connections(0.1, 30)
     assert_right(check(site.url), site, 100)
+
+
+def test_probe_that_is_requeued_goes_again(check, site):
+    class RequeueProbes(Extension):
+        def requeue_after(self, task, result):
+            return 1 if is_probe(task) and task.requeues < 2 else None
+
+    plant_tree(site, 100)
+    site.refuse_connections(0.1, 30)
+    no_route = FetchError(Reason.CONNECTION, "refused", transient=True, cause=Cause.NO_ROUTE)
+    with mock.patch("antcrawl.http.aiohttp.errors.explain_connecting", return_value=no_route):
+        assert_right(check(site.url, extensions=[RequeueProbes()]), site, 100)
 
 
 @pytest.mark.parametrize("code", [500, 503])
@@ -184,3 +201,11 @@ def test_report_is_exactly_right_or_says_that_it_is_incomplete(check, site, seed
         assert longest > 25 or report.error, "nothing lasted long enough to give up"
         assert set(findings(report, site, "broken")) <= dead or report.error
         assert report.notes or report.error
+
+
+def test_more_failures_than_can_wait_for_the_end(check, site, monkeypatch):
+    monkeypatch.setattr("antcrawl.engine.circuit_breaker.MAX_SET_ASIDE", 10)
+    site["/"], site["/slow"], site.fallback = anchors("/slow", *PAGES), after(15), status(500)
+    assert broken(check(site.url, robots="off"), site) == set(PAGES)
+    assert {len(site.requests(page)) for page in PAGES} == {4}
+    assert sum(request.time > 10 for request in site.log) < 20

@@ -69,8 +69,8 @@ class CircuitBreaker:
         return not task.trail and (self._crawl.plan.mode == "crawl" or self._crawl.scope.owns(task.host))
 
     def lost_robots_txt(self, host: Host, task: Task, why: str | None, now: float) -> bool:
-        """Give up a host that has served pages, rather than blame its URLs. Returns whether it did."""
-        if not (host.health.working_urls and self.leaves_pending(task)):
+        """Give up a host that has served pages, since a check whose rows are all done cannot resume. True if it did."""
+        if self._crawl.plan.mode != "check" or not (host.health.working_urls and self.leaves_pending(task)):
             return False
         host.health.lost_robots_txt(why or "")
         return self.given_up(host, now) is not None

@@ -13,7 +13,7 @@ from antcrawl.engine.host_limits import HostLimits
 from antcrawl.engine.redirects import RedirectFollower
 from antcrawl.engine.side_requests import SideRequests
 from antcrawl.engine.workers.pool import Pool
-from antcrawl.frontier.frontier import PROBE_PRIORITY, Frontier
+from antcrawl.frontier.frontier import Frontier, is_probe
 from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
 from antcrawl.model.request import Request
@@ -66,7 +66,7 @@ class Dispatcher:
 
     def start(self, task: Task, now: float) -> None:
         """Do what a task from `Frontier.pop` needs."""
-        if task.priority == PROBE_PRIORITY and task.needs & need.RAW:
+        if is_probe(task):
             self._send_probe(task, now)
             return
         if self._limits.rules:
@@ -95,6 +95,8 @@ class Dispatcher:
                 self._leave_pending(task, now)
                 return
             refusal = policy.refusal(task.url, has_copy=task.previous is not None and self._plan.mode == "crawl")
+            if refusal and policy.failure and host.health.working_urls:
+                refusal.uncertain = True  # the host was up before, so this is an outage and no dead link
         if refusal:
             self._finish_unsent(task, refusal, now)
         elif self._quota.take(task):
@@ -113,7 +115,7 @@ class Dispatcher:
         answer = (result.status, result.first_byte, fetched.retry_after)
         if fetched.set_cookies:
             self._cookies.update(task.url, fetched.set_cookies)
-        if task.priority == PROBE_PRIORITY and task.needs & need.RAW:
+        if is_probe(task):
             self.breaker.record_probe(task, fetched, sent_at, now)
             self._frontier.release(task, now, answer)
             return

@@ -23,10 +23,14 @@ from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST
 
 MAX_HOSTS = 20_000  # in the window; the others wait in the store
-PROBE_PRIORITY = 1 << 41  # above that of side requests; it marks a task as a probe
+_PROBE_PRIORITY = 1 << 41  # above that of side requests
 _WINDOW_TASKS = 20_000
 _MAX_HELD_BY_HOST = 2_000
 _FORGET_ABOVE_HOSTS, _FORGET_EVERY_SECONDS = 2_000, 5.0
+
+
+def is_probe(task: Task) -> bool:
+    return task.priority == _PROBE_PRIORITY and task.needs == need.RAW
 
 
 class Host(HostQueue):
@@ -46,12 +50,12 @@ class Host(HostQueue):
 
     def has_work(self) -> bool:
         if self.health.is_probing:
-            return not self.probe_is_out
+            return not self.probe_is_out or bool(self.urgent and is_probe(self.urgent[0]))  # one that was requeued
         return bool(self.queue or self.urgent)
 
     def next_task(self) -> Task:
-        if self.health.is_probing:
-            return Task(self.health.probe_url, self.name, need.RAW, priority=PROBE_PRIORITY)
+        if self.health.is_probing and not self.probe_is_out:
+            return Task(self.health.probe_url, self.name, need.RAW, priority=_PROBE_PRIORITY)
         return (self.urgent or self.queue)[0]
 
 
@@ -179,7 +183,7 @@ class Frontier(HostQueues[Host, Task]):
         if self.sharing and not self.sharing.admits(host.next_task(), now):
             self.schedule(host, now)
             return None
-        if host.health.is_probing:
+        if host.health.is_probing and not host.probe_is_out:
             task, host.probe_is_out = host.next_task(), True
         elif host.urgent:
             task = host.urgent.popleft()
@@ -262,9 +266,7 @@ class Frontier(HostQueues[Host, Task]):
     def _on_ready(self, host: Host) -> None:
         task = host.next_task()
         size = -(host.backlog + len(host.queue)) if self._largest_first else host.throttle.active
-        heap = (self._ready_urgent if host.urgent or task.priority == PROBE_PRIORITY else self._ready_plain)[
-            host.on_site
-        ]
+        heap = (self._ready_urgent if host.urgent or is_probe(task) else self._ready_plain)[host.on_site]
         self._push_ready(heap, (-task.priority, size, -task.score, task.sequence), host)
 
     def _on_due(self, item: Task, now: float) -> None:

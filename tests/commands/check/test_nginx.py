@@ -15,7 +15,7 @@ pytestmark = pytest.mark.service
 
 # One process, so that it runs as the user who owns the pages.
 CONFIG = """
-daemon off; master_process off; pid nginx.pid;
+daemon off; master_process off; pid nginx.pid; user {user} {group};
 events {{}}
 http {{
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
@@ -42,7 +42,7 @@ def check_behind_nginx(folder, pages):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(html)
     port = free_port()
-    (folder / "nginx.conf").write_text(CONFIG.format(port=port))
+    (folder / "nginx.conf").write_text(CONFIG.format(port=port, user=folder.owner(), group=folder.group()))
     with subprocess.Popen(["nginx", "-p", folder, "-c", folder / "nginx.conf", "-e", folder / "error.log"]) as nginx:
         try:
             wait_until(lambda: nginx.poll() is not None or listens(port))

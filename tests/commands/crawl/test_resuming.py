@@ -116,7 +116,9 @@ def test_an_outage_leaves_no_hole_once_the_crawl_is_run_again(site, target, outa
     expected, working = served(site, targets), site.routes.get(target, "")
     crawl(site.url, store=STORE, max_pages=1, max_retries=0)
     site[target] = outage
-    assert crawl(store=STORE).ending == "finished"
+    summary = crawl(store=STORE)
+    assert summary.ending == "finished"
+    assert target != "/robots.txt" or "went unread" in summary.notes[0]
     assert "/p4" not in kept(site)
     site[target] = working
     assert crawl(store=STORE).retried_now > 0
