@@ -6,7 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 from antcrawl.extract.extractor import Resource
-from antcrawl.extract.html.extractor import extract_html, read_by_tree
+from antcrawl.extract.html.extractor import extract_html
+from antcrawl.extract.html.tree_reading import read_by_tree
 from antcrawl.extract.packing import links_and_places
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Mount

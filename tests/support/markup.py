@@ -32,7 +32,7 @@ _ATTRIBUTES = {
     "charset": ("utf-8", "UTF8", "latin1", "gbk", "utf-16", "x-user-defined", "iso-2022-kr", "nonsense", ""),
     "http-equiv": ("refresh", "Content-Type"),
     "content": ("0;url=r.html", "nofollow", "text/html; charset=utf-8", "text/html;charset=koi8-r", "/p.png"),
-    "property": ("og:image",),
+    "property": ("og:image", "Twitter:Image", "og:title"),
     "encoding": ("text/html",),
     "srcdoc": ("<a href=in>",),
     "data-antcrawl-ignore": ("",),
@@ -45,7 +45,7 @@ _ODDITIES = (
     "<!---->|<!-->|<!--->|<!-- <a href=no> --!>|<!--|-->|<!>|<?x?>|<?x >|</>|</ x>|</|<![CDATA[<a href=c>]]>|<script>|"
     "</script |</p>|</br>|<!doctype html>|<!DOCTYPE x>|<!-- antcrawl-ignore -->|\0|\x1b$B|\ufeff|<a href='|<a/href=s/>|"
     "<a =href=e href = e id>|<meta charset=latin1>|<meta name=robots content=none>|"
-    + "<meta http-equiv=refresh content=0;r>"
+    + "<meta http-equiv=refresh content=0;r>|<meta name=twitter:image content=/t>|<meta property=og:image content=/o>"
 ).split("|")
 _MOUNT = Mount("file:///site/", "/site", "site")
 

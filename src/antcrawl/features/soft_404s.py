@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 import xxhash
 
 from antcrawl.engine.extension import Commit, Extension, SideResponse, Veto
-from antcrawl.extract.html.tree import parse_tree, read_html
+from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.wording import is_empty_shell, without_own_url, wording_of
+from antcrawl.extract.registry import HTML
 from antcrawl.model import need
 from antcrawl.model.body import digest_of
 from antcrawl.model.request import Request
@@ -121,7 +122,7 @@ class Soft404Finder(Extension):
         if not fetched.result.succeeded or "html" not in (fetched.result.content_type or "html"):
             return None
         page, data = fetched.result, fetched.raw
-        document = read_html(parse_tree(data, page.charset), url, links=False)
+        document = HTML.extract(Resource(url, data, page.charset, needs_links=False))
         page.title, page.digest = without_own_url(document.title or "", url), digest_of(data)
         page.is_shell = document.has_scripts and is_empty_shell(data, page.charset)
         answer = _Answer(url, page, wording_of(data, page.charset, url))

@@ -36,7 +36,7 @@ _PAGE_RELATIONS = frozenset(
     | {"help", "author", "copyright", "license"}
 )
 _EDITING_RELATIONS = frozenset({"edit", "edituri"})
-_PREVIEW_IMAGES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"})
+PREVIEW_IMAGES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"})
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 # A URL, which may hold commas, and then either commas or descriptors such as "2x".
 _SRCSET_CANDIDATE = re.compile(r"([^\t\n\f\r ,][^\t\n\f\r ]*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+)*+)")
@@ -84,7 +84,7 @@ def _meta_links(attr: Attributes, page_kind: int) -> list[Link]:
     if (attr("http-equiv") or "").lower() == "refresh":
         return [(target, page_kind, "", True)] if (target := refresh_target(content)) else []
     for name in (attr("property"), attr("name")):
-        if name and name.lower() in _PREVIEW_IMAGES and _looks_like_url(content):
+        if name and name.lower() in PREVIEW_IMAGES and _looks_like_url(content):
             return [(content, kinds.ASSET, name, False)]
     return []
 

@@ -7,6 +7,7 @@ from antcrawl.extract.html.attributes import Attributes, refresh_target
 from antcrawl.extract.resolver import Resolver
 
 FACT_TAGS = frozenset({"script", "meta", "link", "input"})
+ROBOT_NAMES = frozenset({"robots", "antcrawl"})
 
 # A fact is its name and, for those that name a page, the URL as written.
 Fact = tuple[str, str]
@@ -21,7 +22,7 @@ def fact_in(tag: str, attr: Attributes) -> Fact | None:
         return "password", ""
     if tag == "meta":
         content = attr("content") or ""
-        if (attr("name") or "").lower() in ("robots", "antcrawl"):
+        if (attr("name") or "").lower() in ROBOT_NAMES:
             return ("nofollow", "") if says_nofollow(content) else None
         is_refresh = (attr("http-equiv") or "").lower() == "refresh"
         if is_refresh and content.lstrip()[:1] == "0" and (target := refresh_target(content)):

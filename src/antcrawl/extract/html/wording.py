@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 import xxhash
 
-from antcrawl.extract.html.tree import parse_tree
 from antcrawl.model.urls import target_of
 
 _UNSEEN = "script, style, noscript, template"
@@ -20,6 +19,8 @@ def is_empty_shell(data: bytes, charset: str | None) -> bool:
     """For a page that has scripts. Most pages are ruled out by their first few links, without being parsed."""
     if len(data) > _MAX_SHELL_BYTES or any(itertools.islice(_LINK.finditer(data), _MAX_SHELL_LINKS, None)):
         return False
+    from antcrawl.extract.html.tree import parse_tree
+
     tree = parse_tree(data, charset)
     if not any(e.text.strip() or (e.attr("src") or "").removeprefix("data:,") for e in tree.select("script")):
         return False
@@ -39,6 +40,8 @@ def wording_of(page: bytes | str, charset: str | None, url: str) -> int:
 
     Long numbers and tokens, such as times and request ids, are left out too.
     """
+    from antcrawl.extract.html.tree import parse_tree
+
     tree = parse_tree(page, charset)
     tree.remove(_UNSEEN)
     text = " ".join(element.text for element in tree.select("head > title, body"))

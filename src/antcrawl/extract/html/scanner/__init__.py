@@ -1,6 +1,6 @@
 """Reads a page's links, anchors and facts in one pass over its bytes, without building a tree.
 
-The scanner is an optional accelerator. It gives exactly what `html.tree` gives, or else raises `NeedsTreeError`.
+The scanner is an optional accelerator. It gives exactly what the tree gives, or else raises `NeedsTreeError`.
 `core.pyx` and the files that it includes are Cython, which `hatch_build.py` compiles during installation.
 """
 

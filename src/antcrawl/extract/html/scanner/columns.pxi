@@ -5,7 +5,7 @@ cdef Py_ssize_t TEXT_LIMIT = MAX_LINK_TEXT, RAW_LIMIT = MAX_RAW_LENGTH
 
 @cython.final
 cdef class Columns:
-    cdef Buffer raws  # each ends in NUL until `add_to` puts a space there
+    cdef Buffer raws  # each ends in a space, so a space within one is kept as NUL
     cdef Buffer positions
     cdef Buffer texts  # each ends in NUL
     cdef bint is_irregular  # the packed form cannot hold one of the links
@@ -16,11 +16,14 @@ cdef class Columns:
 
     cdef inline int add_link(self, Span href, unsigned int line, unsigned int column) except -1:
         """Its text is already at the end of `texts`."""
-        cdef Py_ssize_t start = self.raws.size
+        cdef Py_ssize_t index, start = self.raws.size
         self.raws.add_decoded(href, IN_ATTRIBUTE)
         if self.raws.size - start > RAW_LIMIT or memchr(self.raws.data + start, b" ", self.raws.size - start):
             self.is_irregular = True
-        self.raws.add_byte(0)
+            for index in range(start, self.raws.size):
+                if self.raws.data[index] == b" ":
+                    self.raws.data[index] = 0
+        self.raws.add_byte(b" ")
         self.texts.add_byte(0)
         self.positions.add_number(line)
         self.positions.add_number(column)
@@ -28,19 +31,15 @@ cdef class Columns:
 
     def add_to(self, collector, resolver, int kind):
         """Does what `LinkCollector.add_columns` does, and leaves the rare cases to it. Call it once."""
-        cdef Py_ssize_t index
         by_reference = {} if self.is_irregular else self.fragments_by_reference()
         folders, target = resolver.plain_folders(), resolver.target
         urls = [join_plain_path(folders, reference) or target(reference) for reference in by_reference]
         positions = self.positions.data[:self.positions.size]
         texts = self.texts.text(0, max(self.texts.size - 1, 0))
         if self.is_irregular or not all(urls):
-            raws = self.raws.text(1, self.raws.size - 1).split("\0")
+            raws = [raw.replace("\0", " ") for raw in self.raws.text(1, self.raws.size - 1).split(" ")]
             collector.add_columns(resolver, raws, list(POSITION.iter_unpack(positions)), texts.split("\0"), kind)
             return
-        cdef unsigned char* raw_bytes = self.raws.data
-        for index in range(self.raws.size):
-            raw_bytes[index] = raw_bytes[index] or 0x20
         references = record_targets(collector, by_reference, urls, kind)
         collector.columns = LinkColumns(references, self.raws.text(0, self.raws.size), positions, texts)
 
@@ -50,7 +49,7 @@ cdef class Columns:
         cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, previous = NULL, raw_end, mark
         cdef Py_ssize_t previous_length = -1
         while at < end:
-            raw_end = find(at, end, 0)
+            raw_end = find(at, end, b" ")
             mark = find(at, raw_end, b"#")
             if mark - at != previous_length or memcmp(at, previous, previous_length):  # runs are common
                 previous, previous_length = at, mark - at
@@ -86,13 +85,11 @@ cdef str join_plain_path(tuple folders, str reference):
     """The URL of a reference that `resolver._PLAIN_PATH` matches; None for any other."""
     cdef Py_ssize_t length, index, start = 0
     cdef Cursor path = <Cursor>PyUnicode_AsUTF8AndSize(reference, &length)
-    cdef unsigned char previous = b"/"
     while path[start] == b"." and path[start + 1] == b"." and path[start + 2] == b"/":
         start += 3
-    if start == length or start // 3 >= len(folders):
+    if start // 3 >= len(folders) or not CLASSES[path[start]] & BEGINS_SEGMENT:
         return None
-    for index in range(start, length):
-        if not CLASSES[path[index]] & (BEGINS_SEGMENT if previous == b"/" else IN_PATH):
+    for index in range(start + 1, length):
+        if not CLASSES[path[index]] & (BEGINS_SEGMENT if path[index - 1] == b"/" else IN_PATH):
             return None
-        previous = path[index]
     return <str>folders[start // 3] + reference[start:]

@@ -7,8 +7,8 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
 from antcrawl.extract.document import MAX_LINK_TEXT, MAX_LINKS, MAX_RAW_LENGTH
-from antcrawl.extract.html.attributes import LINKING_TAGS
-from antcrawl.extract.html.facts import FACT_TAGS
+from antcrawl.extract.html.attributes import LINKING_TAGS, PREVIEW_IMAGES
+from antcrawl.extract.html.facts import FACT_TAGS, ROBOT_NAMES
 from antcrawl.extract.html.scanner import NeedsTreeError
 from antcrawl.extract.html.scanner.references import read_reference
 from antcrawl.model.links import FRAGMENT, POSITION, LinkColumns
@@ -20,6 +20,7 @@ include "nesting.pxi"
 include "columns.pxi"
 
 cdef Py_ssize_t LINK_LIMIT = MAX_LINKS
+cdef frozenset META_NAMES = PREVIEW_IMAGES | ROBOT_NAMES  # all that `links_in` and `fact_in` look for
 
 
 @cython.final
@@ -129,7 +130,7 @@ cdef class Scan:
                 raise NeedsTreeError("markup in the <style> of an SVG")
         if tag.present > 1:  # bit 0 stands for all the attributes that do not matter here
             self.on_attributes(tag, source, root)
-        if TRAITS[tag.name] & REPORTED:
+        if TRAITS[tag.name] & REPORTED and (tag.name != META or self.meta_matters(tag)):
             css = self.scratch.decode(content, IN_RAW_TEXT if is_html else IN_TEXT) if tag.name == STYLE else None
             self.elements.append((bytes_of(source), language_of(root), self.lines.position(source.start), css))
         elif tag.name == A:
@@ -150,6 +151,14 @@ cdef class Scan:
         if has(tag, BACKGROUND) or holds(style, b"(") or holds(style, b"&"):
             self.styled_elements.append((bytes_of(source), language_of(root), self.lines.position(source.start)))
         return 0
+
+    cdef bint meta_matters(self, Tag* tag) except -1:
+        """Most do not, and differ on every page, so that Python could not remember them."""
+        cdef int attribute
+        for attribute in (NAME, PROPERTY):
+            if has(tag, attribute) and self.scratch.decode(tag.values[attribute], IN_ATTRIBUTE).lower() in META_NAMES:
+                return True
+        return has(tag, CHARSET) or has(tag, HTTP_EQUIV)
 
     cdef inline int start_link(self, Tag* tag, Cursor start) except -1:
         self.link_count += 1
@@ -188,7 +197,7 @@ cdef class Scan:
     cdef Span link_label(self) noexcept:
         """What to show for a link without text."""
         cdef int attribute
-        for attribute in range(ALT, TITLE_ATTRIBUTE + 1):
+        for attribute in (ALT, ARIA_LABEL, TITLE_ATTRIBUTE):
             if has_value(&self.link, attribute):
                 return self.link.values[attribute]
         return self.link_image_text if self.link_has_image else Span(self.end, self.end)
@@ -199,4 +208,5 @@ cdef inline str language_of(Name root):
 
 
 cdef bint is_nofollow(str relations) except -1:
-    return b"nofollow" in relations.replace("\v", "-").encode().lower().split()  # HTML has no vertical tab in its spaces
+    """A vertical tab is a space to `split`, but not in HTML."""
+    return b"nofollow" in relations.replace("\v", "-").encode().lower().split()

@@ -31,7 +31,8 @@ cdef enum:  # a tag's traits
 
 cdef enum:  # the attributes that the scanner reads itself; 0 is any other
     ID = 1, NAME, HREF, REL, STYLE_ATTRIBUTE, BACKGROUND, ALT, ARIA_LABEL, TITLE_ATTRIBUTE, XLINK_HREF, SRCDOC, IGNORE
-    ATTRIBUTES
+    CHARSET, HTTP_EQUIV, PROPERTY
+    ATTRIBUTES  # how many
 
 cdef unsigned char LETTERS[256]  # a byte's column in the trie, whatever its case
 cdef Name TRIE[MAX_NAMES][40]
@@ -62,7 +63,7 @@ cdef declare_all():
     for column, letter in enumerate("abcdefghijklmnopqrstuvwxyz123456-:", 1):
         LETTERS[ord(letter)] = LETTERS[ord(letter.upper())] = column
     attributes = "id name href rel style background alt aria-label title xlink:href srcdoc data-antcrawl-ignore"
-    for index, name in enumerate(attributes.split(), ID):
+    for index, name in enumerate([*attributes.split(), "charset", "http-equiv", "property"], ID):
         ATTRIBUTE_OF[number(name)] = index
 
     declare(VOID, "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr")
@@ -103,4 +104,4 @@ cdef Name OPTGROUP = number("optgroup"), OPTION = number("option"), P = number("
 cdef Name RUBY = number("ruby"), SCRIPT = number("script"), SELECT = number("select"), STYLE = number("style")
 cdef Name SVG = number("svg"), TABLE = number("table"), TBODY = number("tbody"), TD = number("td")
 cdef Name TEMPLATE = number("template"), TEXTAREA = number("textarea"), TH = number("th"), TITLE = number("title")
-cdef Name TR = number("tr"), UL = number("ul")
+cdef Name TR = number("tr"), UL = number("ul"), META = number("meta")

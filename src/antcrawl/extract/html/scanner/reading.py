@@ -1,4 +1,4 @@
-"""Makes a `Document` of a scan, in the order and by the rules of `html.tree` and `html.links`."""
+"""Makes a `Document` of a scan, in the order and by the rules of `html.tree_reading`."""
 
 from functools import lru_cache
 from typing import NamedTuple
