@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from antcrawl.extract.html.scanner import core
 from tests.support.markup import random_resource
 from tests.support.scanning import compare
 
@@ -25,7 +26,7 @@ def damaged(data, rng):
 
 def main(seconds, seed=None):
     seed = random.randrange(1 << 32) if seed is None else seed
-    print(f"seed {seed}; each input is written to {LAST_INPUT} first", flush=True)
+    print(f"{core.__file__}, seed {seed}; each input is written to {LAST_INPUT} first", flush=True)
     rng, outcomes, deadline = random.Random(seed), Counter(), time.monotonic() + seconds
     LAST_INPUT.parent.mkdir(parents=True, exist_ok=True)
     with LAST_INPUT.open("wb", buffering=0) as last:

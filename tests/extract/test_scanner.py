@@ -34,6 +34,7 @@ CHANGED_BY_THE_TREE = {
     "a cell that is dropped": "<td id=c>",
     "a template": "<template><a href=a>A</a></template>",
     "a second body": "<p><body id=b>",
+    "a merged body": "<body background=a.png><body title=T>",
     "an ignored link": "<!-- antcrawl-ignore --><a href=a>A</a>",
 }
 LONG = 50_000

@@ -65,7 +65,7 @@ def _random_page(random):
     names = ["a", *random.choices(family, k=random.randint(2, 7))]
     attributes = random.sample(sorted(_ATTRIBUTES), 3)
     faults = random.choice([0, 0.1, 0.3])
-    pieces, stack = [random.choice(["", "<!doctype html>"])], []
+    pieces, stack = [random.choice(["", "", "<!doctype html>", "<!doctype html>", "<?xml encoding='gbk'?>"])], []
     for number in range(random.randint(1, 24)):
         roll = random.random()
         if random.random() < faults:
@@ -74,7 +74,8 @@ def _random_page(random):
             stack.append(random.choice(names))
             pieces.append(_start_tag(random, stack[-1], attributes, number))
         elif roll < 0.7 and stack:
-            pieces.append(f"</{stack.pop()}>" if random.random() >= faults else stack.pop()[:0])
+            name = stack.pop()
+            pieces.append(f"</{name}>" if random.random() >= faults else "")
         else:
             pieces.append(random.choice(_TEXTS))
     return "".join(pieces + [f"</{name}>x" for name in reversed(stack)])

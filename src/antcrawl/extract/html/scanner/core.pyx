@@ -113,8 +113,8 @@ cdef class Scan:
         cdef Cursor at = source.end
         cdef Span content = Span(at, at)
         cdef Tag end_tag
-        if not nesting.start(tag) and tag.present & (1 << ID | 1 << STYLE_ATTRIBUTE | 1 << BACKGROUND):
-            raise NeedsTreeError("a late <html>, <head> or <body>")
+        if not nesting.start(tag) and has_known_attributes(tag):
+            raise NeedsTreeError("a late <html>, <head> or <body>")  # its attributes may go to the earlier one
         if self.is_in_link:
             self.on_tag_in_link(tag)
         if is_html and TRAITS[tag.name] & RAW_TEXT:
@@ -128,7 +128,7 @@ cdef class Scan:
             content.end = find(at, self.end, b"<")
             if not begins_with(content.end, b"</style", 7):
                 raise NeedsTreeError("markup in the <style> of an SVG")
-        if tag.present > 1:  # bit 0 stands for all the attributes that do not matter here
+        if has_known_attributes(tag):
             self.on_attributes(tag, source, root)
         if TRAITS[tag.name] & REPORTED and (tag.name != META or self.meta_matters(tag)):
             css = self.scratch.decode(content, IN_RAW_TEXT if is_html else IN_TEXT) if tag.name == STYLE else None

@@ -53,6 +53,10 @@ cdef inline bint has(Tag* tag, int attribute) noexcept:
     return tag.present & (1 << attribute) != 0
 
 
+cdef inline bint has_known_attributes(Tag* tag) noexcept:
+    return tag.present > 1  # bit 0 stands for all others
+
+
 cdef inline bint has_value(Tag* tag, int attribute) noexcept:
     return has(tag, attribute) and tag.values[attribute].end > tag.values[attribute].start
 
