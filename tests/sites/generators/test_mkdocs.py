@@ -90,7 +90,8 @@ def test_verdicts_equal_those_on_the_built_site(tmp_path):
 
 def test_what_the_build_may_make_is_unverified_and_the_rest_is_broken(tmp_path):
     files = {
-        "mkdocs.yml": "plugins: [mkdocstrings, gen-files, macros]\nnav: [index.md, reference/]",
+        "mkdocs.yml": "markdown_extensions: [attr_list]\nplugins: [mkdocstrings, gen-files, macros]\n"
+        "nav: [index.md, reference/]",
         ".gitignore": "/docs/cli.md",
         "docs/index.md": "[a](api.md#ants.Nest.dig) [b](api.md#gone) [c](cli.md#run) [d](reference/a.md)"
         " [e](guide/a.md) [g](../mkdocs.yml) [Nest][ants.Nest] [f](/blog/)",
