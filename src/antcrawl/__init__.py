@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from antcrawl.policy.orders.base import Order as Order
     from antcrawl.policy.refresh.base import KnownPage as KnownPage
     from antcrawl.policy.refresh.base import RefreshPolicy as RefreshPolicy
+    from antcrawl.report.data import Fix as Fix
     from antcrawl.report.data import Link as Link
     from antcrawl.report.data import LinkWarning as LinkWarning
     from antcrawl.report.data import Source as Source
@@ -90,7 +91,7 @@ _NAMES_BY_MODULE = {
     "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),
-    "report.data": ("Link", "LinkWarning", "Source", "Summary"),
+    "report.data": ("Fix", "Link", "LinkWarning", "Source", "Summary"),
     "report.model": ("Report",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

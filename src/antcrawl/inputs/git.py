@@ -3,6 +3,10 @@
 import os
 from pathlib import Path
 
+_COMMITS_SEARCHED = 2_000  # with renames in them
+
+_RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R", "--no-relative", "--no-ext-diff")
+
 
 def repository_root(folder: str) -> str:
     """The nearest folder with a `.git`; failing that, the working folder if this one lies within it."""
@@ -21,6 +25,21 @@ def was_tracked(path: str) -> bool | None:
     if indexed := _ask(".", "ls-files", "--", path):
         return True
     return None if indexed is None else bool(_ask(".", "rev-list", "-1", "--all", "--", path))
+
+
+def renames(folder: str, *revisions: str) -> list[tuple[str, str]]:
+    """The old and new path of each renamed file, from the repository's top. `revisions` are as for `git diff`."""
+    return _pairs(_ask(folder, "diff", *_RENAMES, *revisions, "--"))
+
+
+def past_renames(folder: str) -> list[tuple[str, str]]:
+    """As `renames`, for the recent history. The newest come first."""
+    return _pairs(_ask(folder, "log", "--format=", "--no-show-signature", f"-{_COMMITS_SEARCHED}", *_RENAMES))
+
+
+def _pairs(listing: str | None) -> list[tuple[str, str]]:
+    words = (listing or "").split("\0")
+    return list(zip(words[1::3], words[2::3], strict=False))
 
 
 def _ask(folder: str, *words: str) -> str | None:

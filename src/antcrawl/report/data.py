@@ -11,6 +11,14 @@ JSON_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
+class Fix:
+    """A link as it should be written."""
+
+    raw: str
+    safe: bool  # it is the only candidate, and has been checked to work
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     """One place that holds a link."""
 
@@ -21,6 +29,7 @@ class Source:
     raw: str
     text: str
     part: str | None = None  # such as "cell 3" of a notebook
+    fix: Fix | None = None
 
     @property
     def is_file(self) -> bool:
@@ -56,8 +65,9 @@ class Link:
         entry: dict[str, Any] = msgspec.to_builtins(self)
         del entry["cause"]
         for source in entry["sources"]:
-            if source["part"] is None:
-                del source["part"]
+            for name in ("part", "fix"):
+                if source[name] is None:
+                    del source[name]
         for name in ("broken_since", "baseline"):
             if entry[name] is None:
                 del entry[name]
