@@ -5,6 +5,7 @@ never for its looks, since a start time looks like a timestamp and a checksum li
 """
 
 import re
+from collections import defaultdict
 from datetime import UTC, datetime
 
 _DATE = (
@@ -44,6 +45,21 @@ def doubtful_values(old: Lines, new: Lines, times: tuple[float, float]) -> set[P
 def changing_values(one: Lines, again: Lines) -> set[Place]:
     """The values that differ between two fetches a moment apart."""
     return set(_differing(one, again) or ())
+
+
+def respelt_links(old: list[str], new: list[str]) -> dict[str, str]:
+    """Each new URL that takes the place of an old one, from which only values in its query set it apart."""
+
+    def frame(url: str) -> tuple[str, ...]:
+        path, _, query = url.partition("?")
+        return path, *_split(query)[0]
+
+    dropped = defaultdict[tuple[str, ...], list[str]](list)
+    still_there, known = set(new), set(old)
+    for url in reversed(old):
+        if url not in still_there:
+            dropped[frame(url)].append(url)
+    return {url: alike.pop() for url in new if url not in known and (alike := dropped.get(frame(url)))}
 
 
 def _differing(old: Lines, new: Lines) -> dict[Place, tuple[re.Match[str], re.Match[str]]] | None:

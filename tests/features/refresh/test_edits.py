@@ -75,9 +75,12 @@ def test_without_bodies_a_second_fetch_tells_noise_from_an_edit(site, crawled):
 def test_an_asset_whose_address_is_new_at_every_visit_is_not_new(site, crawled):
     numbers = itertools.count()
     site.fallback = Reply("gif", type="image/gif")
-    store = crawled({"/a": lambda _: page("Ants", f"<img src='/task?{next(numbers)}'>")}, assets=True)
-    changes = antcrawl.refresh(store)
-    assert changes.changed == changes.new == []
+    site["/b"] = "b"
+    menu = [""]
+    store = crawled({"/a": lambda _: page("Ants", f"{menu[0]}<img src='/task?{next(numbers)}'>")}, assets=True)
+    for menu[0], new in [("", []), ("<a href=/b>b</a>", [f"{site.url}/b"]), ("", [])]:
+        changes = antcrawl.refresh(store)
+        assert (changes.changed, changes.new) == ([], new)
 
 
 def test_an_edit_outside_the_main_content_reaches_the_exports_that_can_show_it(site, crawled):

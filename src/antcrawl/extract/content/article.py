@@ -28,6 +28,7 @@ _FURNITURE_NAME = re.compile(
     r"|teaser|cookie|disqus|pagination)"
 )
 _CAPTION_NAME = re.compile("caption|credit|gallery|slideshow")
+_SPAN = re.compile(r' (?:row|col)span="[^"]*"')
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 _RECORD_NAME = re.compile("post|comment|message|reply|answer|topic|thread|item|card|entry|result|product|teaser", re.I)
 
@@ -53,7 +54,8 @@ def _unlinked(passages: list[Passage]) -> int:
 
 
 def _chosen(root: Element, passages: list[Passage]) -> set[Passage]:
-    found = trafilatura.extract(f"<html><body>{root.html}</body></html>", fast=True, include_comments=False) or ""
+    html = _SPAN.sub("", root.html)  # it would fill in every cell that they cover
+    found = trafilatura.extract(f"<html><body>{html}</body></html>", fast=True, include_comments=False) or ""
     lines = {"".join(line.lstrip("- ").split()) for line in found.splitlines()}
     whole = "".join(found.split())
 

@@ -12,9 +12,13 @@ _LINE_NUMBERS = (
     " pre ~ :is(.line-numbers, .line-numbers-wrapper), span.lang:has(+ pre)"
 )
 _LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+(?!sourceCode))([a-z][\w+#-]*)", re.I
+    r"(?:(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+(?!sourceCode))"
+    r"|^(?:code|code file|file) (?=[a-z+#]+(?: literal-block)?$))([a-z][\w+#-]*)",
+    re.IGNORECASE,
 )
-_NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "undefined", "auto"})
+_NO_LANGUAGE = frozenset(
+    {"default", "none", "plain", "plaintext", "undefined", "auto", "highlight", "block", "file", "notranslate"}
+)
 _WRAPPERS = 4  # how far above a block its language may be named
 
 

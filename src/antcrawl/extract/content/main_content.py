@@ -125,8 +125,10 @@ def _remove_furniture(body: Element) -> None:
 
 def _remove_menus(content: Element) -> None:
     """Those that only a name marks. The name alone is not trusted: there must be little but links."""
+    most = 0.9 * size_of(content)
     for element in content.select(_MAYBE_MENU):
-        if _MENU_NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}"):
+        if name := _MENU_NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}"):
             size, linked = size_of(element), sum(map(size_of, element.select("a[href]")))
-            if (linked > size / 2 or (linked and size < 300)) and not element.select_one("h1, pre"):
+            is_trail = "nav" in name[0].lower() and linked > 0 and size < 300  # Previous, Up, Next and their titles
+            if (is_trail or (most > size and linked > 0.7 * size)) and not element.select_one("h1, pre"):
                 element.extract()

@@ -5,7 +5,7 @@ from copy import deepcopy
 from turbohtml import Element
 
 _PARTS = ("thead", "tbody", "tfoot")
-_MAX_COLUMNS = 50  # that spans may cover, so that a few of them cannot make a huge table
+_MAX_COLUMNS, _MAX_FILLED = 50, 10_000  # so that a few spans cannot make a huge table
 
 
 def simplify_tables(content: Element) -> None:
@@ -50,9 +50,12 @@ def _as_blocks(row: Element) -> Element:
 def _fill_spans(rows: list[Element]) -> None:
     """Put an empty cell wherever another spans, so that each value stays under its heading."""
     covered_until: dict[int, int] = {}  # the last row that is covered, by column
+    filled = 0
     for number, row in enumerate(rows):
-        column = 0
-        for cell in _cells(row):
+        if filled > _MAX_FILLED:
+            return
+        column, cells = 0, _cells(row)
+        for cell in cells:
             while covered_until.get(column, -1) >= number:
                 cell.insert_before(Element("td"))
                 column += 1
@@ -62,6 +65,7 @@ def _fill_spans(rows: list[Element]) -> None:
             if height > 1:
                 covered_until |= dict.fromkeys(range(column, min(column + width, _MAX_COLUMNS)), number + height - 1)
             column += width
+        filled += column - len(cells)
 
 
 def _take_span(cell: Element, name: str) -> int:

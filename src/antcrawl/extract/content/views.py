@@ -7,10 +7,11 @@ from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.own_text import own_text
 from antcrawl.extract.content.reading import Kind, Source, decode, read_content
 from antcrawl.extract.html.tree import Tree, parse_tree
+from antcrawl.model.urls import join
 
 
 class Views:
-    """Each view is a list of lines, and is worked out when it is first needed."""
+    """Each view is worked out when it is first needed."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -37,9 +38,10 @@ class Views:
         return [*titles, *map(str, exported.metadata), *exported.markdown.splitlines(), text, *references_of(main)]
 
     @cached_property
-    def links(self) -> list[str]:
-        """Every URL in the page, as written."""
-        return [link.url for link in self._parse().links()] if self._is_page else []
+    def links(self) -> set[str]:
+        """Every URL in the page."""
+        written = (link.url.partition("#")[0] for link in self._parse().links()) if self._is_page else ()
+        return {join(self._source.url, url) or url for url in written}
 
     @cached_property
     def text(self) -> list[str]:

@@ -15,10 +15,12 @@ from antcrawl.extract.page import Page, kind_of, source_of
 from antcrawl.extract.reader import MAX_PARSED_BYTES
 from antcrawl.model import need
 from antcrawl.model.body import body_from, digest_of
+from antcrawl.model.links import unpack_links
+from antcrawl.model.packing import pack
 from antcrawl.model.request import Request
 from antcrawl.model.result import Result
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.policy.noise import changing_values, doubtful_values
+from antcrawl.policy.noise import changing_values, doubtful_values, respelt_links
 
 Render = Callable[[Task, FetchResult], Awaitable[None]]
 
@@ -47,29 +49,41 @@ class EditFinder(Extension):
         result, page = fetched.result, Page.live(task, fetched)
         if previous.content_type != result.content_type or kind_of(page) in (Kind.PDF, Kind.OTHER):
             return
-        stored = Page(task.url, task.depth, previous, None, self.crawl.store.body)
-        old, new = Views(await self.crawl.call_store(source_of, stored)), Views(source_of(page))
+        old, old_links = await self.crawl.call_store(self._stored, task.url)
+        new, times = Views(source_of(page)), (previous.body_since, result.fetched_at)
         if old.markup == new.markup:
             fetched.edited = False
             return
-        times = previous.body_since, result.fetched_at
         content = doubtful_values(old.content, new.content, times)
         if content is None:
             fetched.edited = True
             return
-        links, text = doubtful_values(old.links, new.links, times), doubtful_values(old.text, new.text, times)
+        text = doubtful_values(old.text, new.text, times)
         # A link that is new at every visit would bring a new URL each time, so it too is worth a second fetch.
-        if (content or links) and (second := await self._fetch_again(task, result)):
+        respelt = respelt_links(old_links, page.links)
+        doubtful = {url for url, was in respelt.items() if doubtful_values([was], [url], times)}
+        if (content or doubtful) and (second := await self._fetch_again(task, result)):
             again = Views(source_of(Page.live(task, second)))
             content -= changing_values(new.content, again.content)
-            links = links and links - changing_values(new.links, again.links)
             text = text and text - changing_values(new.text, again.text)
+            doubtful -= new.links - again.links
         fetched.edited = bool(content)
-        # If only noise differs the stored copy stays, and so do its exports and the assets that it names.
-        is_only_noise = content == links == text == set() and (old.content != new.content or old.links != new.links)
+        if fetched.edited:
+            return
+        noisy = {url: was for url, was in respelt.items() if url not in doubtful}
+        has_same_links = {noisy.get(url, url) for url in page.links} == set(old_links)
         can_stay = previous.run >= self.crawl.plan.read_alike_since and not task.needs & previous.missing
-        if is_only_noise and can_stay:
+        if has_same_links and text == set() and can_stay and (noisy or old.content != new.content):
+            # Only noise differs. The stored copy stays, and so its exports do.
             fetched.unchanged, fetched.links = True, None
+        elif noisy and fetched.links:
+            links = unpack_links(fetched.links)
+            links.targets = [noisy.get(url, url) for url in links.targets]
+            fetched.links = pack(links)
+
+    def _stored(self, url: str) -> tuple[Views, list[str]]:
+        page = Page.stored(self.crawl.store.records([url], ["links"])[url], self.crawl.store)
+        return Views(source_of(page)), page.links
 
     async def _differs_without_bodies(self, task: Task, result: Result, previous: Result) -> bool:
         """Digests can only tell that some timestamp or token differs. It is noise if one differs again at once."""
