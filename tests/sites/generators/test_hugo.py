@@ -27,12 +27,16 @@ target = 'content/guide/more'
 [good slug](/guide/renamed/) [dead before-slug](/guide/a/) [good url](/elsewhere/) [good alias](/old/)
 [good relative-alias](/guide/older/) [good permalink](/blog/2020/01/whats-new-in-1.0/) [dead post](/posts/first/)
 [good param](/{{< param part >}}/) [dead param](/{{< param part >}}/gone/)
+[good definition][d]
 [good mount](/guide/more/see/) [dead draft](/draft/) [dead unrendered](/parts/one/) [dead in-bundle](/guide/nest/extra/)
 [good ref]({{< ref "/guide/a.md" >}}) [good bare-ref]({{% relref "b" %}}) [good ref-heading]({{< ref "guide/b#wet" >}})
 [dead ref-heading]({{< ref "guide/b" >}}#wet-soil) [good repeat](/elsewhere/#a-b-1) [good term](/elsewhere/#a_term)
 [good code](/elsewhere/#the-vect-type) [good dash](/elsewhere/#über--all) [good flag](/elsewhere/#use---force)
 [good included](/elsewhere/#from-a-part) [good footnote](/elsewhere/#fn:1) [dead heading](#gone)
 ![good static](/ant.png) ![dead static](/gone.png) ![good resource](/guide/home/a.png) ![good loose](/guide/img/b.png)
+
+[d]:
+  {{< ref "b" >}}
 
 {{< figure src="/ant.png" alt="good figure" >}} {{< figure src="/lost.png" alt="dead figure" >}}
 
@@ -82,6 +86,9 @@ TRANSLATED = LAYOUTS | {
 [dead french](/ants/fr/a/) [good german](/ants/de/c/) [good other-language]({{< relref path="b" lang="fr" >}})
 ![good asset](logo.png) [dead heading](b.md#gone)""",
     "content/b.md": "# B",
+    "content/x/nest/index.md": "[good beside-bundle](one/) [good above](../one.md) [dead within](./one.md)",
+    "content/x/one.md": "",
+    "content/y/one.md": "",
     "content/b.fr.md": "---\nslug: bee\n---\n[good relative](../../a/)",
     "german/c.md": "",
     "assets/logo.png": "",
@@ -120,6 +127,24 @@ def test_what_cannot_be_known_is_not_broken(tmp_path):
 def test_a_render_hook_that_looks_pages_up_lets_links_name_sources(tmp_path, hook, verdict):
     files = {"hugo.toml": "", "layouts/_markup/render-link.html": "{{ " + hook + " }}", "content/a.md": "[a](a.md)"}
     assert verdicts(repository(tmp_path, files)) == {"a.md": verdict}
+
+
+def test_the_hosts_redirects_are_followed(tmp_path):
+    links = {"/old/a/": "ok", "/old/gone/": "broken", "/moved": "ok", "/gone/": "broken"}
+    files = {
+        "hugo.toml": "",
+        "static/_redirects": "/old/* /:splat\n/* /a/ 404",
+        "netlify.toml": "[build]\npublish = 'public'\n[[redirects]]\nfrom = '/moved'\nto = '/a/'",
+        "content/a.md": " ".join(f"[a]({link})" for link in links),
+    }
+    assert verdicts(repository(tmp_path, files)) == links
+
+
+def test_a_mount_may_serve_several_languages_or_a_readme(tmp_path):
+    config = "languages: {en: {}, fr: {}}\nmodule:\n  mounts:\n  - {source: README.md, target: content/about.md}\n"
+    config += "  - {source: pages, target: content, sites: {matrix: {languages: [en, fr]}}}"
+    files = {"hugo.yaml": config, "README.md": "[a](hugo.yaml)", "pages/a.md": "[a](/fr/a/) [b](/about/)"}
+    assert verdicts(repository(tmp_path, files)) == dict.fromkeys(["hugo.yaml", "/fr/a/", "/about/"], "ok")
 
 
 def test_another_programs_config_is_no_site(tmp_path):

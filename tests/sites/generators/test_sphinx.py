@@ -20,6 +20,7 @@ extlinks = {'page': ('guide/%s.html', '%s')}
    good entry <guide/nests>
    notes
 
+:doc:`good climbing <../notes>`
 :doc:`good doc <guide/nests>` :doc:`good markdown </notes>` :ref:`good label <Dry-Soil>`
 :ref:`good included-label <changes>` :ref:`good myst-label <food>` :term:`good term <Worker ant>`
 :download:`good download <../data.csv>` :page:`good extlink <nests>` :page:`dead extlink <gone>`
@@ -61,9 +62,11 @@ The ``Vec<T>`` type
     "docs/notes.md": """# Notes
 
 (food)=
+(notes/food)=
 ## Seeds 0.9 mm
 
 [good file](guide/nests.rst) [good name](guide/nests) [good bare-label](dry-soil) [good hash-label](#changes)
+[good slashed](notes/food)
 [good slug](#seeds-09-mm) [dead slug](#gone) [dead file](gone.md) [good offered](../data.csv)
 {doc}`good role <guide/nests>` {ref}`good ref-role <food>` `` {doc}`gone` ``
 

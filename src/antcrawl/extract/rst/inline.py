@@ -68,7 +68,7 @@ class Inliner(states.Inliner):
         parsed: list[Any] = []
         end = 0
         for match in self.patterns.uri.finditer(text) if "://" in text or "mailto:" in text else ():
-            if match["scheme"] and match["scheme"].lower() in urischemes.schemes:
+            if match["scheme"] and match["scheme"].lower() in urischemes.schemes and not match[0].endswith("://"):
                 parsed += [nodes.Text(text[end : match.start()]), *self.standalone_uri(match, lineno)]
                 end = match.end()
         return [*parsed, nodes.Text(text[end:])]

@@ -45,9 +45,11 @@ class Hugo(Site):
         return has_layout and any(re.search(r"(?i)\bbaseurl\b", Site(folder, folder).read(one)) for one in configs)
 
     def owns(self, path: str) -> bool:
-        mounts = (*self._mounted("content"), *self._mounted("layouts"))
-        mounts += tuple(self._mounted("static")) if path.endswith(".html") else ()
-        return path.endswith(self.page_suffixes) and any(is_within(path, mount.source) for mount in mounts)
+        """A file that is mounted by itself, such as a README, is written for GitHub."""
+        kinds = ("content", "layouts", "static") if path.endswith(".html") else ("content", "layouts")
+        folders = [mount.source for kind in kinds for mount in self._mounted(kind) if mount.source != path]
+        folders += [os.path.join(self.folder, "themes")] * ("/layouts/" in path)
+        return path.endswith(self.page_suffixes) and any(is_within(path, folder) for folder in folders)
 
     def files(self) -> Iterator[str]:
         yield from self._static
@@ -65,6 +67,7 @@ class Hugo(Site):
             yield from map(content.url_of, self._sections[path])
         elif (page := content.pages.get(path)) and content.is_published(page):
             yield (url := content.url_of(page))
+            yield from map(content.url_of, content.copies.get(path, ()))
             prefix = content.prefix_of(page.language)
             for alias in strings(page.matter.get("aliases")):
                 alias = posixpath.normpath(posixpath.join(posixpath.dirname(url.rstrip("/")) or "/", alias))
@@ -277,4 +280,13 @@ class Hugo(Site):
             if posixpath.basename(name).startswith("_content."):
                 formats = re.findall(r'"path"\s+\(?(?:printf\s+)?"([^"]+)"', self.read(path)) or ["%s"]
                 patterns += [posixpath.join(posixpath.dirname(name), re.sub(r"%\w", "*", one)) for one in formats]
+        outputs = [
+            name.lower()
+            for table in tables(self._config.get("outputs"))
+            for names in table.values()
+            for name in strings(names)
+        ]
+        for name in set(outputs) - {"html"}:
+            stem = setting(self._config, "outputformats", name, "basename") or name
+            patterns.append("*/index.md" if name == "markdown" else f"*/{stem}.*")
         return patterns + self._layouts.redirected_urls

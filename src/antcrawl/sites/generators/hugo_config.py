@@ -59,7 +59,8 @@ def mounts_of(folder: str, config: dict[str, Any]) -> list[Mount]:
     mounts = []
     for one in tables(setting(config, "module", "mounts")):
         languages = strings(one.get("lang") or setting(one, "sites", "matrix", "languages"))
-        mounts.append(Mount(str(one.get("source")), str(one.get("target")).strip("/"), "".join(languages[:1]).lower()))
+        source, target = str(one.get("source")), str(one.get("target")).strip("/")
+        mounts += [Mount(source, target, name.lower()) for name in languages or [""]]
     for kind in {"content", "static", "assets", "layouts"} - {mount.target.partition("/")[0] for mount in mounts}:
         key = kind.removesuffix("s") + "dir"
         usual = strings(config.get(key)) or [kind]

@@ -47,6 +47,7 @@ class Content:
         self._config = config
         self.languages = languages_of(config)
         self.pages: dict[str, Page] = {}  # by file
+        self.copies: dict[str, list[Page]] = {}  # of a file that is also mounted elsewhere, or for other languages
         self.resources: dict[str, str] = {}  # by file: its path in the content tree
         self._named: dict[tuple[str, str], Page] = {}
         for mount in mounts:
@@ -62,7 +63,10 @@ class Content:
         """As `ref` and `.GetPage` look: beside the page, then from the root, then for the bare name anywhere."""
         language = language or (origin.language if origin else self.languages[0])
         name = re.sub(r"(?:^|(?<=/))_?index$", "", self._without_suffixes(reference)[0])
-        for folder in (origin.folder, origin.name, "/") if origin and not reference.startswith("/") else ("/",):
+        beside = [origin.folder] if origin and not reference.startswith("/") else []
+        if origin and beside and origin.form == "index" and not reference.startswith("."):
+            beside.append(posixpath.dirname(origin.name))
+        for folder in (*beside, "/"):
             key = _key("/" + posixpath.normpath(posixpath.join(folder, name)).lstrip("/"))
             if page := self._named.get((language, key)):
                 return page
@@ -122,14 +126,15 @@ class Content:
 
     def _add(self, path: str, name: str, language: str, read: Callable[[str], str]) -> None:
         if not name.endswith(PAGE_SUFFIXES):
-            self.resources[path] = name
+            self.resources.setdefault(path, name)
             return
         name, own_language = self._without_suffixes(name)
         form = posixpath.basename(name) if posixpath.basename(name) in ("index", "_index") else ""
         page = Page(path, own_language or language, posixpath.dirname(name) if form else name, form)
         page.form = "_index" if page.name == "/" else form
         page.matter = lower_keys(_front_matter(read(path)))
-        self.pages.setdefault(path, page)
+        if self.pages.setdefault(path, page) is not page:
+            self.copies.setdefault(path, []).append(page)
         self._named.setdefault((page.language, _key(page.name)), page)
 
     def _add_sections_above(self, page: Page) -> None:

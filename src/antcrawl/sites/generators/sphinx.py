@@ -1,6 +1,7 @@
 """Sphinx, with reStructuredText and MyST. Roles and directives name documents, labels and files, not URLs."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,6 +29,7 @@ _MYST = Dialect(slug=make_id, attributes=True, indented_code=False, prepare=lamb
 _ROLES = (":doc:", ":ref:", ":numref:", ":term:", ":download:")
 _USES_ROLES = re.compile(r"[:{](?:doc|ref)[:}]`")
 _INCLUDES = re.compile(r"\.\. +include ?::|\{include\}")
+_OBJECT_NAME = re.compile(r"(?:\w+\.)+(?!(?:html?|png|svg|jpe?g|gif|pdf|txt|py|zip|ipynb)$)[^\W\d]\w*|\w+:.+")
 _MAIL_ADDRESS = re.compile(r"[^/@]+@[^/@]+")
 _BUILT_IN_PAGES = ("genindex", "modindex", "py-modindex", "search")
 _BUILT_IN_URL = re.compile(
@@ -53,7 +55,9 @@ class Sphinx(Site):
         if self._conf.get("myst_heading_anchors"):
             self._myst = replace(self._myst, slug=Dialect.slug)
         hosting = "".join(self.read(os.path.join(repository, f".readthedocs.{kind}")) for kind in ("yaml", "yml"))
-        self._has_folder_urls = "dirhtml" in hosting
+        self._has_folder_urls = bool(re.search("dirhtml|htmldir", hosting))
+        if isinstance(moved := self._conf.get("redirects"), dict):  # of sphinx-reredirects
+            self.redirects = {self._url_of_name(old): new for old, new in moved.items() if isinstance(new, str)}
 
     @classmethod
     def recognise(cls, folder: str) -> bool:
@@ -81,8 +85,7 @@ class Sphinx(Site):
         if path in self._copied:
             yield self._copied[path]
         elif self._is_document(path):
-            name = "/" + self._name_of(path)
-            yield name + "/" if self._has_folder_urls and not name.endswith("/index") else name + ".html"
+            yield self._url_of_name(self._name_of(path))
 
     def may_generate(self, url: str) -> bool:
         return bool(_BUILT_IN_URL.fullmatch(url)) or self._may_make(url.removesuffix(".html").strip("/"))
@@ -158,11 +161,15 @@ class Sphinx(Site):
     def _uses(self, *extensions: str) -> bool:
         named = self._conf.get("extensions")
         text = self._conf_text if named is None or None in named else " ".join(strings(named))
-        return any(extension in text for extension in extensions)
+        # One extension may load another, whose settings then give it away.
+        return any(name in text or any(key.startswith(name) for key in self._conf) for name in extensions)
 
     def _name_of(self, path: str) -> str:
         name = relative(path, self.sources)
         return name.removesuffix(next((suffix for suffix in self._suffixes if name.endswith(suffix)), ""))
+
+    def _url_of_name(self, name: str) -> str:
+        return f"/{name}/" if self._has_folder_urls and name.rpartition("/")[2] != "index" else f"/{name}.html"
 
     def _is_document(self, path: str) -> bool:
         return self._documents.get(self._name_of(path)) == path
@@ -179,11 +186,12 @@ class Sphinx(Site):
         is_made = not os.path.exists(path) and self._may_make(relative(path, self.sources))
         return Target(path, fault=Fault.GENERATED if is_made else None)
 
-    def _document(self, page: str, link: str, fragment: str = "") -> Target:
-        path = self._path(page, link)
-        name = self._name_of(path)
+    def _document(self, page: str, link: str) -> Target:
+        # Unlike a file's name, a document's cannot climb above the root.
+        name = posixpath.normpath(posixpath.join("/", relative(os.path.dirname(page), self.sources), link))
+        name = self._name_of(path := self.path_in(self.sources, name))
         if found := self._documents.get(name):
-            return Target(found, fragment)
+            return Target(found)
         if link in _BUILT_IN_PAGES or self._may_make(name) or self._is_of_another_project(link, "doc"):
             return Target(path, fault=Fault.GENERATED)
         return Target(path, fault=Fault.NO_PAGE)
@@ -210,23 +218,25 @@ class Sphinx(Site):
         if EXTERNAL.match(link) or not link or self._conf.get("myst_all_links_external"):
             return super().find(page, link, "a")
         address, fragment = split_link(link)
-        if not address:
-            found = self._labels.get(fully_normalize_name(unquote(fragment)))
-            return Target(found) if found else Target(page, fragment)
-        if found := self._documents.get(self._name_of(path := self._path(page, address))):
+        name = unquote(link.removeprefix("#"))
+        if address and (found := self._documents.get(self._name_of(self._path(page, address)))):
             return Target(found, "" if self._labels.get(fragment.lower()) == found else fragment)
-        if os.path.isfile(path):
+        if address and os.path.isfile(self._path(page, address)):
             return self._file(page, address)  # offered as a download
+        if found := self._labels.get(fully_normalize_name(name)) or self._labels.get(term_id(name).lower()):
+            return Target(found)
+        if address.endswith(tuple(self._suffixes)):
+            return self._document(page, address)
         as_written = super().find(page, link, "a")
-        if as_written and as_written.fault and not re.search(r"[/#]|\.(?:md|rst|html|png|svg|pdf|ipynb)$", link):
-            label = self._label(address, ":ref:")
-            may_be_object = label.fault and "." in link and self._uses("autodoc", "autoapi")
-            return label._replace(fault=Fault.GENERATED) if may_be_object else label
-        return self._document(page, address) if address.endswith(tuple(self._suffixes)) else as_written
+        # Only a name that looks like an object's or has a project's prefix is taken to be defined elsewhere.
+        if _OBJECT_NAME.fullmatch(name) and self._uses("autodoc", "autoapi", "intersphinx"):
+            is_found = as_written and not as_written.fault and address
+            return as_written if is_found else Target(self._path(page, name), fault=Fault.GENERATED)
+        return as_written
 
     def _is_of_another_project(self, name: str, kind: str) -> bool:
         """Intersphinx looks a name up in other projects if it has their prefix, or else unless that is disabled."""
-        projects = self._conf.get("intersphinx_mapping", {})
+        projects = self._conf.get("intersphinx_mapping")
         if not self._uses("intersphinx") or projects == {}:
             return False
         prefix, colon, _ = name.partition(":")

@@ -10,7 +10,7 @@ from antcrawl.model.links import generated_anchors
 _TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}")
 _ID = re.compile(rf"""\sid=(["'])((?:{_TAG.pattern}|[^"'{{\n]){{1,200}}+)\1""")
 _HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
-_OPEN_LINK = re.compile(rf"""(?:\]\(<?|\]:[ \t]*<?|\b(?:href|src)=["']|https?://)(?:{_TAG.pattern}|[^\s{{()"'<])*+$""")
+_OPEN_LINK = re.compile(rf"""(?:\]\(<?|\]:\s*<?|\b(?:href|src)=["']|https?://)(?:{_TAG.pattern}|[^\s{{()"'<])*+$""")
 _DEFINITION = re.compile(r"^( {0,3}):(?= +\S)", re.MULTILINE)
 
 
