@@ -86,7 +86,7 @@ TRANSLATED = LAYOUTS | {
 [dead french](/ants/fr/a/) [good german](/ants/de/c/) [good other-language]({{< relref path="b" lang="fr" >}})
 ![good asset](logo.png) [dead heading](b.md#gone)""",
     "content/b.md": "# B",
-    "content/x/nest/index.md": "[good beside-bundle](one/) [good above](../one.md) [dead within](./one.md)",
+    "content/x/nest/index.md": "[good beside-bundle](one/) [good above](../one.md) [good dotted](./one.md)",
     "content/x/one.md": "",
     "content/y/one.md": "",
     "content/b.fr.md": "---\nslug: bee\n---\n[good relative](../../a/)",
@@ -112,6 +112,7 @@ def test_what_cannot_be_known_is_not_broken(tmp_path):
     links = dict.fromkeys(unverified, "unverified") | dict.fromkeys(broken, "broken") | {"{{< param x >}}": "skipped"}
     files = {
         "config.toml": "baseURL = '/'\ntheme = 'not-downloaded'",
+        ".gitignore": "themes/",
         "content/a.md": "---\ntags: [Dry soil]\n---\n" + " ".join(f"[a]({link})" for link in links),
         "content/b.md": "{{% terms %}}",
         "content/api/_content.gotmpl": '{{ .AddPage (dict "path" (printf "v1/%s" .name)) }}',
@@ -127,6 +128,12 @@ def test_what_cannot_be_known_is_not_broken(tmp_path):
 def test_a_render_hook_that_looks_pages_up_lets_links_name_sources(tmp_path, hook, verdict):
     files = {"hugo.toml": "", "layouts/_markup/render-link.html": "{{ " + hook + " }}", "content/a.md": "[a](a.md)"}
     assert verdicts(repository(tmp_path, files)) == {"a.md": verdict}
+
+
+def test_a_word_that_the_render_hook_tests_for_is_unverified(tmp_path):
+    hook = '{{ if eq .Destination "g" }}{{ partial "glossary" . }}{{ end }}'
+    files = {"hugo.toml": "", "layouts/_markup/render-link.html": hook, "content/a.md": "[a](g) [b](h)"}
+    assert verdicts(repository(tmp_path, files)) == {"g": "unverified", "h": "broken"}
 
 
 def test_the_hosts_redirects_are_followed(tmp_path):

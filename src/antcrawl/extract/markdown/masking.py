@@ -4,7 +4,7 @@ import re
 
 _EXPRESSION = re.compile(r"\{\{[^{}\n`]{0,300}\}\}|\{%[^{}\n`]{0,300}%\}")
 _IN_LINK = re.compile(
-    rf"""(?:\]\(|\]:\s{0, 80}|\b(?:href|src)=["']|https?://)(?:[^\s{{()"'<]{{0,300}}+(?:{_EXPRESSION.pattern}))+"""
+    rf"""(?:\]\(|\]:\s{{0,80}}|\b(?:href|src)=["']|https?://)(?:[^\s{{()"'<]{{0,300}}+(?:{_EXPRESSION.pattern}))+"""
 )
 _SPACED_TARGET = re.compile(r"""(?<=\]\()[^\s()<>"'`]{1,300}+(?: [^\s()<>"'`]{1,300}+){1,20}+(?=\)| ["'])""")
 _MASKS = {ord(char): 0xF0000 + ord(char) for char in " \"'()<>|*_[]\\"}  # a plane for private use

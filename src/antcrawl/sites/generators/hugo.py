@@ -16,6 +16,7 @@ from antcrawl.sites.generators.hugo_config import Mount, languages_of, mounts_of
 from antcrawl.sites.generators.hugo_content import Content, Page
 from antcrawl.sites.generators.hugo_layouts import Layouts
 from antcrawl.sites.generators.hugo_markup import goldmark, shortcodes, term_ids
+from antcrawl.sites.generators.markup import outside_code
 from antcrawl.sites.generators.site import EXTERNAL, Site, Target, base_path, split_link
 from antcrawl.sites.generators.templates import computed_headings, is_in_link
 
@@ -86,7 +87,11 @@ class Hugo(Site):
         if url.removesuffix("index.html").rstrip("/") in self._taxonomy_urls:
             return True
         is_made = any(fnmatchcase(url.rstrip("/"), pattern) for pattern in self._generated_urls)
-        folders = (mount.source for mount in self._mounts if mount.target in ("content", "static"))
+        folders = (
+            mount.source
+            for mount in self._mounts
+            if mount.target in ("content", "static") and os.path.isdir(mount.source)
+        )
         is_ignored = any(
             self.file_at(self.path_in(folder, url + "index.md" * url.endswith("/"))).fault for folder in folders
         )
@@ -117,7 +122,7 @@ class Hugo(Site):
             return None
         if not link.startswith("/") and path not in self._static:
             if link in self._layouts.link_keywords or page is None:
-                return Target(self.sources, fault=Fault.GENERATED)
+                return Target(self.path_in(self.sources, split_link(link)[0]), fault=Fault.GENERATED)
             if not self._content.is_published(page) and not page.is_draft:
                 return self._link_in_part(page, link, element)
         return (page and self._hooked(page, link, element)) or self._as_written(path, link, element)
@@ -151,7 +156,7 @@ class Hugo(Site):
 
     def own_anchors(self, path: str, text: str) -> Iterator[str]:
         yield from self._layouts.ids
-        yield from computed_headings(text)
+        yield from computed_headings(outside_code(text))
         if setting(self._config, "markup", "goldmark", "parser", "autodefinitiontermid"):
             yield from term_ids(text, self._dialect.slug)
         for code in shortcodes(text):
@@ -186,10 +191,9 @@ class Hugo(Site):
         """A relative link in a file that is shown only within other pages."""
         if hooked := self._hooked(part, link, element):
             return hooked
-        bundle = self._content.bundle_of(part.language, part.name)
-        page = self.includers.get(part.path) or (bundle.path if bundle and bundle.form == "index" else None)
-        target = self._as_written(page or part.path, link, element)
-        return target if page or not target else target._replace(fault=Fault.GENERATED)
+        # If no page includes it by name, the bundle or section round it most likely does.
+        bundle = self._content.bundle_of(part.language, part.name) or part
+        return self._as_written(self.includers.get(part.path, bundle.path), link, element)
 
     def _hooked(self, page: Page, link: str, element: str) -> Target | None:
         """Where a render hook, or the `figure` shortcode, would send a link that names a page or a resource."""

@@ -64,7 +64,7 @@ class Content:
         language = language or (origin.language if origin else self.languages[0])
         name = re.sub(r"(?:^|(?<=/))_?index$", "", self._without_suffixes(reference)[0])
         beside = [origin.folder] if origin and not reference.startswith("/") else []
-        if origin and beside and origin.form == "index" and not reference.startswith("."):
+        if origin and beside and origin.form == "index":
             beside.append(posixpath.dirname(origin.name))
         for folder in (*beside, "/"):
             key = _key("/" + posixpath.normpath(posixpath.join(folder, name)).lstrip("/"))

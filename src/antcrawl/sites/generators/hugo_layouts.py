@@ -27,7 +27,7 @@ class Layouts:
                 self.hooks[hook[1]] = text
             elif "redir" in name:
                 sources = re.findall(r"(?m)^(/\S+)\s", text)
-                self.redirected_urls += (re.sub(r"/?(?:\*|:\w+)", "*", url).rstrip("/") for url in sources)
+                self.redirected_urls += (re.sub(r":\w+", "*", url).rstrip("/") for url in sources)
             else:
                 ids = template_ids(text, is_layout=True)
                 self.ids.update(generated_anchors(one.removeprefix(GENERATED_ANCHORS)) for one in ids)

@@ -14,8 +14,9 @@ from antcrawl.model.links import generated_anchors
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.sites.faults import Fault
 from antcrawl.sites.generators.files import front_matter, is_within, read_config, relative, setting, strings, walk
-from antcrawl.sites.generators.jekyll_liquid import FILE_TAG, file_tags, fill_in, kramdown
+from antcrawl.sites.generators.jekyll_liquid import FILE_TAG, file_tags, fill_in, kramdown, without_blocks
 from antcrawl.sites.generators.jekyll_urls import DATED_NAME, MARKDOWN, document_url, page_url
+from antcrawl.sites.generators.markup import outside_code
 from antcrawl.sites.generators.site import EXTERNAL, Site, Target, base_path, split_link
 from antcrawl.sites.generators.templates import computed_headings, is_in_link, template_ids
 
@@ -139,8 +140,10 @@ class Jekyll(Site):
         return (self._tagged_file(path, tag[1], tag[2].split()[0]).path for tag in tags)
 
     def own_anchors(self, path: str, text: str) -> Iterator[str]:
+        if path.endswith(MARKDOWN):
+            text = outside_code(without_blocks(text, "raw", "comment", "highlight"))
+            yield from computed_headings(text)
         yield from template_ids(text)
-        yield from computed_headings(text) if path.endswith(MARKDOWN) else ()
         if ":toc" in text:
             yield generated_anchors("markdown-toc*")
         templates = self._layout_of(self._matter(path))

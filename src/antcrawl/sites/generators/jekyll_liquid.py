@@ -11,7 +11,9 @@ FILE_TAG = re.compile(r"""\{%-?\s*(link|post_url|include|include_relative)\s+["'
 
 _HIDING_TAG = re.compile(r"\{%-?\s*(end|)(raw|comment|highlight)\b[^%]{0,200}%\}")
 _STATEMENT = re.compile(r"\{%[^%]{0,500}%\}")
-_MARKDOWN_BLOCK = re.compile(r"""<(?:div|section|details|aside|article|p)\b[^<>]{0,300}\smarkdown=["']?(?!0)[^<>]*>""")
+_MARKDOWN_BLOCK = re.compile(
+    r"""<(?:div|section|details|aside|article|p)\b[^<>]{0,300}\smarkdown *= *+["']?+(?!0)[^<>]*>"""
+)
 _OUTPUT = re.compile(r"\{\{-?\s*([^{}]*?)\s*-?\}\}")
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 

@@ -241,7 +241,7 @@ class Site:
         if target.fault is None:
             return f"{file_url(target.path)}#{target.fragment}"
         place = target.path if is_within(target.path, self.repository) else self.sources
-        return file_url(place) + target.fault.query
+        return file_url(place) + "/" * (place == self.repository) + target.fault.query
 
     def added_anchors(self, path: str, text: str) -> Iterator[str]:
         yield from self.own_anchors(path, text)
