@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from antcrawl.report.data import Fix as Fix
     from antcrawl.report.data import Link as Link
     from antcrawl.report.data import LinkWarning as LinkWarning
+    from antcrawl.report.data import Origin as Origin
     from antcrawl.report.data import Source as Source
     from antcrawl.report.data import Summary as Summary
     from antcrawl.report.model import Report as Report
@@ -91,7 +92,7 @@ _NAMES_BY_MODULE = {
     "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),
     "model.result": ("Reason", "Verdict"),
-    "report.data": ("Fix", "Link", "LinkWarning", "Source", "Summary"),
+    "report.data": ("Fix", "Link", "LinkWarning", "Origin", "Source", "Summary"),
     "report.model": ("Report",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -19,6 +19,15 @@ class Fix:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a built page's link was written."""
+
+    page: str  # a file's path
+    line: int
+    column: int
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     """One place that holds a link."""
 
@@ -30,6 +39,7 @@ class Source:
     text: str
     part: str | None = None  # such as "cell 3" of a notebook
     fix: Fix | None = None
+    origin: Origin | None = None  # with --sources
 
     @property
     def is_file(self) -> bool:
@@ -65,7 +75,7 @@ class Link:
         entry: dict[str, Any] = msgspec.to_builtins(self)
         del entry["cause"]
         for source in entry["sources"]:
-            for name in ("part", "fix"):
+            for name in ("part", "fix", "origin"):
                 if source[name] is None:
                     del source[name]
         for name in ("broken_since", "baseline"):
