@@ -100,8 +100,3 @@ def test_template_expressions_are_placeholders(tmp_path):
 
 def test_an_expression_left_in_a_built_site_is_broken(tmp_path):
     assert verdicts(write_files(tmp_path, {"index.html": '<a href="{{ url }}">a</a>'})) == {"{{ url }}": "broken"}
-
-
-def test_a_bundlers_entry_page_finds_public_files(tmp_path):
-    files = {"index.html": '<img src="/a.svg"><img src="/gone.svg">', "package.json": "{}", "public/a.svg": ""}
-    assert verdicts(write_files(tmp_path, files)) == {"/a.svg": "ok", "/gone.svg": "broken"}

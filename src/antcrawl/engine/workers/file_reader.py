@@ -13,7 +13,7 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.code_hosts import GITHUB_VIEW
-from antcrawl.sites.generators.registry import Sites, rules_for_html
+from antcrawl.sites.generators.registry import Sites, template_rules
 from antcrawl.sites.static_host import StaticHost
 
 
@@ -56,7 +56,7 @@ class FileReader:
             return
         site = None if request.url.endswith(GITHUB_VIEW) else self._sites.site_of(path)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
-            site = rules_for_html(path, data, mount)
+            site = template_rules(path, data, mount)
         self._reader.read(
             request.url, request.needs, fetched, form, data, site=site, path=path, is_site_page=self._sites.has_page
         )

@@ -39,8 +39,6 @@ def _extract(resource: Resource, default: Dialect) -> Document:
     if matter := _FRONT_MATTER.match(text):
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
     text = mask(dialect.prepare(text) if dialect.prepare else text)
-    if dialect.attributes:
-        text = text.replace("[](){", "....{")  # an empty link is the usual way to place an id
     source = SourceMap(text, dialect)
     tokens = tokenize(text, dialect)
     tree = parse_tree(source.render(tokens))

@@ -1,4 +1,4 @@
-"""HTML files that are no pages yet: an application's templates, and the entry page that a bundler completes."""
+"""An application's HTML templates, which belong to no site generator."""
 
 import os
 import re
@@ -23,12 +23,3 @@ class Template(Site):
 
     def own_anchors(self, path: str, text: str) -> Iterable[str]:
         return [generated_anchors()]
-
-
-class EntryPage(Site):
-    """Vite and its like serve the folder `public` beside the page's own."""
-
-    def find(self, path: str, link: str, element: str) -> Target | None:
-        address, fragment = split_link(link)
-        public = self.path_in(os.path.join(os.path.dirname(path), "public"), address)
-        return self.file_at(public, fragment) if not EXTERNAL.match(link) and os.path.isfile(public) else None

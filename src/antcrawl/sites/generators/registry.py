@@ -53,17 +53,14 @@ class Sites:
         return url.startswith("file:") and self.root_of(path) is not None
 
 
-def rules_for_html(path: str, data: bytes, mount: Mount) -> Site | None:
+def template_rules(path: str, data: bytes, mount: Mount) -> Site | None:
     """For an HTML file that belongs to no site. None if it is a page as it stands."""
     in_templates = _TEMPLATE_FOLDER.search(path, len(os.path.dirname(mount.folder)))
-    is_template = _OPENING_TAG.match(data) or (in_templates and _EXPRESSION_IN_TAG.search(data))
-    if not (
-        is_template or (path.endswith("index.html") and {"package.json", "public"} <= names_in(os.path.dirname(path)))
-    ):
+    if not (_OPENING_TAG.match(data) or (in_templates and _EXPRESSION_IN_TAG.search(data))):
         return None
-    from antcrawl.sites.generators.applications import EntryPage, Template
+    from antcrawl.sites.generators.applications import Template
 
-    return (Template if is_template else EntryPage)(mount.folder, mount.folder)
+    return Template(mount.folder, mount.folder)
 
 
 def find_sites(plan: Plan, generator: str, notes: list[str]) -> list[SiteRoot]:
