@@ -58,12 +58,15 @@ def try_package():
     for file in SOURCE.rglob("*"):
         if file.is_file() and file.suffix not in (".py", ".pyc", ".so", ".pyd"):
             assert (home / file.relative_to(SOURCE)).is_file(), f"{file} is not packaged"
+    skipped = ["antcrawl.__main__"]
+    if not find_spec("antcrawl.extract.html.scanner.core"):
+        skipped.append("antcrawl.extract.html.scanner.reading")
     for module in pkgutil.walk_packages(antcrawl.__path__, "antcrawl."):
         try:
-            if module.name != "antcrawl.__main__":
+            if module.name not in skipped:
                 import_module(module.name)
         except ModuleNotFoundError as error:
-            if error.name not in ("bson", *(name for name, *_ in EXTRAS)):
+            if error.name not in ("bson", "pypdfium2", *(name for name, *_ in EXTRAS)):
                 raise
 
 
