@@ -95,7 +95,7 @@ def test_what_the_build_may_make_is_unverified_and_the_rest_is_broken(tmp_path):
         ".gitignore": "/docs/cli.md",
         "docs/index.md": "[a](api.md#ants.Nest.dig) [b](api.md#gone) [c](cli.md#run) [d](reference/a.md)"
         " [e](guide/a.md) [g](../mkdocs.yml) [Nest][ants.Nest] [f](/blog/)",
-        "docs/api.md": "::: ants.Nest\n\n{{ version }}",
+        "docs/api.md": "::: ants.Nest\n\n## Version\n\n{{ version }}",
         "docs/fetched.md": "# Title\n\n{{ other_project }}\n",
         "docs/more.md": "[](){#here} [a](#here) [b](fetched.md#any)",
     }

@@ -24,8 +24,7 @@ _SNIPPET = re.compile(r"""^[ \t]*-+8<-+(?:[ \t]+["']([^"'\n]+)["']|\n((?:.*\n){1
 _SNIPPET_NAME = re.compile(r"^[ \t]*+((?!;)(?:https?:)?[^:\n]+)", re.MULTILINE)
 _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']""")
 _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
-_MACRO = re.compile(r"^[ \t]*(?:\{\{.*\) *\}\}|\{%-? *for\b.*)[ \t]*$", re.MULTILINE)
-_ONLY_A_VARIABLE = re.compile(r"(?s:---\n.*?\n---\n)?+\s*+(?:# .*\s*+)?\{\{.*\}\}\s*")
+_MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b)", re.MULTILINE)
 _TAB = re.compile(r"""^[ \t]*===[+!]* +"(.*)"$""", re.MULTILINE)
 _EMOJI = re.compile(r":[a-z][\w+-]*:")
 _BUILT_IN = re.compile(
@@ -130,9 +129,8 @@ class MkDocs(Site):
         for package, rest in _API.findall(text):  # mkdocstrings names its anchors after the objects
             yield generated_anchors("*" if rest.startswith("-") else f"{package}*")
         has_macros = "hooks" in self._config or any("macros" in name or "reader" in name for name in self._plugins)
-        if (has_macros and (_MACRO.search(text) or _ONLY_A_VARIABLE.fullmatch(text))) or "template" in (
-            front_matter(text) or {}
-        ):
+        is_stub = "\n{{" in "\n" + text and "\n##" not in text  # a variable holds the page's sections
+        if (has_macros and (is_stub or _MACRO.search(text))) or "template" in (front_matter(text) or {}):
             yield generated_anchors()
         if setting(self._extensions, "tabbed", "slugify"):
             for title in _TAB.findall(text):
