@@ -107,3 +107,14 @@ def test_a_typescript_config_with_a_preset_and_plugins(tmp_path):
         "@site/gone.png": "broken",
         "./a.md": "ok",
     }
+
+
+def test_options_in_constants_of_a_config_in_a_workspace(tmp_path):
+    files = {
+        "packages/site/docusaurus.config.mts": """const route = 'manual';
+const docs: Options['docs'] = {path: '../../docs', routeBasePath: route};
+const shared = [['classic', {docs}]];
+export default {presets: [...shared].filter(Boolean)};""",
+        "docs/a.md": "[a](/manual/a) [b](/docs/a)",
+    }
+    assert verdicts(repository(tmp_path, files) / "docs") == {"/manual/a": "ok", "/docs/a": "broken"}

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from antcrawl.sites.generators.files import relative, setting, strings
@@ -12,6 +13,7 @@ from antcrawl.sites.generators.registry import names_in
 from antcrawl.sites.generators.scripts import Computed, first, glob_pattern, read_script, values_in
 from antcrawl.sites.generators.site import Site
 
+_MAX_PLUGINS = 10_000  # constants that hold one another could multiply without end
 _DEFAULTS = {"docs": ("docs", "docs"), "blog": ("blog", "blog"), "pages": ("src/pages", "")}  # folder and route
 _PLUGIN = re.compile(r"(?:^|plugin-)content-(docs|blog|pages)$")
 _NUMBER_PREFIX = re.compile(r"(?<![^/])(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/])")
@@ -72,7 +74,7 @@ def plugins_of(config: object) -> Iterator[tuple[str, dict[str, Any]]]:
     for key in ("presets", "plugins", "themes"):
         entries = first(config, key)
         pending = list(entries) if isinstance(entries, list) else [entries]
-        for entry in pending:
+        for entry in islice(pending, _MAX_PLUGINS):
             if isinstance(entry, str):
                 yield entry, {}
             elif isinstance(entry, list) and entry and isinstance(entry[0], str) and not strings(entry[1:]):

@@ -24,7 +24,8 @@ _SNIPPET = re.compile(r"""^[ \t]*-+8<-+(?:[ \t]+["']([^"'\n]+)["']|\n((?:.*\n){1
 _SNIPPET_NAME = re.compile(r"^[ \t]*+((?!;)(?:https?:)?[^:\n]+)", re.MULTILINE)
 _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']""")
 _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
-_MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b)", re.MULTILINE)
+# What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
+_MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
 _TAB = re.compile(r"""^[ \t]*===[+!]* +"(.*)"$""", re.MULTILINE)
 _EMOJI = re.compile(r":[a-z][\w+-]*:")
 _BUILT_IN = re.compile(

@@ -101,9 +101,11 @@ def _owning(roots: list[SiteRoot], paths: list[str]) -> list[SiteRoot]:
 
 
 def _folders_near(paths: list[str], repository: str) -> Iterator[tuple[str, set[str]]]:
-    """The folders above the files and those directly in them, such as `website/`, each with the names in it."""
+    """The folders above the files and those beside them, as `website/` or `packages/website/`, with their listings."""
     above = {folder for parent in set(map(os.path.dirname, paths)) for folder in _ancestors(parent, repository)}
     beside = {os.path.join(folder, name) for folder in above for name in names_in(folder)} - set(paths)
+    workspaces = [folder for folder in beside if os.path.basename(folder) in ("packages", "apps", "sites")]
+    beside |= {os.path.join(folder, name) for folder in workspaces for name in names_in(folder)}
     for folder in sorted(above | beside):
         if not os.path.islink(folder):
             yield folder, names_in(folder)

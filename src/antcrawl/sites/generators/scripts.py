@@ -10,7 +10,9 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _WRAPPERS = frozenset({"require", ".", "resolve", "path", "join"})  # as in `require.resolve("a")`
+_DECLARATION = re.compile(r"\bconst (\w+) (?::[^=]*)?=$")
 _GLOB_PART = re.compile(r"\*\*/?|\{([^{}]*)\}|.")
+_BOOLEANS = {"true": True, "false": False}
 _MAX_NESTING = 100
 
 
@@ -25,7 +27,7 @@ def read_script(text: str) -> list[Any]:
     """The script's strings, booleans, arrays and objects, as `str`, `bool`, `list` and `dict`."""
     tokens = [token for token in _TOKEN.findall(text) if not token.startswith(("//", "/*"))]
     constants = {
-        tokens[at + 1]: tokens[at + 3]
+        tokens[at + 1]: tokens[at + 3][1:-1]
         for at, token in enumerate(tokens[:-4])
         if token == "const" and tokens[at + 2] == "=" and _is_string(tokens[at + 3]) and tokens[at + 4] not in "+.?"
     }
@@ -34,10 +36,11 @@ def read_script(text: str) -> list[Any]:
 
 def values_in(value: object) -> Iterator[Any]:
     """A value and all that it holds, outermost first."""
-    queue = [value]
+    queue, seen = [value], set()
     for one in queue:
         yield one
-        if isinstance(one, dict | list | Computed):
+        if isinstance(one, dict | list | Computed) and id(one) not in seen:  # a constant may be used many times
+            seen.add(id(one))
             queue += one.parts if isinstance(one, Computed) else one.values() if isinstance(one, dict) else one
 
 
@@ -47,7 +50,7 @@ def first(value: object, key: str, beside: tuple[str, ...] = ()) -> Any:
     return next((table[key] for table in tables if not beside or table.keys() & beside), None)
 
 
-def _items(tokens: Iterator[str], constants: dict[str, str], depth: int) -> list[list[Any]]:
+def _items(tokens: Iterator[str], constants: dict[str, Any], depth: int) -> list[list[Any]]:
     """What lies between commas, up to the closing bracket: tokens, and the values of inner brackets."""
     items: list[list[Any]] = [[]]
     for token in tokens:
@@ -56,13 +59,17 @@ def _items(tokens: Iterator[str], constants: dict[str, str], depth: int) -> list
         if token == ",":
             items.append([])
         elif token in "([{" and depth < _MAX_NESTING:
-            items[-1].append(_group(token, _items(tokens, constants, depth + 1), constants))
+            group = _group(token, _items(tokens, constants, depth + 1), constants)
+            before = " ".join(part if isinstance(part, str) else "_" for part in items[-1][-12:])
+            if declared := _DECLARATION.search(before):
+                constants[declared[1]] = group
+            items[-1].append(group)
         else:
             items[-1].append(token)
     return list(filter(None, items))
 
 
-def _group(bracket: str, items: list[list[Any]], constants: dict[str, str]) -> object:
+def _group(bracket: str, items: list[list[Any]], constants: dict[str, Any]) -> object:
     if bracket != "{":
         values = [_value(item, constants) for item in items]
         return values if bracket == "[" else Computed(values)
@@ -76,18 +83,19 @@ def _group(bracket: str, items: list[list[Any]], constants: dict[str, str]) -> o
     return table
 
 
-def _value(item: list[Any], constants: dict[str, str]) -> object:
+def _value(item: list[Any], constants: dict[str, Any]) -> object:
     item = item[: next((at for at, part in enumerate(item[1:2], 1) if part in ("as", "satisfies")), len(item))]
     if len(item) == 1 and isinstance(item[0], str):
-        token = constants.get(item[0], item[0])
-        return token[1:-1] if _is_string(token) else {"true": True, "false": False}.get(token, Computed([]))
+        word = item[0]
+        return word[1:-1] if _is_string(word) else constants.get(word, _BOOLEANS.get(word, Computed([])))
     if len(item) == 1 and not isinstance(item[0], Computed):
         return item[0]
     if item and isinstance(item[-1], Computed) and all(isinstance(one, str) and one in _WRAPPERS for one in item[:-1]):
         arguments = item[-1].parts
         if arguments and all(not getattr(one, "parts", True) for one in arguments[:-1]):
             return arguments[-1]
-    return Computed([part for part in item if not isinstance(part, str)])
+    parts = (constants.get(part, part) if isinstance(part, str) else part for part in item)
+    return Computed([part for part in parts if not isinstance(part, str)])
 
 
 def _is_string(token: str) -> bool:
