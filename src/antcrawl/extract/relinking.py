@@ -14,7 +14,7 @@ from antcrawl.model.saved_text import decode_saved_text
 from antcrawl.policy.code_hosts import GITHUB_VIEW
 from antcrawl.policy.placeholders import has_placeholder
 
-_STATEMENT = re.compile(rb"""\{%|<%|(?:href|src)=["']\{\{""")
+_IGNORE = re.compile(r"(?:<!--|\{/\*)\s*antcrawl-ignore(?:-(file|start|end))?(?![\w-])")
 
 
 def relink(document: Document, resource: Resource) -> None:
@@ -25,8 +25,6 @@ def relink(document: Document, resource: Resource) -> None:
     if (old := document.links) is None or old.overflowed:
         return
     links, new, rows = old.links(), LinkCollector(), text.split("\n")
-    # An application's or a theme's template is served from somewhere else, so `/` is not the repository's top.
-    is_template = not site and path.endswith((".html", ".htm")) and _STATEMENT.search(resource.data)
     for place in unpack_places(old.packed_places()):
         kind = links.kinds[place.target]
         position = document.relocate(place.position) if document.relocate else place.position
@@ -34,25 +32,41 @@ def relink(document: Document, resource: Resource) -> None:
         if url is None and not kind & kinds.INVALID and not has_placeholder(place.raw):
             url = links.targets[place.target]
             url += GITHUB_VIEW * bool(place.fragment and _enters_site(resource, url)) + f"#{place.fragment}"
-        if is_template and url and url.startswith("file:") and place.raw.startswith("/"):
-            url = kinds.UNFILLED + place.raw.partition("#")[0]
         names_anchor = bool(place.fragment) or not kind & kinds.ASSET
         kind = kind & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
         new.add(Resolved(url), place.raw, kind, position, place.element, place.text, names_anchor)
         if place.part:
             new.name_part(len(new.places) - 1, place.part)
     if site:
-        lines = LineIndex(text)
+        lines, ignored = LineIndex(text), _ignored_lines(rows) if "antcrawl-ignore" in text else ()
         for offset, raw, element, label in sorted(site.references(path, text)):
+            if (position := lines.position(offset))[0] in ignored:
+                continue
             url = site.resolve(path, raw, element)
             resolver = Resolved(url) if url or has_placeholder(raw) else resource.resolver()
-            new.add(resolver, raw, kinds.PAGE, lines.position(offset), element, label)
+            new.add(resolver, raw, kinds.PAGE, position, element, label)
     document.links, document.relocate = new, None
 
 
 def _enters_site(resource: Resource, url: str) -> bool:
     """Does a file that is read on GitHub link to a site's source? Its headings have GitHub's ids there."""
     return not resource.site and url != resource.url and bool(resource.is_site_page and resource.is_site_page(url))
+
+
+def _ignored_lines(rows: list[str]) -> set[int]:
+    """The lines that ignore comments cover. A comment that stands alone covers the next line with text."""
+    ignored, in_range, covers_next = set(), False, False
+    for number, row in enumerate(rows, 1):
+        mark = _IGNORE.search(row)
+        kind = (mark[1] or "line") if mark else None
+        if kind == "file":
+            return set(range(len(rows) + 1))
+        in_range = kind == "start" or (in_range and kind != "end")
+        if in_range or covers_next or kind == "line":
+            ignored.add(number)
+        if row.strip():
+            covers_next = bool(mark and kind == "line" and not row[: mark.start()].strip())
+    return ignored
 
 
 def _is_tag(rows: list[str], position: Position) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.generators import assert_agrees_with_build
+from tests.support.generators import assert_agrees_with_build, repository, verdicts
 
 BOOK = {
     "book.toml": "[book]\ntitle = 'Ants'\n[output.html.redirect]\n'/old.html' = 'nests/soil.html'\n",
@@ -27,3 +27,27 @@ BOOK = {
 @pytest.mark.service
 def test_verdicts_equal_those_on_the_built_book(tmp_path):
     assert_agrees_with_build(tmp_path, BOOK, ["mdbook", "build"], "book")
+
+
+def test_includes_sibling_books_and_ignore_comments(tmp_path):
+    text = """[a](../std/index.html) [b](/gone.html) \\{{#include escaped.rs}}
+
+{{#include a.rs:2:5}} <!-- antcrawl-ignore -->
+{{#rustdoc_include b.rs:main}}
+
+<!-- antcrawl-ignore -->
+
+{{#include c.rs}}
+<!-- antcrawl-ignore-start -->
+{{#include d.rs}}
+<!-- antcrawl-ignore-end -->
+{{#playground e.rs editable}}
+"""
+    files = {"book.toml": "", "src/SUMMARY.md": "- [A](a.md)\n- [Draft]()", "src/a.md": text}
+    assert verdicts(repository(tmp_path, files)) == {
+        "a.md": "ok",
+        "../std/index.html": "unverified",
+        "/gone.html": "broken",
+        "b.rs": "broken",
+        "e.rs": "broken",
+    }

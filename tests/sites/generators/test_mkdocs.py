@@ -70,6 +70,12 @@ Term
 ## Wet soil { #wet .blue }
 ## :material-check: Done
 
+``` { .sh #sample }
+ls
+```
+
+[good fence-id](#sample)
+
 Damp.
 {: #damp }
 

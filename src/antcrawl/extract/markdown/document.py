@@ -56,7 +56,7 @@ def _extract(resource: Resource, default: Dialect) -> Document:
     notes = enumerate((token.meta["name"] for token in tokens if token.type == "footnote_open"), 1)
     names += [form.format(label=label, number=number) for number, label in notes for form in dialect.footnote_ids]
     if dialect.attributes:
-        names += attribute_anchors(tree.text)
+        names += attribute_anchors("\n".join([tree.text, *(token.info for token in tokens)]))  # a fence's too
     if dialect.is_github:
         names += ["readme"] * resource.url.rpartition("/")[2].lower().startswith("readme.")
         names += [f"user-content-{name}" for name in names]

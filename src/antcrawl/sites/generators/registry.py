@@ -55,8 +55,8 @@ class Sites:
 
 def template_rules(path: str, data: bytes, mount: Mount) -> Site | None:
     """For an HTML file that belongs to no site. None if it is a page as it stands."""
-    in_templates = _TEMPLATE_FOLDER.search(path, len(os.path.dirname(mount.folder)))
-    if not (_OPENING_TAG.match(data) or (in_templates and _EXPRESSION_IN_TAG.search(data))):
+    may_be_one = mount.is_repository or _TEMPLATE_FOLDER.search(path, len(os.path.dirname(mount.folder)))
+    if not (_OPENING_TAG.match(data) or (may_be_one and _EXPRESSION_IN_TAG.search(data))):
         return None
     from antcrawl.sites.generators.applications import Template
 
