@@ -2,6 +2,7 @@ import pytest
 
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.extractor import extract_html
+from antcrawl.model.links import NOFOLLOW
 
 SITE = "http://site.test/"
 
@@ -47,3 +48,9 @@ def test_lazy_and_preview_images_are_links_where_they_look_like_urls(page, targe
 def test_an_undeclared_encoding_is_detected(codec, text):
     page = f"<title>{text}</title><p>{text * 3}".encode(codec)
     assert extract_html(Resource(SITE, page)).title == text
+
+
+@pytest.mark.parametrize("padding", [" " * 500_000, "bot" * 500_000 + "!:"], ids=["spaces", "names"])
+def test_a_long_robots_element_is_read_to_its_end(padding):
+    page = f"<meta name=robots content='{padding}x, none'><a href=a>A</a>"
+    assert extract_html(Resource(SITE, page.encode())).links.links().kinds == bytes([NOFOLLOW])

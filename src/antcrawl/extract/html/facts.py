@@ -8,6 +8,7 @@ from antcrawl.extract.resolver import Resolver
 
 FACT_TAGS = frozenset({"script", "meta", "link", "input"})
 ROBOT_NAMES = frozenset({"robots", "antcrawl"})
+_MAX_AGENT_LENGTH = 100  # no robot has a longer name, and matching one takes quadratic time
 
 # A fact is its name and, for those that name a page, the URL as written.
 Fact = tuple[str, str]
@@ -51,6 +52,6 @@ def note_facts(document: Document, facts: list[Fact], title: str | None, resolve
 def says_nofollow(directives: str) -> bool:
     """For a robots meta element or an X-Robots-Tag header, which may be addressed to another robot."""
     agent, colon, _ = directives.lower().partition(":")
-    if colon and re.fullmatch(r"\s*\w*(bot|spider|slurp)[\w-]*\s*", agent):
+    if colon and len(agent) <= _MAX_AGENT_LENGTH and re.fullmatch(r"\s*\w*(bot|spider|slurp)[\w-]*\s*", agent):
         return False
-    return bool(re.search(r"(?:^|,|\s|antcrawl:)\s*(?<!: )none\b|\bnofollow\b", directives, re.IGNORECASE))
+    return bool(re.search(r"(?:^|,|\s|antcrawl:)(?<!: )none\b|\bnofollow\b", directives, re.IGNORECASE))
