@@ -108,6 +108,12 @@ def test_passing_fault_gets_a_last_try_at_the_end(check, site):
     assert site.requests("/p")[3].time >= 15
 
 
+@pytest.mark.parametrize(("codes", "requests", "dead"), [([502, 504, 200], 5, set()), ([502, 504] * 3, 6, {"/p"})])
+def test_last_try_that_fails_differently_is_repeated(check, site, codes, requests, dead):
+    site["/"], site["/p"] = anchors("/p"), sequence(*map(status, [500, 500, *codes]))
+    assert (broken(check(site.url), site), len(site.requests("/p"))) == (dead, requests)
+
+
 def test_site_that_stays_down_is_incomplete_and_resumes(check, site, simulation):
     plant_tree(site, 100, between(0.1, 500, status(502)))
     report = check(site.url, store="s.antcrawl", max_outage=40)

@@ -23,6 +23,7 @@ from antcrawl.store.protocol import GIVEN_UP_PREFIX
 MAX_SET_ASIDE = 1_000
 _RETRIES_UNDER_A_LIMIT = 4  # beyond --max-retries, since finding a host's limit costs some refusals
 _LAST_TRY = 1 << 20  # as a task's `attempt`, above any --max-retries
+_MORE_LAST_TRIES = 2
 _REASONS = {Fault.ERROR: Reason.CONNECTION, Fault.SILENCE: Reason.TIMEOUT, Fault.DENIAL: Reason.BLOCKED}
 
 
@@ -131,7 +132,10 @@ class CircuitBreaker:
             may_pass = bool(host.health.working_urls) and fetched.result.status != 401
         else:
             may_pass = fetched.transient and fault is not Fault.LONG_REFUSAL and not host.health.is_silent
-        entry = _SetAside(task, fetched, may_pass and self._settings.max_retries > 0 and task.attempt < _LAST_TRY)
+        # Two different failures are more likely two accidents than one broken page.
+        is_proven = task.attempt >= _LAST_TRY and task.last_status == fetched.result.status
+        has_tries = self._settings.max_retries > 0 and task.attempt < _LAST_TRY + _MORE_LAST_TRIES
+        entry = _SetAside(task, fetched, may_pass and has_tries and not is_proven)
         if self.given_up(host, now):
             self._abandon(host, entry, now)
         elif entry.has_a_try_left or host.health.working_urls:
@@ -156,7 +160,7 @@ class CircuitBreaker:
         elif not self.given_up(host, now):
             for task, fetched, has_a_try_left in self._take(host.name):
                 if has_a_try_left:
-                    task.attempt = _LAST_TRY
+                    task.attempt, task.last_status = max(_LAST_TRY, task.attempt + 1), fetched.result.status
                     self._frontier.push(task, now)
                 else:
                     self._finish(task, fetched)

@@ -22,6 +22,7 @@ class Task(msgspec.Struct):
     previous: Result | None = None
     attempt: int = 0
     trail: "tuple[tuple[Task, FetchResult], ...]" = ()  # redirects already followed within this task
+    last_status: int | None = None  # of the failure before its last try
     requeues: int = 0  # failures that did not count as attempts; see `Extension.requeue_after`
     referrer: str | None = None  # its Referer header, once it has been sent; empty for none
 
