@@ -81,8 +81,22 @@ def test_an_article_loses_what_surrounds_it_and_keeps_its_structure():
             "<h2>See also</h2><ul><li><a href=/b>Bees</a></ul></main>",
             ["Comments", "# so", "See also", "Bees"],
         ),
+        ("".join(f"<section class=with-ads><p>{prose(topic)}</section>" for topic in TOPICS), TOPICS),
+        ("<main>Our group</main><main>" + paragraphs(TOPICS), TOPICS),
+        ("<div id=app></div><noscript><h1>Thread</h1><p>Me too</noscript>", ["Me too"]),
     ],
-    ids=["sibling sections", "short article", "forum", "listing", "shop", "Japanese", "manual"],
+    ids=[
+        "sibling sections",
+        "short article",
+        "forum",
+        "listing",
+        "shop",
+        "Japanese",
+        "manual",
+        "names",
+        "mains",
+        "app",
+    ],
 )
 def test_nothing_is_lost(head, html, wanted):
     assert_holds(read(head + html).text, wanted)
@@ -128,11 +142,18 @@ def test_code_keeps_its_lines_and_names_its_language(html, fence):
             "<table><tr><th>a<tr><td onclick=x()>b<pre>c\nd</pre><tr><td>e</table>",
             "b\n\n```\nc\nd\n```\n\n| a |\n| --- |\n| e |",
         ),
+        ("<h2>1.&nbsp;Nests</h2>", "## 1. Nests"),
         ("<table><tr><td><h1>a</h1><p>b<td>c</table>", "# a\n\nb\n\nc"),
     ],
 )
 def test_markup_is_written_as_a_reader_sees_it(html, markdown):
     assert read(f"<main>{html}</main>").markdown == markdown
+
+
+@pytest.mark.parametrize("row", ["<td>a", "<td colspan=999 rowspan=999>a", "<td>a<ul><li>b<table><tr><td>c</table>"])
+def test_no_table_is_left_as_html(row):
+    markdown = read(f"<main><table onclick=go()><tr>{'<th>h' * 9}{f'<tr>{row}' * 200}</table>").markdown
+    assert "<" not in markdown and markdown.count("a") == 200
 
 
 def test_a_page_that_is_hidden_until_its_scripts_run_is_kept():

@@ -102,6 +102,8 @@ class _Article:
                 self._structure |= _subtree(element)
             elif sizes[element] < _SIDE * sizes[root]:
                 self._classify(element)
+        if sum(len(passage.text) for passage in chosen if passage.block in self._furniture) > sizes[root] / 2:
+            self._furniture -= self._in_body  # the names mislead, as in "section with-ads"
 
     def _classify(self, element: Element) -> None:
         is_inside = element in self._in_article

@@ -56,6 +56,9 @@ def cut_to_main_content(tree: Tree, rules: ContentRules) -> Element:
     for element in content.select(_EMPTY):
         if not element.text.strip():
             element.replace_with(Text(element.text[:1]))
+    for node in content.descendants if "\xa0" in content.text else ():
+        if isinstance(node, Text) and "\xa0" in node.data:
+            node.data = node.data.replace("\xa0", " ")  # in Markdown some would be written as entities
     return content
 
 
@@ -92,7 +95,7 @@ def _find_content(tree: Tree) -> Element:
     _simplify(tree)
     tree.remove(_NAVIGATION)
     title = _title_heading(tree)
-    content = next((one for one in tree.select("main, [role=main]") if one.text.strip()), None)
+    content = _marked_main(tree)
     is_marked = content is not None
     if content is None:
         content = tree.select_one("body") or Element("div")
@@ -106,6 +109,13 @@ def _find_content(tree: Tree) -> Element:
 
         narrow_to_article(content, title, is_declared=is_declared, is_technical=is_technical)
     return content
+
+
+def _marked_main(tree: Tree) -> Element | None:
+    """Of several, the first that is not far smaller than another."""
+    sizes = {element: size_of(element) for element in tree.select("main, [role=main]")}
+    least = max(sizes.values(), default=0) / 4
+    return next((element for element, size in sizes.items() if size > least), None)
 
 
 def _title_heading(tree: Tree) -> Element | None:

@@ -5,7 +5,7 @@ from copy import deepcopy
 from turbohtml import Element
 
 _PARTS = ("thead", "tbody", "tfoot")
-_MAX_COLUMNS, _MAX_FILLED = 50, 10_000  # so that a few spans cannot make a huge table
+_MAX_SPAN, _LEAST_ROOM = 50, 1_000  # in cells, so that a few spans cannot make a huge table
 
 
 def simplify_tables(content: Element) -> None:
@@ -14,10 +14,9 @@ def simplify_tables(content: Element) -> None:
         for caption in _children(table, ("caption",)):
             caption.tag = "p"
             table.insert_before(caption.extract())
-        if _is_layout(table, rows):
+        if _is_layout(table, rows) or not _make_grid(rows):
             table.replace_with(*map(_as_blocks, rows), Element("div"))
             continue
-        _fill_spans(rows)
         for block in table.select("pre"):
             if "\n" not in block.text.strip():
                 block.tag = "p"
@@ -47,25 +46,37 @@ def _as_blocks(row: Element) -> Element:
     return row.extract()
 
 
-def _fill_spans(rows: list[Element]) -> None:
-    """Put an empty cell wherever another spans, so that each value stays under its heading."""
+def _make_grid(rows: list[Element]) -> bool:
+    """Put an empty cell wherever another spans or a row ends early, so that each value stays under its heading.
+
+    Return False if that takes too many.
+    """
     covered_until: dict[int, int] = {}  # the last row that is covered, by column
-    filled = 0
-    for number, row in enumerate(rows):
-        if filled > _MAX_FILLED:
-            return
-        column, cells = 0, _cells(row)
-        for cell in cells:
+    cells = [_cells(row) for row in rows]
+    most, widths = _LEAST_ROOM + 3 * sum(map(len, cells)), []
+    room = most
+    for number, row in enumerate(cells):
+        column = 0
+        for cell in row:
             while covered_until.get(column, -1) >= number:
                 cell.insert_before(Element("td"))
                 column += 1
-            width, height = min(_take_span(cell, "colspan"), max(1, _MAX_COLUMNS - column)), _take_span(cell, "rowspan")
+            width, height = min(_take_span(cell, "colspan"), _MAX_SPAN), _take_span(cell, "rowspan")
             for _ in range(width - 1):
                 cell.insert_after(Element("td"))
             if height > 1:
-                covered_until |= dict.fromkeys(range(column, min(column + width, _MAX_COLUMNS)), number + height - 1)
+                covered_until |= dict.fromkeys(range(column, column + width), number + height - 1)
             column += width
-        filled += column - len(cells)
+            if column > room:
+                return False
+        widths.append(column)
+        room -= column
+    widest = max(widths, default=0)
+    if widest * len(rows) > most:
+        return False
+    for element, width in zip(rows, widths, strict=True):
+        element.extend([Element("td") for _ in range(widest - width)])
+    return True
 
 
 def _take_span(cell: Element, name: str) -> int:

@@ -7,13 +7,13 @@ from turbohtml import Element, Text
 from antcrawl.extract.html.tree import Tree
 
 _NEVER_TEXT = (
-    "script, style, template:not([shadowrootmode]), noscript, iframe, svg, canvas, select, textarea, datalist, dialog,"
+    "script, style, template:not([shadowrootmode]), iframe, svg, canvas, select, textarea, datalist, dialog,"
     " rt, rp, button:not(:is(h1, h2, h3, h4, h5, h6, dt, th) *, [aria-controls]),"
     " .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 )
 # A closed tab or fold is one click away, so it is not hidden in this sense.
 _MAYBE_HIDDEN = (
-    ":is([hidden], [aria-hidden=true], [style*=none i], [style*=hidden i])"
+    ":is(noscript, [hidden], [aria-hidden=true], [style*=none i], [style*=hidden i])"
     ":not(html, body, img, [hidden=until-found], [role=tabpanel], [role=region][aria-labelledby])"
 )
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
@@ -31,10 +31,9 @@ def keep_visible(tree: Tree) -> None:
     _spell_out_formulas(tree)
     tree.remove(_NEVER_TEXT)
     tree.strip_tags("template")
-    half = max(size_of(tree) // 2, _LEAST_PAGE_TEXT)
+    half = size_of(tree) / 2
     for element in tree.select(_MAYBE_HIDDEN):
-        # Some sites hide the whole page until a script has run.
-        if _is_hidden(element) and size_of(element) < half:
+        if _is_hidden(element) and not _is_the_page(element, half):
             element.extract()
     for link in tree.select("a[href*='#']:not(pre *)"):
         if not link.text.strip(_PERMALINK_SIGNS) and next(link.iter_elements("img"), None) is None:
@@ -45,8 +44,14 @@ def keep_visible(tree: Tree) -> None:
     tree.remove("a.headerlink, :is(h1, h2, h3, h4, h5, h6) :is(.mw-editsection, .header-anchor:empty)")
 
 
+def _is_the_page(element: Element, half: float) -> bool:
+    """Some sites hide everything until a script has run, or give it only to those who run none."""
+    size = size_of(element)
+    return size > half and (size > _LEAST_PAGE_TEXT or element.select_one("h1, main, article") is not None)
+
+
 def _is_hidden(element: Element) -> bool:
-    if "hidden" in element.attrs or element.attr("aria-hidden") == "true":
+    if element.tag == "noscript" or "hidden" in element.attrs or element.attr("aria-hidden") == "true":
         return True
     return _HIDING_STYLE.search(element.attr("style") or "") is not None
 
