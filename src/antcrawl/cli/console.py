@@ -17,7 +17,9 @@ from antcrawl.model.ending import Ending
 class Console(Extension):
     """The first Ctrl-C or SIGTERM stops the engine cleanly; a second Ctrl-C stops at once."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, quiet: bool, only_while_running: bool = False) -> None:
+        """With `only_while_running`, one Ctrl-C stops at once whatever follows the engine, such as a report."""
+        self._only_while_running = only_while_running
         self.on_progress = self._draw if not quiet and sys.stderr.isatty() else None
         self.interrupted = asyncio.Event()
         self._is_running = False
@@ -45,6 +47,8 @@ class Console(Extension):
 
     async def on_stop(self, ending: Ending) -> None:
         self._is_running = False
+        if self._only_while_running:
+            self._restore_signals()
 
     def _interrupt(self) -> None:
         self.interrupted.set()

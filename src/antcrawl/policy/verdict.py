@@ -1,13 +1,13 @@
 """From what happened to what it means for a link."""
 
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Set
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from antcrawl.model.links import GENERATED_ANCHORS
 from antcrawl.model.result import SKIP_REASONS, Cause, Reason, Refusal, Result, Verdict
+from antcrawl.policy.anchors import index_of
 from antcrawl.policy.code_hosts import names_a_later_part, names_lines
 
 NO_ROUTE = "the network is unreachable"
@@ -64,7 +64,7 @@ def describe_status(status: int) -> str:
 
 
 def judge_fragment(
-    fragment: str, anchors: set[str], has_scripts: bool, url: str = "", is_shell: bool = False, is_source: bool = False
+    fragment: str, anchors: Set[str], has_scripts: bool, url: str = "", is_shell: bool = False, is_source: bool = False
 ) -> Judgement:
     """Finds a fragment as a browser does: as written, then percent-decoded. `is_shell` is for an unrendered one."""
     written = fragment.partition(":~:")[0]  # the rest is a text directive
@@ -85,22 +85,9 @@ def judge_fragment(
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
     if is_shell:
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the page is empty until its scripts have run")
-    if any(name.startswith(GENERATED_ANCHORS) and fnmatchcase(decoded, name[1:]) for name in anchors):
+    index = index_of(frozenset(anchors))
+    if index.may_be_generated(decoded):
         return Judgement(Verdict.UNVERIFIED, Reason.GENERATED, "not in the page's source, but the build may add it")
-    nearest = _nearest(decoded, anchors)
+    nearest = index.nearest(decoded)
     hint = f"; did you mean #{nearest}?" if nearest else ""
     return Judgement(Verdict.BROKEN, Reason.MISSING_FRAGMENT, "no element has this id" + hint)
-
-
-def _nearest(wanted: str, anchors: set[str]) -> str | None:
-    import difflib
-
-    folded = wanted.lower()[:200]
-    names = {
-        name.lower().removeprefix("user-content-"): name for name in sorted(anchors) if name[:1] > GENERATED_ANCHORS
-    }
-    # Comparing is slow, so a page with very many anchors offers only those that begin alike.
-    candidates = list(names) if len(names) <= 500 else [name for name in names if name[:2] == folded[:2]][:500]
-    close = difflib.get_close_matches(folded, candidates, n=1, cutoff=0.6)
-    close = close or sorted((name for name in candidates if len(folded) > 2 and folded in name), key=len)
-    return names[close[0]].removeprefix("user-content-") if close else None

@@ -45,6 +45,7 @@ class Folder:
     def __init__(self, mount: Mount) -> None:
         self._mount = mount
         self._names = lru_cache(maxsize=4096)(_list_folder)
+        self._by_lower_case = lru_cache(maxsize=256)(self._fold_names)
 
     def locate(self, url: str) -> tuple[str, str]:
         """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
@@ -85,10 +86,13 @@ class Folder:
                     raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
                 if not want_folder or os.path.isdir(path):
                     return path
-        folded = {candidate.lower() for candidate in candidates}
-        twin = next((name for name in sorted(names) if name.lower() in folded and name not in candidates), None)
+        twins = map(self._by_lower_case(folder).get, map(str.lower, candidates))
+        twin = next((name for name in twins if name and name not in candidates), None)
         hint = f"; the letter case differs from {clean_text(twin)}" if twin else ""
         raise FetchError(Reason.MISSING_FILE, f"no such {'folder' if want_folder else 'file'}{hint}")
+
+    def _fold_names(self, folder: str) -> dict[str, str]:
+        return {name.lower(): name for name in sorted(self._names(folder), reverse=True)}
 
 
 def _list_folder(folder: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
 
     outputs = ReportOutputs(arguments, options, options.get("store"))
     prepare_process(arguments.targets, options)
-    with Console(arguments.quiet or arguments.verbose) as console:
+    with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
         report = run_loop(run_check(arguments.targets, options, on_progress=console.on_progress, extensions=extensions))
     if Settings.of(options).detach and report.summary.urls:

@@ -31,12 +31,13 @@ def faulty_fragments(
             missing = fragments_by_url[url] - anchors
             if missing and result.forwards_to and result.has_scripts:
                 anchors |= _anchors_after_forwarding(store, destinations, result.forwards_to)
+            names = frozenset(anchors if missing else ())
             for fragment in missing:
                 if not result.is_page and end.last.anchors and ("(" in fragment or "=" in fragment):
                     continue  # an SVG view or media fragment
                 judgement = judge_fragment(
                     serialize_fragment(fragment),
-                    anchors,
+                    names,
                     result.has_scripts,
                     end.url,
                     result.is_shell and result.rendered_text is None,
