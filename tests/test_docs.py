@@ -28,4 +28,4 @@ def test_the_python_example_finds_the_planted_faults(page):
 
 def test_the_readme_quotes_the_real_report():
     (quoted,) = blocks("README.md", "text")
-    assert quoted.partition("…")[2] in run_cli("check", "examples/site", cwd=ROOT).out
+    assert quoted in run_cli("check", "examples/site", cwd=ROOT).out

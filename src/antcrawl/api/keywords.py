@@ -122,6 +122,10 @@ class _RunOptions(TypedDict, total=False):
     """serve Prometheus metrics; on 127.0.0.1 unless an address is given"""
     log_format: Literal["text", "json"] | str | None
     """log events to standard error (default: text for a worker)"""
+    strict_baseline: bool | None
+    """fail on a new link to a URL that the baseline holds, too"""
+    group_by: Literal["link", "file"] | str | None
+    """how the text and Markdown reports list findings (default: link)"""
 
 
 class CheckOptions(_RunOptions, total=False):

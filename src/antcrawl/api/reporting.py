@@ -28,5 +28,5 @@ def read_report(store: str | os.PathLike[str], **options: Unpack[ReportOptions])
         if not report.summary.complete and (pending := opened.counts().pending):
             report.notes.append(f"the run has not finished, with {plural(pending, 'URL')} still pending")
         if baseline:
-            baseline.mark(report, opened)
+            baseline.mark(report, opened, settings.strict_baseline)
     return report

@@ -54,7 +54,7 @@ async def run_check(
         if ending is Ending.LIMIT and not report.summary.complete and (run.hit_page_limit or ran_out_of_time):
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         if baseline:
-            baseline.mark(report, run.store)
+            baseline.mark(report, run.store, run.settings.strict_baseline)
         return report
 
 

@@ -31,9 +31,11 @@ class ReportOutputs:
         self._baseline = options.get("baseline")
         self._quiet, self._verbose = arguments.quiet, arguments.verbose
         self._outputs = [(Output(path), chosen) for path, chosen in _formats_by_path(arguments).items()]
-        for output, _ in self._outputs:
+        for at, (output, chosen) in enumerate(self._outputs):
             if _is_file(output, store):
                 raise UsageError(f"cannot write {output.path}: it is the store")
+            if chosen.name == "json" and arguments.format != "json" and _is_file(output, self._baseline):
+                self._outputs[at] = output, FORMATS["baseline"]
 
     def finish(self, report: Report) -> int:
         """Write every output, even after one has failed, and return the exit code."""

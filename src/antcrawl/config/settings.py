@@ -184,6 +184,10 @@ class Settings:
                                     saved=False, commands=(*_STARTERS, "report"))
     baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
                                   metavar="FILE", saved=False)
+    strict_baseline: bool = option(False, bool, "fail on a new link to a URL that the baseline holds, too", _REPORT,
+                                   saved=False)
+    group_by: str = option("link", str, "how the text and Markdown reports list findings", _REPORT,
+                           choices=("link", "file"), saved=False)
     fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)
     ignore_warning: tuple[str, ...] = option((), str, "leave out the warnings with this code", _REPORT, metavar="CODE",
                                              choices=_WARNINGS)

@@ -11,16 +11,19 @@ from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Verdict
 from antcrawl.model.saved_text import read_saved_text
+from antcrawl.model.urls import join
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.refresh.answers import GONE_STATUSES
 from antcrawl.policy.scope import Scope
-from antcrawl.report.data import JSON_VERSION, Link, Source
+from antcrawl.report.addresses import path_of
+from antcrawl.report.comparison import OldPlace, OldPlaces, covers
+from antcrawl.report.data import JSON_VERSION, RELATIVE_ROOT, Link, Source
 from antcrawl.report.destinations import Destinations
 from antcrawl.report.model import Report
 from antcrawl.report.sources import page_name
 from antcrawl.store.protocol import Store, load_plan
 
-_HOW = "write one with --format json"
+_HOW = "write one with --format baseline"
 
 
 class _Version(msgspec.Struct):
@@ -31,22 +34,51 @@ class Baseline(msgspec.Struct):
     links: list[Link]
     root: str = ""
 
-    def mark(self, report: Report, store: Store) -> None:
-        """Mark each finding new or known, and list what is fixed."""
+    def mark(self, report: Report, store: Store, by_place: bool = False) -> None:
+        """Mark each finding new or known, and list what is fixed. With `by_place`, one with a new place is new."""
+        if self.root == RELATIVE_ROOT and report.root.startswith("file:"):
+            self._settle_in(report.root)
+        places = self._places(report.root) if by_place else None
         earlier = {self._moved(link.url, report.root): link for link in self.links if link.is_finding}
         as_written = {link.url: link for link in self.links if link.is_finding}
         current = {link.url: link for link in report.links if link.is_finding}
         for url, link in current.items():
             before = earlier.get(url) or as_written.get(url)
-            link.baseline = "known" if before and _covers(before, link) else "new"
+            link.baseline = "known" if before and covers(before, link) else "new"
+            if places and places.new_places(link, _page_of):
+                link.baseline = "new"
         gone = {url: link for url, link in earlier.items() if url not in current and link.url not in current}
         report.has_baseline = True
         if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
             fixed = _fixed(gone, store, lambda url: self._moved(url, report.root))
             report.fixed = [dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(fixed)]
 
+    def _settle_in(self, root: str) -> None:
+        """Give a baseline that was written for any checkout the URLs and paths of this one."""
+        top = os.path.relpath(path_of(root))
+        for link in self.links:
+            if link.url.startswith(RELATIVE_ROOT):
+                link.url = join(root, link.url) or link.url
+            link.sources = [
+                dataclasses.replace(one, page=os.path.normpath(os.path.join(top, one.page))) if one.is_file else one
+                for one in link.sources
+            ]
+        self.root = root
+
+    def _places(self, root: str) -> OldPlaces:
+        return OldPlaces(
+            OldPlace(link, self._moved(link.url, root), self._moved(_page_of(source), root), source)
+            for link in self.links
+            if link.is_finding
+            for source in link.sources
+        )
+
     def _moved(self, url: str, root: str) -> str:
         return root + url.removeprefix(self.root) if root and self.root and url.startswith(self.root) else url
+
+
+def _page_of(source: Source) -> str:
+    return os.path.abspath(source.page) if source.is_file else source.page
 
 
 def read_baseline(path: str | os.PathLike[str]) -> Baseline:
@@ -59,15 +91,6 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
         return msgspec.json.decode(text, type=Baseline)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"the baseline {path} is not a JSON report of antcrawl ({error}); {_HOW}") from None
-
-
-def _covers(before: Link, now: Link) -> bool:
-    """Whether the link was at least as bad before. A 404 that has become a 503 is not a new finding."""
-    if before.verdict is Verdict.BROKEN:
-        return True
-    if now.verdict is Verdict.BROKEN or (now.verdict is Verdict.UNVERIFIED and before.verdict is not now.verdict):
-        return False
-    return {warning.code for warning in now.warnings} <= {warning.code for warning in before.warnings}
 
 
 def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 from antcrawl.model.result import Cause, Reason, Verdict
 
 JSON_VERSION = 1
+RELATIVE_ROOT = "./"  # the root of a baseline whose URLs and paths are those of any checkout
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +114,7 @@ class ReportData:
     has_baseline: bool = False
     fixed: list[Link] = field(default_factory=list, repr=False)  # the baseline's entries that no longer apply
     allow_incomplete: bool = False
+    group_by: str = "link"
 
     @property
     def broken(self) -> list[Link]:

@@ -225,6 +225,7 @@ class _Findings:
             strict=self._settings.strict,
             fail_on_warnings=self._settings.fail_on_warnings,
             allow_incomplete=self._settings.allow_incomplete,
+            group_by=self._settings.group_by,
             root=root_of(self._plan),
         )
 

@@ -32,3 +32,9 @@ def raise_fault(url: str) -> None:
     if fault := _BY_QUERY.get(url[url.find("?") :]):
         reason, message = fault.value
         raise FetchError(reason, message, uncertain=reason is Reason.GENERATED)
+
+
+def without_fault(url: str) -> str:
+    """The URL, or the end of one, as a report shows it."""
+    page, mark, fragment = url.partition("#")
+    return page.partition(_QUERY)[0] + mark + fragment

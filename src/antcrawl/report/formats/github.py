@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from antcrawl.model.text import printable
 from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import (
+    as_authored,
+    by_reach,
     headline,
     in_part,
-    kind_of,
+    label_of,
+    name_of,
     one_line,
     places,
     remarks,
@@ -21,26 +24,29 @@ def render_github(report: ReportData) -> Iterator[str]:
     if problem := shortfall(report):
         yield _command("error" if report.error else "warning", [problem], title="antcrawl")
     # GitHub shows only the first few of each level, so known findings must not crowd out new ones.
-    for link in report.links:
+    for link in by_reach(report.links):
         if link.is_finding and link.baseline != "known" and not was_offline(link):
             yield from _annotations("error" if report.fails(link) else "warning", link)
     for link in report.links:
         if link.baseline == "known" or not link.is_finding:
-            yield f"{link.baseline or link.verdict}  {printable(link.url)}\n"
-    yield from (f"fixed  {printable(link.url)}\n" for link in report.fixed)
+            yield f"{link.baseline or link.verdict}  {printable(name_of(link))}\n"
+    yield from (f"fixed  {printable(name_of(link))}\n" for link in report.fixed)
     lines = [headline(report), *(f"{label}: {remark}" for label, remark in remarks(report))]
     yield _command("notice", lines, title="antcrawl")
 
 
 def _annotations(level: str, link: Link) -> Iterator[str]:
-    title = " ".join(filter(None, [link.baseline, kind_of(link), "link"])).replace("warning link", "link warning")
+    title = f"{label_of(link)} link".replace("warning link", "link warning")
     title = title.capitalize()
-    for source in link.sources:
-        if source.is_file:
+    on_the_web, annotated = [], set()
+    for source in map(as_authored, link.sources):
+        if not source.is_file:
+            on_the_web.append(source)
+        elif (spot := (source.page, source.line, source.column)) not in annotated:  # a template makes many pages
+            annotated.add(spot)
             file = _from_workspace(source.page)
-            message = one_line(link) + in_part(source)
+            message = one_line(link, source) + in_part(source)
             yield _command(level, [message], file=file, line=source.line, col=source.column, title=title)
-    on_the_web = [source for source in link.sources if not source.is_file]
     if on_the_web or not link.sources:
         yield _command(level, [one_line(link), *places(on_the_web)], title=title)
 

@@ -15,10 +15,14 @@ from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.version import __version__
 from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.wording import (
+    as_authored,
     baseline_counts,
+    by_reach,
     explanation,
     extent,
     kind_of,
+    label_of,
+    name_of,
     one_line,
     places,
     remarks,
@@ -89,7 +93,7 @@ def _header(report: ReportData) -> Iterator[str]:
 
 def _plain_list(links: list[Link]) -> Iterator[str]:
     for link in links[:_WITHOUT_SCRIPTS]:
-        label = link.baseline if link.baseline == "fixed" else " ".join(filter(None, [link.baseline, kind_of(link)]))
+        label = link.baseline if link.baseline == "fixed" else label_of(link)
         lines = "".join(f"<li>{_text(line)}</li>" for line in places(link.sources))
         yield f"<article><p><b>{label}</b> {_text(one_line(link))}</p><ul>{lines}</ul></article>\n"
     if len(links) > _WITHOUT_SCRIPTS:
@@ -100,16 +104,17 @@ def _data(report: ReportData) -> Iterator[str]:
     """Each page is named once, since a broken footer link is on all of them."""
     pages: dict[str, int] = {}
     yield '{"links":['
-    for number, link in enumerate(sorted([*report.links, *report.fixed], key=_urgency)):
+    for number, link in enumerate(sorted([*by_reach(report.links), *report.fixed], key=_urgency)):
         entry = {
             "url": printable(link.url),
+            "name": printable(name_of(link, report.root)),
             "kind": "fixed" if link.baseline == "fixed" else kind_of(link),
             "baseline": None if link.baseline == "fixed" else link.baseline,
             "reasons": [*filter(None, [link.reason]), *(warning.code for warning in link.warnings)],
             "said": [printable(line) for line in explanation(link)],
             "sources": [
                 [pages.setdefault(one.page, len(pages)), one.line, one.column, one.element, *_words(one), one.part]
-                for one in link.sources
+                for one in map(as_authored, link.sources)
             ],
         }
         yield (",\n" if number else "\n") + to_json(entry)

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from antcrawl.model.result import Verdict
 from antcrawl.model.text import printable
+from antcrawl.report.addresses import address, is_on_disk
 from antcrawl.report.data import Link, ReportData
-from antcrawl.report.formats.wording import explanation, headline, kind_of, places, remarks, shortfall
+from antcrawl.report.formats.wording import as_authored, explanation, headline, label_of, places, remarks, shortfall
 
 
 class _Case(NamedTuple):
@@ -39,13 +40,13 @@ def _case_of_run(report: ReportData) -> _Case:
 
 def _case_of_link(report: ReportData, link: Link) -> _Case:
     # The group and name stay the same whatever the verdict, so that a server can follow a link from build to build.
+    name = address(link, report.root) if is_on_disk(link) else link.url
     if link.baseline == "fixed":
-        return _Case("antcrawl.links", link.url, None, "", ["fixed since the baseline"])
+        return _Case("antcrawl.links", name, None, "", ["fixed since the baseline"])
     outcome = "failure" if report.fails(link) else None if link.verdict is Verdict.OK else "skipped"
-    label = " ".join(filter(None, [link.baseline, kind_of(link)]))
-    message = ": ".join(filter(None, [label, "; ".join(explanation(link))]))
-    file = next((source.page for source in link.sources[:1] if source.is_file), None)
-    return _Case("antcrawl.links", link.url, outcome, message, [message, *places(link.sources)], file)
+    message = ": ".join(filter(None, [label_of(link), "; ".join(explanation(link))]))
+    file = next((source.page for source in map(as_authored, link.sources[:1]) if source.is_file), None)
+    return _Case("antcrawl.links", name, outcome, message, [message, *places(link.sources)], file)
 
 
 def _element(case: _Case) -> Element:

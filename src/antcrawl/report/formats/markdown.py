@@ -8,8 +8,21 @@ from collections.abc import Iterator
 
 from antcrawl.model.text import printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.report.addresses import legible
 from antcrawl.report.data import Link, ReportData
-from antcrawl.report.formats.wording import explanation, first_sources, headline, kind_of, place, remarks, shortfall
+from antcrawl.report.formats.wording import (
+    by_file,
+    by_reach,
+    explanation,
+    first_sources,
+    headline,
+    kind_of,
+    label_of,
+    name_of,
+    place,
+    remarks,
+    shortfall,
+)
 
 _TITLES = {"broken": "Broken", "unverified": "Unverified", "warning": "Warnings", "ok": "OK", "skipped": "Skipped"}
 _HARMLESS_WORD = re.compile(r"\(?(?:[A-Za-z0-9'-]+|\d[\d,]*)[.,:;)?]*")
@@ -19,14 +32,28 @@ def render_markdown(report: ReportData) -> Iterator[str]:
     yield f"# Link report\n\n{headline(report)}\n\n"
     if problem := shortfall(report):
         yield f"> {_prose(problem)}\n\n"
+    others = [link for link in by_reach(report.links) if link.baseline != "known"]
+    if report.group_by == "file":
+        yield from _files(others)
+        others = [link for link in others if not link.sources]
     for kind, title in _TITLES.items():
-        links = [link for link in report.links if kind_of(link) == kind and link.baseline != "known"]
+        links = [link for link in others if kind_of(link) == kind]
         is_new = links and links[0].baseline
         yield from _section(f"New: {title.lower()}" if is_new else title, links)
     yield from _section("Known", report.known)
     yield from _section("Fixed", report.fixed)
     yield "---\n\n"
     yield from (f"- {label}: {_prose(remark)}\n" for label, remark in remarks(report))
+
+
+def _files(links: list[Link]) -> Iterator[str]:
+    for page, in_page in by_file(links):
+        yield f"## {_linked(page, page)} ({len(in_page):,})\n\n"
+        for source, link in in_page:
+            line = f"line {source.line}: " if source.line else ""
+            said = "; ".join(map(_prose, explanation(link)))
+            yield f"- {line}{label_of(link)} {_code(legible(source.raw))}{': ' * bool(said)}{said}\n"
+        yield "\n"
 
 
 def _section(title: str, links: list[Link]) -> Iterator[str]:
@@ -39,7 +66,7 @@ def _section(title: str, links: list[Link]) -> Iterator[str]:
 
 def _item(link: Link) -> Iterator[str]:
     said = "" if link.baseline == "fixed" else "; ".join(map(_prose, explanation(link)))
-    yield f"- {_linked(link.url, link.url)}{': ' * bool(said)}{said}\n"
+    yield f"- {_linked(name_of(link), link.url)}{': ' * bool(said)}{said}\n"
     if link.is_finding and link.baseline != "fixed":
         shown, rest = first_sources(link.sources)
         for source in shown:

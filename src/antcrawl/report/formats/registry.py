@@ -36,6 +36,7 @@ FORMATS = {
         Format("junit", ".xml", "application/xml", "junit", (".junit",)),
         Format("sarif", ".sarif", "application/sarif+json", "sarif", (".sarif.json",)),
         Format("github", ".github", "text/plain", "github"),
+        Format("baseline", ".baseline.json", "application/json", "baseline"),
     )
 }
 

@@ -1,20 +1,20 @@
 """The report for code scanning, in SARIF 2.1.0: a result for each fault at each place."""
 
-import os
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import Any, NamedTuple
 
 from antcrawl.model.body import digest_of
 from antcrawl.model.json_text import to_json
 from antcrawl.model.result import Verdict
 from antcrawl.model.text import printable
 from antcrawl.model.version import __version__
+from antcrawl.report.addresses import is_on_disk, path_of
 from antcrawl.report.data import Link, ReportData, Source
-from antcrawl.report.formats.wording import in_part, one_line, shortfall, sources_or_none
+from antcrawl.report.formats.sarif_places import Location, locations
+from antcrawl.report.formats.wording import as_authored, explanation, in_part, name_at, shortfall
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -34,75 +34,101 @@ _RULES = {
     "blocked": "The server turns robots away",
     "script-fragment": "The #fragment is a route that a script handles",
 }
-_NOT_IN_A_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%!$&'()*+,;=:@/?.~-]", re.ASCII)
+_HELP = "Correct the link or remove it; antcrawl check --fix repairs many. To keep it, mark it with antcrawl-ignore."
+
+MAX_RESULTS = 25_000  # GitHub refuses a file with more
+
+
+class _Fault(NamedTuple):
+    link: Link
+    rule: str
+    level: str
+    message: str
+    places: list[Source]
 
 
 def render_sarif(report: ReportData) -> Iterator[str]:
-    rules = sorted({rule for link in report.links for rule, _, _ in _faults(report, link)})
+    found = [fault for link in report.links for fault in _faults(report, link)]
+    faults = _within_limit(found)
+    rules = sorted({fault.rule for fault in faults})
     driver = {"name": "antcrawl", "version": __version__, "rules": [_rule(rule) for rule in rules]}
     invocation: dict[str, Any] = {"executionSuccessful": not report.error, "exitCode": report.exit_code}
     if problem := shortfall(report):
         level = "error" if report.error else "warning"
         invocation["toolExecutionNotifications"] = [{"level": level, "message": _message(problem)}]
+    if left_out := sum(len(one.places) for one in found) - sum(len(one.places) for one in faults):
+        text = f"{left_out:,} results are left out, since GitHub takes at most {MAX_RESULTS:,}."
+        invocation.setdefault("toolExecutionNotifications", []).append({"level": "warning", "message": _message(text)})
     # Fixed links are left out: a consumer that ignores `baselineState` would raise an alert for each.
     properties = {"summary": report.head()["summary"], "fixed": [link.url for link in report.fixed]}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "columnKind": "unicodeCodePoints"}
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run | {"properties": properties}]}
     yield to_json(log).removesuffix("}]}") + ',"results":['
-    for number, result in enumerate(result for link in report.links for result in _results(report, link)):
+    located = locations(source for fault in faults for source in fault.places)
+    for number, result in enumerate(result for fault in faults for result in _results(report, fault, located)):
         yield (",\n" if number else "\n") + to_json(result)
     yield "\n]}]}\n"
 
 
-def _faults(report: ReportData, link: Link) -> Iterator[tuple[str, str, str]]:
-    """Rule, level and message."""
+def _faults(report: ReportData, link: Link) -> Iterator[_Fault]:
     known = link.baseline == "known"
     if link.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
         fails = link.verdict is Verdict.BROKEN or report.strict
-        yield str(link.reason), "note" if known else "error" if fails else "warning", one_line(link)
+        level = "note" if known else "error" if fails else "warning"
+        yield _Fault(link, str(link.reason), level, "; ".join(explanation(link)) or link.verdict, _places(link))
     for warning in link.warnings:
         level = "note" if known else "error" if report.fail_on_warnings else "warning"
-        yield warning.code, level, f"{link.url}: {warning.message}"
+        yield _Fault(link, warning.code, level, warning.message, _places(link))
 
 
 def _rule(name: str) -> dict[str, Any]:
-    return {"id": name, "shortDescription": {"text": _RULES.get(name, f"Link warning: {name.replace('-', ' ')}")}}
+    summary = _RULES.get(name, f"Link warning: {name.replace('-', ' ')}")
+    full = f"{summary}, so a visitor may not get where the link promises." if name in _RULES else f"{summary}."
+    return {
+        "id": name,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": full},
+        "help": {"text": _HELP},
+    }
 
 
-def _results(report: ReportData, link: Link) -> Iterator[dict[str, Any]]:
-    for rule, level, text in _faults(report, link):
-        common: dict[str, Any] = {"ruleId": rule, "level": level}
-        common["properties"] = {"url": link.url, "verdict": link.verdict}
-        if link.baseline:
-            common["baselineState"] = "new" if link.baseline == "new" else "unchanged"
-        seen: Counter[str] = Counter()
-        for source in sources_or_none(link):
-            page = source.page if source else link.url
-            seen[page] += 1
-            # Without the line or the root, so that moving the link or the checkout keeps its alert.
-            identity = to_json([rule, link.url.removeprefix(report.root), page.removeprefix(report.root), seen[page]])
-            yield common | {
-                "message": _message(text + in_part(source)),
-                "locations": [{"physicalLocation": _location(source, link)}],
-                "partialFingerprints": {"antcrawl/v1": digest_of(identity.encode())},
-            }
+def _places(link: Link) -> list[Source]:
+    """A start URL has no place, and stands for its own. Pages that one template makes share a place."""
+    own = Source(path_of(link.url) if is_on_disk(link) else link.url, None, None, "", "", "")
+    spots = {(one.page, one.line, one.column, one.part, one.raw): one for one in map(as_authored, link.sources)}
+    return list(spots.values()) or [own]
 
 
-def _location(source: Source | None, link: Link) -> dict[str, Any]:
-    if source and source.is_file:
-        uri = Path(source.page).as_uri() if os.path.isabs(source.page) else quote(source.page.replace(os.sep, "/"))
-    else:
-        uri = _strict_uri(source.page if source else link.url)
-    location: dict[str, Any] = {"artifactLocation": {"uri": uri}}
-    if source and source.line:
-        location["region"] = {"startLine": source.line, "startColumn": source.column or 1}
-    return location
+def _within_limit(faults: list[_Fault]) -> list[_Fault]:
+    """Every fault keeps its first places, so that one footer link cannot crowd out the others."""
+    if len(faults) > MAX_RESULTS:
+        faults = sorted(faults, key=lambda fault: ("error", "warning", "note").index(fault.level))[:MAX_RESULTS]
+    counts = [len(fault.places) for fault in faults]
+    most = bisect_right(range(1, MAX_RESULTS + 1), MAX_RESULTS, key=lambda cap: sum(min(n, cap) for n in counts))
+    return [fault._replace(places=fault.places[:most]) for fault in faults]
 
 
-def _strict_uri(url: str) -> str:
-    """Browsers leave characters in a URL that RFC 3986, and so SARIF, forbids."""
-    *origin, target = url.split("/", 3)
-    return "/".join([*origin, _NOT_IN_A_URI.sub(lambda match: quote(match[0], safe=""), target)])
+def _results(report: ReportData, fault: _Fault, located: dict[Source, Location]) -> Iterator[dict[str, Any]]:
+    link = fault.link
+    common: dict[str, Any] = {"ruleId": fault.rule, "level": fault.level}
+    common["properties"] = {"url": link.url, "verdict": link.verdict}
+    if link.baseline:
+        common["baselineState"] = "new" if link.baseline == "new" else "unchanged"
+    seen: Counter[str] = Counter()
+    for source in fault.places:
+        seen[source.page] += 1
+        # Without the line or the root, so that moving the link or the checkout keeps its alert.
+        names = (name.removeprefix(report.root) for name in (link.url, source.page))
+        identity = digest_of(to_json([fault.rule, *names, seen[source.page]]).encode())
+        location = located[source]
+        yield common | {
+            "message": _message(f"{name_at(link, source)}: {fault.message}{in_part(source)}"),
+            "locations": [{"physicalLocation": location.physical}],
+            "partialFingerprints": {
+                "primaryLocationLineHash": location.line_hash or f"{identity[:16]}:1",
+                "antcrawl/v1": identity,
+            },
+        }
 
 
 def _message(text: str) -> dict[str, str]:

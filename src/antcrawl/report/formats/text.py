@@ -3,8 +3,23 @@
 from collections.abc import Iterator
 
 from antcrawl.model.text import printable
+from antcrawl.report.addresses import legible
 from antcrawl.report.data import Link, ReportData
-from antcrawl.report.formats.wording import baseline_counts, explanation, extent, kind_of, places, remarks, was_offline
+from antcrawl.report.formats.wording import (
+    baseline_counts,
+    by_file,
+    by_reach,
+    explanation,
+    extent,
+    kind_of,
+    label_of,
+    name_of,
+    one_line,
+    place,
+    places,
+    remarks,
+    was_offline,
+)
 
 _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32", "skipped": "2"}
 
@@ -13,31 +28,44 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
     def paint(text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
+    def name(link: Link) -> str:
+        return printable(name_of(link, report.root))
+
     def describe(link: Link) -> Iterator[str]:
-        kind = kind_of(link)
-        label = f"{link.baseline} {kind}" if link.baseline else kind
+        kind, label = kind_of(link), label_of(link)
         if was_offline(link) and not verbose:
             return
         if link.baseline == "known" and not verbose:
-            yield f"{paint(label, '2')}  {printable(link.url)}\n"
+            yield f"{paint(label, '2')}  {name(link)}\n"
             return
-        yield f"{paint(label, _COLOURS[kind])}  {paint(printable(link.url), '1')}\n"
+        yield f"{paint(label, _COLOURS[kind])}  {paint(name(link), '1')}\n"
         yield from (f"    {printable(line)}\n" for line in explanation(link))
         if link.is_finding or verbose:
             lines = places(link.sources, verbose, " (-v lists them)")
             yield from (f"    {paint(printable(line), '2')}\n" for line in lines)
             yield "\n"
 
+    def describe_files(links: list[Link]) -> Iterator[str]:
+        for page, in_page in by_file(link for link in links if verbose or not was_offline(link)):
+            yield paint(printable(legible(page) if "://" in page else page), "1") + "\n"
+            for source, link in in_page:
+                label = paint(label_of(link), _COLOURS[kind_of(link)])
+                yield f"    {printable(place(source))}  {label}  {printable(one_line(link, source))}\n"
+            yield "\n"
+
     # New findings come last, so that they are still on the screen.
     for link in report.fixed:
-        yield f"{paint('fixed', _COLOURS['ok'])}  {printable(link.url)}\n"
+        yield f"{paint('fixed', _COLOURS['ok'])}  {name(link)}\n"
     for link in report.known:
         yield from describe(link)
     if report.fixed or report.known:
         yield "\n"
-    for link in report.links:
-        if link.baseline != "known":
-            yield from describe(link)
+    others = [link for link in by_reach(report.links) if link.baseline != "known"]
+    if report.group_by == "file":
+        yield from describe_files(others)
+        others = [link for link in others if not link.sources]
+    for link in others:
+        yield from describe(link)
     summary = report.summary
     counts = {"broken": summary.broken, "unverified": summary.unverified, "ok": summary.ok}
     parts = [paint(f"{count:,} {name}", _COLOURS[name] if count else "0") for name, count in counts.items()]

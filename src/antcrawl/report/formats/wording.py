@@ -1,9 +1,13 @@
 """The sentences that several formats share. They hold crawled text, which each format must escape."""
 
-from collections.abc import Iterator, Sequence
+import dataclasses
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.model.text import plural, shorten
+from antcrawl.report.addresses import address, is_on_disk, legible
 from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.rules.redirects import moved_permanently
 
@@ -24,6 +28,45 @@ _SKIP_ADVICE = {
 def kind_of(link: Link) -> str:
     """The verdict, or `warning` for a link that has nothing worse."""
     return "warning" if link.warnings and link.verdict in (Verdict.OK, Verdict.SKIPPED) else link.verdict.value
+
+
+def label_of(link: Link) -> str:
+    """Such as `broken`, or `new broken` against a baseline."""
+    return f"{link.baseline} {kind_of(link)}" if link.baseline else kind_of(link)
+
+
+def by_reach(links: Iterable[Link]) -> list[Link]:
+    """Within each verdict, what affects most pages comes first."""
+    ranks = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
+    return sorted(links, key=lambda link: (ranks[link.verdict], -len({source.page for source in link.sources})))
+
+
+def by_file(links: Iterable[Link]) -> list[tuple[str, list[tuple[Source, Link]]]]:
+    """Each file or page with its places in the order of their lines."""
+    pages = defaultdict[str, list[tuple[Source, Link]]](list)
+    for link in links:
+        for source in map(as_authored, link.sources):
+            pages[source.page].append((source, link))
+    for in_page in pages.values():
+        in_page.sort(key=lambda pair: (pair[0].line or 0, pair[0].column or 0))
+    return sorted(pages.items())
+
+
+def as_authored(source: Source) -> Source:
+    """The place where the link is mended: in the site's sources, if it was traced to them."""
+    origin = source.origin
+    if origin is None:
+        return source
+    return dataclasses.replace(source, page=origin.page, line=origin.line, column=origin.column, origin=None)
+
+
+def name_of(link: Link, root: str = "") -> str:
+    """The URL, or for a file the link as first written and the path that it leads to."""
+    first = next(iter(link.sources), None)
+    if not (first and is_on_disk(link)):
+        return address(link)
+    written, path = shorten(legible(first.raw), 200), address(link, root if os.path.isabs(first.page) else "")
+    return path if written in ("", path) else f"{written} -> {path}"
 
 
 def was_offline(link: Link) -> bool:
@@ -70,7 +113,7 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
 
 def explanation(link: Link) -> Iterator[str]:
     if link.redirected_to and moved_permanently(link.redirected_to) not in link.warnings:  # do not say it twice
-        yield f"redirects to {link.redirected_to}"
+        yield f"redirects to {legible(link.redirected_to)}"
     if link.message:
         yield link.message
     if link.broken_since:
@@ -80,13 +123,21 @@ def explanation(link: Link) -> Iterator[str]:
         yield f"warning: {warning.message}"
 
 
-def one_line(link: Link) -> str:
-    return f"{link.url}: {'; '.join(explanation(link)) or link.verdict.value}"
+def name_at(link: Link, source: Source | None) -> str:
+    """The URL, or for a file the link as it is written at this place."""
+    if not is_on_disk(link):
+        return link.url
+    return legible(source.raw) if source and source.raw else address(link)
+
+
+def one_line(link: Link, source: Source | None = None) -> str:
+    return f"{name_at(link, source)}: {'; '.join(explanation(link)) or link.verdict.value}"
 
 
 def place(source: Source) -> str:
     position = "".join(f":{number}" for number in (source.line, source.column) if number)
-    return source.page + position + in_part(source)
+    here = (source.page if source.is_file else legible(source.page)) + position + in_part(source)
+    return f"{place(as_authored(source))} (built as {here})" if source.origin else here
 
 
 def in_part(source: Source | None) -> str:

@@ -38,9 +38,9 @@ function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-function address(url) {
-  if (!/^https?:\/\//.test(url)) return make("span", "url", url);
-  return Object.assign(make("a", "url", url), { href: url, rel: "noreferrer", target: "_blank" });
+function address(url, name = url) {
+  if (!/^https?:\/\//.test(url)) return make("span", "url", name);
+  return Object.assign(make("a", "url", name), { href: url, rel: "noreferrer", target: "_blank" });
 }
 
 function badges(link) {
@@ -85,7 +85,7 @@ function linkCard({ link, sources }) {
   return make(
     "article",
     link.kind,
-    make("h2", "", ...badges(link), address(link.url)),
+    make("h2", "", ...badges(link), address(link.url, link.name)),
     ...explanation(link),
     sources.length && appendInSteps(make("div", "rows"), sources, row, ROWS_AT_FIRST, ROWS_AT_ONCE),
   );
@@ -96,7 +96,7 @@ function pageCard([page, sourcesByLink]) {
     make(
       "div",
       "row",
-      make("p", "", ...badges(link), address(link.url)),
+      make("p", "", ...badges(link), address(link.url, link.name)),
       ...explanation(link),
       appendInSteps(make("div", "mentions"), sources, mention, MENTIONS_AT_FIRST, ROWS_AT_ONCE),
     );
@@ -126,7 +126,7 @@ function matches() {
   const found = [];
   for (const link of links) {
     if ((view.filters.size && !passesFilters(link)) || (view.reason && !link.reasons.includes(view.reason))) continue;
-    link.folded ??= `${searchable(link.url)} ${[...link.said, ...link.reasons].join(" ").toLowerCase()}`;
+    link.folded ??= `${searchable(link.url)} ${link.name.toLowerCase()} ${[...link.said, ...link.reasons].join(" ").toLowerCase()}`;
     const words = view.words.filter((word) => !link.folded.includes(word));
     const holdsWords = (source) => {
       source.folded ??= `${source.text} ${source.raw}`.toLowerCase();
