@@ -5,6 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from antcrawl import UsageError, check
+from antcrawl.report.addresses import legible
 from antcrawl.report.formats.registry import FORMATS
 from tests.report.readers import read_annotations, read_csv, read_junit, read_markdown, read_sarif
 from tests.report.samples import HOSTILE, UNPRINTABLE, dead, report_of
@@ -112,7 +113,7 @@ def test_markdown_keeps_text(hostile):
     tokens = read_markdown(report.render("markdown"))
     assert not {token.type for token in tokens} & {"html_inline", "html_block", "image", "strong_open", "table_open"}
     code = {token.content for token in tokens if token.type == "code_inline"}
-    assert code >= {*HOSTILE, *(link.url for link in report.links)}
+    assert code >= {*HOSTILE, *(legible(link.url) for link in report.links)}
     assert not [token.content for token in tokens if token.type == "text" and re.search("[@#<]|://", token.content)]
     assert all(token.attrs["href"].startswith("http://") for token in tokens if token.type == "link_open")
 
