@@ -8,10 +8,15 @@ from antcrawl.engine.workers.processes import fork_spares
 from antcrawl.http.preload import own_process, preload_aiohttp
 from antcrawl.inputs.targets import Targets, as_list
 
+_FEW_FILES = 10  # they are read sooner than a child could import what reads them
+
 
 def prepare_process(targets: Targets | None, options: Mapping[str, object]) -> None:
     """Never for a user's program: it forks."""
     own_process()
-    if not (named := as_list(targets)) or not all(map(os.path.exists, named)):
+    named, settings = as_list(targets), Settings.of(options)
+    if not named or not all(map(os.path.exists, named)):
         preload_aiohttp()  # once, for the children too
-    fork_spares(Settings.of(options))
+    elif len(named) <= _FEW_FILES and all(map(os.path.isfile, named)) and settings.processes is None:
+        return
+    fork_spares(settings)

@@ -58,7 +58,10 @@ class Plan(msgspec.Struct, omit_defaults=True):
     sites: list[SiteRoot] = []
 
     def mount_of(self, url: str) -> Mount | None:
-        return next((mount for mount in self.mounts if url.startswith(mount.prefix)), None)
+        for mount in self.mounts:  # called for every link, and a generator would cost three times as much
+            if url.startswith(mount.prefix):
+                return mount
+        return None
 
     def web_starts(self) -> list[str]:
         return [url for url in self.starts if not self.mount_of(url)]

@@ -46,15 +46,18 @@ class Folder:
         self._mount = mount
         self._names = lru_cache(maxsize=4096)(_list_folder)
         self._by_lower_case = lru_cache(maxsize=256)(self._fold_names)
+        self._plain_files = lru_cache(maxsize=4096)(_list_plain_files)
+        self._folder_at = lru_cache(maxsize=4096)(self._find_folder)
 
     def locate(self, url: str) -> tuple[str, str]:
         """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
         raise_fault(url)
-        *folders, last = url.removeprefix(self._mount.prefix).partition("?")[0].split("/")
-        here = self._mount.folder
-        for segment in filter(None, folders):
-            here = self._step(here, [unquote(segment, errors="surrogateescape")], want_folder=True)
+        folders, _, last = url.removeprefix(self._mount.prefix).partition("?")[0].rpartition("/")
+        here, its_url = self._folder_at(folders)
         name = unquote(last, errors="surrogateescape")
+        view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else GITHUB_VIEW if url.endswith(GITHUB_VIEW) else ""
+        if name in self._plain_files(here):  # the usual case, which needs no further look at the disk
+            return os.path.join(here, name), its_url + url_path(name) + view
         if name:
             here = self._step(here, [name, name + ".html", name + ".htm"])
             if not self._mount.is_repository and os.path.isdir(here) and not self._names(here).keys() & _INDEXES:
@@ -73,8 +76,15 @@ class Folder:
             raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
         if self._mount.is_repository and os.path.islink(here) and here.lower().endswith(_SOURCES):
             here = os.path.realpath(here)  # its links are written for its real folder
-        view = next((view for view in (SOURCE_VIEW, GITHUB_VIEW) if url.endswith(view)), "")
         return here, self._mount.prefix + url_path(os.path.relpath(here, self._mount.folder)) + view
+
+    def _find_folder(self, url_part: str) -> tuple[str, str]:
+        """The folder at this path below the mount's prefix, and its own URL."""
+        here, url = self._mount.folder, self._mount.prefix
+        for segment in filter(None, url_part.split("/")):
+            here = self._step(here, [unquote(segment, errors="surrogateescape")], want_folder=True)
+            url += url_path(os.path.basename(here)) + "/"
+        return here, url
 
     def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:
         """Find a candidate in the folder's listing, which checks letter case on any system and never holds `..`."""
@@ -93,6 +103,15 @@ class Folder:
 
     def _fold_names(self, folder: str) -> dict[str, str]:
         return {name.lower(): name for name in sorted(self._names(folder), reverse=True)}
+
+
+def _list_plain_files(folder: str) -> set[str]:
+    """Regular files, not symbolic links, whose names have only one spelling in Unicode."""
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name for entry in entries if entry.name.isascii() and entry.is_file(follow_symlinks=False)}
+    except OSError:
+        return set()
 
 
 def _list_folder(folder: str) -> dict[str, str]:

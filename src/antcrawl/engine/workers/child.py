@@ -11,7 +11,7 @@ import msgspec
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
-from antcrawl.http.preload import own_process, preload_aiohttp
+from antcrawl.http.preload import own_process
 from antcrawl.model.loop import run_loop
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
@@ -55,5 +55,4 @@ async def _serve(descriptor: int) -> None:
 
 def main(descriptor: int) -> None:
     own_process()
-    preload_aiohttp()
     run_loop(_serve(descriptor))

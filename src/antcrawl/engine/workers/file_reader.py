@@ -1,5 +1,7 @@
 """Answers a request from a folder on disk, as a web server would."""
 
+import os
+
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import note_scripts
 from antcrawl.extract.reader import Reader, max_bytes_read
@@ -43,7 +45,8 @@ class FileReader:
             return
         try:
             with open(path, "rb") as file:
-                data = file.read(max_bytes_read(request.needs))
+                limit = max_bytes_read(request.needs)
+                data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit))  # it allocates all that is asked
                 result.size, result.truncated = len(data), bool(file.read(1))
         except OSError as error:
             result.status = None
