@@ -87,7 +87,7 @@ def test_probe_that_is_requeued_goes_again(check, site):
     plant_tree(site, 100)
     site.refuse_connections(0.1, 30)
     no_route = FetchError(Reason.CONNECTION, "refused", transient=True, cause=Cause.NO_ROUTE)
-    with mock.patch("antcrawl.http.aiohttp.errors.explain_connecting", return_value=no_route):
+    with mock.patch("antcrawl.http.direct.transport.explain_connecting", return_value=no_route):
         assert_right(check(site.url, extensions=[RequeueProbes()]), site, 100)
 
 

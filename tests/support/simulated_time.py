@@ -114,7 +114,11 @@ class Simulation:
 
     def run(self, coroutine):
         # The read timeout has a clock of its own, since uvloop's stands still during a turn of the loop.
-        with mock.patch("antcrawl.http.aiohttp.connector.time", SimpleNamespace(monotonic=self.loop.time)):
+        clock = SimpleNamespace(monotonic=self.loop.time)
+        with (
+            mock.patch("antcrawl.http.aiohttp.connector.time", clock),
+            mock.patch("antcrawl.http.direct.connection.time", clock),
+        ):
             return self._runner.run(coroutine)
 
     def check(self, targets, *, on_progress=None, extensions=(), **options):

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from importlib import import_module
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.processes import fork_spares
-from antcrawl.http.preload import own_process, preload_aiohttp
+from antcrawl.http.preload import own_process
 from antcrawl.inputs.targets import Targets, as_list
 
 _FEW_FILES = 10  # they are read sooner than a child could import what reads them
@@ -16,7 +17,7 @@ def prepare_process(targets: Targets | None, options: Mapping[str, object]) -> N
     own_process()
     named, settings = as_list(targets), Settings.of(options)
     if not named or not all(map(os.path.exists, named)):
-        preload_aiohttp()  # once, for the children too
+        import_module("antcrawl.http.client")  # once, for the children too
     elif len(named) <= _FEW_FILES and all(map(os.path.isfile, named)) and settings.processes is None:
         return
     fork_spares(settings)

@@ -76,6 +76,18 @@ def explain_hangup() -> FetchError:
     return MayNeedHttp2(Reason.CONNECTION, "the server closed the connection without a whole answer", transient=True)
 
 
+def explain_cut_body() -> FetchError:
+    return FetchError(Reason.PROTOCOL, "the body was cut off or malformed", transient=True)
+
+
+def explain_not_http() -> FetchError:
+    return FetchError(Reason.PROTOCOL, "the answer is not valid HTTP")
+
+
+def explain_unrequestable() -> FetchError:
+    return FetchError(Reason.INVALID_URL, "not a URL that can be requested")
+
+
 def explain_large_head() -> FetchError:
     return FetchError(Reason.TOO_LARGE, f"the headers are over {MAX_HEAD_BYTES // 1024} KiB")
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 from antcrawl.config.settings import Settings
 from antcrawl.http.decoding import ACCEPT_ENCODING
+from antcrawl.http.direct.transport import DirectTransport
 from antcrawl.http.failures import Http2Refused, MayNeedHttp2
 from antcrawl.http.preload import preload_aiohttp
 from antcrawl.http.tls import TlsConfig
@@ -34,10 +35,14 @@ def open_transport(settings: Settings, networks: int, tls: TlsConfig) -> Transpo
 
         return Http2Transport(settings, networks, tls, default_headers)
 
-    preload_aiohttp()
-    from antcrawl.http.aiohttp.transport import AiohttpTransport
+    def open_aiohttp() -> Transport:
+        preload_aiohttp()
+        from antcrawl.http.aiohttp.transport import AiohttpTransport
 
-    return _EitherVersion(AiohttpTransport(settings, networks, tls, default_headers), open_http2, settings.http2)
+        return AiohttpTransport(settings, networks, tls, default_headers)
+
+    http1 = DirectTransport(settings, networks, tls, default_headers, open_aiohttp)
+    return _EitherVersion(http1, open_http2, settings.http2)
 
 
 class _EitherVersion:

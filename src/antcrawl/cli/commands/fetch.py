@@ -22,11 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.http.preload import own_process, preload_aiohttp
+    from antcrawl.http.preload import own_process
     from antcrawl.model.loop import run_loop
 
     own_process()
-    preload_aiohttp()
     from antcrawl.cli.fetching import fetch_all
 
     return run_loop(fetch_all(arguments, options))

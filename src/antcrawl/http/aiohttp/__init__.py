@@ -1,4 +1,4 @@
-"""The HTTP/1.1 transport. No other part of the client imports aiohttp.
+"""The HTTP/1.1 transport for proxies, bodies and unusual headers. No other part of the client imports aiohttp.
 
 These private names of aiohttp are in use, which is why pyproject.toml gives it an upper bound:
 

@@ -7,11 +7,14 @@ from aiohttp.http_exceptions import HttpProcessingError
 
 from antcrawl.http.failures import (
     explain_connecting,
+    explain_cut_body,
     explain_hangup,
+    explain_not_http,
     explain_proxy_status,
     explain_reaching_proxy,
     explain_timeout,
     explain_tls,
+    explain_unrequestable,
 )
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Reason
@@ -31,14 +34,14 @@ def explain(error: Exception, timeout: float) -> FetchError:
     if isinstance(error, aiohttp.ClientConnectorError):
         return explain_connecting(error.os_error)
     if isinstance(error, aiohttp.ClientPayloadError):
-        return FetchError(Reason.PROTOCOL, "the body was cut off or malformed", transient=True)
+        return explain_cut_body()
     for fault in (error, error.__cause__):  # through a SOCKS proxy, a failed handshake arrives wrapped
         if isinstance(fault, ssl.SSLError):
             return explain_tls(fault)
     if isinstance(error, aiohttp.ClientConnectionError | OSError):
         return explain_hangup()
     if isinstance(error, aiohttp.InvalidURL | UnicodeError):
-        return FetchError(Reason.INVALID_URL, "not a URL that can be requested")
+        return explain_unrequestable()
     if isinstance(error, ValueError):
         return FetchError(Reason.INVALID_URL, f"cannot be requested: {error}")
-    return FetchError(Reason.PROTOCOL, "the answer is not valid HTTP")
+    return explain_not_http()

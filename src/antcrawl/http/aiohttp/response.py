@@ -7,8 +7,8 @@ import aiohttp
 from aiohttp.connector import Connection
 
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
-from antcrawl.http.aiohttp.lenient_parser import LenientParser
 from antcrawl.http.failures import LastChunkLost
+from antcrawl.http.lenient_parser import LenientParser
 
 
 class AiohttpResponse(aiohttp.ClientResponse):

@@ -1,4 +1,4 @@
-"""Repairs the heads of replies that browsers accept and aiohttp's parser refuses, before that parser sees them."""
+"""Repairs the heads of replies that browsers accept and llhttp refuses, before that parser sees them."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ _FRAMING = re.compile(rb"\n(?:content-length|transfer-encoding):[ \t]*([^\r]*)",
 
 
 class LenientParser:
-    """Wraps aiohttp's parser for one reply. aiohttp hides what a parser raises, so that is kept in `failure`."""
+    """Wraps a parser for one reply. aiohttp hides what a parser raises, so that is kept in `failure`."""
 
     def __init__(self, parser: Any, protocol: Any) -> None:
         self._parser = parser
@@ -27,6 +27,7 @@ class LenientParser:
         self._head: bytes | None = b""
         self._spare = MAX_HEAD_BYTES  # for all that comes before the body, interim replies included
         self._remaining: int | None = None
+        self.head = b""  # as repaired, once it is whole
         self.between_chunks = False  # as far as the last bytes tell
         self.failure: FetchError | None = None
 
@@ -61,7 +62,7 @@ class LenientParser:
                 raise FetchError(Reason.PROTOCOL, "the server switches to another protocol than HTTP")
             if head[9:10] != b"1":  # else an interim reply, and the real one follows
                 break
-        self._head = None
+        self._head, self.head = None, head
         self._remaining = int(framing[0]) if framing and framing[0].isdigit() else None
         return head + self._body(data)
 
