@@ -19,7 +19,6 @@ from antcrawl.http.names import networks_of_starts
 from antcrawl.http.open_files import connection_allowance
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.tls import TlsConfig
-from antcrawl.inputs.cookie_file import load_cookies
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
@@ -63,7 +62,7 @@ class Run:
         if not (self.starts.urls or self.starts.notes) and self._given.store is None:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
-        self._cookies = load_cookies(self._given.cookies) if cookies is None else list(cookies)
+        self._cookies = _saved_cookies(self._given) if cookies is None else list(cookies)
         ProxyConfig(self._given)
         TlsConfig(self._given)
         remap_destinations(self._given)
@@ -164,6 +163,14 @@ class Run:
         if self._spool:
             with contextlib.suppress(FileNotFoundError):
                 shutil.rmtree(self._spool)
+
+
+def _saved_cookies(settings: Settings) -> list[SavedCookie]:
+    if not settings.cookies:
+        return []
+    from antcrawl.inputs.cookie_file import load_cookies
+
+    return load_cookies(settings.cookies)
 
 
 def _fit_open_files(planned: Planned) -> None:

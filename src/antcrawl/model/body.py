@@ -4,7 +4,6 @@ A body that was compressed against a template (see `templates`) begins with a sk
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import IO
@@ -94,6 +93,8 @@ class BodyWriter:
             if self._file is None:
                 if self._spool_folder:
                     os.makedirs(self._spool_folder, exist_ok=True)
+                import tempfile
+
                 self._file = tempfile.NamedTemporaryFile(dir=self._spool_folder, delete=False)  # noqa: SIM115
             self._file.write(self._held)
             self._held.clear()

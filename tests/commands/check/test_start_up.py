@@ -1,0 +1,36 @@
+"""What a small check loads and starts. Imports are most of its time."""
+
+import subprocess
+import sys
+
+import pytest
+
+HEAVY = {
+    *("aiohttp", "antcrawl.http.client", "docutils", "email", "h2", "httptools", "jinja2", "markdown_it", "numpy"),
+    *("pathspec", "pymongo", "rich", "tempfile", "trafilatura", "turbohtml", "yaml"),
+}
+PROGRAM = """
+import sys
+from antcrawl.cli.main import main
+sys.addaudithook(lambda event, _: event in ("os.fork", "subprocess.Popen") and print(event))
+assert main(["check", "--quiet", "--output", "report.txt", *sys.argv[1:]]) == 0
+print(*sys.modules)
+"""
+
+
+def loaded_by(*words):
+    done = subprocess.run([sys.executable, "-c", PROGRAM, *words], capture_output=True, text=True, check=True)
+    return set(done.stdout.split()) & {*HEAVY, "os.fork", "subprocess.Popen"}
+
+
+def test_a_readme_needs_its_parsers_and_no_client_or_child(tmp_path):
+    (tmp_path / "README.md").write_text("# Title\n\n[top](#title) [self](README.md) <https://example.org/>\n")
+    assert loaded_by("README.md", "--no-external") == {"markdown_it", "turbohtml"}
+
+
+@pytest.mark.parametrize("on_the_web", [False, True])
+def test_a_site_needs_no_aiohttp(tmp_path, site, on_the_web):
+    (tmp_path / "index.html").write_text('<a href="index.html">home</a>')
+    site["/"] = '<a href="/">home</a>'
+    loaded = loaded_by(site.url if on_the_web else ".", "--processes", "1") - {"turbohtml"}  # without the scanner
+    assert loaded == ({"antcrawl.http.client", "httptools"} if on_the_web else set())
