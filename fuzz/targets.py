@@ -10,7 +10,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.extract.css.tokens import css_links, decode_css
 from antcrawl.extract.resolver import Resolver
 from antcrawl.extract.sitemap import NotASitemapError, last_modified, read_sitemap
-from antcrawl.http.aiohttp.lenient_parser import LenientParser
+from antcrawl.http.lenient_parser import LenientParser
 from antcrawl.inputs.cookie_file import parse_cookie_file
 from antcrawl.inputs.seed_list import parse_seed_list
 from antcrawl.inputs.weights import parse_weights
