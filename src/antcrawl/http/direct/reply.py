@@ -2,7 +2,8 @@
 
 import re
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable
+from typing import Any, Protocol
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 from multidict import CIMultiDict, CIMultiDictProxy
@@ -11,23 +12,32 @@ from antcrawl.http.failures import LastChunkLost, explain_cut_body, explain_not_
 from antcrawl.http.lenient_parser import LenientParser
 from antcrawl.model.fetch_error import FetchError
 
-if TYPE_CHECKING:
-    from antcrawl.http.direct.connection import Connection
-
 _FIELD = r"\n([^:\r]+):[ \t]*+([^\r]*[^\r \t]|)"
 _fields, _raw_fields = re.compile(_FIELD).findall, re.compile(_FIELD.encode()).findall
 _MAX_UNREAD_BYTES = 1 << 19
+
+
+class Carrier(Protocol):
+    """What a reply needs of its `Connection`."""
+
+    peer_certificate: dict[str, Any] | None
+
+    def more(self) -> Awaitable[None]: ...
+
+    def pause(self) -> None: ...
+
+    def release(self, is_reusable: bool) -> None: ...
 
 
 class Reply:
     status = 0  # until the head has arrived
     headers: CIMultiDictProxy[str]
 
-    def __init__(self, connection: "Connection", method: str) -> None:
+    def __init__(self, connection: Carrier, method: str) -> None:
         self.connected_at, self.peer_certificate = time.monotonic(), connection.peer_certificate
         self.failure: FetchError | None = None
         self.is_reusable = True  # the connection, once this reply is whole
-        self._connection: Connection | None = connection  # until nothing more is to come
+        self._connection: Carrier | None = connection  # until nothing more is to come
         self._is_head, self._is_whole = method == "HEAD", False
         self._chunks: list[bytes] = []
         self._unread = 0
