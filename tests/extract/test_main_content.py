@@ -173,12 +173,14 @@ def test_selectors_override_the_choice():
     [
         (
             "<html lang=pt-BR><meta name=Description content=' On\nants '><meta name=author content=Ann>"
-            "<meta property=article:published_time content=2026-03-01T09:30:00Z><meta itemprop=dateModified content=2026/3/4>",
+            "<meta property=article:published_time content=2026-03-01T09:30:00Z>"
+            "<meta itemprop=dateModified content=2026/3/4>",
             ("On ants", "pt-BR", "Ann", "2026-03-01T09:30:00+00:00", "2026-03-04"),
         ),
         (
             '<meta property=article:author content=https://a.test/ann><script type=application/ld+json>{"@graph": ['
-            '{"@type": "NewsArticle", "author": [{"@id": "#a"}, "Bob"], "datePublished": "2026-03-01", "inLanguage": "ja"},'
+            '{"@type": "NewsArticle", "author": [{"@id": "#a"}, "Bob"], "datePublished": "2026-03-01",'
+            '"inLanguage": "ja"},'
             '{"@id": "#a", "name": "Ann"}]}</script>',
             (None, "ja", "Ann, Bob", "2026-03-01", None),
         ),

@@ -2,10 +2,14 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import antcrawl
+from antcrawl.cli.main import main
+from antcrawl.extract.content.reading import read_content
+from antcrawl.extract.page import source_of
 from tests.support.cli import run_cli
 from tests.support.crawls import STORE, kept
 from tests.support.findings import broken, entry
@@ -81,3 +85,18 @@ def test_documents_are_kept_and_exported_and_the_rest_is_counted(site):
         (None, "", "it is encrypted"),
         (None, "", "it is damaged"),
     ]
+
+
+def test_prune_spares_the_file_of_a_pdf_when_the_extra_is_missing(site, monkeypatch, capsys):
+    site["/"], site["/a.pdf"] = anchors("/a.pdf"), served(pdf(["Ants"]))
+    antcrawl.crawl(site.url, store=STORE, documents=True)
+    assert main(["export", STORE, "-o", "md/"]) == 0
+    monkeypatch.setattr("antcrawl.export.markdown.with_contents", without_the_extra)
+    assert main(["export", STORE, "-o", "md/", "--prune"]) == 0
+    assert "antcrawl[pdf]" in capsys.readouterr().err
+    assert next(Path("md").rglob("a.pdf.md")).read_text().endswith("Ants\n")
+
+
+def without_the_extra(pages, rules):
+    with patch("antcrawl.extract.content.reading.HAS_PDF_READER", False):
+        return [(page, read_content(source_of(page), rules)) for page in pages]

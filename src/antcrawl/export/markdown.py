@@ -63,7 +63,8 @@ class MarkdownFolder:
                 file, is_new = self._files.pop(page.url)
                 if content.problem:
                     self._omissions.add_unread(page.url, content.problem)
-                    self._current.discard(hash((file, page.url)))
+                    if to_json(_read_front_matter(file).get("fetched_at")) != to_json(page.changed_at):
+                        self._current.discard(hash((file, page.url)))  # else an earlier export did read this content
                     continue
                 if not file.resolve().is_relative_to(self._root):
                     raise UsageError(f"cannot write {file}: a symbolic link leads it out of {self._folder}")

@@ -72,6 +72,15 @@ def test_without_bodies_a_second_fetch_tells_noise_from_an_edit(site, crawled):
     assert antcrawl.refresh(store).changed == [f"{site.url}/edit"]
 
 
+def test_an_older_store_without_bodies_or_exact_digests_misses_no_edit(site, crawled, monkeypatch):
+    pages = {"/edit": page("Start time: 19:00"), "/noise": noisy("{} views"), "/same": page("a")}
+    with monkeypatch.context() as older:
+        older.setattr("antcrawl.extract.content.fingerprint.exact_digest", lambda *_: 0)
+        store = crawled(pages, no_bodies=True, processes=1)
+    site["/edit"] = page("Start time: 21:30")
+    assert antcrawl.refresh(store).changed == [f"{site.url}/edit"]
+
+
 def test_an_asset_whose_address_is_new_at_every_visit_is_not_new(site, crawled):
     numbers = itertools.count()
     site.fallback = Reply("gif", type="image/gif")
