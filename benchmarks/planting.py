@@ -18,6 +18,7 @@ _NOT_MARKDOWN = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _RST_LINK = re.compile(r"(?<=\s)(?::(?:doc|ref):`[^`\n]+`|`[^`\n]+ <[^`\n]+>`__?)(?=[\s.,])")
+_RST_COMMENT = re.compile(r"^ *\.\. (?!\S+::|[_\[|]).*", re.MULTILINE)
 _RST_TITLE_OR_TABLE = re.compile(r"[^\n]*(?:\||\n\s*[-=~^+]{3})")
 
 
@@ -25,6 +26,7 @@ def plant(folder: Path, count: int, seed: int) -> list[str]:
     """Return the name that is in each planted link's target. A changed file is written anew: it may be a hard link."""
     chance = random.Random(seed)
     files = (path for path in sorted(folder.rglob("*")) if path.suffix in (".md", ".mdx", ".rst", ".ipynb"))
+    files = (path for path in files if "node_modules" not in path.parts)  # not the repository's own
     texts = {path: path.read_text(errors="replace") for path in files if path.is_file() and not path.is_symlink()}
     places = [(path, *place) for path, text in texts.items() for place in _places(path, text)]
     chosen = sorted(chance.sample(places, min(count, len(places))), reverse=True)
@@ -40,7 +42,7 @@ def plant(folder: Path, count: int, seed: int) -> list[str]:
 def _places(path: Path, text: str) -> Iterator[tuple[int, str]]:
     """The offset and target of each link."""
     if path.suffix == ".rst":
-        links = _RST_LINK.finditer(text)
+        links = _RST_LINK.finditer(_RST_COMMENT.sub(lambda comment: "." * len(comment[0]), text))
         yield from ((link.start(), "") for link in links if not _RST_TITLE_OR_TABLE.match(text, link.end()))
     elif path.suffix == ".ipynb":
         for cell in json.loads(text).get("cells", ()):

@@ -118,7 +118,7 @@ def test_a_name_without_a_target_is_a_warning(tmp_path, config):
 
 
 def test_a_paragraph_may_hold_thousands_of_urls():
-    assert len(places(b"https://a.example/\n" * 3000)) == 3000
+    assert len(places(b"https://a.example/ `two\nlines <a>`__\n" * 1500)) == 3000
 
 
 @pytest.mark.parametrize("text", ["a" * (MAX_RST_CHARACTERS + 1), "- " * 2000 + "a"], ids=["long", "deep"])

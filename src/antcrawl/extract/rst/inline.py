@@ -1,6 +1,7 @@
 """docutils' parser of inline markup, made to note where each link is written and to run no role."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from docutils import nodes
@@ -11,7 +12,9 @@ from antcrawl.extract.rst.outline import Link
 from antcrawl.extract.rst.positions import Source, Span
 
 _MARKUP = re.compile(r"[`_*|\\@]|:\S")
-_TITLED = re.compile(r"(.*?)\s*(?<![\\\0])<([^<>]*)>", re.DOTALL)
+_PIECE_LENGTH = 4000
+_WHOLE_WORDS = re.compile(r"(?:(?:``[^`]++``|`[^`]++`|[^`\s])*+\s)++")
+_TITLED = re.compile(r"(.*?)(?<![\\\0])<([^<>]*)>", re.DOTALL)
 
 
 class Found(nodes.Inline, nodes.TextElement):
@@ -30,7 +33,7 @@ def found(markup: str, target: str, raw: str, position: tuple[int, int], text: s
 def split_title(text: str) -> tuple[str, str, int]:
     """Split `title <target>` or `target` into the title, the target and the target's offset."""
     titled = _TITLED.fullmatch(text) if text.endswith(">") else None
-    return (titled[1], titled[2], titled.start(2)) if titled else ("", text, 0)
+    return (titled[1].rstrip(), titled[2], titled.start(2)) if titled else ("", text, 0)
 
 
 class Inliner(states.Inliner):
@@ -48,7 +51,8 @@ class Inliner(states.Inliner):
         span = self.source.find(text, lineno)
         if not _MARKUP.search(text):
             return [nodes.Text(text)], []
-        parsed, _ = super().parse(text, lineno, memo, parent)
+        parse = super().parse
+        parsed = [node for piece in _pieces(text) for node in parse(piece, lineno, memo, parent)[0]]
         links, offset = [], 0
         for node in parsed:
             written = node.rawsource if isinstance(node, nodes.Element) else nodes.unescape(str(node), True)
@@ -72,6 +76,16 @@ class Inliner(states.Inliner):
                 parsed += [nodes.Text(text[end : match.start()]), *self.standalone_uri(match, lineno)]
                 end = match.end()
         return [*parsed, nodes.Text(text[end:])]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """docutils can take quadratic time on a paragraph, so a very long one is cut, if possible outside backquotes."""
+    start = 0
+    while len(text) - start > _PIECE_LENGTH:
+        end = start + _PIECE_LENGTH
+        whole = _WHOLE_WORDS.match(text, start, end)
+        yield text[start : (start := whole.end() if whole else end)]
+    yield text[start:]
 
 
 def _link_of(node: nodes.Element, span: Span, start: int) -> Found | None:

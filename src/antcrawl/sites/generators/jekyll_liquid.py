@@ -7,7 +7,9 @@ from functools import partial
 from antcrawl.extract.dialect import Dialect, blank, github_slug
 from antcrawl.sites.generators.templates import definitions_as_lists, hide_tag
 
-FILE_TAG = re.compile(r"""\{%-?\s*(link|post_url|include|include_relative)\s+["']?([^{}%"'\n]+?)["']?\s*-?%\}""")
+FILE_TAG = re.compile(
+    r"""\{%-?\s*(link|post_url|include|include_relative)\s++["']?+(?!\s)([^{}%"'\n]{1,500}?)["']?\s*-?%\}"""
+)
 
 _HIDING_TAG = re.compile(r"\{%-?\s*(end|)(raw|comment|highlight)\b[^%]{0,200}%\}")
 _STATEMENT = re.compile(r"\{%[^%]{0,500}%\}")

@@ -160,7 +160,7 @@ class Sphinx(Site):
 
     def _uses(self, *extensions: str) -> bool:
         named = self._conf.get("extensions")
-        text = self._conf_text if named is None or None in named else " ".join(strings(named))
+        text = self._conf_text if not isinstance(named, list) or None in named else " ".join(strings(named))
         # One extension may load another, whose settings then give it away.
         return any(name in text or any(key.startswith(name) for key in self._conf) for name in extensions)
 
