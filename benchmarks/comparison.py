@@ -14,7 +14,7 @@ from benchmarks.sites import ROOTS, Site, Traffic, serve_sites, warm_page_cache
 from benchmarks.tables import hardware, markdown_table, megabytes
 
 # Each site has a few files that no page links to.
-_LEAST_SHARE_OF_PAGES = 0.98
+LEAST_SHARE_OF_PAGES = 0.98
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def run_trial(tool: Tool, site: Site, time_limit: float) -> Trial:
         fault = "timed out"
     elif measurement.exit_code not in tool.finished_codes:
         fault = f"exit code {measurement.exit_code}"
-    elif traffic.pages < _LEAST_SHARE_OF_PAGES * len(site.files):
+    elif traffic.pages < LEAST_SHARE_OF_PAGES * len(site.files):
         fault = "missed pages"
     outcome = f"{fault}\n{measurement.output}" if fault else f"{measurement.wall_seconds:.2f} s"
     print(f"{site.name}, {tool.name}: {outcome}", file=sys.stderr)

@@ -22,7 +22,7 @@ from benchmarks.sites import Site, serve_sites
 from benchmarks.tables import hardware, markdown_table, megabytes
 
 CONNECTIONS, SMALL_BYTES, LARGE_MEGABYTES = 32, 1_000, 2_000
-MOST_MEMORY, LEAST_SHARE = 100e6, 0.6
+MOST_MEMORY, LEAST_SHARE = 100e6, 0.7
 
 
 async def bare_aiohttp(urls: list[str]) -> int:

@@ -11,7 +11,7 @@ from benchmarks.synthetic import Shape, serve_web
 from benchmarks.tables import hardware, markdown_table
 
 
-def _pages_a_second(shape: Shape, connections: int) -> float:
+def pages_a_second(shape: Shape, connections: int) -> float:
     with serve_web(shape) as web, tempfile.TemporaryDirectory() as folder:
         options = ["--scope", "any", "--concurrency", str(connections), "--store", str(Path(folder, "web.antcrawl"))]
         run = run_checked([*ANTCRAWL, "crawl", web.url, *options])
@@ -31,10 +31,10 @@ def main() -> int:
     shape = Shape(hosts=arguments.hosts, pages=arguments.pages, latency=arguments.latency)
     rates = {
         "the connections allow (calculated)": arguments.connections / arguments.latency,
-        "the CPU allows (the same crawl with no latency)": _pages_a_second(
+        "the CPU allows (the same crawl with no latency)": pages_a_second(
             replace(shape, latency=0), arguments.connections
         ),
-        "reached": _pages_a_second(shape, arguments.connections),
+        "reached": pages_a_second(shape, arguments.connections),
     }
     print(f"{hardware()}.\n\n{markdown_table(['', 'pages a second'], [[k, f'{v:,.0f}'] for k, v in rates.items()])}\n")
     *limits, reached = rates.values()

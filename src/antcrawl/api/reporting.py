@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Mapping
 from typing import Unpack
 
 from antcrawl.api.keywords import ReportOptions
@@ -21,10 +22,15 @@ def read_report(store: str | os.PathLike[str], **options: Unpack[ReportOptions])
     The options are those of `antcrawl report`, with underscores.
     """
     warn_of_ignored("report", options)
+    return stored_report(store, options)
+
+
+def stored_report(store: str | os.PathLike[str], options: Mapping[str, object], may_spill: bool = False) -> Report:
+    """`may_spill` is as for `build_report`."""
     settings = Settings.of(with_config("report", options))
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     with contextlib.closing(connect_store(store)) as opened:
-        report = build_report(opened, settings)
+        report = build_report(opened, settings, may_spill)
         if not report.summary.complete and (pending := opened.counts().pending):
             report.notes.append(f"the run has not finished, with {plural(pending, 'URL')} still pending")
         if baseline:

@@ -27,7 +27,9 @@ async def run_check(
     on_progress: Callable[[Progress], object] | None = None,
     extensions: Sequence[Extension] = (),
     clock: Callable[[], float] = time.monotonic,
+    may_spill: bool = False,
 ) -> Report:
+    """`may_spill` is as for `build_report`."""
     options = with_config("check", options, resuming=not targets)
     baseline = None
     if path := Settings.of({"baseline": options.get("baseline")}).baseline:
@@ -46,7 +48,7 @@ async def run_check(
     async with run:
         started = clock()
         ending, failure = await run.attempt(extensions, on_progress)
-        report = build_report(run.store, run.settings)
+        report = build_report(run.store, run.settings, may_spill)
         report.notes += run.notes
         report.error = failure or report.error
         report.interrupted = ending is Ending.INTERRUPTED

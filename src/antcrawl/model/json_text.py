@@ -1,6 +1,7 @@
 """JSON that is safe to print on a terminal or in a CI log."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -11,3 +12,9 @@ _ACTS_ON_TERMINALS = re.compile(
 
 def to_json(value: object) -> str:
     return _ACTS_ON_TERMINALS.sub(lambda match: f"\\u{ord(match[0]):04x}", msgspec.json.encode(value).decode())
+
+
+def json_items(batches: Iterable[Sequence[object]]) -> Iterator[str]:
+    """What goes between the brackets of one long array, a piece for each batch."""
+    for number, batch in enumerate(batches):
+        yield "," * bool(number) + to_json(batch)[1:-1]

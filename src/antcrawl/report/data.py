@@ -47,6 +47,11 @@ class Source:
         return "://" not in self.page
 
 
+def place_order(source: Source) -> tuple[str, int, int]:
+    """The order of `Link.sources`."""
+    return source.page, source.line or 0, source.column or 0
+
+
 @dataclass(frozen=True, slots=True)
 class LinkWarning:
     code: str

@@ -1,13 +1,12 @@
 """Builds the link report in two streaming passes over a store: one judges each URL, one finds who links to it."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from antcrawl.config.settings import Settings
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model import need
+from antcrawl.model.batches import batches
 from antcrawl.model.errors import StoreError
 from antcrawl.model.links import unpack_links
 from antcrawl.model.plan import Plan
@@ -26,11 +25,9 @@ from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.report.rules.unread import UnreadFiles
 from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
+from antcrawl.report.spool import SourceSpool
 from antcrawl.store.protocol import Store, load_plan
 
-T = TypeVar("T")
-
-_ROWS_AT_ONCE = 1_000
 _FRAGMENTS_AT_ONCE = 500_000
 _PAGES_QUOTED_AT_ONCE = 50
 _START_HINTS: dict[Reason | None, str] = {
@@ -40,16 +37,20 @@ _START_HINTS: dict[Reason | None, str] = {
 _VERDICT_ORDER = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
 
 
-def build_report(store: Store, settings: Settings) -> Report:
-    """`settings` are the report's own; those of the run come from the store."""
+def build_report(store: Store, settings: Settings, may_spill: bool = False) -> Report:
+    """`settings` are the report's own; those of the run come from the store.
+
+    With `may_spill`, a large report's places stay on disk, and each `Link.sources` is not a list but reads them.
+    """
     plan = load_plan(store)
     if plan is None:
         raise StoreError(f"{store.label} holds no crawl yet")
-    return _Findings(store, plan, settings).build()
+    return _Findings(store, plan, settings, SourceSpool(may_spill)).build()
 
 
 class _Findings:
-    def __init__(self, store: Store, plan: Plan, settings: Settings) -> None:
+    def __init__(self, store: Store, plan: Plan, settings: Settings, spool: SourceSpool) -> None:
+        self._spool = spool
         self._store, self._plan, self._settings = store, plan, settings
         self._run_settings = Settings.of(plan.settings)
         self._scope = Scope(self._run_settings.scope, plan, store.roots())
@@ -58,7 +59,7 @@ class _Findings:
             store, plan, self._destinations, (*self._run_settings.ignore_warning, *settings.ignore_warning)
         )
         self._exclusions = Exclusions(plan, self._run_settings, self._scope.owns)
-        self._sources = Sources(store, plan)
+        self._sources = Sources(store, plan, spool)
         self._summary = Summary(scope=self._scope.describe())
         self._unread = UnreadFiles(plan)
         self._verdicts: Counter[Verdict] = Counter()
@@ -73,7 +74,7 @@ class _Findings:
 
     def build(self) -> Report:
         starts = set(self._plan.starts)
-        for rows in _chunks(row for row in self._store.scan() if row.needs):
+        for rows in batches(row for row in self._store.scan() if row.needs):
             self._count_rows(rows)
             linked = [row for row in rows if row.needs & need.LINKED]
             for row, end in zip(linked, self._destinations.of(linked), strict=True):
@@ -163,7 +164,7 @@ class _Findings:
         by_target: dict[str, set[str]] = {}
         referrers: dict[str, list[str]] = {}
         load = 0
-        for chunk in _chunks(pages, _PAGES_QUOTED_AT_ONCE):
+        for chunk in batches(pages, _PAGES_QUOTED_AT_ONCE):
             to_quote = {}
             for page in chunk:
                 links = unpack_links(page.links or b"")
@@ -197,7 +198,7 @@ class _Findings:
                     self._skips[refusal.reason.value] += 1
                 self._verdicts[judgement.verdict] += 1
                 listed[fragment] = self._link(f"{url}#{fragment}", judgement, end)
-        for urls in _chunks({page for url in faulty for page in referrers[url]}, _PAGES_QUOTED_AT_ONCE):
+        for urls in batches({page for url in faulty for page in referrers[url]}, _PAGES_QUOTED_AT_ONCE):
             self._sources.quote_fragments(urls, self._listed_fragments)
 
     def _report(self) -> Report:
@@ -209,8 +210,7 @@ class _Findings:
         fragments = (link for listed in self._listed_fragments.values() for link in listed.values())
         links = [*self._listed.values(), *(link for link in fragments if link.is_finding or self._settings.all)]
         links.sort(key=lambda link: (_VERDICT_ORDER[link.verdict], link.url))
-        for link in links:
-            link.sources.sort(key=lambda source: (source.page, source.line or 0, source.column or 0))
+        self._spool.hand_over(links)
         error = None
         if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
             others = len(self._start_faults) - 1
@@ -247,9 +247,3 @@ class _Findings:
             yield "only the start was read: the pages it links to are outside its folder (--scope host reads them)"
         if self._beyond_depth:
             yield f"--depth {self._run_settings.depth} left the links of {self._beyond_depth:,} more page(s) unread"
-
-
-def _chunks(items: Iterable[T], size: int = _ROWS_AT_ONCE) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(itertools.islice(iterator, size)):
-        yield chunk

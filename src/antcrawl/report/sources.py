@@ -12,6 +12,7 @@ from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
 from antcrawl.report.data import Link, Source
 from antcrawl.report.places import records_with_places
+from antcrawl.report.spool import SourceSpool
 from antcrawl.store.protocol import Store
 
 
@@ -24,8 +25,8 @@ def page_name(plan: Plan, url: str) -> str:
 
 
 class Sources:
-    def __init__(self, store: Store, plan: Plan) -> None:
-        self._store, self._plan = store, plan
+    def __init__(self, store: Store, plan: Plan, spool: SourceSpool) -> None:
+        self._store, self._plan, self._add = store, plan, spool.add
 
     def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
         """`pages` come with their links, packed and unpacked."""
@@ -36,7 +37,7 @@ class Sources:
                 quoted = set(compress(count(), map(listed.__contains__, targets)))
                 name = page_name(self._plan, url)
                 for place in unpack_places(row.places, quoted):
-                    listed[targets[place.target]].sources.append(_source(name, place))
+                    self._add(listed[targets[place.target]], _source(name, place))
 
     def quote_fragments(self, pages: Collection[str], listed: Mapping[str, Mapping[str, Link]]) -> None:
         """`listed` is by URL, then by fragment."""
@@ -52,7 +53,7 @@ class Sources:
             }
             for place in unpack_places(row.places, faulty) if faulty else ():
                 if link := faulty[place.target].get(serialize_fragment(place.fragment)):
-                    link.sources.append(_source(name, place))
+                    self._add(link, _source(name, place))
 
 
 def _source(page: str, place: Place) -> Source:

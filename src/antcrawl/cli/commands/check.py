@@ -27,7 +27,11 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     prepare_process(arguments.targets, options)
     with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
-        report = run_loop(run_check(arguments.targets, options, on_progress=console.on_progress, extensions=extensions))
+        report = run_loop(
+            run_check(
+                arguments.targets, options, on_progress=console.on_progress, extensions=extensions, may_spill=True
+            )
+        )
     if Settings.of(options).detach and report.summary.urls:
         label = console.crawl.store.label
         print(f"Seeded. On each machine, run: antcrawl worker {label}")

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, Any]) -> int:
-    from antcrawl.api.reporting import read_report
+    from antcrawl.api.reporting import stored_report
 
     outputs = ReportOutputs(arguments, options, arguments.store)
-    return outputs.finish(read_report(arguments.store, **options))
+    return outputs.finish(stored_report(arguments.store, options, may_spill=True))

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from antcrawl.model.json_text import to_json
+from antcrawl.model.batches import batches
+from antcrawl.model.json_text import json_items, to_json
 from antcrawl.report.addresses import from_root, is_on_disk, path_of
 from antcrawl.report.data import JSON_VERSION, RELATIVE_ROOT, Link, ReportData, Source
 
@@ -12,9 +13,11 @@ from antcrawl.report.data import JSON_VERSION, RELATIVE_ROOT, Link, ReportData, 
 def render_baseline(report: ReportData) -> Iterator[str]:
     root = RELATIVE_ROOT if report.root.startswith("file:") else report.root
     yield to_json({"version": JSON_VERSION, "root": root})[:-1] + ',"links":['
-    entries = [_entry(link, report.root) for link in report.links if link.is_finding]
-    for number, entry in enumerate(sorted(entries, key=lambda entry: entry["url"])):
-        yield (",\n" if number else "\n") + to_json(entry)
+    entries = [(_entry(link, report.root), link) for link in report.links if link.is_finding]
+    for number, (entry, link) in enumerate(sorted(entries, key=lambda pair: pair[0]["url"])):
+        yield (",\n" if number else "\n") + to_json(entry)[:-1] + ',"sources":['
+        yield from json_items(batches(_place(source, report.root) for source in link.sources))
+        yield "]}"
     yield "\n]}\n"
 
 
@@ -28,18 +31,12 @@ def _entry(link: Link, root: str) -> dict[str, Any]:
         "status": link.status,
         "message": "",
         "warnings": [{"code": warning.code, "message": ""} for warning in link.warnings],
-        "sources": [
-            {
-                "page": _page(one, root),
-                "line": None,
-                "column": None,
-                "element": one.element,
-                "raw": one.raw,
-                "text": one.text,
-            }
-            for one in link.sources
-        ],
     }
+
+
+def _place(source: Source, root: str) -> dict[str, Any]:
+    written = {"element": source.element, "raw": source.raw, "text": source.text}
+    return {"page": _page(source, root), "line": None, "column": None, **written}
 
 
 def _page(source: Source, root: str) -> str:

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 
+from antcrawl.model.batches import batches
 from antcrawl.model.text import printable
 from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import sources_or_none
@@ -16,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 def render_csv(report: ReportData) -> Iterator[str]:
     yield _lines([[*_LINK_COLUMNS, "warnings", *_SOURCE_COLUMNS]])
     for link in (*report.links, *report.fixed):
-        yield _lines(_rows(link))
+        yield from map(_lines, batches(_rows(link)))
 
 
 def _rows(link: Link) -> Iterator[list[str]]:

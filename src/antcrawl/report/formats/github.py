@@ -7,6 +7,7 @@ from antcrawl.model.text import printable
 from antcrawl.report.data import Link, ReportData
 from antcrawl.report.formats.wording import (
     as_authored,
+    authored,
     by_reach,
     headline,
     in_part,
@@ -38,17 +39,17 @@ def render_github(report: ReportData) -> Iterator[str]:
 def _annotations(level: str, link: Link) -> Iterator[str]:
     title = f"{label_of(link)} link".replace("warning link", "link warning")
     title = title.capitalize()
-    on_the_web, annotated = [], set()
-    for source in map(as_authored, link.sources):
-        if not source.is_file:
-            on_the_web.append(source)
-        elif (spot := (source.page, source.line, source.column)) not in annotated:  # a template makes many pages
-            annotated.add(spot)
-            file = _from_workspace(source.page)
-            message = one_line(link, source) + in_part(source)
-            yield _command(level, [message], file=file, line=source.line, col=source.column, title=title)
+    for sources in authored(link):
+        annotated = set()  # a template makes many pages
+        for source in sources:
+            if source.is_file and (spot := (source.page, source.line, source.column)) not in annotated:
+                annotated.add(spot)
+                file = _from_workspace(source.page)
+                message = one_line(link, source) + in_part(source)
+                yield _command(level, [message], file=file, line=source.line, col=source.column, title=title)
+    on_the_web = list(places(source for source in map(as_authored, link.sources) if not source.is_file))
     if on_the_web or not link.sources:
-        yield _command(level, [one_line(link), *places(on_the_web)], title=title)
+        yield _command(level, [one_line(link), *on_the_web], title=title)
 
 
 def _from_workspace(path: str) -> str:

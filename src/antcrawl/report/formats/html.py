@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from antcrawl.model.json_text import to_json
+from antcrawl.model.batches import batches
+from antcrawl.model.json_text import json_items, to_json
 from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.version import __version__
 from antcrawl.report.data import Link, ReportData, Source
@@ -28,6 +29,7 @@ from antcrawl.report.formats.wording import (
     remarks,
     shortfall,
 )
+from antcrawl.report.spool import PageNumbers
 
 _WITHOUT_SCRIPTS = 500  # findings listed where scripts are off, as in a mail client or on Jenkins
 
@@ -102,7 +104,7 @@ def _plain_list(links: list[Link]) -> Iterator[str]:
 
 def _data(report: ReportData) -> Iterator[str]:
     """Each page is named once, since a broken footer link is on all of them."""
-    pages: dict[str, int] = {}
+    pages = PageNumbers()
     yield '{"links":['
     for number, link in enumerate(sorted([*by_reach(report.links), *report.fixed], key=_urgency)):
         entry = {
@@ -112,13 +114,17 @@ def _data(report: ReportData) -> Iterator[str]:
             "baseline": None if link.baseline == "fixed" else link.baseline,
             "reasons": [*filter(None, [link.reason]), *(warning.code for warning in link.warnings)],
             "said": [printable(line) for line in explanation(link)],
-            "sources": [
-                [pages.setdefault(one.page, len(pages)), one.line, one.column, one.element, *_words(one), one.part]
-                for one in map(as_authored, link.sources)
-            ],
         }
-        yield (",\n" if number else "\n") + to_json(entry)
-    yield f'],\n"pages":{to_json([printable(page) for page in pages])}}}'
+        yield (",\n" if number else "\n") + to_json(entry)[:-1] + ',"sources":['
+        rows = (
+            [pages.of(one.page), one.line, one.column, one.element, *_words(one), one.part]
+            for one in map(as_authored, link.sources)
+        )
+        yield from json_items(batches(rows))
+        yield "]}"
+    yield '],\n"pages":['
+    yield from json_items(batches(map(printable, pages.drain())))
+    yield "]}"
 
 
 def _words(source: Source) -> tuple[str, str]:

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from antcrawl.model.body import digest_of
@@ -14,7 +15,7 @@ from antcrawl.model.version import __version__
 from antcrawl.report.addresses import is_on_disk, path_of
 from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.sarif_places import Location, locations
-from antcrawl.report.formats.wording import as_authored, explanation, in_part, name_at, shortfall
+from antcrawl.report.formats.wording import authored, explanation, in_part, name_at, shortfall
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -44,7 +45,8 @@ class _Fault(NamedTuple):
     rule: str
     level: str
     message: str
-    places: list[Source]
+    total: int  # of its places
+    places: Sequence[Source] = ()  # those that are listed
 
 
 def render_sarif(report: ReportData) -> Iterator[str]:
@@ -56,7 +58,7 @@ def render_sarif(report: ReportData) -> Iterator[str]:
     if problem := shortfall(report):
         level = "error" if report.error else "warning"
         invocation["toolExecutionNotifications"] = [{"level": level, "message": _message(problem)}]
-    if left_out := sum(len(one.places) for one in found) - sum(len(one.places) for one in faults):
+    if left_out := sum(one.total for one in found) - sum(len(one.places) for one in faults):
         text = f"{left_out:,} results are left out, since GitHub takes at most {MAX_RESULTS:,}."
         invocation.setdefault("toolExecutionNotifications", []).append({"level": "warning", "message": _message(text)})
     # Fixed links are left out: a consumer that ignores `baselineState` would raise an alert for each.
@@ -71,14 +73,14 @@ def render_sarif(report: ReportData) -> Iterator[str]:
 
 
 def _faults(report: ReportData, link: Link) -> Iterator[_Fault]:
-    known = link.baseline == "known"
+    known, total = link.baseline == "known", sum(1 for _ in _places(link)) if link.is_finding else 0
     if link.verdict in (Verdict.BROKEN, Verdict.UNVERIFIED):
         fails = link.verdict is Verdict.BROKEN or report.strict
         level = "note" if known else "error" if fails else "warning"
-        yield _Fault(link, str(link.reason), level, "; ".join(explanation(link)) or link.verdict, _places(link))
+        yield _Fault(link, str(link.reason), level, "; ".join(explanation(link)) or link.verdict, total)
     for warning in link.warnings:
         level = "note" if known else "error" if report.fail_on_warnings else "warning"
-        yield _Fault(link, warning.code, level, warning.message, _places(link))
+        yield _Fault(link, warning.code, level, warning.message, total)
 
 
 def _rule(name: str) -> dict[str, Any]:
@@ -92,20 +94,21 @@ def _rule(name: str) -> dict[str, Any]:
     }
 
 
-def _places(link: Link) -> list[Source]:
+def _places(link: Link) -> Iterator[Source]:
     """A start URL has no place, and stands for its own. Pages that one template makes share a place."""
-    own = Source(path_of(link.url) if is_on_disk(link) else link.url, None, None, "", "", "")
-    spots = {(one.page, one.line, one.column, one.part, one.raw): one for one in map(as_authored, link.sources)}
-    return list(spots.values()) or [own]
+    if not link.sources:
+        yield Source(path_of(link.url) if is_on_disk(link) else link.url, None, None, "", "", "")
+    for sources in authored(link):
+        yield from {(one.page, one.line, one.column, one.part, one.raw): one for one in sources}.values()
 
 
 def _within_limit(faults: list[_Fault]) -> list[_Fault]:
     """Every fault keeps its first places, so that one footer link cannot crowd out the others."""
     if len(faults) > MAX_RESULTS:
         faults = sorted(faults, key=lambda fault: ("error", "warning", "note").index(fault.level))[:MAX_RESULTS]
-    counts = [len(fault.places) for fault in faults]
+    counts = [fault.total for fault in faults]
     most = bisect_right(range(1, MAX_RESULTS + 1), MAX_RESULTS, key=lambda cap: sum(min(n, cap) for n in counts))
-    return [fault._replace(places=fault.places[:most]) for fault in faults]
+    return [fault._replace(places=list(islice(_places(fault.link), most))) for fault in faults]
 
 
 def _results(report: ReportData, fault: _Fault, located: dict[Source, Location]) -> Iterator[dict[str, Any]]:

@@ -1,14 +1,15 @@
 """The sentences that several formats share. They hold crawled text, which each format must escape."""
 
 import dataclasses
+import heapq
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.model.text import plural, shorten
 from antcrawl.report.addresses import address, is_on_disk, legible
-from antcrawl.report.data import Link, ReportData, Source
+from antcrawl.report.data import Link, ReportData, Source, place_order
 from antcrawl.report.rules.redirects import moved_permanently
 
 _SOURCES_SHOWN = 5
@@ -38,18 +39,28 @@ def label_of(link: Link) -> str:
 def by_reach(links: Iterable[Link]) -> list[Link]:
     """Within each verdict, what affects most pages comes first."""
     ranks = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
-    return sorted(links, key=lambda link: (ranks[link.verdict], -len({source.page for source in link.sources})))
+    return sorted(links, key=lambda link: (ranks[link.verdict], -_count_pages(link.sources)))
 
 
-def by_file(links: Iterable[Link]) -> list[tuple[str, list[tuple[Source, Link]]]]:
+def _count_pages(sources: Iterable[Source]) -> int:
+    return sum(1 for _ in groupby(source.page for source in sources))
+
+
+def by_file(links: Iterable[Link]) -> Iterator[tuple[str, list[tuple[Source, Link]]]]:
     """Each file or page with its places in the order of their lines."""
-    pages = defaultdict[str, list[tuple[Source, Link]]](list)
-    for link in links:
-        for source in map(as_authored, link.sources):
-            pages[source.page].append((source, link))
-    for in_page in pages.values():
-        in_page.sort(key=lambda pair: (pair[0].line or 0, pair[0].column or 0))
-    return sorted(pages.items())
+
+    def in_order(link: Link) -> Iterator[tuple[Source, Link]]:
+        return ((source, link) for sources in authored(link) for source in sorted(sources, key=place_order))
+
+    places = heapq.merge(*map(in_order, links), key=lambda pair: place_order(pair[0]))
+    return ((page, list(in_page)) for page, in_page in groupby(places, lambda pair: pair[0].page))
+
+
+def authored(link: Link) -> Iterator[Iterable[Source]]:
+    """A link's places `as_authored`, in groups that share no page. Those that are on disk come a page at a time."""
+    if isinstance(link.sources, list):
+        return iter([map(as_authored, link.sources)])
+    return (in_page for _, in_page in groupby(link.sources, lambda source: source.page))
 
 
 def as_authored(source: Source) -> Source:
@@ -154,15 +165,20 @@ def sources_or_none(link: Link) -> Sequence[Source | None]:
     return link.sources if link.sources else (None,)
 
 
-def first_sources(sources: list[Source]) -> tuple[list[Source], str | None]:
+def first_sources(sources: Iterable[Source]) -> tuple[list[Source], str | None]:
     """The first few sources, and a sentence that counts the rest: a footer link is on every page."""
-    if len(sources) <= _SOURCES_SHOWN + 1:
-        return sources, None
-    pages = plural(len({source.page for source in sources}), "page")
-    return sources[:_SOURCES_SHOWN], f"and {len(sources) - _SOURCES_SHOWN:,} more, on {pages} in all"
+    first: list[Source] = []
+    count, pages, last_page = 0, 0, None
+    for count, source in enumerate(sources, 1):  # they come page by page
+        pages, last_page = pages + (source.page != last_page), source.page
+        if count <= _SOURCES_SHOWN + 1:
+            first.append(source)
+    if count == len(first):
+        return first, None
+    return first[:_SOURCES_SHOWN], f"and {count - _SOURCES_SHOWN:,} more, on {plural(pages, 'page')} in all"
 
 
-def places(sources: list[Source], every: bool = False, advice: str = "") -> Iterator[str]:
+def places(sources: Iterable[Source], every: bool = False, advice: str = "") -> Iterator[str]:
     shown, rest = (sources, None) if every else first_sources(sources)
     yield from (f"in {place(source)}  {caption(source)}" for source in shown)
     if rest:
