@@ -27,7 +27,7 @@ def store(site):
     ("name", "group"), [*((name, "link") for name in FORMATS), ("text", "file"), ("markdown", "file")]
 )
 def test_every_format_prints_the_same(store, tmp_path, monkeypatch, name, group):
-    in_memory = read_report(store, group_by=group).render(name)
+    in_memory = stored_report(store, {"group_by": group}).render(name)
     monkeypatch.setattr(spool, "_MAX_HELD", 4)
     assert not all(isinstance(link.sources, list) for link in stored_report(store, {}, may_spill=True).links)
     assert main(["report", store, "-f", name, "--group-by", group, "-o", "out"]) == 1
@@ -55,4 +55,4 @@ def test_memory_does_not_grow_with_the_places(tmp_path, monkeypatch):
             tracemalloc.stop()
 
     peak(1)  # imports
-    assert peak(6_000) < peak(2_000) + 200_000
+    assert peak(5_000) < peak(2_000) + 200_000

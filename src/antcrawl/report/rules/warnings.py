@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from antcrawl.model import links as kinds
+from antcrawl.model import need
 from antcrawl.model.links import Links, unpack_links, unpack_places
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Reason, Verdict
@@ -40,11 +41,9 @@ class Warnings:
 
             self._git_ignored = GitIgnored(plan)
         self._expiring: dict[str, Warned] = {}  # by host
-        self._plain_http: set[str] = set()
+        self._judged_as_mixed: set[str] = set()
 
     def of(self, url: str, end: Destination) -> list[LinkWarning]:
-        if url.startswith("http:") and end.judgement.reason is not Reason.EXCLUDED:
-            self._plain_http.add(url)
         if url.startswith(kinds.UNDEFINED_REFERENCE) and end.judgement.reason is not Reason.EXCLUDED:
             return [] if _UNDEFINED.code in self._ignored else [_UNDEFINED]
         result = end.last.result
@@ -72,30 +71,29 @@ class Warnings:
         return [] if "certificate-expiry" in self._ignored else list(self._expiring.values())
 
     def in_page(self, page: str, links: Links) -> Iterator[Warned]:
-        plain = self._plain_http
-        if (
-            not page.startswith("https:")
-            or not plain
-            or _MIXED.code in self._ignored
-            or plain.isdisjoint(links.targets)
-        ):
-            return
-        if not any(kind & kinds.ASSET and url in plain for url, kind in zip(links.targets, links.kinds, strict=True)):
+        if not page.startswith("https:") or _MIXED.code in self._ignored or not self._plain_assets(links):
             return
         record = records_with_places(self._store, self._plan, [page])[page]
         if not (record.links and (places := record.places)):
             return
         links = unpack_links(record.links)
-        suspects = {at for at, url in enumerate(links.targets) if links.kinds[at] & kinds.ASSET and url in plain}
         loaded = set()
-        for place in unpack_places(places, suspects):
+        for place in unpack_places(places, self._plain_assets(links)):
             # A `link` to a licence or an author names a URL without loading it.
             if place.element not in _MERELY_NAMING or links.kinds[place.target] & kinds.STYLESHEET:
                 loaded.add(links.targets[place.target])
-        plain -= loaded
-        rows = self._store.records(loaded)
-        for url, end in zip(rows, self._destinations.of(rows.values()), strict=True):
-            yield url, end, _MIXED
+        self._judged_as_mixed |= loaded
+        rows = [row for row in self._store.records(loaded).values() if row.needs & need.LINKED]
+        for row, end in zip(rows, self._destinations.of(rows), strict=True):
+            if end.judgement.reason is not Reason.EXCLUDED:
+                yield row.url, end, _MIXED
+
+    def _plain_assets(self, links: Links) -> set[int]:
+        return {
+            at
+            for at, url in enumerate(links.targets)
+            if links.kinds[at] & kinds.ASSET and url.startswith("http:") and url not in self._judged_as_mixed
+        }
 
     def _note_expiry(self, url: str, end: Destination) -> None:
         for record in (*end.passed, end.last):
