@@ -6,7 +6,7 @@ branding:
 
 inputs:
   targets:
-    description: URLs, folders or files, separated by spaces or lines. Quote one that holds a space.
+    description: URLs, folders, files or globs, separated by spaces or lines. Quote one that holds a space.
     default: "."
   args:
     description: More flags for antcrawl check. Quotes work as in a shell; nothing is expanded.
@@ -14,6 +14,14 @@ inputs:
   baseline:
     description: An earlier JSON report. Only what it does not hold fails the step.
     default: ""
+  changed:
+    description: >-
+      With "true", report only what the pull request broke, in untouched files too; check out with fetch-depth 2.
+      Or the branch or commit to compare with.
+    default: "false"
+  token:
+    description: For links to github.com, which are rate-limited without one.
+    default: ${{ github.token }}
   fail:
     description: With "false", broken links do not fail the step. A check that could not be done still does.
     default: "true"
@@ -36,7 +44,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -49,6 +57,8 @@ runs:
         INPUT_TARGETS: ${{ inputs.targets }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CHANGED: ${{ inputs.changed }}
+        INPUT_TOKEN: ${{ inputs.token }}
         INPUT_FAIL: ${{ inputs.fail }}
       run: |
         venv="$RUNNER_TEMP/antcrawl-venv"

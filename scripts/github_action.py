@@ -22,6 +22,13 @@ def words_of(name: str) -> list[str]:
         sys.exit(2)
 
 
+def changed_flag(value: str) -> list[str]:
+    """One workflow may serve pushes and schedules too. They have no change to speak of, so all is checked."""
+    if value.lower() == "true":
+        return ["--changed=auto"] if os.environ.get("GITHUB_BASE_REF") else []
+    return [] if value.lower() in ("", "false") else [f"--changed={value}"]
+
+
 def append(variable: str, data: bytes) -> None:
     with open(os.environ[variable], "ab") as file:
         file.write(data)
@@ -34,6 +41,10 @@ def main() -> int:
     command += [f"--output={reports / f'links.{extension}'}" for extension in ("json", "html", "md", "sarif")]
     if baseline := os.environ.get("INPUT_BASELINE"):
         command.append(f"--baseline={baseline}")
+    command += changed_flag(os.environ.get("INPUT_CHANGED", "").strip())
+    token = os.environ.pop("INPUT_TOKEN", "")
+    if token and not os.environ.get("GITHUB_TOKEN"):
+        os.environ["GITHUB_TOKEN"] = token
     code = subprocess.run([*command, *words_of("args")], check=False).returncode
 
     outputs: dict[str, object] = {"exit-code": code}

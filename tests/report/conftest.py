@@ -9,7 +9,8 @@ from tests.support.replies import anchors, moved, status
 
 @pytest.fixture(autouse=True)
 def outside_a_workflow(monkeypatch):
-    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    for name in ("GITHUB_WORKSPACE", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_DIFF_BASE_SHA"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -12,9 +12,11 @@ import yaml
 
 from antcrawl import check
 from antcrawl.config.file import TABLES, read_config
+from scripts import github_action
 from tests.report.readers import read_annotations, read_junit, read_sarif
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
+from tests.support.repositories import git
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,7 +33,7 @@ def project(tmp_path):
 def run_action(**inputs):
     """The step's script with the variables that action.yml gives it; returns the process and the step's outputs."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
-    values = {name: declared["default"] for name, declared in action["inputs"].items()} | inputs
+    values = {name: declared["default"] for name, declared in action["inputs"].items()} | {"token": ""} | inputs
     step = action["runs"]["steps"][-1]
     assert "${{" not in step["run"]
     env = {"RUNNER_TEMP": os.getcwd(), "GITHUB_OUTPUT": "outputs", "GITHUB_STEP_SUMMARY": "summary"}
@@ -62,7 +64,35 @@ def test_action_inputs_are_never_run(project):
     assert run_action(args="'open")[0].returncode == 2
 
 
+def test_action_expands_globs(project):
+    assert run_action(targets="*.md docs/**/*.md")[1]["broken"] == "1"
+
+
+def test_action_compares_a_pull_request_with_its_target(project, monkeypatch):
+    for words in ("init", "add README.md docs", "commit -m first", "update-ref refs/remotes/origin/next HEAD"):
+        git(*words.split())
+    assert run_action(changed="true")[0].returncode == 1  # a push
+    monkeypatch.setenv("GITHUB_BASE_REF", "next")
+    assert run_action(changed="true")[0].returncode == run_action(changed="HEAD")[0].returncode == 0
+
+
+@pytest.mark.parametrize(("own", "used"), [("", "of-the-job"), ("own", "own")])
+def test_action_passes_the_token_of_the_job(project, monkeypatch, own, used):
+    variables = {"RUNNER_TEMP": ".", "GITHUB_OUTPUT": "outputs", "INPUT_TOKEN": "of-the-job", "GITHUB_TOKEN": own}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    tokens = []
+
+    def run(command, **_):
+        tokens.append(os.environ["GITHUB_TOKEN"])
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr(subprocess, "run", run)
+    assert (github_action.main(), tokens) == (0, [used])
+
+
 def test_hooks_find_a_missing_heading(project):
+    git("init")
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         done = run_cli(*shlex.split(hook["entry"])[1:], "README.md")
         assert (done.code, "README.md:3" in done.out) == (1, True)

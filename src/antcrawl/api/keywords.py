@@ -30,6 +30,8 @@ class _RunOptions(TypedDict, total=False):
     """never request the URLs that match"""
     exclude_prefix: _OneOrMany[str] | None
     """never request the URLs that start so"""
+    exclude_link: _OneOrMany[str | Pattern[str]] | None
+    """as --exclude, but never a start; .lycheeignore adds to it"""
     exclude_path: _OneOrMany[str] | None
     """do not read the files that match, written as in .gitignore"""
     depth: int | None
@@ -50,6 +52,10 @@ class _RunOptions(TypedDict, total=False):
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
     """statuses, fragments, headers and rate for the URLs that match"""
+    changed: str | bool | None
+    """report only what the change since REF broke (default: the main branch)"""
+    sources: str | None
+    """the sources of the built site, to which its faults are traced"""
     generator: (
         Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"]
         | str

@@ -1,5 +1,7 @@
 """A link check: a run, and then its report."""
 
+import contextlib
+import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +17,7 @@ from antcrawl.inputs.file_lists import parse_file_list
 from antcrawl.inputs.starts import Starts
 from antcrawl.inputs.targets import Targets, as_list
 from antcrawl.model.ending import Ending
+from antcrawl.model.errors import UsageError
 from antcrawl.report.data import Summary
 from antcrawl.report.findings import build_report
 from antcrawl.report.model import Report
@@ -42,10 +45,21 @@ async def run_check(
     named += listed_seeds(options, allow_files=True)
     if not named and "-" in as_list(targets):
         return _nothing_to_check(Starts(notes=["standard input names no file"]))
+    asked = Settings.of({name: options.get(name) for name in ("changed", "sources")})
+    if asked.sources is not None and not os.path.isdir(asked.sources):
+        raise UsageError(f"--sources: {asked.sources!r} is not a folder")
+    if asked.changed and not named:
+        named = ["."]
     run = Run(Role.STARTER, "check", named, options, clock)
     if named and not run.starts.urls:
         return _nothing_to_check(run.starts)
-    async with run:
+    async with run, contextlib.AsyncExitStack() as cleanup:
+        change = None
+        if asked.changed:
+            from antcrawl.app.changed import read_change
+
+            change = cleanup.enter_context(read_change(run.starts, run.settings))
+            extensions = [*extensions, *await change.extensions()]
         started = clock()
         ending, failure = await run.attempt(extensions, on_progress)
         report = build_report(run.store, run.settings, may_spill)
@@ -57,6 +71,12 @@ async def run_check(
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         if baseline:
             baseline.mark(report, run.store, run.settings.strict_baseline)
+        if change and not report.interrupted:
+            await change.narrow(report)
+        if asked.sources:
+            from antcrawl.report.origins import trace_origins
+
+            trace_origins(report.links, asked.sources, run.plan)
         return report
 
 

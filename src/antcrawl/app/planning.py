@@ -25,6 +25,7 @@ _SCOPE_OPTIONS = (
     "include",
     "exclude",
     "exclude_prefix",
+    "exclude_link",
     "depth",
     "no_traps",
     "no_external",
@@ -94,7 +95,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
 
 
 def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
-    before, now = Settings.of(stored.settings).changed(), planned.settings.changed()
+    before, now = Settings.of(stored.settings).non_default(), planned.settings.non_default()
     for name in _FIXED_OPTIONS:
         if before.get(name) != now.get(name):
             raise UsageError(f"--{name.replace('_', '-')} cannot change within a {stored.mode}; use another --store")

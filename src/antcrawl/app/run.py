@@ -19,6 +19,7 @@ from antcrawl.http.names import networks_of_starts
 from antcrawl.http.open_files import connection_allowance
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.tls import TlsConfig
+from antcrawl.inputs.starts import Starts
 from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
@@ -26,7 +27,7 @@ from antcrawl.model.errors import LocalError, LoginError, StoreError, UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
-from antcrawl.policy.rewriting import remap_destinations
+from antcrawl.policy.rewriting import refuse_idle_remaps, remap_destinations
 from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import plan_value
 
@@ -47,7 +48,7 @@ class Run:
         self,
         role: Role,
         mode: Mode | None,
-        targets: Targets | None,
+        targets: Targets | Starts | None,
         options: Mapping[str, object],
         clock: Callable[[], float] = time.monotonic,
         cookies: Sequence[SavedCookie] | None = None,
@@ -58,14 +59,14 @@ class Run:
         self._given = Settings.of(options)
         if not targets and self._given.store is None:
             targets = sites_of_sitemaps(self._given.sitemap)
-        self.starts = read_targets(targets, self._given, allow_files=mode == "check")
+        self.starts = targets if isinstance(targets, Starts) else read_targets(targets, self._given, mode == "check")
         if not (self.starts.urls or self.starts.notes) and self._given.store is None:
             raise UsageError("nothing to start from: give a URL" + (", a folder or a file" * (mode == "check")))
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = _saved_cookies(self._given) if cookies is None else list(cookies)
         ProxyConfig(self._given)
         TlsConfig(self._given)
-        remap_destinations(self._given)
+        refuse_idle_remaps(self._given.remap)
         check_cluster_options(self._given)
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
             if not host.startswith(("/", "file:")):
@@ -176,5 +177,5 @@ def _saved_cookies(settings: Settings) -> list[SavedCookie]:
 def _fit_open_files(planned: Planned) -> None:
     """It lowers this run's setting only: the plan keeps what was asked for."""
     if planned.settings.concurrency > (allowance := connection_allowance()):
-        planned.settings = Settings.of(planned.settings.changed(), {"concurrency": allowance})
+        planned.settings = Settings.of(planned.settings.non_default(), {"concurrency": allowance})
         planned.notes.append(f"--concurrency was lowered to {allowance} to fit the limit on open files (ulimit -n)")

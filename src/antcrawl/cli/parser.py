@@ -90,9 +90,12 @@ def parse_command(parser: Parser, words: list[str]) -> tuple[argparse.Namespace,
     """The command's own arguments, and the settings that were given as flags."""
     arguments, unknown = parser.parse_known_intermixed_args(list(_close_bare_flags(_mark_files(parser, words))))
     if unknown:
+        from antcrawl.cli.other_tools import equivalent_hint
+
         word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
         problem = "unknown option" if word.startswith("-") else "unexpected argument"
-        parser.error(f"{problem} {word}{nearest_hint(word, list(parser._option_string_actions))}")
+        hint = equivalent_hint(word) if parser.prog.endswith(" check") else ""
+        parser.error(f"{problem} {word}{hint or nearest_hint(word, list(parser._option_string_actions))}")
     given = {
         name.removeprefix("option."): value for name, value in vars(arguments).items() if name.startswith("option.")
     }
@@ -123,6 +126,8 @@ def _close_bare_flags(words: list[str]) -> Iterator[str]:
             continue
         if option.choices:
             is_value = following[0] in option.choices
+        elif option.metavar == "REF":
+            is_value = not (re.search(r"^-|://|\*", following[0]) or os.path.exists(following[0]))
         else:  # --sitemap
             is_value = bool(_NAMES_SITEMAP.search(following[0])) or any(
                 map(_NAMES_SITE.search, words[:at] + words[at + 2 :])

@@ -36,6 +36,8 @@ class ReportOutputs:
                 raise UsageError(f"cannot write {output.path}: it is the store")
             if chosen.name == "json" and arguments.format != "json" and _is_file(output, self._baseline):
                 self._outputs[at] = output, FORMATS["baseline"]
+            if options.get("changed") and (chosen.name == "baseline" or _is_file(output, self._baseline)):
+                raise UsageError("a baseline holds every finding, so it cannot be written with --changed")
 
     def finish(self, report: Report) -> int:
         """Write every output, even after one has failed, and return the exit code."""

@@ -65,7 +65,7 @@ class _Workers:
         self.troubles: list[str] = []  # why workers stopped that the crawl could do without
         ray = self._ray = _connect(given.ray)
         count = given.workers or sum(node["Alive"] for node in ray.nodes())
-        options = {name: value for name, value in given.changed().items() if name in _PASSED_ON}
+        options = {name: value for name, value in given.non_default().items() if name in _PASSED_ON}
         # No CPU is reserved: a worker mostly waits, and one that Ray could not place would never start.
         actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=2)(actor_class)
         self._actors = [actor.options(scheduling_strategy="SPREAD").remote() for _ in range(count)]

@@ -26,7 +26,7 @@ TABLES = (
 )
 DISPLAY_KEYS = ("format", "output", "quiet", "verbose")  # the command line's own; the library has no use for them
 
-_OTHER_PATHS = ("store", "output", "output_dir", "upload_file")  # besides the settings that take a FILE
+_OTHER_PATHS = ("store", "output", "output_dir", "upload_file", "sources")  # besides the settings that take a FILE
 _FILE_NAMES = ("antcrawl.toml", "pyproject.toml")
 
 

@@ -64,6 +64,8 @@ def convert(name: str, declared: Option, value: object) -> object:
     """The value in the option's own type, or an `OptionError`."""
     try:
         if not declared.many:
+            if value is False and declared.bare and not declared.choices:
+                return None
             return convert_one(declared, value)
         if isinstance(value, Mapping) and declared.kind is not dict:
             value = [header_line(key, item) if name == "header" else f"{key}={item}" for key, item in value.items()]
@@ -185,6 +187,12 @@ def check_pair(rule: str) -> None:
     left, _, right = rule.partition("=")
     if not left or not right:
         raise ValueError(f"expected two values joined by '=', not {rule!r}")
+
+
+def check_remap(rule: str) -> None:
+    if "=" not in rule and len(rule.split()) == 2:
+        raise ValueError("expected FROM=TO, joined by '=' and not by a space; FROM is a URL's start, not a pattern")
+    check_pair(rule)
 
 
 def nearest_hint(name: str, known: list[str]) -> str:

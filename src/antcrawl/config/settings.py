@@ -54,6 +54,8 @@ class Settings:
     exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
                                       metavar="REGEX", check=checks.check_regex)
     exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE, metavar="URL")
+    exclude_link: tuple[str, ...] = option((), str, "as --exclude, but never a start; .lycheeignore adds to it", _SCOPE,
+                                           metavar="REGEX", check=checks.check_regex, commands=("check",))
     exclude_path: tuple[str, ...] = option((), str, "do not read the files that match, written as in .gitignore",
                                            _SCOPE, metavar="GLOB", commands=("check",))
     depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE, metavar="N")
@@ -67,7 +69,7 @@ class Settings:
     strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
                                           metavar="NAME")
     remap: tuple[str, ...] = option((), str, "read links that start with FROM as if they started with TO", _SCOPE,
-                                    metavar="FROM=TO", check=checks.check_pair, commands=(*_STARTERS, "links"))
+                                    metavar="FROM=TO", check=checks.check_remap, commands=(*_STARTERS, "links"))
     store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
                                metavar="STORE", saved=False)
 
@@ -80,6 +82,10 @@ class Settings:
                                               commands=(*_RUNNERS, "links"))
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
                                   commands=("check", "links"))
+    changed: str | None = option(None, str, "report only what the change since REF broke (default: the main branch)",
+                                 _CHECKING, metavar="REF", bare="auto", saved=False, check=checks.check_one_line)
+    sources: str | None = option(None, str, "the sources of the built site, to which its faults are traced", _CHECKING,
+                                 metavar="DIR", saved=False)
     generator: str = option("auto", str, "whose rules the links in source files follow", _CHECKING,
                             choices=("auto", "github", *GENERATORS), commands=("check", "links"))
 
@@ -206,12 +212,12 @@ class Settings:
                     values[name] = convert(name, OPTIONS[name], value)
         return cls(**values)
 
-    def changed(self) -> dict[str, object]:
+    def non_default(self) -> dict[str, object]:
         """The values that differ from their defaults, secrets included."""
         return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
 
     def to_save(self) -> dict[str, object]:
-        saved = {name: value for name, value in self.changed().items() if OPTIONS[name].saved}
+        saved = {name: value for name, value in self.non_default().items() if OPTIONS[name].saved}
         return saved | {"rule": without_headers(self.rule)} if self.rule else saved
 
 

@@ -37,7 +37,9 @@ class Committer:
         roots = store.roots()
         self._roots_read = len(roots)
         self.scope = Scope(settings.scope, plan, roots)
-        self.admission = Admission(plan, settings, self.scope, [one.admits for one in overriding(extensions, "admits")])
+        filters = [one.admits for one in overriding(extensions, "admits")]
+        skips = [one.skips for one in overriding(extensions, "skips")]
+        self.admission = Admission(plan, settings, self.scope, filters, skips)
         self.referrers = Referrers(plan, self.scope)
         self.worker = worker
         self._templates: set[str] = set()  # already in the store

@@ -11,7 +11,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS, Request
-from antcrawl.model.result import Result
+from antcrawl.model.result import Refusal, Result
 from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.policy.admission import Admission
@@ -183,6 +183,10 @@ class Extension:
     def admits(self, url: str) -> bool:
         """Whether a link that would be requested may be. With a remote store it is called on the store's thread."""
         return True
+
+    def skips(self, url: str) -> Refusal | None:
+        """Why a link to another host is listed as skipped, and not requested. A redirect is followed regardless."""
+        return None
 
     def answer(self, task: Task) -> Awaitable[FetchResult | None] | None:
         """Offer to get a row's result some other way, before robots.txt and the page limit are consulted.

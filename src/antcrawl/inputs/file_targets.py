@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,6 +106,10 @@ def _sites_among(files: list[str]) -> list[str]:
 
 
 def _walk(folder: str, honour_gitignore: bool) -> Iterator[str]:
+    return walk_files(folder, honour_gitignore, lambda path: is_page(path) or is_source(path) or may_hold_links(path))
+
+
+def walk_files(folder: str, honour_gitignore: bool, wanted: Callable[[str], bool] = bool) -> Iterator[str]:
     inherited = {folder: rules_above(folder) if honour_gitignore else []}
     for parent, folders, files in os.walk(folder):
         rules = inherited.pop(parent, [])
@@ -117,5 +121,5 @@ def _walk(folder: str, honour_gitignore: bool) -> Iterator[str]:
         inherited.update((os.path.join(parent, name), rules) for name in folders)
         for name in sorted(files):
             path = os.path.join(parent, name)
-            if (is_page(name) or is_source(path) or may_hold_links(name)) and not is_ignored(rules, parent, name):
+            if wanted(path) and not is_ignored(rules, parent, name):
                 yield path

@@ -17,24 +17,24 @@ def repository_root(folder: str) -> str:
 
 def tracked_files(folder: str) -> set[str]:
     """Those in the index, by absolute path."""
-    return {os.path.join(folder, *name.split("/")) for name in (_ask(folder, "ls-files", "-z") or "").split("\0")}
+    return {os.path.join(folder, *name.split("/")) for name in (ask(folder, "ls-files", "-z") or "").split("\0")}
 
 
 def was_tracked(path: str) -> bool | None:
     """Whether a path that is not on disk is in the index or in an earlier commit. None if Git cannot say."""
-    if indexed := _ask(".", "ls-files", "--", path):
+    if indexed := ask(".", "ls-files", "--", path):
         return True
-    return None if indexed is None else bool(_ask(".", "rev-list", "-1", "--all", "--", path))
+    return None if indexed is None else bool(ask(".", "rev-list", "-1", "--all", "--", path))
 
 
 def renames(folder: str, *revisions: str) -> list[tuple[str, str]]:
     """The old and new path of each renamed file, from the repository's top. `revisions` are as for `git diff`."""
-    return _pairs(_ask(folder, "diff", *_RENAMES, *revisions, "--"))
+    return _pairs(ask(folder, "diff", *_RENAMES, *revisions, "--"))
 
 
 def past_renames(folder: str) -> list[tuple[str, str]]:
     """As `renames`, for the recent history. The newest come first."""
-    return _pairs(_ask(folder, "log", "--format=", "--no-show-signature", f"-{_COMMITS_SEARCHED}", *_RENAMES))
+    return _pairs(ask(folder, "log", "--format=", "--no-show-signature", f"-{_COMMITS_SEARCHED}", *_RENAMES))
 
 
 def _pairs(listing: str | None) -> list[tuple[str, str]]:
@@ -42,12 +42,22 @@ def _pairs(listing: str | None) -> list[tuple[str, str]]:
     return list(zip(words[1::3], words[2::3], strict=False))
 
 
-def _ask(folder: str, *words: str) -> str | None:
+def git_command(*words: str) -> list[str]:
+    """A repository's config can name a program as its file monitor, which must not be run."""
+    return ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *words]
+
+
+def environment() -> dict[str, str]:
+    """A partial clone would fetch what it lacks, with whatever program its config names."""
+    return os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+def ask(folder: str, *words: str) -> str | None:
+    """What Git prints, or None if it fails."""
     import subprocess
 
-    # A repository's config can name a program as its file monitor, which must not be run.
-    command = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *words]
     try:
-        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+        done = subprocess.run(git_command(*words), cwd=folder, env=environment(), capture_output=True, check=True)
+        return os.fsdecode(done.stdout)
     except (OSError, ValueError, subprocess.CalledProcessError):
         return None

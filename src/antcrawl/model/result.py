@@ -39,6 +39,7 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     PLACEHOLDER = "placeholder"
     GENERATED = "generated"
+    UNCHANGED = "unchanged"
 
 
 SKIP_REASONS = frozenset(
@@ -52,6 +53,7 @@ SKIP_REASONS = frozenset(
         Reason.TRAP,
         Reason.LIMIT,
         Reason.PLACEHOLDER,
+        Reason.UNCHANGED,
     }
 )
 

@@ -31,15 +31,20 @@ _HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from
 
 class Admission:
     def __init__(
-        self, plan: Plan, settings: Settings, scope: Scope, filters: Sequence[Callable[[str], bool]] = ()
+        self,
+        plan: Plan,
+        settings: Settings,
+        scope: Scope,
+        filters: Sequence[Callable[[str], bool]] = (),
+        skips: Sequence[Callable[[str], Refusal | None]] = (),
     ) -> None:
-        """Each of the `filters` must also agree before a link is requested."""
+        """Each of the `filters` must also agree before a link is requested, and none of the `skips` object."""
         self._plan, self._settings, self._scope = plan, settings, scope
         self._checking = plan.mode == "check"
         self._keeps_assets = settings.assets and not self._checking
         self._include = [re.compile(pattern) for pattern in settings.include]
         self.excluded = Exclusions(plan, settings, scope.owns).refusal
-        self._filters = filters
+        self._filters, self._skips = filters, skips
         self._avoids_actions = plan.has_credentials and not settings.follow_actions
 
     def start(self, url: str, extra: int = need.START | need.LINKS) -> Discovery:
@@ -119,6 +124,9 @@ class Admission:
         own = is_start or self._scope.owns(host)
         if not own and self._settings.no_external and not found.needs & need.SITEMAP:
             return self._refuse(found, _EXTERNAL)
+        for skips in () if own or found.hops else self._skips:
+            if refusal := skips(url):
+                return self._refuse(found, refusal)
         if self._avoids_actions and (refusal := self.action(url, host)):
             return self._refuse(found, refusal)
         if not own and not self._scope.follows_host(host) and not self._keeps_assets:

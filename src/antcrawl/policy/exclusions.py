@@ -19,12 +19,19 @@ class Exclusions:
         homes = (*plan.web_starts(), *(mount.prefix for mount in plan.mounts)) if settings.exclude_prefix else ()
         self._hosts = {host_of(url).removeprefix("www.") for url in homes}
         self._patterns = [re.compile(pattern) for pattern in settings.exclude]
+        # A pattern that matches a site's start would skip its every link, and leave it unchecked.
+        web_starts = plan.web_starts() if settings.exclude_link else ()
+        patterns = map(re.compile, settings.exclude_link)
+        self._link_patterns = [one for one in patterns if not any(first_match([one], url) for url in web_starts)]
+        self._starts = set(plan.starts if self._link_patterns else ())
         self._prefixes = [_as_prefix(prefix) for prefix in settings.exclude_prefix]
 
     def refusal(self, url: str) -> Refusal | None:
         """`url` may have a fragment, or be the text of an invalid link."""
         if self._patterns and (pattern := first_match(self._patterns, url)):
             return Refusal(Reason.EXCLUDED, f"matches --exclude {pattern.pattern}")
+        if self._link_patterns and url not in self._starts and (pattern := first_match(self._link_patterns, url)):
+            return Refusal(Reason.EXCLUDED, f"matches {pattern.pattern}, of .lycheeignore or --exclude-link")
         for prefix in self._prefixes:
             if unquote(self._path_of(url) if prefix.startswith("/") else url).startswith(unquote(prefix)):
                 return Refusal(Reason.EXCLUDED, f"starts with --exclude-prefix {prefix}")

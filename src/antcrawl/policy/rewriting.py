@@ -19,6 +19,7 @@ TRACKING_PARAMETERS = (
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
 # These names can also be ordinary ids, so they are dropped only when the value is long enough to be a session token.
 _MAYBE_SESSION = re.compile(r"(?:sid|sessid|session_?id)=(?=[a-z_-]*\d)[\w%.-]{16,}", re.IGNORECASE).fullmatch
+_PATTERN_SYNTAX = re.compile(r"^[(^]|\$$|\*|\\[.dw/]|\.\+|\(\?|\[\^|s\?:|\([^()]*\|")
 _PATH_PARAMETER = re.compile(r";([^;/]*)")
 
 
@@ -48,6 +49,26 @@ def remappings(rules: Iterable[str]) -> list[tuple[str, str]]:
         except UsageError as error:
             raise UsageError(f"--remap: {error}") from None
     return sorted(pairs, key=lambda pair: -len(pair[0]))
+
+
+def refuse_idle_remaps(rules: Iterable[str]) -> None:
+    """Raise if a rule can match no link. Rules in a store are not tested, so that it still opens."""
+    seen: dict[str, str] = {}
+    for rule in rules:
+        old, _, new = rule.partition("=")
+        if _PATTERN_SYNTAX.search(old) or re.search(r"\$\{?\d", new):
+            problem = "FROM is the start of a URL, not a pattern, and the rest of the link is kept"
+        elif old.startswith((".", "/")) and not old.startswith("//"):
+            problem = "FROM must be a whole URL, since links are resolved first; for a base path, see --base-url"
+        elif "#" in old:
+            problem = "a #fragment is no part of what is compared"
+        elif "?" in old and "=" in new:
+            problem = "FROM ends at the first '=', so it cannot hold a query's value"
+        elif seen.setdefault(remappings([rule])[0][0], new) != new:
+            problem = "an earlier rule has the same FROM"
+        else:
+            continue
+        raise UsageError(f"--remap {old} can never match: {problem}")
 
 
 def remap_destinations(settings: Settings) -> list[str]:

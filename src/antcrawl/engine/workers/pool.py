@@ -56,7 +56,7 @@ class Pool:
         state: RunState,
         on_fetched: Callable[[Task, FetchResult], None],
     ) -> None:
-        self._setup = (plan, settings.changed(), spool)
+        self._setup = (plan, settings.non_default(), spool)
         self._downloader = Downloader(plan, settings, spool, state.now)
         self._store_label, self._state, self._on_fetched = store_label, state, on_fetched
         self._children: list[_Child] = []

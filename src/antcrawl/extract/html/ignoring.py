@@ -14,7 +14,7 @@ _OTHER_LINK_ATTRIBUTES = ("style", "srcdoc", "data-src", "data-srcset")  # those
 
 
 def drop_ignored_links(tree: turbohtml.Document) -> None:
-    ignored: set[Node] = set(tree.select(f"[{ATTRIBUTE}]"))
+    ignored: set[Node] = set(tree.select(f"[{ATTRIBUTE}], [data-proofer-ignore]"))
     within_range = whole_file = next_element = False
     inside: set[Node] = set()  # the ignored elements and all that they hold
     elements = []

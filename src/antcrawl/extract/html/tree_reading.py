@@ -1,10 +1,12 @@
 """Makes a `Document` of a page by way of its tree. This is the reference, with which the scanner must agree."""
 
+import re
+
 from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.tree import Tree, parse_tree, read_html
 
-_IGNORE_MARK = b"antcrawl-ignore"
+_IGNORE_MARK = re.compile(rb"-ignore(?:(?<=antcrawl-ignore)|(?<=proofer-ignore))")  # a fixed start is quick to find
 
 
 def read_by_tree(resource: Resource, is_xml: bool = False) -> Document:
@@ -28,4 +30,4 @@ def read_by_tree(resource: Resource, is_xml: bool = False) -> Document:
 
 def _may_ignore_links(data: bytes, tree: Tree) -> bool:
     """A quick test that spares most pages a walk of the tree. A byte search cannot see the mark in UTF-16."""
-    return _IGNORE_MARK in data or (tree.encoding or "").upper().startswith("UTF-16")
+    return bool(_IGNORE_MARK.search(data)) or (tree.encoding or "").upper().startswith("UTF-16")

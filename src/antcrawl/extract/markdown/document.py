@@ -21,6 +21,7 @@ from antcrawl.model.saved_text import decode_saved_text
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=\s*(?:#[^\n]*\n\s*)*[\"'\w-]+\s*[:=]).*?\n\1[ \t]*$", re.S | re.M)
 # In Liquid, Hugo, mdBook, VitePress and MkDocs. What is included may define the page's references.
 _INCLUDE = re.compile(r"\{[{%][-<%# ]{0,4}include|@include:|-8<-")
+_IGNORE_MARKS = ("antcrawl-ignore", "data-proofer-ignore", "markdown-link-check-disable")
 
 
 def extract_markdown(resource: Resource) -> Document:
@@ -44,7 +45,7 @@ def _extract(resource: Resource, default: Dialect) -> Document:
     tree = parse_tree(source.render(tokens))
     if resource.site and _INCLUDE.search(text):
         tree.remove("[md-undefined]")
-    if "antcrawl-ignore" in text:
+    if any(mark in text for mark in _IGNORE_MARKS):
         drop_ignored_links(tree)
         _spread_ignoring(tree)
     document = read_html(tree, resource.url, links=resource.needs_links, mount=resource.mount)

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.document import Position
 from antcrawl.extract.html.ignoring import ATTRIBUTE
+from antcrawl.extract.markdown.disabled_lines import disabled_lines
 from antcrawl.extract.markdown.masking import unmask, unmask_html
 from antcrawl.model.links import UNDEFINED_REFERENCE
 
@@ -37,6 +38,7 @@ class SourceMap:
         self._taken: dict[int, int] = {}  # by line: where its last table cell ended
         self._definitions: dict[str, Token] = {}
         self._used: dict[str, str] = {}  # by label: the type of a token that uses it
+        self._has_disabled_lines = "markdown-link-check-disable" in text
         self._ignored_lines = {
             number
             for number, line in enumerate(self._lines if "antcrawl-ignore" in text else (), 1)
@@ -51,6 +53,8 @@ class SourceMap:
         return line, column + generated[1] - self._marks[at][1]
 
     def render(self, tokens: list[Token]) -> str:
+        if self._has_disabled_lines:
+            self._ignored_lines.update(disabled_lines(self._lines, tokens))
         self._used = {
             child.meta["label"]: child.type for t in tokens for child in t.children or () if "label" in child.meta
         }

@@ -15,12 +15,13 @@ from antcrawl.report.rules.redirects import moved_permanently
 _SOURCES_SHOWN = 5
 _SKIP_ADVICE = {
     "external": "on other hosts (checked without --no-external)",
-    "excluded": "excluded (by --exclude or --exclude-prefix, or outside the folder)",
+    "excluded": "excluded (by an --exclude option or .lycheeignore, or outside the folder)",
     "robots": "forbidden by robots.txt (--robots off ignores it)",
     "scheme": "not http or https, such as mailto:",
     "private-address": "on private addresses (--allow-private requests them)",
     "action": "like actions, such as logging out (--follow-actions requests them)",
     "placeholder": "with a template expression",
+    "unchanged": "that the change neither added nor broke (checked and listed without --changed)",
     "trap": "in a trap (--no-traps follows them)",
     "limit": "not reached before the run ended (see --max-pages, --max-time and --max-outage)",
 }

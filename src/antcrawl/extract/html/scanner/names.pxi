@@ -65,6 +65,7 @@ cdef declare_all():
     attributes = "id name href rel style background alt aria-label title xlink:href srcdoc data-antcrawl-ignore"
     for index, name in enumerate([*attributes.split(), "charset", "http-equiv", "property"], ID):
         ATTRIBUTE_OF[number(name)] = index
+    ATTRIBUTE_OF[number("data-proofer-ignore")] = IGNORE
 
     declare(VOID, "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr")
     declare(FORMATTING, "a b big code em font i s small strike strong tt u")

@@ -1,0 +1,90 @@
+"""For people who come from lychee, html-proofer or LinkChecker. docs/moving.md lists the same flags."""
+
+import os
+import re
+
+from antcrawl.cli.output import note
+from antcrawl.config.options import check_regex
+from antcrawl.inputs.git import repository_root
+from antcrawl.model.saved_text import read_saved_text
+
+_ALWAYS = "antcrawl does that without being asked"
+
+# By tool: its flags that we lack, and what to do instead.
+EQUIVALENTS: dict[str, dict[str, str]] = {
+    "lychee": {
+        "--offline": "use --no-external",
+        "--root-dir": "name that folder as the target; / is then its top",
+        "--base": "use --base-url",
+        "--basic-auth": "use --auth",
+        "--cache": "use --store with --max-age",
+        "--max-cache-age": "use --max-age",
+        "--cookie-jar": "use --cookies",
+        "--dump": "use antcrawl links",
+        "--exclude-file": "put the patterns in .lycheeignore",
+        "--exclude-all-private": _ALWAYS,
+        "--exclude-private": _ALWAYS,
+        "--exclude-loopback": _ALWAYS,
+        "--exclude-link-local": _ALWAYS,
+        "--fallback-extensions": _ALWAYS,
+        "--index-files": _ALWAYS,
+        "--include-fragments": _ALWAYS,
+        "--files-from": "use --input-file",
+        "--github-token": "set the variable GITHUB_TOKEN",
+        "--host-request-interval": "use --delay",
+        "--max-concurrency": "use --concurrency",
+        "--no-progress": "use --quiet",
+    },
+    "html-proofer": {
+        "--disable-external": "use --no-external",
+        "--ignore-urls": "use --exclude",
+        "--ignore-files": "use --exclude-path",
+        "--ignore-status-codes": "use --accept",
+        "--swap-urls": "use --remap or --base-url",
+        "--no-check-internal-hash": "use --no-fragments",
+        "--no-check-external-hash": "use --rule",
+        "--check-external-hash": _ALWAYS,
+        "--assume-extension": _ALWAYS,
+        "--directory-index-file": _ALWAYS,
+        "--only-4xx": "use --accept 5xx",
+        "--hydra": "use --concurrency",
+        "--typhoeus": "use --timeout, --header or --insecure",
+        "--log-level": "use --quiet or --verbose",
+    },
+    "LinkChecker": {
+        "--check-extern": _ALWAYS,
+        "--recursion-level": "use --depth",
+        "--ignore-url": "use --exclude",
+        "--no-follow-url": "use --include",
+        "--no-robots": "use --robots off",
+        "--no-warnings": "use --ignore-warning",
+        "--no-status": "use --quiet",
+        "--threads": "use --concurrency",
+        "--file-output": "use --output",
+        "--cookiefile": "use --cookies",
+        "--user": "use --auth",
+        "--password": "use --auth",
+        "--stdin": "use --input-file -",
+    },
+}
+
+
+def equivalent_hint(flag: str) -> str:
+    """To follow "unknown option FLAG". Empty if no other tool has it."""
+    return next((f"; it is {tool}'s: {flags[flag]}" for tool, flags in EQUIVALENTS.items() if flag in flags), "")
+
+
+def lychee_patterns() -> list[str]:
+    """Those of the `.lycheeignore` in the working folder, or else at the top of its repository."""
+    paths = (os.path.join(folder, ".lycheeignore") for folder in (".", repository_root(os.path.realpath("."))))
+    path = next(filter(os.path.isfile, paths), None)
+    patterns = []
+    for number, line in enumerate(map(str.strip, read_saved_text(path, "ignore file").split("\n")) if path else (), 1):
+        if line and not line.startswith("#"):
+            pattern = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", re.sub(r"(?<!\\)\\z", r"\\Z", line))  # Rust's spellings
+            try:
+                check_regex(pattern)
+                patterns.append(pattern)
+            except ValueError as error:
+                note(f".lycheeignore:{number} is not used: {error}")
+    return patterns
