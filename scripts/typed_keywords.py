@@ -15,6 +15,8 @@ _HEAD = '''\
 
 Generated from config/settings.py by scripts/generate.py. Do not edit.
 """
+# ruff: noqa: E501
+# fmt: off
 
 from collections.abc import Mapping, Sequence, Set
 from datetime import timedelta
@@ -59,7 +61,7 @@ def _type_of_one(name: str, option: Option) -> str:
         return "Mapping[str, Any]"
     if option.kind is not str:
         return option.kind.__name__
-    if option.metavar in ("FILE", "PATH", "STORE"):
+    if option.metavar in ("FILE", "DIR", "PATH", "STORE"):
         return "_Path"
     if option.check is checks.check_regex:
         return "str | Pattern[str]"

@@ -80,6 +80,7 @@ SOURCES = {
     "A URL in an exported sitemap": "export.sitemap:_MAX_URL_LENGTH",
     "A file name that a server chooses": "fetcher.file_names:_MAX_NAME_BYTES",
     "Names in a Markdown export": "export.markdown:_MAX_NAME_BYTES,_MAX_PATH_BYTES",
+    "A file that `--sources` searches": "report.origins:_LARGEST_SOURCE",
     "Results in a SARIF report": "report.formats.sarif:MAX_RESULTS",
     "Findings in an HTML report, with scripts off": "report.formats.html:_WITHOUT_SCRIPTS",
     "Source shown in, or a file sent to, the web interface": "web.source_lines:MAX_SOURCE_BYTES",

@@ -2,6 +2,8 @@
 
 Generated from config/settings.py by scripts/generate.py. Do not edit.
 """
+# ruff: noqa: E501
+# fmt: off
 
 from collections.abc import Mapping, Sequence, Set
 from datetime import timedelta
@@ -52,15 +54,7 @@ class _RunOptions(TypedDict, total=False):
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
     """statuses, fragments, headers and rate for the URLs that match"""
-    changed: str | bool | None
-    """report only what the change since REF broke (default: the main branch)"""
-    sources: str | None
-    """the sources of the built site, to which its faults are traced"""
-    generator: (
-        Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"]
-        | str
-        | None
-    )
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
@@ -128,10 +122,6 @@ class _RunOptions(TypedDict, total=False):
     """serve Prometheus metrics; on 127.0.0.1 unless an address is given"""
     log_format: Literal["text", "json"] | str | None
     """log events to standard error (default: text for a worker)"""
-    strict_baseline: bool | None
-    """fail on a new link to a URL that the baseline holds, too"""
-    group_by: Literal["link", "file"] | str | None
-    """how the text and Markdown reports list findings (default: link)"""
 
 
 class CheckOptions(_RunOptions, total=False):
@@ -145,6 +135,10 @@ class CheckOptions(_RunOptions, total=False):
     """do not check #fragments"""
     base_url: str | None
     """where a folder or file will be published"""
+    changed: str | bool | None
+    """report only what the change since REF broke (default: the main branch)"""
+    sources: _Path | None
+    """the sources of the built site, to which its faults are traced"""
     input_file: _OneOrMany[_Path] | None
     """also start from the URLs in this list or CSV; - is standard input"""
     order: Literal["bfs", "dfs", "opic", "pagerank"] | str | Order | None
@@ -170,6 +164,10 @@ class CheckOptions(_RunOptions, total=False):
     """exit with 0, not 3, when part of the site went unread"""
     baseline: _Path | None
     """an earlier JSON report; fail only on what it does not hold"""
+    strict_baseline: bool | None
+    """fail on a new link to a URL that the baseline holds, too"""
+    group_by: Literal["link", "file"] | str | None
+    """how the text and Markdown reports list findings (default: link)"""
     fail_on_warnings: bool | None
     """fail on warnings too"""
     ignore_warning: _OneOrMany[str] | None
@@ -292,6 +290,10 @@ class ReportOptions(TypedDict, total=False):
     """exit with 0, not 3, when part of the site went unread"""
     baseline: _Path | None
     """an earlier JSON report; fail only on what it does not hold"""
+    strict_baseline: bool | None
+    """fail on a new link to a URL that the baseline holds, too"""
+    group_by: Literal["link", "file"] | str | None
+    """how the text and Markdown reports list findings (default: link)"""
     fail_on_warnings: bool | None
     """fail on warnings too"""
     ignore_warning: _OneOrMany[str] | None

@@ -12,16 +12,17 @@ from antcrawl.config.settings import OPTIONS
 
 _OF_REFRESH = {"budget", "policy", "weights", "watch", "every"}
 # And ignore_warning, which a store remembers.
-_OF_REPORT = {"all", "allow_incomplete", "baseline", "fail_on_warnings", "strict"}
+_OF_REPORT = {"all", "allow_incomplete", "baseline", "strict_baseline", "group_by", "fail_on_warnings", "strict"}
+_OF_CHECK = {"changed", "sources"}
 _OF_SEEDING = {"input_file", "base_url", "assign", "pin"}
 _OF_ORDER = {"order", "priority", "largest_site_first", "prefer_lists", "ageing"}
 
 # Accepted, so that no program breaks, but without effect.
 _IGNORED = {
     "check": _OF_REFRESH | {"keep_params", "assets", "documents", "no_bodies", "ignore_nofollow"},
-    "crawl": _OF_REFRESH | (_OF_REPORT - {"allow_incomplete"}) | {"max_age"},
-    "refresh": _OF_REPORT | _OF_SEEDING | _OF_ORDER | {"sitemap", "no_fragments", "ignore_warning"},
-    "worker": _OF_REFRESH | _OF_REPORT | _OF_SEEDING,
+    "crawl": _OF_REFRESH | (_OF_REPORT - {"allow_incomplete"}) | _OF_CHECK | {"max_age"},
+    "refresh": _OF_CHECK | _OF_REPORT | _OF_SEEDING | _OF_ORDER | {"sitemap", "no_fragments", "ignore_warning"},
+    "worker": _OF_CHECK | _OF_REFRESH | _OF_REPORT | _OF_SEEDING,
     "report": set(OPTIONS) - _OF_REPORT - {"ignore_warning"},
     "fetch": set(),
 }
