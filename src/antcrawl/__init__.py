@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from antcrawl.app.crawling import CrawlSummary as CrawlSummary
     from antcrawl.app.status import Status as Status
     from antcrawl.app.stored_crawl import StoredCrawl as StoredCrawl
-    from antcrawl.extract.page import Element as Element
+    from antcrawl.extract.element import Element as Element
     from antcrawl.extract.page import Page as Page
     from antcrawl.features.monitoring.progress import Progress as Progress
     from antcrawl.features.refresh.changes import Changes as Changes
@@ -67,7 +67,8 @@ _NAMES_BY_MODULE = {
     "app.crawling": ("CrawlSummary",),
     "api.crawling": ("crawl", "crawl_async"),
     "api.working": ("work",),
-    "extract.page": ("Element", "Page"),
+    "extract.element": ("Element",),
+    "extract.page": ("Page",),
     "app.status": ("Status",),
     "api.stores": ("open_store", "pause", "status"),
     "api.reporting": ("read_report",),

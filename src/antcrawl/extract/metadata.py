@@ -42,7 +42,7 @@ def read_metadata(tree: Tree) -> Metadata:
         for attribute in ("name", "property", "itemprop", "http-equiv"):
             if (name := element.attr(attribute)) and (value := element.attr("content") or element.attr("datetime")):
                 tags.setdefault(name.lower(), value)
-    things = list(_json_ld(tree))
+    things = list(json_ld_of(tree))
     pages = [thing for thing in things if _PAGE_TYPE.search(str(thing.get("@type")))]
     pages.sort(key=lambda thing: not _ARTICLE_TYPE.search(str(thing.get("@type"))))
 
@@ -64,7 +64,7 @@ def read_metadata(tree: Tree) -> Metadata:
 
 def declares_article(tree: Tree) -> bool:
     return tree.select_one(_ARTICLE_MARKUP) is not None or any(
-        _ARTICLE_TYPE.search(str(thing.get("@type"))) for thing in _json_ld(tree)
+        _ARTICLE_TYPE.search(str(thing.get("@type"))) for thing in json_ld_of(tree)
     )
 
 
@@ -72,7 +72,7 @@ def one_line(text: str | None) -> str | None:
     return " ".join((text or "")[:_MAX_LENGTH].split()) or None
 
 
-def _json_ld(tree: Tree) -> Iterator[dict[str, Any]]:
+def json_ld_of(tree: Tree) -> Iterator[dict[str, Any]]:
     try:
         blocks = tree.json_ld()
     except RecursionError:

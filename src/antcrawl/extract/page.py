@@ -1,26 +1,27 @@
 """A fetched URL, as callers see it. The body is read and parsed only when it is asked for."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
-import turbohtml
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Content, Kind, Source, decode, read_content
+from antcrawl.extract.element import Element, select, select_one, xpath
 from antcrawl.extract.html.tree import Tree, parse_tree
 from antcrawl.extract.media import is_document, is_pdf
-from antcrawl.extract.metadata import Metadata, read_metadata
+from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
 from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of, sniff
 from antcrawl.model import links as kinds
 from antcrawl.model.body import decompress
-from antcrawl.model.errors import UsageError
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import join
 from antcrawl.policy.refresh.answers import GONE_STATUSES
 
 _TEXT_TYPES = ("json", "xml", "javascript")
@@ -30,38 +31,6 @@ class _BodyStore(Protocol):
     """The one method of a store that a page needs."""
 
     def body(self, digest: str) -> Iterable[bytes]: ...
-
-
-class Element:
-    """One match of a CSS selector."""
-
-    def __init__(self, node: turbohtml.Element) -> None:
-        self._node = node
-
-    @property
-    def tag(self) -> str:
-        return self._node.tag
-
-    @property
-    def text(self) -> str:
-        """With runs of white space as one space."""
-        return " ".join(self._node.text.split())
-
-    @property
-    def html(self) -> str:
-        return self._node.html
-
-    def attr(self, name: str) -> str | None:
-        return self._node.attr(name)
-
-    def select(self, selector: str) -> "list[Element]":
-        return _select(self._node, selector)
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        return f"<{self.tag} {self.text[:60]!r}>"
 
 
 class Page:
@@ -145,7 +114,31 @@ class Page:
 
     def select(self, selector: str) -> list[Element]:
         """The elements that match a CSS selector, in the order of the page."""
-        return _select(self._tree, selector)
+        return select(self._tree, selector, self._base)
+
+    def select_one(self, selector: str) -> Element | None:
+        """The first element that matches a CSS selector."""
+        return select_one(self._tree, selector, self._base)
+
+    def xpath(self, expression: str) -> list[Any]:
+        """The matches of an XPath 1.0 expression: elements, or strings for attributes and text nodes.
+
+        An expression with a single value, such as `count(//a)`, gives a list of that one.
+        """
+        return xpath(self._tree, expression, self._base)
+
+    def json(self) -> Any:
+        """The body as JSON, whatever its Content-Type. Raises `ValueError` if it is not."""
+        try:
+            return json.loads(decode(self.body, self._result.charset))
+        except (ValueError, RecursionError) as error:
+            why = "its body was not kept" if not self.has_body else "it was cut short" if self.truncated else error
+            raise ValueError(f"{self.url} cannot be read as JSON: {why}") from None
+
+    @cached_property
+    def json_ld(self) -> list[dict[str, Any]]:
+        """The objects of its JSON-LD scripts, and those in each `@graph`. A script that is not JSON is left out."""
+        return [thing for thing in json_ld_of(self._tree) if thing.keys() - {"@context", "@graph"}]
 
     @property
     def text(self) -> str:
@@ -166,6 +159,11 @@ class Page:
     def _tree(self) -> Tree:
         is_xml = format_of(self.content_type) is XHTML
         return parse_tree(self.body if self.is_html else b"", self._result.charset, is_xml)
+
+    @cached_property
+    def _base(self) -> str:
+        declared = self._tree.select_one("base[href]")
+        return (declared is not None and join(self.url, declared.attr("href") or "")) or self.url
 
     @cached_property
     def _content(self) -> Content:
@@ -199,10 +197,3 @@ def source_of(page: Page) -> Source:
 def body_changed_at(page: Page) -> datetime:
     """When its body last changed in any way, if only in a footer."""
     return datetime.fromtimestamp(page._result.body_since, UTC)
-
-
-def _select(node: turbohtml.Element | Tree, selector: str) -> list[Element]:
-    try:
-        return [Element(match) for match in node.select(selector)]
-    except ValueError as error:
-        raise UsageError(f"{selector!r} is not a valid CSS selector: {error}") from None

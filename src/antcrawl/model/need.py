@@ -13,6 +13,7 @@ SITEMAP = 32  # read it as a sitemap
 START = 64  # the user named it, or such a URL redirects to it
 LINKED = 128  # a page or the user names it; not set if only a redirect leads to it
 RAW = 256  # never stored: hand the body back unparsed
+BODY = 512  # never stored: keep the body, whatever its type
 
 EVERYTHING = 255
 READS = LINKS | STYLE | SITEMAP

@@ -38,6 +38,8 @@ def normalize(url: str) -> str | None:
 def typed_url(text: str) -> str:
     """The web URL that a person means by `text`, which may lack a scheme. The fragment is dropped."""
     typed = text.strip().removeprefix("//")
+    if typed.startswith(("/", "\\", "./", "../", "?", "#")):
+        raise UsageError(f"{mask_password(text)!r} is not a valid URL: it has no host")
     if not _SCHEME.match(typed):
         typed = ("http://" if _PLAIN_HTTP_HOST.match(typed) else "https://") + typed
     url = normalize(typed)

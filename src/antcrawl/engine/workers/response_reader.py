@@ -76,6 +76,7 @@ class ResponseReader:
             result.missing = form.provides | need.SITEMAP
         keeps_body = self._crawling and not settings.no_bodies and result.status != 304 and not fetched.transient
         is_wanted = settings.assets or (settings.documents and is_document(result.content_type, request.url))
+        is_wanted = is_wanted or bool(request.needs & (need.START | need.BODY))
         keeps_body = keeps_body and (is_wanted or form.role is Role.PAGE or not result.succeeded)
         if wall := wall_in_headers(response.status, response.headers):
             _mark_blocked(fetched, wall)
