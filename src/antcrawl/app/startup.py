@@ -9,6 +9,7 @@ from antcrawl.engine.workers.processes import fork_spares
 from antcrawl.http.preload import own_process
 from antcrawl.inputs.targets import Targets, as_list
 
+_FOR_THE_WEB = ("antcrawl.http.client", "antcrawl.engine.workers.response_reader")
 _FEW_FILES = 10  # they are read sooner than a child could import what reads them
 
 
@@ -17,7 +18,8 @@ def prepare_process(targets: Targets | None, options: Mapping[str, object]) -> N
     own_process()
     named, settings = as_list(targets), Settings.of(options)
     if not named or not all(map(os.path.exists, named)):
-        import_module("antcrawl.http.client")  # once, for the children too
+        for module in _FOR_THE_WEB:  # once, for the children too
+            import_module(module)
     elif len(named) <= _FEW_FILES and all(map(os.path.isfile, named)) and settings.processes is None:
         return
     fork_spares(settings)

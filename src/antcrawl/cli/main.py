@@ -1,6 +1,9 @@
 """The entry point: picks the command, and turns every expected failure into one line and an exit code."""
 
+import atexit
+import contextlib
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -38,8 +41,19 @@ def main(words: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
+    exit_code: int | None = None
+
+    @atexit.register  # first, so that it runs after the other exit handlers, and after all threads have ended
+    def skip_clean_up() -> None:
+        """Freeing every module and object would only delay the exit."""
+        with contextlib.suppress(OSError, ValueError):
+            if exit_code is not None:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(exit_code)
+
+    gc.set_threshold(50_000, 10, 10)  # imports make many objects and no garbage
     exit_code = main(sys.argv[1:])
-    gc.freeze()  # the collections that Python runs on its way out would only delay the exit
     sys.exit(exit_code)
 
 

@@ -17,6 +17,7 @@ from antcrawl.extract.html.wording import is_empty_shell, without_own_url, wordi
 from antcrawl.extract.registry import HTML
 from antcrawl.model import need
 from antcrawl.model.body import digest_of
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
@@ -26,12 +27,12 @@ from antcrawl.policy.scope import prefix_of
 Render = Callable[[Task, FetchResult], Awaitable[None]]
 
 _PROBE_NAME = "antcrawl-no-such-page-"
-_SOUNDS_GONE = re.compile(
+_SOUNDS_GONE = lazy_pattern(
     r"\b404\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
     r"|não encontrad|niet gevonden|не найден|見つかりません|不存在|未找到"
-).search
-_FILE = re.compile(r"\.(?!html?\b)\w{1,5}(?:\?|$)").search
-_INDEX = re.compile(r"(?:index|default|home)(?:\.\w+)?/?$", re.IGNORECASE)
+)
+_FILE = lazy_pattern(r"\.(?!html?\b)\w{1,5}(?:\?|$)")
+_INDEX = lazy_pattern(r"(?:index|default|home)(?:\.\w+)?/?$", re.IGNORECASE)
 _MAX_FOLDERS_A_HOST, _MAX_HOSTS = 3, 1_000
 _MAX_REDIRECTS, _MAX_BYTES = 4, 2 << 20
 _MAX_SECOND_LOOKS, _MAX_SECOND_LOOKS_WITH_DELAY = 50, 3  # for each probe
@@ -78,11 +79,11 @@ class Soft404Finder(Extension):
 
     def _observe(self, url: str, host: str, needs: int, result: Result) -> None:
         if result.status in (404, 410):
-            if not _FILE(url):  # many hosts answer 404 for a file, but never for a page
+            if not _FILE.search(url):  # many hosts answer 404 for a file, but never for a page
                 self._honest.add(host)
         elif (result.is_page or result.location) and not needs & need.START and host != LOCAL_HOST:
             self._linked.add(host)
-            if result.title and _SOUNDS_GONE(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
+            if result.title and _SOUNDS_GONE.search(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
                 folders = self._suspects.setdefault(host, set())
                 folders.add(folder_of(_bare(url)) if url.count("/") > 3 else origin_of(url) + "/")
                 if len(folders) > _MAX_FOLDERS_A_HOST:  # the shortest cover the most, whatever the order

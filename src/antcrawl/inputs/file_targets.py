@@ -10,6 +10,7 @@ from antcrawl.extract.copies import is_page_copy
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_lists import NEVER_ENTERED
 from antcrawl.inputs.ignore_rules import rules_above
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.sites.generators.registry import GENERATORS
 from antcrawl.sites.git_ignores import is_ignored, rules_in
 
@@ -21,11 +22,11 @@ _MAY_HOLD_LINKS = (
     *(".ppt", ".pptx", ".odp", ".xlsx", ".ods", ".php", ".shtml", ".asp", ".aspx", ".jsp", ".vue", ".svelte"),
     *(".astro", ".njk", ".liquid", ".hbs", ".erb", ".ejs", ".pug", ".haml", ".twig", ".jinja", ".j2"),
 )
-_NOT_PROSE = re.compile(r"(?:.*requirements.*|constraints|robots|cmakelists)\.txt")
+_NOT_PROSE = lazy_pattern(r"(?:.*requirements.*|constraints|robots|cmakelists)\.txt")
 _PROJECT_FILES = (".git", "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "Gemfile", "go.mod")
 _SPHINX_COPIES = ("_sources", "_downloads")  # of the sources, whose links were never meant to work from there
-_BOILERPLATE = re.compile(r"readme|licen[cs]e|copying|notice|change|third|contributing|security", re.IGNORECASE)
-_TEMPLATE = re.compile(rb"\A---|\{%-?\s*(?:extends|block|include|load|if|for)\b|\{\{-?\s*(?:define|partial)\b")
+_BOILERPLATE = lazy_pattern(r"readme|licen[cs]e|copying|notice|change|third|contributing|security", re.IGNORECASE)
+_TEMPLATE = lazy_pattern(rb"\A---|\{%-?\s*(?:extends|block|include|load|if|for)\b|\{\{-?\s*(?:define|partial)\b")
 
 
 class Contents(NamedTuple):

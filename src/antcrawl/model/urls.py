@@ -3,21 +3,20 @@
 The helpers that take such a URL apart rely on that form and use string operations, because they run for every link.
 """
 
-import re
-
 import ada_url
 
 from antcrawl.model.errors import UsageError
+from antcrawl.model.patterns import lazy_pattern
 
 WEB_SCHEMES = ("http://", "https://")
 MAX_URL_LENGTH = 32_768  # beyond what servers accept
 LOCAL_HOST = "file"  # stands in as the host of everything read from disk
 
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
-_PLAIN_HTTP_HOST = re.compile(
+_SCHEME = lazy_pattern(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
+_PLAIN_HTTP_HOST = lazy_pattern(
     r"(localhost|[^/]*\.localhost|[\d.]+|\[[^\]]*\]|[^/]*:(?!443\b|8443\b)\d+)(:\d+)?([/?#]|$)"
 )
-_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]*@")
+_PASSWORD = lazy_pattern(r"(://[^/\s:@]*:)[^/\s]*@")
 
 
 def join(base: str, reference: str) -> str | None:

@@ -1,7 +1,6 @@
 """Fragments that a code host's scripts handle, and that are therefore not in its HTML."""
 
-import re
-
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
 
 SOURCE_VIEW = "?plain=1"  # asks a code host for the lines of a Markdown file, not the rendered page
@@ -9,9 +8,9 @@ GITHUB_VIEW = "?github"  # a site's source as GitHub shows it, which is where a 
 
 _HOSTS = ("github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "huggingface.co")
 # How GitHub Enterprise, GitLab, Gitea and Bitbucket lay out a repository, under any name.
-_REPOSITORY_PATH = re.compile(r"/[^/?]+/[^?]+?/(?:blob|blame|src/(?:branch|tag|commit)|-/\w+|pull/\d+|commit)(?:/|$)")
-_LINES = re.compile(r"(?:file-.+-)?L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|lines-\d+(?:[:,]\d+)*")
-_LOADED_LATER = re.compile(
+_REPOSITORY_PATH = lazy_pattern(r"/[^/?]+/[^?]+?/(?:blob|blame|src/(?:branch|tag|commit)|-/\w+|pull/\d+|commit)(?:/|$)")
+_LINES = lazy_pattern(r"(?:file-.+-)?L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|lines-\d+(?:[:,]\d+)*")
+_LOADED_LATER = lazy_pattern(
     r"(?:issue(?:comment)?-|(?:discussion|commit|gist)comment-|pullrequestreview-|event-|discussion_r|r|note_)\d+"
     r"|diff-[\da-f]{32,}.*|readme(?:-ov-file)?"
 )

@@ -3,26 +3,29 @@
 import re
 from urllib.parse import unquote
 
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.urls import host_of, target_of
 
 _LEAVE = r"(?:log|sign)[-_]?(?:out|off)"
 _DESTROY = r"delete|destroy|remove|trash|purge|unsubscribe|deactivate|revoke"
-_ACTION_PATH = re.compile(
+_ACTION_PATH = lazy_pattern(
     rf"/(?:(?:\w+[-_.])?{_LEAVE}(?:[-_]?(?:user|all|now))?|(?:{_DESTROY})(?:[-_]?(?:account|user|post|item|comment|all))?)"
     r"(?:\.(?:php|aspx?|jsp|do|action|cgi))?(?:[/;]|$)",
     re.IGNORECASE,
 )
-_ACTION_QUERY = re.compile(
+_ACTION_QUERY = lazy_pattern(
     rf"(?:^|[&;])(?:(?:action|act|do|op|cmd|task|mode|method|_method|a|route|r|page|title)=[\w./:-]*?(?:{_LEAVE}|{_DESTROY})"
     rf"|(?:{_LEAVE}|{_DESTROY}|del|[\w-]*nonce|[\w-]*[cx]srf[\w-]*|sesskey|authenticity_token)(?:[=&]|$))",
     re.IGNORECASE,
 )
-_LOGIN_PATH = re.compile(
+_LOGIN_PATH = lazy_pattern(
     r"[/:=](?:(?:\w+[-_]|user|service)?(?:log|sign)[-_]?(?:in|on)|sso|saml2?|oauth2?|authorize|openid-connect|sessions?/new)"
     r"(?:\.\w+)?(?:[/;?&]|$)",
     re.IGNORECASE,
 )
-_LOGIN_HOST = re.compile(r"(?:login|signin|sso|auth|accounts|idp)\.|.*\.(?:okta|auth0|onelogin|cloudflareaccess)\.com$")
+_LOGIN_HOST = lazy_pattern(
+    r"(?:login|signin|sso|auth|accounts|idp)\.|.*\.(?:okta|auth0|onelogin|cloudflareaccess)\.com$"
+)
 
 
 def looks_like_action(url: str) -> bool:

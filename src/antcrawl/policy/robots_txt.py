@@ -6,18 +6,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.saved_text import wide_encoding
 
 MAX_ROBOTS_BYTES = 500 * 1024
 
-_UNRESERVED = re.compile(rb"[A-Za-z0-9._~-]")
+_UNRESERVED = lazy_pattern(rb"[A-Za-z0-9._~-]")
 # An escape, or an octet to escape: `*` and `$` mean something else in a rule, and URLs spell `'[]|^` both ways.
-_RESPELT = re.compile(rb"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~:/?@!&()+,;=-]")
+_RESPELT = lazy_pattern(rb"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~:/?@!&()+,;=-]")
 _QUERY_ESCAPES = ((b"%3A", b":"), (b"%2F", b"/"), (b"%40", b"@"), (b"%2C", b","))
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\udc80-\udcff]")
-_RECORD = re.compile(rb"(user[- _]?agent|allow|disallow|crawl[- ]?delay|site-?map)(?:\s*:|\s)(.*)", re.IGNORECASE)
-_TOKEN = re.compile(r"[A-Za-z0-9_.-]+")
-_COMPATIBLE = re.compile(r"\bcompatible;\s*(?!MSIE\b)([A-Za-z][A-Za-z0-9_.-]*)", re.IGNORECASE)
+_UNPRINTABLE = lazy_pattern("[\x00-\x1f\x7f-\x9f\udc80-\udcff]")
+_RECORD = lazy_pattern(rb"(user[- _]?agent|allow|disallow|crawl[- ]?delay|site-?map)(?:\s*:|\s)(.*)", re.IGNORECASE)
+_TOKEN = lazy_pattern(r"[A-Za-z0-9_.-]+")
+_COMPATIBLE = lazy_pattern(r"\bcompatible;\s*(?!MSIE\b)([A-Za-z][A-Za-z0-9_.-]*)", re.IGNORECASE)
 
 
 def _respell(match: re.Match[bytes]) -> bytes:

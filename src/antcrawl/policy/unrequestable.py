@@ -3,6 +3,7 @@
 import re
 
 from antcrawl.model.links import EMPTY, UNFILLED
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Refusal
 from antcrawl.model.urls import MAX_URL_LENGTH
@@ -19,12 +20,12 @@ _IN_SOURCES = {
     "attachment:": Refusal(Reason.MISSING_FILE, "the cell has no such attachment"),
     "xref:": Refusal(Reason.GENERATED, "in a part of the site that is not among these sources"),
 }
-_DRIVE = re.compile(r"[a-z]:(?:[\\/]|%5c)", re.IGNORECASE)
-_HOST_AND_PORT = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:[/?]|$)")
+_DRIVE = lazy_pattern(r"[a-z]:(?:[\\/]|%5c)", re.IGNORECASE)
+_HOST_AND_PORT = lazy_pattern(r"(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:[/?]|$)")
 _REAL_SCHEMES = frozenset({"shttp", "httpu", "httpx", "httpd"})  # one letter from http
 _BRANCHES = frozenset({"main", "master", "develop", "dev", "trunk", "gh-pages", "HEAD"})
 # What a code host has beside a repository's files, which are two levels down, under /blob/BRANCH/.
-_REPOSITORY_PAGES = re.compile(
+_REPOSITORY_PAGES = lazy_pattern(
     r"|-|actions|activity|archive|blame|blob|branches|commits?|community|compare|contribute|contributors|deployments"
     r"|discussions|edit|find|forks?|generate|graphs|issues|labels|merge_requests|milestones?|network|new|packages"
     r"|pipelines|pkgs|projects|pulls?|pulse|raw|releases|search|security|settings|stargazers|subscription|tags"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Set
-from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -57,6 +56,8 @@ def judge_refusal(refusal: Refusal) -> Judgement:
 
 
 def describe_status(status: int) -> str:
+    from http import HTTPStatus
+
     try:
         return f"{status} {HTTPStatus(status).phrase}"
     except ValueError:

@@ -1,7 +1,7 @@
 """Answers URLs from a folder as a static host or a code host would, on any file system, never leaving the folder."""
 
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote, unquote
@@ -37,7 +37,7 @@ def file_url(path: str) -> str:
     return "file:///" + url_path(path).lstrip("/")
 
 
-def _is_inside(path: str, folder: str) -> bool:
+def _is_inside(folder: str, path: str) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(folder)
 
 
@@ -47,6 +47,7 @@ class Folder:
         self._names = lru_cache(maxsize=4096)(_list_folder)
         self._by_lower_case = lru_cache(maxsize=256)(self._fold_names)
         self._plain_files = lru_cache(maxsize=4096)(_list_plain_files)
+        self._holds = lru_cache(maxsize=4096)(partial(_is_inside, mount.folder))
         self._folder_at = lru_cache(maxsize=4096)(self._find_folder)
 
     def locate(self, url: str) -> tuple[str, str]:
@@ -70,7 +71,7 @@ class Folder:
             if index is None:
                 raise FetchError(Reason.MISSING_FILE, "the folder has no index.html")
             here = os.path.join(here, index)
-        if not _is_inside(here, self._mount.folder):
+        if not self._holds(here):
             raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
         if not os.path.isfile(here):
             raise FetchError(Reason.MISSING_FILE, "not a regular file, or a symbolic link to nothing")
@@ -92,7 +93,7 @@ class Folder:
         for candidate in candidates:
             if (name := names.get(normalize("NFC", candidate))) is not None:
                 path = os.path.join(folder, name)
-                if os.path.isdir(path) and not _is_inside(path, self._mount.folder):
+                if os.path.isdir(path) and not self._holds(path):
                     raise FetchError(Reason.EXCLUDED, "a symbolic link that leaves the folder being checked")
                 if not want_folder or os.path.isdir(path):
                     return path

@@ -10,13 +10,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from antcrawl.model.errors import UsageError
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.saved_text import read_saved_text
 
-_STATUS = re.compile(r"(\d{3})(!?)")
-_NETLIFY_WILDCARD = re.compile(r"(/\*$|\*|(?<=/):[A-Za-z]\w*)")
+_STATUS = lazy_pattern(r"(\d{3})(!?)")
+_NETLIFY_WILDCARD = lazy_pattern(r"(/\*$|\*|(?<=/):[A-Za-z]\w*)")
 _GROUP = r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.|\([^()]*\))*\))*\)"
-_VERCEL_WILDCARD = re.compile(rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*+?]?)|(.)")
-_REFERENCE = re.compile(r":([A-Za-z]\w*)[*+]?|\$(\d)")
+_VERCEL_WILDCARD = lazy_pattern(rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*+?]?)|(.)")
+_REFERENCE = lazy_pattern(r":([A-Za-z]\w*)[*+]?|\$(\d)")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.response_reader import ResponseReader
 from antcrawl.extract.reader import Reader
 from antcrawl.http.cookies import add_cookies
 from antcrawl.http.failures import UnknownIssuer
@@ -32,12 +31,11 @@ class Downloader:
     ) -> None:
         """`spool` is a folder for large bodies on their way to the store. `clock` times each request."""
         self._plan, self._settings, self._clock = plan, settings, clock
-        reader = Reader(plan, settings)
+        self._reader, self._spool = Reader(plan, settings), spool
         if plan.mounts:
             from antcrawl.engine.workers.file_reader import FileReader
 
-            self._files = FileReader(plan, settings, reader)
-        self._responses = ResponseReader(plan, settings, reader, spool)
+            self._files = FileReader(plan, settings, self._reader)
         self._credentials = Credentials(settings, plan.web_starts())
         self._client: HttpClient | None = None
         self._issuers: IssuerFetcher | None = None
@@ -74,8 +72,10 @@ class Downloader:
 
     async def _from_network(self, request: Request, fetched: FetchResult, started: float) -> None:
         if self._client is None:
+            from antcrawl.engine.workers.response_reader import ResponseReader
             from antcrawl.http.client import HttpClient
 
+            self._responses = ResponseReader(self._plan, self._settings, self._reader, self._spool)
             self._client = HttpClient(self._settings, self._plan.networks)
         try:
             response = await self._client.open(request.url, self._headers(request), request.method, request.body)

@@ -4,6 +4,8 @@ import codecs
 import re
 import string
 
+from antcrawl.model.patterns import lazy_pattern
+
 # Every token pattern ends in something optional, so a match never fails late and never backtracks.
 _COMMENT = r"/\*.*?(?:\*/|\Z)"
 _ESCAPE = r"\\(?:[0-9a-fA-F]{1,6}(?:\r\n|[ \t\n\r\f])?|[^\n\r\f]|\Z)"
@@ -18,19 +20,19 @@ _INERT_PRELUDES = ("@namespace", "@document", "@-moz-document", "@supports", "@c
 _IMAGE_SETS = ("image-set", "-webkit-image-set")
 
 # Passes over text that cannot begin a link. The bound keeps the regex engine's stack small.
-_SKIP = re.compile(
+_SKIP = lazy_pattern(
     rf"""(?:[^"'/\\@(]+|(?<![uU][rR][lL])(?<![sS][rR][cC])(?<!-[sS][eE][tT])\(|{_COMMENT}|/|{_STRING}){{0,1000}}""",
     re.DOTALL,
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"(?P<blank>[{_WHITESPACE}]+|{_COMMENT})|(?P<string>{_STRING})|(?P<name>[@#]?{_NAME})|.", re.DOTALL
 )
-_BLANKS = re.compile(rf"[{_WHITESPACE}]*")
+_BLANKS = lazy_pattern(rf"[{_WHITESPACE}]*")
 _URL_CHARACTERS = r"""[^"'()\\\x01-\x20\x7f]*"""
-_BARE_URL = re.compile(rf"({_URL_CHARACTERS}(?:{_ESCAPE}{_URL_CHARACTERS})*)[{_WHITESPACE}]*")
-_REST_OF_URL = re.compile(r"[^)\\]*(?:\\.?[^)\\]*)*\)?", re.DOTALL)
-_ESCAPES = re.compile(rf"{_STRING_ESCAPE}|\x00", re.DOTALL)
-_CHARSET_RULE = re.compile(rb'@charset "([\x00-\x21\x23-\x7f]*)";')
+_BARE_URL = lazy_pattern(rf"({_URL_CHARACTERS}(?:{_ESCAPE}{_URL_CHARACTERS})*)[{_WHITESPACE}]*")
+_REST_OF_URL = lazy_pattern(r"[^)\\]*(?:\\.?[^)\\]*)*\)?", re.DOTALL)
+_ESCAPES = lazy_pattern(rf"{_STRING_ESCAPE}|\x00", re.DOTALL)
+_CHARSET_RULE = lazy_pattern(rb'@charset "([\x00-\x21\x23-\x7f]*)";')
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from antcrawl.extract.document import MAX_LINK_TEXT
 from antcrawl.model import links as kinds
+from antcrawl.model.patterns import lazy_pattern
 
 _SVG_HREF = ("href", "xlink:href")
 _URL_ATTRIBUTES = {
@@ -37,11 +38,11 @@ _PAGE_RELATIONS = frozenset(
 )
 _EDITING_RELATIONS = frozenset({"edit", "edituri"})
 PREVIEW_IMAGES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"})
-_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
+_REFRESH = lazy_pattern(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 # A URL, which may hold commas, and then either commas or descriptors such as "2x".
-_SRCSET_CANDIDATE = re.compile(r"([^\t\n\f\r ,][^\t\n\f\r ]*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+)*+)")
-_URL_SHAPE = re.compile(r"\A\s*(?:https?:|\.{0,2}/)|\.[a-z][a-z0-9]{1,4}(?:[?#]|\s*\Z)", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"[{}<>]|%7B|holder\.js/", re.IGNORECASE)
+_SRCSET_CANDIDATE = lazy_pattern(r"([^\t\n\f\r ,][^\t\n\f\r ]*+)(?:(?<=,)|(?:[^,(]++|\([^)]*+)*+)")
+_URL_SHAPE = lazy_pattern(r"\A\s*(?:https?:|\.{0,2}/)|\.[a-z][a-z0-9]{1,4}(?:[?#]|\s*\Z)", re.IGNORECASE)
+_PLACEHOLDER = lazy_pattern(r"[{}<>]|%7B|holder\.js/", re.IGNORECASE)
 
 # The target as written, its kind, a text to show for it, and whether its fragment names an anchor.
 Link = tuple[str, int, str, bool]
