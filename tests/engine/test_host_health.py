@@ -14,7 +14,7 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Cause, Reason
 from tests.support.findings import broken, findings
 from tests.support.limited import WALL, TokenBucket, plant_tree
-from tests.support.replies import after, anchors, sequence, silence, status
+from tests.support.replies import after, anchors, sequence, silence, status, text
 
 PAGES = [f"/p{n}" for n in range(60)]
 
@@ -47,6 +47,12 @@ def test_rate_limit_is_learnt(check, site, simulation, refusal, rate, burst, lat
     assert simulation.now < 200 / rate * 1.5 + 5
 
 
+def test_limit_that_costs_a_pause_is_seldom_tried(check, site, simulation):
+    plant_tree(site, 800, TokenBucket(100, 2, status(429, {"Retry-After": "1"})))
+    assert_right(check(site.url), site, 800)
+    assert simulation.now < 14
+
+
 def test_limit_by_the_minute_is_waited_out(check, site):
     minutes = Counter()
 
@@ -71,6 +77,45 @@ def test_outage_is_waited_out(check, site, meanwhile, fan):
     plant_tree(site, 100, between(0.1, 70, meanwhile), fan=fan)
     assert_right(check(site.url), site, 100)
     assert sum(0.1 <= request.time < 70 for request in site.log) < 60
+
+
+@pytest.mark.parametrize("code", [508, 530])
+def test_outage_with_an_unusual_status_is_waited_out(check, site, code):
+    plant_tree(site, 100, between(0.1, 10, status(code)))
+    assert_right(check(site.url), site, 100)
+
+
+def test_outage_behind_a_cache_is_waited_out(check, site):
+    cached = set()
+
+    def answer(request):
+        if request.target not in cached and 0.1 <= request.time < 30:
+            return after(0.02, status(502))
+        cached.add(request.target)
+        return after(0.02, anchors(*PAGES, "/gone") if request.target == "/" else "here")
+
+    site["/gone"], site.fallback = status(404), answer
+    assert_right(check(site.url), site, 61)
+
+
+def test_probe_past_a_cache_may_be_refused_for_its_query(check, site):
+    site["/"], site["/p"], site["/robots.txt"], site.fallback = anchors("/p"), status(502), status(404), status(403)
+    report = check(site.url)
+    assert (broken(report, site), report.summary.complete) == ({"/p"}, True)
+    assert any("?" in request.target for request in site.log)
+
+
+def test_outage_is_seen_though_the_gateway_refuses_queries(check, site):
+    down = between(0.1, 10, status(502))
+    plant_tree(site, 100, lambda request: status(404) if "?" in request.target else down(request))
+    assert_right(check(site.url), site, 100)
+
+
+@pytest.mark.parametrize(("rule", "options"), [("/*?", {}), ("/none", {"exclude": [r"\?"]})])
+def test_probe_has_no_query_where_that_is_forbidden(check, site, rule, options):
+    site["/"], site["/p"], site["/robots.txt"] = anchors("/p"), status(502), text(f"User-agent: *\nDisallow: {rule}")
+    assert broken(check(site.url, **options), site) == {"/p"}
+    assert {request.target for request in site.log} == {"/", "/p", "/robots.txt"}
 
 
 def test_refused_connections_are_waited_out(check, site):
@@ -99,6 +144,33 @@ def test_pages_that_always_fail_on_a_healthy_host_are_broken_quickly(check, site
     report = check(site.url)
     assert (broken(report, site), report.summary.complete) == (set(PAGES[-count:]), True)
     assert simulation.now < 3
+
+
+def test_section_that_always_answers_429_does_not_slow_the_rest(check, site, simulation):
+    site["/"], site.fallback = anchors(*PAGES), after(0.05)
+    site.routes.update(dict.fromkeys(PAGES[20:32], after(0.05, status(429))))
+    assert findings(check(site.url), site) == dict.fromkeys(PAGES[20:32], "rate-limited")
+    assert simulation.now < 20
+
+
+def test_section_that_is_closed_for_long_does_not_end_the_run(check, site):
+    site["/"], site.fallback = anchors(*PAGES), after(0.05)
+    site.routes.update(dict.fromkeys(PAGES[20:32], status(503, {"Retry-After": "3600"})))
+    report = check(site.url)
+    assert (broken(report, site), report.summary.complete) == (set(PAGES[20:32]), True)
+
+
+@pytest.mark.parametrize("code", [429, 503])
+def test_outside_host_that_only_says_to_come_back_is_given_up(check, site, outside, simulation, code):
+    site["/"] = anchors(*(outside.url + page for page in PAGES))
+    outside.fallback = after(0.05, status(code, {"Retry-After": "30"}))
+    assert (check(site.url).summary.unverified, simulation.now < 100) == (60, True)
+
+
+def test_flaky_host_gets_more_last_tries(check, site):
+    site["/"], site["/flaky"] = anchors("/p", "/flaky"), sequence(status(500), "here")
+    site["/p"] = sequence(*[status(500)] * 5, "here")
+    assert findings(check(site.url)) == {}
 
 
 def test_passing_fault_gets_a_last_try_at_the_end(check, site):
@@ -139,7 +211,9 @@ def test_resuming_tries_earlier_faults_again(check, site):
     assert broken(check(site.url, store="s.antcrawl"), site) == {"/gone"}
 
 
-@pytest.mark.parametrize("refusal", [WALL, status(403), status(429, {"Retry-After": "3600"})])
+@pytest.mark.parametrize(
+    "refusal", [WALL, status(403), *(status(code, {"Retry-After": "3600"}) for code in (429, 503))]
+)
 @pytest.mark.parametrize("fan", [8, 1])
 def test_site_that_shuts_us_out_is_incomplete(check, site, simulation, refusal, fan):
     plant_tree(site, 500, between(0.1, 1e9, refusal), fan=fan)

@@ -24,6 +24,7 @@ MAX_SET_ASIDE = 1_000
 _RETRIES_UNDER_A_LIMIT = 4  # beyond --max-retries, since finding a host's limit costs some refusals
 _LAST_TRY = 1 << 20  # as a task's `attempt`, above any --max-retries
 _MORE_LAST_TRIES = 2
+_LONGEST_WAIT_FOR_A_LAST_TRY = 5.0  # as an outside host's Retry-After, which pauses all its links
 _REASONS = {Fault.ERROR: Reason.CONNECTION, Fault.SILENCE: Reason.TIMEOUT, Fault.DENIAL: Reason.BLOCKED}
 
 
@@ -47,6 +48,7 @@ class CircuitBreaker:
         self._set_aside: dict[str, list[_SetAside]] = {}  # by host
         self._given_up: dict[str, tuple[Reason, str]] = {}  # by host; it outlives the frontier's entry
         self._awaiting_probe: set[str] = set()  # hosts whose tasks are to be settled once it has worked
+        self._past_caches: set[str] = set()  # hosts whose probe has a query that no cache knows
         self._count = 0  # of the tasks that are set aside
 
     @property
@@ -88,10 +90,21 @@ class CircuitBreaker:
             host.health.failed(failure, now, host.on_site)
         elif result.status is not None:
             host.health.answered(task.url, sent_at)
+            host.health.has_passing_faults |= task.attempt > 0
             if not task.needs & need.RAW and result.reason is None and not fetched.transient:
                 host.health.worked(task.url, result.is_page, result.first_byte / host.throttle.ceiling)
         host.throttle.interval = host.health.rate.interval
         return failure.fault if failure else None
+
+    def probe_url(self, host: Host, url: str, may_request: Callable[[str], bool]) -> str:
+        """After a gateway's error, a new query makes the probe reach the site's own server."""
+        self._past_caches.discard(host.name)
+        if host.on_site and host.health.may_be_behind_a_cache:
+            fresh = f"{url}{'&' if '?' in url else '?'}antcrawl-probe={time.time_ns()}"
+            if may_request(fresh):
+                self._past_caches.add(host.name)
+                return fresh
+        return url
 
     def record_probe(self, task: Task, fetched: FetchResult, sent_at: float, now: float) -> None:
         host = self._frontier.hosts[task.host]
@@ -100,6 +113,10 @@ class CircuitBreaker:
             fetched.body.discard()
         if not host.health.is_probing:
             return
+        if (status := fetched.result.status) and not fetched.result.succeeded:
+            host.health.last_status = status
+            if host.name in self._past_caches and not host.health.may_be_behind_a_cache:
+                return  # the server may object to the query, so the next probe goes without it
         if not fetched.result.uncertain and (failure := self._failure(host, task, fetched, sent_at)):
             patience = self._settings.max_outage
             if not self._crawl.scope.owns(host.name):
@@ -121,7 +138,7 @@ class CircuitBreaker:
         host, retries = self._frontier.hosts[task.host], self._settings.max_retries
         if not fetched.transient or self._rules.accepts(fetched.result.status, task.url) or self.given_up(host, now):
             return None
-        if retries and fault is Fault.REFUSAL and host.throttle.interval:
+        if retries and fault is Fault.REFUSAL and host.throttle.interval and host.health.rate.is_proven:
             retries += _RETRIES_UNDER_A_LIMIT
         return retry_wait(task.attempt, retries, fetched.retry_after)
 
@@ -130,10 +147,14 @@ class CircuitBreaker:
         host = self._frontier.hosts[task.host]
         if fault is Fault.DENIAL:  # a ban may be brief, but a password stays wrong
             may_pass = bool(host.health.working_urls) and fetched.result.status != 401
+        elif not host.on_site and (fetched.retry_after or 0) > _LONGEST_WAIT_FOR_A_LAST_TRY:
+            may_pass = fault is Fault.REFUSAL and host.health.rate.is_proven
         else:
-            may_pass = fetched.transient and fault is not Fault.LONG_REFUSAL and not host.health.is_silent
-        # Two different failures are more likely two accidents than one broken page.
-        is_proven = task.attempt >= _LAST_TRY and task.last_status == fetched.result.status
+            may_pass = fetched.transient or fault is Fault.ERROR
+            may_pass &= fault is not Fault.LONG_REFUSAL and not host.health.is_silent
+        # Two different failures are more likely two accidents than one broken page. So are any on a flaky host.
+        is_flaky = host.health.has_passing_faults and fault is not Fault.SILENCE and not fetched.retry_after
+        is_proven = task.attempt >= _LAST_TRY and task.last_status == fetched.result.status and not is_flaky
         has_tries = self._settings.max_retries > 0 and task.attempt < _LAST_TRY + _MORE_LAST_TRIES
         entry = _SetAside(task, fetched, may_pass and has_tries and not is_proven)
         if self.given_up(host, now):
@@ -210,8 +231,8 @@ class CircuitBreaker:
             fault = refusal_of(fetched.retry_after)
         elif result.reason is Reason.TIMEOUT:
             fault = Fault.SILENCE
-        elif fetched.transient and not result.succeeded:  # a page without its last chunk is retried, but works
-            fault = Fault.ERROR
+        elif 500 <= (status or 0) < 600 or (fetched.transient and not result.succeeded):
+            fault = Fault.ERROR  # a page without its last chunk is retried too, but works
         else:
             return None
         if self._rules.accepts(status, task.url):

@@ -175,10 +175,19 @@ class Dispatcher:
     def _send_probe(self, task: Task, now: float) -> None:
         """It is read as a page, not handed back raw, so that a bot wall is recognised."""
         host, request = self._frontier.hosts[task.host], self._request_for(task)
+        request.url = self.breaker.probe_url(host, task.url, self._may_request)
         request.needs = need.LINKED | (need.LINKS if host.on_site else 0)
         request.time_limit = self.breaker.time_limit(host)
         self._sent_at[id(task)] = now
         self._pool.submit(task, request)
+
+    def _may_request(self, url: str) -> bool:
+        admission = self._crawl.admission
+        if admission.obeys_robots(self._plan.host_key(url), True):
+            policy = self._side.robots.cached(origin_of(url), self._crawl.now())
+            if policy is None or not policy.decide(url)[0]:
+                return False
+        return admission.excluded(url) is None
 
     def _is_reusable(self, task: Task) -> bool:
         max_age = self._settings.max_age

@@ -8,7 +8,7 @@
 | GIVEN_UP | nothing | |
 
 A probe that is turned away, or told to wait too long, leads straight to GIVEN_UP. A host that has never answered has
-no URL to probe, and is given up after a run of time-outs or of 429s.
+no URL to probe, and is given up after a run of time-outs or of refusals.
 """
 
 from enum import Enum, IntEnum, auto
@@ -24,6 +24,7 @@ _FIRST_PROBE_WAIT, _LONGEST_PROBE_WAIT = 0.25, 5.0
 _REFUSALS_BEFORE_GIVING_UP = 3
 _429S_BEFORE_GIVING_UP = 6
 _SILENCES_BEFORE_GIVING_UP = 8
+_GATEWAY_STATUSES = frozenset({502, 503, 504, *range(520, 531)})  # the last are Cloudflare's
 
 
 class State(IntEnum):
@@ -67,6 +68,8 @@ class HostHealth:
         self.probe_at = 0.0
         self.why = ""  # it was given up
         self.last_fault = Fault.ERROR
+        self.last_status: int | None = None  # of the latest failure
+        self.has_passing_faults = False  # a URL that failed has worked on a retry
         self._has_answered = self._has_served_a_page = False
         self._unpaced = 0.0
         self._failing: set[str] = set()  # the URLs that have failed since the last good answer
@@ -91,6 +94,11 @@ class HostHealth:
         """Whether it is an outside host that has timed out, and not answered since."""
         return self._silent_since is not None
 
+    @property
+    def may_be_behind_a_cache(self) -> bool:
+        """Whether a gateway reported the latest failure. It may go on serving its copy of a page that is probed."""
+        return self.last_status in _GATEWAY_STATUSES
+
     def worked(self, url: str, is_page: bool, unpaced: float = 0.0) -> None:
         """Remember a URL to probe. Pages are preferred, since a proxy may serve files while the application is down."""
         if is_page or not self._has_served_a_page:
@@ -110,13 +118,15 @@ class HostHealth:
             return
         fault = failure.fault
         self._strikes = self._strikes + 1 if fault is self.last_fault else 1
-        self.last_fault, self._failed_at = fault, now
+        self.last_fault, self.last_status, self._failed_at = fault, failure.status, now
         self._has_answered |= failure.status is not None
         if fault is not Fault.SILENCE or on_site:
             self._silent_since = None
         elif self._silent_since is None:
             self._silent_since = now
-        if fault is Fault.LONG_REFUSAL and self._strikes >= _REFUSALS_BEFORE_GIVING_UP:
+        # A 503 may be meant for one part of the site only, which a probe will show.
+        is_for_all = failure.status == 429 or not self.working_urls
+        if fault is Fault.LONG_REFUSAL and is_for_all and self._strikes >= _REFUSALS_BEFORE_GIVING_UP:
             self._give_up(failure)
         elif self.state is State.UP:
             self._count_refusal(failure, now, worked=False)
@@ -177,20 +187,24 @@ class HostHealth:
 
     def _count_refusal(self, failure: Failure, now: float, worked: bool) -> None:
         if failure.fault is Fault.REFUSAL and failure.status and self.working_urls:
+            if failure.retry_after:
+                self.rate.paused(failure.retry_after)
             self.rate.refused(failure.url, failure.status, failure.sent_at, now, self._unpaced, worked)
 
     def _is_hopeless(self, failure: Failure, now: float) -> bool:
         if self._silent_since is not None:
             twice = not self._has_answered and now - self._silent_since >= MAX_SECOND_SILENCE * 0.99
             return twice or self._strikes >= _SILENCES_BEFORE_GIVING_UP
-        # A host that says when to come back has earned more patience.
+        # A host that says when to come back has earned more patience, but not minutes of it.
+        if failure.fault is Fault.REFUSAL and (self._strikes - 1) * (failure.retry_after or 0) > MAX_RETRY_AFTER:
+            return True
         return failure.status == 429 and self._strikes >= _429S_BEFORE_GIVING_UP * (2 if failure.retry_after else 1)
 
     def _give_up(self, failure: Failure) -> None:
         self.state = State.GIVEN_UP
         self.why = {
             Fault.LONG_REFUSAL: f"asks for no requests for {failure.retry_after or 0:.0f} s",
-            Fault.REFUSAL: "keeps answering 429 Too Many Requests",
+            Fault.REFUSAL: f"keeps answering {failure.message}",
             Fault.SILENCE: "keeps timing out",
             Fault.DENIAL: f"now refuses a URL that it served before ({failure.message})",
         }[failure.fault]
