@@ -19,7 +19,6 @@ _AGE = r"(?P<count>\d{1,4}) ?(?P<unit>sec|min|hour|day|week)[a-z]{0,4} ago\b"
 _WORD = r"[a-z0-9]+(?:(?:[.,](?=\d)|[-+/%]|\\?_)+[a-z0-9]+)*+"
 _VALUE = re.compile(rf"(?<![a-z0-9])(?:{_TIME}|{_AGE}|(?P<word>{_WORD}))", re.IGNORECASE)
 _UNIX_TIME = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
-_SAYS_GENERATED = re.compile(r"\b(?:generated|rendered)(?: on| at)?[\s:*]*$", re.IGNORECASE)
 _HAS_DIGIT = re.compile(r"\d").search
 _LONG_WORD = re.compile(r"[A-Za-z]{16}").search
 _SECONDS = {"sec": 1, "min": 60, "hour": 3600, "day": 86_400, "week": 604_800}
@@ -87,8 +86,8 @@ def _split(line: str) -> tuple[list[str], list[re.Match[str]]]:
 def _tells_the_time(before: re.Match[str], now: re.Match[str], then: float, at: float) -> bool:
     """Does the value follow the time of each fetch? Then it needs no second fetch, which it might not show in."""
     if before["hour"] and now["hour"]:
-        if _SAYS_GENERATED.search(now.string[max(0, now.start() - 30) : now.start()]):
-            return True  # the page itself says so
+        if _clock(before) % _ZONE_STEP_SECONDS == _clock(now) % _ZONE_STEP_SECONDS == 0:
+            return False  # scheduled refreshes run on the hour, and every round time is that moment in some zone
         zone = _zone_of(before, then)
         return zone is not None and zone == _zone_of(now, at) and bool(now["date"] or _clock(before) != _clock(now))
     if before["unit"] and now["unit"]:

@@ -19,6 +19,7 @@ EDITS = [
     ("SHA-1: {}", "3f2a9c0e7b114d583f2a9c0e", "abcdefabcdefab1e00112233"),
     ("Up to {} downloads a month", "500", "100"),
     ("Last updated {}", "March 3, 2026", "April 21, 2026"),
+    ("Your statement was generated on 2026-03-01 {}", "09:12:41", "10:31:07"),
     ("<pre>if a:\n{}b()</pre>", "    ", ""),
     ("<meta name=description content={}>", "Ants", "Bees"),
     ("<img src=a.png alt={}>", "Ants", "Bees"),
@@ -64,16 +65,22 @@ def test_noise_is_no_change_and_hides_no_edit_beside_it(site, crawled, form):
     assert f"{site.url}/a" in antcrawl.refresh(store).changed
 
 
-def test_without_bodies_a_second_fetch_tells_noise_from_an_edit(site, crawled):
-    store = crawled(
-        {"/edit": page("Start time: 19:00"), "/noise": noisy("{} views"), "/foot": page("a")}, no_bodies=True
-    )
+def test_a_new_canonical_is_an_edit(site, crawled):
+    store = crawled({"/a": "<link rel=canonical href=/one>" + page("Ants")})
+    site["/a"] = "<link rel=canonical href=/two>" + page("Ants")
+    assert antcrawl.refresh(store).changed == [f"{site.url}/a"]
+
+
+def test_without_bodies_noise_hides_no_edit(site, crawled):
+    views = (page(f"{count} views. Start time: {'19:00' if count == 1 else '21:30'}") for count in itertools.count(1))
+    pages = {"/edit": page("Start time: 19:00"), "/noisy": lambda _: next(views), "/foot": page("a")}
+    store = crawled(pages, no_bodies=True)
     site["/edit"], site["/foot"] = page("Start time: 21:30"), page("a", "new")
-    assert antcrawl.refresh(store).changed == [f"{site.url}/edit"]
+    assert antcrawl.refresh(store).changed == [f"{site.url}/edit", f"{site.url}/noisy"]
 
 
 def test_an_older_store_without_bodies_or_exact_digests_misses_no_edit(site, crawled, monkeypatch):
-    pages = {"/edit": page("Start time: 19:00"), "/noise": noisy("{} views"), "/same": page("a")}
+    pages = {"/edit": page("Start time: 19:00"), "/same": page("a")}
     with monkeypatch.context() as older:
         older.setattr("antcrawl.extract.content.fingerprint.exact_digest", lambda *_: 0)
         store = crawled(pages, no_bodies=True, processes=1)
@@ -122,3 +129,11 @@ NOW = THEN + 86_400 + 3_700  # 2 March, 10:09:00
 )
 def test_a_value_that_follows_the_clock_needs_no_second_fetch(before, now, is_noise):
     assert doubtful_values([before], [now], (THEN, NOW)) == (set() if is_noise else {(0, 0)})
+
+
+@pytest.mark.parametrize(
+    ("before", "now"), [("Doors 07:00", "Doors 19:00"), ("Departs 2026-03-01 09:15:00", "Departs 2026-03-02 09:15:00")]
+)
+def test_a_daily_refresh_on_the_hour_does_not_take_a_round_time_for_a_clock(before, now):
+    then = datetime(2026, 3, 1, 3, 0, 2, tzinfo=UTC).timestamp()
+    assert doubtful_values([before], [now], (then, then + 86_400)) == {(0, 0)}

@@ -78,14 +78,17 @@ def test_unmodified_page_is_not_sent_again(site, crawled):
 
 
 def test_timestamp_or_token_is_no_change_but_a_link_is(site, crawled):
-    def page(time, token, link="/"):
-        form = f'<form><input type=hidden name=csrf value="{token}"></form>'
-        return f'<main><p>Ants farm aphids. <a href="{link}">More</a><p>Generated 2026-03-01 {time}</main>{form}'
+    times = (f"10:00:{second}" for second in range(10, 60))
 
-    store = crawled({"/a": page("10:00:01", "9f8e7d6c5b4a39281706"), "/b": "b"})
-    site["/a"] = page("11:22:33", "00112233445566778899")
+    def page(token, link="/"):
+        form = f'<form><input type=hidden name=csrf value="{token}"></form>'
+        text = f'<p>Ants farm aphids. <a href="{link}">More</a>'
+        return lambda _: f"<main>{text}<p>Generated 2026-03-01 {next(times)}</main>{form}"
+
+    store = crawled({"/a": page("9f8e7d6c5b4a39281706"), "/b": "b"})
+    site["/a"] = page("00112233445566778899")
     assert antcrawl.refresh(store).changed == []
-    site["/a"] = page("11:22:33", "00112233445566778899", link="/b")
+    site["/a"] = page("00112233445566778899", link="/b")
     assert antcrawl.refresh(store).changed == [site.url + "/a"]
 
 

@@ -33,9 +33,11 @@ class Views:
             return decode(self._source.body, self._source.charset).splitlines()
         exported, tree = read_content(self._source, ContentRules()), self._parse()
         titles = [" ".join(title.text.split()) for title in tree.select("title")[:1]]
+        canonical = [link.attr("href") or "" for link in tree.select("link[rel~=canonical i]")]
         main = own_text(tree)
         text = " ".join(" ".join(main.root.strings).split())
-        return [*titles, *map(str, exported.metadata), *exported.markdown.splitlines(), text, *references_of(main)]
+        facts = [*titles, *canonical, *map(str, exported.metadata)]
+        return [*facts, *exported.markdown.splitlines(), text, *references_of(main)]
 
     @cached_property
     def links(self) -> set[str]:

@@ -6,15 +6,12 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from antcrawl.engine.extension import Extension
-from antcrawl.extract.content.fingerprint import exact_digest
-from antcrawl.extract.content.own_text import own_text
 from antcrawl.extract.content.reading import Kind
 from antcrawl.extract.content.views import Views
-from antcrawl.extract.html.tree import parse_tree
 from antcrawl.extract.page import Page, kind_of, source_of
 from antcrawl.extract.reader import MAX_PARSED_BYTES
 from antcrawl.model import need
-from antcrawl.model.body import body_from, digest_of
+from antcrawl.model.body import body_from
 from antcrawl.model.links import unpack_links
 from antcrawl.model.packing import pack
 from antcrawl.model.request import Request
@@ -42,8 +39,9 @@ class EditFinder(Extension):
             return
         if fetched.body is not None:
             await self._compare_bodies(task, fetched, previous)
-        elif result.content_digest and previous.content_digest:
-            fetched.edited = await self._differs_without_bodies(task, result, previous)
+        elif result.exact_digest and previous.exact_digest:
+            # A digest cannot tell which value differs, so noise counts too: it could hide an edit beside it.
+            fetched.edited = (result.exact_digest, result.canonical) != (previous.exact_digest, previous.canonical)
 
     async def _compare_bodies(self, task: Task, fetched: FetchResult, previous: Result) -> None:
         result, page = fetched.result, Page.live(task, fetched)
@@ -84,20 +82,6 @@ class EditFinder(Extension):
     def _stored(self, url: str) -> tuple[Views, list[str]]:
         page = Page.stored(self.crawl.store.records([url], ["links"])[url], self.crawl.store)
         return Views(source_of(page)), page.links
-
-    async def _differs_without_bodies(self, task: Task, result: Result, previous: Result) -> bool:
-        """Digests can only tell that some timestamp or token differs. It is noise if one differs again at once."""
-        if result.content_digest != previous.content_digest:
-            return True
-        if result.exact_digest == previous.exact_digest:
-            return False
-        second = await self._fetch_again(task, result)
-        if second is None:
-            return True
-        page = Page.live(task, second)
-        if not previous.exact_digest:  # an earlier release's store, which can only tell that the bytes differ
-            return digest_of(page.body) == result.digest
-        return exact_digest(own_text(parse_tree(page.html)), result.title) == result.exact_digest
 
     async def _fetch_again(self, task: Task, first: Result) -> FetchResult | None:
         await asyncio.sleep(_PAUSE_SECONDS)
