@@ -189,3 +189,35 @@ def test_selectors_override_the_choice():
 )
 def test_metadata_is_what_the_page_declares(html, expected):
     assert read(html).metadata == expected
+
+
+def posts(form):
+    texts = [paragraphs(TOPICS), "<p>Set the flag to 3.</p>", "<p>Thanks.</p>"]
+    return "".join(form.format(number, text) for number, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    ("html", "wanted"),
+    [
+        ("<table><tr><td class=code>404<td>Not found<tr><td class=code>500<td>Broken</table>", "| 500 | Broken |"),
+        ("<table><tr><td>5<td><b class=code>EIO</b> disk<tr><td>22<td><b class=code>EINVAL</b></table>", "| 22 |"),
+        ("<main><pre>pip</pre><div class=tab-pane style='display:none'><pre>conda</pre></div></main>", "conda"),
+        ("<main><button class=accordion>How to pay?</button><div>By card.</div></main>", "How to pay?"),
+        ("<main><button aria-controls=b aria-expanded=false>Refund?</button><p id=b hidden>Yes</main>", "Yes"),
+        (f"<header><h1>Ants</h1><p>In short: they dig.</header>{paragraphs(TOPICS)}", "they dig"),
+        (f"{paragraphs(TOPICS)}<aside class=warning>Never feed them.</aside>", "Never feed them."),
+        ("<p>10<sup>1.5</sup> and 2<sup>n+1</sup>", "10^1.5 and 2^(n+1)"),
+        ("<nav><h1>Contents</h1><ul><li><a href=/a>Queens</a></ul></nav>", "Queens"),
+        (f"<main>{paragraphs(TOPICS)}<div class=bio><h3>Ann</h3><p>She counts ants.</div></main>", "She counts"),
+        (
+            f"{ARTICLE}<article>{paragraphs(TOPICS)}<section class=recommendations><h2>Advice</h2><p>Dig deep.",
+            "Dig deep.",
+        ),
+        (f"{ARTICLE}<article>{paragraphs(TOPICS)}<div class=authorization>{paragraphs(['keys'])}</div>", "The keys"),
+        (f"{ARTICLE}<h1>Thread</h1>" + posts("<div class=topic-body>{1}</div>"), "Set the flag"),
+        ("<h1>Thread</h1>" + posts("<table id=pid{}><tr><td><a href=/u>ann</a><td>{}</table>"), "Set the flag"),
+    ],
+    ids=lambda value: value[-16:],
+)
+def test_content_that_looks_like_something_else_is_kept(html, wanted):
+    assert wanted in read(html).markdown

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from turbohtml import Element
 
 from antcrawl.extract.content.passages import HEADINGS, Passage, passages_of, path_up, text_sizes
+from antcrawl.extract.content.visible import size_of
 
 with warnings.catch_warnings(action="ignore"):  # about proxies for its downloader, which is not used
     import trafilatura
@@ -21,15 +22,18 @@ _SHORT = 25  # so short a passage could be part of another by chance
 _PROSE = 80
 # Shares of the chosen text. An element with the first is the article's body; one with under the second is a side part.
 _BULK, _SIDE = 0.8, 0.3
+_MOST_LINKED = 0.1  # of a section's text; teasers have more
 
 _FURNITURE_NAME = re.compile(
     r"(?<![a-z])(?:(?:share|sharing|social|related|comments?|ads?|bio|tags|meta|popular|trending|modal|popup)(?![a-z])"
-    r"|sharedaddy|recommend|newsletter|subscri|signup|promo|advert|sponsor|byline|author|breadcrumb|sidebar|footer"
+    r"|sharedaddy|recommend|newsletter|subscri|signup|promo|advert|sponsor|byline|author(?!i)|breadcrumb|sidebar|footer"
     r"|teaser|cookie|disqus|pagination)"
 )
 _CAPTION_NAME = re.compile("caption|credit|gallery|slideshow")
 _SPAN = re.compile(r' (?:row|col)span="[^"]*"')
 _WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
+_NUMBERED_ID = re.compile(r"(\D+)\d+")
+_POST_NAME = re.compile("post|message|reply|answer|topic", re.I)
 _RECORD_NAME = re.compile("post|comment|message|reply|answer|topic|thread|item|card|entry|result|product|teaser", re.I)
 
 
@@ -69,20 +73,23 @@ def _is_list_of_records(
     root: Element, title: Element | None, chosen: Counter[Element], sizes: Counter[Element], is_declared: bool
 ) -> bool:
     """Is the chosen text mostly in a row of like elements, as a forum's posts and a listing's entries are?"""
-    groups = defaultdict[object, list[Element]](list)
+    groups = defaultdict[tuple[object, str, str | None], list[Element]](list)
     for element in sizes:
         names = f"{element.attr('class') or ''} {element.attr('id') or ''}".split()
         kind = next((re.sub(r"\d+", "", name) for name in names if _RECORD_NAME.search(name)), None)
+        if kind is None and element.tag == "table" and (numbered := _NUMBERED_ID.fullmatch(element.attr("id") or "")):
+            kind = numbered[1]  # older forums lay out each post as a table
         if (kind or element.tag == "article") and element.tag != "p":
             groups[element.parent, element.tag, kind].append(element)
-    for records in groups.values():
+    for (_, _, kind), records in groups.items():
         if len(records) < (3 if is_declared else 2) or sum(chosen[one] for one in records) <= chosen[root] / 2:
             continue
         if not is_declared:
             return True
         # Some publishing tools call every page an article, but a real one has its own title, or outweighs the rest.
         has_title = title is not None and not set(records).isdisjoint(title.ancestors)
-        if not has_title and max(sizes[one] for one in records) < sum(sizes[one] for one in records) / 2:
+        is_even = max(sizes[one] for one in records) < sum(sizes[one] for one in records) / 2
+        if not has_title and (is_even or _POST_NAME.search(kind or "")):  # a thread's first post may outweigh it too
             return True
     return False
 
@@ -112,10 +119,20 @@ class _Article:
         names = _WORD_START.sub(" ", names).lower()
         is_aside = element.tag in ("aside", "footer", "form") and (self._is_strict or not is_inside)
         if is_aside or _FURNITURE_NAME.search(names):
-            if not (element in self._in_body and element.select_one("blockquote, pre")):
+            if not (element in self._in_body and element.select_one("blockquote, pre")) and not self._is_section(
+                element
+            ):
                 self._furniture |= _subtree(element)
         elif element not in self._captions and (element.tag == "figcaption" or _CAPTION_NAME.search(names)):
             self._captions |= _subtree(element)
+
+    def _is_section(self, element: Element) -> bool:
+        """A heading and its text, with a name such as "recommendations" or "bio" that only says what it is about."""
+        if element not in self._in_article or (self._is_strict and element.tag != "section"):
+            return False
+        if element.select_one(":is(h2, h3, h4) ~ p") is None or element.select_one("form, input") is not None:
+            return False
+        return sum(map(size_of, element.select("a"))) < _MOST_LINKED * size_of(element)
 
     def without_furniture(self, passages: list[Passage]) -> list[Passage]:
         return [passage for passage in passages if passage.block not in self._furniture]

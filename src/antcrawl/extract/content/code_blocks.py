@@ -11,6 +11,7 @@ _LINE_NUMBERS = (
     "pre :is(.linenos, .lineno, .linenumber, .line-number, .line-numbers-rows, .ln, .lnt, .gutter),"
     " pre ~ :is(.line-numbers, .line-numbers-wrapper), span.lang:has(+ pre)"
 )
+_LINE_OF_CODE = ".code, .blob-code, code *, pre *"  # numbers beside any other cell are data, such as error codes
 _LANGUAGE = re.compile(
     r"(?:(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+(?!sourceCode))"
     r"|^(?:code|code file|file) (?=[a-z+#]+(?: literal-block)?$))([a-z][\w+#-]*)",
@@ -47,7 +48,7 @@ def _drop_number_column(table: Element) -> None:
         if numbers:
             rows[0][1].tag = "div"
             table.replace_with(Element("div", {"class": table.attr("class") or ""}, [rows[0][1].extract()]))
-    elif not table.select_one("pre"):
+    elif not table.select_one("pre") and all(cells[1].matches(_LINE_OF_CODE) for cells in rows):
         lines = [_text_of(cells[1]).rstrip("\n") for cells in rows]
         table.replace_with(Element("pre", {"class": table.attr("class") or ""}, [Text("\n".join(lines))]))
 

@@ -19,6 +19,7 @@ _PAGE_FURNITURE = (
     ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary],"
     " div:is(.footer, #footer)"
 )
+_LEAD_OR_NOTE = "header:has(h1 ~ p):not(:has(a)), aside:is([role=note], .note, .warning, .admonition, .footnote)"
 _MAYBE_MENU = ", ".join(
     f":is(div, ul, table):is([class*={word} i], [id*={word} i])" for word in ("nav", "menu", "sidebar", "breadcrumb")
 )
@@ -93,7 +94,7 @@ def _find_content(tree: Tree) -> Element:
     generators = tree.select("meta[name=generator i]")
     is_manual = any(_MANUAL_GENERATORS.search(one.attr("content") or "") for one in generators)
     _simplify(tree)
-    tree.remove(_NAVIGATION)
+    _remove_navigation(tree)
     title = _title_heading(tree)
     content = _marked_main(tree)
     is_marked = content is not None
@@ -125,11 +126,18 @@ def _title_heading(tree: Tree) -> Element | None:
     return max(headings, key=lambda one: size_of(one) * ("".join(one.text.split()) in title), default=None)
 
 
+def _remove_navigation(tree: Tree) -> None:
+    """A table of contents can be the whole page, with its heading, and then it stays."""
+    for element in tree.select(_NAVIGATION):
+        if element.select_one("h1") is None or size_of(element) < 0.7 * size_of(tree.select_one("body") or tree):
+            element.extract()
+
+
 def _remove_furniture(body: Element) -> None:
     """An unclosed header can hold the whole page, and then it stays."""
     most = max(0.9 * size_of(body), 500)
     for element in body.select(_PAGE_FURNITURE):
-        if size_of(element) < most:
+        if size_of(element) < most and not element.matches(_LEAD_OR_NOTE):
             element.extract()
 
 

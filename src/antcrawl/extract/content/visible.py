@@ -8,17 +8,19 @@ from antcrawl.extract.html.tree import Tree
 
 _NEVER_TEXT = (
     "script, style, template:not([shadowrootmode]), iframe, svg, canvas, select, textarea, datalist, dialog,"
-    " rt, rp, button:not(:is(h1, h2, h3, h4, h5, h6, dt, th) *, [aria-controls]),"
+    " rt, rp, button:not(:is(h1, h2, h3, h4, h5, h6, dt, th) *, [aria-controls], [class*=accordion i]),"
     " .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 )
 # A closed tab or fold is one click away, so it is not hidden in this sense.
 _MAYBE_HIDDEN = (
     ":is(noscript, [hidden], [aria-hidden=true], [style*=none i], [style*=hidden i])"
-    ":not(html, body, img, [hidden=until-found], [role=tabpanel], [role=region][aria-labelledby])"
+    ":not(html, body, img, [hidden=until-found], [role=tabpanel], [role=region][aria-labelledby],"
+    " .tab-pane, .tab-panel, .tabcontent, .tab-content)"
 )
+_FOLD_BUTTON = ":is(main, [role=main], article) [aria-controls][aria-expanded]:not([aria-haspopup])"
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _PERMALINK_SIGNS = " \t\r\n\xa0\u200b\ufe0e\ufe0f¶#§🔗⚓∞"
-_EXPONENT = re.compile(r"[-−+]?\d+|[nkx]")
+_EXPONENT = re.compile(r"[-−+]?(?:\d*[nkx]|\d+(?:\.\d+)?)(?:[-−+](?:\d+|[nkx]))?")
 _LEAST_PAGE_TEXT = 500
 
 
@@ -32,8 +34,9 @@ def keep_visible(tree: Tree) -> None:
     tree.remove(_NEVER_TEXT)
     tree.strip_tags("template")
     half = size_of(tree) / 2
+    folds = {one.attr("aria-controls") for one in tree.select(_FOLD_BUTTON)} - {None}
     for element in tree.select(_MAYBE_HIDDEN):
-        if _is_hidden(element) and not _is_the_page(element, half):
+        if _is_hidden(element) and element.attr("id") not in folds and not _is_the_page(element, half):
             element.extract()
     for link in tree.select("a[href*='#']:not(pre *)"):
         if not link.text.strip(_PERMALINK_SIGNS) and next(link.iter_elements("img"), None) is None:
@@ -65,4 +68,6 @@ def _spell_out_formulas(tree: Tree) -> None:
     for raised in tree.select("sup:not(a *, pre *, :has(a))"):
         before = raised.previous_sibling
         if _EXPONENT.fullmatch(raised.text) and before is not None and before.text[-1:].isalnum():
-            raised.insert(0, Text("^"))
+            is_sum = any(sign in raised.text[1:] for sign in "-−+")
+            raised.insert(0, Text("^(" if is_sum else "^"))
+            raised.append(Text(")" * is_sum))
