@@ -4,6 +4,7 @@ A task that is out of retries is *set aside*: still held, and still pending in t
 do, and its host is known to be up, it gets its last try or its failure stands.
 """
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -24,6 +25,7 @@ MAX_SET_ASIDE = 1_000
 _RETRIES_UNDER_A_LIMIT = 4  # beyond --max-retries, since finding a host's limit costs some refusals
 _LAST_TRY = 1 << 20  # as a task's `attempt`, above any --max-retries
 _MORE_LAST_TRIES = 2
+_SHARE_OF_MAX_TIME = 0.8  # after which nothing waits for the end, or it would never be reported
 _LONGEST_WAIT_FOR_A_LAST_TRY = 5.0  # as an outside host's Retry-After, which pauses all its links
 _REASONS = {Fault.ERROR: Reason.CONNECTION, Fault.SILENCE: Reason.TIMEOUT, Fault.DENIAL: Reason.BLOCKED}
 
@@ -50,6 +52,14 @@ class CircuitBreaker:
         self._awaiting_probe: set[str] = set()  # hosts whose tasks are to be settled once it has worked
         self._past_caches: set[str] = set()  # hosts whose probe has a query that no cache knows
         self._count = 0  # of the tasks that are set aside
+        self._is_late = False
+
+    async def watch_the_time(self) -> None:
+        if self._settings.max_time:
+            await asyncio.sleep(self._settings.max_time * _SHARE_OF_MAX_TIME)
+            self._is_late = True
+            with self._crawl.hold("last tries"):  # its release wakes the loop
+                self.settle(self._crawl.now())
 
     @property
     def is_due(self) -> bool:
@@ -162,7 +172,7 @@ class CircuitBreaker:
         elif entry.has_a_try_left or host.health.working_urls:
             self._set_aside.setdefault(host.name, []).append(entry)
             self._count += 1
-            if self._count >= MAX_SET_ASIDE or not self._frontier.owns(task):
+            if self._is_late or self._count >= MAX_SET_ASIDE or not self._frontier.owns(task):
                 self.settle(now)
         else:
             self._finish(task, fetched)

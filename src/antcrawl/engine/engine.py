@@ -104,6 +104,7 @@ class Engine:
                 state.is_looping = True
                 for extension in overriding(self._extensions, "run"):
                     state.spawn(extension.run())
+                state.spawn(self._dispatcher.breaker.watch_the_time())
                 await self._window.reload()
                 await self._loop()
         except Exception as error:
