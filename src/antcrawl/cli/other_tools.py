@@ -5,8 +5,8 @@ import re
 
 from antcrawl.cli.output import note
 from antcrawl.config.options import check_regex
-from antcrawl.inputs.git import repository_root
 from antcrawl.model.saved_text import read_saved_text
+from antcrawl.sites.git import repository_root
 
 _ALWAYS = "antcrawl does that without being asked"
 

@@ -71,7 +71,7 @@ class Reader:
         resource.site, resource.path, resource.is_site_page = site, path, is_site_page
         if form.role is Role.SOURCE and (resource.mount or needs & need.START):
             if not (resource.mount and resource.mount.is_root and is_page_copy(path)):
-                resource.mount = self._repository_of(url) or resource.mount
+                resource.mount = self.repository_of(url) or resource.mount
             if url.endswith(SOURCE_VIEW):
                 form = OTHER
         elif needs & need.SITEMAP and self._read_sitemap(resource, needs, fetched):
@@ -86,7 +86,7 @@ class Reader:
         """Fill in `fetched` again, from the HTML that a browser made of the page."""
         self._extract(Resource(url, html.encode(), "utf-8", self._plan.mount_of(url), nofollow), needs, fetched, HTML)
 
-    def _repository_of(self, url: str) -> Mount | None:
+    def repository_of(self, url: str) -> Mount | None:
         """A source file's links are relative to its repository, even if the file lies within a built site."""
         return next((one for one in self._plan.mounts if one.is_repository and url.startswith(one.prefix)), None)
 
@@ -94,7 +94,7 @@ class Reader:
         """In a built site, a template expression that was left in a link is a fault."""
         if form.role is Role.SOURCE:
             return True
-        return bool(self._repository_of(resource.url)) and has_placeholder(resource.data.decode("latin-1"))
+        return bool(self.repository_of(resource.url)) and has_placeholder(resource.data.decode("latin-1"))
 
     def _extract(self, resource: Resource, needs: int, fetched: FetchResult, form: Format) -> None:
         result = fetched.result

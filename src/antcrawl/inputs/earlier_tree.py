@@ -9,7 +9,6 @@ from urllib.parse import unquote
 import msgspec
 
 from antcrawl.inputs.file_targets import is_page, is_source
-from antcrawl.inputs.git import repository_root
 from antcrawl.inputs.moved_files import find_moves
 from antcrawl.inputs.revisions import find_base
 from antcrawl.inputs.snapshot import copy_commit
@@ -18,6 +17,7 @@ from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.sites.folder import file_url, url_path
 from antcrawl.sites.generators.registry import names_in
+from antcrawl.sites.git import repository_root
 from antcrawl.sites.git_ignores import IgnoredPaths
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from antcrawl.inputs.git import repository_root
 from antcrawl.model.errors import UsageError
+from antcrawl.sites.git import repository_root
 from antcrawl.sites.git_ignores import Rules, is_ignored, is_valid_pattern, rules_in, spec_of
 
 

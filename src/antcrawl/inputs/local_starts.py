@@ -9,7 +9,6 @@ from antcrawl.config.settings import Settings
 from antcrawl.extract.registry import format_of_path
 from antcrawl.inputs.file_lists import expand_glob, is_glob
 from antcrawl.inputs.file_targets import Contents, contents_of, head_of, is_page, is_source, may_hold_links
-from antcrawl.inputs.git import repository_root, was_tracked
 from antcrawl.inputs.ignore_rules import ExcludedPaths
 from antcrawl.inputs.starts import Starts
 from antcrawl.model import need
@@ -21,6 +20,7 @@ from antcrawl.model.text import plural
 from antcrawl.model.urls import split_userinfo, typed_url
 from antcrawl.policy.exclusions import Exclusions, first_match
 from antcrawl.sites.folder import url_path
+from antcrawl.sites.git import repository_root, was_tracked
 
 
 def add_paths(starts: Starts, paths: list[tuple[str, bool]], settings: Settings) -> None:

@@ -4,8 +4,8 @@ import os
 import shutil
 from typing import NamedTuple
 
-from antcrawl.inputs.git import ask
 from antcrawl.model.errors import UsageError
+from antcrawl.sites.git import ask
 
 _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _HOW_TO_FETCH = "fetch it (git fetch --unshallow; with actions/checkout, fetch-depth: 0)"

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from antcrawl.inputs.git import ask, environment, git_command
 from antcrawl.model.errors import UsageError
+from antcrawl.sites.git import ask, environment, git_command
 
 _SUBMODULE, _SYMBOLIC_LINK = "160000", "120000"
 # Only their existence matters to a link, so they are left empty.

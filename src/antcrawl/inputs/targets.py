@@ -7,10 +7,10 @@ from urllib.parse import unquote, urlsplit
 from antcrawl.config.settings import DEFAULTS, Settings
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_lists import Listed, expand_glob, is_glob
-from antcrawl.inputs.git import was_tracked
 from antcrawl.inputs.starts import Starts
 from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import folder_of, host_of, split_userinfo, typed_url
+from antcrawl.sites.git import was_tracked
 
 Target = str | os.PathLike[str]
 Targets = Target | Iterable[Target]

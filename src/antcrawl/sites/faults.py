@@ -15,8 +15,10 @@ class Fault(Enum):
     NO_PAGE = Reason.MISSING_FILE, "the site has no page or file at this address"
     NOT_PUBLISHED = Reason.MISSING_FILE, "the file exists, but the site does not publish it at this address"
     NO_BASE = Reason.MISSING_FILE, "the site has this page, but under its base path, which the link leaves out"
+    OUTSIDE = Reason.MISSING_FILE, "the path climbs out of the repository"
     NO_LABEL = Reason.MISSING_FRAGMENT, "no page of the site defines this label"
     GENERATED = Reason.GENERATED, "not in the sources, but the build may make it"
+    FIXTURE = Reason.GENERATED, "a test's fixture links to it, so it may be missing on purpose"
     OTHER_SITE = Reason.GENERATED, "outside this site; another may be published beside it"
 
     @property

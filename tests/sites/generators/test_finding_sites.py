@@ -100,3 +100,52 @@ def test_template_expressions_are_placeholders(tmp_path):
 
 def test_an_expression_left_in_a_built_site_is_broken(tmp_path):
     assert verdicts(write_files(tmp_path, {"index.html": '<a href="{{ url }}">a</a>'})) == {"{{ url }}": "broken"}
+
+
+def test_a_config_whose_aliases_multiply_is_refused(tmp_path):
+    aliases = "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 20))
+    repository(tmp_path, {"mkdocs.yml": f"a0: &a0 [x]\n{aliases}nav: *a19", "docs/a.md": "[a](a.md)"})
+    (note,) = antcrawl.check(tmp_path).notes
+    assert "aliases" in note
+
+
+def test_climbing_too_far_is_broken_but_a_sibling_site_is_not(tmp_path):
+    files = {
+        "book/book.toml": "",
+        "book/src/SUMMARY.md": "[start](a.md)",
+        "book/src/a.md": "[a](../a.md) [b](../std/a.html) [h](../a.html) [c](../index.html)",
+        "manual/mkdocs.yml": "site_url: https://example.com/ants/v1/",
+        "manual/docs/b.md": "[d](../../b/) [e](../../v2/b/) [f](search/gone.md)",
+        "docs/.vitepress/config.js": "",
+        "docs/c.md": "![g](../../c.png)",
+    }
+    broken = dict.fromkeys(["../a.md", "../../b/", "search/gone.md", "../../c.png"], "broken")
+    siblings = dict.fromkeys(["../std/a.html", "../a.html", "../index.html", "../../v2/b/"], "unverified")
+    assert verdicts(repository(tmp_path, files)) == {"a.md": "ok"} | broken | siblings
+
+
+def test_what_a_fixture_lacks_is_unverified_but_documents_about_tests_are_checked(tmp_path):
+    fixtures = [
+        "tests/a.html",
+        "docs/_tests/a.html",
+        "src/fixtures/b.md",
+        "test/site/_posts/c.md",
+        "playground/app/index.html",
+    ]
+    others = [
+        "tests/guide.md",
+        "src/fixtures/README.md",
+        "docs/fixtures/d.md",
+        "a/playground/e.html",
+        "latest/f.html",
+    ]
+    files = {name: f'<a href="gone-{n}.png">x</a>' for n, name in enumerate(fixtures + others)}
+    files |= {"playground/package.json": "{}", "tests/g.html": "<link rel=stylesheet href=g.css>"}
+    expected = {f"gone-{n}.png": "unverified" if n < len(fixtures) else "broken" for n in range(len(fixtures + others))}
+    repository(tmp_path, {**files, "tests/g.css": "@import 'alias.css';"})
+    assert verdicts(tmp_path) == expected | {"g.css": "ok", "alias.css": "unverified"}
+
+
+def test_a_template_in_a_repository_is_no_reason_to_render(tmp_path):
+    repository(tmp_path, {"README.md": "", "partials/a.html": "<div id=app></div><script src=a.js></script>"})
+    assert not antcrawl.check(tmp_path).notes

@@ -157,3 +157,9 @@ def test_a_mount_may_serve_several_languages_or_a_readme(tmp_path):
 def test_another_programs_config_is_no_site(tmp_path):
     files = {"config.toml": "base_url = '/'", "content/a.md": "[a](a.md)"}
     assert verdicts(repository(tmp_path, files)) == {"a.md": "ok"}
+
+
+@pytest.mark.parametrize(("host_file", "verdict"), [("netlify.toml", "ok"), ("other.toml", "broken")])
+def test_only_netlify_finds_an_ugly_url_with_a_slash(tmp_path, host_file, verdict):
+    files = {"hugo.toml": "uglyURLs = true", host_file: "", "content/a.md": "[a](/a/) [b](/a.html) [c](/gone/)"}
+    assert verdicts(repository(tmp_path, files)) == {"/a/": verdict, "/a.html": "ok", "/gone/": "broken"}

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.support.generators import assert_agrees_with_build, repository, verdicts
@@ -161,3 +163,21 @@ def test_a_readme_that_a_page_includes_stays_githubs(tmp_path):
         "../README.rst": "ok",
         "LICENSE": "ok",
     }
+
+
+def test_a_misspelt_or_lost_label_is_broken_in_spite_of_intersphinx(tmp_path):
+    def git(*words):
+        subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words], cwd=tmp_path, check=True)
+
+    conf = "extensions = ['sphinx.ext.intersphinx']\nintersphinx_mapping = {'py': (URL, None)}"
+    labels = ["dry-soil", "whatsnew-2", "committed", "staged"]
+    check(tmp_path, conf, "".join(f".. _{label}:\n\nText\n\n" for label in labels))
+    git("init", "-q")
+    broken, unverified = ["dry-siol", "dry_soil", "committed", "staged"], ["whatsnew-3", "tut-classes"]
+    links = " ".join(f":ref:`{label}`" for label in broken + unverified)
+    for kept in labels[:2] + labels[3:], labels[:2]:
+        git("add", ".")
+        git("commit", "-qm", "Edit")
+        (tmp_path / "docs/index.rst").write_text("".join(f".. _{label}:\n\nText\n\n" for label in kept) + links)
+    git("add", ".")
+    assert verdicts(tmp_path) == dict.fromkeys(broken, "broken") | dict.fromkeys(unverified, "unverified")

@@ -69,3 +69,12 @@ def test_assets_snippets_components_and_dynamic_routes(tmp_path):
         "@/gone.js": "broken",
         "/nowhere": "broken",
     }
+
+
+def test_a_config_with_its_own_slugify_leaves_only_the_spelling_of_ids_unknown(tmp_path):
+    files = {
+        ".vitepress/config/shared.ts": "export const shared = {markdown: {anchor: {slugify}}}",
+        "a.md": "## Dry Soil (wet)\n\n## Nests\n[a](#Dry-Soil-wet-) [b](#nests) [c](#Wet-Soil) [d](#nests-gone)",
+    }
+    expected = {"#Dry-Soil-wet-": "unverified", "#nests": "ok", "#Wet-Soil": "broken", "#nests-gone": "broken"}
+    assert verdicts(repository(tmp_path, files)) == expected

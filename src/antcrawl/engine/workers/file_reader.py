@@ -15,7 +15,7 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.code_hosts import GITHUB_VIEW
-from antcrawl.sites.generators.registry import Sites, template_rules
+from antcrawl.sites.generators.registry import Sites, fixture_rules, template_rules
 from antcrawl.sites.static_host import StaticHost
 
 
@@ -58,6 +58,8 @@ class FileReader:
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
         site = None if request.url.endswith(GITHUB_VIEW) else self._sites.site_of(path)
+        if site is None and (repository := self._reader.repository_of(request.url)):
+            site = fixture_rules(path, repository.folder)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
             site = template_rules(path, data, mount)
         self._reader.read(

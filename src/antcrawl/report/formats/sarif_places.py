@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from antcrawl.inputs.git import repository_root
 from antcrawl.model.saved_text import decode_saved_text
 from antcrawl.report.data import Source
 from antcrawl.report.formats.line_hashes import line_hashes
+from antcrawl.sites.git import repository_root
 
 _NOT_IN_A_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%!$&'()*+,;=:@/?.~-]", re.ASCII)
 _LONGEST_LINK = 2_000  # characters from a link's start to the end of its URL

@@ -5,9 +5,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from antcrawl.inputs.git import tracked_files
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.report.data import LinkWarning
+from antcrawl.sites.git import tracked_files
 from antcrawl.sites.git_ignores import IgnoredPaths
 
 _IGNORED = LinkWarning("git-ignored", "Git ignores it, so it is missing from a fresh clone")

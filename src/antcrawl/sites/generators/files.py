@@ -90,7 +90,20 @@ def _parse(text: str, is_toml: bool) -> dict[str, Any]:
         data = tomllib.loads(text) if is_toml else yaml.load(text, _yaml_loader())
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(error) from None
+    if "*" in text and _is_larger_than(data, 100 * len(text)):
+        raise ValueError("its YAML aliases repeat without end, or nearly so")
     return data if isinstance(data, dict) else {}
+
+
+def _is_larger_than(data: object, count: int) -> bool:
+    """Counts a value each time that an alias repeats it."""
+    pending = [data]
+    while pending and count >= 0:
+        value = pending.pop()
+        if isinstance(value, dict | list | tuple):
+            pending += value.values() if isinstance(value, dict) else value
+            count -= len(value)
+    return count < 0
 
 
 @cache

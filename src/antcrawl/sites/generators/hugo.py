@@ -32,6 +32,7 @@ class Hugo(Site):
         self._config = read_hugo_config(folder)
         self._mounts = mounts_of(folder, self._config)
         self._dialect = goldmark(self._config)
+        self._is_on_netlify = any(os.path.isfile(os.path.join(one, "netlify.toml")) for one in (folder, repository))
         self.base = self._base = base_path(self._config.get("baseurl"))
 
     @classmethod
@@ -81,6 +82,13 @@ class Hugo(Site):
         page = self._content.pages.get(path)
         return self._content.url_of(page) if page else super().url_of(path)
 
+    def lookup(self, url: str) -> str | None:
+        """With `uglyURLs` a page is `page.html`, to which Netlify also sends `page/`."""
+        found = super().lookup(url)
+        if not found and url.endswith("/") and self._is_on_netlify:
+            return super().lookup(url[:-1] + ".html")
+        return found
+
     def may_generate(self, url: str) -> bool:
         if (built_in := _BUILT_IN.fullmatch(url)) and (self.lookup(built_in[1]) or self.may_generate(built_in[1])):
             return True
@@ -93,7 +101,7 @@ class Hugo(Site):
             if mount.target in ("content", "static") and os.path.isdir(mount.source)
         )
         is_ignored = any(
-            self.file_at(self.path_in(folder, url + "index.md" * url.endswith("/"))).fault for folder in folders
+            self._is_left_to_build(self.path_in(folder, url + "index.md" * url.endswith("/"))) for folder in folders
         )
         return is_made or is_ignored or posixpath.splitext(url)[0] in self._asset_stems
 

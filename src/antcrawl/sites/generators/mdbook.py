@@ -7,6 +7,7 @@ from functools import cached_property
 
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.site import Reference
+from antcrawl.sites.faults import Fault
 from antcrawl.sites.generators.files import read_config, relative, setting
 from antcrawl.sites.generators.site import Site, Target, split_link
 
@@ -61,7 +62,13 @@ class MdBook(Site):
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element == "include" or (path == self._summary and link.endswith(".md")):
             return self.file_at(self.path_in(os.path.dirname(path), split_link(link)[0]))
-        return super().find(self.page_of(path), _MARKDOWN_SUFFIX.sub(r"\1.html", link), element)
+        page, url = self.page_of(path), _MARKDOWN_SUFFIX.sub(r"\1.html", link)
+        target = super().find(page, url, element)
+        if target and target.fault is Fault.OTHER_SITE and url != link and url.startswith("../"):
+            # Another book may have a page of the same name, but a link to it would not name its source.
+            nearer = super().find(page, url.removeprefix("../"), element)
+            return target._replace(fault=Fault.NO_BASE) if nearer and not nearer.fault else target
+        return target
 
     def references(self, path: str, text: str) -> Iterable[Reference]:
         return (Reference(found.start(1), found[1], "include") for found in _INCLUDE.finditer(text))

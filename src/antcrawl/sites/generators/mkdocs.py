@@ -29,7 +29,7 @@ _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!-
 _TAB = re.compile(r"""^[ \t]*===[+!]* +"(.*)"$""", re.MULTILINE)
 _EMOJI = re.compile(r":[a-z][\w+-]*:")
 _BUILT_IN = re.compile(
-    r"/(?:404\.html|sitemap\.xml(?:\.gz)?|objects\.inv|llms[\w-]*\.txt|feed_\w+\.\w+|search(?:\.html|/.*)"
+    r"/(?:404\.html|sitemap\.xml(?:\.gz)?|objects\.inv|llms[\w-]*\.txt|feed_\w+\.\w+|search(?:\.html|/(?:.*\.js(?:on)?)?)"
     r"|assets/(?:javascripts|stylesheets|images/(?:favicon|social)).*)"
 )
 _PAGE_WRITERS = ("gen-files", "api-autonav", "autoapi", "mkapi", "monorepo", "multirepo", "mkdoxy")

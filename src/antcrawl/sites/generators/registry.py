@@ -30,6 +30,8 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 
 _TEMPLATE_FOLDER = re.compile(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
+_TEST_DATA = re.compile(r"/(?:_*(?:test)?fixtures_*|testdata|_+tests_*)/")
+_TESTS = re.compile(r"/(?:tests?|e2e)/")
 _OPENING_TAG = re.compile(rb"\s*(?:\{[{%#]|<%)")
 _EXPRESSION_IN_TAG = re.compile(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%""", re.MULTILINE)
 
@@ -61,6 +63,26 @@ def template_rules(path: str, data: bytes, mount: Mount) -> Site | None:
     from antcrawl.sites.generators.applications import Template
 
     return Template(mount.folder, mount.folder)
+
+
+def fixture_rules(path: str, repository: str) -> Site | None:
+    """For HTML, CSS or Markdown that belongs to no site. None unless it is the input of a project's tests."""
+    name = path[len(repository) :].replace(os.sep, "/").lower()
+    if not name.endswith((".html", ".htm", ".css", ".md", ".markdown")) or re.search(
+        r"/docs?/(?!_)|/readme\.\w+$", name
+    ):
+        return None
+    is_web_file = not name.endswith((".md", ".markdown"))
+    # Markdown in a folder of tests is mostly about them, unless it is part of a sample site.
+    is_fixture = _TEST_DATA.search(name) or (_TESTS.search(name) and (is_web_file or "/_" in name))
+    if not is_fixture and is_web_file and "/playground/" in name:  # sample applications for a bundler
+        playground = path[: len(repository) + name.index("/playground/") + len("/playground/")]
+        is_fixture = os.path.isfile(os.path.join(playground, "package.json"))
+    if not is_fixture:
+        return None
+    from antcrawl.sites.generators.applications import Fixture
+
+    return Fixture(repository, repository)
 
 
 def find_sites(plan: Plan, generator: str, notes: list[str]) -> list[SiteRoot]:

@@ -103,7 +103,10 @@ class Site:
             return self.at_url(url[len(base) - 1 :] or "/", fragment)
         if link.startswith("/") and self.base is None:
             return self.at_url(url, fragment)
-        is_own = link.startswith("/") and url != "/" and self.lookup(url)
+        # A relative link that climbs one folder too far has lost only the last part of the base.
+        above = "/" if link.startswith("/") else posixpath.dirname(base[:-1]).rstrip("/") + "/"
+        own_url = url[len(above) - 1 :] if self.base and url.startswith(above) else "/"
+        is_own = own_url not in ("/", "/index.html") and self.lookup(own_url)
         return Target(self.path_in(self.sources, url), fault=Fault.NO_BASE if is_own else Fault.OTHER_SITE)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
@@ -147,7 +150,8 @@ class Site:
     def file_at(self, path: str, fragment: str = "") -> Target:
         """For a link that names a file, whether or not the file has a URL."""
         if not is_within(path, self.repository):
-            return Target(path, fault=Fault.OTHER_SITE)
+            is_checkout = os.path.exists(os.path.join(self.repository, ".git"))  # else its top is only a guess
+            return Target(path, fault=Fault.OUTSIDE if is_checkout and not os.path.exists(path) else Fault.OTHER_SITE)
         return Target(path, fragment, Fault.GENERATED if self._is_left_to_build(path) else None)
 
     def missing(self, path: str) -> Target:

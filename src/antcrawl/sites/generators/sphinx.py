@@ -23,6 +23,7 @@ from antcrawl.sites.faults import Fault
 from antcrawl.sites.generators.files import is_within, relative, setting, strings, walk
 from antcrawl.sites.generators.site import EXTERNAL, Site, Target, split_link
 from antcrawl.sites.generators.sphinx_config import glob_pattern, read_conf
+from antcrawl.sites.generators.sphinx_labels import is_misspelling, lost_labels
 from antcrawl.sites.generators.sphinx_markup import object_anchors, outline_of
 
 _MYST = Dialect(slug=make_id, attributes=True, indented_code=False, prepare=lambda text: parse_myst(text).markdown)
@@ -182,7 +183,7 @@ class Sphinx(Site):
         if path.endswith(".*"):  # the builder picks a format
             path = next((one for one in self._all_files if one.startswith(path[:-1])), path)
         if not is_within(path, self.repository):
-            return Target(path, fault=Fault.GENERATED)
+            return self.file_at(path)
         is_made = not os.path.exists(path) and self._may_make(relative(path, self.sources))
         return Target(path, fault=Fault.GENERATED if is_made else None)
 
@@ -203,12 +204,16 @@ class Sphinx(Site):
         is_made = (
             name in _BUILT_IN_PAGES
             or name.startswith("sphx_glr_")
-            or self._is_of_another_project(name, "term" if role == ":term:" else "ref")
+            or (self._is_of_another_project(name, "term" if role == ":term:" else "ref") and not self._was_own(name))
             or name in self._docstring_labels
         )
         return Target(
             os.path.join(self.sources, link.strip("/.")), fault=Fault.GENERATED if is_made else Fault.NO_LABEL
         )
+
+    def _was_own(self, label: str) -> bool:
+        """Is it one of this site's labels misspelt, or one that the site has lost?"""
+        return ":" not in label and (is_misspelling(label, self._labels) or label in self._lost_labels)
 
     def _myst_link(self, page: str, link: str) -> Target | None:
         """MyST tries a file, then a document's or label's name, and otherwise leaves the link as it is."""
@@ -292,6 +297,10 @@ class Sphinx(Site):
                 labels |= dict.fromkeys(names, page)
                 parts += [one for one in self.included(part, text) if one not in parts]
         return labels
+
+    @cached_property
+    def _lost_labels(self) -> set[str]:
+        return lost_labels(self.sources)
 
     @cached_property
     def _docstring_labels(self) -> set[str]:

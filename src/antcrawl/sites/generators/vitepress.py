@@ -9,6 +9,7 @@ from functools import cached_property
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.markdown.blocks import fenced_notes
 from antcrawl.extract.site import Reference
+from antcrawl.model.links import generated_anchors
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.sites.generators.files import is_within, relative, strings, walk
 from antcrawl.sites.generators.markup import component_anchors, outside_code
@@ -19,6 +20,7 @@ _CONFIGS = [f"{name}.{suffix}" for name in ("config", "config/index") for suffix
 _INCLUDE = re.compile(r"<!--\s*@include:\s*([^\s#{]+?)(?:[#{][^>\n]*)?\s*-->")
 _SNIPPET = re.compile(r"^[ \t]*<<< *([^\s#{\[]+)", re.MULTILINE)
 _COMPONENT = re.compile(r"^<([A-Z]\w+)\b[^<>]*/>[ \t]*$", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
 _SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'\u201c\u201d\u2018\u2019<>,.?/]+""")
 _EMOJI = re.compile(r"(?<!\S):[\w+-]+:(?!\S)")
 _PARAMETER = re.compile(r":(\w+)(\*|\(\.\*\))?")
@@ -29,6 +31,13 @@ _BUILT_IN = re.compile(r"/(?:404(?:\.html)?|sitemap\.xml|llms[\w-]*\.txt|[\w-]+\
 def _slug(heading: str) -> str:
     plain = re.sub(r"[\x00-\x1f\u0300-\u036f]", "", unicodedata.normalize("NFKD", _EMOJI.sub("", heading)))
     return re.sub(r"^(?=[0-9])", "_", _SEPARATORS.sub("-", plain).strip("-")).lower()
+
+
+def _any_slug(heading: str) -> str:
+    """A pattern for the heading's words, in either letter case and with anything between them."""
+    words = re.findall(r"[^\W_]+", re.sub(r"\]\([^()]*\)", "", heading))
+    either_case = ("".join(f"[{char.lower()}{char.upper()}]" for char in word) for word in words)
+    return generated_anchors("*".join(either_case) + "*" * (not heading[-1].isalnum() and bool(words)))
 
 
 def _show_slots(text: str) -> str:
@@ -106,6 +115,8 @@ class VitePress(Site):
         return (self._file(path, name) for name in names)
 
     def own_anchors(self, path: str, text: str) -> Iterator[str]:
+        if self._has_own_slugs:
+            yield from map(_any_slug, _HEADING.findall(outside_code(text)))
         for name in set(_COMPONENT.findall(outside_code(text))) - {"Badge"}:
             yield from component_anchors(self.read(self._components.get(name, "")))
 
@@ -125,6 +136,13 @@ class VitePress(Site):
                 values = dict(zip(parts[1::3], found.groups(), strict=True))
                 return _PARAMETER.sub(lambda one: values.get(one[1], ""), new)  # noqa: B023
         return name
+
+    @cached_property
+    def _has_own_slugs(self) -> bool:
+        """Does the config, or a file that it is split into, give a function that makes ids?"""
+        paths = [os.path.join(self._theme, name) for name in _CONFIGS]
+        paths += walk(os.path.join(self._theme, "config"), self.repository)
+        return any(re.search(r"\banchor: *\{[^{}]{0,500}\bslugify\b", self.read(path)) for path in paths)
 
     @cached_property
     def _names(self) -> list[str]:

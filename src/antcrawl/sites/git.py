@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 _COMMITS_SEARCHED = 2_000  # with renames in them
+_COMMITS_COMPARED = 500  # line by line
 
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R", "--no-relative", "--no-ext-diff")
 
@@ -35,6 +36,17 @@ def renames(folder: str, *revisions: str) -> list[tuple[str, str]]:
 def past_renames(folder: str) -> list[tuple[str, str]]:
     """As `renames`, for the recent history. The newest come first."""
     return _pairs(ask(folder, "log", "--format=", "--no-show-signature", f"-{_COMMITS_SEARCHED}", *_RENAMES))
+
+
+def removed_lines(folder: str, pattern: str) -> list[str]:
+    """The lines that the folder's files lost, in recent commits or the index, in changes that match the pattern."""
+    patch = ("--unified=0", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", f"-G{pattern}")
+    # A range bounds the commits that are compared, where a count would bound only those that match.
+    oldest = ask(folder, "rev-list", "--first-parent", f"--skip={_COMMITS_COMPARED}", "-1", "HEAD") or ""
+    commits = f"{oldest.strip()}..HEAD" if oldest else "HEAD"
+    past = ask(folder, "log", "--format=", "--no-show-signature", *patch, commits, "--", ".") or ""
+    staged = ask(folder, "diff", "--cached", *patch, "--", ".") or ""
+    return [line[1:] for line in (past + staged).split("\n") if line.startswith("-")]
 
 
 def _pairs(listing: str | None) -> list[tuple[str, str]]:
