@@ -7,6 +7,7 @@ from typing import Any, cast
 import msgspec
 
 _encode = msgspec.msgpack.Encoder().encode
+_BURST = 8  # messages; holding more would leave the other process idle while this one finishes its turn
 
 
 class Channel(asyncio.Protocol):
@@ -39,12 +40,14 @@ class Channel(asyncio.Protocol):
             asyncio.get_running_loop().call_soon(self._flush)
         data = _encode(message)
         self._outbox += (len(data).to_bytes(4), data)
+        if len(self._outbox) >= 2 * _BURST:
+            self._flush()
 
     def close(self) -> None:
         if self._transport:
             self._transport.abort()
 
     def _flush(self) -> None:
-        if self._transport and not self._transport.is_closing():
+        if self._outbox and self._transport and not self._transport.is_closing():
             self._transport.write(b"".join(self._outbox))
         self._outbox.clear()

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import traceback
+from collections.abc import Coroutine
 from typing import Any
 
 import msgspec
@@ -25,17 +26,33 @@ class _Child:
         self.channel = Channel(self._receive, lambda: os._exit(0))
         self._downloader: Downloader | None = None
         self._running: set[asyncio.Task[None]] = set()
+        self._files: list[tuple[int, Request]] = []
 
     def _receive(self, message: memoryview) -> None:
         if self._downloader is None:
             # Settings come down the pipe, since arguments and the environment would show their secrets.
-            plan, options, spool = _decode_setup(message)
-            self._downloader = Downloader(plan, Settings.of(options), spool)
+            self._plan, options, spool = _decode_setup(message)
+            self._downloader = Downloader(self._plan, Settings.of(options), spool)
             self.channel.send((0, None, None))
-        else:
-            task = asyncio.create_task(self._run(self._downloader, *_decode_request(message)))
-            self._running.add(task)
-            task.add_done_callback(self._running.discard)
+            return
+        ticket, request = _decode_request(message)
+        if not self._plan.mount_of(request.url):
+            self._spawn(self._run(self._downloader, ticket, request))
+            return
+        if not self._files:
+            self._spawn(self._read_files(self._downloader))
+        self._files.append((ticket, request))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+
+    async def _read_files(self, downloader: Downloader) -> None:
+        """As in `Pool`, one task reads all the files of a turn."""
+        files, self._files = self._files, []
+        for ticket, request in files:
+            await self._run(downloader, ticket, request)
 
     async def _run(self, downloader: Downloader, ticket: int, request: Request) -> None:
         try:

@@ -67,6 +67,8 @@ class Pool:
         self._automatic = settings.processes is None and not has_spares()
         self._most = child_count(settings)
         self._local = 0
+        self._plan = plan
+        self._files: list[tuple[Task, Request]] = []
 
     async def start(self) -> None:
         """Children that cost nothing, or were asked for by number, are there before the first request."""
@@ -80,6 +82,11 @@ class Pool:
         child = min(self._ready, key=lambda child: len(child.requests), default=None)
         if child and not middleware and (self._most > 1 or len(child.requests) < (self._local + 1) * _OWN_SHARE):
             self._send(child, task, request)
+        elif not middleware and self._plan.mount_of(request.url):
+            if not self._files:
+                self._state.spawn(self._read_files())
+            self._files.append((task, request))
+            self._local += 1
         else:
             self._run_here(task, request, middleware)
 
@@ -149,6 +156,13 @@ class Pool:
 
         self._local += 1
         self._state.spawn(run())
+
+    async def _read_files(self) -> None:
+        """Reading a file never waits, so one task reads all those of a turn."""
+        files, self._files = self._files, []
+        for task, request in files:
+            self._on_fetched(task, await self._download(request))
+        self._local -= len(files)
 
     async def _download(self, request: Request) -> FetchResult:
         try:
