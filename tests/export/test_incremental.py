@@ -98,6 +98,27 @@ def test_prune_deletes_only_what_an_export_of_this_site_wrote(site, outside):
     assert {path.name for path in before.keys() - tree("md").keys()} == {"gone.md", "unlinked.md"}
 
 
+@pytest.mark.parametrize(
+    ("path", "fault"), [("/", status(403)), ("/hub", status(500)), ("/hub", b""), ("/robots.txt", status(500))], ids=str
+)
+def test_prune_after_a_crawl_during_an_outage_deletes_nothing(site, path, fault):
+    site.routes = {"/": anchors("/hub"), "/hub": anchors("/a"), "/a": "Ants"}
+    antcrawl.crawl(site.url, store="old.antcrawl")
+    export("old.antcrawl", "-o", "md/")
+    before, site[path] = tree("md"), fault
+    main(["crawl", site.url, "--store", STORE, "--max-retries", "0"])
+    export(STORE, "-o", "md/", "--prune")
+    assert tree("md").keys() == before.keys()
+
+
+def test_a_page_that_another_host_sends_for_an_image_gets_no_file(site, outside, capsys):
+    site["/"], outside["/i.png"] = f"Ants <img src={outside.url}/i.png>", "<h1>Please log in</h1>"
+    antcrawl.crawl(site.url, store=STORE, assets=True)
+    export(STORE, "-o", "md/")
+    assert [path.name for path in Path("md").rglob("*.md")] == ["index.md"]
+    assert "1 another site's page" in capsys.readouterr().err
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the stand-in reaches the readers by a fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_pages_keep_their_order_on_all_cores_and_a_crash_costs_one(site, monkeypatch, capsys):

@@ -14,6 +14,8 @@ from antcrawl.extract.content.reading import Content, Kind
 from antcrawl.extract.page import Page, body_changed_at, kind_of
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
+from antcrawl.model.result import SKIP_REASONS, Cause
+from antcrawl.model.rows import Record
 from antcrawl.policy.refresh.answers import is_answer
 from antcrawl.policy.scope import Scope
 from antcrawl.store.protocol import Store, load_plan
@@ -62,17 +64,48 @@ def prunable(store: Store) -> Callable[[str], bool]:
     if plan is None:
         return lambda url: False
     scope = Scope(settings_of(store).scope, plan, store.roots())
-    is_whole = not store.counts().pending
+    is_whole = not store.counts().pending and not any(map(_hides_pages, store.scan()))
 
     def may_delete(url: str) -> bool:
         row = store.records([url]).get(url)
         if row is None:
             return is_whole and scope.contains(url, plan.host_key(url))
         if row.refusal or not row.needs & need.FETCH:
-            return is_whole or row.refusal is not None
+            return is_whole or (row.refusal is not None and not _awaits_robots(row))
         return row.result is not None and row.result.reason is None and is_answer(row.result.status)
 
     return may_delete
+
+
+def _awaits_robots(row: Record) -> bool:
+    """It was refused by no rule, but because robots.txt was unreadable or asks for too long a delay."""
+    return any(why and why.cause in (Cause.ROBOTS_OUTAGE, Cause.ROBOTS_DELAY) for why in (row.refusal, row.result))
+
+
+def _hides_pages(row: Record) -> bool:
+    """Did an outage keep the crawl from this page's links? Then a page that it did not reach may still be there."""
+    result = row.result
+    if _awaits_robots(row):
+        return True
+    if result is None or result.succeeded or result.location or not row.needs & (need.LINKS | need.SITEMAP):
+        return False
+    if row.needs & need.START:
+        return True
+    return result.reason not in SKIP_REASONS and (result.status not in range(300, 500) or result.status == 429)
+
+
+def own_pages(store: Store, omissions: Omissions) -> Iterator[Page]:
+    """Without the HTML that another host sent in place of an asset, such as its login page."""
+    plan = load_plan(store)
+    if plan is None:
+        return
+    scope = Scope(settings_of(store).scope, plan, store.roots())
+    for page in StoredCrawl(store).pages():
+        host = plan.host_key(page.url)
+        if page.ok and page.is_html and not (scope.follows_host(host) or scope.contains(page.url, host)):
+            omissions.add("another site's page")
+        else:
+            yield page
 
 
 def require_bodies(store: Store, purpose: str) -> None:

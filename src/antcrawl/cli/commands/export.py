@@ -69,7 +69,8 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             from antcrawl.export.markdown import MarkdownFolder
 
             folder = MarkdownFolder(Path(path or ""), omissions, exporting.settings_of(store).documents)
-            notes.append(f"wrote {plural(folder.write(crawl.pages(), rules, since), 'file')} in {path}")
+            written = folder.write(exporting.own_pages(store, omissions), rules, since)
+            notes.append(f"wrote {plural(written, 'file')} in {path}")
             if arguments.prune:
                 notes.append(f"deleted {plural(folder.prune(exporting.prunable(store)), 'file')}")
         elif form == "warc":
