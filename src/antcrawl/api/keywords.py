@@ -158,6 +158,12 @@ class CheckOptions(_RunOptions, total=False):
     """give the URLs that start so to this worker"""
     pin: bool | None
     """keep to --assign even when its worker is dead or swamped"""
+    fix: bool | None
+    """write the safe fixes into the files"""
+    unsafe_fixes: bool | None
+    """with --fix or --diff, the other suggestions too"""
+    diff: bool | None
+    """print what --fix would change, and write nothing"""
     all: bool | None
     """list good and skipped links too"""
     allow_incomplete: bool | None

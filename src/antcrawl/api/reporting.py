@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Unpack
 
 from antcrawl.api.keywords import ReportOptions
+from antcrawl.app.fixing import suggest_fixes
 from antcrawl.config.file import with_config
 from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.config.settings import Settings
@@ -33,6 +34,7 @@ def stored_report(store: str | os.PathLike[str], options: Mapping[str, object], 
         report = build_report(opened, settings, may_spill)
         if not report.summary.complete and (pending := opened.counts().pending):
             report.notes.append(f"the run has not finished, with {plural(pending, 'URL')} still pending")
+        suggest_fixes(report, opened)
         if baseline:
             baseline.mark(report, opened, settings.strict_baseline)
     return report

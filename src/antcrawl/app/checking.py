@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 
+from antcrawl.app.fixing import Fixing
 from antcrawl.app.planning import listed_seeds
 from antcrawl.app.run import Run
 from antcrawl.app.wiring import Role
@@ -54,15 +55,15 @@ async def run_check(
     if named and not run.starts.urls:
         return _nothing_to_check(run.starts)
     async with run, contextlib.AsyncExitStack() as cleanup:
-        change = None
+        change, fixing, own_extensions = None, Fixing(run.settings, named), extensions
         if asked.changed:
             from antcrawl.app.changed import read_change
 
             change = cleanup.enter_context(read_change(run.starts, run.settings))
             extensions = [*extensions, *await change.extensions()]
         started = clock()
-        ending, failure = await run.attempt(extensions, on_progress)
-        report = build_report(run.store, run.settings, may_spill)
+        ending, failure = await run.attempt([*extensions, *fixing.extensions], on_progress)
+        report = build_report(run.store, run.settings, may_spill and not fixing.is_on)
         report.notes += run.notes
         report.error = failure or report.error
         report.interrupted = ending is Ending.INTERRUPTED
@@ -73,11 +74,20 @@ async def run_check(
             baseline.mark(report, run.store, run.settings.strict_baseline)
         if change and not report.interrupted:
             await change.narrow(report)
+        fixing.suggest(report, run.store)
         if asked.sources:
             from antcrawl.report.origins import trace_origins
 
             trace_origins(report.links, asked.sources, run.plan)
-        return report
+        if not (known_results := fixing.apply(report, run.crawl)):
+            return report
+    # A store whose run is unfinished would resume, and not read the fixed files.
+    again = {**options, "fix": False, "input_file": ()} | ({} if report.summary.complete else {"store": None})
+    extensions = [*own_extensions, known_results]
+    left = await run_check(named, again, on_progress=on_progress, extensions=extensions, clock=clock)
+    left.applied = report.applied
+    left.notes += fixing.notes
+    return left
 
 
 def _nothing_to_check(starts: Starts) -> Report:

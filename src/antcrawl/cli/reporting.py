@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, note
 from antcrawl.model.errors import UsageError
+from antcrawl.model.text import printable
 from antcrawl.report.formats.registry import FORMATS, Format, format_of_file
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class ReportOutputs:
 
     def __init__(self, arguments: argparse.Namespace, options: Mapping[str, object], store: object) -> None:
         self._baseline = options.get("baseline")
+        self._shows_diff = options.get("diff")
         self._quiet, self._verbose = arguments.quiet, arguments.verbose
         self._outputs = [(Output(path), chosen) for path, chosen in _formats_by_path(arguments).items()]
         for at, (output, chosen) in enumerate(self._outputs):
@@ -42,13 +45,16 @@ class ReportOutputs:
     def finish(self, report: Report) -> int:
         """Write every output, even after one has failed, and return the exit code."""
         from antcrawl.report.formats.text import render_text
-        from antcrawl.report.formats.wording import headline
+        from antcrawl.report.formats.wording import headline, remarks
 
         failed = False
         # Files go first: standard output may be a pipe that closes early.
         for output, chosen in sorted(self._outputs, key=lambda pair: pair[0].path is None):
             if (report.error or report.interrupted) and _is_file(output, self._baseline):
                 note(f"{output.path} is left as it was: a run that did not finish makes no baseline")
+                continue
+            if self._shows_diff and output.path is None and chosen.name == "text":
+                _show_diff(report, output)
                 continue
             as_text = chosen.name == "text"
             try:
@@ -59,9 +65,20 @@ class ReportOutputs:
         paths = [output.path for output, _ in self._outputs if output.path]
         if report.error:
             note(report.error)
+        elif self._shows_diff and not self._quiet:
+            for line in (headline(report), *(text for label, text in remarks(report) if label in ("Fixes", "Note"))):
+                note(line)
         elif len(paths) == len(self._outputs) and not (self._quiet or failed):
             note(f"{headline(report)}; wrote {', '.join(paths)}")
         return 2 if failed else report.exit_code
+
+
+def _show_diff(report: Report, output: Output) -> None:
+    """A terminal must not be handed a file's control characters, and `patch` needs its very bytes."""
+    if sys.stdout.isatty():
+        output.write(printable(line.expandtabs()) + "\n" for line in report.diff.splitlines())
+    else:
+        output.write([report.diff.encode("utf-8", "surrogateescape")])
 
 
 def _is_file(output: Output, path: object) -> bool:

@@ -41,6 +41,7 @@ _WARNINGS = (
     "not-read",
     "undefined-reference",
 )
+_FIXING = ("fixing", ("check",))
 _REPORT = ("report", ("check", "report"))
 
 
@@ -184,6 +185,10 @@ class Settings:
                                       _MONITORING, metavar="[ADDRESS:]PORT", saved=False)
     log_format: str | None = option(None, str, "log events to standard error (default: text for a worker)",
                                     _MONITORING, choices=("text", "json"), saved=False)
+
+    fix: bool = option(False, bool, "write the safe fixes into the files", _FIXING, saved=False)
+    unsafe_fixes: bool = option(False, bool, "with --fix or --diff, the other suggestions too", _FIXING, saved=False)
+    diff: bool = option(False, bool, "print what --fix would change, and write nothing", _FIXING, saved=False)
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, saved=False)
     allow_incomplete: bool = option(False, bool, "exit with 0, not 3, when part of the site went unread", _REPORT,

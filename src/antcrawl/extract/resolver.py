@@ -154,7 +154,7 @@ class Resolver:
         """A query goes out in the page's encoding, a path always in UTF-8."""
         if self._encoding.startswith("utf-") or self._encoding == "replacement":
             return reference
-        codec = _PYTHON_CODECS.get(self._encoding, self._encoding)
+        codec = python_codec(self._encoding)
 
         def escape(run: re.Match[str]) -> str:
             return quote_from_bytes(run[0].encode(codec, "xmlcharrefreplace"), safe="!$()*+,/:=?@[\\]^`{|}~")
@@ -185,6 +185,11 @@ def _ancestors(folder: str) -> tuple[str, ...]:
 def _normal_origin(origin: str) -> str | None:
     url = normalize(origin)
     return url and url[:-1]
+
+
+def python_codec(encoding: str) -> str:
+    """Python's name for an encoding as browsers name it."""
+    return _PYTHON_CODECS.get(encoding.lower(), encoding)
 
 
 def serialize_fragment(fragment: str) -> str:

@@ -6,6 +6,7 @@ from antcrawl.model.links import EMPTY, UNFILLED
 from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.text import shared_length
 from antcrawl.model.urls import MAX_URL_LENGTH
 
 OTHER_SCHEME = Refusal(Reason.SCHEME, "not an http or https link")
@@ -53,14 +54,14 @@ def refuse_unrequestable(url: str, page: str, plan: Plan) -> Refusal:
         return refusal
     if _HOST_AND_PORT.match(url):
         return _NO_SCHEME
-    if meant := _scheme_meant(scheme):
+    if meant := scheme_meant(scheme):
         return Refusal(Reason.INVALID_URL, f"no such scheme; did you mean {meant}:?")
     return OTHER_SCHEME
 
 
 def _is_on_code_host(url: str, checkout: Mount) -> bool:
     """Whether a link that climbs out of a repository reaches another branch, one of its pages, or another project."""
-    shared = url[: _shared_length(url, checkout.prefix)].rpartition("/")[0] + "/"
+    shared = url[: shared_length(url, checkout.prefix)].rpartition("/")[0] + "/"
     steps, name = checkout.prefix.count("/", len(shared)), re.split("[/?]", url[len(shared) :])[0]
     may_be_more = shared == "file:///"  # `..` stops at the top of the disk
     if steps > 2 or (steps == 1 and name in _BRANCHES):
@@ -68,7 +69,7 @@ def _is_on_code_host(url: str, checkout: Mount) -> bool:
     return (steps == 2 or may_be_more) and bool(_REPOSITORY_PAGES.fullmatch(name))
 
 
-def _scheme_meant(scheme: str) -> str | None:
+def scheme_meant(scheme: str) -> str | None:
     """The common scheme that this one is a slip of the finger away from."""
     if scheme in ("mailto", *_REAL_SCHEMES):
         return None
@@ -79,11 +80,6 @@ def _scheme_meant(scheme: str) -> str | None:
 
 def _is_one_slip(typed: str, meant: str) -> bool:
     """One letter is added, dropped, changed, or swapped with the next."""
-    same = _shared_length(typed, meant)
+    same = shared_length(typed, meant)
     typed, meant = typed[same:], meant[same:]
     return typed[1:] in (meant, meant[1:]) or typed in (meant[1:], meant[1::-1] + meant[2:])
-
-
-def _shared_length(one: str, other: str) -> int:
-    shorter = min(len(one), len(other))
-    return next((at for at in range(shorter) if one[at] != other[at]), shorter)

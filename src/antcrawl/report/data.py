@@ -5,10 +5,23 @@ from typing import Any, Literal
 
 import msgspec
 
+from antcrawl.model.packing import clean_text
 from antcrawl.model.result import Cause, Reason, Verdict
 
 JSON_VERSION = 1
+MAX_PLACES_WITH_FIXES = 1_000  # of one link, unless they are to be applied
 RELATIVE_ROOT = "./"  # the root of a baseline whose URLs and paths are those of any checkout
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Text to put in place of a part of a file. Lines and columns count from 1, and the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +30,7 @@ class Fix:
 
     raw: str
     safe: bool  # it is the only candidate, and has been checked to work
+    edit: Edit | None = field(default=None, repr=False, compare=False)  # not public; SARIF gives it
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +94,7 @@ class Link:
     def to_dict(self) -> dict[str, Any]:
         entry: dict[str, Any] = msgspec.to_builtins(self)
         del entry["cause"]
-        for source in entry["sources"]:
-            for name in ("part", "fix", "origin"):
-                if source[name] is None:
-                    del source[name]
+        entry["sources"] = list(map(_without_absent_keys, entry["sources"]))
         for name in ("broken_since", "baseline"):
             if entry[name] is None:
                 del entry[name]
@@ -120,6 +131,8 @@ class ReportData:
     fixed: list[Link] = field(default_factory=list, repr=False)  # the baseline's entries that no longer apply
     allow_incomplete: bool = False
     group_by: str = "link"
+    applied: list[Source] = field(default_factory=list, repr=False)  # the places that --fix rewrote, as they were
+    diff: str = field(default="", repr=False)  # with --diff, what --fix would change
 
     @property
     def broken(self) -> list[Link]:
@@ -164,6 +177,10 @@ class ReportData:
         summary = msgspec.to_builtins(self.summary)
         head = {"version": JSON_VERSION, "summary": summary, "notes": list(self.notes), "error": self.error}
         head["root"] = self.root
+        if self.applied:
+            head["applied"] = list(map(_without_absent_keys, msgspec.to_builtins(self.applied)))
+        if self.diff:
+            head["diff"] = clean_text(self.diff)
         if self.has_baseline:
             summary.update(new=len(self.new), known=len(self.known), fixed=len(self.fixed))
             head["fixed"] = [link.to_dict() for link in self.fixed]
@@ -172,3 +189,12 @@ class ReportData:
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
         return {**self.head(), "links": [link.to_dict() for link in self.links]}
+
+
+def _without_absent_keys(source: dict[str, Any]) -> dict[str, Any]:
+    for name in ("part", "fix", "origin"):
+        if source[name] is None:
+            del source[name]
+    if "fix" in source:
+        del source["fix"]["edit"]
+    return source

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, cast
 from weakref import finalize
 
@@ -74,17 +74,27 @@ class _SpilledSources(Sequence[Source]):
 
     def __init__(self, spool: SourceSpool, link: int, count: int) -> None:
         self._spool, self._link, self._count = spool, link, count
+        self.first: list[Source] = []  # these stand in for as many on disk
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Source]:
-        return self._spool.read(self._link)
+        return chain(self.first, islice(self._spool.read(self._link), len(self.first), None))
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return list(islice(self, *index.indices(self._count)))
         return next(islice(self, range(self._count)[index], None))
+
+
+def replace_first(link: Link, sources: list[Source]) -> None:
+    """Put these in place of as many of the link's first sources, wherever those are kept."""
+    kept: Sequence[Source] = link.sources
+    if isinstance(kept, _SpilledSources):
+        kept.first = sources
+    else:
+        link.sources[: len(sources)] = sources
 
 
 class PageNumbers:

@@ -9,6 +9,7 @@ from antcrawl.extract.registry import CSS, OTHER, TEXT, Role, format_of_path
 from antcrawl.http.failures import explain_no_descriptors
 from antcrawl.inputs.ignore_rules import ExcludedPaths
 from antcrawl.model import need
+from antcrawl.model.body import digest_of
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
@@ -22,14 +23,14 @@ from antcrawl.sites.static_host import StaticHost
 class FileReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader) -> None:
         self._settings, self._reader = settings, reader
-        self._folders = {mount: StaticHost(mount) for mount in plan.mounts}
+        self.folders = {mount: StaticHost(mount) for mount in plan.mounts}
         self._excluded = ExcludedPaths(settings.exclude_path)
-        self._sites = Sites(plan.sites)
+        self.sites = Sites(plan.sites)
 
-    def read(self, request: Request, fetched: FetchResult, mount: Mount) -> None:
-        """Fill in `fetched`. Raises `FetchError`."""
+    def read(self, request: Request, fetched: FetchResult, mount: Mount, edited: bytes | None = None) -> None:
+        """Fill in `fetched`, as if the file held `edited` if that is given. Raises `FetchError`."""
         result = fetched.result
-        path, own_url = self._folders[mount].locate(request.url, is_start=bool(request.needs & need.START))
+        path, own_url = self.folders[mount].locate(request.url, is_start=bool(request.needs & need.START))
         result.status = 200
         if own_url != request.url:  # redirect, so that a file is read once however many URLs lead to it
             result.location = own_url
@@ -48,21 +49,24 @@ class FileReader:
                 limit = max_bytes_read(request.needs)
                 data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit))  # it allocates all that is asked
                 result.size, result.truncated = len(data), bool(file.read(1))
+            data = data if edited is None else edited
         except OSError as error:
             result.status = None
             unreadable = FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}")
             raise explain_no_descriptors(error) or unreadable from None
+        if self._settings.fix:  # so that a file that changes after this is left alone
+            result.digest = digest_of(data)
         if request.needs & need.RAW:
             import mimetypes
 
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
-        site = None if request.url.endswith(GITHUB_VIEW) else self._sites.site_of(path)
+        site = None if request.url.endswith(GITHUB_VIEW) else self.sites.site_of(path)
         if site is None and (repository := self._reader.repository_of(request.url)):
             site = fixture_rules(path, repository.folder)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
             site = template_rules(path, data, mount)
         self._reader.read(
-            request.url, request.needs, fetched, form, data, site=site, path=path, is_site_page=self._sites.has_page
+            request.url, request.needs, fetched, form, data, site=site, path=path, is_site_page=self.sites.has_page
         )
         note_scripts(fetched, request.needs, form, data, self._settings.render)

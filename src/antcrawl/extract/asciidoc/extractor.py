@@ -25,7 +25,7 @@ _last: tuple[Mount, Project] | None = None
 def extract_asciidoc(resource: Resource) -> Document:
     text, path = decode_saved_text(resource.data), resource.path and os.path.realpath(resource.path)
     if resource.mount and path:
-        scans = _project_of(resource.mount).documents_of(path, text)
+        scans = _project_of(resource.mount).with_text(path, text).documents_of(path, text)
     else:
         scans = [Scan(path, text, None, lambda _: None)]
     module, parts = scans[0].module, Path(path).parts

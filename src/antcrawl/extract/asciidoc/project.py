@@ -23,6 +23,15 @@ class Project:
         self._folder = folder
         self._module_of = cache(module_of)
         self._scans: dict[str, Scan] = {}
+        self._unsaved: dict[str, str] = {}
+
+    def with_text(self, path: str, text: str) -> "Project":
+        """The project as it would be with this text in a file, as when a fix is tried."""
+        if self._read(path) in (text, None):
+            return self
+        project = Project(self._folder)
+        project._includers, project._unsaved = self._includers, {path: text}
+        return project
 
     def documents_of(self, path: str, text: str) -> list[Scan]:
         """The outermost documents that hold the file; failing those, the file as a document of its own."""
@@ -61,6 +70,8 @@ class Project:
         return includers
 
     def _read(self, path: str) -> str | None:
+        if path in self._unsaved:
+            return self._unsaved[path]
         is_asciidoc = path.endswith(_SUFFIXES) and os.path.isfile(path)
         if not (is_asciidoc and Path(path).resolve().is_relative_to(self._folder)):
             return None

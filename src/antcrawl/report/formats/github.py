@@ -17,6 +17,7 @@ from antcrawl.report.formats.wording import (
     places,
     remarks,
     shortfall,
+    suggestion,
     was_offline,
 )
 
@@ -45,7 +46,7 @@ def _annotations(level: str, link: Link) -> Iterator[str]:
             if source.is_file and (spot := (source.page, source.line, source.column)) not in annotated:
                 annotated.add(spot)
                 file = _from_workspace(source.page)
-                message = one_line(link, source) + in_part(source)
+                message = one_line(link, source) + in_part(source) + suggestion(source)
                 yield _command(level, [message], file=file, line=source.line, col=source.column, title=title)
     on_the_web = list(places(source for source in map(as_authored, link.sources) if not source.is_file))
     if on_the_web or not link.sources:

@@ -21,6 +21,7 @@ from antcrawl.report.formats.wording import (
     by_reach,
     explanation,
     extent,
+    fix_label,
     kind_of,
     label_of,
     name_of,
@@ -117,7 +118,7 @@ def _data(report: ReportData) -> Iterator[str]:
         }
         yield (",\n" if number else "\n") + to_json(entry)[:-1] + ',"sources":['
         rows = (
-            [pages.of(one.page), one.line, one.column, one.element, *_words(one), one.part]
+            [pages.of(one.page), one.line, one.column, one.element, *_words(one)]
             for one in map(as_authored, link.sources)
         )
         yield from json_items(batches(rows))
@@ -127,8 +128,9 @@ def _data(report: ReportData) -> Iterator[str]:
     yield "]}"
 
 
-def _words(source: Source) -> tuple[str, str]:
-    return printable(shorten(source.raw, 300)), printable(shorten(source.text, 300))
+def _words(source: Source) -> tuple[str | None, ...]:
+    words = printable(shorten(source.raw, 300)), printable(shorten(source.text, 300)), source.part
+    return (*words, fix_label(source.fix), printable(source.fix.raw)) if source.fix else words
 
 
 def _urgency(link: Link) -> int:

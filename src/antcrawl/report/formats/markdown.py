@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from antcrawl.model.text import printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.report.addresses import legible
-from antcrawl.report.data import Link, ReportData
+from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.wording import (
     by_file,
     by_reach,
     explanation,
     first_sources,
+    fix_label,
     headline,
     kind_of,
     label_of,
@@ -52,7 +53,7 @@ def _files(links: list[Link]) -> Iterator[str]:
         for source, link in in_page:
             line = f"line {source.line}: " if source.line else ""
             said = "; ".join(map(_prose, explanation(link)))
-            yield f"- {line}{label_of(link)} {_code(legible(source.raw))}{': ' * bool(said)}{said}\n"
+            yield f"- {line}{label_of(link)} {_code(legible(source.raw))}{': ' * bool(said)}{said}{_fix(source)}\n"
         yield "\n"
 
 
@@ -71,9 +72,13 @@ def _item(link: Link) -> Iterator[str]:
         shown, rest = first_sources(link.sources)
         for source in shown:
             what = shorten(source.text, 60) or f"<{source.element}>"
-            yield f"  - in {_linked(place(source), source.page)}, {_code(what)}\n"
+            yield f"  - in {_linked(place(source), source.page)}, {_code(what)}{_fix(source)}\n"
         if rest:
             yield f"  - {rest}\n"
+
+
+def _fix(source: Source) -> str:
+    return f"; {fix_label(source.fix)}: {_code(source.fix.raw)}" if source.fix else ""
 
 
 def _linked(text: str, url: str) -> str:

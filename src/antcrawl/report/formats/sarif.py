@@ -15,7 +15,7 @@ from antcrawl.model.version import __version__
 from antcrawl.report.addresses import is_on_disk, path_of
 from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.sarif_places import Location, locations
-from antcrawl.report.formats.wording import authored, explanation, in_part, name_at, shortfall
+from antcrawl.report.formats.wording import authored, explanation, in_part, name_at, shortfall, suggestion
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _RULES = {
@@ -124,14 +124,34 @@ def _results(report: ReportData, fault: _Fault, located: dict[Source, Location])
         names = (name.removeprefix(report.root) for name in (link.url, source.page))
         identity = digest_of(to_json([fault.rule, *names, seen[source.page]]).encode())
         location = located[source]
-        yield common | {
-            "message": _message(f"{name_at(link, source)}: {fault.message}{in_part(source)}"),
-            "locations": [{"physicalLocation": location.physical}],
-            "partialFingerprints": {
-                "primaryLocationLineHash": location.line_hash or f"{identity[:16]}:1",
-                "antcrawl/v1": identity,
-            },
-        }
+        yield (
+            common
+            | _fixes(source, location)
+            | {
+                "message": _message(f"{name_at(link, source)}: {fault.message}{in_part(source)}{suggestion(source)}"),
+                "locations": [{"physicalLocation": location.physical}],
+                "partialFingerprints": {
+                    "primaryLocationLineHash": location.line_hash or f"{identity[:16]}:1",
+                    "antcrawl/v1": identity,
+                },
+            }
+        )
+
+
+def _fixes(source: Source, location: Location) -> dict[str, Any]:
+    """A suggestion for a page on the web is only in the message, since there is no file to change."""
+    if not (source.fix and (edit := source.fix.edit)):
+        return {}
+    region = {
+        "startLine": edit.line,
+        "startColumn": edit.column,
+        "endLine": edit.end_line,
+        "endColumn": edit.end_column,
+    }
+    replacement = {"deletedRegion": region, "insertedContent": {"text": edit.text}}
+    change = {"artifactLocation": location.physical["artifactLocation"], "replacements": [replacement]}
+    fix = {"description": _message(suggestion(source, "")), "artifactChanges": [change]}
+    return {"fixes": [fix | {"properties": {"safe": source.fix.safe}}]}
 
 
 def _message(text: str) -> dict[str, str]:

@@ -18,6 +18,7 @@ from antcrawl.report.formats.wording import (
     place,
     places,
     remarks,
+    suggestion,
     was_offline,
 )
 
@@ -50,15 +51,19 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
             yield paint(printable(legible(page) if "://" in page else page), "1") + "\n"
             for source, link in in_page:
                 label = paint(label_of(link), _COLOURS[kind_of(link)])
-                yield f"    {printable(place(source))}  {label}  {printable(one_line(link, source))}\n"
+                said = one_line(link, source) + suggestion(source)
+                yield f"    {printable(place(source))}  {label}  {printable(said)}\n"
             yield "\n"
 
+    for source in () if report.diff else report.applied:
+        change = f"{place(source)}  {source.raw} -> {source.fix and source.fix.raw}"
+        yield f"{paint('rewrote', _COLOURS['ok'])}  {printable(change)}\n"
     # New findings come last, so that they are still on the screen.
     for link in report.fixed:
         yield f"{paint('fixed', _COLOURS['ok'])}  {name(link)}\n"
     for link in report.known:
         yield from describe(link)
-    if report.fixed or report.known:
+    if report.fixed or report.known or (report.applied and not report.diff):
         yield "\n"
     others = [link for link in by_reach(report.links) if link.baseline != "known"]
     if report.group_by == "file":

@@ -4,12 +4,12 @@ import dataclasses
 import heapq
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.model.text import plural, shorten
 from antcrawl.report.addresses import address, is_on_disk, legible
-from antcrawl.report.data import Link, ReportData, Source, place_order
+from antcrawl.report.data import MAX_PLACES_WITH_FIXES, Fix, Link, ReportData, Source, place_order
 from antcrawl.report.rules.redirects import moved_permanently
 
 _SOURCES_SHOWN = 5
@@ -69,7 +69,8 @@ def as_authored(source: Source) -> Source:
     origin = source.origin
     if origin is None:
         return source
-    return dataclasses.replace(source, page=origin.page, line=origin.line, column=origin.column, origin=None)
+    fix = source.fix and dataclasses.replace(source.fix, edit=None)  # its edit is one of the built page
+    return dataclasses.replace(source, page=origin.page, line=origin.line, column=origin.column, origin=None, fix=fix)
 
 
 def name_of(link: Link, root: str = "") -> str:
@@ -113,6 +114,7 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
     if warned := len(report.warned):
         advice = "" if report.fail_on_warnings else " (--fail-on-warnings makes them fail the run)"
         yield "Warnings", f"on {plural(warned, 'link')}{advice}"
+    yield from (("Fixes", remark) for remark in _fix_remarks(report))
     yield "Scope", report.summary.scope
     for reason, count in report.summary.skipped_by_reason.items():
         yield "Skipped", f"{count:,} {_SKIP_ADVICE[reason]}"
@@ -121,6 +123,18 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
         yield "Unread", f"{plural(sum(unread.values()), 'file')} that may hold links: {kinds}"
     for note in report.notes:
         yield "Note", note
+
+
+def _fix_remarks(report: ReportData) -> Iterator[str]:
+    if report.applied:
+        files = plural(len({source.page for source in report.applied}), "file")
+        yield f"{'would rewrite' if report.diff else 'rewrote'} {plural(len(report.applied), 'link')} in {files}"
+    first = (one for link in report.links for one in islice(link.sources, MAX_PLACES_WITH_FIXES))
+    fixes = [one.fix for one in first if one.fix and (one.fix.edit or one.origin)]
+    if (safe := sum(fix.safe for fix in fixes)) and not report.diff:
+        yield f"{plural(safe, 'link')} can be rewritten by --fix"
+    if unsafe := sum(not fix.safe for fix in fixes):
+        yield f"{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
 
 
 def explanation(link: Link) -> Iterator[str]:
@@ -157,6 +171,15 @@ def in_part(source: Source | None) -> str:
     return f" ({source.part})" if source and source.part else ""
 
 
+def suggestion(source: Source | None, before: str = "; ") -> str:
+    """What to append so as to give a place's fix, if it has one."""
+    return f"{before}{fix_label(source.fix)}: {source.fix.raw}" if source and source.fix else ""
+
+
+def fix_label(fix: Fix) -> str:
+    return "fix" if fix.safe else "perhaps"
+
+
 def caption(source: Source) -> str:
     return f'"{shorten(source.text, 60)}"' if source.text else f"<{source.element}>"
 
@@ -181,6 +204,6 @@ def first_sources(sources: Iterable[Source]) -> tuple[list[Source], str | None]:
 
 def places(sources: Iterable[Source], every: bool = False, advice: str = "") -> Iterator[str]:
     shown, rest = (sources, None) if every else first_sources(sources)
-    yield from (f"in {place(source)}  {caption(source)}" for source in shown)
+    yield from (f"in {place(source)}  {caption(source)}{suggestion(source, '  ')}" for source in shown)
     if rest:
         yield rest + advice

@@ -13,8 +13,8 @@ const foldedPages = pages.map((page) => searchable(page));
 const view = { words: [], reason: "", filters: new Set(), grouping: "link" };
 
 for (const link of links) {
-  link.sources = link.sources.map(([page, line, column, tag, raw, text, part]) => {
-    return { page, line, column, tag, raw, text, part };
+  link.sources = link.sources.map(([page, line, column, tag, raw, text, part, fixLabel, fix]) => {
+    return { page, line, column, tag, raw, text, part, fixLabel, fix };
   });
   link.warned = link.kind !== "fixed" && link.said.some((line) => line.startsWith("warning: "));
 }
@@ -59,6 +59,8 @@ function mention(source) {
     source.line && make("span", "", `line ${source.line}`),
     source.text ? make("q", "", source.text) : make("code", "", `<${source.tag}>`),
     source.raw && make("code", "", source.raw),
+    source.fix && make("span", "", `${source.fixLabel}:`),
+    source.fix && make("code", "", source.fix),
   );
 }
 

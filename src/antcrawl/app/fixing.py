@@ -1,0 +1,51 @@
+"""Suggestions for a report, and `check --fix`. The code for either is loaded only once there is something to mend."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Crawl, Extension
+from antcrawl.model.result import Verdict
+from antcrawl.report.data import MAX_PLACES_WITH_FIXES, ReportData
+from antcrawl.store.protocol import Store, load_plan
+
+
+def suggest_fixes(report: ReportData, store: Store, tried: Mapping[str, bool] | None = None) -> None:
+    """`tried` is from `fixes.guesses`, and is given only if the fixes are to be applied."""
+    links = [link for link in report.links if link.verdict is Verdict.BROKEN or (link.warnings and link.redirected_to)]
+    if links and not report.interrupted and (plan := load_plan(store)):
+        from antcrawl.fixes.suggest import add_fixes
+
+        add_fixes(links, store, plan, tried or {}, MAX_PLACES_WITH_FIXES if tried is None else None)
+
+
+class Fixing:
+    """One check's suggestions and fixes. Give the run `extensions`, then call `suggest` and `apply`."""
+
+    def __init__(self, settings: Settings, targets: Sequence[str | os.PathLike[str]]) -> None:
+        self._settings, self._targets = settings, targets
+        self.is_on = settings.fix or settings.diff
+        self._tried: dict[str, bool] = {}
+        self.notes: list[str] = []
+        self.extensions: list[Extension] = []
+        if self.is_on:
+            from antcrawl.fixes.guesses import Guesses
+
+            self.extensions.append(Guesses(self._tried))
+
+    def suggest(self, report: ReportData, store: Store) -> None:
+        suggest_fixes(report, store, self._tried if self.is_on else None)
+
+    def apply(self, report: ReportData, crawl: Crawl) -> Extension | None:
+        """If files were changed, they are to be checked again, with the extension that this returns."""
+        if not self.is_on or report.error or report.interrupted:
+            return None
+        from antcrawl.fixes.apply import Fixer
+        from antcrawl.fixes.known_results import KnownResults
+
+        outcome = Fixer(crawl.store, crawl.plan, self._settings, list(map(os.fspath, self._targets))).apply(
+            report.links
+        )
+        report.applied, report.diff, self.notes = outcome.applied, outcome.diff, outcome.notes
+        report.notes += outcome.notes
+        return KnownResults(crawl) if outcome.applied and not self._settings.diff else None

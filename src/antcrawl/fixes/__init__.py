@@ -1,0 +1,1 @@
+"""Suggests how a faulty link should be written, and writes that into its file."""

@@ -1,0 +1,104 @@
+"""Writes a report's fixes into its files, or shows them as a diff."""
+
+import difflib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from antcrawl.config.settings import Settings
+from antcrawl.fixes.editor import Editor
+from antcrawl.fixes.files import Files
+from antcrawl.fixes.origins import files_round, in_origin
+from antcrawl.fixes.saved_file import SavedFile
+from antcrawl.fixes.suggest import spot_of
+from antcrawl.model.body import digest_of
+from antcrawl.model.plan import Plan
+from antcrawl.model.text import plural
+from antcrawl.report.data import Link, Source
+from antcrawl.sites.generators.files import is_within
+from antcrawl.store.protocol import Store
+
+_CHANGED = "it has changed since it was read"
+
+
+@dataclass
+class Outcome:
+    applied: list[Source] = field(default_factory=list)
+    diff: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+class _LeftAloneError(Exception):
+    pass
+
+
+class Fixer:
+    def __init__(self, store: Store, plan: Plan, settings: Settings, targets: Sequence[str]) -> None:
+        """`targets` are the files, folders and globs that the user named."""
+        self._store, self._settings, self._files = store, settings, Files(plan, settings)
+        self._named = {os.path.realpath(target) for target in targets if os.path.lexists(target)}
+        self._folders = list(filter(os.path.isdir, self._named))
+        self._matches = set(plan.starts) if not all(map(os.path.lexists, targets)) else set()
+
+    def apply(self, links: list[Link]) -> Outcome:
+        by_file: dict[str, list[Source]] = {}
+        for source in (source for link in links for source in link.sources):
+            if (source.is_file or source.origin) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
+                by_file.setdefault((source.origin or source).page, []).append(source)
+        outcome = Outcome()
+        for name, sources in sorted(by_file.items()):
+            try:
+                self._fix_file(name, sources, outcome)
+            except (_LeftAloneError, OSError, ValueError) as error:
+                outcome.notes.append(f"{name} was left alone: {getattr(error, 'strerror', None) or error}")
+        return outcome
+
+    def _fix_file(self, name: str, places: list[Source], outcome: Outcome) -> None:
+        path, files = os.path.abspath(name), self._files
+        sources = {spot_of(source): source for source in places if not source.origin}
+        if traced := [source for source in places if source.origin]:
+            if os.path.islink(path):
+                raise _LeftAloneError("it is a symbolic link")
+            files = files if sources else files_round(path)
+            sources |= {spot_of(source): source for source in in_origin(files, path, traced)}
+        elif not self._is_target(path):
+            raise _LeftAloneError("it is outside the targets")
+        editor, url = Editor(files, path, sources), files.url_of(path)
+        row = self._store.records([url]).get(url)
+        if row and row.result and row.result.digest not in (None, digest_of(editor.file.data)):
+            raise _LeftAloneError(_CHANGED)
+        wanted = {spot: source.fix.raw for spot, source in sources.items() if source.fix}
+        raws = {spot: wanted[spot] for spot in editor.attempt(wanted)}
+        if (left := len({source.raw for source in places}) - len({spot[1] for spot in raws})) > 0:
+            outcome.notes.append(f"{plural(left, 'link')} in {name} cannot be rewritten safely")
+        if not raws:
+            return
+        data = editor.edited(raws)
+        if self._settings.diff:
+            outcome.diff += "".join(_diff(name, editor.file, data))
+        elif not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+            raise _LeftAloneError("it is read-only")
+        elif not editor.file.replace(data):
+            raise _LeftAloneError(_CHANGED)
+        outcome.applied += [sources[spot] for spot in sorted(raws)]
+
+    def _is_target(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        if real in self._named or any(is_within(real, folder) for folder in self._folders):
+            return True
+        return not os.path.islink(path) and self._files.url_of(path) in self._matches
+
+
+def _diff(name: str, file: SavedFile, data: bytes) -> Iterator[str]:
+    """It holds the file's own bytes, as surrogate escapes where they are not UTF-8, so that `patch` takes it."""
+    codec = file.codec if file.codec.startswith("utf") else "utf-8"
+    before, after = (_lines(one.decode(codec, "surrogateescape")) for one in (file.data, data))
+    name = os.path.relpath(name).replace(os.sep, "/")
+    end = "\t" * (" " in name)
+    for line in difflib.unified_diff(before, after, f"a/{name}{end}", f"b/{name}{end}"):
+        yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+
+
+def _lines(text: str) -> list[str]:
+    *whole, last = text.split("\n")
+    return [line + "\n" for line in whole] + [last] * bool(last)

@@ -1,0 +1,155 @@
+"""From a finding and one of its places to what the link should be, and whether a rewritten link then works."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from urllib.parse import unquote
+
+from antcrawl.config.settings import Settings
+from antcrawl.fixes.addresses import is_new_address, mistyped
+from antcrawl.fixes.candidate import Candidate, Guess
+from antcrawl.fixes.files import Files
+from antcrawl.fixes.fragments import Anchor, Fragments
+from antcrawl.fixes.missing_files import MissingFiles
+from antcrawl.fixes.moves import Moves
+from antcrawl.fixes.spelling import split_address, ways_to_file, ways_to_name, ways_to_url
+from antcrawl.model.links import unpack_anchors
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason, Verdict
+from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.policy.scope import Scope
+from antcrawl.policy.verdict import GOOD, judge_fragment
+from antcrawl.report.data import Link
+from antcrawl.report.destinations import Destination, Destinations
+from antcrawl.report.rules.redirects import moved_permanently
+from antcrawl.store.protocol import Store
+
+# Hugo's `{{< ref "a" >}}`, and Jekyll's `{% link a %}` and `{{ "a" | relative_url }}`.
+_IN_A_TAG = re.compile(r"""\{(?:\{[<%]\s*(?:rel)?ref\s+["`]?|%-?\s*link\s+|\{-?\s*["'])([^"'`\s]+)""")
+
+
+class Candidates:
+    def __init__(self, store: Store, plan: Plan, links: list[Link], tried: Mapping[str, bool]) -> None:
+        """`tried` says which URLs work, of those that were requested only as guesses."""
+        settings = Settings.of(plan.settings)
+        self.files = Files(plan, settings)
+        self._store, self._plan, self._tried = store, plan, tried
+        self._destinations = Destinations(store, plan, Scope(settings.scope, plan, store.roots()))
+        moves_of = cache(Moves)
+        self._missing_files = cache(lambda top: MissingFiles(top, moves_of(top), self.files.is_published))
+        self._fragments = Fragments(store, self.files, moves_of, links)
+        self._end_of = lru_cache(maxsize=256)(self._stored_end)
+        self._anchor_meant = lru_cache(maxsize=4096)(self._find_anchor)
+
+    def of(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
+        """The likeliest first. `page` is the URL of the page that holds the link."""
+        if link.verdict is not Verdict.BROKEN:
+            yield from self._for_redirect(link, raw, page)
+            return
+        tag = _IN_A_TAG.match(raw)
+        if tag and (link.reason is Reason.MISSING_FILE or "#" in tag[1]):
+            for inner in self.of(link, tag[1], page):
+                yield inner._replace(raws=[raw[: tag.start(1)] + way + raw[tag.end(1) :] for way in inner.raws])
+            return
+        if link.reason is Reason.MISSING_FRAGMENT:
+            yield from self._for_fragment(link.url.partition("#")[0], raw, page)
+        if slip := mistyped(raw):
+            yield slip
+        if link.reason is Reason.MISSING_FILE:
+            yield from self._for_file(link, raw, page)
+
+    def works(self, candidate: Candidate, url: str, fragment: str) -> bool | None:
+        """For a link that now has this URL and fragment. None if that was not checked."""
+        if candidate.needs_no_check:
+            return True
+        if not self._plan.mount_of(url) and not url.startswith("file:"):
+            return False if candidate.path else self._works_on_the_web(url, fragment)
+        end = self.files.end_of(url)
+        if not end or (candidate.path and not self._is_file(end, candidate.path)):
+            return False
+        return self._has_anchor(end, fragment, self.files.anchors(end) if fragment else None) or None
+
+    def _is_file(self, end: str, path: str) -> bool:
+        own = self.files.end_of(self.files.url_of(path))
+        return bool(own) and self.files.path_of(end) == self.files.path_of(own or "")
+
+    def _works_on_the_web(self, url: str, fragment: str) -> bool | None:
+        end, anchors = self._end_of(url)
+        if not end or end.judgement.verdict is Verdict.SKIPPED:
+            works = self._tried.get(url) if url.startswith(WEB_SCHEMES) else None
+            return None if works and fragment else works
+        if end.judgement.verdict is not Verdict.OK:
+            return False if end.judgement.verdict is Verdict.BROKEN else None
+        return (not fragment or (anchors is not None and self._has_anchor(end.url, fragment, anchors))) or None
+
+    def _has_anchor(self, url: str, fragment: str, anchors: frozenset[str] | None) -> bool:
+        is_source = bool(self._plan.mount_of(url))
+        return anchors is None or judge_fragment(fragment, anchors, False, url, is_source=is_source) is GOOD
+
+    def _for_redirect(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
+        end = self._end_of(link.url)[0]
+        if not end or not end.passed or not (result := end.passed[-1].result) or not result.location:
+            return
+        if moved_permanently(result.location) in link.warnings and is_new_address(link.url, end.url):
+            # A query that the server adds may be for this visit only.
+            is_sure = end.url.partition("?")[2] in link.url and not end.own_fragment
+            fragment = "" if "#" in result.location else "".join(raw.strip().partition("#")[1:])
+            yield Candidate([way + fragment for way in ways_to_url(result.location, raw, page)], is_sure)
+
+    def _for_fragment(self, url: str, raw: str, page: str) -> Iterator[Candidate]:
+        address, hash_sign, fragment = raw.strip().rpartition("#")
+        if not hash_sign:  # a reference by name, such as AsciiDoc's `<<name>>`
+            address, fragment = "", raw
+        if not (anchor := self._anchor_meant(url, fragment)):
+            return
+        addresses, here, there = [address], self.files.path_of(page), self.files.path_of(url)
+        if anchor.path and here and there:
+            style = split_address(address)[0] or os.path.basename(there)
+            addresses = [""] if anchor.path == here else ways_to_file(self.files, anchor.path, here, there, style)
+        names = ways_to_name(anchor.name, fragment)
+        raws = [way + "#" * bool(hash_sign or way) + name for name in names for way in addresses]
+        yield Candidate(raws, anchor.is_sure, anchor.path)
+
+    def _for_file(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
+        address, rest = split_address(raw.strip())
+        missing, here = self.files.path_of(link.url), self.files.path_of(page)
+        mount = self._plan.mount_of(link.url) or self._plan.mount_of(page)
+        if not (address and missing and here and mount):
+            return
+        written = unquote(address, errors="surrogateescape").replace("\\", "/").replace("\0", "")
+        if "\\" in unquote(address):
+            missing = os.path.normpath(missing.replace("\\", "/"))
+        readings = [missing]
+        if (site := self.files.site_of(here)) and ":" not in written:  # `missing` is then only where a URL points
+            readings.append(site.path_in(site.sources if written[:1] == "/" else os.path.dirname(here), written))
+        guesses = [self._file_meant(mount.folder, path, here, written) for path in dict.fromkeys(readings)]
+        if not (guess := max(filter(None, guesses), key=lambda guess: guess.is_sure, default=None)):
+            return
+        target, is_sure = guess
+        query, _, fragment = rest.partition("#")
+        end = self.files.end_of(self.files.url_of(target))
+        rests = [rest]
+        lacks_anchor = fragment and end and not self._has_anchor(end, fragment, self.files.anchors(end))
+        if end and lacks_anchor and (anchor := self._anchor_meant(end, fragment)):
+            rests = [f"{query}#{name}" for name in ways_to_name(anchor.name, fragment)]
+            target, is_sure = anchor.path or target, is_sure and anchor.is_sure
+        ways = ways_to_file(self.files, target, here, missing, address)
+        yield Candidate([way + rest for rest in rests for way in ways], is_sure, target)
+
+    def _file_meant(self, top: str, path: str, page: str, written: str) -> Guess | None:
+        if os.path.isfile(path):  # it is there, but the link is not written as its site needs
+            return Guess(path, True)
+        return None if os.path.isdir(path) else self._missing_files(top).meant(path, page, written)
+
+    def _find_anchor(self, url: str, fragment: str) -> Anchor | None:
+        end = self.files.end_of(url)
+        anchors = self.files.anchors(end) if end else self._end_of(url)[1]
+        if anchors is None:
+            return None
+        return self._fragments.meant(unquote(fragment), anchors, self.files.path_of(end) if end else None)
+
+    def _stored_end(self, url: str) -> tuple[Destination | None, frozenset[str] | None]:
+        for end in self._destinations.of(self._store.records([url], ["anchors"]).values(), ["anchors"]):
+            return end, frozenset(unpack_anchors(end.last.anchors)) if end.last.anchors else None
+        return None, None

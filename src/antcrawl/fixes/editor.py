@@ -1,0 +1,70 @@
+"""Changes the targets of a file's links in memory, and reads the result again to see what they have become."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from antcrawl.extract.registry import OTHER, Role, format_of_path
+from antcrawl.fixes.files import Files, Written
+from antcrawl.fixes.saved_file import Replacement, SavedFile
+from antcrawl.fixes.spans import Spans
+from antcrawl.report.data import Edit
+
+MAX_READINGS = 40  # of one file
+
+# The syntax round a URL in a program or a script is unknown, so nothing that may be part of it is written there.
+_INERT = re.compile(r"[\w./:~%#?=+-]*")
+
+Spot = tuple[tuple[int, int], str]  # a link's position and raw
+
+
+class Editor:
+    def __init__(self, files: Files, path: str, spots: Iterable[Spot]) -> None:
+        """`spots` are the links that may be changed. Raises as `SavedFile` does."""
+        form = format_of_path(path)
+        self._files, self._is_plain_text, self._readings = files, form is OTHER, 0
+        self.file = SavedFile(path, is_html=form.role is Role.PAGE)
+        self._finder = Spans(self.file.text, path.lower().endswith(".ipynb"), is_html=form.role is Role.PAGE)
+        found = ((spot, self._finder.find(self.file.offset(*spot[0]), spot[1])) for spot in sorted(set(spots))[::-1])
+        self.spans = {spot: span for spot, span in found if span}
+
+    @cached_property
+    def links(self) -> list[Written]:
+        return self._files.links(self.file.path, self.file.data)
+
+    def edit(self, spot: Spot, raw: str) -> Edit | None:
+        """The change that gives a link this target, if it can be written."""
+        if not (replacement := self._replacement(spot, raw)):
+            return None
+        (line, column), (end_line, end_column) = map(self.file.position, replacement[:2])
+        return Edit(line, column + 1, end_line, end_column + 1, replacement.text)
+
+    def edited(self, raws: Mapping[Spot, str]) -> bytes:
+        return self.file.edited(filter(None, (self._replacement(*change) for change in raws.items())))
+
+    def attempt(self, raws: Mapping[Spot, str]) -> dict[Spot, Written]:
+        """What each link becomes. One is left out unless it reads back as meant, with every other link as it was."""
+        raws = {spot: raw for spot, raw in raws.items() if self._replacement(spot, raw)}
+        if not raws or self._readings >= MAX_READINGS:
+            return {}
+        self._readings += 1
+        after = self._files.links(self.file.path, self.edited(raws))
+        # A reference link follows its definition.
+        changes = {(spot[1], raw) for spot, raw in raws.items()}
+        pairs = [((old.position, old.raw), new) for old, new in zip(self.links, after, strict=False)]
+        if len(after) == len(self.links) and all(
+            new.raw == raws[spot] if spot in raws else new.raw == spot[1] or (spot[1], new.raw) in changes
+            for spot, new in pairs
+        ):
+            return {spot: new for spot, new in pairs if spot in raws}
+        if len(raws) == 1:
+            return {}
+        items, half = list(raws.items()), len(raws) // 2
+        return self.attempt(dict(items[:half])) | self.attempt(dict(items[half:]))
+
+    def _replacement(self, spot: Spot, raw: str) -> Replacement | None:
+        if spot not in self.spans:
+            return None
+        replacement = self._finder.replacement(self.spans[spot], spot[1], raw)
+        is_unsafe = self._is_plain_text and not _INERT.fullmatch(replacement.text)
+        return replacement if self.file.can_hold(replacement.text) and not is_unsafe else None

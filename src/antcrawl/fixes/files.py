@@ -1,0 +1,99 @@
+"""The checked files, asked through the code that the check itself used."""
+
+import os
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.file_reader import FileReader
+from antcrawl.extract.reader import Reader
+from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.model import need
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.links import unpack_anchors, unpack_links, unpack_places
+from antcrawl.model.plan import Mount, Plan
+from antcrawl.model.request import MAX_REDIRECTS, Request
+from antcrawl.model.result import Result
+from antcrawl.model.task import FetchResult
+from antcrawl.sites.folder import file_url, url_path
+from antcrawl.sites.generators.files import is_within, relative
+from antcrawl.sites.generators.site import Site
+
+
+class Written(NamedTuple):
+    """A link in a file."""
+
+    position: tuple[int, int]  # line from 1, column from 0
+    raw: str
+    url: str
+    fragment: str
+
+
+class Files:
+    def __init__(self, plan: Plan, settings: Settings) -> None:
+        self.plan = plan
+        self._reader = FileReader(plan, settings, Reader(plan, settings))
+        self.anchors = lru_cache(maxsize=256)(self._read_anchors)
+        self.end_of = lru_cache(maxsize=4096)(self._follow)
+
+    def mount_of(self, path: str) -> Mount | None:
+        return next((mount for mount in self.plan.mounts if is_within(path, mount.folder)), None)
+
+    def site_of(self, path: str) -> Site | None:
+        return self._reader.sites.site_of(path)
+
+    def is_published(self, path: str) -> bool:
+        """Whether it becomes a page of a site, and is not just read in its repository."""
+        return bool(self.site_of(path)) or format_of_path(path).role is Role.PAGE
+
+    def url_of(self, path: str) -> str:
+        mount = self.mount_of(path)
+        return mount.prefix + url_path(relative(path, mount.folder)) if mount else file_url(path)
+
+    def path_of(self, url: str) -> str | None:
+        """Where a URL points on disk, whether or not a file is there."""
+        address = unquote(url.partition("#")[0].partition("?")[0], errors="surrogateescape").replace("\0", "")
+        if mount := self.plan.mount_of(url):
+            return os.path.normpath(os.path.join(mount.folder, address[len(unquote(mount.prefix)) :].lstrip("/")))
+        is_file = url.startswith("file:///")
+        return os.path.abspath(address.removeprefix("file:///" if os.name == "nt" else "file://")) if is_file else None
+
+    def links(self, path: str, data: bytes) -> list[Written]:
+        """The links that the file would have with these bytes, in the order that they are written."""
+        fetched = self._read(self.url_of(path), need.LINKED | need.LINKS | need.STYLE | need.START, data)
+        if not (fetched and fetched.links and fetched.places):
+            return []
+        targets = unpack_links(fetched.links).targets
+        places = (place for place in unpack_places(fetched.places) if place.position)
+        found = (Written(one.position or (0, 0), one.raw, targets[one.target], one.fragment) for one in places)
+        return sorted(found, key=lambda link: link.position)
+
+    def _follow(self, url: str) -> str | None:
+        """The own URL of the file that answers `url`. None if there is none."""
+        for _ in range(MAX_REDIRECTS):
+            if not (mount := self.plan.mount_of(url)):
+                break
+            try:
+                own = self._reader.folders[mount].locate(url, is_start=False)[1].partition("#")[0]
+            except FetchError:
+                break
+            if own == url:
+                return url
+            url = own
+        return None
+
+    def _read_anchors(self, url: str) -> frozenset[str] | None:
+        """None if fragments name nothing in a file of its kind."""
+        fetched = self._read(url, need.LINKED | need.ANCHORS)
+        return frozenset(unpack_anchors(fetched.anchors)) if fetched and fetched.anchors else None
+
+    def _read(self, url: str, needs: int, data: bytes | None = None) -> FetchResult | None:
+        fetched = FetchResult(Result())
+        if not (mount := self.plan.mount_of(url)):
+            return None
+        try:
+            self._reader.read(Request(url, needs=needs), fetched, mount, data)
+        except Exception:  # as in a run, a file that its extractor fails on must not end the report
+            return None
+        return fetched

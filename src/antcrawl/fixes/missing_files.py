@@ -1,0 +1,181 @@
+"""Which file a link to a missing one meant. The kinds of evidence are tried from the strongest down."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from unicodedata import normalize
+
+from antcrawl.extract.registry import Role, suffixes_of
+from antcrawl.fixes.candidate import Guess
+from antcrawl.fixes.moves import Moves, is_index
+from antcrawl.inputs.git_history import listed_files
+from antcrawl.model.text import shared_length
+from antcrawl.policy.near_names import NearNames
+from antcrawl.sites.generators.files import is_within, walk
+from antcrawl.sites.generators.registry import names_in
+
+PAGE_SUFFIXES = suffixes_of(Role.PAGE, Role.SOURCE)
+
+_LIKENESS = 80
+_MAX_NAMESAKES = 200  # that are compared; so common a name is no evidence
+_KINDS = (
+    {"", *PAGE_SUFFIXES},
+    {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif"},
+    {".yml", ".yaml"},
+)
+_CLIMB = re.compile(r"^(?:\.{0,2}/)*")
+
+
+class MissingFiles:
+    """For one mounted folder. Paths are absolute."""
+
+    def __init__(self, top: str, moves: Moves, omits_suffixes: Callable[[str], bool]) -> None:
+        """`omits_suffixes` says whether a page's links may be URLs of a site, and not names of files."""
+        self._top, self._moves, self._omits_suffixes = top, moves, omits_suffixes
+        self._by_stem = cache(_by_stem)
+        self._near = cache(lambda folder: NearNames(map(_stem, names_in(folder))))
+
+    def meant(self, missing: str, page: str, written: str) -> Guess | None:
+        """`written` is the link's unescaped path, and `missing` is where it leads from the file `page`."""
+        was_here = list(self._from_former_places(missing, page, written))
+        if moved := next(filter(None, map(self._moved, [missing, *was_here])), None):
+            return Guess(moved, True)
+        if kept := next(filter(None, map(self._existing, was_here)), None):
+            return Guess(kept, True)
+        guess = self._by_likeness(missing, page, written)
+        # Where Git saw the target deleted, a file with a like name is probably another one.
+        was_deleted = any(not self._moves.deleted.isdisjoint(_readings(path)) for path in [missing, *was_here])
+        return guess and Guess(guess.name, guess.is_sure and not was_deleted)
+
+    def _by_likeness(self, missing: str, page: str, written: str) -> Guess | None:
+        if found := self._in_other_case(missing):
+            return Guess(found[0], len(found) == 1)
+        suffix = _suffix(missing)
+        others = [path for path in self._with_stem(missing) if os.path.isfile(path)]
+        if alike := [path for path in others if any({suffix, _suffix(path)} <= kind for kind in _KINDS)]:
+            return Guess(alike[0], len(alike) == 1)
+        if written.startswith("../") and (nearer := self._existing(_joined(os.path.dirname(page), written[3:]))):
+            return Guess(nearer, True)
+        if namesake := self._namesake(missing, page, written):
+            return namesake
+        close = others[0] if others else self._misspelt(missing)
+        return Guess(close, False) if close else None
+
+    def _from_former_places(self, missing: str, page: str, written: str) -> Iterator[str]:
+        """Where a relative link led before its own file was moved."""
+        if not written.startswith("/") and "://" not in written:
+            step = os.path.relpath(missing, os.path.dirname(page))
+            for former in self._moves.former(page):
+                if os.path.dirname(former) != os.path.dirname(page):
+                    yield _joined(os.path.dirname(former), step)
+
+    def _moved(self, path: str) -> str | None:
+        return next(filter(None, map(self._moves.now, _readings(path))), None)
+
+    def _existing(self, path: str) -> str | None:
+        return next(filter(os.path.exists, _readings(path)), None) if is_within(path, self._top) else None
+
+    def _with_stem(self, path: str) -> list[str]:
+        folder, name = os.path.split(path)
+        return self._by_stem(folder).get(_stem(name), []) if is_within(folder, self._top) else []
+
+    def _in_other_case(self, missing: str) -> list[str]:
+        if not is_within(missing, self._top):
+            return []
+        found = [self._top]
+        *folders, last = os.path.relpath(missing, self._top).split(os.sep)
+        for name in folders:
+            same = (path for folder in found for path in self._with_stem(os.path.join(folder, name)))
+            found = [path for path in same if _folded(os.path.basename(path)) == _folded(name)]
+        same_stem = [path for folder in found for path in self._with_stem(os.path.join(folder, last))]
+        same_name = [path for path in same_stem if _folded(os.path.basename(path)) == _folded(last)]
+        return [path for path in same_name if path != missing]
+
+    def _namesake(self, missing: str, page: str, written: str) -> Guess | None:
+        """The file whose path ends most like the link."""
+        tail = _key(_CLIMB.sub("", written).rstrip("/") or missing)
+        named = self._by_name.get(tail[-1], []) if tail else []
+        if not named or len(named) > _MAX_NAMESAKES:
+            return None
+        suffix = _suffix(missing)
+        named = [path for path in named if _suffix(path) == suffix] or (named if suffix in ("", ".html") else [])
+        # A folder and its index page are one target.
+        named = [path for path in named if path != page and not (is_index(path) and os.path.dirname(path) in named)]
+        shared = {path: shared_length(tail[::-1], _key(path)[::-1]) for path in named}
+        most = max(shared.values(), default=0)
+        best = [path for path in named if shared[path] == most]
+        if len(best) != 1:
+            # With the wrong number of `../`, the rest of the link leads on from a folder above the page.
+            above = [path for path in best if is_within(page, _without_tail(path, len(tail)))]
+            return Guess(max(above, key=len), False) if above and shared[above[0]] == len(tail) else None
+        # `OWNERS.md` is not some `owners.md`, and on GitHub `/about` is no way to name an `about.md`.
+        names = {os.path.basename(path) for path in (_readings(missing) if self._omits_suffixes(page) else [missing])}
+        is_only = len(named) == 1 and os.path.basename(best[0]) in names
+        return Guess(best[0], is_only or shared[best[0]] == len(tail) > 1)
+
+    def _misspelt(self, missing: str) -> str | None:
+        """One name on the path is nearly that of a file or folder there."""
+        folder, rest = os.path.dirname(missing), [os.path.basename(missing)]
+        while is_within(folder, self._top) and not os.path.isdir(folder):
+            folder, name = os.path.split(folder)
+            rest.insert(0, name)
+        stem = is_within(folder, self._top) and self._near(folder).nearest(_stem(rest[0]), _LIKENESS)
+        close = [os.path.join(path, *rest[1:]) for path in self._by_stem(folder)[stem]] if stem else []
+        close.sort(key=lambda path: _suffix(path) != _suffix(missing))
+        return next(filter(None, map(self._existing, close)), None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths = set(listed_files(self._top) or walk(self._top, self._top))
+        folders = {self._top}
+        for folder in set(map(os.path.dirname, paths)):
+            while folder not in folders:
+                folders.add(folder)
+                folder = os.path.dirname(folder)
+        found: dict[str, list[str]] = {}
+        for path in sorted(paths | folders - {self._top}):
+            found.setdefault("".join(_key(path)[-1:]), []).append(path)
+        return found
+
+
+def _readings(path: str) -> Iterable[str]:
+    """The files that a path may stand for, since a site's links leave out suffixes and index pages."""
+    if _suffix(path) not in ("", ".html"):
+        return [path]
+    stem = path.removesuffix(".html")
+    names = (stem, *(os.path.join(stem, index) for index in ("index", "_index", "README")))
+    return [path, *(name + suffix for name in names for suffix in PAGE_SUFFIXES)]
+
+
+def _key(path: str) -> list[str]:
+    """The names on a path, without letter case, the suffix or an index page."""
+    names = _folded(path.replace(os.sep, "/")).strip("/").split("/")
+    return names[:-1] if is_index(names[-1]) else [*names[:-1], _stem(names[-1])]
+
+
+def _without_tail(path: str, count: int) -> str:
+    return _joined(path, "../" * (count + is_index(path)))
+
+
+def _by_stem(folder: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in sorted(names_in(folder)):
+        found.setdefault(_stem(name), []).append(os.path.join(folder, name))
+    return found
+
+
+def _joined(folder: str, step: str) -> str:
+    return os.path.normpath(os.path.join(folder, step))
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).lower()
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(_folded(name))[0]
+
+
+def _suffix(path: str) -> str:
+    return os.path.splitext(path)[1].lower()

@@ -1,0 +1,51 @@
+"""Carries a fix from a built page to the source in which its link was written."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from antcrawl.config.settings import Settings
+from antcrawl.fixes.editor import Editor
+from antcrawl.fixes.files import Files, Written
+from antcrawl.inputs.git import repository_root
+from antcrawl.model.plan import Mount, Plan
+from antcrawl.report.data import Fix, Source
+from antcrawl.report.formats.wording import as_authored
+from antcrawl.sites.folder import file_url
+
+_NESTING = 2  # a picture within a link
+
+
+def files_round(path: str) -> Files:
+    """For a source, which the check has not mounted."""
+    top = repository_root(os.path.dirname(path))
+    mount = Mount(file_url(os.path.join(top, "")), top, top, is_root=False, is_repository=True)
+    return Files(Plan("check", [], [mount]), Settings())
+
+
+def in_origin(files: Files, path: str, sources: Iterable[Source]) -> Iterator[Source]:
+    """The same places in the file at `path`. One that is on several pages counts only if their fixes agree."""
+    links = Editor(files, path, ()).links
+    found: dict[Written, dict[str, Source]] = {}
+    for source in sources:
+        if source.origin and source.fix:
+            # An origin is where the target is written, which is at or after the start of its link.
+            end = bisect_left(links, (source.origin.line, source.origin.column), key=lambda link: link.position)
+            for link in reversed(links[max(0, end - _NESTING) : end]):
+                if raw := _carried(source.raw, source.fix.raw, link.raw):
+                    line, column = link.position
+                    moved = replace(as_authored(source), line=line, column=column + 1, raw=link.raw)
+                    found.setdefault(link, {})[raw] = replace(moved, fix=Fix(raw, source.fix.safe))
+                    break
+    for by_raw in found.values():
+        yield from by_raw.values() if len(by_raw) == 1 else ()
+
+
+def _carried(built: str, fixed: str, written: str) -> str | None:
+    """A link that the build rewrote can take only a new fragment."""
+    (address, _, fragment), (new_address, _, new_fragment) = built.partition("#"), fixed.partition("#")
+    if written == built:
+        return fixed
+    is_in_fragment = address == new_address and written.endswith("#" + fragment)
+    return written.removesuffix(fragment) + new_fragment if is_in_fragment else None

@@ -1,0 +1,103 @@
+"""A file's bytes as text, so that a part can be replaced and every other byte kept."""
+
+import codecs
+import contextlib
+import os
+import re
+import stat
+import tempfile
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from antcrawl.extract.reader import MAX_PARSED_BYTES
+from antcrawl.extract.resolver import python_codec
+from antcrawl.model.saved_text import wide_encoding
+
+# A byte order mark is in no column, even where `cat` has left one at the start of a later line.
+_LINE_START = re.compile(r"^\ufeff*|(?:\r\n?|\n)\ufeff?")
+_MARKED = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class Replacement(NamedTuple):
+    start: int  # in the text
+    end: int
+    text: str
+
+
+class SavedFile:
+    def __init__(self, path: str, is_html: bool) -> None:
+        """Raises `OSError`, or `ValueError` if the text would not give the same bytes again."""
+        self.path = path
+        with open(path, "rb") as file:
+            self.data = file.read(MAX_PARSED_BYTES + 1)
+        if len(self.data) > MAX_PARSED_BYTES:
+            raise ValueError("it is too large")
+        self.codec = _codec_of(self.data, is_html)
+        self.text = self.data.decode(self.codec, "surrogateescape")
+        if self.edited([]) != self.data:
+            raise ValueError(f"it would not be saved alike as {self.codec}")
+        self._line_starts = [start.end() for start in _LINE_START.finditer(self.text)]
+
+    def offset(self, line: int, column: int) -> int:
+        """Lines count from 1 and columns from 0."""
+        return self._line_starts[line - 1] + column if line <= len(self._line_starts) else len(self.text)
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
+
+    def can_hold(self, text: str) -> bool:
+        return text.encode(self.codec, "ignore").decode(self.codec) == text
+
+    def edited(self, replacements: Iterable[Replacement]) -> bytes:
+        pieces, done = [], 0
+        for start, end, text in sorted(replacements):
+            pieces += [self.text[done:start], text]
+            done = end
+        return "".join([*pieces, self.text[done:]]).encode(self.codec, "surrogateescape")
+
+    def replace(self, data: bytes) -> bool:
+        """Write atomically, keeping the mode and owner. False if the file has changed since it was read."""
+        path = os.path.realpath(self.path)
+        status = os.stat(path)
+        descriptor, draft = tempfile.mkstemp(prefix=".antcrawl-", dir=os.path.dirname(path))
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            with contextlib.suppress(OSError, AttributeError):  # only root may give a file away; Windows has no owners
+                os.chown(draft, status.st_uid, status.st_gid)
+            os.chmod(draft, stat.S_IMODE(status.st_mode))
+            with open(path, "rb") as current:
+                if current.read() != self.data:
+                    return False
+            os.replace(draft, path)
+            return True
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(draft)
+
+
+def _codec_of(data: bytes, is_html: bool) -> str:
+    """As the extractors decide it, but with a codec that leaves the byte order mark in the text."""
+    marked = next((codec for mark, codec in _MARKED.items() if data.startswith(mark)), None)
+    if codec := marked or wide_encoding(data):
+        return codec
+    if is_html and (not data.isascii() or b"\x1b" in data):
+        from antcrawl.extract.html.tree import parse_tree
+
+        with contextlib.suppress(LookupError):
+            return codecs.lookup(python_codec(parse_tree(data).encoding or "utf-8")).name
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"

@@ -1,0 +1,129 @@
+"""Ways to write a link to a file or a URL in the style of the link that it replaces."""
+
+import os
+import posixpath
+import re
+import string
+import unicodedata
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+from antcrawl.fixes.files import Files
+from antcrawl.fixes.missing_files import PAGE_SUFFIXES
+from antcrawl.fixes.moves import is_index
+from antcrawl.model.urls import origin_of
+from antcrawl.sites.folder import file_url
+from antcrawl.sites.generators.files import is_within, relative
+
+_MAX_WAYS = 12
+# Whatever can end a link, or begin markup or a template expression, in any of the formats.
+_ACTIVE = re.compile(r"[^\w%/:?#=&;,.~+@!-]", re.ASCII)
+_PLAIN_PARENTHESES = re.compile(r"%28([\w%,.-]*)%29")
+_PLAIN_IN_A_NAME = frozenset(f"{string.ascii_letters}{string.digits}_/,.~+@=-")
+_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
+_ESCAPED_LETTER = re.compile(r"%[89A-F][\dA-F]", re.IGNORECASE)
+_PLAIN_RELATIVE = re.compile(r"(?!/)[^{}:$@]*")
+
+
+def split_address(raw: str) -> tuple[str, str]:
+    """The path, and the query and fragment."""
+    address, rest = _PARTS.findall(raw)[0]
+    return address, rest
+
+
+def ways_to_url(url: str, raw: str, page: str) -> list[str]:
+    """`url` came from a server, so nothing in it is left that a format could take for its own syntax."""
+    inert = _ACTIVE.sub(lambda found: _escaped(found[0]), url)
+    if raw.startswith("//") and url.partition(":")[0] == page.partition(":")[0].replace("file", "https"):
+        inert = inert.partition(":")[2]
+    elif "//" not in raw.partition("?")[0] and origin_of(url) == origin_of(page):
+        rooted = inert.removeprefix(origin_of(url))
+        inert = inert if rooted.startswith("//") else rooted
+    with_parentheses = _PLAIN_PARENTHESES.sub(r"(\1)", inert) if "(" in url else inert
+    return list(dict.fromkeys([with_parentheses, inert]))
+
+
+def ways_to_name(name: str, raw: str) -> list[str]:
+    """A path or an anchor, escaped as `raw` is, and then in the ways that another format may need."""
+    escaped = "".join(character if _is_plain(character) else _escaped(character) for character in name)
+    ways = [escaped, quote(escaped, "/%,+@=")][:: -1 if _ESCAPED_LETTER.search(raw) else 1]
+    spaced = escaped.replace("%20", " ")
+    return list(dict.fromkeys([spaced, *ways] if " " in raw.strip() else [*ways, spaced]))
+
+
+def ways_to_file(files: Files, target: str, page: str, missing: str, address: str) -> list[str]:
+    """Paths for a link in `page` that is written as `address`, and that leads to `missing` and not to `target`."""
+    ways = []
+    for form in _forms(target, address):
+        is_folder = form.endswith(os.sep)
+        for kept, path in _paths(files, form.rstrip(os.sep), page, missing, address):
+            ways += [kept + way for way in ways_to_name(path.rstrip("/") + "/" * is_folder, address)]
+    by_site = [way for url in _urls(files, target, page, address) for way in ways_to_name(url, address)]
+    names_a_file = posixpath.splitext(address)[1].lower() not in ("", ".html")
+    ways = [*ways[: _MAX_WAYS // 2], *by_site] if names_a_file else [*by_site, *ways]
+    return list(dict.fromkeys(filter(None, ways)))[:_MAX_WAYS]
+
+
+def _forms(target: str, address: str) -> Iterator[str]:
+    """The target with an ending like the link's, and then as it is."""
+    stem, suffix = os.path.splitext(target)
+    ending = "/" if address.endswith("/") else posixpath.splitext(address)[1].lower()
+    if os.path.isdir(target):
+        yield target + os.sep * (ending == "/")
+        return
+    if suffix.lower() in PAGE_SUFFIXES and ending != suffix.lower():
+        if ending in ("", "/"):
+            is_folder = is_index(target) and not is_index(address)
+            yield (os.path.dirname(target) if is_folder else stem) + os.sep * (ending == "/")
+        elif ending == ".html":
+            yield stem + ending
+    yield target
+
+
+def _paths(files: Files, form: str, page: str, missing: str, address: str) -> Iterator[tuple[str, str]]:
+    """Each is the start of the old link, to be kept as it is written, and a path to put after it."""
+    is_relative = _PLAIN_RELATIVE.fullmatch(address)
+    if is_relative:
+        path = relative(form, os.path.dirname(page))
+        yield "./" * (address.startswith("./") and not path.startswith(".")), path
+    # Keeping the start suits a link that begins with a variable, an alias, a base path or a host.
+    names, folder = address.rstrip("/").split("/"), missing
+    while names and unquote(names[-1]) == os.path.basename(folder):
+        names.pop()
+        folder = os.path.dirname(folder)
+        if is_within(form, folder) and form != folder:
+            yield "".join(name + "/" for name in names), relative(form, folder)
+            break
+    site = files.site_of(page)
+    if is_relative and site and is_within(form, site.sources):
+        yield "", relative(form, site.sources)  # as in Jekyll's `link` tag
+    if not is_relative and (mount := files.mount_of(page)):
+        for root in [site.sources, mount.folder] if site else [mount.folder]:
+            if is_within(form, root) and address.startswith("/"):
+                yield "/", relative(form, root).removeprefix("." * (form == root))
+        if file_url(mount.folder) + "/" != mount.prefix and address.startswith(mount.prefix):
+            yield mount.prefix, relative(form, mount.folder)
+
+
+def _urls(files: Files, target: str, page: str, address: str) -> Iterator[str]:
+    """Where a generator publishes the target, which need not be where its file is."""
+    if not (site := files.site_of(page)) or not is_within(target, site.repository):
+        return
+    for url in list(site.urls_of(target))[:1]:
+        bare = url.rstrip("/") if url.endswith("/") else url.removesuffix(".html")
+        for form in [url] if address.endswith(("/", ".html")) else [bare or url, url]:
+            if address.startswith("/"):
+                base = (site.base or "/").rstrip("/")
+                yield from [base + form, form] if address.startswith(base + "/") else [form, base + form]
+            elif _PLAIN_RELATIVE.fullmatch(address):
+                path = posixpath.relpath(form, posixpath.dirname(site.url_of(page))) + "/" * form.endswith("/")
+                yield "./" * (address.startswith("./") and not path.startswith(".")) + path
+
+
+def _is_plain(character: str) -> bool:
+    """Letters of every script are, with their accents."""
+    return character in _PLAIN_IN_A_NAME if character.isascii() else unicodedata.category(character)[0] in "LMN"
+
+
+def _escaped(character: str) -> str:
+    return quote(character, safe="", errors="surrogateescape")
