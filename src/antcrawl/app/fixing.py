@@ -43,9 +43,7 @@ class Fixing:
         from antcrawl.fixes.apply import Fixer
         from antcrawl.fixes.known_results import KnownResults
 
-        outcome = Fixer(crawl.store, crawl.plan, self._settings, list(map(os.fspath, self._targets))).apply(
-            report.links
-        )
+        outcome = Fixer(crawl.store, crawl.plan, self._settings, self._targets).apply(report.links)
         report.applied, report.diff, self.notes = outcome.applied, outcome.diff, outcome.notes
         report.notes += outcome.notes
         return KnownResults(crawl) if outcome.applied and not self._settings.diff else None

@@ -41,7 +41,7 @@ def mistyped(raw: str) -> Candidate | None:
     elif scheme := _SCHEME.match(link):
         meant = scheme[1] if scheme[1] in ("http", "https") else scheme_meant(scheme[1].lower())
         link = f"{meant}:{'//' * (meant != 'mailto')}{link[scheme.end() :]}" if meant else link
-    return Candidate([link], True) if link and link != raw.strip() else None
+    return Candidate([link], True) if link and link != raw else None
 
 
 def _without_punctuation(raw: str) -> str:

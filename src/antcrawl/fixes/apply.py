@@ -33,7 +33,7 @@ class _LeftAloneError(Exception):
 
 
 class Fixer:
-    def __init__(self, store: Store, plan: Plan, settings: Settings, targets: Sequence[str]) -> None:
+    def __init__(self, store: Store, plan: Plan, settings: Settings, targets: Sequence[str | os.PathLike[str]]) -> None:
         """`targets` are the files, folders and globs that the user named."""
         self._store, self._settings, self._files = store, settings, Files(plan, settings)
         self._named = {os.path.realpath(target) for target in targets if os.path.lexists(target)}

@@ -94,11 +94,11 @@ class Candidates:
         if moved_permanently(result.location) in link.warnings and is_new_address(link.url, end.url):
             # A query that the server adds may be for this visit only.
             is_sure = end.url.partition("?")[2] in link.url and not end.own_fragment
-            fragment = "" if "#" in result.location else "".join(raw.strip().partition("#")[1:])
+            fragment = "" if "#" in result.location else "".join(raw.partition("#")[1:])
             yield Candidate([way + fragment for way in ways_to_url(result.location, raw, page)], is_sure)
 
     def _for_fragment(self, url: str, raw: str, page: str) -> Iterator[Candidate]:
-        address, hash_sign, fragment = raw.strip().rpartition("#")
+        address, hash_sign, fragment = raw.rpartition("#")
         if not hash_sign:  # a reference by name, such as AsciiDoc's `<<name>>`
             address, fragment = "", raw
         if not (anchor := self._anchor_meant(url, fragment)):
@@ -112,7 +112,7 @@ class Candidates:
         yield Candidate(raws, anchor.is_sure, anchor.path)
 
     def _for_file(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
-        address, rest = split_address(raw.strip())
+        address, rest = split_address(raw)
         missing, here = self.files.path_of(link.url), self.files.path_of(page)
         mount = self._plan.mount_of(link.url) or self._plan.mount_of(page)
         if not (address and missing and here and mount):

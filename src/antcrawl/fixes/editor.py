@@ -65,6 +65,9 @@ class Editor:
     def _replacement(self, spot: Spot, raw: str) -> Replacement | None:
         if spot not in self.spans:
             return None
-        replacement = self._finder.replacement(self.spans[spot], spot[1], raw)
-        is_unsafe = self._is_plain_text and not _INERT.fullmatch(replacement.text)
-        return replacement if self.file.can_hold(replacement.text) and not is_unsafe else None
+        whole, *repeats = (self._finder.replacement(span, spot[1], raw) for span in self.spans[spot])
+        if not self.file.can_hold(whole.text) or (self._is_plain_text and not _INERT.fullmatch(whole.text)):
+            return None
+        for start, end, text in repeats:
+            whole = Replacement(whole.start, end, whole.text + self.file.text[whole.end : start] + text)
+        return whole

@@ -41,7 +41,7 @@ class Fragments:
         index, letters = index_of(anchors), letters_of(fragment)
         if same := index.with_letters(letters):
             # `#step-1-1` may be a second "Step 1" that is gone, and is not "Step 11".
-            return Anchor(same[0], len(same) == 1 and _ends_in_a_count(fragment) <= _ends_in_a_count(same[0]))
+            return Anchor(same[0], len(same) == 1 and _count_of(fragment) in ("", _count_of(same[0])))
         if path and (successor := self._by_history(letters, path)):
             return successor
         if path and len(homes := self._homes.get(fragment, [])) == 1 and _may_have_moved(fragment, path, homes[0]):
@@ -87,5 +87,6 @@ def _may_have_moved(fragment: str, path: str, other: str) -> bool:
     return other != path and (fragment.count("-") >= 2 or folders[0] in (folders[1], os.path.dirname(folders[1])))
 
 
-def _ends_in_a_count(name: str) -> bool:
-    return name.rpartition("-")[2].isdigit()
+def _count_of(name: str) -> str:
+    """The number that tells repeated headings apart, if the name may end in one."""
+    return last if (last := name.rpartition("-")[2]).isdigit() else ""

@@ -36,6 +36,6 @@ class Guesses(Extension):
         return not crawl.settings.no_external or crawl.scope.owns(crawl.plan.host_key(url))
 
     async def _try(self, url: str) -> None:
-        result = (await self.crawl.fetch(Request(url, max_bytes=1), retries=False)).fetched.result
+        result = (await self.crawl.fetch(Request(url), retries=False)).fetched.result
         if result.succeeded or result.status in _GONE:
             self._tried[url] = result.succeeded

@@ -20,7 +20,7 @@ _BRACKET = re.compile(r"\\.|(?<!`)(`++)(?:(?!\n\n).){1,1000}?(?<!`)\1(?!`)|[][]"
 _BEFORE_DESTINATION = re.compile(r"[(:]\s*(?:>\s*)*(<?)")
 _ATTRIBUTE = re.compile(r"""[\s/]*([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _TAG = re.compile(r"<[A-Za-z][\w.-]*(?::\w+)?(?=[\s/])")
-_WORDS = frozenset({"alt", "title", "id", "name", "class", "download", "aria-label"})  # may repeat the target
+_NO_LINK = re.compile(r"alt|title|id|name|class|download|aria-.*|data-(?!src).*", re.I)  # may repeat the target
 _PIECE = re.compile(r"""(?<![^\s,;='"(<])(?=\S)""")  # where a target can start, within an attribute or a rule
 _ENDS = {"", *" \t\r\n\f\"'`<>()[]{},;|"}
 
@@ -36,14 +36,17 @@ class Spans:
         self._ends, self._ends_in_file = [0], [0]
         self._text = _JSON_ESCAPE.sub(self._undo_escape, text) if is_json else text
 
-    def find(self, offset: int, raw: str) -> Span | None:
-        """None for a link whose target is written elsewhere, as a reference's is. No two links get the same span."""
-        for start, must_end in self._starts(_moved(offset, self._ends_in_file, self._ends)):
+    def find(self, offset: int, raw: str) -> list[Span]:
+        """None for a link whose target is written elsewhere, as a reference's is. A tag may repeat its target."""
+        at, spans = _moved(offset, self._ends_in_file, self._ends), []
+        for start, must_end in self._starts(at):
             span = None if start in self._taken else self._match(start, raw)
             if span and (not must_end or self._text[span[-1] : span[-1] + 1] in _ENDS):
                 self._taken.add(start)
-                return span
-        return None
+                spans.append(span)
+                if not _TAG.match(self._text, at):
+                    break
+        return spans
 
     def replacement(self, span: Span, old: str, new: str) -> Replacement:
         """Only the part that differs is written again."""
@@ -73,7 +76,7 @@ class Spans:
             end = tag.end()
             while attribute := _ATTRIBUTE.match(text, end):
                 end = attribute.end()
-                if (value := attribute.lastindex or 1) > 1 and attribute[1].lower() not in _WORDS:
+                if (value := attribute.lastindex or 1) > 1 and not _NO_LINK.fullmatch(attribute[1]):
                     yield attribute.start(value), True
                     yield from ((piece.start(), True) for piece in _PIECE.finditer(text, *attribute.span(value)))
         else:

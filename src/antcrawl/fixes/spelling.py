@@ -48,7 +48,7 @@ def ways_to_name(name: str, raw: str) -> list[str]:
     escaped = "".join(character if _is_plain(character) else _escaped(character) for character in name)
     ways = [escaped, quote(escaped, "/%,+@=")][:: -1 if _ESCAPED_LETTER.search(raw) else 1]
     spaced = escaped.replace("%20", " ")
-    return list(dict.fromkeys([spaced, *ways] if " " in raw.strip() else [*ways, spaced]))
+    return list(dict.fromkeys([spaced, *ways] if " " in raw else [*ways, spaced]))
 
 
 def ways_to_file(files: Files, target: str, page: str, missing: str, address: str) -> list[str]:
@@ -61,6 +61,8 @@ def ways_to_file(files: Files, target: str, page: str, missing: str, address: st
     by_site = [way for url in _urls(files, target, page, address) for way in ways_to_name(url, address)]
     names_a_file = posixpath.splitext(address)[1].lower() not in ("", ".html")
     ways = [*ways[: _MAX_WAYS // 2], *by_site] if names_a_file else [*by_site, *ways]
+    as_written = {unquote(name): name for name in address.split("/")}
+    ways = ["/".join(as_written.get(unquote(name), name) for name in way.split("/")) for way in ways]
     return list(dict.fromkeys(filter(None, ways)))[:_MAX_WAYS]
 
 

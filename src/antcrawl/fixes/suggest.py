@@ -58,8 +58,11 @@ class _Page:
         attempts: dict[tuple[str, str], list[_Attempt]] = {}
         for link, source in places:
             if (link.url, source.raw) not in attempts:
-                found = self._candidates.of(link, source.raw, self._url)
-                ways = [_Attempt(one, raw) for one in found for raw in one.raws if raw != source.raw]
+                bare = source.raw.strip()
+                found = self._candidates.of(link, bare, self._url) if bare else ()
+                ways = [
+                    _Attempt(one, source.raw.replace(bare, raw)) for one in found for raw in one.raws if raw != bare
+                ]
                 attempts[link.url, source.raw] = ways
         pending = {spot_of(source): (link, ways) for link, source in places if (ways := attempts[link.url, source.raw])}
         if pending and self._path:

@@ -41,7 +41,7 @@ class AnchorIndex:
     @cached_property
     def _by_letters(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name in sorted(self.names):
+        for name in sorted(self.names, key=lambda name: (" " in name, name)):
             found.setdefault(letters_of(name), []).append(name)
         return found
 

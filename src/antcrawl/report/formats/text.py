@@ -42,7 +42,7 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
         yield f"{paint(label, _COLOURS[kind])}  {paint(name(link), '1')}\n"
         yield from (f"    {printable(line)}\n" for line in explanation(link))
         if link.is_finding or verbose:
-            lines = places(link.sources, verbose, " (-v lists them)")
+            lines = places(link.sources, verbose, " (-v lists them)", link.redirected_to or "")
             yield from (f"    {paint(printable(line), '2')}\n" for line in lines)
             yield "\n"
 

@@ -202,8 +202,12 @@ def first_sources(sources: Iterable[Source]) -> tuple[list[Source], str | None]:
     return first[:_SOURCES_SHOWN], f"and {count - _SOURCES_SHOWN:,} more, on {plural(pages, 'page')} in all"
 
 
-def places(sources: Iterable[Source], every: bool = False, advice: str = "") -> Iterator[str]:
+def places(sources: Iterable[Source], every: bool = False, advice: str = "", moved_to: str = "") -> Iterator[str]:
+    """`moved_to` has been said already, so a fix that only repeats it is left out, unless --fix can apply it."""
     shown, rest = (sources, None) if every else first_sources(sources)
-    yield from (f"in {place(source)}  {caption(source)}{suggestion(source, '  ')}" for source in shown)
+    for source in shown:
+        yield f"in {place(source)}  {caption(source)}"
+        if source.fix and (source.is_file or not moved_to.endswith(source.fix.raw)):
+            yield suggestion(source, "  ")
     if rest:
         yield rest + advice

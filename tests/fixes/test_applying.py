@@ -1,0 +1,148 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from antcrawl import check
+from antcrawl.app.checking import run_check
+from antcrawl.engine.extension import Extension
+from antcrawl.model.loop import run_loop
+from tests.support.cli import run_cli
+from tests.support.folders import write_files
+from tests.support.replies import moved
+from tests.support.repositories import check_files
+
+ONLINE = {"no_external": False, "allow_private": True}
+TARGETS = {"new/b.md": "# Part", "new/p.png": "", "new/a&b.md": "", "new/x_(y).md": "", "new/é.md": ""}
+
+
+def notebook(*lines):
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": list(lines)}]}, indent=1)
+
+
+# `@` stands where `new/` is missing.
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "[b.md](@b.md) `[x](b.md)` [`]`](@b.md 'b.md')\n\n    [x](b.md)\n"),
+        ("a.md", "[![p.png](@p.png)](@p.png)\n\n| a |\n|---|\n| \\| [x](@b.md#part) |\n"),
+        ("a.md", "[one][r] and [r]\n\n```\n[x](b.md)\n```\n\n[r]:\n  <@b.md>\n"),
+        ("a.md", "[x](@a&amp;b.md) [x](@x\\_\\(y\\).md) [x](@%C3%A9.md) [x](@é.md)"),
+        ("a.md", '<a title="b.md"\n   href="@b.md">b.md</a> <img srcset="@p.png 1x, @p.png 2x">'),
+        ("a.mdx", 'import A from "a"\n\n[x](@b.md) <a href="@b.md">x</a>'),
+        ("a.rst", "`b.md <@b.md>`_ and x_\n\n.. _x: @b.md\n\n.. image:: @p.png\n"),
+        ("a.adoc", "link:@b.md[b.md]\n\nimage::@p.png[p.png]\n"),
+        ("a.ipynb", notebook('é 😀 "q" [x](@b.md)\n', '<img src="@p.png"> [x](@é.md)')),
+        (
+            "a.html",
+            "<p>😀\t<a class=b.md href=@b.md>b.md</a><A HREF=' @a&amp;b.md '><p style='background:url(@p.png)'>",
+        ),
+        ("a.html", "<style>\np { background: url('@p.png') }</style>"),
+    ],
+)
+def test_only_the_link_changes(name, text):
+    report = check_files(TARGETS | {name: text.replace("@", "")}, fix=True)
+    assert Path(name).read_text("utf-8").replace("a%26b", "a&amp;b") == text.replace("@", "new/")
+    assert report.exit_code == 0
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "encoding", "head"),
+    [
+        ("a.md", "utf-8", "\ufeffé"),
+        ("a.md", "utf-16-le", "\ufeff😀"),
+        ("a.md", "utf-16-be", "\ufeffé"),
+        ("a.md", "cp1252", "€"),
+        ("a.html", "utf-8", "\ufeffé"),
+        ("a.html", "shift_jis", "<meta charset=shift_jis>表示"),
+    ],
+)
+def test_encodings_line_ends_and_permissions_are_kept(name, encoding, head, line_end):
+    text = f"{head} <a href='@b.md'>x</a>\n\n{head[-1]} <a href='@b.md'>x</a>".replace("\n", line_end)
+    write_files(Path(), {name: text.replace("@", "").encode(encoding)})
+    os.chmod(name, 0o751)
+    check_files(TARGETS, fix=True)
+    assert Path(name).read_bytes() == text.replace("@", "new/").encode(encoding)
+    assert os.stat(name).st_mode & 0o777 == 0o751
+    assert set(os.listdir()) == {".git", "new", name}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "[x](@) <@> @ <a href='@'>x</a>"),
+        ("a.html", "<a href=@>x</a>"),
+        ("a.rst", "`x <@>`_"),
+        ("a.adoc", "@[x]"),
+        ("a.ipynb", notebook("[x](@)")),
+        ("a.sh", "curl @"),
+    ],
+)
+def test_a_server_s_text_stays_within_the_link(outside, name, text):
+    outside["/old"], outside["/odd"] = moved("/a)'[b](c|*$d;e", 301), moved("/plain", 301)
+    outside.offer("/a)'[b](c|*$d;e", "/a%29%27%5Bb%5D%28c%7C%2A%24d;e", "/plain")
+    check_files({name: text.replace("@", outside.url + "/old")}, name, fix=True, unsafe_fixes=True, **ONLINE)
+    new = "/old" if name == "a.sh" else "/a%29%27%5Bb%5D%28c%7C%2A%24d;e"
+    assert Path(name).read_text() == text.replace("@", outside.url + new)
+
+
+def test_a_guessed_url_is_requested_only_for_fixing_and_other_links_only_once(outside):
+    outside.offer("/page", "/good")
+    files = {"a.md": f"[x](({outside.url}/page)) [x](({outside.url}/gone)) [x]({outside.url}/good)"}
+    check_files(files, fix=True, allow_private=True)
+    assert not outside.requests("/page")
+    check_files(files, fix=True, **ONLINE)
+    assert Path("a.md").read_text() == files["a.md"].replace(f"({outside.url}/page)", f"{outside.url}/page")
+    assert len(outside.requests("/good")) == 1
+
+
+def test_the_command_shows_then_applies_then_has_nothing_to_do():
+    text = b"\xe9\r\n[x](b.md) [x](new/b.md#prt) [x](nowhere.md)"
+    write_files(Path(), TARGETS | {"my page.md": text})
+    shown = run_cli("check", ".", "--diff")
+    assert (shown.code, Path("my page.md").read_bytes()) == (1, text)
+    assert "would rewrite 1 link in 1 file" in shown.err
+    subprocess.run(["git", "apply"], input=shown.out.encode(errors="surrogateescape"), check=True)
+    assert Path("my page.md").read_bytes() == text.replace(b"(b.md", b"(new/b.md")
+    fixed = run_cli("check", ".", "--fix", "--unsafe-fixes")
+    assert "rewrote  my page.md:2:15  new/b.md#prt -> new/b.md#part" in fixed.out
+    assert (fixed.code, "1 broken" in fixed.out) == (1, True)
+    assert not check(".", fix=True, unsafe_fixes=True).applied
+
+
+def test_files_outside_the_targets_and_read_only_ones_are_left_alone():
+    link = "<a href=/B.html>"
+    write_files(Path(), {"index.html": "<a href=a.html>" + link, "a.html": link, "b.html": "", "c.html": link})
+    os.chmod("c.html", 0o444)
+    report = check(["index.html", "c.html"], fix=True, processes=1)
+    assert [source.page for source in report.applied] == ["index.html"]
+    assert Path("a.html").read_text() == Path("c.html").read_text() == link
+    assert "c.html was left alone: it is read-only" in report.notes
+
+
+def test_a_symbolic_link_does_not_lead_the_edit_out_of_the_targets():
+    write_files(Path(), TARGETS | {"a.md": "[x](b.md)", "docs/c.md": ""})
+    Path("docs/a.md").symlink_to("../a.md")
+    assert "a.md was left alone: it is outside the targets" in check_files({}, "docs", fix=True).notes
+
+
+def test_a_file_that_changes_during_the_check_is_left_alone():
+    class Author(Extension):
+        async def on_stop(self, ending):
+            Path("a.md").write_text("[x](b.md) and more")
+
+    write_files(Path(), TARGETS | {"a.md": "[x](b.md)"})
+    report = run_loop(run_check(".", {"fix": True, "processes": 1}, extensions=[Author()]))
+    assert Path("a.md").read_text() == "[x](b.md) and more"
+    assert "a.md was left alone: it has changed since it was read" in report.notes
+
+
+def test_a_built_page_is_fixed_in_its_source():
+    built = {"dist/a/index.html": '<a href="../b/#Part">one</a> <a href="/P.png">two</a>', "dist/p.png": ""}
+    sources = {"src/a.md": "[one](b.md#Part) [two](/P.png)", "src/b.md": "# Part"}
+    check_files(built | sources | {"dist/b/index.html": "<p id=part>"}, "dist", sources="src", fix=True)
+    assert Path("src/a.md").read_text() == "[one](b.md#part) [two](/p.png)"
+    assert Path("dist/a/index.html").read_text() == built["dist/a/index.html"]

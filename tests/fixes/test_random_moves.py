@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+
+from antcrawl import check
+from tests.support.moving import Repository
+from tests.support.repositories import git
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_safe_fixes_restore_each_target_and_change_no_other_byte(seed):
+    repository = Repository(seed)
+    repository.change()
+    if seed % 4 == 0:
+        repository.commit()
+        repository.change()
+    if seed % 4 < 2:
+        repository.commit()
+    elif seed % 4 == 2:
+        git("add", "-A")
+    broken = repository.broken()
+    report = check(".", fix=True, no_external=True, processes=1)
+    left = {source.text for link in report.broken for source in link.sources}
+    mended = [link for link in broken if link.name not in left]
+    for link in mended:
+        link.written = link.right()
+    assert {page.path: Path(page.path).read_bytes() for page in repository.pages} == {
+        page.path: page.saved() for page in repository.pages
+    }
+    assert len(report.applied) == len(mended)
+    assert len(mended) == len(broken) if seed % 4 < 3 else mended
+    assert not check(".", fix=True, no_external=True, processes=1).applied

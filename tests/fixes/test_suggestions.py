@@ -1,0 +1,161 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from antcrawl import Fix, check, read_report
+from antcrawl.policy.near_names import NearNames
+from tests.support.folders import write_files
+from tests.support.replies import anchors, moved
+from tests.support.repositories import check_files, git
+
+FILES = {
+    "docs/guide/install.md": "# Install\n\n## On Linux & BSD\n\n## Step 11",
+    "docs/logo.svg": "<svg/>",
+    "docs/configuration.md": "",
+    "docs/two words.md": "",
+    "a/notes.md": "",
+    "b/notes.md": "",
+    "b/owners.md": "",
+    "README.md": "",
+}
+
+
+def fixes(report):
+    return {source.raw: source.fix for link in report.links for source in link.sources}
+
+
+def commit(files):
+    write_files(Path(), files)
+    git("init")
+    git("add", "-A")
+    git("commit", "-m", "a")
+
+
+def test_each_kind_of_evidence():
+    expected = {
+        "install.md": Fix("guide/install.md", True),
+        "./install.md?x=1#install": Fix("./guide/install.md?x=1#install", True),
+        "/install.md": Fix("/docs/guide/install.md", True),
+        "Guide/Install.md": Fix("guide/install.md", True),
+        "guide/install.html": Fix("guide/install.md", True),
+        "logo.png": Fix("logo.svg", True),
+        "../../README.md": Fix("../README.md", True),
+        "Two%20Words.md": Fix("two%20words.md", True),
+        "a/notes.md": Fix("../a/notes.md", True),
+        "configuraton.md": Fix("configuration.md", False),
+        "OWNERS.md": Fix("../b/owners.md", False),
+        "guide/install.md#On_Linux_BSD": Fix("guide/install.md#on-linux--bsd", True),
+        "install.md#On-Linux-BSD": Fix("guide/install.md#on-linux--bsd", True),
+        "guide/install.md#instal": Fix("guide/install.md#install", False),
+        "guide/install.md#step-1-1": Fix("guide/install.md#step-11", False),
+        "install.md#zzz": Fix("guide/install.md#zzz", False),
+        "ann@a.test": Fix("mailto:ann@a.test", True),
+        "www.a.test/x": Fix("https://www.a.test/x", False),
+        "htps://a.test/": Fix("https://a.test/", False),
+        "(configuration.md)": Fix("configuration.md", True),
+        "notes.md": None,
+        "gone/README.md": None,
+        "icon@2x.png": None,
+    }
+    assert fixes(check_files(FILES | {"docs/index.md": "\n".join(f"[x]({raw})" for raw in expected)})) == expected
+
+
+def test_git_tells_renames_from_deletions():
+    text = "".join(f"line {n}\n" for n in range(20))
+    commit({"a.md": "[x](old.md) [x](x/gone.md) [x](sub/)", "old.md": text, "x/gone.md": "1", "y/gone.md": "2"})
+    commit({"sub/one.txt": "one"})
+    git("mv", "old.md", "between.md")
+    git("mv", "sub", "lower")
+    git("rm", "x/gone.md")
+    commit({})
+    git("mv", "between.md", "new.md")
+    expected = {"old.md": Fix("new.md", True), "x/gone.md": Fix("y/gone.md", False), "sub/": Fix("lower/", True)}
+    assert fixes(check_files({})) == expected
+
+
+def test_git_tells_what_became_of_a_heading():
+    links = "[x](b.md#first) [x](b.md#second) [x](b.md#third) [x](c.rst#old-title)"
+    b = "# First\n\none\n\n# Second\nas it was\n\nthe same\n\n# Third\n\nthree\n"
+    commit({"a.md": links, "b.md": b, "c.rst": "Old title\n=========\n\ntext\n", "d.md": "# D\n"})
+    b = "# Begin\n\none\n\n# Unrelated\nall new\n\nthe same\n"
+    commit({"b.md": b, "c.rst": "Other\n=====\n\ntext\n", "d.md": "# D\n\n# Third\n\nthree\n"})
+    assert fixes(check_files({})) == {
+        "b.md#first": Fix("b.md#begin", True),
+        "b.md#second": Fix("b.md#unrelated", False),
+        "b.md#third": Fix("d.md#third", True),
+        "c.rst#old-title": Fix("c.rst#other", True),
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "page", "written", "right"),
+    [
+        ({"mkdocs.yml": "site_name: a", "docs/new/b.md": ""}, "docs/a.md", "[x](b.md)", "new/b.md"),
+        ({"mkdocs.yml": "site_name: a", "docs/new/b.md": ""}, "docs/a.md", "[x](../b/)", "../new/b/"),
+        (
+            {"book.toml": "", "src/SUMMARY.md": "[a](a.md)\n[b](n/b.md)", "src/n/b.md": ""},
+            "src/a.md",
+            "[x](b.html)",
+            "n/b.html",
+        ),
+        ({".vitepress/config.js": "", "new/b.md": ""}, "a.md", "[x](/old/b)", "/new/b"),
+        ({"docusaurus.config.js": "", "docs/new/b.md": ""}, "docs/a.md", "[x](/docs/b)", "/docs/new/b"),
+        ({"hugo.toml": "", "content/new/b.md": ""}, "content/a.md", '[x]({{< ref "/old/b" >}})', "/new/b"),
+        ({"conf.py": "project = 'a'", "new/b.rst": ""}, "index.rst", ":doc:`x <old/b>`", "new/b"),
+        ({"new/b.adoc": ""}, "a.adoc", ":top: .\n\nxref:{top}/old/b.adoc[x]", "{top}/new/b.adoc"),
+        ({"img/new/b.png": ""}, "a.adoc", ":imagesdir: img\n\nimage::b.png[]", "new/b.png"),
+        ({}, "a.adoc", "== Get Data\n\n<<Get-data>>", "_get_data"),
+        ({"new/b/index.html": ""}, "index.html", "<a href=/b/>", "/new/b/"),
+        ({"new/b.html": ""}, "index.html", "<base href=/new/x/><a href=b.html>", None),
+    ],
+)
+def test_a_fix_follows_the_rules_and_style_of_its_site(files, page, written, right):
+    [fix] = fixes(check_files(files | {page: written})).values()
+    assert (fix and fix.raw) == right
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_followed"),
+    [
+        ("/old", "/new", True),
+        ("/en/old", "/en/new", True),
+        ("/old", "/", False),
+        ("/old", "/login", False),
+        ("/old", "/en-us/old", False),
+        ("/latest/old", "/3.12/old", False),
+        ("/10.1000/182", "/paper", False),
+    ],
+)
+def test_permanent_redirects(site, outside, old, new, is_followed):
+    site["/"] = anchors(outside.url + old + "#part")
+    outside[old], outside[new] = moved(new, 301), "<p id=part>"
+    [fix] = fixes(check(site.url)).values()
+    assert fix == (Fix(f"{outside.url}{new}#part", True) if is_followed else None)
+
+
+def test_a_redirect_that_ends_temporarily_or_loses_the_fragment_is_not_safe(site):
+    site["/"] = anchors("/a", "/b#lost")
+    site["/a"], site["/via"], site["/b"], site["/c"] = moved("/via", 301), moved("/c", 302), moved("/c", 301), "<p>"
+    report = check(site.url)
+    assert {source.fix for link in report.warned for source in link.sources} == {None, Fix("/c#lost", False)}
+
+
+def test_every_format_has_the_suggestion():
+    report = check_files({"a.md": "é [x](Bee.md)", "bee.md": ""}, store="s.antcrawl")
+    for name in ("text", "markdown", "junit", "github", "html"):
+        assert "bee.md" in report.render(name).replace("differs from bee.md", "").replace("from `bee.md", "")
+    assert json.loads(report.render("json"))["links"][0]["sources"][0]["fix"] == {"raw": "bee.md", "safe": True}
+    [row] = csv.DictReader(io.StringIO(report.render("csv")))
+    assert (row["fix"], row["fix_is_safe"]) == ("bee.md", "true")
+    [fix] = json.loads(report.render("sarif"))["runs"][0]["results"][0]["fixes"]
+    region = {"startLine": 1, "startColumn": 7, "endLine": 1, "endColumn": 8}
+    assert fix["artifactChanges"][0]["replacements"] == [{"deletedRegion": region, "insertedContent": {"text": "b"}}]
+    assert fixes(read_report("s.antcrawl")) == fixes(report)
+
+
+def test_a_slip_at_either_end_is_found_among_very_many_names():
+    names = NearNames(f"{number:05}-page-{number * 7919 % 100_000:05}" for number in range(20_000))
+    assert names.nearest("x0123-page-74037", 80) == names.nearest("00123-page-7403x", 80) == "00123-page-74037"
