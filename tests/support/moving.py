@@ -52,11 +52,13 @@ class Pointer:
         slug = "" if self.heading is None else "#" + self.target.headings[self.heading].lower().replace(" ", "-")
         return quote(path) + slug
 
-    def works(self):
-        path, _, fragment = self.written.partition("#")
+    def mended(self):
+        """As `right`, but a path that still leads to the target stays as it is."""
+        path = self.written.partition("#")[0]
         reached = posixpath.normpath(posixpath.join("/top", quote(posixpath.dirname(self.page.path)), path))
-        reached = "/top" + path if self.is_rooted else reached
-        return reached == "/top/" + quote(self.target.path) and fragment == self.right().partition("#")[2]
+        if ("/top" + path if self.is_rooted else reached) != "/top/" + quote(self.target.path):
+            return self.right()
+        return path + "".join(self.right().partition("#")[1:])
 
 
 class Repository:
@@ -95,7 +97,7 @@ class Repository:
         git("commit", "--allow-empty", "-m", "change")
 
     def broken(self):
-        return [link for link in self.links if not link.works()]
+        return [link for link in self.links if link.written != link.mended()]
 
     def _write(self):
         for page in self.pages:

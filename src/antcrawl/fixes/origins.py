@@ -8,11 +8,11 @@ from dataclasses import replace
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editor import Editor
 from antcrawl.fixes.files import Files, Written
-from antcrawl.inputs.git import repository_root
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.report.data import Fix, Source
 from antcrawl.report.formats.wording import as_authored
 from antcrawl.sites.folder import file_url
+from antcrawl.sites.git import repository_root
 
 _NESTING = 2  # a picture within a link
 

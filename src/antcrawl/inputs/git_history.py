@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from antcrawl.extract.reader import MAX_PARSED_BYTES
-from antcrawl.inputs.git import ask
 from antcrawl.inputs.moved_files import find_moves
 from antcrawl.model.saved_text import decode_saved_text
+from antcrawl.sites.git import ask
 
 MAX_MOVING_COMMITS = 5_000
 MAX_EDITING_COMMITS = 500

@@ -3,10 +3,7 @@
 import os
 from pathlib import Path
 
-_COMMITS_SEARCHED = 2_000  # with renames in them
 _COMMITS_COMPARED = 500  # line by line
-
-_RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R", "--no-relative", "--no-ext-diff")
 
 
 def repository_root(folder: str) -> str:
@@ -28,16 +25,6 @@ def was_tracked(path: str) -> bool | None:
     return None if indexed is None else bool(ask(".", "rev-list", "-1", "--all", "--", path))
 
 
-def renames(folder: str, *revisions: str) -> list[tuple[str, str]]:
-    """The old and new path of each renamed file, from the repository's top. `revisions` are as for `git diff`."""
-    return _pairs(ask(folder, "diff", *_RENAMES, *revisions, "--"))
-
-
-def past_renames(folder: str) -> list[tuple[str, str]]:
-    """As `renames`, for the recent history. The newest come first."""
-    return _pairs(ask(folder, "log", "--format=", "--no-show-signature", f"-{_COMMITS_SEARCHED}", *_RENAMES))
-
-
 def removed_lines(folder: str, pattern: str) -> list[str]:
     """The lines that the folder's files lost, in recent commits or the index, in changes that match the pattern."""
     patch = ("--unified=0", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", f"-G{pattern}")
@@ -47,11 +34,6 @@ def removed_lines(folder: str, pattern: str) -> list[str]:
     past = ask(folder, "log", "--format=", "--no-show-signature", *patch, commits, "--", ".") or ""
     staged = ask(folder, "diff", "--cached", *patch, "--", ".") or ""
     return [line[1:] for line in (past + staged).split("\n") if line.startswith("-")]
-
-
-def _pairs(listing: str | None) -> list[tuple[str, str]]:
-    words = (listing or "").split("\0")
-    return list(zip(words[1::3], words[2::3], strict=False))
 
 
 def git_command(*words: str) -> list[str]:
