@@ -8,7 +8,7 @@ from tests.support.folders import write_files
 
 FOOTER = '<footer><a href="/legal/">Terms</a></footer>'
 PROJECT = {
-    "blog/2024-01-02-a.md": "# A\n\n```\n[code](../gone.md)\n```\n\n[one](../gone.md)\nand [*two*](../gone.md)\n",
+    "blog/2024-01-02-a.md": "---\n---\n```\nurl: [code](../gone.md)\n```\n\n[one](../gone.md)\nand [*two*](../gone.md)\n",
     "blog/b.md": "---\nslug: bee\n---\n[other](../gone.md), [law](/legal/)\n",
     "layouts/base.njk": f"<main></main>\n{FOOTER}\n",
     "dist/blog/a/index.html": f'<a href="../../gone/">one</a> <a href="../../gone/"><i>two</i></a>{FOOTER}',
@@ -49,9 +49,9 @@ def test_annotations_are_on_the_source_and_once_for_a_template(report):
 
 
 def test_a_served_site_is_traced_too(site):
-    write_files(Path(), {"docs/index.md": "\n[a](a.md)", "docs/x/index.md": "[a](a.md)"})
+    write_files(Path(), {"docs/index.md": "\n[a](a.md)", "docs/x/index.md": "[a](a.md)", "README.md": "[a](a.md)"})
     site["/"] = '<a href="a/">a</a>'
-    (link,) = check(site.url, sources="docs").broken
+    (link,) = check(site.url, sources=".").broken
     assert (link.sources[0].origin.page, link.sources[0].origin.line) == ("docs/index.md", 2)
 
 

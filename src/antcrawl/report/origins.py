@@ -24,6 +24,7 @@ from antcrawl.report.data import Link, Origin, Source
 
 _LARGEST_SOURCE = 4 << 20
 _MOST_CANDIDATES = 200  # elsewhere than in the page's own source
+_DEEPEST_HOME = 3  # as in src/content/docs/index.md
 _WRITTEN_LINK = re.compile(
     r"""(?:(?<=[("'<=`])|(?<=: )|(?<=link:)|(?<=xref:)|(?<=image::)|(?=https?://))"""
     r"""(?:[^\s"'<>()\[\]`]++|\([^\s"'<>()]*+\))++"""
@@ -68,6 +69,7 @@ class _Sources:
     def __init__(self, folder: str, plan: Plan, wanted: set[tuple[str, str]]) -> None:
         self._written = defaultdict[tuple[str, str], dict[str, list[_Written]]](dict)  # by key, then by file
         self._pages = defaultdict[str, list[tuple[_Names, str]]](list)  # by the last name of their address
+        self._homes: list[tuple[bool, int, str]] = []  # what may make the home page; the likeliest sorts first
         self._page_files: set[str] = set()
         self._own_file = cache(self._find_own_file)
         top = os.path.realpath(folder)
@@ -101,10 +103,13 @@ class _Sources:
     def _add(self, name: str, relative: str, text: str, wanted: set[tuple[str, str]]) -> None:
         if is_source(relative) or is_page(relative):
             names = _page_names(relative.replace(os.sep, "/"))
-            stated = _OWN_ADDRESS.search(text[:2000]) if text.startswith(("---", "+++")) else None
-            if stated:
+            front_matter = text.partition("\n" + text[:3])[0] if text.startswith(("---", "+++")) else ""
+            if stated := _OWN_ADDRESS.search(front_matter):
                 names = (*names[:-1], *_page_names(stated[1]))
-            self._pages[names[-1] if names else ""].append((names, name))
+            if names:
+                self._pages[names[-1]].append((names, name))
+            if (stem := Path(relative).stem.lower()) in _INDEXES and len(names) <= _DEEPEST_HOME:
+                self._homes.append((stem == "readme", len(names), name))
             if is_source(relative):
                 self._page_files.add(name)
         for number, line in _lines_outside_code(text) if is_source(relative) else enumerate(text.split("\n"), 1):
@@ -124,8 +129,10 @@ class _Sources:
             real = os.path.realpath(page)
             site = next((built for built in self._built if real.startswith(built + os.sep)), "")
             names = _page_names(real.removeprefix(site).replace(os.sep, "/"))
+        if not names:
+            return min(self._homes)[2] if self._homes else ""
         ranked = sorted(
-            (-_shared_end(names, other), len(other), file) for other, file in self._pages[names[-1] if names else ""]
+            (-_shared_end(names, other), len(other), file) for other, file in self._pages[names[-1]]
         )
         return ranked[0][2] if ranked and (len(ranked) == 1 or ranked[0][:2] != ranked[1][:2]) else ""
 
