@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shutil
 import statistics
 import sys
 import tempfile
@@ -74,9 +73,8 @@ def in_a_folder(name: str, options: argparse.Namespace) -> Cells:
 def one_readme(options: argparse.Namespace) -> Cells:
     if not options.older:
         return ["-", "needs --older", "-", "-"]
-    words = ["check", "README.md", "--no-external", "-o", "report.json"]
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copy(_README, folder)
+        words = ["check", _README, "--no-config", "--no-external", "-o", "report.json"]
         ours = partial(_run, ["env", ANTCRAWL, *words], folder)
         theirs = partial(_run, ["env", "-u", "PYTHONPATH", options.older.resolve(), *words], folder)
         _in_turns(ours, theirs, 1)  # so that both have their bytecode
