@@ -170,7 +170,7 @@ def test_outside_host_that_only_says_to_come_back_is_given_up(check, site, outsi
 @pytest.mark.parametrize("failing_at", [0, 85])
 def test_last_tries_come_before_the_time_limit(check, site, failing_at):
     site["/"], site["/p"] = anchors("/slow", "/later"), status(500)
-    site["/slow"], site["/later"] = after(1000), after(failing_at, anchors("/p"))
+    site["/slow"], site["/later"] = after(1000), sequence(after(failing_at, anchors("/p")), "probed")
     report = check(site.url, max_time=100, timeout=2000, max_request_time=2000)
     assert (broken(report, site), len(site.requests("/p"))) == ({"/p"}, 4)
 
