@@ -4,6 +4,7 @@ With the build requirements installed, `python hatch_build.py` compiles it in pl
 """
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -42,11 +43,14 @@ def compile_scanner(library):
     from Cython.Compiler.Main import compile as translate
     from setuptools import Distribution, Extension
 
+    # Run as a file, since antcrawl and its dependencies are not installed yet.
+    checksum = runpy.run_path(str((SOURCES / STEM).with_name("__init__.py")))["source_checksum"]()
     with tempfile.TemporaryDirectory() as scratch:
         c_file = str(Path(scratch, "core.c"))
         if translate(f"{SOURCES / STEM}.pyx", output_file=c_file, full_module_name=MODULE).num_errors:
             sys.exit(1)
-        command = Distribution({"ext_modules": [Extension(MODULE, [c_file])]}).get_command_obj("build_ext")
+        extension = Extension(MODULE, [c_file], define_macros=[("SOURCE_CHECKSUM", f"{checksum}UL")])
+        command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
         command.build_lib = command.build_temp = scratch
         command.ensure_finalized()
         command.run()

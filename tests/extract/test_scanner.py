@@ -1,12 +1,18 @@
 """The compiled scanner against the tree, which is the reference."""
 
 import json
+import os
 import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+import antcrawl
 from antcrawl.extract.extractor import Resource
 from tests.support.cli import run_cli
 from tests.support.conformance import conformance_path
@@ -56,6 +62,28 @@ def test_a_page_that_tree_construction_changes_is_handed_over(name):
 def test_the_version_says_whether_it_is_in_use(monkeypatch, value, said):
     monkeypatch.setenv("ANTCRAWL_NO_EXTENSIONS", value)
     assert run_cli("--version").out.endswith(f"\nHTML scanner: {said}\n")
+
+
+def test_it_is_not_used_once_its_source_has_changed(tmp_path):
+    copy = shutil.copytree(Path(antcrawl.__file__).parent, tmp_path / "antcrawl")
+    scanner = copy / "extract/html/scanner"
+    (tmp_path / "page.html").write_text("<a href=missing.html>A</a>")
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path), "ANTCRAWL_NO_EXTENSIONS": "0"}
+        command = [sys.executable, "-m", "antcrawl", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+
+    with (scanner / "nesting.pxi").open("a") as source:
+        source.write("# edited\n")
+    assert "its source has changed since it was compiled" in run("--version").stdout
+    checked = run("check", "--no-external", "page.html")
+    assert checked.returncode == 1
+    assert "missing.html" in checked.stdout
+
+    for source in [*scanner.glob("*.pyx"), *scanner.glob("*.pxi")]:  # as some packagers do
+        source.unlink()
+    assert run("--version").stdout.endswith("HTML scanner: compiled\n")
 
 
 @seed(1)

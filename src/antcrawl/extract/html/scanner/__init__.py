@@ -5,6 +5,7 @@ The scanner is an optional accelerator. It gives exactly what the tree gives, or
 """
 
 import os
+import zlib
 from importlib import import_module
 
 OFF_SWITCH = "ANTCRAWL_NO_EXTENSIONS"
@@ -12,6 +13,16 @@ OFF_SWITCH = "ANTCRAWL_NO_EXTENSIONS"
 
 class NeedsTreeError(Exception):
     """Tree construction could change the answer for this page. The argument says why, for benchmarks and tests."""
+
+
+def source_checksum() -> int | None:
+    """Of the Cython files; None if they were left out of the installation. `hatch_build.py` compiles it in."""
+    folder, checksum = os.path.dirname(__file__), None
+    for name in sorted(os.listdir(folder)):
+        if name.endswith((".pyx", ".pxi")) and not name.startswith("."):  # editors and macOS leave hidden copies
+            with open(os.path.join(folder, name), "rb") as file:
+                checksum = zlib.crc32(file.read(), checksum or 0)
+    return checksum
 
 
 def why_unused() -> str | None:

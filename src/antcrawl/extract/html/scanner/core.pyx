@@ -6,10 +6,19 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
+from antcrawl.extract.html.scanner import NeedsTreeError, source_checksum
+
+cdef extern from *:
+    const unsigned long SOURCE_CHECKSUM  # defined by `hatch_build.py`
+
+# In an editable installation, the compiled file outlives an edit or a `git pull`.
+checksum = source_checksum()
+if checksum is not None and checksum != SOURCE_CHECKSUM:
+    raise ImportError("its source has changed since it was compiled; install antcrawl again")
+
 from antcrawl.extract.document import MAX_LINK_TEXT, MAX_LINKS, MAX_RAW_LENGTH
 from antcrawl.extract.html.attributes import LINKING_TAGS, PREVIEW_IMAGES
 from antcrawl.extract.html.facts import FACT_TAGS, ROBOT_NAMES
-from antcrawl.extract.html.scanner import NeedsTreeError
 from antcrawl.extract.html.scanner.references import read_reference
 from antcrawl.model.links import FRAGMENT, POSITION, LinkColumns
 
