@@ -20,6 +20,7 @@ from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.result import Reason, Result
+from antcrawl.model.saved_text import is_text
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.code_hosts import SOURCE_VIEW
 from antcrawl.policy.placeholders import has_placeholder
@@ -104,7 +105,9 @@ class Reader:
         resource.needs_links = bool(needs & need.LINKS)
         resource.needs_places = fetched.body is None or self._always_needs_places
         too_large = form is PDF and result.truncated
-        document = Document(problem=f"it is larger than {result.size:,} bytes") if too_large else form.extract(resource)
+        document = (
+            Document(problem=f"it is larger than {result.size:,} bytes") if too_large else _document(form, resource)
+        )
         if document.problem and resource.mount and needs & need.START:
             raise FetchError(Reason.UNREADABLE, f"its links were not read: {document.problem}", uncertain=True)
         if document.problem:  # the link to it works all the same
@@ -185,6 +188,13 @@ class Reader:
         fetched.links = pack(links, quickly=not self._crawling)
         if result.truncated and self._plan.mode == "check":
             result.reason, result.message = Reason.TOO_LARGE, f"only its first {result.size:,} bytes were read"
+
+
+def _document(form: Format, resource: Resource) -> Document:
+    """Any bytes parse as Markdown, so a binary file would pass as a page without links."""
+    if form.role is Role.SOURCE and not is_text(resource.data) and b"\0\0" in resource.data:
+        return Document(problem="it is not text")
+    return form.extract(resource)
 
 
 def _refuse_links(result: Result, excess: str) -> None:

@@ -21,6 +21,7 @@ from antcrawl.report.data import JSON_VERSION, RELATIVE_ROOT, Link, Source
 from antcrawl.report.destinations import Destinations
 from antcrawl.report.model import Report
 from antcrawl.report.sources import page_name
+from antcrawl.sites.faults import without_fault
 from antcrawl.store.protocol import Store, load_plan
 
 _HOW = "write one with --format baseline"
@@ -42,6 +43,7 @@ class Baseline(msgspec.Struct):
         earlier = {self._moved(link.url, report.root): link for link in self.links if link.is_finding}
         as_written = {link.url: link for link in self.links if link.is_finding}
         current = {link.url: link for link in report.links if link.is_finding}
+        self._follow_generators(earlier, current, report.root)
         for url, link in current.items():
             before = earlier.get(url) or as_written.get(url)
             link.baseline = "known" if before and covers(before, link) else "new"
@@ -52,6 +54,21 @@ class Baseline(msgspec.Struct):
         if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
             fixed = _fixed(gone, store, lambda url: self._moved(url, report.root))
             report.fixed = [dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(fixed)]
+
+    def _follow_generators(self, earlier: dict[str, Link], current: dict[str, Link], root: str) -> None:
+        """File each earlier finding under the URL that a generator's rules now give the same link on the same page."""
+        now = {
+            (_page_of(source), source.raw): url
+            for url, link in current.items()
+            if without_fault(url) != url and url not in earlier
+            for source in link.sources
+        }
+        for old, link in list(earlier.items()) if now else ():
+            keys = ((self._moved(_page_of(source), root), source.raw) for source in link.sources)
+            if urls := [now[key] for key in keys if key in now]:
+                earlier.update(dict.fromkeys(urls, link))
+                if old not in current:
+                    del earlier[old]
 
     def _settle_in(self, root: str) -> None:
         """Give a baseline that was written for any checkout the URLs and paths of this one."""

@@ -149,3 +149,19 @@ def test_what_a_fixture_lacks_is_unverified_but_documents_about_tests_are_checke
 def test_a_template_in_a_repository_is_no_reason_to_render(tmp_path):
     repository(tmp_path, {"README.md": "", "partials/a.html": "<div id=app></div><script src=a.js></script>"})
     assert not antcrawl.check(tmp_path).notes
+
+
+def test_a_baseline_made_without_the_generators_rules_still_knows_its_findings(tmp_path):
+    repository(tmp_path, {"docs/.vitepress/config.js": "", "docs/a.md": "[a](gone.md) [b](/lost)"})
+    (baseline := tmp_path / "baseline.json").write_text(antcrawl.check(tmp_path, generator="github").render("json"))
+    write_files(tmp_path, {"docs/b.md": "[c](/other)"})
+    report = antcrawl.check(tmp_path, baseline=baseline)
+    marks = {link.sources[0].raw: link.baseline for link in report.links}
+    assert (marks, report.fixed) == ({"gone.md": "known", "/lost": "known", "/other": "new"}, [])
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.rst", "a.adoc"])
+def test_a_binary_file_with_a_sources_name_is_not_ok(tmp_path, name):
+    (tmp_path / name).write_bytes(b"PK\x03\x04\x14\0\0\0\x08\0word/document.xml")
+    summary = antcrawl.check(tmp_path / name).summary
+    assert (summary.ok, summary.complete) == (0, False)
