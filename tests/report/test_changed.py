@@ -7,6 +7,7 @@ import pytest
 from antcrawl import UsageError, check
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
+from tests.support.moving import Repository
 from tests.support.replies import moved
 from tests.support.repositories import git
 
@@ -106,6 +107,8 @@ def test_nothing_of_the_repository_is_run_or_altered(repository, tmp_path):
     for hook in ("post-checkout", "post-index-change", "reference-transaction"):
         shutil.copy(program, f".git/hooks/{hook}")
 
+    os.utime("README.md", (1, 1))  # a diff would bring the index up to date
+
     def files():
         return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path().rglob("*") if path.is_file()}
 
@@ -154,3 +157,29 @@ def test_command_line(repository):
     done = run_cli("check", "--changed", "main", "--no-external", "-f", "json")
     assert (done.code, done.json["summary"]["skipped_by_reason"]) == (1, {"unchanged": 2})
     run_cli("check", "--changed", "-f", "baseline").assert_refused("every finding")
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_random_moves_and_renamings_report_exactly_the_links_that_broke(seed):
+    repository = Repository(seed)
+    repository.change(moves=1, renamings=1)  # faults that the change must not be blamed for
+    repository.commit()
+    git("tag", "before")
+    broken_before = repository.broken()
+    repository.change()
+    if seed % 3 == 1:
+        git("add", "-A")
+    elif seed % 3 == 2:
+        repository.commit()
+    report = check(".", changed="before", processes=1)
+    expected = {(link.page.path, link.name) for link in repository.broken() if link not in broken_before}
+    assert {(source.page, source.text) for link in report.broken for source in link.sources} == expected
+    assert expected
+    assert broken_before
+
+
+def test_fixing_mends_only_what_the_change_broke(repository):
+    commit({"a.md": "[old](Logo.png)\n[up](docs/setup.md)\n"})
+    git("mv", "docs/setup.md", "docs/start.md")
+    assert broke(fix=True) == []
+    assert Path("a.md").read_text() == "[old](Logo.png)\n[up](docs/start.md)\n"
