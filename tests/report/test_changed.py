@@ -104,6 +104,7 @@ def test_nothing_of_the_repository_is_run_or_altered(repository, tmp_path):
     program.chmod(0o755)
     for key in ("filter.x.clean", "filter.x.smudge", "diff.x.textconv", "diff.external", "core.fsmonitor"):
         git("config", key, str(program))
+    git("config", "filter.x.required", "true")
     for hook in ("post-checkout", "post-index-change", "reference-transaction"):
         shutil.copy(program, f".git/hooks/{hook}")
 

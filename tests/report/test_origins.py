@@ -8,7 +8,7 @@ from tests.support.folders import write_files
 
 FOOTER = '<footer><a href="/legal/">Terms</a></footer>'
 PROJECT = {
-    "blog/2024-01-02-a.md": "---\n---\n```\nurl: [code](../gone.md)\n```\n\n[one](../gone.md)\nand [*two*](../gone.md)\n",
+    "blog/2024-01-02-a.md": "---\n---\n```\nurl: [](../gone.md)\n```\n\n[one](../gone.md)\n& [*two*](../gone.md)\n",
     "blog/b.md": "---\nslug: bee\n---\n[other](../gone.md), [law](/legal/)\n",
     "layouts/base.njk": f"<main></main>\n{FOOTER}\n",
     "dist/blog/a/index.html": f'<a href="../../gone/">one</a> <a href="../../gone/"><i>two</i></a>{FOOTER}',
@@ -30,7 +30,7 @@ def test_each_place_is_traced_to_its_own_line(report):
     }
     assert traced == {
         ("one", "blog/2024-01-02-a.md:7:7"),
-        ("two", "blog/2024-01-02-a.md:8:13"),
+        ("two", "blog/2024-01-02-a.md:8:11"),
         ("other", "blog/b.md:4:9"),
         ("law", "blog/b.md:4:28"),
         ("Terms", "layouts/base.njk:2:18"),

@@ -9,14 +9,13 @@ from typing import NamedTuple
 from antcrawl.extract.reader import MAX_PARSED_BYTES
 from antcrawl.inputs.moved_files import find_moves
 from antcrawl.model.saved_text import decode_saved_text
-from antcrawl.sites.git import ask
+from antcrawl.sites.git import ask, diff_work_tree
 
 MAX_MOVING_COMMITS = 5_000
 MAX_EDITING_COMMITS = 500
 
 _UNSTAGED_COMPARED = 300  # more are paired by their names alone
-_PLAIN_NAMES = ("-c", "core.quotePath=false")
-_LOG = (*_PLAIN_NAMES, "log", "--format=%x01", "--no-show-signature", "--no-follow")
+_LOG = ("-c", "core.quotePath=false", "log", "--format=%x01", "--no-show-signature", "--no-follow")
 _DIFF = ("--find-renames", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
 _PATCH = ("--unified=0", "--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/")
 
@@ -44,7 +43,7 @@ def recent_changes(folder: str) -> Iterator[list[Change]]:
     """The files that each commit added, deleted or renamed, newest first. What is not yet committed counts as one."""
     listing = (*_DIFF, "-z", "--name-status", "--diff-filter=ADR")
     untracked = (ask(folder, "ls-files", "-z", "--others", "--exclude-standard") or "").split("\0")
-    uncommitted = list(_changes(ask(folder, "diff", *listing, "HEAD", "--") or ""))
+    uncommitted = list(_changes(diff_work_tree(folder, *listing, "HEAD", "--")))
     moves = _unstaged_moves(folder, [old for old, new in uncommitted if not new], untracked)
     added = set(untracked).difference(moves.values())
     yield [*(Change(old, moves.get(old, new)) for old, new in uncommitted), *(Change("", name) for name in added)]
@@ -54,7 +53,7 @@ def recent_changes(folder: str) -> Iterator[list[Change]]:
 
 def recent_hunks(folder: str, paths: list[str]) -> Iterator[list[Hunk]]:
     """As `recent_changes`, for the lines of some files."""
-    yield _hunks(folder, ask(folder, *_PLAIN_NAMES, "diff", *_DIFF, *_PATCH, "HEAD", "--", *paths) or "")
+    yield _hunks(folder, diff_work_tree(folder, *_DIFF, *_PATCH, "HEAD", "--", *paths))
     log = ask(folder, *_LOG, f"-{MAX_EDITING_COMMITS}", *_DIFF, *_PATCH, "--", *paths) or ""
     yield from (_hunks(folder, commit) for commit in log.split("\n\1\n"))
 

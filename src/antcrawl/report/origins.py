@@ -131,9 +131,7 @@ class _Sources:
             names = _page_names(real.removeprefix(site).replace(os.sep, "/"))
         if not names:
             return min(self._homes)[2] if self._homes else ""
-        ranked = sorted(
-            (-_shared_end(names, other), len(other), file) for other, file in self._pages[names[-1]]
-        )
+        ranked = sorted((-_shared_end(names, other), len(other), file) for other, file in self._pages[names[-1]])
         return ranked[0][2] if ranked and (len(ranked) == 1 or ranked[0][:2] != ranked[1][:2]) else ""
 
 

@@ -36,6 +36,16 @@ def removed_lines(folder: str, pattern: str) -> list[str]:
     return [line[1:] for line in (past + staged).split("\n") if line.startswith("-")]
 
 
+def diff_work_tree(folder: str, *words: str) -> str:
+    """`git diff`, which left to itself runs the repository's filters, in submodules too, and rewrites the index."""
+    keys = (ask(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
+    if any("=" in key for key in keys):
+        return ""  # -c cannot turn such a filter off
+    settings = ["diff.autoRefreshIndex=false", "core.quotePath=false", *(f"{key}=" for key in keys if key)]
+    flags = (word for setting in settings for word in ("-c", setting))
+    return ask(folder, *flags, "diff", "--ignore-submodules", *words) or ""
+
+
 def git_command(*words: str) -> list[str]:
     """A repository's config can name a program as its file monitor, which must not be run."""
     return ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *words]
