@@ -1,6 +1,7 @@
 """What Git ignores, whether or not it exists, and patterns in that syntax."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -19,24 +20,42 @@ class IgnoredPaths:
 
     def __init__(self, root: str) -> None:
         self._root, self._rules_in = root, cache(rules_in)
+        self._literals_in = cache(_literals_in)
 
     def cause(self, path: str) -> str | None:
         """The outermost ignored folder that holds the path, or the path if it is ignored itself."""
+        names = Path(path).relative_to(self._root).parts
+        if not self._may_be_ignored(names):
+            return None
         at, rules = self._root, self._rules_in(self._root, ".git/info/exclude")
-        for name in Path(path).relative_to(at).parts:
+        for name in names:
             rules = rules + self._rules_in(at, ".gitignore")
             parent, at = at, os.path.join(at, name)
             if is_ignored(rules, parent, name + "/" * (at != path or os.path.isdir(at))):
                 return at
         return None
 
+    def _may_be_ignored(self, names: tuple[str, ...]) -> bool:
+        """A quick test, since compiling the patterns can take a tenth of a small check."""
+        files = [os.path.join(self._root, *names[:depth], ".gitignore") for depth in range(len(names))]
+        files.append(os.path.join(self._root, ".git/info/exclude"))
+        path = "/".join(names)
+        return any(literal in path for file in files for literal in self._literals_in(file))
+
+
+def _literals_in(file: str) -> list[str]:
+    """For each pattern that ignores anything, a text that is in every path that it matches."""
+    patterns = (line for line in _lines_of(file) if line.strip() and not line.startswith(("#", "!")))
+    return [max(re.split(r"[*?/\s]", re.split(r"[\[\\]", pattern)[0]), key=len) for pattern in patterns]
+
+
+def _lines_of(file: str) -> list[str]:
+    return read_saved_text(file, "ignore file").split("\n") if os.path.isfile(file) else []
+
 
 def rules_in(folder: str, name: str) -> Rules:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path):
-        return []
-    lines = read_saved_text(path, "ignore file").split("\n")
-    return [(folder, spec_of(filter(is_valid_pattern, lines)))]  # Git skips the invalid ones too
+    lines = _lines_of(os.path.join(folder, name))
+    return [(folder, spec_of(filter(is_valid_pattern, lines)))] if lines else []  # Git skips the invalid ones too
 
 
 def is_ignored(rules: Rules, parent: str, name: str) -> bool:

@@ -8,6 +8,7 @@ import pytest
 HEAVY = {
     *("aiohttp", "antcrawl.http.client", "docutils", "email", "h2", "httptools", "jinja2", "markdown_it", "numpy"),
     *("pathspec", "pymongo", "rich", "tempfile", "trafilatura", "turbohtml", "yaml"),
+    *("antcrawl.sites.generators.site", "antcrawl.fixes.suggest"),
 }
 PROGRAM = """
 import sys
@@ -24,7 +25,10 @@ def loaded_by(*words):
 
 
 def test_a_readme_needs_its_parsers_and_no_client_or_child(tmp_path):
-    (tmp_path / "README.md").write_text("# Title\n\n[top](#title) [self](README.md) <https://example.org/>\n")
+    (tmp_path / "README.md").write_text("# Title\n\n[top](#title) [terms](LICENSE) <https://example.org/>\n")
+    for name, text in {"LICENSE": "", ".gitignore": "*.py[cod]\n/build/\n", "config.json": "{}"}.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / ".git").mkdir()
     assert loaded_by("README.md", "--no-external") == {"markdown_it", "turbohtml"}
 
 

@@ -43,8 +43,7 @@ class Hugo(Site):
             return "theme.toml" not in names
         configs = [os.path.join(folder, name) for name in names if name.startswith("config.")]
         configs += walk(os.path.join(folder, "config", "_default"), folder)
-        has_layout = not {"content", "layouts", "archetypes"}.isdisjoint(names)
-        return has_layout and any(re.search(r"(?i)\bbaseurl\b", Site(folder, folder).read(one)) for one in configs)
+        return any(re.search(r"(?i)\bbaseurl\b", Site(folder, folder).read(one)) for one in configs)
 
     def owns(self, path: str) -> bool:
         """A file that is mounted by itself, such as a README, is written for GitHub."""

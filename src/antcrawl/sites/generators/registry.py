@@ -99,9 +99,9 @@ def find_sites(plan: Plan, generator: str, notes: list[str]) -> list[SiteRoot]:
 def _sites_of(paths: list[str], repository: str, generator: str, notes: list[str]) -> list[SiteRoot]:
     roots = []
     for folder, names in _folders_near(paths, repository):
-        for name, (_, marks) in GENERATORS.items():
+        for name in GENERATORS:
             try:
-                if generator in ("auto", name) and not names.isdisjoint(marks) and _class_of(name).recognise(folder):
+                if generator in ("auto", name) and _is_marked(name, names) and _class_of(name).recognise(folder):
                     _class_of(name)(folder, repository)
                     roots.append(SiteRoot(name, folder, repository))
             except UsageError as error:  # it may be a test's fixture, or the template of a project
@@ -115,6 +115,14 @@ def _sites_of(paths: list[str], repository: str, generator: str, notes: list[str
     # The user named a generator whose config is not there: try the folders round the files, nearest first.
     folders = _ancestors(os.path.commonpath(map(os.path.dirname, paths)), repository)
     return next(filter(None, (_owning([SiteRoot(generator, one, repository)], paths) for one in folders)), [])
+
+
+def _is_marked(generator: str, names: set[str]) -> bool:
+    """Many projects have a `config`, so for Hugo it counts only beside a folder of a site."""
+    marks = names.intersection(GENERATORS[generator][1])
+    if generator == "hugo" and all(mark.startswith("config") for mark in marks):
+        return bool(marks) and not names.isdisjoint(("content", "layouts", "archetypes"))
+    return bool(marks)
 
 
 def _owning(roots: list[SiteRoot], paths: list[str]) -> list[SiteRoot]:
