@@ -32,6 +32,7 @@ SOURCES = {
     "Failed URLs that wait for the end of the run": "engine.circuit_breaker:MAX_SET_ASIDE",
     "Pages that the site refuses in a complete run": "report.completeness:MAX_STRAY_PAGES,MAX_STRAY_PERCENT",
     "Redirects": "model.request:MAX_REDIRECTS",
+    "A stored request, with its body and context": "policy.requests:MAX_REQUEST_BYTES",
     "Length of a URL": "model.urls:MAX_URL_LENGTH",
     "Headers": "http.failures:MAX_HEAD_BYTES",
     "Retries after a trouble on our side": "features.own_troubles:_MAX_REQUEUES",

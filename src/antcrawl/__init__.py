@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from antcrawl.api.refreshing import refresh as refresh
     from antcrawl.api.refreshing import refresh_async as refresh_async
     from antcrawl.api.reporting import read_report as read_report
+    from antcrawl.api.spider import Spider as Spider
     from antcrawl.api.stores import open_store as open_store
     from antcrawl.api.stores import pause as pause
     from antcrawl.api.stores import status as status
     from antcrawl.api.working import work as work
     from antcrawl.app.crawling import CrawlSummary as CrawlSummary
+    from antcrawl.app.scraping import SpiderSummary as SpiderSummary
     from antcrawl.app.status import Status as Status
     from antcrawl.app.stored_crawl import StoredCrawl as StoredCrawl
     from antcrawl.extract.element import Element as Element
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from antcrawl.policy.orders.base import Order as Order
     from antcrawl.policy.refresh.base import KnownPage as KnownPage
     from antcrawl.policy.refresh.base import RefreshPolicy as RefreshPolicy
+    from antcrawl.policy.requests import RequestOptions as RequestOptions
     from antcrawl.report.data import Fix as Fix
     from antcrawl.report.data import Link as Link
     from antcrawl.report.data import LinkWarning as LinkWarning
@@ -66,6 +69,8 @@ _NAMES_BY_MODULE = {
     "api.checking": ("check", "check_async"),
     "app.crawling": ("CrawlSummary",),
     "api.crawling": ("crawl", "crawl_async"),
+    "api.spider": ("Spider",),
+    "app.scraping": ("SpiderSummary",),
     "api.working": ("work",),
     "extract.element": ("Element",),
     "extract.page": ("Page",),
@@ -89,6 +94,7 @@ _NAMES_BY_MODULE = {
     "api.refreshing": ("refresh", "refresh_async"),
     "policy.orders.base": ("Fetched", "LinkGraph", "Order"),
     "policy.refresh.base": ("KnownPage", "RefreshPolicy"),
+    "policy.requests": ("RequestOptions",),
     "app.stored_crawl": ("StoredCrawl",),
     "features.monitoring.progress": ("Progress",),
     "model.errors": ("AntcrawlError", "LoginError", "StoreError", "UsageError"),

@@ -11,6 +11,7 @@ from antcrawl.model.body import body_from, decompress
 from antcrawl.model.result import Reason, Refusal, Result
 from antcrawl.model.rows import Batch, Discovery, Outcome
 from antcrawl.model.shards import Layout
+from antcrawl.model.stored_request import Scraped, StoredRequest, pack_scraped
 from antcrawl.model.task import FetchResult
 from antcrawl.store.mongo.store import Lease, MongoStore
 from tests.store.contract import StoreContract
@@ -125,3 +126,17 @@ def test_text_that_looks_like_a_field_path_stays_text(opened):
     opened.commit(Batch([row, row], values={"$key": {"$a.b": 1}}))
     assert opened.records(["$url"])["$url"].refusal.message == "$$ROOT"
     assert opened.get_values("$") == {"$key": {"$a.b": 1}}
+
+
+def test_wherever_a_commit_stops_records_are_with_their_page_and_the_format_is_marked(opened):
+    opened.commit(Batch([found(HOME)]))
+    post, outcome = StoredRequest(CHILD, "POST"), visited(HOME, "home")
+    outcome.scraped = pack_scraped(Scraped([b"{}"], [post]))
+    assert opened.database.get("control", "format")["version"] == 1
+    for step in opened.commit_steps(Batch([found(post.key, request=post)], [outcome])):
+        step()
+        rows = opened.records([HOME, post.key], ["scraped"])
+        assert opened.database.get("control", "format")["version"] == 2
+        assert rows[HOME].scraped == (outcome.scraped if rows[HOME].result else None)
+        assert rows[HOME].pending or post.key in rows
+    assert not rows[HOME].pending

@@ -12,6 +12,7 @@ from antcrawl.model.body import PART_BYTES, BodyWriter, body_from, decompress
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Cause, PastVisit, Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
+from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, pack_scraped, unpack_scraped
 from antcrawl.model.task import FetchResult
 from antcrawl.model.templates import TemplateCompressor
 from antcrawl.store.protocol import load_plan, plan_value
@@ -44,6 +45,40 @@ class StoreContract:
         store = open_store()
         yield store
         store.close()
+
+    def test_a_request_is_kept_whole_beside_the_plain_get_of_its_url(self, store):
+        post = StoredRequest(A, "POST", {"Accept": "$x"}, b"\xff=1", "$label", b'{"$a":1}')
+        store.commit(Batch([found(A), found(post.key, request=post)]))
+        assert [(task.address, task.request) for task in store.peek({HOST: 9}, ())[HOST]] == [(A, None), (A, post)]
+        assert decode_request(row(store, post.key, "request").request) == post
+        assert row(store, post.key).request is None
+
+    def test_the_first_discovery_that_needs_a_fetch_gives_the_request(self, store):
+        def labelled(url, label):
+            return found(url, request=StoredRequest(url, label=label))
+
+        def labels():
+            return {task.url: task.request and task.request.label for task in store.peek({HOST: 9}, ())[HOST]}
+
+        store.commit(Batch([labelled(A, "1"), labelled(A, "2"), found(B), labelled(B, "2"), found(C, need.LINKED)]))
+        store.commit(Batch([labelled(url, "3") for url in (A, B, C)]))
+        assert labels() == {A: "1", B: None, C: "3"}
+        store.restart(keep_visits=True)
+        store.commit(Batch([found(A), labelled(B, "4")]))
+        assert labels() == {A: None, B: "4"}
+
+    @pytest.mark.parametrize("size", [10, 600_000])
+    def test_a_pages_records_are_replaced_whole_or_left(self, store, size):
+        first = Scraped([random.Random(1).randbytes(size), b"{}"], [StoredRequest(B, label="b")])
+        outcome = fetched(A)
+        outcome.scraped = pack_scraped(first)
+        store.commit(Batch([found(A)]))
+        for again in (outcome, outcome, fetched(A), Outcome(A, need.EVERYTHING, 0)):
+            store.commit(Batch(outcomes=[again]))
+            assert unpack_scraped(row(store, A, "scraped").scraped) == first
+        store.commit(Batch(outcomes=[Outcome(A, need.EVERYTHING, 0, scraped=pack_scraped(Scraped([b"2"])))]))
+        assert [unpack_scraped(one.scraped) for one in store.scan(["scraped"])] == [Scraped([b"2"])]
+        assert (row(store, A).result.status, queue(store)) == (200, [])
 
     @pytest.mark.parametrize(
         ("message", "cause"),

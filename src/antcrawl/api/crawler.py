@@ -14,7 +14,7 @@ from antcrawl.app.crawling import CrawlSummary, run_crawl
 from antcrawl.config.file import with_config
 from antcrawl.config.keywords import warn_of_ignored
 from antcrawl.engine.extension import Extension
-from antcrawl.extract.page import Page
+from antcrawl.extract.page import Page, finish
 from antcrawl.features.duplicates.preview import DuplicatePreview
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.page_loop.controls import AddedUrls, LinkFilter, RemoteControl
@@ -24,6 +24,8 @@ from antcrawl.fetcher.job import EventStream, Handler, Subscribers
 from antcrawl.inputs.targets import Targets
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, UsageError
+from antcrawl.model.urls import typed_url
+from antcrawl.policy.requests import RequestDetails, stored_request
 
 
 class Crawler:
@@ -88,7 +90,11 @@ class Crawler:
             self._in_hand += 1
             self._given += 1
             try:
-                yield Page.live(offer.task, offer.fetched)
+                page = Page.live(offer.task, offer.fetched)
+                yield page
+                scraped = finish(page)
+                if scraped.items or scraped.follows or offer.task.previous:  # an earlier try's records are replaced
+                    offer.task.scraped = scraped
                 await self._added.save()  # what the body added must be durable before its page is
                 offer.done.set()
             finally:
@@ -100,11 +106,11 @@ class Crawler:
         await asyncio.wait([self._task])
         self._raise_error()
 
-    def add(self, url: str, *, priority: int = 0) -> None:
+    def add(self, url: str, *, priority: int = 0, **details: Unpack[RequestDetails]) -> None:
         """Fetch this URL too, in scope or not, unless the crawl already has it. The scope stays as it is."""
         if self._task and self._task.done():
             raise UsageError("the crawl has ended, so no URL can be added")
-        self._added.add(url, priority)
+        self._added.add(stored_request(typed_url(url), {**details, "priority": priority}))
 
     def pause(self) -> None:
         """Start no new page until `resume`. Those already requested still arrive."""

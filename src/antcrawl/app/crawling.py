@@ -55,6 +55,8 @@ async def run_crawl(
     on_progress: Callable[[Progress], object] | None = None,
     extensions: Sequence[Extension] = (),
     clock: Callable[[], float] = time.monotonic,
+    has_spider: bool = False,
+    replay: bool = False,
 ) -> CrawlSummary:
     options = with_config("crawl", options, resuming=not targets)
     urls = _without_file_names(targets) + listed_seeds(options)
@@ -62,7 +64,7 @@ async def run_crawl(
     if options.get("store") is None and sites:
         options = {**options, "store": default_store(sites[0])}
         urls = list(sites)
-    async with Run(Role.STARTER, "crawl", urls, options, clock) as run:
+    async with Run(Role.STARTER, "crawl", urls, options, clock, has_spider=has_spider, replay=replay) as run:
         store, starts = run.store, run.plan.starts
         ending, error = await run.attempt(extensions, on_progress)
         meter, retry = run.extension(Meter), run.extension(RetryFailed)

@@ -1,7 +1,7 @@
 """Writing out the pages of a store."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from antcrawl.app.stored_crawl import StoredCrawl
@@ -11,7 +11,7 @@ from antcrawl.export.omissions import Omissions
 from antcrawl.export.tables import Fields, Rows, all_fields, csv_lines, json_lines, metadata_fields
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Content, Kind
-from antcrawl.extract.page import Page, body_changed_at, kind_of
+from antcrawl.extract.page import Page, body_changed_at, is_plain_get, kind_of
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import SKIP_REASONS, Cause
@@ -51,6 +51,11 @@ def _counted(rows: Rows, omissions: Omissions) -> Rows:
 
 def with_new_bodies(store: Store, since: datetime | None) -> Iterator[Page]:
     return (page for page in StoredCrawl(store).pages() if since is None or body_changed_at(page) >= since)
+
+
+def plain_gets(pages: Iterable[Page]) -> Iterator[Page]:
+    """For the formats that know a page by its URL alone."""
+    return filter(is_plain_get, pages)
 
 
 def settings_of(store: Store) -> Settings:

@@ -53,13 +53,19 @@ class Planned:
     notes: list[str] = field(default_factory=list)
 
 
-def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[str, object]) -> Planned:
+def plan_run(
+    store: Store, mode: Mode | None, starts: Starts, options: Mapping[str, object], has_spider: bool = False
+) -> Planned:
     """With no `mode`, take up the stored crawl as it is. Nothing is written."""
     stored = load_plan(store)
     if stored is None and not (starts.urls and mode):
         raise UsageError(f"{store.label} holds no crawl yet; give a URL to start from")
     if stored and mode and stored.mode != mode:
         raise StoreError(f"{store.label} holds a {stored.mode}, not a {mode}; use another --store")
+    if stored and stored.has_spider and not has_spider:
+        raise UsageError(f"{store.label} was made by a spider; go on with antcrawl run, or worker --spider")
+    if stored and has_spider and not stored.has_spider:
+        raise UsageError(f"{store.label} was not made by a spider; use another --store")
     if stored and mode == "check" and starts.urls and not _sites(stored.starts) & _sites(starts.urls):
         raise StoreError(f"{store.label} holds a check of {stored.starts[0]}; use another --store")
     # A check is what its command line says; a crawl remembers its settings.
@@ -73,6 +79,7 @@ def plan_run(store: Store, mode: Mode | None, starts: Starts, options: Mapping[s
         0,
         has_credentials(settings),
         unread=starts.unread,
+        has_spider=has_spider,
     )
     plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator, starts.notes)
     if stored is None:

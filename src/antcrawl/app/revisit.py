@@ -48,7 +48,7 @@ def revisit(store: Store, plan: Plan, link: str, secrets: Mapping[str, str], rea
     if record is None or record.refusal or not record.needs & need.FETCH:
         raise UsageError("this URL is not one that the crawl requests")
     settings = {name: value for name, value in plan.settings.items() if name not in _OF_A_WHOLE_RUN}
-    single = replace(plan, settings=settings, mode="crawl" if read_source else plan.mode)
+    single = replace(plan, settings=settings, mode="crawl" if read_source else plan.mode, has_spider=False)
     wanted = Discovery(url, plan.host_key(url), record.needs & ~need.START, record.depth)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "one.antcrawl")

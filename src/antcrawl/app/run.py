@@ -52,8 +52,15 @@ class Run:
         options: Mapping[str, object],
         clock: Callable[[], float] = time.monotonic,
         cookies: Sequence[SavedCookie] | None = None,
+        *,
+        has_spider: bool = False,
+        replay: bool = False,
     ) -> None:
-        """`cookies` are what the cookie file holds, if another machine has read it."""
+        """`cookies` are what the cookie file holds, if another machine has read it.
+
+        With `replay`, the rows are found again from the starts, and their stored results are reused.
+        """
+        self._has_spider, self._replay = has_spider, replay
         self._own_order, options = split_order(options)
         self._role, self._mode, self._options, self._clock = role, mode, options, clock
         self._given = Settings.of(options)
@@ -77,7 +84,8 @@ class Run:
         self._spool = f"{self._given.store}-spool" if self._given.store and not store.shared else None
         try:
             self._pause_token = store.get_value(PAUSE_KEY)
-            self._planned = plan_run(store, self._mode, self.starts, self._options)
+            self._planned = plan_run(store, self._mode, self.starts, self._options, self._has_spider)
+            self._planned.restart |= self._replay
         except BaseException:
             store.close()
             raise

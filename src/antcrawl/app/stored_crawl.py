@@ -1,8 +1,9 @@
 """Reading a crawl back from its store."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from antcrawl.app.status import Status, read_status
 from antcrawl.extract.page import Page
@@ -11,8 +12,11 @@ from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
+from antcrawl.model.stored_request import Scraped, unpack_scraped
 from antcrawl.model.urls import typed_url
-from antcrawl.store.protocol import Store
+from antcrawl.store.protocol import Part, Store
+
+_PARTS: tuple[Part, ...] = ("links", "scraped", "request")
 
 
 class StoredCrawl:
@@ -48,16 +52,21 @@ class StoredCrawl:
     def pages(self, changed_since: datetime | None = None) -> Iterator[Page]:
         """Every fetched URL in the order of discovery, or those that are new or have changed since a time."""
         since = changed_since.timestamp() if changed_since else None
-        for record in self._store.scan(["links"], since):
+        for record in self._store.scan(_PARTS, since):
             if record.result and _belongs(record) and (since is None or record.result.content_since >= since):
                 yield self._page(record)
+
+    def items(self) -> Iterator[dict[str, Any]]:
+        """The records that were emitted, in the order in which their pages were found."""
+        for _, scraped in scraped_pages(self._store):
+            yield from map(json.loads, scraped.items)
 
     def get(self, url: str) -> Page | None:
         try:
             url = typed_url(url)
         except UsageError:
             return None
-        for record in self._store.records([url], ["links"]).values():
+        for record in self._store.records([url], _PARTS).values():
             if record.result and _belongs(record):
                 return self._page(record)
         return None
@@ -76,6 +85,11 @@ class StoredCrawl:
             if not (original and _belongs(original) and _repeats(record.result, original)):
                 page.duplicate_of = None
         return page
+
+
+def scraped_pages(store: Store) -> Iterator[tuple[str, Scraped]]:
+    """What the user's code made of each page, with the page's key."""
+    return ((row.url, unpack_scraped(row.scraped)) for row in store.scan(["scraped"]) if row.scraped and _belongs(row))
 
 
 def _repeats(page: Result, original: Record) -> bool:

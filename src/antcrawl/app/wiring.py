@@ -79,9 +79,10 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         extensions.append(EditFinder(render))
     if planned.restart:
         forget_traps(store)
-    if not settings.no_traps:
+    # A spider's handlers choose its pages, however alike those are.
+    if not (settings.no_traps or plan.has_spider):
         extensions.append(TrapBudget(store, settings.scope in ("domain", "any"), setup.worker))
-    if plan.mode == "crawl":
+    if plan.mode == "crawl" and not plan.has_spider:
         from antcrawl.features.duplicates.index import Duplicates
 
         extensions.append(Duplicates())

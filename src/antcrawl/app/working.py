@@ -31,17 +31,20 @@ async def run_worker(
     on_progress: Callable[[Progress], object] | None = None,
     extensions: Sequence[Extension] = (),
     cookies: Sequence[SavedCookie] | None = None,
+    has_spider: bool = False,
 ) -> Ending:
     """`interrupted` ends the wait for a crawl that is not seeded yet. `cookies` stand in for the cookie file."""
     options = with_config("worker", options, resuming=True)
     given = Settings.of(split_order(options)[1])
     if not is_database_url(given.store):
         raise UsageError("a worker needs a mongodb:// store; to go on with a file, run antcrawl crawl --store FILE")
+    if has_spider and given.ray:
+        raise UsageError("a spider cannot run on --ray; start each worker with antcrawl worker --spider")
     check_cluster_options(given)
     with closing(connect_store(given.store, writing=True, create=True)) as store:
         if not await _wait_for_seeds(store, given, interrupted or asyncio.Event()):
             return Ending.INTERRUPTED if interrupted and interrupted.is_set() else Ending.LIMIT
-    async with Run(Role.WORKER, None, None, options, cookies=cookies) as run:
+    async with Run(Role.WORKER, None, None, options, cookies=cookies, has_spider=has_spider) as run:
         if run.plan.mounts:
             raise UsageError(f"{run.store.label} holds a check of local files, which other workers cannot read")
         return await run.execute(extensions, on_progress)

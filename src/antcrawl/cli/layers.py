@@ -11,7 +11,7 @@ from antcrawl.cli.output import note
 from antcrawl.cli.parser import COMMANDS, command_parser, parse_command
 from antcrawl.config.file import DISPLAY_KEYS, Config, check_setting, find_config, read_config
 from antcrawl.config.options import Option, OptionError, convert
-from antcrawl.config.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS, options_of
 from antcrawl.model.errors import UsageError
 
 _PREFIX = "ANTCRAWL_"
@@ -122,9 +122,9 @@ def _as_typed(value: object) -> object:
 def _settings_from_variables(command: str) -> dict[str, object]:
     """Read the `ANTCRAWL_*` variables. A repeatable option has one value on each line."""
     found: dict[str, object] = {}
-    for name, option in OPTIONS.items():
+    for name, option in options_of(command).items():
         variable = _PREFIX + name.upper()
-        if command in option.commands and (text := os.environ.get(variable)):
+        if text := os.environ.get(variable):
             if option.bare is not None and text.lower() in ("1", "true", "0", "false"):
                 found[name] = text.lower() in ("1", "true") or (() if option.many else None)
             else:

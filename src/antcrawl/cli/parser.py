@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from antcrawl.config.options import Option, flag_of, nearest_hint
-from antcrawl.config.settings import DEFAULTS, OPTIONS
+from antcrawl.config.settings import DEFAULTS, OPTIONS, options_of
 from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import mask_password
 from antcrawl.model.version import __version__
@@ -17,6 +17,7 @@ from antcrawl.model.version import __version__
 COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
+    "run": "scrape with the spider in a Python file; it takes the options of crawl",
     "refresh": "revisit the stored pages most worth revisiting, and say what changed",
     "status": "show how far the crawl in a store has come",
     "export": "write the pages of a store as JSON Lines, CSV, Markdown, WARC or a sitemap",
@@ -77,12 +78,11 @@ def command_parser(command: str) -> Parser:
     operands = " ".join(_operand(action) for action in parser._actions if not action.option_strings)
     parser.usage = f"antcrawl {command} {operands} [options]"
     groups: dict[str, Any] = {}
-    for name, option in OPTIONS.items():
-        if command in option.commands:
-            if option.group not in groups:
-                groups[option.group] = parser.add_argument_group(option.group)
-            flags = [*filter(None, [option.short]), flag_of(name)]
-            groups[option.group].add_argument(*flags, dest=f"option.{name}", default=None, **_details(name, option))
+    for name, option in options_of(command).items():
+        if option.group not in groups:
+            groups[option.group] = parser.add_argument_group(option.group)
+        flags = [*filter(None, [option.short]), flag_of(name)]
+        groups[option.group].add_argument(*flags, dest=f"option.{name}", default=None, **_details(name, option))
     return parser
 
 

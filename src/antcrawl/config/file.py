@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from antcrawl.config.options import OptionError, convert, nearest_hint
-from antcrawl.config.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS, options_of
 from antcrawl.model.errors import UsageError
 
 TABLES = (
@@ -16,6 +16,7 @@ TABLES = (
     "robots",
     "fetch",
     "crawl",
+    "run",
     "refresh",
     "status",
     "report",
@@ -44,17 +45,12 @@ class Config:
     def of_command(self, command: str, own_keys: Collection[str] = DISPLAY_KEYS) -> dict[str, object]:
         """The keys of the command's table. `own_keys` are those that it takes besides its settings."""
         keys = self.table.get(command)
-        known = [name for name, option in OPTIONS.items() if command in option.commands]
-        return self._read(keys, [*known, *own_keys], command) if isinstance(keys, dict) else {}
+        return self._read(keys, [*options_of(command), *own_keys], command) if isinstance(keys, dict) else {}
 
     def settings(self, command: str, resuming: bool, own_keys: Collection[str] = DISPLAY_KEYS) -> dict[str, object]:
         """The file's settings for a command. When a run resumes with no start named, the stored settings win."""
         own = {name: value for name, value in self.of_command(command, own_keys).items() if name not in own_keys}
-        shared = {
-            name: value
-            for name, value in self.shared().items()
-            if name in OPTIONS and command in OPTIONS[name].commands
-        }
+        shared = {name: value for name, value in self.shared().items() if name in options_of(command)}
         if command == "check":  # a top-level seed list is a crawl's; a check takes one from its own table
             shared.pop("input_file", None)
         if command in ("refresh", "worker"):  # these always resume, so only their own table overrides the store

@@ -228,3 +228,9 @@ class Settings:
 
 OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in dataclasses.fields(Settings)}
 DEFAULTS = Settings()
+
+
+def options_of(command: str) -> dict[str, Option]:
+    """`run` has those of `crawl`."""
+    taker = "crawl" if command == "run" else command
+    return {name: option for name, option in OPTIONS.items() if taker in option.commands}

@@ -15,6 +15,7 @@ from antcrawl.frontier.frontier import Frontier, Host
 from antcrawl.frontier.health import MAX_OUTSIDE_OUTAGE, MAX_SECOND_SILENCE, Failure, Fault, State, refusal_of
 from antcrawl.model import need
 from antcrawl.model.result import Reason, Result
+from antcrawl.model.stored_request import has_plain_key
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST
 from antcrawl.policy.retry import retry_wait
@@ -101,7 +102,9 @@ class CircuitBreaker:
         elif result.status is not None:
             host.health.answered(task.url, sent_at)
             host.health.has_passing_faults |= task.attempt > 0
-            if not task.needs & need.RAW and result.reason is None and not fetched.transient:
+            # A probe is a bare GET of a URL that worked, which says nothing of any other request for it.
+            is_bare = has_plain_key(task.url) and not (task.request and task.request.headers)
+            if is_bare and not task.needs & need.RAW and result.reason is None and not fetched.transient:
                 host.health.worked(task.url, result.is_page, result.first_byte / host.throttle.ceiling)
         host.throttle.interval = host.health.rate.interval
         return failure.fault if failure else None

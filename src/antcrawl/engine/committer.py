@@ -13,7 +13,8 @@ from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
-from antcrawl.model.rows import Batch, Discovery, Outcome
+from antcrawl.model.rows import Batch, Discovery, Outcome, Record
+from antcrawl.model.stored_request import pack_scraped, unpack_scraped
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.admission import Admission
@@ -34,6 +35,7 @@ class Committer:
     ) -> None:
         self._plan, self._store, self._hooks = plan, store, overriding(extensions, "before_commit")
         self._depth_matters = settings.depth is not None
+        self._followed = need.SITEMAP if plan.has_spider else need.READS  # the rows whose links are entered
         roots = store.roots()
         self._roots_read = len(roots)
         self.scope = Scope(settings.scope, plan, roots)
@@ -63,12 +65,11 @@ class Committer:
                 carry_over(task.previous, fetched, self._plan)
                 fetched.result.run, fetched.result.worker = self._plan.run, self.worker
         stored = self._store.records(
-            [task.url for task, fetched in steps if not fetched or fetched.unchanged], ["links"]
+            [task.url for task, fetched in steps if not fetched or fetched.unchanged], ["links", "scraped"]
         )
         entries = []
         for task, fetched in steps:
-            links = record.links if (record := stored.get(task.url)) else None
-            if entry := self._enter(task, fetched, (fetched and fetched.links) or links, batch):
+            if entry := self._enter(task, fetched, stored.get(task.url), batch):
                 entries.append(entry)
         written = self._write(entries, batch)
         for _, fetched in steps:
@@ -88,7 +89,8 @@ class Committer:
             if task.url in records:
                 task.previous = records[task.url].result
 
-    def _enter(self, task: Task, fetched: FetchResult | None, links: bytes | None, batch: Batch) -> Entry | None:
+    def _enter(self, task: Task, fetched: FetchResult | None, stored: Record | None, batch: Batch) -> Entry | None:
+        links = (fetched and fetched.links) or (stored.links if stored else None)
         result = fetched.result if fetched else task.previous
         assert result is not None
         if result.reason in SKIP_REASONS:
@@ -100,19 +102,23 @@ class Committer:
         if result.location:
             done = 0  # whatever is needed later must be passed on too
             entry.targets = [result.location.partition("#")[0]]
-            entry.found = list(filter(None, [self.admission.redirect(entry.targets[0], task)]))
+            entry.found = list(filter(None, [self.admission.redirect(entry.targets[0], task, result.status)]))
         else:
             if task.needs & need.START:
                 self._add_root(task.url, batch)
-            if links and task.needs & need.READS:
+            if links and task.needs & self._followed:
                 self._enter_links(entry, links)
                 if result.forwards_to and task.needs & need.START:
                     self._follow_stub(entry, result.forwards_to, batch)
             elif links:
                 done &= ~need.READS
-        self.referrers.remember((task.referrer or "") if result.location else task.url, entry.found)
+            if scraped := task.scraped or (stored and stored.scraped and unpack_scraped(stored.scraped)):
+                followed = (self.admission.follow(request, task) for request in scraped.follows)
+                entry.found = [*filter(None, followed), *entry.found]  # first, so that they win over plain links
+        self.referrers.remember((task.referrer or "") if result.location else task.address, entry.found)
         batch.discoveries += entry.found
-        batch.outcomes.append(Outcome(task.url, done | task.needs | need.LINKED, task.depth, fetched))
+        packed = pack_scraped(task.scraped) if task.scraped else None
+        batch.outcomes.append(Outcome(task.url, done | task.needs | need.LINKED, task.depth, fetched, None, packed))
         return entry
 
     def _add_root(self, url: str, batch: Batch) -> None:

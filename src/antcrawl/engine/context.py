@@ -15,6 +15,8 @@ from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS, Request
 from antcrawl.model.rows import Discovery
+from antcrawl.model.stored_request import StoredRequest
+from antcrawl.policy.admission import with_request
 from antcrawl.policy.robots import RobotsPolicy
 from antcrawl.store.protocol import Store
 
@@ -70,7 +72,7 @@ class CrawlContext:
         self._check_may_request()
         return await self._side.robots.get(origin)
 
-    async def enqueue(self, requests: Iterable[Request]) -> None:
+    async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
         found = [self._discovery(request) for request in requests]
         with self.hold("enqueuing"):  # or the run might end while a remote store takes them
             self._window.add_backlog(await self.call_store(self._committer.seed, found), reorder=True)
@@ -97,9 +99,13 @@ class CrawlContext:
         if not self._state.is_looping or in_middleware.get():
             raise RuntimeError("a side request from on_start, on_stop or around_request would wait for ever")
 
-    def _discovery(self, request: Request) -> Discovery:
+    def _discovery(self, request: Request | StoredRequest) -> Discovery:
+        if isinstance(request, StoredRequest):
+            found = self.admission.start(request.url, need.LINKS)
+            found.priority = request.priority
+            return with_request(found, request) or found
         if request.method != "GET" or request.headers or request.body:
-            raise ValueError("a store queues only plain GET requests")
+            raise ValueError("anything but a plain GET is queued as a StoredRequest")
         found = self.admission.start(request.url, request.needs)
         if not request.needs & need.LINKED:
             found.needs &= ~need.LINKED

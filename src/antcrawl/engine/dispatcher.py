@@ -94,7 +94,7 @@ class Dispatcher:
             if policy.cause is Cause.ROBOTS_OUTAGE and self.breaker.lost_robots_txt(host, task, policy.ban, now):
                 self._leave_pending(task, now)
                 return
-            refusal = policy.refusal(task.url, has_copy=task.previous is not None and self._plan.mode == "crawl")
+            refusal = policy.refusal(task.address, has_copy=task.previous is not None and self._plan.mode == "crawl")
             if refusal and policy.failure and host.health.working_urls:
                 refusal.uncertain = True  # the host was up before, so this is an outage and no dead link
         if refusal:
@@ -114,7 +114,7 @@ class Dispatcher:
             return
         answer = (result.status, result.first_byte, fetched.retry_after)
         if fetched.set_cookies:
-            self._cookies.update(task.url, fetched.set_cookies)
+            self._cookies.update(task.address, fetched.set_cookies)
         if is_probe(task):
             self.breaker.record_probe(task, fetched, sent_at, now)
             self._frontier.release(task, now, answer)
@@ -122,7 +122,8 @@ class Dispatcher:
         fault = self.breaker.record(task, fetched, sent_at, now)
         self._frontier.release(task, now, answer)
         side = self._side.pending[id(task)] if task.needs & need.RAW else None
-        wait = self.breaker.retry_wait(task, fetched, fault, now) if side is None or side.retries else None
+        may_retry = side.retries if side else task.is_repeatable
+        wait = self.breaker.retry_wait(task, fetched, fault, now) if may_retry else None
         if wait is not None:
             task.attempt += 1
             self._frontier.push(task, now, wait)
@@ -132,7 +133,7 @@ class Dispatcher:
                 side.reply.set_result(fetched)
         elif hop := self._redirects.next_hop(task, fetched):
             self._frontier.push(hop, now)
-        elif fault:
+        elif fault and task.is_repeatable:
             self.breaker.set_aside(task, fetched, fault, now)
         else:
             self._finish(task, fetched)
@@ -155,10 +156,15 @@ class Dispatcher:
         headers: dict[str, str] = {}
         # A 304 reuses the stored links, which is wrong if scripts make them or other options read them.
         if task.previous and task.previous.run >= self._plan.read_alike_since and self._settings.render == "off":
-            headers = validators_for(task)
+            headers = validators_for(task) if task.is_repeatable else {}
         if referrer := self._referrers.of(task):
             headers["Referer"] = referrer
-        return Request(task.url, headers=headers, needs=task.needs, cookies=self._cookies.header_for(task.url))
+        needs = task.needs | (need.BODY if task.request or self._plan.has_spider else 0)
+        if stored := task.request:
+            headers |= stored.headers
+            cookies = self._cookies.header_for(stored.url)
+            return Request(stored.url, stored.method, headers, stored.body, needs, cookies=cookies)
+        return Request(task.url, headers=headers, needs=needs, cookies=self._cookies.header_for(task.url))
 
     def _send_side_request(self, task: Task, now: float) -> None:
         request, _, reply = self._side.pending[id(task)]

@@ -79,6 +79,7 @@ class Engine:
             extension.crawl = self.crawl
         coordination.attach(self._window, state, committer.read_roots)
         self._response_hooks = overriding(extensions, "on_response")
+        self._replay_hooks = overriding(extensions, "on_replay")
         self._commit_hooks = overriding(extensions, "after_commit")
         self._started: list[Extension] = []
         self._inbox: deque[tuple[Task, FetchResult]] = deque()
@@ -229,15 +230,15 @@ class Engine:
         self._state.woken.set()
 
     def _on_finished(self, task: Task, fetched: FetchResult | None) -> None:
-        if self._response_hooks and fetched is not None:
+        if self._replay_hooks if fetched is None else self._response_hooks:
             self._in_hooks += 1
             self._state.spawn(self._run_response_hooks(task, fetched))
         else:
             self._queue_commit(task, fetched)
 
-    async def _run_response_hooks(self, task: Task, fetched: FetchResult) -> None:
-        for extension in self._response_hooks:
-            await extension.on_response(task, fetched)
+    async def _run_response_hooks(self, task: Task, fetched: FetchResult | None) -> None:
+        for extension in self._replay_hooks if fetched is None else self._response_hooks:
+            await (extension.on_replay(task) if fetched is None else extension.on_response(task, fetched))
         self._in_hooks -= 1
         self._queue_commit(task, fetched)
         self._state.wake()

@@ -13,6 +13,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS, Request
 from antcrawl.model.result import Refusal, Result
 from antcrawl.model.rows import Batch, Discovery
+from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.policy.admission import Admission
 from antcrawl.policy.robots import RobotsPolicy
@@ -148,7 +149,7 @@ class Crawl(Protocol):
 
     async def robots(self, origin: str) -> RobotsPolicy: ...
 
-    async def enqueue(self, requests: Iterable[Request]) -> None:
+    async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
         """Add URLs to the crawl, in scope or not. They are durable when this returns."""
 
     async def call_store(self, call: Callable[..., T], *arguments: Any) -> T:
@@ -213,6 +214,9 @@ class Extension:
 
     async def on_response(self, task: Task, fetched: FetchResult) -> None:
         """Before a result is committed, and it may change that result. A slow hook slows the crawl."""
+
+    async def on_replay(self, task: Task) -> None:
+        """In place of `on_response`, when the stored result, `task.previous`, is reused without a request."""
 
     def before_commit(self, commit: Commit) -> None:
         """It may change the batch. It also sees starts and enqueued URLs, and runs where `call_store` does."""

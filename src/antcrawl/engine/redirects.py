@@ -1,8 +1,8 @@
 """Decides whether a row's redirect is followed at once, within its task.
 
 A redirect is normally just an edge to another row, so its destination is fetched once however many URLs lead there.
-It is followed at once only where the next answer depends on this one: a cookie was set, the URL is a start, a login
-may have been lost, or the edges form a loop that a newer cookie may open.
+It is followed at once only where the next answer depends on this one: a cookie was set, the URL is a start, the
+request was a POST, a login may have been lost, or the edges form a loop that a newer cookie may open.
 """
 
 from collections import OrderedDict
@@ -38,11 +38,11 @@ class RedirectFollower:
         watches_login = task.host != LOCAL_HOST and bool(
             first.needs & need.START or (self._plan.has_credentials and self._sends_login(first))
         )
-        if location and (
-            watches_login or fetched.set_cookies or task.trail or self._closes_cookie_loop(task, location)
-        ):
-            found = self._admission.redirect(location.partition("#")[0], task)
-            if found and found.needs & need.FETCH:
+        is_chained = watches_login or fetched.set_cookies or task.trail or not task.is_repeatable
+        if location and (is_chained or self._closes_cookie_loop(task, location)):
+            found = self._admission.redirect(location.partition("#")[0], task, fetched.result.status)
+            # A POST that keeps its method waits in its own row, so that it is not sent twice.
+            if found and found.needs & need.FETCH and (found.request is None or found.request.is_repeatable):
                 trail = (*task.trail, (task, fetched))
                 return Task(
                     found.url,
@@ -54,6 +54,7 @@ class RedirectFollower:
                     found.lineage,
                     task.priority,
                     trail=trail,
+                    request=found.request,
                 )
         landed = location or task.url
         if watches_login and (location or task.trail) and landed.startswith(WEB_SCHEMES):

@@ -71,9 +71,9 @@ def json_lines(rows: Rows, fields: Fields) -> Iterator[str]:
 
 
 def csv_lines(rows: Rows, fields: Fields) -> Iterator[str]:
-    yield _csv_line(fields)
+    yield csv_line(fields)
     for row in rows:
-        yield _csv_line(read(*row) for read in fields.values())
+        yield csv_line(read(*row) for read in fields.values())
 
 
 def check_selector(option: str, css: str) -> None:
@@ -109,7 +109,7 @@ def _selection(selector: str) -> Callable[[Page, Content], list[str]]:
     return read
 
 
-def _csv_line(values: Iterable[object]) -> str:
+def csv_line(values: Iterable[object]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(map(_cell, values))
     return line.getvalue()

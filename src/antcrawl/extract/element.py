@@ -13,6 +13,7 @@ from antcrawl.model.urls import join
 Node = turbohtml.Element | Tree
 
 _URL_ATTRIBUTES = ("href", "src", "action", "data", "poster", "cite")
+_SUBMIT_BUTTON = ":is(button:not([type]), button[type=submit i], input[type=submit i]):not([disabled])"
 _NOT_SHOWN = frozenset({"script", "style", "template"})
 # A browser starts a new line, cell or box at each of these.
 _SEPARATE = frozenset(
@@ -83,6 +84,15 @@ class Element:
 
     def __repr__(self) -> str:
         return f"<{self.tag} {self.text[:60]!r}>"
+
+
+def form_fields(form: Element) -> list[tuple[str, str]]:
+    """What a browser would send of it untouched, with its first submit button."""
+    fields = list(form._node.form_data())
+    button = form.select_one(_SUBMIT_BUTTON)
+    if button and (name := button.attr("name")):
+        fields.append((name, button.attr("value") or ""))
+    return fields
 
 
 def select(node: Node, selector: str, base: str) -> list[Element]:

@@ -1,28 +1,32 @@
 """A fetched URL, as callers see it. The body is read and parsed only when it is asked for."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, Unpack
 
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Content, Kind, Source, decode, read_content
 from antcrawl.extract.element import Element, select, select_one, xpath
+from antcrawl.extract.following import form_request, link_request
 from antcrawl.extract.html.tree import Tree, parse_tree
 from antcrawl.extract.media import is_document, is_pdf
 from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
 from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of, sniff
 from antcrawl.model import links as kinds
 from antcrawl.model.body import decompress
+from antcrawl.model.errors import UsageError
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
+from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, has_plain_key, unpack_scraped
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.model.urls import join
+from antcrawl.model.urls import WEB_SCHEMES, join
 from antcrawl.policy.refresh.answers import GONE_STATUSES
+from antcrawl.policy.requests import RequestOptions, json_object
 
 _TEXT_TYPES = ("json", "xml", "javascript")
 
@@ -48,21 +52,86 @@ class Page:
         self.elapsed = result.elapsed
         self.canonical, self.duplicate_of, self.worker = result.canonical, result.duplicate_of, result.worker
         self._result, self._links, self._parts_of = result, links, parts_of
+        self._request = StoredRequest(url)
+        self._scraped, self._is_in_hand = Scraped(), False
 
     @classmethod
     def stored(cls, record: Record, store: _BodyStore) -> Self:
         """The record has a result, and was read with its "links"."""
         assert record.result is not None
-        return cls(record.url, record.depth, record.result, record.links, store.body)
+        page = cls(record.url, record.depth, record.result, record.links, store.body)
+        page._scraped = unpack_scraped(record.scraped)
+        if traceback := page.traceback:
+            page.ok, page.error = False, traceback.rstrip().rpartition("\n")[2]
+        if record.request:
+            page._request = decode_request(record.request)
+            page.url = page._request.url
+        return page
 
     @classmethod
     def live(cls, task: Task, fetched: FetchResult) -> Self:
         bodies = filter(None, [fetched.body, fetched.body and fetched.body.template])
         parts = {body.digest: list(body.parts()) for body in bodies}  # read now: the commit deletes spool files
-        return cls(task.url, task.depth, fetched.result, fetched.links, lambda key: parts.get(key, ()))
+        return cls.of_task(task, fetched.result, fetched.links, lambda key: parts.get(key, ()))
+
+    @classmethod
+    def of_task(
+        cls, task: Task, result: Result, links: bytes | None, parts_of: Callable[[str], Iterable[bytes]]
+    ) -> Self:
+        """One that takes `follow` and `emit`, until `finish`."""
+        page = cls(task.address, task.depth, result, links, parts_of)
+        page._request, page._is_in_hand = task.request or page._request, True
+        return page
 
     def __repr__(self) -> str:
         return f"<Page {self.status or self.error} {self.url}>"
+
+    @property
+    def method(self) -> str:
+        return self._request.method
+
+    @property
+    def label(self) -> str | None:
+        """As given to `follow` or `add`."""
+        return self._request.label
+
+    @cached_property
+    def context(self) -> dict[str, Any]:
+        """As given to `follow` or `add`, after a trip through JSON."""
+        return dict(json.loads(self._request.context))
+
+    @property
+    def items(self) -> list[dict[str, Any]]:
+        """The records that were emitted for it."""
+        return list(map(json.loads, self._scraped.items))
+
+    @property
+    def traceback(self) -> str | None:
+        """If a spider's handler raised on it."""
+        return self._scraped.traceback
+
+    def emit(self, item: object) -> None:
+        """Keep a record: a dictionary or a dataclass. It is stored together with this page."""
+        self._in_hand().items.append(json_object(item, "a record"))
+
+    def follow(self, target: str | Element | None, **options: Unpack[RequestOptions]) -> None:
+        """Queue a request for a URL, which may be relative, or for an element's. It is stored with this page."""
+        self._in_hand().follows.append(link_request(target, self._base, options))
+
+    def follow_links(self, css: str = "a[href]", **options: Unpack[RequestOptions]) -> None:
+        """`follow` each match that has an http or https URL."""
+        for element in self.select(css):
+            if (url := element.url) and url.startswith(WEB_SCHEMES):
+                self.follow(url, **options)
+
+    def submit(
+        self, css: str = "form", fields: Mapping[str, object] | None = None, **options: Unpack[RequestOptions]
+    ) -> None:
+        """Queue a form with the values that it has, hidden ones too. `fields` replace them, and None leaves one out."""
+        form = self.select_one(css)
+        if form is None or form.tag != "form":
+            raise UsageError(f"{css!r} matches no form on {self.url}")
+        self._in_hand().follows.append(form_request(form, self.url, fields or {}, options))
 
     @property
     def fetched_at(self) -> datetime:
@@ -169,8 +238,24 @@ class Page:
     def _content(self) -> Content:
         return read_content(source_of(self), ContentRules())
 
+    def _in_hand(self) -> Scraped:
+        if not self._is_in_hand:
+            raise UsageError(f"{self.url} is already stored; follow and emit work only while a page is being handled")
+        return self._scraped
+
     def _parts(self) -> Iterable[bytes]:
         return self._parts_of(self.digest) if self.digest else ()
+
+
+def finish(page: Page) -> Scraped:
+    """What the user's code made of a page, which then takes no more."""
+    page._is_in_hand = False
+    return page._scraped
+
+
+def is_plain_get(page: Page) -> bool:
+    """Whether it is what its URL alone gives."""
+    return has_plain_key(page._request.key)
 
 
 def kind_of(page: Page) -> Kind:

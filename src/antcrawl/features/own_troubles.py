@@ -28,7 +28,8 @@ class OwnTroubles(Extension):
             return None
         # What has never worked is set up wrongly, and waiting would not mend it.
         patience = _MAX_REQUEUES if self._has_worked else self.crawl.settings.max_retries
-        if task.requeues >= patience or result.cause is Cause.PROXY_INVALID:
+        may_have_acted = result.cause is Cause.PROXY_DOWN and not task.is_repeatable  # so only a resume sends it again
+        if task.requeues >= patience or may_have_acted or result.cause is Cause.PROXY_INVALID:
             raise LocalError(f"{result.message}; {_REMEDIES[result.cause]}")
         if self._hold is None:
             self._hold = self.crawl.hold("a trouble of our own")

@@ -8,6 +8,7 @@ from antcrawl.model import need
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Cause, Reason
 from antcrawl.model.rows import Record
+from antcrawl.model.stored_request import decode_request
 from antcrawl.store.protocol import GIVEN_UP_PREFIX, Store
 
 _STARTS_AT_ONCE = 1_000
@@ -46,7 +47,7 @@ class RetryFailed(Extension):
 
     def _search(self) -> list[str]:
         self._has_searched = True
-        rows = filter(_failed_transiently, self.crawl.store.scan())
+        rows = filter(_failed_transiently, self.crawl.store.scan(["request"]))
         return [row.url for row in rows if row.result is None or row.result.fetched_at < self._started]
 
     def _requeue(self, find: Callable[[], list[str]]) -> bool:
@@ -83,6 +84,8 @@ def _failed_transiently(record: Record) -> bool:
     if record.refusal:
         return record.refusal.cause is Cause.ROBOTS_OUTAGE
     result = record.current if record.needs else None
+    if result and record.request and not decode_request(record.request).is_repeatable:
+        return result.reason is Reason.DNS or result.status in (429, 503)  # the server cannot have acted on it
     if result and result.reason is Reason.BLOCKED:
         return bool(record.needs & need.LINKS)
     return result is not None and (result.reason in _TRANSIENT_REASONS or result.status in _TRANSIENT_STATUSES)

@@ -7,6 +7,7 @@ import msgspec
 from antcrawl.model import need
 from antcrawl.model.body import Body
 from antcrawl.model.result import Refusal, Result
+from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import FetchResult
 
 UNREACHED = 1 << 30  # the depth of a row that this run has not found yet
@@ -16,8 +17,8 @@ REFRESHING = 1 << 33  # the priority of what a refresh queues, above all others
 class Discovery(msgspec.Struct, gc=False):
     """A URL was found. Merging it into a row is idempotent:
 
-    `needs` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage` and `refusal`
-    count only while the row does not yet need FETCH, and a discovery that needs FETCH lifts such a refusal.
+    `needs` is or-ed; the smaller `depth` and `hops` and the larger `priority` stay; `score`, `lineage`, `refusal` and
+    `request` count only while the row does not yet need FETCH, and a discovery that needs FETCH lifts such a refusal.
     """
 
     url: str
@@ -29,6 +30,7 @@ class Discovery(msgspec.Struct, gc=False):
     priority: int = 0
     score: float = 0.0
     refusal: Refusal | None = None
+    request: StoredRequest | None = None  # only with FETCH; `url` is then its key
 
 
 class Outcome(msgspec.Struct, gc=False):
@@ -39,6 +41,7 @@ class Outcome(msgspec.Struct, gc=False):
     depth: int  # the row's depth at the time when its links were added
     fetched: FetchResult | None = None
     refusal: Refusal | None = None
+    scraped: bytes | None = None  # packed; it replaces the stored one, and None leaves that
 
 
 class Batch(msgspec.Struct):
@@ -68,6 +71,8 @@ class Record(msgspec.Struct, gc=False):
     links: bytes | None = None
     places: bytes | None = None
     anchors: bytes | None = None
+    scraped: bytes | None = None
+    request: bytes | None = None
 
     @property
     def pending(self) -> bool:

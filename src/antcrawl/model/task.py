@@ -4,12 +4,13 @@ import msgspec
 
 from antcrawl.model.body import Body
 from antcrawl.model.result import Result
+from antcrawl.model.stored_request import Scraped, StoredRequest
 
 
 class Task(msgspec.Struct):
     """A pending row, as the frontier holds it."""
 
-    url: str
+    url: str  # the row's key, which is the URL for a plain GET
     host: str
     needs: int
     done: int = 0
@@ -25,6 +26,17 @@ class Task(msgspec.Struct):
     last_status: int | None = None  # of the failure before its last try
     requeues: int = 0  # failures that did not count as attempts; see `Extension.requeue_after`
     referrer: str | None = None  # its Referer header, once it has been sent; empty for none
+    request: StoredRequest | None = None  # if it was added or followed by the user's code
+    scraped: Scraped | None = None  # what that code made of the reply; None leaves what is stored
+
+    @property
+    def address(self) -> str:
+        """The URL to request."""
+        return self.request.url if self.request else self.url
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.request is None or self.request.is_repeatable
 
     @property
     def rank(self) -> tuple[int, float, int]:

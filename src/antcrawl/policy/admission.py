@@ -10,6 +10,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
 from antcrawl.model.rows import Discovery
+from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions, first_match
@@ -101,12 +102,18 @@ class Admission:
             return True
         return bool(self._include) and not first_match(self._include, url)
 
-    def redirect(self, url: str, parent: Task) -> Discovery | None:
+    def follow(self, request: StoredRequest, parent: Task) -> Discovery | None:
+        """A request that a page's handler made. It is judged as a link to a page is."""
+        found = Discovery(request.url, "", need.LINKED, parent.depth + 1, priority=request.priority)
+        return with_request(self._admit(found, kinds.PAGE, parent), request)
+
+    def redirect(self, url: str, parent: Task, status: int | None = None) -> Discovery | None:
         needs = parent.needs & need.PASSED_BY_REDIRECTS
         found = Discovery(url, "", needs, parent.depth, parent.hops + 1, parent.lineage)
         if found.hops > MAX_REDIRECTS:
             return self._refuse(found, Refusal(Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects"))
-        return self._admit(found, kinds.PAGE if parent.needs & need.LINKS else kinds.ASSET, parent)
+        admitted = self._admit(found, kinds.PAGE if parent.needs & need.LINKS else kinds.ASSET, parent)
+        return with_request(admitted, parent.request.redirected(status, url)) if parent.request else admitted
 
     def _admit(self, found: Discovery, kind: int, parent: Task) -> Discovery | None:
         url = found.url
@@ -174,6 +181,13 @@ class Admission:
         found.needs &= need.LINKED | need.START
         found.refusal = refusal
         return found
+
+
+def with_request(found: Discovery | None, request: StoredRequest) -> Discovery | None:
+    """Make it the discovery of this request for its URL, if that is to be fetched."""
+    if found and found.needs & need.FETCH:
+        found.url, found.request = request.key, request
+    return found
 
 
 def _names_pdf(url: str) -> bool:

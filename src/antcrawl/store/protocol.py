@@ -9,7 +9,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.rows import Batch, Counts, Record
 from antcrawl.model.task import Task
 
-Part = Literal["links", "places", "anchors"]
+Part = Literal["links", "places", "anchors", "scraped", "request"]
 
 GIVEN_UP_PREFIX = "given_up/"  # of the values, by host, that say in which run it was given up, and why
 
@@ -59,7 +59,7 @@ class Store(Protocol):
     def counts(self) -> Counts: ...
 
     def restart(self, keep_visits: bool) -> None:
-        """Clear every row's `needs`, and the roots, so that a new run discovers the rows again from the starts.
+        """Clear every row's `needs` and request, and the roots, so that a new run finds the rows again from the starts.
 
         Results stay. With `keep_visits` a rediscovered row reuses its stored result; without, it is requested again.
         """

@@ -4,6 +4,8 @@ import contextlib
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -81,6 +83,41 @@ def later_formats(monkeypatch):
 
 def test_every_older_format_has_its_migration():
     assert sorted(sqlite_file.MIGRATIONS) == list(range(1, sqlite_file.FORMAT_VERSION))
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    return Path(shutil.copy(Path(__file__).parents[2] / "surface/format-1/crawl.antcrawl", tmp_path))
+
+
+def test_format_1_is_read_as_it_is_and_migrated_by_a_writer(format_1):
+    for writing, version in ((False, 1), (True, 2)):
+        with contextlib.closing(SqliteStore(format_1, writing)) as store:
+            assert {(one.scraped, one.request) for one in store.scan(["scraped", "request"])} == {(None, None)}
+        assert query(format_1, "PRAGMA user_version") == [(version,)]
+
+
+KILLED_AT = """
+import os, pathlib, signal, sqlite3, sys
+from antcrawl.store.sqlite.store import SqliteStore
+
+def connect(*arguments, real=sqlite3.connect, **keywords):
+    connection = real(*arguments, **keywords)
+    connection.set_trace_callback(lambda sql: sys.argv[2] in sql and os.kill(os.getpid(), signal.SIGKILL))
+    return connection
+
+sqlite3.connect = connect
+SqliteStore(pathlib.Path(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("statement", ["CREATE TABLE scraped", "user_version = 2", "COMMIT"])
+def test_a_migration_that_is_killed_midway_loses_nothing(format_1, statement):
+    rows = query(format_1, "SELECT * FROM urls LEFT JOIN results USING (id)")
+    assert subprocess.run([sys.executable, "-c", KILLED_AT, format_1, statement], check=False).returncode == -9
+    assert value_in(format_1, "plan") == value_in(format_1, "plan", writing=True) is not None
+    assert query(format_1, "PRAGMA user_version") == [(2,)]
+    assert query(format_1, "SELECT * FROM urls LEFT JOIN results USING (id)") == rows
 
 
 @pytest.mark.parametrize("writing", [True, False])

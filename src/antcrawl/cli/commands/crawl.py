@@ -39,15 +39,18 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     if arguments.format == "json":
         output.write([to_json(summary), "\n"])
     elif summary.ending == "failed" or not summary.error:
-        output.write(printable(line) + "\n" for line in _describe(summary))
+        store = shlex.quote(summary.store)
+        lines = describe(summary, f"antcrawl crawl --store {store}", f"antcrawl worker {store}", can_refresh=True)
+        output.write(printable(line) + "\n" for line in lines)
     return summary.exit_code
 
 
-def _describe(summary: CrawlSummary) -> Iterator[str]:
+def describe(summary: CrawlSummary, resume: str, join: str, can_refresh: bool = False) -> Iterator[str]:
+    """`resume` and `join` are the commands that go on with it, alone and as a worker."""
     store = shlex.quote(summary.store)
     held = f"{summary.store} holds {plural(summary.fetched, 'URL')}"
     if summary.ending == "detached":
-        yield f"Seeded: {plural(summary.pending, 'URL')} pending. On each machine, run: antcrawl worker {store}"
+        yield f"Seeded: {plural(summary.pending, 'URL')} pending. On each machine, run: {join}"
         return
     idle = summary.ending == "finished" and not summary.fetched_now
     if idle:
@@ -66,6 +69,6 @@ def _describe(summary: CrawlSummary) -> Iterator[str]:
     if summary.cut_short:
         yield "The crawl is incomplete."
     if summary.pending:
-        yield f"{summary.pending:,} pending. To go on, run: antcrawl crawl --store {store}"
-    elif idle or summary.retried_now:
+        yield f"{summary.pending:,} pending. To go on, run: {resume}"
+    elif can_refresh and (idle or summary.retried_now):
         yield f"To look for changes, run: antcrawl refresh {store}"

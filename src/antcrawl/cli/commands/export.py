@@ -20,8 +20,14 @@ if TYPE_CHECKING:
     from antcrawl.export.sitemap import Sitemaps
     from antcrawl.extract.content.main_content import ContentRules
 
-_FORMATS = ("jsonl", "csv", "markdown", "warc", "sitemap")
-_FORMAT_OF_ENDING = {".csv": "csv", ".warc": "warc", ".xml": "sitemap", "/": "markdown"}
+_FORMATS = ("jsonl", "csv", "markdown", "warc", "sitemap", "parquet")
+_FORMAT_OF_ENDING = {
+    **dict.fromkeys(("", ".jsonl", ".ndjson", ".jl", ".json"), "jsonl"),
+    ".csv": "csv",
+    ".warc": "warc",
+    ".xml": "sitemap",
+    ".parquet": "parquet",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-f", "--format", choices=_FORMATS, help="default: as the output's name suggests, else jsonl")
     add("-o", "--output", metavar="FILE", help="write here; for markdown, a folder")
+    add("--items", action="store_true", help="write a spider's records, as jsonl, csv or parquet")
     fields = "text,markdown,html,headers,metadata"
     add("--with", dest="groups", action="append", metavar="FIELDS", help=f"add some of {fields}")
     add("--select", action="append", metavar="NAME=CSS", help="add the matches' texts; CSS@ATTR takes an attribute")
@@ -50,6 +57,13 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     form = arguments.format or _format_for(path or "")
     chosen, rules = chosen_fields(arguments.groups or (), arguments.select or ()), _content_rules(arguments)
     since = exporting.read_moment(arguments.changed_since) if arguments.changed_since is not None else None
+    if arguments.items:
+        if chosen or any(rules) or since or arguments.prune:
+            raise UsageError("--items writes every record as it is; it takes only --format and --output")
+        _write_items(arguments.store, form, path)
+        return 0
+    if form == "parquet":
+        raise UsageError("parquet is for a spider's records; add --items, or write the pages as jsonl or csv")
     if chosen and form not in ("jsonl", "csv"):
         raise UsageError(f"--with and --select add fields to jsonl and csv, not to {form}")
     if any(rules) and form != "markdown" and chosen.keys().isdisjoint(["text", "markdown"]):
@@ -64,26 +78,29 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             exporting.require_bodies(store, f"--format {form}")
         elif chosen.keys() - {"headers"}:
             exporting.require_bodies(store, "--select" if arguments.select else "--with")
-        crawl = StoredCrawl(store)
+        crawl, plain = StoredCrawl(store), exporting.plain_gets
         if form == "markdown":
             from antcrawl.export.markdown import MarkdownFolder
 
             folder = MarkdownFolder(Path(path or ""), omissions, exporting.settings_of(store).documents)
-            written = folder.write(exporting.own_pages(store, omissions), rules, since)
+            written = folder.write(plain(exporting.own_pages(store, omissions)), rules, since)
             notes.append(f"wrote {plural(written, 'file')} in {path}")
             if arguments.prune:
                 notes.append(f"deleted {plural(folder.prune(exporting.prunable(store)), 'file')}")
         elif form == "warc":
             from antcrawl.export.warc import warc_pieces
 
-            pages, compressed = exporting.with_new_bodies(store, since), not (path or "").lower().endswith(".warc")
+            pages, compressed = (
+                plain(exporting.with_new_bodies(store, since)),
+                not (path or "").lower().endswith(".warc"),
+            )
             Output(path).write(warc_pieces(pages, exporting.settings_of(store).user_agent, omissions, compressed))
         elif form == "sitemap":
             from antcrawl.export.sitemap import Sitemaps, main_origin
 
             base = typed_url(arguments.published_at).rstrip("/") if arguments.published_at else None
             origin = main_origin(crawl.pages(), base and origin_of(base + "/"))
-            _write_sitemaps(Sitemaps(crawl.pages(since), origin, omissions), path, base)
+            _write_sitemaps(Sitemaps(plain(crawl.pages(since)), origin, omissions), path, base)
         else:
             _write_text(Output(path), exporting.table_lines(store, form, chosen, rules, since, omissions))
     for text in () if arguments.quiet else [*notes, *omissions.notes("the text of " if chosen else "")]:
@@ -103,9 +120,34 @@ def _content_rules(arguments: argparse.Namespace) -> ContentRules:
 
 
 def _format_for(path: str) -> str:
-    name = path.lower().removesuffix(".gz")
-    default = "markdown" if os.path.isdir(path) else "jsonl"
-    return next((form for ending, form in _FORMAT_OF_ENDING.items() if name.endswith(ending)), default)
+    ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    form = _FORMAT_OF_ENDING.get(ending)
+    if path.endswith("/") or (os.path.isdir(path) and form in (None, "jsonl")):
+        return "markdown"
+    if form is None:
+        raise UsageError(f"cannot tell a format from the ending {ending}; choose one with --format")
+    return form
+
+
+def _write_items(location: str, form: str, path: str | None) -> None:
+    from antcrawl.api.stores import open_store
+    from antcrawl.export.items import csv_lines, parquet_pieces
+    from antcrawl.model.json_text import to_json
+    from antcrawl.store.connect import require_extra
+
+    if form not in ("jsonl", "csv", "parquet"):
+        raise UsageError(f"--items writes jsonl, csv or parquet, not {form}")
+    if form == "parquet":
+        require_extra("pyarrow", "parquet", "Parquet")
+        if (path or "").lower().endswith(".gz") or (path is None and sys.stdout.isatty()):
+            raise UsageError("--format parquet needs -o FILE, without .gz: it is binary, and already compressed")
+    with open_store(location) as crawl:
+        if form == "parquet":
+            Output(path).write(parquet_pieces(crawl.items()))
+        elif form == "csv":
+            _write_text(Output(path), csv_lines(crawl.items()))
+        else:
+            _write_text(Output(path), (to_json(item) + "\n" for item in crawl.items()))
 
 
 def _write_text(output: Output, pieces: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ import argparse
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("store", metavar="STORE", help="the crawl's database: mongodb://HOST/NAME")
+    parser.add_argument("--spider", metavar="FILE", help="the Python file that antcrawl run was given")
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
@@ -12,6 +13,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.app.startup import prepare_process
     from antcrawl.app.working import run_worker
     from antcrawl.cli.console import Console
+    from antcrawl.engine.extension import Extension
     from antcrawl.features.monitoring.event_log import FetchLog
     from antcrawl.features.monitoring.heartbeat import worker_name
     from antcrawl.model.ending import Ending
@@ -21,17 +23,27 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
 
     options = {"log_format": None if arguments.quiet else "text", **options, "store": arguments.store}
 
+    handlers: list[Extension] = []
+
     async def work(console: Console) -> Ending:
         console.catch_signals()  # also while it waits for the seeds
-        extensions = [console, FetchLog()] if arguments.verbose else [console]
-        return await run_worker(options, console.interrupted, extensions=extensions)
+        extensions = [console, *([FetchLog()] if arguments.verbose else []), *handlers]
+        return await run_worker(options, console.interrupted, extensions=extensions, has_spider=bool(handlers))
 
     try:
-        prepare_process(None, options)
+        prepare_process(None, options)  # it forks, so it comes before the user's code can start a thread
+        if arguments.spider:
+            from antcrawl.api.spider import worker_options
+            from antcrawl.cli.spider_file import load_spider
+            from antcrawl.features.handlers import Handlers
+
+            spider = load_spider(arguments.spider)
+            options = worker_options(spider, options)
+            handlers.append(Handlers(spider.handlers))
         with Console(quiet=True) as console:
             return 130 if run_loop(work(console)) is Ending.INTERRUPTED else 0
     except AntcrawlError as error:
-        if options["log_format"] != "json":
+        if options.get("log_format") != "json":
             raise
         with events_shown("json", worker_name(options.get("name"))):
             log_event("error", message=str(error))

@@ -1,7 +1,7 @@
 """Where requests are made: in this process at first, and in children once this one is busy.
 
 When a child dies, each request that it held is tried once more, alone in a child of its own, so that only the page
-that causes a crash is blamed for it.
+that causes a crash is blamed for it. A POST is not sent again.
 """
 
 import asyncio
@@ -134,7 +134,11 @@ class Pool:
             for task, _ in child.requests.values():
                 self._on_fetched(task, _crashed())
         else:
-            self._suspects += child.requests.values()
+            for task, request in child.requests.values():
+                if task.is_repeatable:
+                    self._suspects.append((task, request))
+                else:
+                    self._on_fetched(task, _crashed("the process that sent it died"))
             self._start_child()
         isolated = next((other for other in self._children if other.isolated), None)
         if self._suspects and isolated is None:
@@ -192,6 +196,5 @@ def _wrapped(wrapper: Middleware, task: Task, send: Send, request: Request) -> A
     return wrapper(task, request, send)
 
 
-def _crashed() -> FetchResult:
-    message = "reading it crashed a process twice"
+def _crashed(message: str = "reading it crashed a process twice") -> FetchResult:
     return FetchResult(Result(reason=Reason.PROTOCOL, message=message, uncertain=True, fetched_at=time.time()))

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from antcrawl.engine.extension import Extension, Hold
 from antcrawl.model.ending import Ending
-from antcrawl.model.request import MAX_REDIRECTS, Request
+from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import FetchResult, Task
-from antcrawl.model.urls import WEB_SCHEMES, split_userinfo, typed_url
+from antcrawl.model.urls import WEB_SCHEMES, split_userinfo
 
 
 class RemoteControl(Extension):
@@ -51,22 +52,21 @@ class LinkFilter(Extension):
 
 class AddedUrls(Extension):
     def __init__(self) -> None:
-        self._unsaved: dict[str, int] = {}  # with their priorities
+        self._unsaved: dict[str, StoredRequest] = {}  # by key
         self._unfetched: dict[str, int] = {}  # with the number of redirects that led there
         self._has_unsaved = asyncio.Event()
         self._is_running = False
 
-    def add(self, url: str, priority: int = 0) -> None:
-        url = split_userinfo(typed_url(url))[0]
-        self._unsaved[url] = priority
-        self._unfetched.setdefault(url, 0)
+    def add(self, request: StoredRequest, hops: int = 0) -> None:
+        self._unsaved.setdefault(request.key, request)
+        self._unfetched.setdefault(request.key, hops)
         self._has_unsaved.set()
 
     async def save(self) -> None:
         if self._unsaved and self._is_running:
             unsaved, self._unsaved = self._unsaved, {}
             try:
-                await self.crawl.enqueue(Request(url, priority=priority) for url, priority in unsaved.items())
+                await self.crawl.enqueue(unsaved.values())
             except asyncio.CancelledError:
                 self._unsaved |= unsaved  # for `on_stop`
                 raise
@@ -84,8 +84,8 @@ class AddedUrls(Extension):
         first = task.trail[0][0] if task.trail else task
         hops, location = self._unfetched.pop(first.url, MAX_REDIRECTS), fetched.result.location
         if hops < MAX_REDIRECTS and location and location.startswith(WEB_SCHEMES):
-            self._unfetched[location.partition("#")[0]] = hops + 1
-            self.add(location)
+            url = split_userinfo(location.partition("#")[0])[0]
+            self.add((task.request or StoredRequest(url)).redirected(fetched.result.status, url), hops + 1)
             await self.save()
 
     async def on_idle(self) -> bool:

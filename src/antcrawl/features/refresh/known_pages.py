@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from antcrawl.model import need
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
+from antcrawl.model.stored_request import has_plain_key
 from antcrawl.policy.refresh.answers import is_answer
 from antcrawl.policy.refresh.base import KnownPage
 from antcrawl.store.protocol import Store
 
 
 def was_visited(row: Record) -> bool:
-    """And is still part of the crawl."""
-    return row.result is not None and bool(row.needs & need.FETCH)
+    """And is still part of the crawl. A POST does not count, since a refresh must not send it again."""
+    return row.result is not None and bool(row.needs & need.FETCH) and has_plain_key(row.url)
 
 
 def is_choosable(row: Record) -> bool:

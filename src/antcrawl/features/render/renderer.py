@@ -72,13 +72,13 @@ class Renderer(Extension):
         page = Served(200, source, {"content-type": f"text/html; charset={encoding}"})
         # With a delay, the requests of all open pages take turns.
         turns = 20 * settings.render_pages * self.crawl.queue.delay_of(task.host)
-        url = _FOLDER_SITE + task.url.removeprefix(folder) if folder else task.url
+        url = _FOLDER_SITE + task.url.removeprefix(folder) if folder else task.address
         return await self._browser.render(url, page, serve, settings.timeout + turns)
 
     def _read(self, task: Task, fetched: FetchResult, html: str) -> None:
         result = fetched.result
         places, anchors = fetched.places, fetched.anchors
-        self._reader.read_rendered(task.url, task.needs, fetched, html, nofollow=_says_nofollow(fetched))
+        self._reader.read_rendered(task.address, task.needs, fetched, html, nofollow=_says_nofollow(fetched))
         if fetched.places:
             fetched.places = _with_source_positions(fetched.places, places)
         if anchors and fetched.anchors:

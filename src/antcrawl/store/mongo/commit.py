@@ -43,6 +43,7 @@ class Commit:
 
     def steps(self) -> list[Callable[[], None]]:
         return [
+            self._mark_format,
             self._save_blobs,
             self._save_fingerprints,
             self._save_as_pending,
@@ -55,19 +56,33 @@ class Commit:
         ]
 
     def _pack(self, outcome: Outcome) -> None:
+        if outcome.scraped is not None:
+            self._pages.setdefault(outcome.url, {})["scraped"] = self._inline("scraped", outcome.scraped)
         if (fetched := outcome.fetched) is None:
             return
         page = self._pages.setdefault(outcome.url, {})
         page |= {"result": _encode(fetched.result), "fetched_at": fetched.result.fetched_at}
         if fetched.unchanged:
             return
-        for name in schema.PARTS:
-            page[name] = packed = getattr(fetched, name)
-            if packed and len(packed) > _INLINE_BYTES:
-                page[name] = key = f"{name}-{digest_of(packed)}"
-                self._large[key] = [packed[at : at + PART_BYTES] for at in range(0, len(packed), PART_BYTES)]
+        for name in schema.FETCHED_PARTS:
+            page[name] = self._inline(name, getattr(fetched, name))
         if fetched.body:
             self._keep(fetched.body)
+
+    def _inline(self, name: str, packed: bytes | None) -> bytes | str | None:
+        """What the row holds of a part: the part itself, or the key of a blob."""
+        if not packed or len(packed) <= _INLINE_BYTES:
+            return packed
+        key = f"{name}-{digest_of(packed)}"
+        self._large[key] = [packed[at : at + PART_BYTES] for at in range(0, len(packed), PART_BYTES)]
+        return key
+
+    def _mark_format(self) -> None:
+        """Before anything that an older release would misread, as by sending a POST as a GET."""
+        batch = self._batch
+        has_spider = (batch.values.get("plan") or {}).get("has_spider")
+        if has_spider or any(one.request for one in batch.discoveries) or any(one.scraped for one in batch.outcomes):
+            schema.mark_format(self._database, schema.FORMAT_VERSION)
 
     def _keep(self, body: Body) -> None:
         if body.spool is None and len(body.data) <= PART_BYTES:

@@ -21,12 +21,13 @@ from antcrawl.store.mongo.connection import Connection, Document
 T = TypeVar("T")
 
 # A database is marked with the oldest format that can hold it, so that older releases can still read most.
-_FIRST_FORMAT, FORMAT_WITH_LARGE_VALUES = 1, 2
-FORMAT_VERSION = FORMAT_WITH_LARGE_VALUES
+# Format 2 adds values in parts, and a row's `request` and `scraped`. Nothing is rewritten: the mark is the migration.
+_FIRST_FORMAT, FORMAT_VERSION = 1, 2
 BULK_ROWS = 10_000
 URLS, BLOBS, FINGERPRINTS, ROOTS, STATE = "urls", "blobs", "fingerprints", "roots", "state"
 CONTROL, WORKERS, HOSTS, ROBOTS = "control", "workers", "hosts", "robots"
-PARTS = ("links", "places", "anchors")
+FETCHED_PARTS = ("links", "places", "anchors")
+PARTS = (*FETCHED_PARTS, "scraped", "request")
 QUEUE_ORDER = {"priority": -1, "score": -1, "sequence": 1}
 
 _ONLY_PENDING = {"partialFilterExpression": {"pending": True}}

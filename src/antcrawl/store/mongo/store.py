@@ -12,6 +12,7 @@ from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
 from antcrawl.model.shards import Layout
+from antcrawl.model.stored_request import decode_request
 from antcrawl.model.task import Task
 from antcrawl.store.causes import decode_result
 from antcrawl.store.mongo import schema
@@ -161,7 +162,7 @@ class MongoStore:
     def restart(self, keep_visits: bool) -> None:
         kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", need.FETCH]}]} if keep_visits else 0
         fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
-        self.database.write(URLS, [UpdateMany({}, [{"$set": fields}])], long=True)
+        self.database.write(URLS, [UpdateMany({}, [{"$set": fields}, {"$unset": "request"}])], long=True)
         self.database.write(schema.ROOTS, [DeleteMany({})])
 
     def reopen(self, scores: Mapping[str, float]) -> None:
@@ -209,7 +210,7 @@ class MongoStore:
 
     def _queue_heads(self, limits: Mapping[str, int]) -> dict[str, list[Document]]:
         heads: dict[str, list[Document]] = {host: [] for host in limits}
-        fields = dict.fromkeys(("url", "host", "result", "hold", *_TASK_FIELDS), 1) | {"_id": 0}
+        fields = dict.fromkeys(("url", "host", "result", "hold", "request", *_TASK_FIELDS), 1) | {"_id": 0}
         pipelines: list[list[Document]] = [
             [{"$match": match}, {"$sort": QUEUE_ORDER}, {"$limit": limit}, {"$project": fields}]
             for host, limit in limits.items()
@@ -267,4 +268,6 @@ def _result(row: Document) -> Result | None:
 
 
 def _task(row: Document) -> Task:
-    return Task(row["url"], row["host"], *map(row.__getitem__, _TASK_FIELDS), previous=_result(row))  # type: ignore[misc]
+    task = Task(row["url"], row["host"], *map(row.__getitem__, _TASK_FIELDS))
+    task.previous, task.request = _result(row), decode_request(row["request"]) if "request" in row else None
+    return task

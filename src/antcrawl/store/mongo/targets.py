@@ -12,6 +12,7 @@ from pymongo import InsertOne, UpdateMany, UpdateOne
 from antcrawl.model import need
 from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.shards import Layout
+from antcrawl.model.stored_request import encode_request
 from antcrawl.store.mongo.connection import Connection, Document
 from antcrawl.store.mongo.schema import (
     BULK_ROWS,
@@ -69,6 +70,8 @@ class Targets:
 
     def _row(self, found: Discovery, sequence: int) -> Document:
         row = msgspec.structs.asdict(found)
+        if request := row.pop("request"):
+            row["request"] = encode_request(request)
         row |= {
             "want": row.pop("needs"),
             "_id": key_of(found.url),
@@ -89,6 +92,8 @@ class Targets:
             "score": found.score,
             "refusal": refusal_text(found.refusal),
         }
+        if found.request:
+            fresh["request"] = encode_request(found.request)
         fields: Document = {
             name: {"$cond": [is_requested, f"${name}", value]} for name, value in literals(fresh).items()
         }

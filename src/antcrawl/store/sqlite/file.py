@@ -10,12 +10,18 @@ from antcrawl.store.sqlite.descriptors import SQLITE_MAGIC, Descriptor
 from antcrawl.store.sqlite.writer_lock import WriterLock, is_held
 
 APPLICATION_ID = 0x616E7463  # "antc"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
 PENDING = "want & 1 AND want & ~got"
 
+_SCRAPING_TABLES = """
+CREATE TABLE requests (id INTEGER PRIMARY KEY, request BLOB NOT NULL);
+CREATE TABLE scraped (id INTEGER PRIMARY KEY, scraped BLOB NOT NULL)
+"""
 # MIGRATIONS[n] is the script that takes format n to n + 1.
-MIGRATIONS: dict[int, str] = {}
+MIGRATIONS: dict[int, str] = {1: _SCRAPING_TABLES}
+# By format: what lets a reader do without a migration. The file may be read-only, or in use by an older release.
+_STAND_INS = {1: _SCRAPING_TABLES.replace("CREATE TABLE", "CREATE TEMP TABLE")}
 
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
 # Reads the log that a killed writer left, with its index in memory.
@@ -37,6 +43,7 @@ CREATE TABLE bodies (digest TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT 
 CREATE TABLE fingerprints (
     key INTEGER NOT NULL, id INTEGER NOT NULL, simhash INTEGER NOT NULL, PRIMARY KEY (key, id)
 ) WITHOUT ROWID;
+{_SCRAPING_TABLES};
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 """
@@ -110,7 +117,9 @@ def _open(path: Path, parameters: str, writing: bool) -> sqlite3.Connection:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
         version = _version(connection)
         _check_version(path, version)
-        if version < FORMAT_VERSION:
+        if version in _STAND_INS and not writing:
+            connection.executescript(_STAND_INS[version])
+        elif version < FORMAT_VERSION:
             if parameters:
                 raise StoreError(f"{path} has the older store format {version}, and must be writable to be upgraded")
             _upgrade(connection, None if writing else WriterLock(path))

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -14,6 +14,7 @@ from antcrawl.model.body import Body
 from antcrawl.model.errors import StoreError
 from antcrawl.model.result import Refusal
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
+from antcrawl.model.stored_request import decode_request, encode_request
 from antcrawl.model.task import Task
 from antcrawl.store.causes import decode_refusal, decode_result
 from antcrawl.store.protocol import Part
@@ -23,6 +24,7 @@ from antcrawl.store.sqlite.file import PENDING
 from antcrawl.store.sqlite.writer_lock import WriterLock
 
 _SCAN_ROWS = 500
+_PARTS = get_args(Part)
 _LOOKUP_ROWS = 900  # SQLite before 3.32 takes at most 999 placeholders
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -51,9 +53,12 @@ _SAVE_RESULT_ONLY = """
 INSERT INTO results (id, result) SELECT id, ? FROM urls WHERE url = ?
 ON CONFLICT (id) DO UPDATE SET result = excluded.result
 """
+_SAVE_REQUEST = "INSERT OR REPLACE INTO requests SELECT id, ? FROM urls WHERE url = ?"
+_SAVE_SCRAPED = "INSERT OR REPLACE INTO scraped SELECT id, ? FROM urls WHERE url = ?"
 _BACKLOG = f"SELECT host, count(*) FROM urls INDEXED BY queue WHERE {PENDING} GROUP BY host LIMIT ?"
 _PEEK = f"""
-SELECT url, want, got, depth, hops, lineage, priority, score, id, fetched_at FROM urls INDEXED BY queue
+SELECT url, want, got, depth, hops, lineage, priority, score, id, fetched_at, request
+FROM urls INDEXED BY queue LEFT JOIN requests USING (id)
 WHERE host = ? AND {PENDING} ORDER BY priority DESC, score DESC, id
 """
 
@@ -108,6 +113,7 @@ class SqliteStore:
     def commit(self, batch: Batch) -> None:
         matters = batch.depth_matters
         with self._transaction() as db:
+            requests = self._first_requests(batch)
             if batch.roots:
                 db.executemany("INSERT OR IGNORE INTO roots (url) VALUES (?)", [(url,) for url in batch.roots])
             db.executemany(
@@ -135,6 +141,8 @@ class SqliteStore:
                     for o in batch.outcomes
                 ],
             )
+            if requests:
+                db.executemany(_SAVE_REQUEST, requests)
             for outcome in batch.outcomes:
                 self._save(outcome)
             for template in batch.templates:
@@ -148,7 +156,18 @@ class SqliteStore:
             for key, value in batch.values.items():
                 db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
 
+    def _first_requests(self, batch: Batch) -> list[tuple[bytes, str]]:
+        """The requests of those discoveries that are the first to need their rows fetched, with their keys."""
+        keys = {found.url for found in batch.discoveries if found.request}
+        if not keys:
+            return []
+        keys -= {key for key, (needs, _) in self.lookup(keys).items() if needs & need.FETCH}
+        first = {d.url: d.request for d in reversed(batch.discoveries) if d.url in keys and d.needs & need.FETCH}
+        return [(encode_request(request), key) for key, request in first.items() if request]
+
     def _save(self, outcome: Outcome) -> None:
+        if outcome.scraped is not None:
+            self._db.execute(_SAVE_SCRAPED, (outcome.scraped, outcome.url))
         fetched = outcome.fetched
         if fetched is None:
             return
@@ -177,6 +196,8 @@ class SqliteStore:
                 for row in cursor:
                     if row[0] not in skip:
                         tasks.append(Task(row[0], host, *row[1:9]))
+                        if row[10] is not None:
+                            tasks[-1].request = decode_request(row[10])
                         if row[9] is not None:
                             revisits[row[8]] = tasks[-1]
                         if len(tasks) >= count:
@@ -225,6 +246,7 @@ class SqliteStore:
                 (keep_visits,),
             )
             db.execute("DELETE FROM roots")
+            db.execute("DELETE FROM requests")
 
     def reopen(self, scores: Mapping[str, float]) -> None:
         with self._transaction() as db:
@@ -279,14 +301,16 @@ def _columns(refusal: Refusal | None) -> tuple[str | None, str | None]:
 
 
 def _select(parts: Collection[Part]) -> str:
-    packed = ", ".join(part if part in parts else "NULL" for part in ("links", "places", "anchors"))
+    packed = ", ".join(part if part in parts else "NULL" for part in _PARTS)
     columns = "id, url, want, got, depth, priority, score, refusal, refusal_message, result"
-    return f"SELECT {columns}, {packed} FROM urls LEFT JOIN results USING (id)"
+    tables = ["results", *["scraped"] * ("scraped" in parts), *["requests"] * ("request" in parts)]
+    return f"SELECT {columns}, {packed} FROM urls" + "".join(f" LEFT JOIN {table} USING (id)" for table in tables)
 
 
 def _record(row: Any) -> Record:
-    _, url, needs, done, depth, priority, score, refusal, message, result, links, places, anchors = row
-    refused = refusal and decode_refusal(refusal, message)
-    return Record(
-        url, needs, done, depth, priority, score, refused, result and decode_result(result), links, places, anchors
+    _, url, needs, done, depth, priority, score, refusal, message, result, links, places, anchors, scraped, request = (
+        row
     )
+    refused = refusal and decode_refusal(refusal, message)
+    result = result and decode_result(result)
+    return Record(url, needs, done, depth, priority, score, refused, result, links, places, anchors, scraped, request)

@@ -1,0 +1,65 @@
+"""A crawl that a spider's handlers steer, and its summary."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, fields
+
+from antcrawl.app.crawling import CrawlSummary, run_crawl
+from antcrawl.app.stored_crawl import scraped_pages
+from antcrawl.engine.extension import Extension
+from antcrawl.features.handlers import Handler, Handlers
+from antcrawl.features.monitoring.progress import Progress
+from antcrawl.inputs.targets import Targets
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import UsageError
+from antcrawl.store.connect import connect_store
+
+_TRACEBACKS_SHOWN = 3
+
+
+@dataclass(slots=True)
+class SpiderSummary(CrawlSummary):
+    """The counts cover all runs. They are left at 0 after an interruption or an error, since they read every row."""
+
+    items: int = 0
+    handler_failures: int = 0
+    tracebacks: dict[str, str] = field(default_factory=dict)  # of the first few, by URL
+
+    @property
+    def exit_code(self) -> int:
+        return super(SpiderSummary, self).exit_code or (3 if self.handler_failures and not self.allow_incomplete else 0)
+
+
+async def run_spider(
+    targets: Targets | None,
+    handlers: Mapping[str | None, Handler],
+    options: Mapping[str, object],
+    *,
+    rerun: bool = False,
+    on_progress: Callable[[Progress], object] | None = None,
+    extensions: Sequence[Extension] = (),
+) -> SpiderSummary:
+    if None not in handlers:
+        raise UsageError("the spider has no handler for its starts; add one with @spider.on()")
+    if options.get("no_bodies"):
+        raise UsageError("a spider's handlers read the bodies, so it cannot go with --no-bodies")
+    if options.get("ray"):
+        raise UsageError("a spider cannot run on --ray; use --detach, and antcrawl worker --spider")
+    own = [*extensions, Handlers(handlers)]
+    crawled = await run_crawl(targets, options, on_progress=on_progress, extensions=own, has_spider=True, replay=rerun)
+    summary = SpiderSummary(**{one.name: getattr(crawled, one.name) for one in fields(crawled)})
+    if summary.ending not in (Ending.INTERRUPTED, Ending.FAILED):
+        await asyncio.to_thread(_count, summary, str(options.get("store") or summary.store))
+    return summary
+
+
+def _count(summary: SpiderSummary, location: str) -> None:
+    with closing(connect_store(location)) as store:
+        for key, scraped in scraped_pages(store):
+            summary.items += len(scraped.items)
+            if scraped.traceback:
+                summary.handler_failures += 1
+                summary.complete = False
+                if len(summary.tracebacks) < _TRACEBACKS_SHOWN:
+                    summary.tracebacks[key.partition("#")[0]] = scraped.traceback

@@ -1,0 +1,64 @@
+"""antcrawl run"""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from antcrawl.cli.output import Output, add_output_arguments, note
+from antcrawl.model.text import plural, printable
+
+if TYPE_CHECKING:
+    from antcrawl.app.scraping import SpiderSummary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spider", metavar="FILE", help="a Python file that makes an antcrawl.Spider")
+    parser.add_argument("--rerun", action="store_true", help="run the handlers again over the stored pages")
+    add_output_arguments(parser, ("text", "json"), "summary")
+
+
+def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    from antcrawl.api.spider import crawl_options
+    from antcrawl.app.scraping import run_spider
+    from antcrawl.cli.console import Console
+    from antcrawl.cli.spider_file import load_spider
+    from antcrawl.model.json_text import to_json
+    from antcrawl.model.loop import run_loop
+
+    output, spider = Output(arguments.output), load_spider(arguments.spider)
+    with Console(arguments.quiet) as console:
+        work = run_spider(
+            spider.urls,
+            spider.handlers,
+            crawl_options(spider, options),
+            rerun=arguments.rerun,
+            on_progress=console.on_progress,
+            extensions=[console],
+        )
+        summary = run_loop(work)
+    for text in () if arguments.quiet else summary.notes:
+        note(text)
+    if summary.error:
+        note(summary.error)
+    if arguments.format == "json":
+        output.write([to_json(summary), "\n"])
+    elif summary.ending == "failed" or not summary.error:
+        output.write(printable(line) + "\n" for line in _describe(summary, shlex.quote(arguments.spider)))
+    return summary.exit_code
+
+
+def _describe(summary: SpiderSummary, file: str) -> Iterator[str]:
+    from antcrawl.cli.commands.crawl import describe
+
+    store = shlex.quote(summary.store)
+    again = f"antcrawl run {file} --store {store}"
+    for url, traceback in summary.tracebacks.items():
+        yield from (f"The handler failed on {url}", *traceback.splitlines(), "")
+    yield from describe(summary, again, f"antcrawl worker {store} --spider {file}")
+    if summary.handler_failures:
+        yield f"A handler failed on {plural(summary.handler_failures, 'page')}. Mend it, and run: {again} --rerun"
+    if summary.items:
+        yield f"{plural(summary.items, 'record')}. To write them out, run: antcrawl export {store} --items"

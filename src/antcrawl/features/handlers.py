@@ -1,0 +1,69 @@
+"""Gives each page of a `Spider` to the handler for its label, before the page is committed."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Mapping
+
+from antcrawl.engine.extension import Extension
+from antcrawl.extract.page import Page, finish
+from antcrawl.model import need
+from antcrawl.model.errors import UsageError
+from antcrawl.model.packing import clean_text
+from antcrawl.model.stored_request import Scraped, decode_request
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import host_of
+
+Handler = Callable[[Page], object]
+
+
+class Handlers(Extension):
+    def __init__(self, by_label: Mapping[str | None, Handler]) -> None:
+        self._by_label = by_label
+
+    async def on_response(self, task: Task, fetched: FetchResult) -> None:
+        if fetched.result.succeeded and (not task.trail or await self._claim_landing(task)):
+            await self._handle(task, Page.live(task, fetched))
+
+    async def on_replay(self, task: Task) -> None:
+        store, result = self.crawl.store, task.previous
+        if result is None or not result.succeeded:
+            return
+
+        def read() -> Page:
+            page = Page.of_task(task, result, store.records([task.url], ["links"])[task.url].links, store.body)
+            _ = page.body  # now, so that the handler does not wait for a remote store on the event loop
+            return page
+
+        await self._handle(task, await self.crawl.call_store(read))
+
+    async def _claim_landing(self, task: Task) -> bool:
+        """A redirect may land on a row that is known. Its own request counts, and it is not handled a second time."""
+        rows = await self.crawl.call_store(self.crawl.store.records, [task.url], ["request", "scraped"])
+        if (row := rows.get(task.url)) is None or not row.needs & need.FETCH:
+            return True
+        task.request = decode_request(row.request) if row.request else None
+        return row.pending or row.scraped is None
+
+    async def _handle(self, task: Task, page: Page) -> None:
+        if task.needs & need.SITEMAP and (page.links or not task.needs & need.START):
+            return  # its entries come instead; but a start may be XML of another kind
+        try:
+            if page.label not in self._by_label:
+                raise UsageError(f"the spider has no handler for the label {page.label!r}")
+            if inspect.isawaitable(outcome := self._by_label[page.label](page)):
+                await outcome
+        except Exception as error:
+            finish(page)
+            frames = error.__traceback__ and error.__traceback__.tb_next  # without this one
+            task.scraped = Scraped(traceback=clean_text("".join(traceback.format_exception(None, error, frames))))
+            return
+        task.scraped = finish(page)
+        self._note_out_of_scope(task.scraped, page)
+
+    def _note_out_of_scope(self, scraped: Scraped, page: Page) -> None:
+        scope = self.crawl.scope
+        for request in scraped.follows:
+            host = host_of(request.url)
+            # A start that was redirected widens the scope only when it is committed.
+            if not scope.contains(request.url, host) and (page.depth or host != host_of(page.url)):
+                self.crawl.note("out-of-scope", f"some requests to {host} were left out: the scope is {scope.kind}")

@@ -1,0 +1,69 @@
+"""A queued request that says more than its URL, and what a page's handler made of the reply.
+
+A row's key is its URL for a plain GET. Any other request adds `#METHOD-digest`; a stored URL never has a fragment.
+"""
+
+from hashlib import blake2b
+
+import msgspec
+from msgspec.structs import replace
+
+from antcrawl.model.packing import pack, unpack
+
+
+class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """Stored by field name, so a new field with a default needs no migration."""
+
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = {}  # never a secret one
+    body: bytes | None = None
+    label: str | None = None
+    context: bytes = b"{}"  # JSON
+    priority: int = 0
+    after: str = ""  # the key of the POST that redirected here, since the answer may depend on it
+
+    @property
+    def key(self) -> str:
+        if self.method == "GET" and self.body is None and not self.after:
+            return self.url
+        digest = blake2b(msgspec.msgpack.encode([self.body, self.after]), digest_size=16).hexdigest()
+        return f"{self.url}#{self.method}-{digest}"
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether sending it twice does no harm."""
+        return self.method in ("GET", "HEAD")
+
+    def redirected(self, status: int | None, url: str) -> "StoredRequest":
+        """The request for where a redirect leads. The method changes as in browsers."""
+        if self.is_repeatable or not (status == 303 or (status in (301, 302) and self.method == "POST")):
+            return replace(self, url=url)
+        headers = {name: value for name, value in self.headers.items() if not name.startswith("Content-")}
+        return replace(self, url=url, method="GET", headers=headers, body=None, after=self.key)
+
+
+class Scraped(msgspec.Struct, omit_defaults=True):
+    """It is stored with its page, whole, in place of any earlier one. So no record can appear twice."""
+
+    items: list[bytes] = []  # each is a JSON object
+    follows: list[StoredRequest] = []
+    traceback: str | None = None  # if the handler raised; then there is nothing else
+
+
+def has_plain_key(key: str) -> bool:
+    """Whether a row is that of a plain GET."""
+    return "#" not in key
+
+
+encode_request = msgspec.msgpack.Encoder().encode
+decode_request = msgspec.msgpack.Decoder(StoredRequest).decode
+_SCRAPED = msgspec.msgpack.Decoder(tuple[Scraped])
+
+
+def pack_scraped(scraped: Scraped) -> bytes:
+    return pack([scraped])
+
+
+def unpack_scraped(packed: bytes | None) -> Scraped:
+    return unpack(packed, _SCRAPED)[0] if packed else Scraped()

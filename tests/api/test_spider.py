@@ -1,0 +1,105 @@
+"""`Spider` and `antcrawl run`."""
+
+import os
+import random
+import signal
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from antcrawl import Spider, UsageError
+from tests.support.cli import run_cli, started
+from tests.support.crawls import STORE
+from tests.support.mongo import wait_until
+from tests.support.replies import anchors, moved
+from tests.support.shop import SPIDER, by_name, items_in, open_shop
+
+
+def test_the_tutorials_spider_gives_each_record_once_through_random_kills(site):
+    assert SPIDER.read_text("utf-8") in (SPIDER.parents[1] / "docs/scraping.md").read_text("utf-8")
+    expected, chance = open_shop(site, 300), random.Random(1)
+    words, env = ("run", SPIDER, "--store", STORE, "--processes", 1), {"SHOP": site.url}
+    for number in sorted(chance.sample(range(0, 240, 30), 4)):
+        with started(*words, env=env) as process:
+            target, asked = f"/item/{number + chance.randrange(10)}", len(site.log)
+            wait_until(lambda: site.requests(target) and len(site.log) > asked + 3)  # noqa: B023
+            os.killpg(process.pid, signal.SIGKILL)
+        names = [item["name"] for item in items_in(STORE)]
+        assert len(names) == len(set(names))
+    done = run_cli(*words, env=env)
+    assert (done.code, "300 records" in done.out) == (0, True)
+    assert by_name(items_in(STORE)) == expected
+    assert not site.requests("/about")
+    with antcrawl.open_store(STORE) as crawl:
+        assert len(crawl) == 330
+
+
+def test_a_handler_that_raises_fails_its_page_and_a_rerun_needs_no_request(site):
+    site["/"], site["/a"], site["/b"], site["/old"] = anchors("/a", "/old", "/gone"), "<h1>A", "no name", moved("/b")
+
+    def spider_with(name_of, version):
+        spider = Spider(site.url, store=STORE)
+        spider.on()(lambda page: page.follow_links(label="item", context={"v": version}))
+
+        @spider.on("item")
+        async def item(page):
+            page.emit(page.context)
+            page.emit({"name": name_of(page)})
+
+        return spider
+
+    summary = spider_with(lambda page: page.select_one("h1").text, 1).run()
+    assert (summary.items, summary.handler_failures, summary.exit_code, summary.complete) == (2, 1, 3, False)
+    with antcrawl.open_store(STORE) as crawl:
+        failed = crawl[site.url + "/b"]
+        assert (failed.ok, failed.items, failed.error.partition(":")[0]) == (False, [], "AttributeError")
+        assert "name_of(page)" in failed.traceback == summary.tracebacks[failed.url]
+    site.log.clear()
+    mended = spider_with(lambda page: page.text, 2)
+    assert mended.run().handler_failures == 1
+    assert mended.run(rerun=True).exit_code == 0
+    assert items_in(STORE) == [{"v": 2}, {"name": "A"}, {"v": 2}, {"name": "no name"}]
+    assert site.log == []
+
+
+def test_a_redirect_to_a_page_that_was_handled_leaves_its_records(site, outside):
+    site["/"], site["/back"] = "home", moved("/", headers={"Set-Cookie": "a=1"})
+    spider = Spider(site.url, store=STORE)
+    spider.on("other")(lambda page: page.emit({"from": "other"}))
+
+    @spider.on()
+    def home(page):
+        page.emit({"from": "home"})
+        page.follow("/back", label="other")
+        page.follow(outside.url)
+
+    assert spider.run().notes == [f"some requests to {outside.host} were left out: the scope is host"]
+    assert (items_in(STORE), outside.log) == ([{"from": "home"}], [])
+
+
+def test_a_spiders_store_and_a_crawls_are_not_mixed(site):
+    site["/"] = "home"
+    spider = Spider(site.url)
+    spider.on()(lambda page: None)
+    spider.run(store=STORE)
+    antcrawl.crawl(site.url, store="plain.antcrawl")
+    for call in (lambda: antcrawl.crawl(store=STORE), lambda: antcrawl.refresh(STORE)):
+        with pytest.raises(UsageError, match="made by a spider"):
+            call()
+    with pytest.raises(UsageError, match="not made by a spider"):
+        spider.run(store="plain.antcrawl")
+
+
+@pytest.mark.parametrize(
+    ("source", "why"),
+    [
+        ("x = 1", "must make one"),
+        ("\nboom", "s.py, line 2: NameError"),
+        ("import antcrawl\ns = antcrawl.Spider('localhost')", "no handler for its starts"),
+        ("import antcrawl\ns = antcrawl.Spider('localhost')\n@s.on()\ndef f(page): yield", "cannot yield"),
+    ],
+)
+def test_a_bad_spider_file_is_refused_in_one_line(source, why):
+    Path("s.py").write_text(source, "utf-8-sig")
+    run_cli("run", "s.py").assert_refused(why)
