@@ -12,7 +12,7 @@ from antcrawl import Spider, UsageError
 from tests.support.cli import run_cli, started
 from tests.support.crawls import STORE
 from tests.support.mongo import wait_until
-from tests.support.replies import anchors, moved
+from tests.support.replies import anchors, moved, status
 from tests.support.shop import SPIDER, by_name, items_in, open_shop
 
 
@@ -76,6 +76,17 @@ def test_a_redirect_to_a_page_that_was_handled_leaves_its_records(site, outside)
 
     assert spider.run().notes == [f"some requests to {outside.host} were left out: the scope is host"]
     assert (items_in(STORE), outside.log) == ([{"from": "home"}], [])
+
+
+def test_a_failed_post_makes_the_run_incomplete_and_is_reported(site):
+    site["/"], site["/list"], site["/next"] = "home", moved("/next", 307), status(500)
+    spider = Spider(site.url, store=STORE)
+    spider.on()(lambda page: page.follow("/list", form={"page": 2}))
+    summary = spider.run()
+    assert (summary.request_failures, summary.complete, summary.exit_code) == (1, False, 3)
+    assert spider.run(allow_incomplete=True).exit_code == 0
+    assert [link.status for link in antcrawl.read_report(STORE).broken] == [500]
+    assert site.targets == ["/", "/list", "/next"]
 
 
 def test_a_spiders_store_and_a_crawls_are_not_mixed(site):

@@ -6,13 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass, field, fields
 
 from antcrawl.app.crawling import CrawlSummary, run_crawl
-from antcrawl.app.stored_crawl import scraped_pages
+from antcrawl.app.stored_crawl import scraped_rows
 from antcrawl.engine.extension import Extension
 from antcrawl.features.handlers import Handler, Handlers
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.inputs.targets import Targets
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import UsageError
+from antcrawl.model.stored_request import unpack_scraped
+from antcrawl.policy.refresh.answers import GONE_STATUSES
 from antcrawl.store.connect import connect_store
 
 _TRACEBACKS_SHOWN = 3
@@ -24,11 +26,16 @@ class SpiderSummary(CrawlSummary):
 
     items: int = 0
     handler_failures: int = 0
+    request_failures: int = 0  # without 404 and 410, which say that there is nothing to scrape
     tracebacks: dict[str, str] = field(default_factory=dict)  # of the first few, by URL
 
     @property
+    def may_lack_records(self) -> bool:
+        return bool(self.handler_failures or self.request_failures)
+
+    @property
     def exit_code(self) -> int:
-        return super(SpiderSummary, self).exit_code or (3 if self.handler_failures and not self.allow_incomplete else 0)
+        return super(SpiderSummary, self).exit_code or (3 if self.may_lack_records and not self.allow_incomplete else 0)
 
 
 async def run_spider(
@@ -56,10 +63,13 @@ async def run_spider(
 
 def _count(summary: SpiderSummary, location: str) -> None:
     with closing(connect_store(location)) as store:
-        for key, scraped in scraped_pages(store):
+        for row in scraped_rows(store):
+            scraped, result = unpack_scraped(row.scraped), row.current
+            if result and not (result.succeeded or result.location or result.status in GONE_STATUSES):
+                summary.request_failures += 1
             summary.items += len(scraped.items)
             if scraped.traceback:
                 summary.handler_failures += 1
-                summary.complete = False
                 if len(summary.tracebacks) < _TRACEBACKS_SHOWN:
-                    summary.tracebacks[key.partition("#")[0]] = scraped.traceback
+                    summary.tracebacks[row.url.partition("#")[0]] = scraped.traceback
+    summary.complete &= not summary.may_lack_records

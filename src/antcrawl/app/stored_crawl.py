@@ -12,7 +12,7 @@ from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
-from antcrawl.model.stored_request import Scraped, unpack_scraped
+from antcrawl.model.stored_request import unpack_scraped
 from antcrawl.model.urls import typed_url
 from antcrawl.store.protocol import Part, Store
 
@@ -58,8 +58,8 @@ class StoredCrawl:
 
     def items(self) -> Iterator[dict[str, Any]]:
         """The records that were emitted, in the order in which their pages were found."""
-        for _, scraped in scraped_pages(self._store):
-            yield from map(json.loads, scraped.items)
+        for row in scraped_rows(self._store):
+            yield from map(json.loads, unpack_scraped(row.scraped).items)
 
     def get(self, url: str) -> Page | None:
         try:
@@ -87,9 +87,9 @@ class StoredCrawl:
         return page
 
 
-def scraped_pages(store: Store) -> Iterator[tuple[str, Scraped]]:
-    """What the user's code made of each page, with the page's key."""
-    return ((row.url, unpack_scraped(row.scraped)) for row in store.scan(["scraped"]) if row.scraped and _belongs(row))
+def scraped_rows(store: Store) -> Iterator[Record]:
+    """The crawl's rows, with what the user's code made of them."""
+    return filter(_belongs, store.scan(["scraped"]))
 
 
 def _repeats(page: Result, original: Record) -> bool:

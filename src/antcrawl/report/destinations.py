@@ -9,6 +9,7 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.result import Cause, Reason, Result, Verdict
 from antcrawl.model.rows import Record
+from antcrawl.model.stored_request import decode_request, has_plain_key
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import GOOD, Judgement, describe_status, judge, judge_refusal
 from antcrawl.report.offline import never_left_the_machine, was_offline
@@ -70,8 +71,15 @@ class Destinations:
         else:
             end.url, hash_sign, _ = result.location.partition("#")
             end.own_fragment |= bool(hash_sign)
+            if not has_plain_key(record.url):
+                end.url = self._key_after(record.url, result.status, end.url)
             return True
         return False
+
+    def _key_after(self, key: str, status: int | None, location: str) -> str:
+        """Where a POST redirects to is a row of its own."""
+        request = self._store.records([key], ["request"])[key].request
+        return decode_request(request).redirected(status, location).key if request else location
 
     def _judge_failure(self, end: Destination, result: Result) -> Judgement:
         if (

@@ -145,7 +145,7 @@ class _Findings:
     def _link(self, url: str, judgement: Judgement, end: Destination) -> Link:
         result = end.last.current
         on_disk = self._plan.mount_of(end.url) is not None
-        moved = end.url != url.partition("#")[0] and not on_disk
+        moved = end.url.partition("#")[0] != url.partition("#")[0] and not on_disk
         status = result.status if result and not on_disk else None
         return Link(
             url,

@@ -125,6 +125,7 @@ def _format_for(path: str) -> str:
     if path.endswith("/") or (os.path.isdir(path) and form in (None, "jsonl")):
         return "markdown"
     if form is None:
+        Output(path)  # if the name is a store's, that matters more
         raise UsageError(f"cannot tell a format from the ending {ending}; choose one with --format")
     return form
 
