@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from antcrawl import Fix, check, read_report
+from antcrawl.app.checking import run_check
+from antcrawl.model.loop import run_loop
 from antcrawl.policy.near_names import NearNames
+from tests.support.cli import run_cli
 from tests.support.folders import write_files
 from tests.support.replies import anchors, moved
 from tests.support.repositories import check_files, git
@@ -170,3 +173,24 @@ def test_every_format_has_the_suggestion():
 def test_a_slip_at_either_end_is_found_among_very_many_names():
     names = NearNames(f"{number:05}-page-{number * 7919 % 100_000:05}" for number in range(20_000))
     assert names.nearest("x0123-page-74037", 80) == names.nearest("00123-page-7403x", 80) == "00123-page-74037"
+
+
+def test_a_redirect_and_its_fragment_are_mended_together(site):
+    site["/"], site["/a"], site["/b"] = anchors("/a#Part"), moved("/b", 301), "<p id=part>"
+    assert {source.fix for link in check(site.url).links for source in link.sources} == {Fix("/b#part", True)}
+
+
+def test_a_place_kept_on_disk_gets_its_fix(monkeypatch):
+    monkeypatch.setattr("antcrawl.report.spool._MAX_HELD", 2)
+    write_files(Path(), {"index.html": "<a href=B.html>x</a>" * 8, "b.html": ""})
+    [link] = run_loop(run_check("index.html", {"processes": 1}, may_spill=True)).links
+    assert not isinstance(link.sources, list)
+    assert [source.fix for source in link.sources] == [Fix("b.html", True)] * 8
+
+
+def test_ctrl_c_is_heard_while_suggestions_are_made():
+    """A stand-in for Git, which is asked only then, presses it."""
+    write_files(Path(), {"a.md": "[x](gone.md)", "bin/git": '#!/bin/sh\n[ "$4" = diff ] && kill -INT $PPID\nexit 1'})
+    Path("bin/git").chmod(0o755)
+    done = run_cli("check", "a.md", env={"PATH": str(Path("bin").resolve())})
+    assert (done.code, done.out) == (130, "")

@@ -46,6 +46,8 @@ class Fixer:
             if (source.is_file or source.origin) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
                 by_file.setdefault((source.origin or source).page, []).append(source)
         outcome = Outcome()
+        if not (self._files.plan.mounts or self._settings.sources):
+            outcome.notes.append("--fix edits only files; --sources names those that a site is built from")
         for name, sources in sorted(by_file.items()):
             try:
                 self._fix_file(name, sources, outcome)

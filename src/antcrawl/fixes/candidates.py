@@ -88,13 +88,16 @@ class Candidates:
         return anchors is None or judge_fragment(fragment, anchors, False, url, is_source=is_source) is GOOD
 
     def _for_redirect(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
-        end = self._end_of(link.url)[0]
+        end, anchors = self._end_of(link.url)
         if not end or not end.passed or not (result := end.passed[-1].result) or not result.location:
             return
         if moved_permanently(result.location) in link.warnings and is_new_address(link.url, end.url):
             # A query that the server adds may be for this visit only.
             is_sure = end.url.partition("?")[2] in link.url and not end.own_fragment
             fragment = "" if "#" in result.location else "".join(raw.partition("#")[1:])
+            lacks_anchor = not self._has_anchor(end.url, fragment[1:], anchors)
+            if lacks_anchor and (anchor := self._anchor_meant(link.url, fragment[1:])):
+                fragment, is_sure = "#" + ways_to_name(anchor.name, fragment)[0], is_sure and anchor.is_sure
             yield Candidate([way + fragment for way in ways_to_url(result.location, raw, page)], is_sure)
 
     def _for_fragment(self, url: str, raw: str, page: str) -> Iterator[Candidate]:

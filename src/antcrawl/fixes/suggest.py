@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from antcrawl.extract.document import MAX_RAW_LENGTH
 from antcrawl.extract.registry import ASCIIDOC, Role, format_of_path
 from antcrawl.extract.resolver import Resolver
 from antcrawl.fixes.candidate import Candidate
@@ -59,7 +60,7 @@ class _Page:
         for link, source in places:
             if (link.url, source.raw) not in attempts:
                 bare = source.raw.strip()
-                found = self._candidates.of(link, bare, self._url) if bare else ()
+                found = self._candidates.of(link, bare, self._url) if bare and len(source.raw) < MAX_RAW_LENGTH else ()
                 ways = [
                     _Attempt(one, source.raw.replace(bare, raw)) for one in found for raw in one.raws if raw != bare
                 ]

@@ -129,11 +129,11 @@ def _fix_remarks(report: ReportData) -> Iterator[str]:
     if report.applied:
         files = plural(len({source.page for source in report.applied}), "file")
         yield f"{'would rewrite' if report.diff else 'rewrote'} {plural(len(report.applied), 'link')} in {files}"
-    first = (one for link in report.links for one in islice(link.sources, MAX_PLACES_WITH_FIXES))
-    fixes = [one.fix for one in first if one.fix and (one.fix.edit or one.origin)]
-    if (safe := sum(fix.safe for fix in fixes)) and not report.diff:
+    first = (one for link in report.links if link.is_finding for one in islice(link.sources, MAX_PLACES_WITH_FIXES))
+    fixes = {(one.page, one.line, one.column): one.fix for one in first if one.fix and (one.fix.edit or one.origin)}
+    if (safe := sum(fix.safe for fix in fixes.values())) and not report.diff:
         yield f"{plural(safe, 'link')} can be rewritten by --fix"
-    if unsafe := sum(not fix.safe for fix in fixes):
+    if unsafe := sum(not fix.safe for fix in fixes.values()):
         yield f"{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
 
 
