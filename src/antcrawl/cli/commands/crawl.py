@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from antcrawl.cli.output import Output, add_output_arguments, note
@@ -25,13 +25,21 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.app.crawling import run_crawl
     from antcrawl.cli.console import Console
     from antcrawl.http.preload import own_process
-    from antcrawl.model.json_text import to_json
     from antcrawl.model.loop import run_loop
 
     own_process()
     output = Output(arguments.output)
     with Console(arguments.quiet) as console:
         summary = run_loop(run_crawl(arguments.urls, options, on_progress=console.on_progress, extensions=[console]))
+    store = shlex.quote(summary.store)
+    lines = describe(summary, f"antcrawl crawl --store {store}", f"antcrawl worker {store}", can_refresh=True)
+    return conclude(summary, lines, arguments, output)
+
+
+def conclude(summary: CrawlSummary, lines: Iterable[str], arguments: argparse.Namespace, output: Output) -> int:
+    """Print the notes, and the summary as JSON or as these lines. Returns the exit code."""
+    from antcrawl.model.json_text import to_json
+
     for text in () if arguments.quiet else summary.notes:
         note(text)
     if summary.error:
@@ -39,8 +47,6 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     if arguments.format == "json":
         output.write([to_json(summary), "\n"])
     elif summary.ending == "failed" or not summary.error:
-        store = shlex.quote(summary.store)
-        lines = describe(summary, f"antcrawl crawl --store {store}", f"antcrawl worker {store}", can_refresh=True)
         output.write(printable(line) + "\n" for line in lines)
     return summary.exit_code
 

@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from antcrawl.cli.output import Output, add_output_arguments, note
-from antcrawl.model.text import plural, printable
+from antcrawl.cli.commands.crawl import conclude, describe
+from antcrawl.cli.output import Output, add_output_arguments
+from antcrawl.model.text import plural
 
 if TYPE_CHECKING:
     from antcrawl.app.scraping import SpiderSummary
@@ -25,7 +26,6 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.app.scraping import run_spider
     from antcrawl.cli.console import Console
     from antcrawl.cli.spider_file import load_spider
-    from antcrawl.model.json_text import to_json
     from antcrawl.model.loop import run_loop
 
     output, spider = Output(arguments.output), load_spider(arguments.spider)
@@ -39,20 +39,10 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             extensions=[console],
         )
         summary = run_loop(work)
-    for text in () if arguments.quiet else summary.notes:
-        note(text)
-    if summary.error:
-        note(summary.error)
-    if arguments.format == "json":
-        output.write([to_json(summary), "\n"])
-    elif summary.ending == "failed" or not summary.error:
-        output.write(printable(line) + "\n" for line in _describe(summary, shlex.quote(arguments.spider)))
-    return summary.exit_code
+    return conclude(summary, _describe(summary, shlex.quote(arguments.spider)), arguments, output)
 
 
 def _describe(summary: SpiderSummary, file: str) -> Iterator[str]:
-    from antcrawl.cli.commands.crawl import describe
-
     store = shlex.quote(summary.store)
     again = f"antcrawl run {file} --store {store}"
     for url, traceback in summary.tracebacks.items():
