@@ -3,8 +3,6 @@
 A row's key is its URL for a plain GET. Any other request adds `#METHOD-digest`; a stored URL never has a fragment.
 """
 
-from hashlib import blake2b
-
 import msgspec
 from msgspec.structs import replace
 
@@ -27,6 +25,8 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def key(self) -> str:
         if self.method == "GET" and self.body is None and not self.after:
             return self.url
+        from hashlib import blake2b  # few runs need it, and it slows start-up
+
         digest = blake2b(msgspec.msgpack.encode([self.body, self.after]), digest_size=16).hexdigest()
         return f"{self.url}#{self.method}-{digest}"
 
