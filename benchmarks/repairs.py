@@ -1,7 +1,7 @@
 """How many links that real commits broke, by moving files, `--fix` repairs as their authors did.
 
 Each commit's moves, additions and deletions are replayed without its edits. A link counts if it is then broken, and
-the commit gave it another target that works. Only Markdown files are checked out.
+the commit gave it another target that works. Only Markdown and configs are checked out.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def main() -> None:
     repository, replayed, with_repairs = arguments.repository.resolve(), 0, 0
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         _git("clone", "--shared", "--no-checkout", str(repository), ".")
-        _git("sparse-checkout", "set", "--no-cone", "*.md")
+        _git("sparse-checkout", "set", "--no-cone", "*.md", "*.toml", "*.yml")
         for commit, edited in islice(_moving_commits(), arguments.commits):
             results = list(_replay(commit, edited))
             outcomes.update(outcome for outcome, _ in results)

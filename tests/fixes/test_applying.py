@@ -146,3 +146,9 @@ def test_a_built_page_is_fixed_in_its_source():
     check_files(built | sources | {"dist/b/index.html": "<p id=part>"}, "dist", sources="src", fix=True)
     assert Path("src/a.md").read_text() == "[one](b.md#part) [two](/p.png)"
     assert Path("dist/a/index.html").read_text() == built["dist/a/index.html"]
+
+
+def test_one_run_also_applies_the_fixes_that_its_first_ones_allow():
+    files = {"book.toml": "", "src/SUMMARY.md": "- [a](a.md)\n- [b](b.md)", "src/a.md": "[x](b.md)", "src/n/b.md": ""}
+    assert check_files(files, fix=True).exit_code == 0
+    assert Path("src/a.md").read_text() == "[x](n/b.md)"

@@ -81,9 +81,9 @@ def test_git_tells_renames_from_deletions():
 
 def test_git_tells_what_became_of_a_heading():
     links = "[x](b.md#first) [x](b.md#second) [x](b.md#third) [x](c.rst#old-title)"
-    b = "# First\n\none\n\n# Second\nas it was\n\nthe same\n\n# Third\n\nthree\n"
+    b = "# First\n\none\n\n# Second\n\nas it was\n\nthe same\n\n# Third\n\nthree\n"
     commit({"a.md": links, "b.md": b, "c.rst": "Old title\n=========\n\ntext\n", "d.md": "# D\n"})
-    b = "# Begin\n\none\n\n# Unrelated\nall new\n\nthe same\n"
+    b = "# Begin\n\none\n\n# Unrelated\n\nall new\n\nthe same\n"
     commit({"b.md": b, "c.rst": "Other\n=====\n\ntext\n", "d.md": "# D\n\n# Third\n\nthree\n"})
     assert fixes(check_files({})) == {
         "b.md#first": Fix("b.md#begin", True),
@@ -194,3 +194,10 @@ def test_ctrl_c_is_heard_while_suggestions_are_made():
     Path("bin/git").chmod(0o755)
     done = run_cli("check", "a.md", env={"PATH": str(Path("bin").resolve())})
     assert (done.code, done.out) == (130, "")
+
+
+def test_a_file_that_was_rewritten_follows_its_folder():
+    commit({"a.md": "[x](old/README.md)", "old/README.md": "before", "old/charter.md": "the same"})
+    git("mv", "old", "new")
+    commit({"new/README.md": "something else"})
+    assert fixes(check_files({})) == {"old/README.md": Fix("new/README.md", True)}

@@ -32,8 +32,9 @@ async def run_check(
     extensions: Sequence[Extension] = (),
     clock: Callable[[], float] = time.monotonic,
     may_spill: bool = False,
+    fixing_passes: int = 3,
 ) -> Report:
-    """`may_spill` is as for `build_report`."""
+    """`may_spill` is as for `build_report`. One pass of fixes may allow more, as when it mends a table of contents."""
     options = with_config("check", options, resuming=not targets)
     baseline = None
     if path := Settings.of({"baseline": options.get("baseline")}).baseline:
@@ -82,11 +83,14 @@ async def run_check(
         if not (known_results := fixing.apply(report, run.crawl)):
             return report
     # A store whose run is unfinished would resume, and not read the fixed files.
-    again = {**options, "fix": False, "input_file": ()} | ({} if report.summary.complete else {"store": None})
+    again = {**options, "fix": fixing_passes > 1, "input_file": ()}
+    again |= {} if report.summary.complete else {"store": None}
     extensions = [*own_extensions, known_results]
-    left = await run_check(named, again, on_progress=on_progress, extensions=extensions, clock=clock)
-    left.applied = report.applied
-    left.notes += fixing.notes
+    left = await run_check(
+        named, again, on_progress=on_progress, extensions=extensions, clock=clock, fixing_passes=fixing_passes - 1
+    )
+    left.applied = report.applied + left.applied
+    left.notes += [note for note in fixing.notes if note not in left.notes]
     return left
 
 

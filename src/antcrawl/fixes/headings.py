@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from antcrawl.inputs.git_history import Hunk
@@ -12,6 +13,7 @@ _UNDERLINE = re.compile(r"""([=~^"'`#*+-])\1{2,}\s*$""")
 _OWN_ID = re.compile(r"""\{:?\s*#([\w:.-]+)|\bid=["']?([\w:.-]+)""")
 _MARKUP = re.compile(r"\]\([^()]*\)|<[^<>]*>")
 _LONGEST_HEADING = 500
+_GAP = 2  # between a heading and its text: an underline and an empty line
 
 
 class Successor(NamedTuple):
@@ -31,7 +33,7 @@ def successors_of(commits: Iterable[list[Hunk]]) -> dict[tuple[str, str], Succes
         for path, _, added, _ in parsed:
             for letters in added:
                 added_to.setdefault(letters, set()).add(path)
-        for path, removed, added, hunk in parsed:
+        for (path, removed, added, hunk), following in zip_longest(parsed, hunks[1:]):
             for number, letters in enumerate(removed):
                 if len(paths := added_to.get(letters, ())) == 1:
                     if path not in paths:
@@ -39,8 +41,14 @@ def successors_of(commits: Iterable[list[Hunk]]) -> dict[tuple[str, str], Succes
                 elif len(added) == len(removed):
                     # If the text under it changed as well, it may be another section.
                     is_sure = _count_lines(hunk.removed) == _count_lines(hunk.added) == len(added)
+                    is_sure &= not (following and _changes_text_under(hunk, following))
                     successors.setdefault((path, letters), Successor(path, added[number], is_sure))
     return successors
+
+
+def _changes_text_under(heading: Hunk, following: Hunk) -> bool:
+    is_near = following.path == heading.path and following.line <= heading.line + len(heading.removed) + _GAP
+    return is_near and not all(_MARKED.match(line[:_LONGEST_HEADING]) for line in following.removed)
 
 
 def _headings(lines: list[str]) -> list[str]:

@@ -40,7 +40,9 @@ class MissingFiles:
         """`written` is the link's unescaped path, and `missing` is where it leads from the file `page`."""
         was_here = list(self._from_former_places(missing, page, written))
         if moved := next(filter(None, map(self._moved, [missing, *was_here])), None):
-            return Guess(moved, True)
+            # A page that was split into a folder may live on in the index, wherever most of its text went.
+            index = self._existing(os.path.join(os.path.splitext(missing)[0], "index" + _suffix(missing)))
+            return Guess(index or moved, index in (None, moved))
         if kept := next(filter(None, map(self._existing, was_here)), None):
             return Guess(kept, True)
         guess = self._by_likeness(missing, page, written)
@@ -52,7 +54,7 @@ class MissingFiles:
         if found := self._in_other_case(missing):
             return Guess(found[0], len(found) == 1)
         suffix = _suffix(missing)
-        others = [path for path in self._with_stem(missing) if os.path.isfile(path)]
+        others = [path for path in self._with_stem(missing) if path != page and os.path.isfile(path)]
         if alike := [path for path in others if any({suffix, _suffix(path)} <= kind for kind in _KINDS)]:
             return Guess(alike[0], len(alike) == 1)
         if written.startswith("../") and (nearer := self._existing(_joined(os.path.dirname(page), written[3:]))):

@@ -34,6 +34,8 @@ class Moves:
     def now(self, path: str) -> str | None:
         """Where the file or folder that was at `path` is."""
         moved = self._now.get(path) or self._folders.get(path)
+        if not moved and (folder := self._folders.get(os.path.dirname(path))):  # it was rewritten on the way
+            moved = os.path.join(folder, os.path.basename(path))
         return moved if moved and os.path.exists(moved) else None
 
     def former(self, path: str) -> list[str]:

@@ -29,6 +29,7 @@ class Change(NamedTuple):
 
 class Hunk(NamedTuple):
     path: str  # absolute
+    line: int  # where it starts in the file as it was
     removed: list[str]
     added: list[str]
 
@@ -84,9 +85,10 @@ def _hunks(folder: str, patch: str) -> list[Hunk]:
         head, *parts = of_file.split("\n@@ ")
         names = [line[6:].rstrip("\t") for line in head.split("\n") if line.startswith(("--- a/", "+++ b/"))]
         for part in parts if names else ():
-            lines = part.split("\n")[1:]
+            numbers, *lines = part.split("\n")
+            start = int(numbers.split()[0].partition(",")[0][1:])
             removed, added = ([_decoded(line[1:]) for line in lines if line.startswith(sign)] for sign in "-+")
-            hunks.append(Hunk(os.path.join(folder, *names[-1].split("/")), removed, added))
+            hunks.append(Hunk(os.path.join(folder, *names[-1].split("/")), start, removed, added))
     return hunks
 
 
