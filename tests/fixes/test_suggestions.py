@@ -190,7 +190,10 @@ def test_a_place_kept_on_disk_gets_its_fix(monkeypatch):
 
 def test_ctrl_c_is_heard_while_suggestions_are_made():
     """A stand-in for Git, which is asked only then, presses it."""
-    write_files(Path(), {"a.md": "[x](gone.md)", "bin/git": '#!/bin/sh\n[ "$4" = diff ] && kill -INT $PPID\nexit 1'})
+    write_files(
+        Path(),
+        {"a.md": "[x](gone.md)", "bin/git": '#!/bin/sh\ncase "$*" in *name-status*) kill -INT $PPID; esac\nexit 1'},
+    )
     Path("bin/git").chmod(0o755)
     done = run_cli("check", "a.md", env={"PATH": str(Path("bin").resolve())})
     assert (done.code, done.out) == (130, "")

@@ -11,6 +11,7 @@ from antcrawl.fixes.files import Files
 from antcrawl.fixes.origins import files_round, in_origin
 from antcrawl.fixes.saved_file import SavedFile
 from antcrawl.fixes.suggest import spot_of
+from antcrawl.inputs.file_targets import is_page
 from antcrawl.model.body import digest_of
 from antcrawl.model.plan import Plan
 from antcrawl.model.text import plural
@@ -43,7 +44,7 @@ class Fixer:
     def apply(self, links: list[Link]) -> Outcome:
         by_file: dict[str, list[Source]] = {}
         for source in (source for link in links for source in link.sources):
-            if (source.is_file or source.origin) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
+            if self._can_edit(source) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
                 by_file.setdefault((source.origin or source).page, []).append(source)
         outcome = Outcome()
         if not (self._files.plan.mounts or self._settings.sources):
@@ -83,6 +84,10 @@ class Fixer:
         elif not editor.file.replace(data):
             raise _LeftAloneError(_CHANGED)
         outcome.applied += [sources[spot] for spot in sorted(raws)]
+
+    def _can_edit(self, source: Source) -> bool:
+        """The next build would undo an edit of a built page."""
+        return bool(source.origin) or (source.is_file and not (self._settings.sources and is_page(source.page)))
 
     def _is_target(self, path: str) -> bool:
         real = os.path.realpath(path)
