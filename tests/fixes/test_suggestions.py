@@ -192,7 +192,7 @@ def test_ctrl_c_is_heard_while_suggestions_are_made():
     """A stand-in for Git, which is asked only then, presses it."""
     write_files(
         Path(),
-        {"a.md": "[x](gone.md)", "bin/git": '#!/bin/sh\ncase "$*" in *name-status*) kill -INT $PPID; esac\nexit 1'},
+        {"a.md": "[x](gone.md)", "bin/git": '#!/bin/sh\ncase "$*" in *--format=*) kill -INT $PPID; esac\nexit 1'},
     )
     Path("bin/git").chmod(0o755)
     done = run_cli("check", "a.md", env={"PATH": str(Path("bin").resolve())})
