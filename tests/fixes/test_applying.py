@@ -39,6 +39,7 @@ def notebook(*lines):
             "a.html",
             "<p>😀\t<a class=b.md href=@b.md>b.md</a><A HREF=' @a&amp;b.md '><p style='background:url(@p.png)'>",
         ),
+        ("a.html", """<a href=@b.md target=b.md onclick="count('b.md')"><input type=image value=p.png src=@p.png>"""),
         ("a.html", "<style>\np { background: url('@p.png') }</style>"),
     ],
 )
@@ -123,6 +124,13 @@ def test_files_outside_the_targets_and_read_only_ones_are_left_alone():
     assert "c.html was left alone: it is read-only" in report.notes
 
 
+def test_a_fix_that_could_not_be_applied_is_not_offered_again():
+    table = "+-------------+---+\n| `x <b.md>`_ | y |\n+-------------+---+\n"
+    write_files(Path(), TARGETS | {"a.rst": "`z <b.md>`_\n\n" + table})
+    assert "left 1 link with a safe fix as written" in run_cli("check", ".", "--fix").out
+    assert Path("a.rst").read_text() == "`z <new/b.md>`_\n\n" + table
+
+
 def test_a_symbolic_link_does_not_lead_the_edit_out_of_the_targets():
     write_files(Path(), TARGETS | {"a.md": "[x](b.md)", "docs/c.md": ""})
     Path("docs/a.md").symlink_to("../a.md")
@@ -145,6 +153,7 @@ def test_a_built_page_is_fixed_in_its_source():
     sources = {"src/a.md": "[one](b.md#Part) [two](/P.png)", "src/b.md": "# Part"}
     check_files(built | sources | {"dist/b/index.html": "<p id=part>"}, "dist", sources="src", fix=True)
     assert Path("src/a.md").read_text() == "[one](b.md#part) [two](/p.png)"
+    assert not check("dist", sources="src", fix=True, processes=1).applied
     assert Path("dist/a/index.html").read_text() == built["dist/a/index.html"]
 
 

@@ -59,6 +59,7 @@ def test_each_kind_of_evidence():
         "www.a.test/x": Fix("https://www.a.test/x", False),
         "htps://a.test/": Fix("https://a.test/", False),
         "(configuration.md)": Fix("configuration.md", True),
+        "../../sibling/configuration.md": Fix("configuration.md", False),
         "notes.md": None,
         "gone/README.md": None,
         "icon@2x.png": None,
@@ -136,6 +137,9 @@ def test_a_fix_follows_the_rules_and_style_of_its_site(files, page, written, rig
     [
         ("/old", "/new", True),
         ("/en/old", "/en/new", True),
+        ("/old", "/404.html", False),
+        ("/old", "/page-not-found", False),
+        ("/latest/a", "/3/a", False),
         ("/old", "/", False),
         ("/old", "/login", False),
         ("/old", "/en-us/old", False),
@@ -204,3 +208,11 @@ def test_a_file_that_was_rewritten_follows_its_folder():
     git("mv", "old", "new")
     commit({"new/README.md": "something else"})
     assert fixes(check_files({})) == {"old/README.md": Fix("new/README.md", True)}
+
+
+@pytest.mark.parametrize(("old", "is_safe"), [("/blog/post", False), ("/blog/index.html", True)])
+def test_a_redirect_to_the_section_above_is_for_review(outside, old, is_safe):
+    outside[old] = moved("/blog/", 301)
+    outside.offer("/blog/")
+    report = check_files({"a.md": f"[x]({outside.url}{old})"}, no_external=False, allow_private=True)
+    assert list(fixes(report).values()) == [Fix(outside.url + "/blog/", is_safe)]

@@ -55,6 +55,12 @@ def test_a_served_site_is_traced_too(site):
     assert (link.sources[0].origin.page, link.sources[0].origin.line) == ("docs/index.md", 2)
 
 
+def test_an_address_in_a_code_span_is_not_the_origin():
+    write_files(Path(), {"a.md": "`/x/` is\n[`/x/`](/x/)", "dist/a.html": '<a href="/x/"><code>/x/</code></a>'})
+    (link,) = check("dist", sources=".", processes=1).broken
+    assert (link.sources[0].origin.line, link.sources[0].origin.column) == (2, 9)
+
+
 def test_the_sources_must_exist(site):
     with pytest.raises(UsageError, match="'nope' is not a folder"):
         check(site.url, sources="nope")

@@ -26,6 +26,9 @@ _LANGUAGE = re.compile(
     r"|(?:hl|lang|language|locale)=.*"
 )
 _VERSION = re.compile(r"(?:[\w=-]*[=@-])?(?:v\d+(?:\.\w+)*|\d+(?:\.(?:\d+|x))+)(?:-\w+)?|[\da-f]{40}")
+_NEWEST = frozenset({"latest", "stable", "current"})
+_ERROR_PAGE = re.compile(r"(?:(?:error|page)[-_]?)?(?:40[34]|410|not[-_]?found)(?:\.\w+)?|error(?:\.\w+)?")
+_INDEX = re.compile(r"/(?:(?:index|home|default|readme)(?:\.\w+)?/?)?$", re.IGNORECASE)
 _HOME = re.compile(r"/(?:(?:index|home|default)(?:\.\w+)?/?)?(?:\?.*)?")
 
 
@@ -64,7 +67,16 @@ def is_new_address(url: str, moved_to: str) -> bool:
         return False
     if _HOME.fullmatch(target_of(moved_to)) and not _HOME.fullmatch(target_of(url)):
         return False
-    return not any(_LANGUAGE.fullmatch(word) or _VERSION.fullmatch(word) for word in _words(moved_to) - _words(url))
+    added, dropped = _words(moved_to) - _words(url), _words(url) - _words(moved_to)
+    if dropped & _NEWEST and any(map(str.isdigit, added)):
+        return False
+    return not any(kind.fullmatch(word) for word in added for kind in (_LANGUAGE, _VERSION, _ERROR_PAGE))
+
+
+def leads_up(url: str, moved_to: str) -> bool:
+    """A site often sends the readers of a deleted page to the section that held it."""
+    old, new = (_INDEX.sub("", target_of(one).partition("?")[0]) for one in (url, moved_to))
+    return old.startswith(new + "/")
 
 
 def _words(url: str) -> set[str]:

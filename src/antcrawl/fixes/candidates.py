@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from urllib.parse import unquote
 
 from antcrawl.config.settings import Settings
-from antcrawl.fixes.addresses import is_new_address, mistyped
+from antcrawl.fixes.addresses import is_new_address, leads_up, mistyped
 from antcrawl.fixes.candidate import Candidate, Guess
 from antcrawl.fixes.files import Files
 from antcrawl.fixes.fragments import Anchor, Fragments
@@ -93,7 +93,7 @@ class Candidates:
             return
         if moved_permanently(result.location) in link.warnings and is_new_address(link.url, end.url):
             # A query that the server adds may be for this visit only.
-            is_sure = end.url.partition("?")[2] in link.url and not end.own_fragment
+            is_sure = end.url.partition("?")[2] in link.url and not end.own_fragment and not leads_up(link.url, end.url)
             fragment = "" if "#" in result.location else "".join(raw.partition("#")[1:])
             lacks_anchor = not self._has_anchor(end.url, fragment[1:], anchors)
             if lacks_anchor and (anchor := self._anchor_meant(link.url, fragment[1:])):

@@ -114,6 +114,8 @@ class MissingFiles:
         # `OWNERS.md` is not some `owners.md`, and on GitHub `/about` is no way to name an `about.md`.
         names = {os.path.basename(path) for path in (_readings(missing) if self._omits_suffixes(page) else [missing])}
         is_only = len(named) == 1 and os.path.basename(best[0]) in names
+        if len(tail) > 1 and not is_within(missing, self._top):  # it may name a checkout beside this one
+            is_only = False
         return Guess(best[0], is_only or shared[best[0]] == len(tail) > 1)
 
     def _misspelt(self, missing: str) -> str | None:

@@ -20,7 +20,10 @@ _BRACKET = re.compile(r"\\.|(?<!`)(`++)(?:(?!\n\n).){1,1000}?(?<!`)\1(?!`)|[][]"
 _BEFORE_DESTINATION = re.compile(r"[(:]\s*(?:>\s*)*(<?)")
 _ATTRIBUTE = re.compile(r"""[\s/]*([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _TAG = re.compile(r"<[A-Za-z][\w.-]*(?::\w+)?(?=[\s/])")
-_NO_LINK = re.compile(r"alt|title|id|name|class|download|aria-.*|data-(?!src).*", re.I)  # may repeat the target
+# Any other attribute, such as `alt` or `onclick`, may repeat the target without being a link.
+_HOLDS_LINKS = re.compile(
+    r"(?:xlink:)?href|(?:data-|image)?src(?:set|doc)?|longdesc|poster|data|cite|style|content|to", re.I
+)
 _PIECE = re.compile(r"""(?<![^\s,;='"(<])(?=\S)""")  # where a target can start, within an attribute or a rule
 _ENDS = {"", *" \t\r\n\f\"'`<>()[]{},;|"}
 
@@ -76,7 +79,7 @@ class Spans:
             end = tag.end()
             while attribute := _ATTRIBUTE.match(text, end):
                 end = attribute.end()
-                if (value := attribute.lastindex or 1) > 1 and not _NO_LINK.fullmatch(attribute[1]):
+                if (value := attribute.lastindex or 1) > 1 and _HOLDS_LINKS.fullmatch(attribute[1]):
                     yield attribute.start(value), True
                     yield from ((piece.start(), True) for piece in _PIECE.finditer(text, *attribute.span(value)))
         else:

@@ -30,6 +30,8 @@ _WRITTEN_LINK = re.compile(
     r"""(?:[^\s"'<>()\[\]`]++|\([^\s"'<>()]*+\))++"""
 )
 _FENCE = re.compile(r"[\s>]*(`{3,}(?=[^`]*$)|~{3,})\s*(\{?)")
+# After a role's name or Hugo's `ref`, backticks hold a target.
+_CODE_SPAN = re.compile(r"(?<![^\s(\[*_])(?<!ref )`[^`\s][^`]{0,300}`")
 _SUFFIX = re.compile(r"\.(?:x?html?|md|mdx|markdown|rst|adoc|ipynb)$", re.IGNORECASE)
 _ORDERING_PREFIX = re.compile(r"^(?:\d{4}-\d\d-\d\d-|\d+[-_.])(?=.)")
 _OWN_ADDRESS = re.compile(r"""^(?:slug|permalink|url)\s*[:=]\s*["']?([^\s"']+)""", re.MULTILINE)
@@ -112,8 +114,10 @@ class _Sources:
                 self._homes.append((stem == "readme", len(names), name))
             if is_source(relative):
                 self._page_files.add(name)
+        is_markdown = relative.lower().endswith((".md", ".mdx", ".markdown"))
         for number, line in _lines_outside_code(text) if is_source(relative) else enumerate(text.split("\n"), 1):
-            for match in _WRITTEN_LINK.finditer(line):
+            prose = _CODE_SPAN.sub(lambda span: " " * len(span[0]), line) if is_markdown else line
+            for match in _WRITTEN_LINK.finditer(prose):
                 whole = html.unescape(match[0]) if "&amp;" in match[0] else match[0]
                 raw = next((one for one in (whole, whole.rstrip(".,;:!?*_")) if _key(one) in wanted), None)
                 if raw:

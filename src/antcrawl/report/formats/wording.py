@@ -132,7 +132,8 @@ def _fix_remarks(report: ReportData) -> Iterator[str]:
     first = (one for link in report.links if link.is_finding for one in islice(link.sources, MAX_PLACES_WITH_FIXES))
     fixes = {(one.page, one.line, one.column): one.fix for one in first if one.fix and (one.fix.edit or one.origin)}
     if (safe := sum(fix.safe for fix in fixes.values())) and not report.diff:
-        yield f"{plural(safe, 'link')} can be rewritten by --fix"
+        links = plural(safe, "link")
+        yield f"left {links} with a safe fix as written" if report.applied else f"{links} can be rewritten by --fix"
     if unsafe := sum(not fix.safe for fix in fixes.values()):
         yield f"{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
 
