@@ -137,6 +137,13 @@ def test_a_symbolic_link_does_not_lead_the_edit_out_of_the_targets():
     assert "a.md was left alone: it is outside the targets" in check_files({}, "docs", fix=True).notes
 
 
+def test_a_glob_edits_its_files_but_none_behind_a_linked_folder():
+    write_files(Path(), TARGETS | {"out/a.md": "[x](b.md)", "docs/c.md": "[x](b.md)"})
+    Path("docs/l").symlink_to("../out")
+    report = check_files({}, "docs/**/*.md", fix=True)
+    assert [source.page for source in report.applied] == ["docs/c.md"]
+
+
 def test_a_file_that_changes_during_the_check_is_left_alone():
     class Author(Extension):
         async def on_stop(self, ending):

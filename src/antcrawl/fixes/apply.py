@@ -93,7 +93,8 @@ class Fixer:
         real = os.path.realpath(path)
         if real in self._named or any(is_within(real, folder) for folder in self._folders):
             return True
-        return not os.path.islink(path) and self._files.url_of(path) in self._matches
+        url = self._files.url_of(path)
+        return url in self._matches and self._files.path_of(url) == real  # a glob may pass through a symbolic link
 
 
 def _diff(name: str, file: SavedFile, data: bytes) -> Iterator[str]:
