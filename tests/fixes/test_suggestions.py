@@ -216,3 +216,9 @@ def test_a_redirect_to_the_section_above_is_for_review(outside, old, is_safe):
     outside.offer("/blog/")
     report = check_files({"a.md": f"[x]({outside.url}{old})"}, no_external=False, allow_private=True)
     assert list(fixes(report).values()) == [Fix(outside.url + "/blog/", is_safe)]
+
+
+def test_a_relative_link_of_a_page_that_another_includes_is_for_review():
+    files = {"mkdocs.yml": "site_name: a\nmarkdown_extensions: [pymdownx.snippets]", "docs/a/b.md": ""}
+    files |= {"docs/a/index.md": '--8<-- "docs/part.md"', "docs/part.md": "[x](b.md)"}
+    assert fixes(check_files(files)) == {"b.md": Fix("a/b.md", False)}

@@ -130,6 +130,8 @@ class Candidates:
         if not (guess := max(filter(None, guesses), key=lambda guess: guess.is_sure, default=None)):
             return
         target, is_sure = guess
+        if site and written[:1] != "/" and here in site.includers and any(site.urls_of(here)):
+            is_sure = False  # it is read both as a page and within another, where the link may be right
         query, _, fragment = rest.partition("#")
         end = self.files.end_of(self.files.url_of(target))
         rests = [rest]
