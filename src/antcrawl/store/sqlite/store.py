@@ -208,6 +208,8 @@ class SqliteStore:
         return found
 
     def records(self, urls: Collection[str], parts: Collection[Part] = ()) -> dict[str, Record]:
+        if not urls:  # as twice in most commits
+            return {}
         return {row[1]: _record(row) for row in self._read_among(f"{_select(parts)} WHERE url IN", urls)}
 
     def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
