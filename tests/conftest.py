@@ -21,6 +21,11 @@ DISPLAY_VARIABLES = {"NO_COLOR", "FORCE_COLOR", "CLICOLOR_FORCE", "TTY_COMPATIBL
 TOKEN_VARIABLES = {"GITHUB_TOKEN", "GITHUB_SERVER_URL"}
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must agree on test ids, and bytes may hold the time, as gzip's do."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
     """Keeps the developer's own settings out of the tests."""
