@@ -104,7 +104,7 @@ def test_option_beats_the_variable(site, http_proxy, socks_proxy, monkeypatch):
 def test_variables_are_read_as_curl_reads_them(monkeypatch, variables, url, chosen):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    assert ProxyConfig(Settings()).proxy_for(url) == chosen
+    assert ProxyConfig(Settings()).proxies_for(url) == ((chosen,) if chosen else ())
 
 
 def test_an_empty_option_turns_the_variables_off(site, http_proxy, monkeypatch):
@@ -117,7 +117,7 @@ def test_a_bad_variable_matters_only_once_it_is_needed(site, secure_site, monkey
     monkeypatch.setenv("https_proxy", "ftp://ann:hunter2@p.test")
     site["/"], site["/secure"] = "home", anchors(secure_site.url)
     assert check(site.url).exit_code == 0
-    with pytest.raises(UsageError, match=r"ftp://ann:\*\*\*@p.test"):
+    with pytest.raises(UsageError, match=r"ftp://\*\*\*@p.test"):
         check(secure_site.url)
     report = check(site.url + "/secure")
     assert (report.exit_code in (2, 3), report.broken, secure_site.connections) == (True, [], 0)

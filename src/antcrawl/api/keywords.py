@@ -98,8 +98,8 @@ class _RunOptions(TypedDict, total=False):
     """with credentials, also request links such as log out and delete"""
     user_agent: str | None
     """the User-Agent header, and so the name in robots.txt"""
-    proxy: str | None
-    """an http, https, socks4 or socks5 proxy"""
+    proxy: _OneOrMany[str] | None
+    """an http, https, socks4 or socks5 proxy; several share the work"""
     http2: bool | None
     """use HTTP/2 wherever a server offers it, not only where one needs it"""
     insecure: bool | None
@@ -335,8 +335,8 @@ class FetcherOptions(TypedDict, total=False):
     """cookies in Netscape format or a browser's JSON export"""
     user_agent: str | None
     """the User-Agent header, and so the name in robots.txt"""
-    proxy: str | None
-    """an http, https, socks4 or socks5 proxy"""
+    proxy: _OneOrMany[str] | None
+    """an http, https, socks4 or socks5 proxy; several share the work"""
     http2: bool | None
     """use HTTP/2 wherever a server offers it, not only where one needs it"""
     insecure: bool | None

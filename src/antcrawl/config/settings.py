@@ -159,8 +159,8 @@ class Settings:
                                   _ACCESS, commands=_STARTERS)
     user_agent: str = option(DEFAULT_USER_AGENT, str, "the User-Agent header, and so the name in robots.txt", _ACCESS,
                              metavar="TEXT", check=checks.check_one_line)
-    proxy: str | None = option(None, str, "an http, https, socks4 or socks5 proxy", _ACCESS, metavar="URL",
-                               saved=False)
+    proxy: tuple[str, ...] = option((), str, "an http, https, socks4 or socks5 proxy; several share the work", _ACCESS,
+                                    metavar="URL", saved=False)
     http2: bool = option(False, bool, "use HTTP/2 wherever a server offers it, not only where one needs it", _ACCESS)
     insecure: bool = option(False, bool, "do not verify certificates", _ACCESS)
     ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS, metavar="FILE")

@@ -110,6 +110,8 @@ class Dispatcher:
 
     def receive(self, task: Task, fetched: FetchResult, now: float) -> None:
         result, sent_at = fetched.result, self._sent_at.pop(id(task))
+        for text in fetched.proxy_notes:
+            self._crawl.note("proxy", text)
         if result.cause and self._requeue(task, result, now):
             return
         answer = (result.status, result.first_byte, fetched.retry_after)

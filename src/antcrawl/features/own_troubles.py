@@ -12,6 +12,7 @@ _FIRST_WAIT = 0.5
 _MAX_REQUEUES = 6  # the waits double, so they add up to about half a minute
 _REMEDIES = {
     Cause.PROXY_DOWN: "check --proxy or the proxy variables",
+    Cause.PROXY_LOST: "the proxies keep going down; check --proxy",
     Cause.PROXY_LOGIN: "check the user name and password in the proxy's URL",
     Cause.PROXY_INVALID: "check the proxy variables",
     Cause.NO_DESCRIPTORS: "raise ulimit -n, or lower --concurrency",
@@ -26,6 +27,8 @@ class OwnTroubles(Extension):
     def requeue_after(self, task: Task, result: Result) -> float | None:
         if result.cause not in _REMEDIES:
             return None
+        if result.cause is Cause.PROXY_LOST and task.requeues < _MAX_REQUEUES * len(self.crawl.settings.proxy):
+            return 0.0
         # What has never worked is set up wrongly, and waiting would not mend it.
         patience = _MAX_REQUEUES if self._has_worked else self.crawl.settings.max_retries
         may_have_acted = result.cause is Cause.PROXY_DOWN and not task.is_repeatable  # so only a resume sends it again

@@ -14,7 +14,7 @@ from antcrawl.http.client import Response
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import clean_text
 from antcrawl.model.request import MAX_REDIRECTS, HeaderValue, Request
-from antcrawl.model.result import Reason
+from antcrawl.model.result import Cause, Reason
 from antcrawl.model.urls import WEB_SCHEMES, split_userinfo
 from antcrawl.policy.redirects import redirected
 from antcrawl.policy.retry import RETRY_STATUSES, retry_wait
@@ -26,8 +26,8 @@ class Transfer:
     """Each `step` is one request. Between two steps the job may go back to the queue."""
 
     __slots__ = (
-        "_credentials", "_failures", "_first", "_follows", "_furthest", "_is_open", "_resume", "_retry", "_run",
-        "_sink", "_to", "answer", "body", "redirects", "request", "retries", "yielding",
+        "_credentials", "_failures", "_first", "_follows", "_furthest", "_is_open", "_lost_proxies", "_resume",
+        "_retry", "_run", "_sink", "_to", "answer", "body", "redirects", "request", "retries", "yielding",
     )  # fmt: skip
 
     def __init__(
@@ -48,7 +48,7 @@ class Transfer:
         self._sink: Sink | None = None
         self._is_open = False
         self.redirects: tuple[str, ...] = ()
-        self.retries = self._failures = self._furthest = 0
+        self.retries = self._failures = self._furthest = self._lost_proxies = 0
         self.body: bytes | Path = b""
 
     @property
@@ -81,7 +81,8 @@ class Transfer:
                 self._is_open = True
             return await self._exchange(sender, sink)
         except FetchError as error:
-            wait = self._retry_wait(sender, None) if error.transient and (sink.can_restart or sink.version) else None
+            may_retry = error.transient and (sink.can_restart or sink.version)
+            wait = self._retry_wait(sender, None, error.cause) if may_retry else None
             if wait is None:
                 raise JobStopped(clean_text(error.message), reason=error.reason) from None
             return wait
@@ -187,9 +188,13 @@ class Transfer:
         self.body = sink.finish(self.request.url, run.headers)
         return None
 
-    def _retry_wait(self, sender: Sender, retry_after: float | None) -> float | None:
+    def _retry_wait(self, sender: Sender, retry_after: float | None, cause: Cause | None = None) -> float | None:
         if not (self.request.method in IDEMPOTENT if self._retry is None else self._retry):
             return None
+        if cause is Cause.PROXY_LOST and self._lost_proxies < len(sender.settings.proxy):  # it uses up no retry
+            self._lost_proxies += 1
+            self.rewind()
+            return 0.0
         if self._sink and not self.loses_work and self._sink.size > self._furthest:
             self._furthest, self._failures = self._sink.size, 0  # progress resets the count of failed tries
         wait = retry_wait(self._failures, sender.settings.max_retries, retry_after)

@@ -7,6 +7,8 @@ import time
 from base64 import b64encode
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextvars import ContextVar
+from functools import partial
+from typing import TYPE_CHECKING
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from antcrawl.config.settings import Settings
@@ -14,7 +16,6 @@ from antcrawl.http.address_guard import forbidden_network, private_address_error
 from antcrawl.http.decoding import Decoder
 from antcrawl.http.failures import explain_proxy
 from antcrawl.http.proxies import ProxyConfig
-from antcrawl.http.proxy_watch import ProxyWatch
 from antcrawl.http.tls import TlsConfig
 from antcrawl.http.transport import RawResponse, RequestBody
 from antcrawl.http.versions import open_transport
@@ -25,6 +26,9 @@ from antcrawl.model.request import HeaderValue
 from antcrawl.model.result import Cause, Reason
 from antcrawl.model.urls import MAX_URL_LENGTH, host_of, hostname_of, join, split_userinfo
 from antcrawl.policy.retry import parse_retry_after
+
+if TYPE_CHECKING:
+    from antcrawl.http.proxy_pool import ProxyPool
 
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 _ASCII = bytes(range(0x20, 0x7F))
@@ -138,7 +142,9 @@ class HttpClient:
         """`networks` are the kinds of private address that may be connected to."""
         self._networks = networks
         self._proxies = ProxyConfig(settings)
-        self._watch = ProxyWatch(settings.timeout)
+        self._pools: dict[tuple[str, ...], ProxyPool] = {}
+        self._timeout = settings.timeout
+        self.notes: list[str] = []  # on proxies that were set aside, for the caller to take
         self._transport = open_transport(settings, networks, tls or TlsConfig(settings))
 
     async def open(
@@ -149,17 +155,31 @@ class HttpClient:
         if "@" in url:
             address, headers = _with_login_as_header(url, headers or {})
         try:
-            proxy = self._proxies.proxy_for(url)
+            proxies = self._proxies.proxies_for(url)
         except UsageError as error:
             raise explain_proxy(str(error), Cause.PROXY_INVALID) from None
+        if not proxies:
+            return Response(url, await self._transport.send(method, address, headers, body, None))
         # A proxy resolves names itself, so only an address that the URL shows can be refused.
-        if proxy is not None and (network := forbidden_network(hostname_of(host_of(url)), self._networks)):
+        if network := forbidden_network(hostname_of(host_of(url)), self._networks):
             raise private_address_error(network)
-        sending = self._transport.send(method, address, headers, body, proxy)
-        return Response(url, await (self._watch.through(proxy, url, sending) if proxy else sending))
+        pool = self._pools.get(proxies) or self._new_pool(proxies)
+        return Response(url, await pool.send(url, partial(self._transport.send, method, address, headers, body)))
 
     async def close(self) -> None:
+        for pool in self._pools.values():
+            await pool.close()
         await self._transport.close()
+
+    def _new_pool(self, proxies: tuple[str, ...]) -> "ProxyPool":
+        from antcrawl.http.proxy_pool import ProxyPool
+
+        pool = self._pools[proxies] = ProxyPool(proxies, self._timeout, self._note)
+        return pool
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
 
 def _with_login_as_header(url: str, headers: Mapping[str, HeaderValue]) -> tuple[str, Mapping[str, HeaderValue]]:

@@ -39,6 +39,10 @@ class MayNeedHttp2(FetchError):
     """A failure that a server which speaks only HTTP/2 would cause."""
 
 
+class NotForwarded(FetchError):
+    """A proxy did not pass the request on, so another may, whatever the method."""
+
+
 class Http2Refused(FetchError):
     def __init__(self) -> None:
         super().__init__(Reason.PROTOCOL, "the server does not speak HTTP/2")
@@ -60,7 +64,7 @@ def explain_no_descriptors(error: OSError) -> FetchError | None:
 
 def explain_proxy(detail: str, cause: Cause | None = None) -> FetchError:
     """Without a `cause`, the proxy could not reach this one host."""
-    return FetchError(Reason.CONNECTION, f"the proxy failed: {detail}", transient=True, uncertain=True, cause=cause)
+    return NotForwarded(Reason.CONNECTION, f"the proxy failed: {detail}", transient=True, uncertain=True, cause=cause)
 
 
 def explain_reaching_proxy(error: OSError) -> FetchError:
@@ -69,7 +73,7 @@ def explain_reaching_proxy(error: OSError) -> FetchError:
 
 def explain_proxy_status(status: int) -> FetchError:
     cause = Cause.PROXY_LOGIN if status == 407 else None
-    return FetchError(Reason.CONNECTION, f"the proxy answered {status}", uncertain=True, cause=cause)
+    return NotForwarded(Reason.CONNECTION, f"the proxy answered {status}", uncertain=True, cause=cause)
 
 
 def explain_hangup() -> FetchError:

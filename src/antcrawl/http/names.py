@@ -51,7 +51,7 @@ async def look_up(name: str, port: int) -> list[Any]:
 
 async def networks_of_starts(starts: list[str], proxies: ProxyConfig, timeout: float) -> int:
     """The kinds of private network that these URLs are on. Names that a proxy resolves are not looked up."""
-    names = {hostname_of(host_of(url)): proxies.proxy_for(url) is None for url in starts}
+    names = {hostname_of(host_of(url)): not proxies.proxies_for(url) for url in starts}
     networks = 0
     for name in names:
         networks |= network_of(name) or 0

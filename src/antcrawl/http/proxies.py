@@ -1,4 +1,4 @@
-"""Which proxy a request goes through. The variables are read as curl reads them."""
+"""Which proxies a request may go through. The variables are read as curl reads them."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from antcrawl.config.settings import Settings
 from antcrawl.model.errors import UsageError
-from antcrawl.model.urls import host_of, hostname_of, is_address, mask_password, normalize
+from antcrawl.model.urls import host_of, hostname_of, is_address, normalize
 
 _DEFAULT_PORTS = {"http": 1080, "https": 443, "socks4": 1080, "socks4a": 1080, "socks5": 1080, "socks5h": 1080}
 
@@ -15,22 +15,20 @@ class ProxyConfig:
     """Building one checks --proxy. A variable is checked only when a request needs it."""
 
     def __init__(self, settings: Settings) -> None:
-        given = settings.proxy
-        if given:
-            _proxy_url(given)
-        self._bypass = "" if given else _variable("no_proxy")
-        self._proxies = {
+        self._given = tuple(dict.fromkeys(_proxy_url(text) for text in settings.proxy if text))
+        self._bypass = _variable("no_proxy")
+        self._from_variables = {
             scheme: proxy
             for scheme in ("http", "https")
-            if (proxy := _variable(f"{scheme}_proxy") or _variable("all_proxy") if given is None else given)
+            if not settings.proxy and (proxy := _variable(f"{scheme}_proxy") or _variable("all_proxy"))
         }
 
-    def proxy_for(self, url: str) -> str | None:
-        """A URL with its scheme in lower case, and with a port. Raises `UsageError`."""
-        if not self._proxies:
-            return None
-        proxy = self._proxies.get(url.partition(":")[0])
-        return None if proxy is None or _bypasses(host_of(url), self._bypass) else _proxy_url(proxy)
+    def proxies_for(self, url: str) -> tuple[str, ...]:
+        """URLs with the scheme in lower case, and with a port. Raises `UsageError`."""
+        if not self._from_variables:
+            return self._given
+        proxy = self._from_variables.get(url.partition(":")[0])
+        return () if proxy is None or _bypasses(host_of(url), self._bypass) else (_proxy_url(proxy),)
 
 
 def _variable(name: str) -> str:
@@ -44,7 +42,8 @@ def _proxy_url(text: str) -> str:
     scheme, _, rest = text.partition("://") if "://" in text else ("http", "", text)
     kind = "socks4" if scheme.lower() == "socks" else scheme.lower()
     if kind not in _DEFAULT_PORTS or normalize("http://" + rest) is None:
-        shown = mask_password(f"{scheme}://{rest}")
+        shown = f"{scheme}://{'***@' * ('@' in rest)}{rest.rpartition('@')[2]}"  # a user name may be a token
+        shown = re.sub(r"(:\d+)[:, ].*", r"\1...", shown)  # vendors list proxies as HOST:PORT:USER:PASSWORD
         raise UsageError(f"the proxy {shown!r} is not an http, https, socks4 or socks5 URL")
     authority = re.split(r"[/?#]", rest)[0].removesuffix(":")
     return f"{kind}://{authority}" + ("" if re.search(r":\d+$", authority) else f":{_DEFAULT_PORTS[kind]}")

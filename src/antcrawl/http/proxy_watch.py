@@ -1,15 +1,11 @@
 """Tells a proxy that is down from one that cannot reach a host. Both can look like silence or a dropped connection."""
 
 import asyncio
+import math
 import time
-from collections.abc import Awaitable
 from urllib.parse import urlsplit
 
-from antcrawl.http.failures import explain_proxy, explain_proxy_status
 from antcrawl.http.names import look_up
-from antcrawl.http.transport import RawResponse
-from antcrawl.model.fetch_error import FetchError
-from antcrawl.model.result import Cause, Reason
 
 _MAX_PROBE_SECONDS = 5.0
 # What a proxy answers by itself, without reaching any host. The other kinds are only connected to.
@@ -21,39 +17,26 @@ _GREETINGS = {
 
 
 class ProxyWatch:
-    def __init__(self, timeout: float) -> None:
-        self._timeout = min(timeout, _MAX_PROBE_SECONDS)
+    def __init__(self, proxy: str, timeout: float) -> None:
+        self._parts, self._timeout = urlsplit(proxy), min(timeout, _MAX_PROBE_SECONDS)
         self._probing = asyncio.Lock()
-        self._seen: dict[str, tuple[float, bool]] = {}  # when each proxy's state was last known, and if it was down
+        self._up_at = self._down_at = -math.inf
 
-    async def through(self, proxy: str, url: str, sending: Awaitable[RawResponse]) -> RawResponse:
-        """Await an exchange that goes through `proxy`. A failure of the proxy itself gets a `Cause`."""
-        sent_at = time.monotonic()
-        try:
-            reply = await sending
-        except FetchError as error:
-            is_unclear = error.transient and not error.cause and error.reason in (Reason.TIMEOUT, Reason.CONNECTION)
-            if is_unclear and await self._is_down(proxy, sent_at):
-                raise explain_proxy("it does not answer", Cause.PROXY_DOWN) from error
-            raise
-        # Only a plain request to an HTTP proxy can be answered by the proxy in the host's place.
-        if reply.status == 407 and url.startswith("http:") and proxy.startswith("http"):
-            reply.finish()
-            raise explain_proxy_status(reply.status)
-        self._seen[proxy] = time.monotonic(), False
-        return reply
-
-    async def _is_down(self, proxy: str, since: float) -> bool:
-        """Any answer or probe after `since` settles it, so requests that fail together share one probe."""
+    async def is_down(self, sent_at: float) -> bool:
+        """Ask when a request that was sent at `sent_at` has failed. Those that fail together share a probe."""
+        failed_at = time.monotonic()
         async with self._probing:
-            seen_at, is_down = self._seen.get(proxy, (0.0, False))
-            if seen_at < since:
-                is_down = not await self._answers(proxy)
-                self._seen[proxy] = time.monotonic(), is_down
-        return is_down
+            # A sign of life from before the failure proves nothing: the proxy may have died in between.
+            if self._down_at < sent_at and self._up_at < failed_at:
+                started = time.monotonic()
+                if await self.answers():
+                    self._up_at = started
+                else:
+                    self._down_at = time.monotonic()
+        return self._down_at >= sent_at
 
-    async def _answers(self, proxy: str) -> bool:
-        parts = urlsplit(proxy)
+    async def answers(self) -> bool:
+        parts = self._parts
         port = parts.port or 0  # `ProxyConfig` always gives one
         try:
             addresses = await asyncio.wait_for(look_up(parts.hostname or "", port), self._timeout)

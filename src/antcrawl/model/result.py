@@ -65,7 +65,8 @@ class Cause(StrEnum):
     ROBOTS_OUTAGE = "robots-outage"  # robots.txt could not be read, which forbids its whole host for now
     ROBOTS_DELAY = "robots-delay"  # a Crawl-delay too long to wait
     NO_ROUTE = "no-route"  # the connection failed because this machine has no route to the host
-    PROXY_DOWN = "proxy-down"  # this and the next three are troubles of our own, which a run never stores
+    PROXY_DOWN = "proxy-down"  # this and the next four are troubles of our own, which a run never stores
+    PROXY_LOST = "proxy-lost"  # a proxy went down under the request, and the pool has others
     PROXY_LOGIN = "proxy-login"
     PROXY_INVALID = "proxy-invalid"  # a variable that holds no usable URL
     NO_DESCRIPTORS = "no-descriptors"  # too many open files

@@ -56,3 +56,4 @@ class FetchResult(msgspec.Struct, array_like=True, gc=False):
     transient: bool = False  # the failure is worth another try
     unchanged: bool = False  # the stored links, anchors and body are still valid
     edited: bool | None = None  # whether its content differs from the stored copy's; None if they were not compared
+    proxy_notes: tuple[str, ...] = ()  # for the user, from the process that made the request

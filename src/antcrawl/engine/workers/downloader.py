@@ -64,6 +64,8 @@ class Downloader:
             result.reason = Reason.TOO_LARGE if isinstance(error, MemoryError) else Reason.PROTOCOL
             result.message, result.uncertain = clean_text(f"antcrawl could not read it: {error!r:.200}"), True
         result.elapsed = self._clock() - started
+        if self._client and self._client.notes:
+            fetched.proxy_notes, self._client.notes = tuple(self._client.notes), []
         return fetched
 
     async def close(self) -> None:

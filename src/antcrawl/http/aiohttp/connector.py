@@ -16,7 +16,6 @@ from antcrawl.http.open_files import connection_allowance
 from antcrawl.model.plan import ALL_NETWORKS
 
 _MAX_IDLE_HOSTS = 64
-_POOLS = 2  # a run seldom has more than the direct one and a proxy's; they share the open files
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
 
 
@@ -70,7 +69,11 @@ class PoolingConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._factory: Any = _Handler
-        self._max_idle = max(1, connection_allowance() // _POOLS)
+        self.share_open_files(proxies=1)
+
+    def share_open_files(self, proxies: int) -> None:
+        """Each proxy has a pool of connections, beside the direct one."""
+        self._max_idle = max(1, connection_allowance() // (proxies + 1))
 
     def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
         dropped = should_close and isinstance(protocol.exception(), _DROPPED)
@@ -89,6 +92,6 @@ class PoolingConnector(aiohttp.TCPConnector):
             idle.abort()  # a graceful TLS close would keep the file open until the server answers
 
 
-def direct_connector(networks: int = ALL_NETWORKS) -> aiohttp.TCPConnector:
+def direct_connector(networks: int = ALL_NETWORKS) -> PoolingConnector:
     open_socket = functools.partial(guarded_socket, networks)
     return PoolingConnector(limit=0, resolver=_Resolver(), ttl_dns_cache=300, socket_factory=open_socket)

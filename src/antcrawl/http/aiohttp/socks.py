@@ -1,6 +1,5 @@
 """Connections through a SOCKS proxy. Imported only when one is in use."""
 
-from aiohttp import TCPConnector
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 
 from antcrawl.http.aiohttp.connector import PoolingConnector
@@ -13,6 +12,8 @@ class _SocksConnector(ProxyConnector, PoolingConnector):
     pass
 
 
-def socks_connector(proxy: str) -> TCPConnector:
+def socks_connector(proxy: str) -> PoolingConnector:
     address, resolves = socks_address(proxy)
-    return _SocksConnector.from_url(address, rdns=resolves, limit=0)
+    connector = _SocksConnector.from_url(address, rdns=resolves, limit=0)
+    assert isinstance(connector, _SocksConnector)
+    return connector

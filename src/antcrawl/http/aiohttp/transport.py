@@ -19,7 +19,7 @@ from antcrawl.model.request import HeaderValue
 class AiohttpTransport:
     def __init__(self, settings: Settings, networks: int, tls: TlsConfig, default_headers: Mapping[str, str]) -> None:
         self._timeout, self._networks, self._default_headers = settings.timeout, networks, default_headers
-        self._tls = tls
+        self._tls, self._proxy_count = tls, max(1, len(settings.proxy))
         self._sessions: dict[str | None, aiohttp.ClientSession] = {}
         self._exact_sessions: dict[str | None, aiohttp.ClientSession] = {}  # on the same connections
         self._socks_errors: tuple[type[Exception], ...] = ()  # empty until that library is imported
@@ -68,6 +68,7 @@ class AiohttpTransport:
             connector, self._socks_errors = socks_connector(proxy), SOCKS_ERRORS
         else:
             connector = direct_connector()  # the user's proxy may be on any network
+        connector.share_open_files(self._proxy_count)
         session = self._sessions[proxy] = self._session_on(connector, aiohttp.ClientRequest)
         return session
 

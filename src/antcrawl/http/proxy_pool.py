@@ -1,0 +1,169 @@
+"""Sends requests through proxies in turn, and sets aside those that fail. A single proxy is a pool of one.
+
+A request moves on to another proxy here only if it cannot have reached its host, so the host's limits hold. Otherwise
+it fails with `Cause.PROXY_LOST`, and its caller queues it again.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from multidict import CIMultiDictProxy
+
+from antcrawl.http.failures import NotForwarded, explain_proxy_status
+from antcrawl.http.proxy_watch import ProxyWatch
+from antcrawl.http.transport import RawResponse
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.result import Cause, Reason
+
+_FIRST_REST, _LONGEST_REST = 5.0, 60.0
+_MAX_FAILURES = 3  # in a row, of a proxy that still answers
+_MAX_OPINIONS = 3  # proxies that must say that they cannot reach a host
+_ITS_OWN_FAULT = (Cause.PROXY_DOWN, Cause.PROXY_LOGIN)
+_MAY_BE_ITS_FAULT = (Reason.TIMEOUT, Reason.CONNECTION, Reason.PROTOCOL, Reason.TLS)
+_GATEWAY_STATUSES = (403, 500, 502, 503, 504)  # what proxies answer when they will not or cannot forward
+
+
+class _Proxy:
+    def __init__(self, url: str, timeout: float) -> None:
+        self.url, self.watch = url, ProxyWatch(url, timeout)
+        self.name = url.partition("://")[0] + "://" + url.partition("://")[2].rpartition("@")[2]  # without the login
+        self.aside_until: float | None = None
+        self.rest = _FIRST_REST
+        self.failures = 0
+        self.failing_since = 0  # the pool's count of successes at the first of those failures
+        self.probe: asyncio.Task[None] | None = None
+
+
+class ProxyPool:
+    def __init__(self, urls: Sequence[str], timeout: float, note: Callable[[str], None]) -> None:
+        self._proxies = [_Proxy(url, timeout) for url in urls]  # the one whose turn is next comes first
+        self._note = note
+        self._successes = 0
+
+    async def send(self, url: str, send_through: Callable[[str], Awaitable[RawResponse]]) -> RawResponse:
+        """Raises `FetchError`, which has a `Cause` if the fault is a proxy's."""
+        tried: list[_Proxy] = []
+        refusals: list[FetchError] = []  # from proxies that work, but say that they cannot reach the host
+        proxy = self._choose(tried)
+        while proxy:
+            tried.append(proxy)
+            sent_at = time.monotonic()
+            try:
+                reply = await send_through(proxy.url)
+                is_refusal = self._judge_reply(proxy, url, reply)
+            except FetchError as error:
+                fault = await self._judge_error(proxy, error, sent_at)
+                if not isinstance(error, NotForwarded):
+                    raise fault from None
+                refusals += [] if fault.cause else [fault]
+                proxy = self._choose(tried) if len(refusals) < _MAX_OPINIONS else None
+                continue
+            if is_refusal and len(tried) < _MAX_OPINIONS and (other := self._choose(tried)):
+                reply.finish()
+                refusals.append(explain_proxy_status(reply.status))
+                proxy = other
+                continue
+            return _WatchedReply(reply, partial(self._judge_error, proxy, sent_at=sent_at))
+        raise refusals[0] if refusals else fault
+
+    async def close(self) -> None:
+        probes = [proxy.probe for proxy in self._proxies if proxy.probe]
+        for probe in probes:
+            probe.cancel()
+        await asyncio.gather(*probes, return_exceptions=True)
+
+    def _in_use(self) -> list[_Proxy]:
+        return [proxy for proxy in self._proxies if proxy.aside_until is None]
+
+    def _choose(self, tried: Sequence[_Proxy]) -> _Proxy | None:
+        """When all are set aside, all are tried, since any of them may be back."""
+        now = asyncio.get_running_loop().time()
+        for proxy in self._proxies:
+            if proxy.aside_until is not None and proxy.aside_until <= now and proxy.probe is None:
+                proxy.probe = asyncio.create_task(self._probe(proxy))
+        chosen = next((proxy for proxy in self._in_use() or self._proxies if proxy not in tried), None)
+        if chosen and not tried:
+            self._proxies.remove(chosen)
+            self._proxies.append(chosen)
+        return chosen
+
+    async def _probe(self, proxy: _Proxy) -> None:
+        """Apart from the requests, so that none of them waits for a proxy that hangs."""
+        is_back = await proxy.watch.answers()
+        proxy.probe = None
+        if proxy.aside_until is not None:
+            proxy.rest = min(2 * proxy.rest, _LONGEST_REST)
+            proxy.aside_until = None if is_back else asyncio.get_running_loop().time() + proxy.rest
+
+    def _judge_reply(self, proxy: _Proxy, url: str, reply: RawResponse) -> bool:
+        """Whether the proxy says that it answered in the host's place. Only an HTTP proxy can, to a plain request."""
+        if url.startswith("http:") and proxy.url.startswith("http"):
+            if reply.status == 407:
+                reply.finish()
+                raise explain_proxy_status(reply.status)
+            if reply.status in _GATEWAY_STATUSES:
+                self._count_failure(proxy, f"it answered {reply.status}")
+                return _is_from_proxy(reply.headers)
+        self._successes += 1
+        proxy.aside_until, proxy.rest, proxy.failures = None, _FIRST_REST, 0
+        return False
+
+    async def _judge_error(self, proxy: _Proxy, error: FetchError, sent_at: float) -> FetchError:
+        """The error as the caller should see it."""
+        if error.cause is None and error.reason in _MAY_BE_ITS_FAULT:
+            if not await proxy.watch.is_down(sent_at):
+                self._count_failure(proxy, error.message)
+                return error
+            error = _failure("the proxy failed: it does not answer", Cause.PROXY_DOWN)
+        if error.cause not in _ITS_OWN_FAULT or len(self._proxies) == 1:
+            return error
+        self._set_aside(proxy, error.message)
+        if self._in_use():
+            return _failure(error.message, Cause.PROXY_LOST)
+        return _failure(f"{error.message} ({proxy.name}), and no other proxy works", error.cause)
+
+    def _count_failure(self, proxy: _Proxy, why: str) -> None:
+        """Any one may be the host's fault. Several in a row are the proxy's, if the others get answers meanwhile."""
+        if not proxy.failures:
+            proxy.failing_since = self._successes
+        proxy.failures += 1
+        if proxy.failures >= _MAX_FAILURES and self._successes > proxy.failing_since and len(self._in_use()) > 1:
+            self._set_aside(proxy, why)
+
+    def _set_aside(self, proxy: _Proxy, why: str) -> None:
+        if proxy.aside_until is None:
+            proxy.aside_until = asyncio.get_running_loop().time() + proxy.rest
+            self._note(f"the proxy {proxy.name} was set aside for a while: {why.removeprefix('the proxy failed: ')}")
+
+
+class _WatchedReply:
+    """A proxy that dies in the middle of a body is not taken for a host that cut it off."""
+
+    def __init__(self, reply: RawResponse, judge: Callable[[FetchError], Awaitable[FetchError]]) -> None:
+        self.status, self.connected_at, self.peer_certificate = reply.status, reply.connected_at, reply.peer_certificate
+        self.headers, self.raw_headers = reply.headers, reply.raw_headers
+        self._reply, self._judge = reply, judge
+
+    def has_arrived(self) -> bool:
+        return self._reply.has_arrived()
+
+    async def read_chunk(self) -> bytes:
+        try:
+            return await self._reply.read_chunk()
+        except FetchError as error:
+            raise await self._judge(error) from None
+
+    def finish(self) -> None:
+        self._reply.finish()
+
+
+def _failure(message: str, cause: Cause | None) -> FetchError:
+    return FetchError(Reason.CONNECTION, message, transient=True, uncertain=True, cause=cause)
+
+
+def _is_from_proxy(headers: CIMultiDictProxy[str]) -> bool:
+    """By RFC 9209's header, or the marks that Squid and Tinyproxy put on their own error pages."""
+    is_marked = "X-Squid-Error" in headers or "error=" in headers.get("Proxy-Status", "")
+    return is_marked or headers.get("Server", "").startswith("tinyproxy")

@@ -1,0 +1,150 @@
+"""Several proxies share the work, and one that fails never gives a link its verdict."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from antcrawl import check
+from antcrawl.config.settings import Settings
+from antcrawl.http import proxy_pool
+from antcrawl.http.client import HttpClient
+from antcrawl.model.plan import ALL_NETWORKS
+from tests.support.cli import run_cli
+from tests.support.findings import findings
+from tests.support.listener import Listener
+from tests.support.proxies import HttpProxy, SocksProxy
+from tests.support.replies import Reply, after, anchors, sequence, status
+
+DEAD = "http://ann:s3cret@127.0.0.9:1"
+PAGES = [f"/{number}" for number in range(20)]
+
+
+class Frozen(Listener):
+    def talk(self, connection):
+        self.closed.wait()
+
+
+class Stranded(HttpProxy):
+    """It runs, but reaches nothing."""
+
+    def _dial(self, host, port):
+        self.asked.append((host, port))
+
+
+class StrandedSocks(SocksProxy):
+    _dial = Stranded._dial
+
+
+@pytest.fixture
+def pages(site):
+    site["/"] = anchors(*PAGES, "/gone")
+    site.offer(*PAGES)
+    return site
+
+
+def test_work_is_shared_within_the_limits_of_the_host(site, http_proxy, socks_proxy):
+    site["/"] = anchors(*PAGES)
+    for page in PAGES:
+        site[page] = after(0.02)
+    assert check(site.url, proxy=[http_proxy.url, socks_proxy.url], host_concurrency=2, processes=1).exit_code == 0
+    assert (len(http_proxy.log), site.peak) == (pytest.approx(len(site.log) / 2, abs=0.5), 2)
+    assert socks_proxy.asked
+
+
+@pytest.mark.parametrize("processes", [1, 3])
+def test_dead_proxy_is_named_without_its_login(pages, http_proxy, processes):
+    flags = ["--proxy", DEAD, "--proxy", http_proxy.url, "--processes", processes, "--max-retries", 0]
+    ran = run_cli("crawl", pages.url, "--store", "s.antcrawl", "-f", "json", *flags)
+    assert (ran.code, ran.json["fetched"], ran.json["failed_now"]) == (0, 22, 1)
+    assert ran.json["notes"] == ["the proxy http://127.0.0.9:1 was set aside for a while: connection refused"]
+    assert not any(b"s3cret" in file.read_bytes() for file in Path().glob("s.antcrawl*"))
+
+
+@pytest.mark.parametrize("text", ["ftp://s3cret@a", "http://ann:s3/cret@a:x", "a.example:8080:ann:s3cret"])
+def test_bad_proxy_among_good_ones_is_refused_without_its_login(site, http_proxy, text):
+    with pytest.raises(antcrawl.UsageError, match="is not an http") as refusal:
+        check(site.url, proxy=[http_proxy.url, text])
+    assert "cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("fault", ["frozen", "login", "stranded"])
+def test_failing_proxy_breaks_no_link(pages, http_proxy, closing, fault):
+    bad = closing({"frozen": Frozen, "login": lambda: SocksProxy(login="a:b"), "stranded": StrandedSocks}[fault]())
+    proxies = [f"socks5://{bad.address}:{bad.port}", http_proxy.url]
+    report = check(pages.url, proxy=proxies, timeout=0.5, max_retries=0, processes=1)
+    assert findings(report) == {pages.url + "/gone": "http-status"}
+    assert all(len(pages.requests(page)) == 1 for page in PAGES)
+    assert any(f"{proxies[0]} was set aside" in note for note in report.notes)
+
+
+def test_proxy_that_answers_502_to_everything_is_set_aside(pages, http_proxy, closing):
+    report = check(pages.url, proxy=[closing(Stranded()).url, http_proxy.url], processes=1)
+    assert findings(report) == {pages.url + "/gone": "http-status"}
+    assert any("it answered 502" in note for note in report.notes)
+
+
+def test_faults_of_hosts_stay_theirs(site, dead_url, http_proxy, socks_proxy):
+    site["/"], site["/error"] = anchors("/error", dead_url + "/"), status(500)
+    report = check(site.url, proxy=[http_proxy.url, socks_proxy.url], max_retries=0)
+    assert set(findings(report, verdict="broken")) == {site.url + "/error"}
+    assert set(findings(report, verdict="unverified")) == {dead_url + "/"}
+
+
+def dying(proxies, in_body):
+    """An answer that ends the proxy through which it was asked for."""
+
+    def answer(_):
+        yield b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 99\r\n\r\nhalf" * in_body
+        next(proxy for proxy in proxies if proxy.log and proxy.log[-1].target.endswith("/last")).close()
+
+    return answer
+
+
+@pytest.mark.parametrize("in_body", [False, True])
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_request_under_which_a_proxy_dies_goes_through_another(site, closing, in_body, method):
+    proxies = [closing(HttpProxy()), closing(HttpProxy())]
+    site["/"], site["/last"] = "start", sequence(dying(proxies, in_body), "<p>whole")
+    spider = antcrawl.Spider(site.url, proxy=[proxy.url for proxy in proxies], max_retries=0, processes=1)
+    spider.on()(lambda page: page.follow("/last", method=method, label="last"))
+    spider.on("last")(lambda page: page.emit({"text": page.select_one("p").text}))
+    assert spider.run(store="s.antcrawl").exit_code == 0
+    with antcrawl.open_store("s.antcrawl") as store:
+        assert list(store.items()) == [{"text": "whole"}]
+
+
+@pytest.mark.parametrize(("method", "sent", "works"), [("GET", 2, True), ("POST", 1, False)])
+def test_fetch_repeats_only_what_is_safe(site, closing, method, sent, works):
+    proxies = [closing(HttpProxy()), closing(HttpProxy())]
+    site["/last"] = sequence(dying(proxies, False), Reply("whole"))
+    variable = {"ANTCRAWL_PROXY": "\n".join([DEAD, *(proxy.url for proxy in proxies)])}
+    ran = run_cli("fetch", site.url + "/last", "-X", method, "--max-retries", 0, env=variable)
+    assert (ran.code == 0, len(site.log)) == (works, sent)
+
+
+def test_run_stops_with_its_links_pending_when_all_are_dead(site):
+    summary = antcrawl.crawl(site.url, store="s.antcrawl", proxy=[DEAD, "socks5://127.0.0.9:2"], max_retries=0)
+    assert (summary.exit_code, summary.fetched, summary.pending, site.connections) == (2, 0, 1, 0)
+    assert "no other proxy works" in summary.error
+
+
+def test_proxy_is_used_again_once_it_is_back(site, http_proxy, closing, monkeypatch):
+    monkeypatch.setattr(proxy_pool, "_FIRST_REST", 0.01)
+    other, site["/"] = closing(HttpProxy(login="a:b")), "here"
+
+    async def ask_until_it_is_used():
+        client = HttpClient(Settings.of({"proxy": [other.url, http_proxy.url]}), ALL_NETWORKS)
+        async with asyncio.timeout(20):
+            while not other.asked:
+                response = await client.open(site.url + "/")
+                assert response.status == 200
+                await response.discard()
+                other.login = None
+        await client.close()
+        return client.notes
+
+    assert asyncio.run(ask_until_it_is_used()) == [
+        f"the proxy {other.url} was set aside for a while: the proxy answered 407"
+    ]
