@@ -18,7 +18,7 @@ Generated from config/settings.py by scripts/generate.py. Do not edit.
 # ruff: noqa: E501
 # fmt: off
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from datetime import timedelta
 from os import PathLike
 from re import Pattern
@@ -52,6 +52,10 @@ _CLASSES = (
     ("FetcherOptions", "fetch", "`Fetcher`, besides those that its signature names", ()),
 )
 _CONFIG = ["    config: _Path | None", '    """A config file. Keywords beat its settings."""']
+_HOOK = [
+    "    on_render: Callable[[Any], Awaitable[object]] | None",
+    '    """Awaited with Playwright\'s page before each rendered page is read."""',
+]
 
 
 def _type_of_one(name: str, option: Option) -> str:
@@ -80,9 +84,9 @@ def _field(name: str) -> Iterator[str]:
     yield from textwrap.wrap(f'"""{text}"""', 120, initial_indent="    ", subsequent_indent="    ")
 
 
-def _class(heading: str, summary: str, names: Iterable[str], with_config: bool) -> Iterator[str]:
+def _class(heading: str, summary: str, names: Iterable[str], others: Iterable[str]) -> Iterator[str]:
     yield f'\nclass {heading}:\n    """{summary}"""\n'
-    yield from _CONFIG if with_config else ()
+    yield from others
     for name in names:
         yield from _field(name)
     yield ""
@@ -91,11 +95,13 @@ def _class(heading: str, summary: str, names: Iterable[str], with_config: bool) 
 def lines() -> Iterator[str]:
     yield _HEAD
     shared = [name for name in OPTIONS if name != "store" and all(name in keywords_of(one) for one in _RUNNERS)]
-    yield from _class("_RunOptions(TypedDict, total=False)", "What every function that crawls takes.", shared, True)
+    summary = "What every function that crawls takes."
+    yield from _class("_RunOptions(TypedDict, total=False)", summary, shared, _CONFIG + _HOOK)
     for title, command, takers, named in _CLASSES:
         base, inherited = ("_RunOptions", shared) if command in _RUNNERS else ("TypedDict", [])
         own = [name for name in keywords_of(command) if name not in (*inherited, *named)]
-        yield from _class(f"{title}({base}, total=False)", f"The keywords of {takers}.", own, command == "report")
+        others = _CONFIG if command == "report" else []
+        yield from _class(f"{title}({base}, total=False)", f"The keywords of {takers}.", own, others)
 
 
 def render() -> str:

@@ -121,4 +121,4 @@ def test_a_bad_variable_matters_only_once_it_is_needed(site, secure_site, monkey
         check(secure_site.url)
     report = check(site.url + "/secure")
     assert (report.exit_code in (2, 3), report.broken, secure_site.connections) == (True, [], 0)
-    assert "ftp://ann:***@p.test" in str(report.to_dict())
+    assert "ftp://***@p.test" in str(report.to_dict())

@@ -5,7 +5,7 @@ Generated from config/settings.py by scripts/generate.py. Do not edit.
 # ruff: noqa: E501
 # fmt: off
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Set
 from datetime import timedelta
 from os import PathLike
 from re import Pattern
@@ -24,6 +24,8 @@ class _RunOptions(TypedDict, total=False):
 
     config: _Path | None
     """A config file. Keywords beat its settings."""
+    on_render: Callable[[Any], Awaitable[object]] | None
+    """Awaited with Playwright's page before each rendered page is read."""
     scope: Literal["page", "prefix", "host", "domain", "any"] | str | None
     """whose links are followed (default: prefix)"""
     include: _OneOrMany[str | Pattern[str]] | None
@@ -53,11 +55,17 @@ class _RunOptions(TypedDict, total=False):
     accept: _OneOrMany[str | int] | None
     """statuses that count as ok, such as 403,500-504 or 5xx"""
     rule: _OneOrMany[Mapping[str, Any]] | None
-    """statuses, fragments, headers and rate for the URLs that match"""
+    """statuses, headers, rate and more for the URLs that match"""
     generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     render: Literal["always", "auto", "off"] | str | bool | None
     """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
+    wait_for: _OneOrMany[str] | None
+    """read a rendered page only once an element matches"""
+    click: _OneOrMany[str] | None
+    """press what matches until it is gone or brings nothing new"""
+    scroll: int | None
+    """scroll to the end up to N times, while that brings more"""
     render_pages: int | None
     """most pages open in the browser at once (default: 4)"""
     browser: _Path | None

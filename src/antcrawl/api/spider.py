@@ -66,6 +66,7 @@ def crawl_options(spider: Spider, given: Mapping[str, object]) -> dict[str, obje
 def worker_options(spider: Spider, given: Mapping[str, object]) -> dict[str, object]:
     """The store has the rest. It lacks what it never keeps, such as passwords."""
     unsaved = {name for name, option in OPTIONS.items() if "worker" in option.commands and not option.saved}
+    unsaved.add("on_render")
     return {name: value for name, value in crawl_options(spider, {}).items() if name in unsaved} | _given(given)
 
 

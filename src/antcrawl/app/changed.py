@@ -25,7 +25,7 @@ from antcrawl.report.model import Report
 # What decides how links are read and judged.
 _SHARED_OPTIONS = (
     *("generator", "base_url", "scope", "strip_param", "no_fragments", "ignore_warning", "max_body_size"),
-    *("render", "browser", "processes"),
+    *("render", "wait_for", "click", "scroll", "browser", "processes"),
 )
 
 

@@ -3,8 +3,9 @@
 import re
 import sys
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from antcrawl.config.settings import Settings
 from antcrawl.inputs.file_lists import parse_file_list
@@ -37,8 +38,9 @@ _SCOPE_OPTIONS = (
 )
 # These decide what a visit keeps, so pages already visited would not match.
 _FIXED_OPTIONS = ("assets", "documents", "no_bodies", "strip_param", "keep_params", "remap")
+_ACTION_OPTIONS = ("wait_for", "click", "scroll")
 # A change to any of these makes the stored links of an unchanged page out of date.
-_READING_OPTIONS = ("strip_param", "remap", "render")
+_READING_OPTIONS = ("strip_param", "remap", "render", *_ACTION_OPTIONS)
 _URL_OPTIONS = ("base_url", "sitemap", "auth_host", "exclude_prefix")
 _USERINFO = re.compile(r"^(\w+://)?[^/]*@")
 
@@ -50,6 +52,7 @@ class Planned:
     restart: bool = False  # the rows must be found anew from the starts
     keep_visits: bool = True
     resumed: bool = False
+    has_new_actions: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -70,7 +73,10 @@ def plan_run(
         raise StoreError(f"{store.label} holds a check of {stored.starts[0]}; use another --store")
     # A check is what its command line says; a crawl remembers its settings.
     remembers = stored is not None and (stored.mode == "crawl" or not starts.urls)
+    options, hook = split_render_hook(options)
     settings = Settings.of(stored.settings if stored and remembers else {}, {"auth": starts.auth}, options)
+    if settings.render == "off" and (hook or any(map(options.get, (*_ACTION_OPTIONS, "rule")))):
+        settings = _with_browser(settings, options, hook is not None, starts.notes)
     plan = Plan(
         mode or "crawl",
         starts.urls,
@@ -80,6 +86,7 @@ def plan_run(
         has_credentials(settings),
         unread=starts.unread,
         has_spider=has_spider,
+        has_render_hook=settings.render != "off" and bool(hook or (stored and remembers and stored.has_render_hook)),
     )
     plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator, starts.notes)
     if stored is None:
@@ -101,6 +108,26 @@ def plan_run(
     return _resume(store, stored, Planned(plan, settings, resumed=True))
 
 
+def split_render_hook(options: Mapping[str, object]) -> tuple[Mapping[str, object], Callable[[Any], object] | None]:
+    """Take `on_render` out of the options, which otherwise hold only what can be stored."""
+    hook = options.get("on_render")
+    if hook is not None and not callable(hook):
+        raise UsageError("on_render must be an async function that takes the browser's page")
+    return {name: value for name, value in options.items() if name != "on_render"}, hook
+
+
+def _with_browser(settings: Settings, options: Mapping[str, object], has_hook: bool, notes: list[str]) -> Settings:
+    """Actions turn --render on, unless it was turned off in so many words."""
+    from antcrawl.policy.browser_actions import needed_rendering
+
+    render = needed_rendering(settings, has_hook)
+    if options.get("render") is None:
+        return replace(settings, render=render)
+    if render != "off":
+        notes.append("--render is off, so the browser's actions are left out")
+    return settings
+
+
 def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
     before, now = Settings.of(stored.settings).non_default(), planned.settings.non_default()
     for name in _FIXED_OPTIONS:
@@ -115,6 +142,10 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
     planned.restart = bool(changed or store.get_value("restarting"))
     if changed:
         planned.notes.append(f"applying the change of {', '.join(changed)} to the pages already in {store.label}")
+    if any(before.get(name) != now.get(name) for name in _ACTION_OPTIONS):
+        planned.has_new_actions = True
+        planned.notes.append("of the stored pages, the new browser actions apply only to those that were cut short")
+    planned.has_new_actions |= before.get("rule") != now.get("rule")
     return planned
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self, TypeVar
 
-from antcrawl.app.planning import Planned, check_cluster_options, plan_run
+from antcrawl.app.planning import Planned, check_cluster_options, plan_run, split_render_hook
 from antcrawl.app.wiring import Role, Setup, coordination_for, extensions_for
 from antcrawl.config.settings import Settings
 from antcrawl.engine.engine import Engine
@@ -63,6 +63,7 @@ class Run:
         self._has_spider, self._replay = has_spider, replay
         self._own_order, options = split_order(options)
         self._role, self._mode, self._options, self._clock = role, mode, options, clock
+        options, self._render_hook = split_render_hook(options)
         self._given = Settings.of(options)
         if not targets and self._given.store is None:
             targets = sites_of_sitemaps(self._given.sitemap)
@@ -86,6 +87,7 @@ class Run:
             self._pause_token = store.get_value(PAUSE_KEY)
             self._planned = plan_run(store, self._mode, self.starts, self._options, self._has_spider)
             self._planned.restart |= self._replay
+            self._check_render_hook()
         except BaseException:
             store.close()
             raise
@@ -125,10 +127,27 @@ class Run:
     def extension(self, kind: type[E]) -> E | None:
         return next((one for one in self._extensions if isinstance(one, kind)), None)
 
+    def _check_render_hook(self) -> None:
+        """Without it, the pages would silently come out different from the stored ones."""
+        if self._render_hook and self._given.ray and not self._has_spider:
+            raise UsageError("on_render cannot be sent to --ray; give it to antcrawl.work on each machine")
+        if self._planned.plan.has_render_hook and not self._render_hook and self._role is not Role.PROBE:
+            raise UsageError(
+                f"{self.store.label} was made with on_render, which is never stored; pass it again to go on"
+            )
+
     async def _assemble(self, own: Sequence[Extension], on_progress: Callable[[Progress], object] | None) -> Engine:
         plan, store, name = self.plan, self.store, worker_name(self._given.name)
         setup = Setup(
-            self._role, self._planned, self._given, store, name, self._own_order, self._pause_token, self._cookies
+            self._role,
+            self._planned,
+            self._given,
+            store,
+            name,
+            self._own_order,
+            self._pause_token,
+            self._cookies,
+            self._render_hook,
         )
         self._coordination = await coordination_for(setup)
         if self._mode is not None:

@@ -27,11 +27,12 @@ class SpiderSummary(CrawlSummary):
     items: int = 0
     handler_failures: int = 0
     request_failures: int = 0  # without 404 and 410, which say that there is nothing to scrape
+    partly_rendered: int = 0  # pages with the warning not-rendered
     tracebacks: dict[str, str] = field(default_factory=dict)  # of the first few, by URL
 
     @property
     def may_lack_records(self) -> bool:
-        return bool(self.handler_failures or self.request_failures)
+        return bool(self.handler_failures or self.request_failures or self.partly_rendered)
 
     @property
     def exit_code(self) -> int:
@@ -67,6 +68,7 @@ def _count(summary: SpiderSummary, location: str) -> None:
             scraped, result = unpack_scraped(row.scraped), row.current
             if result and not (result.succeeded or result.location or result.status in GONE_STATUSES):
                 summary.request_failures += 1
+            summary.partly_rendered += bool(result and "not-rendered" in dict(result.warnings))
             summary.items += len(scraped.items)
             if scraped.traceback:
                 summary.handler_failures += 1

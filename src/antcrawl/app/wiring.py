@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from antcrawl.app.planning import Planned
 from antcrawl.config.settings import Settings
@@ -48,6 +49,7 @@ class Setup:
     own_order: Order | None
     pause_token: object
     cookies: list[SavedCookie]
+    render_hook: Callable[[Any], object] | None
 
 
 def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | None) -> list[Extension]:
@@ -64,15 +66,16 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
 
         extensions.append(LoginCheck(settings.login_check))
     if role is Role.STARTER and planned.resumed:
-        extensions.append(RetryFailed())
+        extensions.append(RetryFailed(planned.has_new_actions))
     render: Render | None = None
+    render_probe: Render | None = None
     if settings.render == "off":
         extensions.append(RenderHint())
     else:
         from antcrawl.features.render.renderer import Renderer
 
-        extensions.append(renderer := Renderer(plan, settings))
-        render = renderer.on_response
+        extensions.append(renderer := Renderer(plan, settings, setup.render_hook))
+        render, render_probe = renderer.on_response, renderer.render_plainly
     if plan.mode == "crawl" and (role in (Role.REFRESH, Role.WORKER) or planned.restart):
         from antcrawl.features.refresh.edits import EditFinder
 
@@ -99,7 +102,7 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
 
         extensions.append(Rescope(store, planned.restart))
     if explores and plan.mode == "check" and "soft-404" not in settings.ignore_warning:
-        extensions.append(Soft404Finder(render, sees_all_results=not (store.shared or planned.resumed)))
+        extensions.append(Soft404Finder(render_probe, sees_all_results=not (store.shared or planned.resumed)))
     if explores and plan.mode == "check" and not settings.no_external and (token := _github_token()):
         from antcrawl.features.github.links import GitHubLinks
 

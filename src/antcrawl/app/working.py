@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 
-from antcrawl.app.planning import check_cluster_options
+from antcrawl.app.planning import check_cluster_options, split_render_hook
 from antcrawl.app.run import Run
 from antcrawl.app.wiring import Role
 from antcrawl.config.file import with_config
@@ -35,7 +35,7 @@ async def run_worker(
 ) -> Ending:
     """`interrupted` ends the wait for a crawl that is not seeded yet. `cookies` stand in for the cookie file."""
     options = with_config("worker", options, resuming=True)
-    given = Settings.of(split_order(options)[1])
+    given = Settings.of(split_render_hook(split_order(options)[1])[0])
     if not is_database_url(given.store):
         raise UsageError("a worker needs a mongodb:// store; to go on with a file, run antcrawl crawl --store FILE")
     if has_spider and given.ray:

@@ -162,6 +162,15 @@ def check_regex(pattern: str) -> None:
         raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
 
 
+def check_selector(selector: str) -> None:
+    import turbohtml
+
+    try:
+        turbohtml.parse("").select_one(selector)
+    except ValueError as error:
+        raise ValueError(f"{selector!r} is not a valid CSS selector: {str(error).rpartition(': ')[2]}") from None
+
+
 def check_header(header: str) -> None:
     read_headers([header])
 

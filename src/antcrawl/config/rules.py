@@ -6,15 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from antcrawl.config.options import Option, check_header, check_regex, convert_one, nearest_hint
+from antcrawl.config.options import Option, check_header, check_regex, check_selector, convert_one, nearest_hint
 from antcrawl.model.urls import normalize, origin_of
 
 _SIMPLE_KEYS = {
     "no_fragments": Option(bool, "", "", ()),
     "delay": Option(float, "", "", ()),
     "concurrency": Option(int, "", "", (), least=1),
+    "scroll": Option(int, "", "", ()),
 }
-_KEYS = ["match", "accept", "headers", *_SIMPLE_KEYS]
+_SELECTOR = Option(str, "", "", (), check=check_selector)
+_KEYS = ["match", "accept", "headers", *_SIMPLE_KEYS, "click", "wait_for"]
 _STATUSES = re.compile(r"([1-9])xx|([1-9]\d\d)(?:(?:-|\.\.=?)([1-9]\d\d))?", re.ASCII)
 _VARIABLE = re.compile(r"\$(?:\$|\{(\w+)\}|([A-Za-z_]\w*))", re.ASCII)
 _ONE_HOST = re.compile(r"\^?(https\?|https?)://((?:[\w-]|\\?\.|\\-)+(?::\d+)?|\\\[[\da-f:]+\\\](?::\d+)?)(?:/|\$?$)")
@@ -29,6 +31,9 @@ class Rule:
     concurrency: int | None = None
     headers: tuple[tuple[str, str], ...] = ()
     origins: tuple[str, ...] = ()  # only these origins are sent the headers
+    wait_for: tuple[str, ...] = ()
+    click: tuple[str, ...] = ()
+    scroll: int | None = None
 
 
 class Rules:
@@ -74,8 +79,10 @@ def read_rule(table: Mapping[str, Any]) -> Rule:
     fields: dict[str, Any] = {}
     for key, value in given.items():
         try:
-            if key == "accept":
-                listed = value if isinstance(value, list | tuple | set) else [value]
+            listed = value if isinstance(value, list | tuple | set) else [value]
+            if key in ("click", "wait_for"):
+                fields[key] = tuple(convert_one(_SELECTOR, item) for item in listed)
+            elif key == "accept":
                 fields[key] = frozenset[int]().union(*(read_statuses(str(item)) for item in listed))
             elif key == "headers":
                 fields[key], fields["origins"] = _read_headers(value), _origins_named_by(pattern)

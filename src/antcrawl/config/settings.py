@@ -35,6 +35,7 @@ _WARNINGS = (
     "mixed-content",
     "certificate-expiry",
     "not-rendered",
+    "more-to-load",
     "empty-target",
     "malformed-mailto",
     "git-ignored",
@@ -78,7 +79,7 @@ class Settings:
     no_fragments: bool = option(False, bool, "do not check #fragments", _CHECKING)
     accept: tuple[str, ...] = option((), str, "statuses that count as ok, such as 403,500-504 or 5xx", _CHECKING,
                                      metavar="STATUSES", check=read_statuses)
-    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, fragments, headers and rate for the URLs that match",
+    rule: tuple[dict[str, Any], ...] = option((), dict, "statuses, headers, rate and more for the URLs that match",
                                               _CHECKING, metavar="TABLE", check=read_rule, saved=False,
                                               commands=(*_RUNNERS, "links"))
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING, metavar="URL",
@@ -106,6 +107,11 @@ class Settings:
 
     render: str = option("off", str, "run pages' scripts in Chromium; with auto, only on empty shells", _SCRIPTS,
                          choices=("always", "auto", "off"), bare="always")
+    wait_for: tuple[str, ...] = option((), str, "read a rendered page only once an element matches", _SCRIPTS,
+                                       metavar="CSS", check=checks.check_selector)
+    click: tuple[str, ...] = option((), str, "press what matches until it is gone or brings nothing new", _SCRIPTS,
+                                    metavar="CSS", check=checks.check_selector)
+    scroll: int = option(0, int, "scroll to the end up to N times, while that brings more", _SCRIPTS, metavar="N")
     render_pages: int = option(4, int, "most pages open in the browser at once", _SCRIPTS, metavar="N", least=1)
     browser: str | None = option(None, str, "the Chromium program (default: the one on PATH, else Playwright's)",
                                  _SCRIPTS, metavar="PATH", saved=False)

@@ -24,6 +24,10 @@ class RetryFailed(Extension):
 
     count = 0
 
+    def __init__(self, has_new_actions: bool) -> None:
+        """With other browser actions than before, a page that had more to load may now give it."""
+        self._unfinished = {"not-rendered", "more-to-load"} if has_new_actions else {"not-rendered"}
+
     async def on_start(self) -> None:
         crawl = self.crawl
         self._started, self._has_searched = time.time(), False
@@ -47,8 +51,14 @@ class RetryFailed(Extension):
 
     def _search(self) -> list[str]:
         self._has_searched = True
-        rows = filter(_failed_transiently, self.crawl.store.scan(["request"]))
+        rows = (row for row in self.crawl.store.scan(["request"]) if _failed_transiently(row) or self._is_partial(row))
         return [row.url for row in rows if row.result is None or row.result.fetched_at < self._started]
+
+    def _is_partial(self, record: Record) -> bool:
+        result = record.current if record.needs else None
+        if result is None or not any(code in self._unfinished for code, _ in result.warnings):
+            return False
+        return not record.request or decode_request(record.request).is_repeatable
 
     def _requeue(self, find: Callable[[], list[str]]) -> bool:
         urls = dict.fromkeys(find(), 0.0)
@@ -86,6 +96,8 @@ def _failed_transiently(record: Record) -> bool:
     result = record.current if record.needs else None
     if result and record.request and not decode_request(record.request).is_repeatable:
         return result.reason is Reason.DNS or result.status in (429, 503)  # the server cannot have acted on it
+    if result and result.cause is Cause.RENDER_HOOK:  # the hook may have been mended
+        return True
     if result and result.reason is Reason.BLOCKED:
         return bool(record.needs & need.LINKS)
     return result is not None and (result.reason in _TRANSIENT_REASONS or result.status in _TRANSIENT_STATUSES)

@@ -57,6 +57,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     unread: dict[str, int] = {}  # by suffix: the files that may hold links and that no format reads
     sites: list[SiteRoot] = []
     has_spider: bool = False  # only what its handlers ask for is followed
+    has_render_hook: bool = False
 
     def mount_of(self, url: str) -> Mount | None:
         for mount in self.mounts:  # called for every link, and a generator would cost three times as much

@@ -70,6 +70,7 @@ class Cause(StrEnum):
     PROXY_LOGIN = "proxy-login"
     PROXY_INVALID = "proxy-invalid"  # a variable that holds no usable URL
     NO_DESCRIPTORS = "no-descriptors"  # too many open files
+    RENDER_HOOK = "render-hook"  # the user's `on_render` raised
     OFFLINE = "offline"  # never stored: a report concludes that the whole run had no network
 
 

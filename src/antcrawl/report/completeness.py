@@ -43,7 +43,7 @@ class Completeness:
         self._unread: Counter[Reason] = Counter()
         self._traps: Counter[str] = Counter()
         self._robots_bans: set[str] = set()
-        self._read = self._forbidden = 0
+        self._read = self._forbidden = self._hook_failures = 0
         self._went_beyond_starts = False
 
     @property
@@ -55,7 +55,7 @@ class Completeness:
     def is_cut_short(self) -> bool:
         """Whether the site kept the run from doing its job. Limits that the user set are another matter."""
         stray = max(MAX_STRAY_PAGES, self._read * MAX_STRAY_PERCENT // 100)
-        return bool(self._left) or self._unread.total() > stray or self._has_only_starts
+        return bool(self._left or self._hook_failures) or self._unread.total() > stray or self._has_only_starts
 
     def add(self, row: Record) -> None:
         if refusal := row.refusal:
@@ -69,6 +69,8 @@ class Completeness:
         elif (result := row.current) is None or (self._given_up and row.pending):
             if row.pending and (host := self._plan.host_key(row.url)) in self._given_up:
                 self._left[host] += 1
+        elif result.cause is Cause.RENDER_HOOK:
+            self._hook_failures += 1
         elif row.needs & need.LINKS:
             self._went_beyond_starts |= not row.needs & need.START
             if result.succeeded:
@@ -85,6 +87,8 @@ class Completeness:
         for reason, count in (+self._unread).most_common():
             cause, remedy = _CAUSES[reason]
             yield f"{plural(count, 'page')} of the site went unread, since {cause}; {remedy}"
+        if self._hook_failures:
+            yield f"on_render failed on {plural(self._hook_failures, 'page')}; mend it and run again"
         for trap, count in self._traps.most_common(_NOTES_OF_A_KIND):
             yield f"trap: {trap} ({count:,} not requested); --no-traps follows them"
         yield from sorted(self._robots_bans)[:_NOTES_OF_A_KIND]

@@ -50,6 +50,8 @@ def _describe(summary: SpiderSummary, file: str) -> Iterator[str]:
     yield from describe(summary, again, f"antcrawl worker {store} --spider {file}")
     if summary.request_failures:
         yield f"Records may be missing: {plural(summary.request_failures, 'request')} got no usable reply."
+    if summary.partly_rendered:
+        yield f"Records may be missing: the browser could not finish {plural(summary.partly_rendered, 'page')}."
     if summary.handler_failures:
         yield f"A handler failed on {plural(summary.handler_failures, 'page')}. Mend it, and run: {again} --rerun"
     if summary.items:

@@ -3,7 +3,7 @@
 import os
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.scripts import note_scripts
+from antcrawl.engine.workers.scripts import ScriptFinder
 from antcrawl.extract.reader import Reader, max_bytes_read
 from antcrawl.extract.registry import CSS, OTHER, TEXT, Role, format_of_path
 from antcrawl.http.failures import explain_no_descriptors
@@ -26,6 +26,7 @@ class FileReader:
         self.folders = {mount: StaticHost(mount) for mount in plan.mounts}
         self._excluded = ExcludedPaths(settings.exclude_path)
         self.sites = Sites(plan.sites)
+        self._scripts = ScriptFinder(plan, settings)
 
     def read(self, request: Request, fetched: FetchResult, mount: Mount, edited: bytes | None = None) -> None:
         """Fill in `fetched`, as if the file held `edited` if that is given. Raises `FetchError`."""
@@ -69,4 +70,4 @@ class FileReader:
         self._reader.read(
             request.url, request.needs, fetched, form, data, site=site, path=path, is_site_page=self.sites.has_page
         )
-        note_scripts(fetched, request.needs, form, data, self._settings.render)
+        self._scripts.note(fetched, request, form, data)

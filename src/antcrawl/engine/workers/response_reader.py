@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.scripts import note_scripts
+from antcrawl.engine.workers.scripts import ScriptFinder
 from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.media import is_document, is_pdf, looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
@@ -39,6 +39,7 @@ class ResponseReader:
         self._plan, self._settings, self._reader, self._spool = plan, settings, reader, spool
         self._compressor = TemplateCompressor(learns=not plan.refreshing)
         self._crawling = plan.mode == "crawl"
+        self._scripts = ScriptFinder(plan, settings)
 
     async def read(self, request: Request, fetched: FetchResult, response: Response) -> None:
         """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
@@ -120,7 +121,7 @@ class ResponseReader:
         if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
             _mark_blocked(fetched, wall)
         else:
-            note_scripts(fetched, request.needs, form, data, self._settings.render)
+            self._scripts.note(fetched, request, form, data)
 
     async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool) -> None:
         """Read the body, since the status alone does not tell a bot wall from the site's own error page."""

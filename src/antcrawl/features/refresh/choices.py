@@ -20,10 +20,12 @@ class Choices:
     """Building one finds every fault of the options, before the store is touched."""
 
     def __init__(self, options: Mapping[str, object]) -> None:
-        self.options = dict(options)  # those that `Settings` takes
+        self.options = dict(options)  # those that a run takes
         own = None if isinstance(options.get("policy"), str) else self.options.pop("policy", None)
         views = self.options.pop("weights") if isinstance(options.get("weights"), Mapping) else None
-        settings = self.settings = Settings.of(self.options)
+        settings = self.settings = Settings.of(
+            {name: self.options[name] for name in self.options if name != "on_render"}
+        )
         self._name = settings.policy or ("importance" if settings.weights or views is not None else "history")
         self._source = settings.weights or "weights"
         self._weights = _read_weights(settings.weights, views)

@@ -16,7 +16,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.features.render.tab import Rendered, Serve, Served, Tab
+from antcrawl.features.render.tab import Rendered, Tab, Visit
 from antcrawl.model.errors import LocalError, UsageError
 from antcrawl.model.urls import origin_of
 
@@ -47,7 +47,7 @@ class RenderError(Exception):
 
 
 class Browser:
-    def __init__(self, settings: Settings, note: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, note: Callable[[str], None], has_actions: bool) -> None:
         if importlib.util.find_spec("playwright") is None:
             raise UsageError("--render needs the browser extra: pip install '.[browser]' in antcrawl's folder")
         names = [settings.browser] if settings.browser else _PROGRAMS
@@ -61,7 +61,8 @@ class Browser:
         self._playwright: Playwright | None = None
         self._chromium: Chromium | None = None
         self._has_run = False
-        self._script = files(__package__).joinpath("browser.js").read_text(encoding="utf-8")
+        scripts = ["browser.js", *["actions.js"] * has_actions]
+        self._script = "".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in scripts)
 
     async def start(self) -> Chromium:
         """Starts the browser, or starts it again after a crash."""
@@ -87,22 +88,25 @@ class Browser:
         with contextlib.suppress(Exception):
             await asyncio.wait_for(self._playwright.stop(), _CLOSING_SECONDS)
 
-    async def render(self, url: str, page: Served, serve: Serve, patience: float) -> Rendered:
-        """`page` is the answer for `url` itself. `patience` is how long to wait for what the page asks for."""
+    async def render(self, visit: Visit) -> Rendered:
         for _ in range(_MAX_DEATHS):
-            if rendered := await self._try_render(url, page, serve, patience):
+            if rendered := await self._try_render(visit):
                 return rendered
-        raise LocalError(f"the browser died {_MAX_DEATHS} times over {url}; it may lack memory (see --render-pages)")
+        raise LocalError(
+            f"the browser died {_MAX_DEATHS} times over {visit.url}; it may lack memory (see --render-pages)"
+        )
 
-    async def _try_render(self, url: str, page: Served, serve: Serve, patience: float) -> Rendered | None:
+    async def _try_render(self, visit: Visit) -> Rendered | None:
         """None if the browser died, which is not the page's fault."""
         timeout = self._settings.timeout
         async with self._pages:
             chromium = await self.start()
             tab = None
             try:
-                tab = await self._take_tab(chromium, origin_of(url))
-                rendered = await tab.run(url, page, serve, patience, timeout)
+                tab = await self._take_tab(chromium, origin_of(visit.url))
+                rendered = await tab.run(visit)
+            except UsageError:
+                raise
             except Exception as error:  # Playwright raises a plain `Exception` when its driver is gone
                 await _discard(tab)
                 if not await _is_alive(chromium):
@@ -112,6 +116,9 @@ class Browser:
                 raise RenderError(
                     f"its scripts ran for {timeout:g} s without a pause" if hung else _first_line(error)
                 ) from error
+            if not tab.is_reusable:
+                await _discard(tab)
+                return rendered
             try:
                 await tab.clear(timeout)
                 self._idle.append(tab)
@@ -139,7 +146,7 @@ class Browser:
             user_agent=self._settings.user_agent, service_workers="block", accept_downloads=False
         )
         await context.add_init_script(self._script)
-        tab = Tab(await context.new_page(), origin)
+        tab = Tab(await context.new_page(), origin, self._settings.timeout)
         await context.route("**/*", tab.answer)
         return tab
 

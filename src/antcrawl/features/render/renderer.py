@@ -9,32 +9,72 @@ from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.html.tree import parse_tree
 from antcrawl.extract.html.wording import wording_of
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader
+from antcrawl.features.render.actions import Hook, Performer
 from antcrawl.features.render.browser import Browser, RenderError
 from antcrawl.features.render.script_requests import ScriptRequests
-from antcrawl.features.render.tab import Asked, Rendered, Served
+from antcrawl.features.render.tab import Asked, Rendered, Served, Visit
 from antcrawl.model.body import body_from
+from antcrawl.model.ending import Ending
 from antcrawl.model.links import ASSET, Place, pack_places, unpack_anchors, unpack_links, unpack_places
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Reason, Result
+from antcrawl.model.result import Cause, Reason, Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import WEB_SCHEMES, normalize
+from antcrawl.policy.browser_actions import ActionRules
 
 # Modules and fetch() do not work from file: URLs, so the browser sees a folder as this site.
 _FOLDER_SITE = "http://antcrawl-folder.localhost/"
 
 
 class Renderer(Extension):
-    def __init__(self, plan: Plan, settings: Settings) -> None:
+    def __init__(self, plan: Plan, settings: Settings, hook: Hook | None = None) -> None:
         """Raises `UsageError` if Playwright is missing."""
-        self._browser = Browser(settings, lambda text: self.crawl.note("no-sandbox", text))
+        self._actions, self._hook = ActionRules(settings), hook
+        has_actions = bool(hook or self._actions.everywhere or self._actions.rules)
+        self._browser = Browser(settings, lambda text: self.crawl.note("no-sandbox", text), has_actions)
+        self._was_pressed: dict[str, bool] = {}  # by each selector of --click that a page was searched for
         self._reader = Reader(plan, settings)
 
     async def on_start(self) -> None:
         self._scripts = ScriptRequests(self.crawl)
 
     async def on_response(self, task: Task, fetched: FetchResult) -> None:
-        """Does nothing unless the downloader has handed the page on in `visit.raw`."""
+        """Does nothing unless the downloader has handed the page on in `fetched.raw`."""
+        if not fetched.raw:
+            return
+        actions, crawl = self._actions.of(task.address), self.crawl
+        if not (actions or self._hook):
+            await self.render_plainly(task, fetched)
+            return
+        performer = Performer(actions, self._hook, crawl.settings, keeps_content=crawl.plan.mode == "crawl")
+        await self._render_into(task, fetched, performer)
+        outcome = performer.outcome
+        for selector in actions.click if fetched.result.rendered_text is not None else ():
+            self._was_pressed[selector] = self._was_pressed.get(selector) or selector in outcome.pressed
+        if outcome.hook_error:
+            result = fetched.result
+            result.reason, result.cause, result.uncertain = Reason.PROTOCOL, Cause.RENDER_HOOK, True
+            result.message = clean_text(outcome.hook_error)
+            crawl.note("render-hook", f"{task.address}: {result.message}")
+        elif outcome.shortfall:
+            self._warn(task, fetched, outcome.shortfall)
+            crawl.note("action-cut-short", f"{task.address} was not fully rendered: {outcome.shortfall}")
+        elif outcome.has_more:
+            warning = f"may have more than was read: {outcome.has_more}"
+            fetched.result.warnings = [*fetched.result.warnings, ("more-to-load", warning)]
+            crawl.note("more-to-load", f"{task.address} {warning}")
+
+    async def render_plainly(self, task: Task, fetched: FetchResult) -> None:
+        """Without actions, which are meant for the site's pages and not for a URL that we made up."""
+        await self._render_into(task, fetched, None)
+
+    async def on_stop(self, ending: Ending) -> None:
+        for selector, was_pressed in self._was_pressed.items():
+            if not was_pressed:
+                self.crawl.note("nothing-to-click", f"--click {selector!r} found nothing to press on any page")
+
+    async def _render_into(self, task: Task, fetched: FetchResult, performer: Performer | None) -> None:
         source, fetched.raw = fetched.raw, b""
         crawl, result = self.crawl, fetched.result
         mount = crawl.plan.mount_of(task.url)
@@ -42,11 +82,11 @@ class Renderer(Extension):
             return
         folder = mount.prefix if mount and not mount.prefix.startswith(WEB_SCHEMES) else None
         try:
-            rendered = await self._render(task, source, result.charset, folder)
+            rendered = await self._render(task, source, result.charset, folder, performer)
         except RenderError as error:
             self._warn(task, fetched, f"its links come from the source alone: {error}")
             return
-        if not rendered.settled:
+        if not rendered.settled and not (performer and performer.outcome.shortfall):
             self._warn(task, fetched, "it was read while its scripts still waited for an answer")
         html = clean_text(rendered.html[:MAX_PARSED_BYTES])
         self._read(task, fetched, html.replace(_FOLDER_SITE, folder) if folder else html)
@@ -61,7 +101,9 @@ class Renderer(Extension):
         finally:
             await self._browser.close()
 
-    async def _render(self, task: Task, source: bytes, charset: str | None, folder: str | None) -> Rendered:
+    async def _render(
+        self, task: Task, source: bytes, charset: str | None, folder: str | None, performer: Performer | None
+    ) -> Rendered:
         async def serve(asked: Asked) -> Served | None:
             if folder and asked.url.startswith(_FOLDER_SITE):
                 asked.url = folder + asked.url.removeprefix(_FOLDER_SITE)
@@ -73,7 +115,9 @@ class Renderer(Extension):
         # With a delay, the requests of all open pages take turns.
         turns = 20 * settings.render_pages * self.crawl.queue.delay_of(task.host)
         url = _FOLDER_SITE + task.url.removeprefix(folder) if folder else task.address
-        return await self._browser.render(url, page, serve, settings.timeout + turns)
+        return await self._browser.render(
+            Visit(url, page, serve, settings.timeout + turns, performer.perform if performer else None)
+        )
 
     def _read(self, task: Task, fetched: FetchResult, html: str) -> None:
         result = fetched.result

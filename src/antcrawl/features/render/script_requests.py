@@ -33,9 +33,9 @@ class ScriptRequests:
     async def serve(self, asked: Asked, page_host: str) -> Served | None:
         """None if the request is refused or fails."""
         own_page = page_host == LOCAL_HOST or self._crawl.scope.owns(page_host)
-        if not asked.is_script or (page_host != LOCAL_HOST and self._crawl.plan.mount_of(asked.url)):
+        if not asked.is_shared or (page_host != LOCAL_HOST and self._crawl.plan.mount_of(asked.url)):
             return await self._fetch(asked, page_host, own_page)
-        # The pages of a site share their scripts, so each is fetched once.
+        # The pages of a site share their scripts and styles, so each is fetched once.
         key = (asked.url, asked.headers.get("origin"), own_page)
         if key not in self._scripts:
             if self._cached_bytes > _CACHE_BYTES:
@@ -67,11 +67,11 @@ class ScriptRequests:
         if result.status is None or result.reason or result.location:
             self._note(url, result.message or "too many redirects")
             return None
-        if asked.is_script and not result.succeeded:
+        if asked.is_shared and not result.succeeded:
             self._note(url, describe_status(result.status))
         answer = {name.lower(): value for name, value in result.headers if name.lower() not in _NOT_PASSED_BACK}
         if _ALLOWED_ORIGIN not in answer:
-            if crossed and not asked.is_script:
+            if crossed and not asked.is_shared:
                 return None  # the browser would take another origin's answer for this one's
             answer[_ALLOWED_ORIGIN] = "https://nobody.invalid"  # without one, Playwright lets every origin read it
         return Served(result.status, fetched.raw, answer)

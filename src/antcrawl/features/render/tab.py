@@ -9,13 +9,17 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from antcrawl.model.urls import origin_of
+
 if TYPE_CHECKING:
     from playwright.async_api import Page, Route
 
 _POLL_SECONDS, _QUIET_POLLS = 0.05, 3
 _MAX_RESTLESS_SECONDS = 3.0  # for a page that animates or polls without end
-_MAX_REQUESTS = 1_000  # of one page
+MAX_REQUESTS = 1_000  # of one page
 _SERVED = ("script", "xhr", "fetch")
+_SHARED = ("script", "stylesheet")
+_REFUSALS = (401, 403, 429)  # a 404 is how many lists say that they have ended
 _ENDLESS = ("eventsource", "websocket")
 
 
@@ -25,7 +29,7 @@ class Asked:
     method: str
     headers: dict[str, str]
     body: bytes | None
-    is_script: bool
+    is_shared: bool  # a script or a style sheet: the same for every page
 
 
 @dataclass(slots=True)
@@ -44,6 +48,16 @@ class Rendered:
 
 Serve = Callable[[Asked], Awaitable[Served | None]]
 
+
+@dataclass(slots=True)
+class Visit:
+    url: str
+    document: Served  # the answer for `url` itself
+    serve: Serve
+    patience: float  # how long to wait for what the page asks for
+    act: Callable[[Tab], Awaitable[None]] | None = None  # called once the page has settled, before it is read
+
+
 # Failing these would set off handlers that change the page, and their content adds no links.
 _STAND_INS = {
     "image": Served(200, b'<svg xmlns="http://www.w3.org/2000/svg"/>', {"content-type": "image/svg+xml"}),
@@ -54,25 +68,47 @@ _STAND_INS = {
 class Tab:
     """Shows one page after another. `answer` must be routed to for every request of its context."""
 
-    def __init__(self, page: Page, origin: str) -> None:
+    def __init__(self, page: Page, origin: str, timeout: float) -> None:
         self.page, self.origin = page, origin
         self.uses = 0
+        self.is_reusable = True
+        self.failure: str | None = None  # the last request for data that failed, unless it has worked since
+        self._timeout = self._patience = timeout
         self._serve: Serve | None = None
+        self._served_types: tuple[str, ...] = _SERVED
         self._document: Served | None = None
         self._waiting: set[asyncio.Future[Served | None]] = set()
         self._requests = 0
         self._requested: dict[str, None] = {}
-        self._leaves_for: str | None = None
+        self._destinations: dict[str, None] = {}
 
-    async def run(self, url: str, document: Served, serve: Serve, patience: float, timeout: float) -> Rendered:
-        self._document, self._serve, self._requests, self._leaves_for = document, serve, 0, None
+    @property
+    def is_out_of_requests(self) -> bool:
+        return self._requests >= MAX_REQUESTS
+
+    @property
+    def has_destinations(self) -> bool:
+        return bool(self._destinations)
+
+    def take_destinations(self) -> list[str]:
+        """Where the page has tried to go."""
+        destinations, self._destinations = self._destinations, {}
+        return list(destinations)
+
+    async def run(self, visit: Visit) -> Rendered:
+        self._document, self._serve, self._patience = visit.document, visit.serve, visit.patience
+        # What can be pressed or scrolled depends on the styles.
+        self._served_types = (*_SERVED, "stylesheet") if visit.act else _SERVED
         self.uses += 1
-        self._requested = {}
+        self._requests, self._requested, self._destinations = 0, {}, {}
         try:
-            await self.page.goto(url, wait_until="commit", timeout=timeout * 1000)
-            settled = await self._settle(patience, timeout)
-            html = await asyncio.wait_for(self.page.evaluate("to => __antcrawl.html(to)", self._leaves_for), timeout)
-            return Rendered(str(html), settled, list(self._requested))
+            await self.page.goto(visit.url, wait_until="commit", timeout=self._timeout * 1000)
+            settled = await self.settle()
+            if visit.act and not self._destinations:
+                await visit.act(self)
+                settled = settled or not self._waiting
+            reading = self.page.evaluate("to => __antcrawl.html(to)", next(iter(self._destinations), None))
+            return Rendered(str(await asyncio.wait_for(reading, self._timeout)), settled, list(self._requested))
         finally:
             self._serve = None
             for request in self._waiting:
@@ -101,24 +137,39 @@ class Tab:
             if self._document:
                 document, self._document = self._document, None
                 return document
-            if request.method == "GET" and request.frame == self.page.main_frame:
-                self._leaves_for = self._leaves_for or request.url
+            is_leaving = request.method == "GET" and request.frame == self.page.main_frame
+            if is_leaving and len(self._destinations) < MAX_REQUESTS:
+                self._destinations[request.url] = None
             return Served(204, b"")  # stay on this page; frames and destinations are links, with visits of their own
-        if request.method == "GET" and request.resource_type not in _ENDLESS and len(self._requested) < _MAX_REQUESTS:
+        if request.method == "GET" and request.resource_type not in _ENDLESS and len(self._requested) < MAX_REQUESTS:
             self._requested[request.url] = None
-        if request.resource_type not in _SERVED or self._serve is None or self._requests >= _MAX_REQUESTS:
+        if request.resource_type not in self._served_types or self._serve is None or self.is_out_of_requests:
             return _STAND_INS.get(request.resource_type)
         self._requests += 1
-        is_script = request.resource_type == "script"
-        asked = Asked(request.url, request.method, request.headers, request.post_data_buffer, is_script)
+        is_shared = request.resource_type in _SHARED
+        asked = Asked(request.url, request.method, request.headers, request.post_data_buffer, is_shared)
         answer = asyncio.ensure_future(self._serve(asked))
         self._waiting.add(answer)
         answer.add_done_callback(self._waiting.discard)
-        return await answer
+        served = await answer
+        if not is_shared:
+            self._record_answer(request.url, served)
+        return served or _STAND_INS.get(request.resource_type)
 
-    async def _settle(self, patience: float, timeout: float) -> bool:
-        """Waits until no request or short timer is pending and the page has stopped changing."""
-        deadline = time.monotonic() + patience
+    def _record_answer(self, url: str, served: Served | None) -> None:
+        """A request to another origin that got no answer is left out: most are trackers that the run refuses."""
+        address = url.partition("?")[0][:200]
+        if served is None:
+            if origin_of(url) == self.origin:
+                self.failure = f"{address} failed or was not allowed"
+        elif served.status >= 500 or served.status in _REFUSALS:
+            self.failure = f"{address} answered {served.status}"
+        elif self.failure and self.failure.startswith(address + " "):
+            self.failure = None
+
+    async def settle(self) -> bool:
+        """Waits until no request or short timer is pending and the page has stopped changing. False if one still is."""
+        deadline = time.monotonic() + self._patience
         last, quiet, restless = None, 0, 0.0
         while quiet < _QUIET_POLLS and restless < _MAX_RESTLESS_SECONDS:
             if time.monotonic() > deadline:
@@ -127,8 +178,8 @@ class Tab:
             if self._waiting:
                 quiet = 0
                 continue
-            busy, size = await asyncio.wait_for(self.page.evaluate("__antcrawl.state()"), timeout)
-            busy = busy and not self._leaves_for
+            busy, size = await asyncio.wait_for(self.page.evaluate("__antcrawl.state()"), self._timeout)
+            busy = busy and not self._destinations
             state = (size, self._requests)
             quiet = quiet + 1 if state == last and not busy and not self._waiting else 0
             last, restless = state, restless + _POLL_SECONDS
