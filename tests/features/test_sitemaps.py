@@ -78,7 +78,6 @@ def test_as_sites_serve_them(data):
         (b"\x1f\x8bnonsense", "damaged"),
         (gzip.compress(bytes(2 << 20)), "more than 1 MiB"),
     ],
-    ids=lambda value: value[:12],
 )
 def test_not_a_sitemap(data, why):
     with pytest.raises(NotASitemapError, match=why):
