@@ -34,6 +34,7 @@ _Path: TypeAlias = str | PathLike[str]
 # What a keyword takes besides the values that its flag takes.
 _ALSO = {
     "header": "Mapping[str, str]",
+    "login_field": "Mapping[str, str]",
     "remap": "Mapping[str, _Path]",
     "priority": "Mapping[str, int]",
     "assign": "Mapping[str, str]",

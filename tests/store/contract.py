@@ -129,6 +129,14 @@ class StoreContract:
         assert store.get_value("key") == value
         assert store.get_value("other") is None
 
+    def test_a_value_is_swapped_only_if_it_is_as_expected(self, store):
+        assert not store.swap_value("key", {"n": 0}, {"n": 1})
+        assert store.swap_value("key", None, {"n": 1, "a": None})
+        assert not store.swap_value("key", None, {"n": 2})
+        assert not store.swap_value("key", {"n": 2}, {"n": 3})
+        assert store.swap_value("key", store.get_value("key"), {"n": 4})
+        assert store.get_value("key") == {"n": 4}
+
     def test_values_are_listed_by_a_literal_prefix(self, store):
         store.commit(Batch(values={"w.%:1": 1, "w.%:2": {"n": 2}, "wxy:3": 3, "W.%:4": 4, "aw.%:5": 5}))
         assert store.get_values("w.%:") == {"w.%:1": 1, "w.%:2": {"n": 2}}

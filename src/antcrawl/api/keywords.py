@@ -100,6 +100,10 @@ class _RunOptions(TypedDict, total=False):
     """another host that gets the headers and --auth"""
     cookies: _Path | None
     """cookies in Netscape format or a browser's JSON export"""
+    login_url: str | None
+    """log in through the form on this page, and again when the session ends"""
+    login_field: _OneOrMany[str] | Mapping[str, str] | None
+    """a value for that form, such as the user name or the password"""
     login_check: str | Pattern[str] | None
     """stop unless the start page matches"""
     follow_actions: bool | None

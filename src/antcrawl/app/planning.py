@@ -77,6 +77,11 @@ def plan_run(
     settings = Settings.of(stored.settings if stored and remembers else {}, {"auth": starts.auth}, options)
     if settings.render == "off" and (hook or any(map(options.get, (*_ACTION_OPTIONS, "rule")))):
         settings = _with_browser(settings, options, hook is not None, starts.notes)
+    if settings.login_url and not settings.login_field:
+        why = "--login-url needs" if options.get("login_url") else f"{store.label} logs in, and never stores"
+        raise UsageError(f"{why} the form's fields: give each as --login-field NAME=VALUE, or in ANTCRAWL_LOGIN_FIELD")
+    if settings.login_field and not settings.login_url:
+        raise UsageError("--login-field needs --login-url, the page that has the form")
     plan = Plan(
         mode or "crawl",
         starts.urls,

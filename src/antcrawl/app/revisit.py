@@ -56,6 +56,7 @@ def revisit(store: Store, plan: Plan, link: str, secrets: Mapping[str, str], rea
             scratch.commit(Batch([wanted], roots=store.roots(), values=plan_value(single)))
         options: dict[str, object] = {"store": path, "processes": 1, "concurrency": 1, "max_retries": 0}
         options |= {"auth": secrets.get("auth"), "header": secrets.get("header", "").splitlines()}
+        options["login_field"] = secrets.get("login_field", "").splitlines()
         return asyncio.run(_request(url, fragment, options, read_source))
 
 

@@ -1,6 +1,8 @@
 """One run of the engine on one store, for any command."""
 
 import contextlib
+import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +22,7 @@ from antcrawl.http.open_files import connection_allowance
 from antcrawl.http.proxies import ProxyConfig
 from antcrawl.http.tls import TlsConfig
 from antcrawl.inputs.starts import Starts
-from antcrawl.inputs.targets import Targets, read_targets, sites_of_sitemaps
+from antcrawl.inputs.targets import Targets, as_list, read_targets, sites_of_sitemaps
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LocalError, LoginError, StoreError, UsageError
@@ -28,7 +30,7 @@ from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
 from antcrawl.policy.rewriting import refuse_idle_remaps, remap_destinations
-from antcrawl.store.connect import connect_store
+from antcrawl.store.connect import connect_store, is_database_url, require_extra
 from antcrawl.store.protocol import plan_value
 
 E = TypeVar("E", bound=Extension)
@@ -65,6 +67,8 @@ class Run:
         self._role, self._mode, self._options, self._clock = role, mode, options, clock
         options, self._render_hook = split_render_hook(options)
         self._given = Settings.of(options)
+        if self._given.login_field:
+            _refuse_stray_fields(targets)
         if not targets and self._given.store is None:
             targets = sites_of_sitemaps(self._given.sitemap)
         self.starts = targets if isinstance(targets, Starts) else read_targets(targets, self._given, mode == "check")
@@ -76,6 +80,10 @@ class Run:
         TlsConfig(self._given)
         refuse_idle_remaps(self._given.remap)
         check_cluster_options(self._given)
+        if self._given.login_field and is_database_url(self._given.store):
+            require_extra("cryptography", "cluster", "a login that workers share")
+        if self._given.login_url and "@" in typed_url(self._given.login_url).split("/")[2]:
+            raise UsageError("--login-url cannot hold a password; use --login-field for the form, or --auth")
         for host in (*self._given.auth_host, *self._given.exclude_prefix):
             if not host.startswith(("/", "file:")):
                 typed_url(host)
@@ -176,9 +184,9 @@ class Run:
         plan, settings = self.plan, self.settings
         if settings.allow_private:
             return ALL_NETWORKS
-        return await networks_of_starts(
-            plan.web_starts() + remap_destinations(settings), ProxyConfig(settings), settings.timeout
-        )
+        named = plan.web_starts() + remap_destinations(settings)
+        named += [typed_url(settings.login_url)] if settings.login_url else []
+        return await networks_of_starts(named, ProxyConfig(settings), settings.timeout)
 
     def _save_plan(self) -> None:
         """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""
@@ -191,6 +199,13 @@ class Run:
         if self._spool:
             with contextlib.suppress(FileNotFoundError):
                 shutil.rmtree(self._spool)
+
+
+def _refuse_stray_fields(targets: Targets | Starts | None) -> None:
+    """In `--login-field user=ann password=x` the password is taken for a start, and any other error would quote it."""
+    for target in () if isinstance(targets, Starts) else as_list(targets):
+        if re.match(r"[^/?]+=", str(target)) and not os.path.exists(target):
+            raise UsageError("a start looks like NAME=VALUE; write --login-field before each field")
 
 
 def _saved_cookies(settings: Settings) -> list[SavedCookie]:

@@ -61,7 +61,8 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
     extensions.append(OwnTroubles())
     if settings.max_time is not None:
         extensions.append(TimeLimit(settings.max_time))
-    if settings.login_check:
+    extensions += _sessions(setup)
+    if settings.login_check and not settings.login_url:  # a form login makes the check itself, at each login
         from antcrawl.features.login_check import LoginCheck
 
         extensions.append(LoginCheck(settings.login_check))
@@ -107,6 +108,25 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         from antcrawl.features.github.links import GitHubLinks
 
         extensions.append(GitHubLinks(token))
+    return extensions
+
+
+def _sessions(setup: Setup) -> list[Extension]:
+    """A form's token is looked at first, since a new one costs less than a new login."""
+    plan, settings = setup.planned.plan, setup.planned.settings
+    extensions: list[Extension] = []
+    if plan.mode == "crawl":
+        from antcrawl.features.form_tokens import FormTokens
+
+        extensions.append(FormTokens())
+    if settings.login_url:
+        from antcrawl.features.login.form_login import FormLogin
+
+        extensions.append(FormLogin(settings, setup.cookies))
+    elif plan.has_credentials:
+        from antcrawl.features.login.refusals import RefusedCredentials
+
+        extensions.append(RefusedCredentials())
     return extensions
 
 

@@ -19,7 +19,7 @@ from antcrawl.model.errors import AntcrawlError, LocalError, UsageError
 from antcrawl.store.mongo.store import Lease, MongoStore
 
 # The rest comes from the store.
-_PASSED_ON = ("store", "header", "auth", "cookies", "proxy", "processes", "log_format")
+_PASSED_ON = ("store", "header", "auth", "login_url", "login_field", "cookies", "proxy", "processes", "log_format")
 _CONNECT_SECONDS, _STOP_SECONDS = 5.0, 10.0
 
 

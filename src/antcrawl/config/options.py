@@ -68,6 +68,8 @@ def convert(name: str, declared: Option, value: object) -> object:
                 return None
             return convert_one(declared, value)
         if isinstance(value, Mapping) and declared.kind is not dict:
+            if name == "login_field" and not all(isinstance(item, str | int) for item in value.values()):
+                raise ValueError("expected text as each value")
             value = [header_line(key, item) if name == "header" else f"{key}={item}" for key, item in value.items()]
         if value is False:
             return ()
@@ -178,6 +180,12 @@ def check_header(header: str) -> None:
 def check_auth(auth: str) -> None:
     if ":" not in auth:
         raise ValueError("expected USER:PASSWORD")
+
+
+def check_login_field(field: str) -> None:
+    """The message quotes nothing, since any part may be the password."""
+    if field.find("=") < 1:
+        raise ValueError("expected NAME=VALUE, where NAME is that of an input of the form")
 
 
 def check_one_line(text: str) -> None:

@@ -159,6 +159,11 @@ class Settings:
                                         metavar="HOST")
     cookies: str | None = option(None, str, "cookies in Netscape format or a browser's JSON export", _ACCESS,
                                  metavar="FILE", saved=False)
+    login_url: str | None = option(None, str, "log in through the form on this page, and again when the session ends",
+                                   _ACCESS, metavar="URL", commands=(*_RUNNERS, "links"))
+    login_field: tuple[str, ...] = option((), str, "a value for that form, such as the user name or the password",
+                                          _ACCESS, metavar="NAME=VALUE", saved=False, check=checks.check_login_field,
+                                          commands=(*_RUNNERS, "links"))
     login_check: str | None = option(None, str, "stop unless the start page matches", _ACCESS, metavar="REGEX",
                                      check=checks.check_regex, commands=_STARTERS)
     follow_actions: bool = option(False, bool, "with credentials, also request links such as log out and delete",

@@ -237,7 +237,8 @@ class CircuitBreaker:
     def _failure(self, host: Host, task: Task, fetched: FetchResult, sent_at: float) -> Failure | None:
         result, status = fetched.result, fetched.result.status
         if result.reason is Reason.BLOCKED or status in (401, 403, 999):
-            if not host.on_site:
+            # With a form login it may be the session that has ended, and a host in doubt would hold up the new login.
+            if not host.on_site or (self._settings.login_url and result.reason is None):
                 return None
             fault = Fault.DENIAL
         elif status in (429, 503):

@@ -10,12 +10,14 @@ from antcrawl.engine.extension import Hold, Queue, SideResponse, Veto
 from antcrawl.engine.side_requests import SideRequests
 from antcrawl.engine.state import ActiveHold, RunState, in_middleware
 from antcrawl.engine.window import QueueWindow
+from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
 from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS, Request
 from antcrawl.model.rows import Discovery
 from antcrawl.model.stored_request import StoredRequest
+from antcrawl.model.task import FetchResult
 from antcrawl.policy.admission import with_request
 from antcrawl.policy.robots import RobotsPolicy
 from antcrawl.store.protocol import Store
@@ -34,8 +36,9 @@ class CrawlContext:
         window: QueueWindow,
         side: SideRequests,
         coordination: Coordination,
+        cookies: Cookies,
     ) -> None:
-        self.plan, self.settings, self.store = plan, settings, store
+        self.plan, self.settings, self.store, self.cookies = plan, settings, store, cookies
         self.scope, self.admission, self.worker = committer.scope, committer.admission, committer.worker
         self._state, self._committer, self._window = state, committer, window
         self._side, self._coordination = side, coordination
@@ -66,10 +69,16 @@ class CrawlContext:
         veto: Veto | None = None,
     ) -> SideResponse:
         self._check_may_request()
+        await self._state.side_requests_allowed()
         return await self._side.fetch(request, max_redirects, retries, robots_everywhere, veto)
+
+    async def exchange(self, request: Request, cookies: Cookies) -> FetchResult:
+        self._check_may_request()
+        return await self._side.exchange(request, cookies)
 
     async def robots(self, origin: str) -> RobotsPolicy:
         self._check_may_request()
+        await self._state.side_requests_allowed()
         return await self._side.robots.get(origin)
 
     async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
@@ -83,8 +92,8 @@ class CrawlContext:
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._state.spawn(work)
 
-    def hold(self, why: str) -> Hold:
-        return ActiveHold(self._state, why)
+    def hold(self, why: str, *, side_requests: bool = False) -> Hold:
+        return ActiveHold(self._state, why, side_requests)
 
     def note(self, code: str, text: str) -> None:
         self._state.note(code, text)

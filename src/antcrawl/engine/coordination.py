@@ -21,7 +21,7 @@ class PageQuota:
     @staticmethod
     def counts(task: Task) -> bool:
         """Retries, redirect hops and URLs out of scope are free."""
-        return bool(task.needs & need.LINKS) and not (task.attempt or task.requeues or task.trail)
+        return bool(task.needs & need.LINKS) and not (task.attempt or task.requeues or task.resends or task.trail)
 
     def allows(self, task: Task) -> bool:
         if self.left is None or self.left > 0 or not self.counts(task):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,9 +12,11 @@ from antcrawl.engine.coordination import PageQuota
 from antcrawl.engine.extension import Crawl, Extension, overriding
 from antcrawl.engine.host_limits import HostLimits
 from antcrawl.engine.redirects import RedirectFollower
+from antcrawl.engine.reviews import Reviews
 from antcrawl.engine.side_requests import SideRequests
 from antcrawl.engine.workers.pool import Pool
 from antcrawl.frontier.frontier import Frontier, is_probe
+from antcrawl.frontier.health import Fault
 from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
 from antcrawl.model.request import Request
@@ -36,6 +39,7 @@ class Dispatcher:
         referrers: Referrers,
         quota: PageQuota,
         answers: Answers,
+        reviews: Reviews,
         extensions: Sequence[Extension],
         on_finished: Callable[[Task, FetchResult | None], None],
     ) -> None:
@@ -43,7 +47,7 @@ class Dispatcher:
         self._frontier, self._side, self._pool, self._cookies, self._quota = frontier, side, pool, cookies, quota
         self._middleware = overriding(extensions, "around_request")
         self._requeuers = overriding(extensions, "requeue_after")
-        self._answers, self._on_finished = answers, on_finished
+        self._answers, self._reviews, self._on_finished = answers, reviews, on_finished
         self._referrers = referrers
         self._limits = HostLimits(crawl.settings, frontier)
         self.breaker = CircuitBreaker(crawl, frontier, self._finish, self._give_back)
@@ -66,6 +70,7 @@ class Dispatcher:
 
     def start(self, task: Task, now: float) -> None:
         """Do what a task from `Frontier.pop` needs."""
+        task.session = self._cookies.session
         if is_probe(task):
             self._send_probe(task, now)
             return
@@ -115,14 +120,41 @@ class Dispatcher:
         if result.cause and self._requeue(task, result, now):
             return
         answer = (result.status, result.first_byte, fetched.retry_after)
-        if fetched.set_cookies:
-            self._cookies.update(task.address, fetched.set_cookies)
+        side = self._side.pending.get(id(task)) if task.needs & need.RAW else None
+        own_jar = side.cookies if side else None
+        # A late answer to an expired session would delete or replace the cookie of the new one.
+        if fetched.set_cookies and (own_jar or task.session == self._cookies.session):
+            (own_jar or self._cookies).update(task.address, fetched.set_cookies)
         if is_probe(task):
             self.breaker.record_probe(task, fetched, sent_at, now)
             self._frontier.release(task, now, answer)
             return
+        is_reviewed = self._reviews.extensions and not (side and (own_jar or side.request.anonymous))
+        if is_reviewed and self._reviews.take(task, fetched, partial(self._after_review, task, fetched, sent_at)):
+            self._frontier.release(task, now, answer)
+            return
         fault = self.breaker.record(task, fetched, sent_at, now)
         self._frontier.release(task, now, answer)
+        self._proceed(task, fetched, fault, now)
+
+    def _after_review(self, task: Task, fetched: FetchResult, sent_at: float, outcome: FetchResult | None) -> None:
+        now = self._crawl.now()
+        if outcome is fetched:
+            host = self._frontier.host(task.host)
+            fault = self.breaker.record(task, fetched, sent_at, now)
+            self._frontier.schedule(host, now)
+            self._proceed(task, fetched, fault, now)
+            return
+        for _, discarded in (*task.trail, (task, fetched)):
+            if discarded.body:
+                discarded.body.discard()
+        if outcome is None:
+            task.first.resends += 1
+            self._frontier.push(task.first, now)
+        else:
+            self._proceed(task.first, outcome, None, now)
+
+    def _proceed(self, task: Task, fetched: FetchResult, fault: Fault | None, now: float) -> None:
         side = self._side.pending[id(task)] if task.needs & need.RAW else None
         may_retry = side.retries if side else task.is_repeatable
         wait = self.breaker.retry_wait(task, fetched, fault, now) if may_retry else None
@@ -169,13 +201,13 @@ class Dispatcher:
         return Request(task.url, headers=headers, needs=needs, cookies=self._cookies.header_for(task.url))
 
     def _send_side_request(self, task: Task, now: float) -> None:
-        request, _, reply = self._side.pending[id(task)]
+        request, _, reply, own_jar = self._side.pending[id(task)]
         if reply.cancelled():
             del self._side.pending[id(task)]
             self._frontier.release(task, now)
             return
         self._unsent_robots.discard(task.url.removesuffix("/robots.txt"))
-        if not request.anonymous and (cookie := self._cookies.header_for(task.url)):
+        if not request.anonymous and (cookie := (own_jar or self._cookies).header_for(task.url)):
             request = replace(request, cookies=cookie)
         self._sent_at[id(task)] = now
         self._pool.submit(task, request)
@@ -233,7 +265,7 @@ class Dispatcher:
             self._crawl.note("crawl-delay", f"{host} asks for a Crawl-delay of {policy.rules.crawl_delay:g} s")
         self._unsent_robots.discard(origin)
         for place, task in enumerate(self._parked.pop(origin, ())):
-            if place == 0 or task.trail or task.attempt:
+            if place == 0 or task.trail or task.attempt or task.resends:
                 self._frontier.push(task, now)
             else:  # what the first page links to may outrank it
                 self._give_back(task)

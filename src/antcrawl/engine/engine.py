@@ -18,6 +18,7 @@ from antcrawl.engine.coordination import Coordination
 from antcrawl.engine.dispatcher import Dispatcher
 from antcrawl.engine.extension import Crawl, Extension, overriding
 from antcrawl.engine.host_limits import initial_limits
+from antcrawl.engine.reviews import Reviews
 from antcrawl.engine.side_requests import SideRequests
 from antcrawl.engine.state import RunState
 from antcrawl.engine.window import QueueWindow
@@ -61,7 +62,9 @@ class Engine:
         self._window = QueueWindow(self._frontier, store, state, exact_order=settings.concurrency == 1)
         self._pool = Pool(plan, settings, spool, store.label, state, self._on_fetched)
         side = SideRequests(plan, settings, committer.admission, self._frontier, state, coordination)
-        self.crawl: Crawl = CrawlContext(plan, settings, store, state, committer, self._window, side, coordination)
+        self.crawl: Crawl = CrawlContext(
+            plan, settings, store, state, committer, self._window, side, coordination, cookies
+        )
         answers = Answers(extensions, self._frontier, state, self._on_finished)
         self._dispatcher = Dispatcher(
             self.crawl,
@@ -72,6 +75,7 @@ class Engine:
             committer.referrers,
             coordination.quota,
             answers,
+            Reviews(extensions, state),
             extensions,
             self._on_finished,
         )

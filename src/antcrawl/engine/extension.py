@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from antcrawl.config.settings import Settings
+from antcrawl.http.cookies import Cookies
 from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS, Request
@@ -116,6 +117,7 @@ class Crawl(Protocol):
     store: Store
     scope: Scope
     admission: Admission
+    cookies: Cookies
     worker: str | None  # this process's name in the store; None if the store is temporary
 
     @property
@@ -147,6 +149,13 @@ class Crawl(Protocol):
         With `robots_everywhere`, robots.txt binds on outside hosts too, unless it is turned off.
         """
 
+    async def exchange(self, request: Request, cookies: Cookies) -> FetchResult:
+        """One side request with the cookies of this jar, for the steps of a login.
+
+        Only the host's limits and the credentials apply. No hold stops it, no redirect is followed, and no extension
+        reviews it.
+        """
+
     async def robots(self, origin: str) -> RobotsPolicy: ...
 
     async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
@@ -158,8 +167,8 @@ class Crawl(Protocol):
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Run something until the run ends. If it raises, the run fails."""
 
-    def hold(self, why: str) -> Hold:
-        """Until it is released, no new row is started and the run does not end. Side requests still go."""
+    def hold(self, why: str, *, side_requests: bool = False) -> Hold:
+        """Until it is released, no new row is started and the run does not end. If asked, `fetch` waits too."""
 
     def note(self, code: str, text: str) -> None:
         """Tell the user something, once. `code` names the kind of note; only the first few of a kind are kept."""
@@ -209,6 +218,14 @@ class Extension:
         """For each failure with a `Cause`, side requests included. Return seconds to discard it and ask again then.
 
         Such a failure is no attempt, and does not count against the host.
+        """
+        return None
+
+    def review(self, task: Task, fetched: FetchResult) -> Awaitable[FetchResult | None] | None:
+        """For each reply, before it counts: every redirect hop, and side requests that carry credentials too.
+
+        To question it, return an awaitable, which holds no slot. If that gives `fetched`, the reply stands. Another
+        result becomes that of `task.first`. With None, `task.first` is requested again.
         """
         return None
 

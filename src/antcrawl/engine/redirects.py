@@ -29,12 +29,13 @@ class RedirectFollower:
         self._plan, self._scope, self._admission, self._cookies = plan, scope, admission, cookies
         self._rules = Rules(settings.rule)
         self._logged_in = has_site_credentials(settings)
+        self._logs_in = bool(settings.login_url)  # then a lost login is renewed, in `Extension.review`
         self._edges: OrderedDict[str, str] = OrderedDict()  # the latest redirects that were left to other rows
 
     def next_hop(self, task: Task, fetched: FetchResult) -> Task | None:
         """Raises `LoginError` when the chain ends at a login page."""
         location = fetched.result.location
-        first = task.trail[0][0] if task.trail else task
+        first = task.first
         watches_login = task.host != LOCAL_HOST and bool(
             first.needs & need.START or (self._plan.has_credentials and self._sends_login(first))
         )
@@ -57,13 +58,13 @@ class RedirectFollower:
                     request=found.request,
                 )
         landed = location or task.url
-        if watches_login and (location or task.trail) and landed.startswith(WEB_SCHEMES):
+        if watches_login and not self._logs_in and (location or task.trail) and landed.startswith(WEB_SCHEMES):
             statuses = [hop.result.status for _, hop in (*task.trail, (task, fetched)) if hop.result.location]
             if is_sent_to_login(first.url, landed, statuses, fetched.result.asks_password):
                 advice = (
                     "the credentials no longer work (if they never opened this URL, --exclude it)"
                     if self._plan.has_credentials
-                    else "pass --cookies, --auth or --header"
+                    else "pass --login-url, --cookies, --auth or --header"
                 )
                 raise LoginError(f"{first.url} leads to the login page {landed.partition('?')[0]}; {advice}")
         return None

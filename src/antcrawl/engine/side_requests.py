@@ -17,6 +17,7 @@ from antcrawl.engine.robots_cache import RobotsCache
 from antcrawl.engine.state import RunState
 from antcrawl.extract.reader import MAX_PARSED_BYTES
 from antcrawl.frontier.frontier import Frontier
+from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
@@ -37,6 +38,7 @@ class Pending(NamedTuple):
     request: Request
     retries: bool
     reply: asyncio.Future[FetchResult]
+    cookies: Cookies | None  # the jar of an `exchange`
 
 
 class SideRequests:
@@ -71,6 +73,10 @@ class SideRequests:
 
         return await self._follow(request, max_redirects, retries, guard)
 
+    async def exchange(self, request: Request, cookies: Cookies) -> FetchResult:
+        """See `Crawl.exchange`."""
+        return await self._send(_unparsed(request), request.method != "POST", cookies)
+
     async def _fetch_robots(self, origin: str) -> SideResponse:
         async def guard(hop: Request, redirects: Sequence[str]) -> Result | None:
             if hop.url.startswith(WEB_SCHEMES) and target_of(hop.url) == "/robots.txt":
@@ -91,7 +97,7 @@ class SideRequests:
         return self._admission.excluded(url) or (self._admission.action(url, host_key(url)) if redirects else None)
 
     async def _follow(self, request: Request, max_redirects: int, retries: bool, guard: _Guard) -> SideResponse:
-        request = replace(request, needs=need.RAW, max_bytes=request.max_bytes or MAX_PARSED_BYTES)
+        request = _unparsed(request)
         redirects: list[str] = []
         while True:
             if refusal := await guard(request, redirects):
@@ -103,9 +109,15 @@ class SideRequests:
             redirects.append(request.url)
             request = redirected(request, fetched.result.status, location)
 
-    async def _send(self, request: Request, retries: bool) -> FetchResult:
+    async def _send(self, request: Request, retries: bool, cookies: Cookies | None = None) -> FetchResult:
         task = Task(request.url, self._plan.host_key(request.url), need.RAW, priority=_PRIORITY)
-        pending = self.pending[id(task)] = Pending(request, retries, asyncio.get_running_loop().create_future())
+        pending = self.pending[id(task)] = Pending(
+            request, retries, asyncio.get_running_loop().create_future(), cookies
+        )
         self._frontier.push(task, self._state.now())
         self._state.wake()
         return await pending.reply
+
+
+def _unparsed(request: Request) -> Request:
+    return replace(request, needs=need.RAW, max_bytes=request.max_bytes or MAX_PARSED_BYTES)

@@ -24,6 +24,7 @@ class RunState:
         self.ending: Ending | None = None
         self.error: BaseException | None = None
         self.holds: set[ActiveHold] = set()
+        self._hold_released = asyncio.Event()
         self.notes: dict[str, str] = {}  # the code, by the text
         self.woken = asyncio.Event()
         self._note_counts: Counter[str] = Counter()
@@ -45,6 +46,16 @@ class RunState:
         if text not in self.notes and self._note_counts[code] < _MAX_NOTES_OF_A_KIND:
             self.notes[text] = code
             self._note_counts[code] += 1
+
+    def release(self, hold: "ActiveHold") -> None:
+        self.holds.discard(hold)
+        self._hold_released.set()
+        self.wake()
+
+    async def side_requests_allowed(self) -> None:
+        while any(hold.side_requests for hold in self.holds):
+            self._hold_released.clear()
+            await self._hold_released.wait()
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -77,13 +88,12 @@ class RunState:
 class ActiveHold:
     """See `Crawl.hold`."""
 
-    def __init__(self, state: RunState, why: str) -> None:
-        self._state, self._why = state, why
+    def __init__(self, state: RunState, why: str, side_requests: bool = False) -> None:
+        self._state, self._why, self.side_requests = state, why, side_requests
         state.holds.add(self)
 
     def release(self) -> None:
-        self._state.holds.discard(self)
-        self._state.wake()
+        self._state.release(self)
 
     def __enter__(self) -> None:
         """It holds from the moment it is made."""

@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from antcrawl.extract.element import Element, form_fields
 from antcrawl.model.errors import UsageError
+from antcrawl.model.form_tokens import FORM_TYPE, fields_of, is_token
 from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.urls import WEB_SCHEMES, join, mask_password
 from antcrawl.policy.requests import RequestOptions, stored_request
+
+_SHORTEST_TOKEN = 16
 
 
 def link_request(target: str | Element | None, base: str, options: RequestOptions) -> StoredRequest:
@@ -20,8 +25,26 @@ def link_request(target: str | Element | None, base: str, options: RequestOption
 
 def form_request(form: Element, page_url: str, fields: Mapping[str, object], options: RequestOptions) -> StoredRequest:
     if any(fields.get(field.attr("name") or "") for field in form.select("input[type=password i]")):
-        raise UsageError("a queued request is stored, so it cannot hold a password; log in with the cookies option")
+        raise UsageError(
+            "a queued request is stored, so it cannot hold a password; log in with login_url and login_field"
+        )
     values = [*(pair for pair in form_fields(form) if pair[0] not in fields), *fields.items()]
     method = "POST" if (form.attr("method") or "").lower() == "post" else "GET"
     action = form if form.attr("action") else page_url
     return link_request(action, page_url, {"method": method, "form": values, **options})
+
+
+def with_form_page(request: StoredRequest, parent: StoredRequest, form: Element | None = None) -> StoredRequest:
+    """Note where a form can get new tokens: on its own page or, if a POST gave that, where the POST got its own."""
+    if not request.body or request.headers.get("Content-Type") != FORM_TYPE:
+        return request
+    sent, hidden = fields_of(request.body), form.select("input[type=hidden i]") if form else []
+    if parent.is_repeatable:
+        page, unchanged = parent.url, {field.attr("name"): field.attr("value") for field in hidden}
+    else:
+        page, earlier = parent.form_page, fields_of(parent.body or b"") if parent.form_page else {}
+        unchanged = {name: earlier.get(name) for name in parent.maybe_tokens}
+    maybe = [name for name, value in sent.items() if len(value) >= _SHORTEST_TOKEN and unchanged.get(name) == value]
+    if not maybe and not any(map(is_token, sent)):
+        return request
+    return replace(request, form_page=page, maybe_tokens=tuple(name for name in maybe if not is_token(name)))

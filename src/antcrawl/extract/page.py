@@ -11,7 +11,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Content, Kind, Source, decode, read_content
 from antcrawl.extract.element import Element, select, select_one, xpath
-from antcrawl.extract.following import form_request, link_request
+from antcrawl.extract.following import form_request, link_request, with_form_page
 from antcrawl.extract.html.tree import Tree, parse_tree
 from antcrawl.extract.media import is_document, is_pdf
 from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
@@ -116,7 +116,7 @@ class Page:
 
     def follow(self, target: str | Element | None, **options: Unpack[RequestOptions]) -> None:
         """Queue a request for a URL, which may be relative, or for an element's. It is stored with this page."""
-        self._in_hand().follows.append(link_request(target, self._base, options))
+        self._in_hand().follows.append(with_form_page(link_request(target, self._base, options), self._request))
 
     def follow_links(self, css: str = "a[href]", **options: Unpack[RequestOptions]) -> None:
         """`follow` each match that has an http or https URL."""
@@ -131,7 +131,8 @@ class Page:
         form = self.select_one(css)
         if form is None or form.tag != "form":
             raise UsageError(f"{css!r} matches no form on {self.url}")
-        self._in_hand().follows.append(form_request(form, self.url, fields or {}, options))
+        request = form_request(form, self.url, fields or {}, options)
+        self._in_hand().follows.append(with_form_page(request, self._request, form))
 
     @property
     def fetched_at(self) -> datetime:

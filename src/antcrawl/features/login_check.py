@@ -3,8 +3,8 @@
 import re
 
 from antcrawl.engine.extension import Extension, SideResponse
-from antcrawl.extract.html.tree import parse_tree
-from antcrawl.model.errors import LoginError
+from antcrawl.extract.login_form import page_matches
+from antcrawl.model.errors import LoginError, LoginFault
 from antcrawl.model.request import Request
 from antcrawl.model.result import SKIP_REASONS
 
@@ -34,8 +34,7 @@ class LoginCheck(Extension):
         fetched, result = response.fetched, response.fetched.result
         if result.status is None:
             return response  # the run itself will report why the start cannot be read
-        tree = parse_tree(fetched.raw, result.charset)
-        texts = (fetched.raw.decode("utf-8", "replace"), tree.html, tree.text)
-        if not any(self._pattern.search(text) for text in texts):
-            raise LoginError(f"{start} does not match --login-check, so the login does not work")
+        if not page_matches(self._pattern, fetched.raw, result.charset):
+            message = f"{start} does not match --login-check, so the login does not work"
+            raise LoginError(message, LoginFault.CHECK_FAILED)
         return response

@@ -5,7 +5,7 @@ Every request counts as a visitor's own navigation, so SameSite holds no cookie 
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.request import HeaderValue
@@ -36,6 +36,7 @@ class Cookies:
         self._created = itertools.count()
         self._count = 0
         self._capacity = MAX_COOKIES
+        self.session = 0  # counts the calls of `start_session`
         self.load(saved or ())
 
     def load(self, cookies: Iterable[SavedCookie]) -> None:
@@ -43,6 +44,13 @@ class Cookies:
         for cookie in cookies:
             self._store(cookie)
         self._capacity = MAX_COOKIES + self._count
+
+    def start_session(self, cookies: Sequence[SavedCookie]) -> None:
+        """Put a new login's cookies in place of all that their domains have."""
+        for domain in {cookie.domain for cookie in cookies}:
+            self._count -= len(self._domains.pop(domain, ()))
+        self.load(cookies)
+        self.session += 1
 
     def export(self) -> list[SavedCookie]:
         """The cookies that have not expired, oldest first."""

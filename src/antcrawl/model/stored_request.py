@@ -6,6 +6,7 @@ A row's key is its URL for a plain GET. Any other request adds `#METHOD-digest`;
 import msgspec
 from msgspec.structs import replace
 
+from antcrawl.model.form_tokens import without_tokens
 from antcrawl.model.packing import pack, unpack
 
 
@@ -20,6 +21,8 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     context: bytes = b"{}"  # JSON
     priority: int = 0
     after: str = ""  # the key of the POST that redirected here, since the answer may depend on it
+    form_page: str = ""  # for a form with a token: a URL whose GET gives the token of the present session
+    maybe_tokens: tuple[str, ...] = ()  # its other hidden fields that are long, and still as that page had them
 
     @property
     def key(self) -> str:
@@ -27,7 +30,8 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             return self.url
         from hashlib import blake2b  # few runs need it, and it slows start-up
 
-        digest = blake2b(msgspec.msgpack.encode([self.body, self.after]), digest_size=16).hexdigest()
+        body = without_tokens(self.body) if self.form_page and self.body else self.body
+        digest = blake2b(msgspec.msgpack.encode([body, self.after]), digest_size=16).hexdigest()
         return f"{self.url}#{self.method}-{digest}"
 
     @property
@@ -40,7 +44,7 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         if self.is_repeatable or not (status == 303 or (status in (301, 302) and self.method == "POST")):
             return replace(self, url=url)
         headers = {name: value for name, value in self.headers.items() if not name.startswith("Content-")}
-        return replace(self, url=url, method="GET", headers=headers, body=None, after=self.key)
+        return replace(self, url=url, method="GET", headers=headers, body=None, after=self.key, form_page="")
 
 
 class Scraped(msgspec.Struct, omit_defaults=True):

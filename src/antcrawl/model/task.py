@@ -28,6 +28,13 @@ class Task(msgspec.Struct):
     referrer: str | None = None  # its Referer header, once it has been sent; empty for none
     request: StoredRequest | None = None  # if it was added or followed by the user's code
     scraped: Scraped | None = None  # what that code made of the reply; None leaves what is stored
+    session: int = 0  # `Cookies.session`, as it was when the request was sent
+    resends: int = 0  # replies that were discarded; see `Extension.review`
+
+    @property
+    def first(self) -> "Task":
+        """The task of the row whose redirects led here."""
+        return self.trail[0][0] if self.trail else self
 
     @property
     def address(self) -> str:

@@ -19,7 +19,7 @@ def has_credentials(settings: Settings) -> bool:
 
 def has_site_credentials(settings: Settings) -> bool:
     secret_header = any(not name.lower().startswith(_HARMLESS_HEADERS) for name in read_headers(settings.header))
-    return bool(settings.auth or settings.cookies or secret_header)
+    return bool(settings.auth or settings.login_field or settings.cookies or secret_header)
 
 
 def basic_auth(user_and_password: str) -> str:

@@ -27,6 +27,9 @@ class Store(Protocol):
     def set_value(self, key: str, value: Any) -> None:
         """Allowed on a store opened for reading too, so that another process can ask for a pause."""
 
+    def swap_value(self, key: str, expected: Any, value: Any) -> bool:
+        """Set a small value only if it is still `expected`, as `get_value` gave it. Of several at once, one wins."""
+
     def roots(self, skip: int = 0) -> list[str]:
         """The URLs that the starts led to after redirects, oldest first, after the first `skip`."""
 

@@ -29,7 +29,7 @@ from antcrawl.store.mongo.schema import (
     has_bits,
     key_of,
 )
-from antcrawl.store.mongo.values import read_value, read_values
+from antcrawl.store.mongo.values import read_value, read_values, swap_value
 from antcrawl.store.protocol import Part
 
 _SCAN_ROWS, _HOSTS_AT_ONCE = 500, 50
@@ -73,6 +73,9 @@ class MongoStore:
 
     def set_value(self, key: str, value: Any) -> None:
         self.commit(Batch(values={key: value}))
+
+    def swap_value(self, key: str, expected: Any, value: Any) -> bool:
+        return swap_value(self.database, key, expected, value)
 
     def roots(self, skip: int = 0) -> list[str]:
         return [root["url"] for root in self.database.find(schema.ROOTS, {"_id": {"$gte": skip}}, sort=[("_id", 1)])]

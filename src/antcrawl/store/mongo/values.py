@@ -36,6 +36,12 @@ def save_values(database: Connection, values: Mapping[str, Any]) -> None:
     database.write(BLOBS, [DeleteMany({"_id": {"$in": head["parts"]}}) for head in replaced if "parts" in head])
 
 
+def swap_value(database: Connection, key: str, expected: Any, value: Any) -> bool:
+    swap = ReplaceOne({"_id": key, "json": json.dumps(expected)}, {"json": json.dumps(value)}, upsert=expected is None)
+    database.write(STATE, [swap])
+    return bool(read_value(database, key) == value)  # read back, since a write may be repeated after an outage
+
+
 def _encode(database: Connection, value: Any) -> Document:
     text = json.dumps(value)  # ASCII, so each character is a byte
     if len(text) <= _INLINE_BYTES:

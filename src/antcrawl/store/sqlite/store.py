@@ -103,6 +103,12 @@ class SqliteStore:
     def set_value(self, key: str, value: Any) -> None:
         self.commit(Batch(values={key: value}))
 
+    def swap_value(self, key: str, expected: Any, value: Any) -> bool:
+        with self._transaction() as db:
+            if is_unchanged := bool(self.get_value(key) == expected):
+                db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+        return is_unchanged
+
     def roots(self, skip: int = 0) -> list[str]:
         return [url for (url,) in self._read("SELECT url FROM roots ORDER BY id LIMIT -1 OFFSET ?", skip)]
 

@@ -1,0 +1,54 @@
+"""Tries an address with a login before a run, and says why the login does not work."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from antcrawl.app.run import Run
+from antcrawl.app.wiring import Role
+from antcrawl.engine.extension import Extension, SideResponse
+from antcrawl.extract.login_form import LoginPage
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import LoginError, LoginFault
+from antcrawl.model.request import Request
+from antcrawl.policy.logins import is_sent_to_login
+from antcrawl.policy.verdict import describe_status
+
+
+class LoginTrial(NamedTuple):
+    fault: LoginFault | None  # None if the address opens
+    message: str = ""
+    scheme: str | None = None  # what a 401 asks for, such as "basic"
+    login_url: str | None = None  # the login page that the address leads to
+
+
+class _StartOnly(Extension):
+    response: SideResponse
+
+    async def on_start(self) -> None:
+        self.crawl.hold("only the start is needed")
+
+    async def run(self) -> None:
+        self.response = await self.crawl.fetch(Request(self.crawl.plan.starts[0]))
+        self.crawl.stop(Ending.FINISHED)
+
+
+async def try_login(url: str, options: Mapping[str, object]) -> LoginTrial:
+    """`options` may hold `auth`, `header`, `cookies`, or `login_url` and `login_field`. Bad ones raise `UsageError`."""
+    single = {"robots": "off", "processes": 1, "store": None, "max_retries": 0, "login_check": None}
+    try:
+        async with Run(Role.PROBE, "check", url, {**options, **single}) as run:
+            await run.execute([start := _StartOnly()])
+    except LoginError as error:
+        return LoginTrial(error.code, str(error))
+    landed, fetched, redirects, _ = start.response
+    result, asked = fetched.result, run.plan.starts[0]
+    denied = LoginFault.REFUSED if run.plan.has_credentials else LoginFault.LOST
+    if result.status in (401, 403):
+        challenge = next((value for name, value in result.headers if name.lower() == "www-authenticate"), "")
+        return LoginTrial(denied, describe_status(result.status), challenge.partition(" ")[0].lower() or None)
+    asks_password = any(form.passwords for form in LoginPage(landed, fetched.raw, result.charset).forms)
+    if redirects and is_sent_to_login(asked, landed, [None], asks_password):
+        return LoginTrial(denied, f"it leads to the login page {landed.partition('?')[0]}", login_url=landed)
+    if not result.succeeded:
+        return LoginTrial(LoginFault.UNREACHABLE, result.message or describe_status(result.status or 0))
+    return LoginTrial(None)

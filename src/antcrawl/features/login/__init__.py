@@ -1,0 +1,1 @@
+"""Logging in through a form, and noticing when a site no longer takes the credentials."""

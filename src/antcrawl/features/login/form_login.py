@@ -1,0 +1,169 @@
+"""--login-url: logs in before anything else is requested, and again whenever the session has ended.
+
+A reply that asks for a login is held back until it is known why. If the session has ended, it is renewed and the
+request is sent again. If the session lives, the page is closed to this account, and the reply stands.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from typing import TYPE_CHECKING
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.extension import Extension
+from antcrawl.features.login.visitor import Visitor
+from antcrawl.features.login.witness import Witness
+from antcrawl.http.cookies import Cookies
+from antcrawl.model import need
+from antcrawl.model.cookie import SavedCookie
+from antcrawl.model.errors import LoginError, LoginFault
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.task import FetchResult, Task
+from antcrawl.model.urls import LOCAL_HOST
+from antcrawl.policy.logins import is_sent_to_login, looks_like_login
+
+if TYPE_CHECKING:
+    from antcrawl.features.login.shared import SharedSession
+
+_RESENDS_BEFORE_TRIAL, _MAX_RESENDS = 3, 24
+_TRUSTED_SECONDS = 30.0  # for so long a new session counts as alive, if no page can tell
+_OUTAGE_WAIT = 2.0
+
+
+class FormLogin(Extension):
+    def __init__(self, settings: Settings, saved: Sequence[SavedCookie]) -> None:
+        self._settings, self._saved = settings, saved
+        self._lock = asyncio.Lock()
+        self._shared: SharedSession | None = None
+        self._doubts = 0  # counts the replies that asked for a login
+        self._alive_after = 0  # the session was seen alive after so many of them
+        self._trusted_until = 0.0
+        self._renewed_for: set[str] = set()
+
+    async def on_start(self) -> None:
+        self._visitor = Visitor(self.crawl, self._settings, self._saved)
+        self._witness = Witness(self._visitor)
+        self._first_hold = self.crawl.hold("logging in", side_requests=True)
+        if self.crawl.store.shared:
+            from antcrawl.features.login.shared import SharedSession
+
+            self._shared = SharedSession(self.crawl)
+
+    async def run(self) -> None:
+        await self._renew()
+        while self._shared and self._shared.age:  # another worker opened it, and perhaps long ago
+            is_alive = await self._witness.says_alive(self.crawl.cookies)
+            if is_alive or (is_alive is None and self._shared.age < _TRUSTED_SECONDS):
+                break
+            await self._renew()
+        self._first_hold.release()
+
+    def review(self, task: Task, fetched: FetchResult) -> Awaitable[FetchResult | None] | None:
+        first, result = task.first, fetched.result
+        if first.host == LOCAL_HOST or not self.crawl.scope.owns(first.host) or first.url.endswith("/robots.txt"):
+            return None
+        shows_form = result.asks_password and not looks_like_login(first.address)
+        if shows_form or self._visitor.signs.turns_away(first.address, result):
+            self._doubts += 1
+            return self._settle(task, fetched, self._doubts)
+        if result.succeeded and first.is_repeatable and not (task.trail or task.needs & need.RAW):
+            self._witness.saw_working(task.address)
+        return None
+
+    async def _settle(self, task: Task, fetched: FetchResult, doubt: int) -> FetchResult | None:
+        first, cookies = task.first, self.crawl.cookies
+        async with self._lock:
+            is_current = task.session == first.session == cookies.session
+            is_alive = await self._is_alive(doubt) if is_current else False
+            if is_alive or (is_alive is None and self.crawl.now() < self._trusted_until):
+                return self._closed(task, fetched)
+            if first.resends >= _MAX_RESENDS:
+                url = first.address.partition("?")[0]
+                raise LoginError(f"{url} asks for a login after every new one; if it ends the session, --exclude it")
+            is_due = first.resends % (_RESENDS_BEFORE_TRIAL + 1) == _RESENDS_BEFORE_TRIAL
+            if first.is_repeatable and (is_due or is_alive is None):
+                if not is_current and await self._visitor.opens(first.address, cookies):
+                    return None  # it only shared its sessions with a request that ended them
+                return await self._try_alone(task, fetched)
+            if is_alive is None:  # a POST cannot be tried alone, so it gets one new session
+                if first.url in self._renewed_for:
+                    return self._closed(task, fetched)
+                self._renewed_for.add(first.url)
+            if is_current:
+                await self._renew()
+            return None
+
+    async def _is_alive(self, doubt: int) -> bool | None:
+        """One test serves all the replies that came before it."""
+        if doubt <= self._alive_after:
+            return True
+        doubts = self._doubts
+        is_alive = await self._witness.says_alive(self.crawl.cookies)
+        if is_alive:
+            self._alive_after = doubts
+        return is_alive
+
+    async def _try_alone(self, task: Task, fetched: FetchResult) -> FetchResult | None:
+        """Ask for the URL in a new session that no other request has used, or can have ended."""
+        url, outcome = task.first.address, list[FetchResult]()
+
+        async def log_in() -> list[SavedCookie]:
+            jar = await self._log_in()
+            is_open = await self._visitor.opens(url, jar)
+            if is_open is not False:
+                if is_open and await self._visitor.opens(url, Cookies()) is False:
+                    self._witness.url = self._witness.url or url
+                elif fetched.result.succeeded and self._witness.url is None:  # its password field is no login form
+                    outcome.append(fetched)
+                return jar.export()
+            is_alive = await self._witness.says_alive(jar)
+            if is_alive:
+                outcome.append(self._closed(task, fetched))
+                return jar.export()
+            jar = await self._log_in()
+            if is_alive is False and await self._witness.says_alive(jar):
+                outcome.append(FetchResult(Result(reason=Reason.ACTION, message="it ends the session")))
+            else:
+                self._witness.url = None  # if there was one, it has been closed since
+                outcome.append(self._closed(task, fetched))
+            return jar.export()
+
+        with self.crawl.hold("logging in", side_requests=True):
+            self.crawl.cookies.start_session(
+                await (self._shared.renew(log_in, forced=True) if self._shared else log_in())
+            )
+        self._trusted_until = self.crawl.now() + _TRUSTED_SECONDS if outcome else 0.0
+        return outcome[0] if outcome else None
+
+    def _closed(self, task: Task, fetched: FetchResult) -> FetchResult:
+        """The result for a page that a live session does not open. The login page must not stand in for it."""
+        result, landed = fetched.result, fetched.result.location or task.address
+        statuses = [hop.result.status for _, hop in (*task.trail, (task, fetched)) if hop.result.location]
+        has_arrived = result.asks_password or self._visitor.signs.is_login_page(landed)
+        if not (
+            statuses and has_arrived and is_sent_to_login(task.first.address, landed, statuses, result.asks_password)
+        ):
+            return fetched
+        message = "it leads to the login page, though logged in: the account may lack the right"
+        return FetchResult(Result(reason=Reason.BLOCKED, message=message, fetched_at=result.fetched_at))
+
+    async def _renew(self) -> None:
+        async def log_in() -> list[SavedCookie]:
+            return (await self._log_in()).export()
+
+        with self.crawl.hold("logging in", side_requests=True):
+            self.crawl.cookies.start_session(
+                await (self._shared.renew(log_in, forced=False) if self._shared else log_in())
+            )
+        self._trusted_until = 0.0
+
+    async def _log_in(self) -> Cookies:
+        """A run that is under way waits for a site that is down, as it does for any page."""
+        patience = self._settings.max_outage if self.crawl.cookies.session else 0.0
+        give_up_at = self.crawl.now() + patience
+        while True:
+            try:
+                return await self._visitor.log_in()
+            except LoginError as error:
+                if error.code is not LoginFault.UNREACHABLE or self.crawl.now() + _OUTAGE_WAIT > give_up_at:
+                    raise
+            await asyncio.sleep(_OUTAGE_WAIT)
