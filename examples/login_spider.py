@@ -10,7 +10,7 @@ spider = antcrawl.Spider(SHOP + "catalogue/", login_url=SHOP + "login/", login_f
 
 
 @spider.on()
-def listing(page):
+def catalogue(page):
     for row in page.select("li.item"):
         page.follow(f"/api/items/{row.attr('data-id')}/", label="item", context={"name": row.text})
     if page.select_one("form.next"):

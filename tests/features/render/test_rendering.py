@@ -9,6 +9,7 @@ from antcrawl import check
 from tests.support.browser import require_chromium
 from tests.support.cli import finish, press_ctrl_c, run_cli, started
 from tests.support.findings import broken, entry
+from tests.support.members import Members
 from tests.support.replies import Reply, after, anchors, moved, silence, status, text
 
 pytestmark = pytest.mark.service
@@ -51,6 +52,15 @@ def test_assets_include_what_a_rendered_page_requests(site):
             f"{site.url}/data.json": b"[]",
             f"{site.url}/i.png": b"png",
         }
+
+
+def test_a_session_that_ends_between_a_page_and_its_data_is_renewed(site):
+    members = Members(site, 0, turn_away=status(401))
+    members["/app"] = members.logging_out(app("fetch('/menu').then(r => r.json()).then(menu => menu.forEach(link))"))
+    members["/menu"] = text('["/gone"]')
+    members.link("/app")
+    assert broken(check(site.url + "/home", render="always", **members.options), site) == {"/gone"}
+    assert len(members.sessions) == 2
 
 
 def test_auto_renders_shells_only(site):
