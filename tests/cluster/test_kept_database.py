@@ -1,0 +1,74 @@
+"""A format 1 database opens whole, and becomes format 2 only when it gets a stored request or a record."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from tests.cluster.kept_database import database_of, restore
+from tests.support.shop import items_in
+from tests.surface.sample_site import FETCHES_KEPT, LEFT, PAGES, SITE, publish
+
+pytestmark = pytest.mark.service
+
+WHOLE = {SITE + path: page.encode() for path, page in PAGES.items()}
+KEPT = {url: body for url, body in WHOLE.items() if url != SITE + LEFT}
+# It resumes the crawl with a record and a POST, and is killed after the named step of the first commit that has them.
+SCRAPER = """
+import asyncio, os, signal, sys
+import antcrawl
+from antcrawl.store.mongo.commit import Commit
+
+store, proxy, name = sys.argv[1:]
+
+def step_and_die(commit, step=getattr(Commit, name, None)):
+    step(commit)
+    if any(outcome.scraped for outcome in commit._batch.outcomes):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+async def scrape():
+    async with antcrawl.Crawler(store=store, proxy=proxy, processes=1, lease=1) as crawler:
+        async for page in crawler:
+            page.emit({"method": page.method})
+            if page.method == "GET":
+                page.follow("/new", form={"a": 1})
+
+setattr(Commit, name, step_and_die)
+asyncio.run(scrape())
+"""
+
+
+@pytest.fixture
+def format_of_store(mongod, store):
+    database = database_of(mongod, store)
+    restore(Path(__file__).parents[1] / "surface/format-1/crawl.bson.gz", database)
+    return lambda: database.control.find_one("format")["version"]
+
+
+def bodies_in(store):
+    with antcrawl.open_store(store) as crawl:
+        return {page.url: page.body for page in crawl if page.status == 200 and page.method == "GET"}
+
+
+def test_it_is_read_resumed_and_refreshed_as_format_1(site, store, format_of_store):
+    status, options = antcrawl.status(store), publish(site)
+    assert (status.state, status.fetched, bodies_in(store), items_in(store)) == ("paused", FETCHES_KEPT, KEPT, [])
+    assert SITE + "/gone" in {link.url for link in antcrawl.read_report(store).broken}
+    assert antcrawl.crawl(store=store, **options).fetched_now == 1
+    site[SITE + "/new"] = "<title>Moved</title><p>Rewritten."
+    assert bodies_in(store) == WHOLE
+    assert antcrawl.refresh(store, **options).changed == [SITE + "/new"]
+    assert format_of_store() == 1
+
+
+@pytest.mark.parametrize("step", ["_mark_format", "_save_as_pending", "_insert_targets"])
+def test_a_kill_as_it_becomes_format_2_loses_nothing(site, store, format_of_store, step):
+    command = [sys.executable, "-c", SCRAPER, store, publish(site)["proxy"]]
+    assert subprocess.run([*command, step], check=False, timeout=60).returncode == -9
+    assert format_of_store() == 2
+    assert bodies_in(store).items() >= KEPT.items()
+    subprocess.run([*command, "no_step"], check=True, timeout=60)
+    assert (bodies_in(store), items_in(store)) == (WHOLE, [{"method": "GET"}, {"method": "POST"}])
+    assert [request.method for request in site.log].count("POST") == 1
