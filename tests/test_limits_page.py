@@ -97,6 +97,7 @@ SOURCES = {
     "Results in a SARIF report": "report.formats.sarif:MAX_RESULTS",
     "Findings in an HTML report, with scripts off": "report.formats.html:_WITHOUT_SCRIPTS",
     "Source shown in, or a file sent to, the web interface": "web.source_lines:MAX_SOURCE_BYTES",
+    "The wait of `add` for a running crawl to take its URLs": "app.adding:_PATIENCE_SECONDS",
     "The wait of `pause` for the workers": "api.stores:_PAUSE_PATIENCE",
 }
 NO_LIMITS = {"MAX_HOSTS", "MAX_DISTANCE"}  # the size of a window on the store; what counts as similar

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from antcrawl.model.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from antcrawl.api.adding import add as add
     from antcrawl.api.checking import check as check
     from antcrawl.api.checking import check_async as check_async
     from antcrawl.api.crawler import Crawler as Crawler
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from antcrawl.api.stores import pause as pause
     from antcrawl.api.stores import status as status
     from antcrawl.api.working import work as work
+    from antcrawl.app.adding import AddSummary as AddSummary
     from antcrawl.app.crawling import CrawlSummary as CrawlSummary
     from antcrawl.app.scraping import SpiderSummary as SpiderSummary
     from antcrawl.app.status import Status as Status
@@ -66,6 +68,8 @@ if TYPE_CHECKING:
     from antcrawl.report.model import Report as Report
 
 _NAMES_BY_MODULE = {
+    "api.adding": ("add",),
+    "app.adding": ("AddSummary",),
     "api.checking": ("check", "check_async"),
     "app.crawling": ("CrawlSummary",),
     "api.crawling": ("crawl", "crawl_async"),

@@ -35,6 +35,25 @@ def test_the_tutorials_spider_gives_each_record_once_through_random_kills(site):
         assert len(crawl) == 330
 
 
+def test_a_page_has_all_its_links_and_a_report_names_the_page_that_led_to_a_failure(site):
+    site["/"], site["/list"] = anchors("/list"), f"<title>List</title><img src=a.png>\n{anchors('/gone')}"
+    spider, links = Spider(site.url, store=STORE), [site.url + "/a.png", site.url + "/gone"]
+
+    @spider.on()
+    def follow(page):
+        page.emit({"title": page.title, "links": sorted(page.links)})
+        page.follow_links()
+
+    for rerun in (False, True):
+        spider.run(rerun=rerun)
+        assert items_in(STORE)[1] == {"title": "List", "links": links}
+    assert site.targets == ["/", "/list", "/gone"]
+    with antcrawl.open_store(STORE) as crawl:
+        assert sorted(crawl[site.url + "/list"].links) == links
+    [broken] = antcrawl.read_report(STORE).broken
+    assert [(source.page, source.line) for source in broken.sources] == [(site.url + "/list", 2)]
+
+
 def test_a_handler_that_raises_fails_its_page_and_a_rerun_needs_no_request(site):
     site["/"], site["/a"], site["/b"], site["/old"] = anchors("/a", "/old", "/gone"), "<h1>A", "no name", moved("/b")
 

@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+import antcrawl
 from tests.cluster.conftest import give_up
 from tests.support.cli import run_cli
 
@@ -23,7 +25,7 @@ def needs_ray():
         give_up("Ray is not installed")
 
 
-def test_ray_runs_the_workers_and_restarts_them(mongo_folder):
+def test_ray_runs_the_workers_of_a_crawl_and_a_spider_and_restarts_them(mongo_folder):
     if sys.platform != "linux" or subprocess.run([*ISOLATED, "true"]).returncode:
         give_up("Ray is tested only in a network namespace, which needs unshare and ip")
     command = [*ISOLATED, sys.executable, "-m", "tests.cluster.on_ray", str(mongo_folder / "ray")]
@@ -31,6 +33,14 @@ def test_ray_runs_the_workers_and_restarts_them(mongo_folder):
     environment["HOME"] = str(mongo_folder)  # Ray keeps a token there
     ran = subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, capture_output=True, timeout=170)
     assert ran.returncode == 0, ran.stderr.decode()[-4000:]
+
+
+def test_handlers_that_cannot_be_sent_are_refused_before_seeding(store, dead_url):
+    spider, lock = antcrawl.Spider(dead_url), threading.Lock()
+    spider.on()(lambda page: lock.locked())
+    with pytest.raises(antcrawl.UsageError, match=r"cannot be sent to Ray.*lock"):
+        spider.run(store=store, ray="local")
+    assert antcrawl.status(store).mode is None
 
 
 def test_unreachable_ray(store, dead_url):

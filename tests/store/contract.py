@@ -4,6 +4,7 @@
 """
 
 import random
+from contextlib import closing
 
 import pytest
 
@@ -15,6 +16,14 @@ from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
 from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, pack_scraped, unpack_scraped
 from antcrawl.model.task import FetchResult
 from antcrawl.model.templates import TemplateCompressor
+from antcrawl.store.added_starts import (
+    AddedStarts,
+    added_urls,
+    mark_all_waiting,
+    mark_taken,
+    save_waiting,
+    waiting_starts,
+)
 from antcrawl.store.protocol import load_plan, plan_value
 
 HOST = "a.test"
@@ -140,6 +149,39 @@ class StoreContract:
     def test_values_are_listed_by_a_literal_prefix(self, store):
         store.commit(Batch(values={"w.%:1": 1, "w.%:2": {"n": 2}, "wxy:3": 3, "W.%:4": 4, "aw.%:5": 5}))
         assert store.get_values("w.%:") == {"w.%:1": 1, "w.%:2": {"n": 2}}
+
+    def test_none_deletes_a_value(self, store):
+        store.commit(Batch(values={"a/1": 1, "a/2": False}))
+        store.commit(Batch(values={"a/1": None, "a/3": None, "a/é": 4}))
+        assert store.get_values("a/") == {"a/2": False, "a/é": 4}
+
+    def test_added_starts_pass_from_a_reader_to_a_writer_and_back(self, store, open_store):
+        starts = AddedStarts([f"{A}/{number}" for number in range(1_001)], "$label", b'{"$a":1}', 3)
+        with closing(open_store(writing=False)) as reader:
+            keys = save_waiting(reader, starts)
+        waiting = waiting_starts(store)
+        assert list(waiting) == keys
+        assert [request for one in waiting.values() for request in one.requests()] == starts.requests()
+        mark_taken(store, waiting)
+        assert (waiting_starts(store), added_urls(store)) == ({}, starts.urls)
+        mark_all_waiting(store)
+        assert waiting_starts(store) == waiting
+
+    def test_requests_and_records_outlive_closing_and_come_in_the_order_of_discovery(self, open_store):
+        posts = [StoredRequest(A, "POST", body=bytes([number]) * 300_000) for number in range(3)]
+        outcomes = [fetched(post.key) for post in posts[:2]]
+        outcomes[0].scraped = pack_scraped(Scraped([b'{"a":1}'], posts[2:]))
+        outcomes[1].scraped = pack_scraped(Scraped(traceback="$KeyError"))
+        with closing(open_store()) as store:
+            store.commit(Batch([found(post.key, request=post) for post in posts], outcomes[::-1]))
+        with closing(open_store()) as store:
+            rows = list(store.scan(["request", "scraped"]))
+            assert [decode_request(one.request) for one in rows] == posts
+            assert [one.scraped for one in rows] == [outcomes[0].scraped, outcomes[1].scraped, None]
+            store.reopen({posts[0].key: 1.0})
+            assert [task.request for task in store.peek({HOST: 9}, ())[HOST]] == [posts[0], posts[2]]
+            store.restart(keep_visits=True)
+            assert row(store, posts[0].key, "scraped").scraped == outcomes[0].scraped
 
     def test_a_reader_sees_commits_and_may_set_a_value(self, store, open_store):
         reader = open_store(writing=False)

@@ -140,7 +140,11 @@ class Crawler:
                     folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="antcrawl-"))
                     options = options | {"store": os.path.join(folder, "crawl.antcrawl")}
                 summary = self.summary = await run_crawl(
-                    self._urls, options, on_progress=self._on_progress, extensions=self._extensions()
+                    self._urls,
+                    options,
+                    on_progress=self._on_progress,
+                    extensions=self._extensions(),
+                    waits_for_seeds=True,
                 )
             # A start that failed has come through the loop as a page, unless it could not even be requested.
             if summary.error and (summary.ending == "failed" or not self._given):

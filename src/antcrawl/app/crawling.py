@@ -1,11 +1,10 @@
 """A crawl into a store, and its summary."""
 
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from antcrawl.app.planning import listed_seeds
+from antcrawl.app.planning import listed_seeds, without_file_names
 from antcrawl.app.run import Run
 from antcrawl.app.wiring import Role
 from antcrawl.config.file import with_config
@@ -13,14 +12,14 @@ from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Extension
 from antcrawl.features.monitoring.progress import Meter, Progress
 from antcrawl.features.retry_failed import RetryFailed, unread_starts
-from antcrawl.inputs.targets import Target, Targets, as_list, read_targets, sites_of_sitemaps
+from antcrawl.inputs.targets import Target, Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import host_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.completeness import Completeness
-
-_FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
+from antcrawl.store.added_starts import added_urls
+from antcrawl.store.connect import is_database_url
+from antcrawl.store.protocol import Store
 
 
 @dataclass(slots=True)
@@ -57,19 +56,27 @@ async def run_crawl(
     clock: Callable[[], float] = time.monotonic,
     has_spider: bool = False,
     replay: bool = False,
+    waits_for_seeds: bool = False,
 ) -> CrawlSummary:
+    """With `waits_for_seeds` and no starts, a shared store that is not seeded yet is waited for, and then joined."""
     options = with_config("crawl", options, resuming=not targets)
-    urls = _without_file_names(targets) + listed_seeds(options)
+    urls = without_file_names(targets) + listed_seeds(options)
     sites = urls or sites_of_sitemaps(Settings.of({"sitemap": options.get("sitemap")}).sitemap)
     if options.get("store") is None and sites:
         options = {**options, "store": default_store(sites[0])}
         urls = list(sites)
-    async with Run(Role.STARTER, "crawl", urls, options, clock, has_spider=has_spider, replay=replay) as run:
+    role = Role.STARTER
+    if waits_for_seeds and not sites and is_database_url(options.get("store")):
+        from antcrawl.app.working import had_to_wait_for_seeds
+
+        # As a worker it leaves alone what the seeding command has just set, such as the page limit.
+        role = Role.WORKER if await had_to_wait_for_seeds(options) else role
+    async with Run(role, "crawl", urls, options, clock, has_spider=has_spider, replay=replay) as run:
         store, starts = run.store, run.plan.starts
         ending, error = await run.attempt(extensions, on_progress)
         meter, retry = run.extension(Meter), run.extension(RetryFailed)
         assert meter
-        if ending == Ending.FINISHED and (unread := unread_starts(store, starts)):
+        if ending == Ending.FINISHED and (unread := _unread_starts(store, starts)):
             error = f"no start could be read: {next(f'{url}: {why}' for url, why in unread.items() if why)}"
         counts = store.counts()
         completeness = Completeness(store, run.plan, Scope(run.settings.scope, run.plan, store.roots()))
@@ -98,13 +105,8 @@ async def run_crawl(
         )
 
 
-def _without_file_names(targets: Targets | None) -> list[Target]:
-    urls = as_list(targets)
-    for name in map(str, urls):  # such a name would pass for a host
-        if "://" not in name and (os.path.isfile(name) or "/" not in name) and name.lower().endswith(_FILE_ENDINGS):
-            flag = "--store" if name.endswith(".antcrawl") else "--input-file"
-            raise UsageError(f"{name} is a file, not a URL; give it as {flag}")
-    return urls
+def _unread_starts(store: Store, starts: list[str]) -> dict[str, str]:
+    return unread_starts(store, starts) and unread_starts(store, starts + added_urls(store))
 
 
 def default_store(url: Target) -> str:

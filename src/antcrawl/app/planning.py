@@ -1,5 +1,6 @@
 """Decides what a run is: a new crawl, the rest of a stored one, or a new round of a finished check."""
 
+import os
 import re
 import sys
 import time
@@ -10,7 +11,7 @@ from typing import Any
 from antcrawl.config.settings import Settings
 from antcrawl.inputs.file_lists import parse_file_list
 from antcrawl.inputs.starts import Starts
-from antcrawl.inputs.targets import Target, names_a_file
+from antcrawl.inputs.targets import Target, Targets, as_list, names_a_file
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.saved_text import decode_saved_text, read_saved_text
@@ -42,6 +43,7 @@ _ACTION_OPTIONS = ("wait_for", "click", "scroll")
 # A change to any of these makes the stored links of an unchanged page out of date.
 _READING_OPTIONS = ("strip_param", "remap", "render", *_ACTION_OPTIONS)
 _URL_OPTIONS = ("base_url", "sitemap", "auth_host", "exclude_prefix")
+_FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
 _USERINFO = re.compile(r"^(\w+://)?[^/]*@")
 
 
@@ -53,6 +55,7 @@ class Planned:
     keep_visits: bool = True
     resumed: bool = False
     has_new_actions: bool = False
+    known_starts: int | None = None  # if this run gives a crawl further starts: how many it had
     notes: list[str] = field(default_factory=list)
 
 
@@ -139,12 +142,13 @@ def _resume(store: Store, stored: Plan, planned: Planned) -> Planned:
         if before.get(name) != now.get(name):
             raise UsageError(f"--{name.replace('_', '-')} cannot change within a {stored.mode}; use another --store")
     changed = [f"--{name.replace('_', '-')}" for name in _SCOPE_OPTIONS if before.get(name) != now.get(name)]
-    # A crawl has no rows for what was out of scope, so a further start means reading its pages' links again.
-    if set(stored.starts) != set(planned.plan.starts):
+    if stored.mode == "check" and set(stored.starts) != set(planned.plan.starts):
         changed.append("the starts")
+    elif len(planned.plan.starts) > len(stored.starts):  # a crawl only gains starts, so all of its rows stay
+        planned.known_starts = len(stored.starts)
     if stored.has_credentials != planned.plan.has_credentials:
         changed.append("the credentials")
-    planned.restart = bool(changed or store.get_value("restarting"))
+    planned.restart = bool(changed) or store.get_value("restarting") is True
     if changed:
         planned.notes.append(f"applying the change of {', '.join(changed)} to the pages already in {store.label}")
     if any(before.get(name) != now.get(name) for name in _ACTION_OPTIONS):
@@ -179,6 +183,15 @@ def check_cluster_options(settings: Settings) -> None:
         require_extra("ray", "ray", "--ray")
     if settings.metrics_port:
         require_extra("prometheus_client", "cluster", "--metrics-port")
+
+
+def without_file_names(targets: Targets | None) -> list[Target]:
+    urls = as_list(targets)
+    for name in map(str, urls):  # such a name would pass for a host
+        if "://" not in name and (os.path.isfile(name) or "/" not in name) and name.lower().endswith(_FILE_ENDINGS):
+            flag = "--store" if name.endswith(".antcrawl") else "--input-file"
+            raise UsageError(f"{name} is a file, not a URL; give it as {flag}")
+    return urls
 
 
 def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> list[Target]:

@@ -5,7 +5,9 @@ from typing import Any
 
 from antcrawl.app.blocking import run_blocking
 from antcrawl.app.working import run_worker
+from antcrawl.cluster.shipping import unpack_handlers
 from antcrawl.engine.extension import Extension
+from antcrawl.features.handlers import Handlers
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, LocalError
@@ -28,10 +30,14 @@ class Worker:
     def __init__(self) -> None:
         self._flag = _StopFlag()
 
-    def run(self, options: dict[str, Any], cookies: list[SavedCookie]) -> tuple[str, AntcrawlError | None]:
+    def run(
+        self, options: dict[str, Any], cookies: list[SavedCookie], handlers: bytes | None
+    ) -> tuple[str, AntcrawlError | None]:
         """The ending, and an error. The error is returned, because Ray would wrap a raised one in a traceback."""
         try:
-            return str(run_blocking(run_worker(options, extensions=[self._flag], cookies=cookies))), None
+            own = [Handlers(unpack_handlers(handlers))] if handlers else []
+            work = run_worker(options, extensions=[self._flag, *own], cookies=cookies, has_spider=bool(own))
+            return str(run_blocking(work)), None
         except AntcrawlError as error:
             return str(Ending.FAILED), (LocalError if isinstance(error, LocalError) else AntcrawlError)(str(error))
 

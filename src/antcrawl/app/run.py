@@ -30,6 +30,7 @@ from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
 from antcrawl.policy.rewriting import refuse_idle_remaps, remap_destinations
+from antcrawl.store.added_starts import mark_all_waiting
 from antcrawl.store.connect import connect_store, is_database_url, require_extra
 from antcrawl.store.protocol import plan_value
 
@@ -157,7 +158,7 @@ class Run:
             self._cookies,
             self._render_hook,
         )
-        self._coordination = await coordination_for(setup)
+        self._coordination = await coordination_for(setup, own)
         if self._mode is not None:
             plan.networks |= await self._networks()
             self._save_plan()
@@ -189,11 +190,18 @@ class Run:
         return await networks_of_starts(named, ProxyConfig(settings), settings.timeout)
 
     def _save_plan(self) -> None:
-        """The mark makes a run that dies between forgetting the rows and seeding them start over next time."""
-        if self._planned.restart:
-            self.store.set_value("restarting", True)
-            self.store.restart(self._planned.keep_visits)
-        self.store.commit(Batch(values={**plan_value(self.plan), "restarting": True}))
+        """The mark stands until the starts are in. If it is True, the next run starts over should this one die."""
+        planned, store = self._planned, self.store
+        if planned.restart:
+            store.set_value("restarting", True)
+            store.restart(planned.keep_visits)
+            mark_all_waiting(store)
+        elif planned.known_starts is not None:
+            from antcrawl.features.rescope import note_further_starts
+
+            note_further_starts(store, planned.known_starts)
+        mark = "seeding" if planned.resumed and not planned.restart else True
+        store.commit(Batch(values={**plan_value(self.plan), "restarting": mark}))
 
     def _clear_spool(self) -> None:
         if self._spool:

@@ -52,8 +52,6 @@ async def run_spider(
         raise UsageError("the spider has no handler for its starts; add one with @spider.on()")
     if options.get("no_bodies"):
         raise UsageError("a spider's handlers read the bodies, so it cannot go with --no-bodies")
-    if options.get("ray"):
-        raise UsageError("a spider cannot run on --ray; use --detach, and antcrawl worker --spider")
     own = [*extensions, Handlers(handlers)]
     crawled = await run_crawl(targets, options, on_progress=on_progress, extensions=own, has_spider=True, replay=rerun)
     summary = SpiderSummary(**{one.name: getattr(crawled, one.name) for one in fields(crawled)})

@@ -8,6 +8,8 @@ import msgspec
 
 from antcrawl.features.monitoring.heartbeat import SILENCE_SECONDS, WORKER_PREFIX
 from antcrawl.features.traps.counts import trap_counts
+from antcrawl.model import need
+from antcrawl.store.added_starts import added_urls, urls_in, waiting_starts
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.sqlite.writer_lock import is_held
 
@@ -40,17 +42,22 @@ class Status(msgspec.Struct, frozen=True):
 
 def read_status(store: Store) -> Status:
     running = is_running(store)  # asked first, so that the counts of a crawl that has stopped are its last
+    waiting = urls_in(waiting_starts(store).values())  # before the counts, since a run may be making rows of them
     workers, counts, plan = read_workers(store), store.counts(), load_plan(store)
-    unfinished = counts.pending or plan is None or store.get_value("restarting")
+    unqueued = len(waiting) - sum(needs & need.FETCH for needs, _ in store.lookup(waiting).values())
+    starts = plan.starts if plan else []
+    if len(starts) < _LISTED_STARTS:
+        starts = list(dict.fromkeys(starts + added_urls(store)))
+    unfinished = counts.pending or waiting or plan is None or store.get_value("restarting")
     return Status(
         "running" if running else "paused" if unfinished else "finished",
         counts.fetched,
-        counts.pending,
+        counts.pending + unqueued,
         workers,
         counts.refused,
         round(sum(worker.rate for worker in workers), 1),
         plan.mode if plan else None,
-        plan.starts[:_LISTED_STARTS] if plan else [],
+        starts[:_LISTED_STARTS],
         trap_counts(store),
     )
 

@@ -5,7 +5,7 @@ A feature that few runs use is imported when it is chosen, so that start-up stay
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -94,6 +94,10 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         extensions.append(BreadthFirstRanking(new_priority=REFRESHING))
     else:
         extensions += ranking_for(settings, store, setup.own_order, may_rerank=role is Role.STARTER)
+    if plan.mode == "crawl" and role is not Role.PROBE:
+        from antcrawl.features.added_starts import StartIntake
+
+        extensions.append(StartIntake())
     if explores and settings.sitemap:
         from antcrawl.features.sitemaps import Sitemaps
 
@@ -152,8 +156,11 @@ def _monitoring(setup: Setup, meter: Meter) -> list[Extension]:
     return extensions
 
 
-async def coordination_for(setup: Setup) -> Coordination:
-    """Call it before the plan is saved: a cluster refuses some changes while its workers run."""
+async def coordination_for(setup: Setup, own: Sequence[Extension]) -> Coordination:
+    """Call it before the plan is saved: a cluster refuses some changes while its workers run.
+
+    `own` are the caller's extensions. Of these, Ray's workers get a spider's handlers.
+    """
     settings = setup.planned.settings
     if not setup.store.shared:
         return Coordination()
@@ -161,13 +168,16 @@ async def coordination_for(setup: Setup) -> Coordination:
 
     cluster = ClusterSetup(setup.store, settings)
     if setup.role is Role.STARTER:
-        await cluster.set_layout(setup.planned.restart)
+        await cluster.set_layout(setup.planned.restart, setup.planned.known_starts is not None)
     if setup.role is not Role.WORKER:
         cluster.begin()
     if settings.detach:
         return Detached()
     if settings.ray:
         from antcrawl.cluster.ray import RayDriver
+        from antcrawl.cluster.shipping import pack_handlers
+        from antcrawl.features.handlers import Handlers
 
-        return RayDriver(cluster.store, setup.given, setup.cookies, "antcrawl.app.ray_actor:Worker")
+        handlers = next((pack_handlers(one.by_label) for one in own if isinstance(one, Handlers)), None)
+        return RayDriver(cluster.store, setup.given, setup.cookies, handlers, "antcrawl.app.ray_actor:Worker")
     return await cluster.member(setup.worker)

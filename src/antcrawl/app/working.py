@@ -38,8 +38,6 @@ async def run_worker(
     given = Settings.of(split_render_hook(split_order(options)[1])[0])
     if not is_database_url(given.store):
         raise UsageError("a worker needs a mongodb:// store; to go on with a file, run antcrawl crawl --store FILE")
-    if has_spider and given.ray:
-        raise UsageError("a spider cannot run on --ray; start each worker with antcrawl worker --spider")
     check_cluster_options(given)
     with closing(connect_store(given.store, writing=True, create=True)) as store:
         if not await _wait_for_seeds(store, given, interrupted or asyncio.Event()):
@@ -50,6 +48,21 @@ async def run_worker(
         return await run.execute(extensions, on_progress)
 
 
+async def had_to_wait_for_seeds(options: Mapping[str, object]) -> bool:
+    """Returns once the store is seeded. Raises `StoreError` if `max_time` passes first."""
+    given = Settings.of(split_order(options)[1])
+    with closing(await asyncio.to_thread(connect_store, given.store, writing=True, create=True)) as store:
+        if await asyncio.to_thread(_is_seeded, store):
+            return False
+        if not await _wait_for_seeds(store, given, asyncio.Event()):
+            raise StoreError(f"{store.label} holds no crawl yet, after a wait of {given.max_time:g} s")
+    return True
+
+
+def _is_seeded(store: Store) -> bool:
+    return load_plan(store) is not None and not store.get_value("restarting")
+
+
 async def _wait_for_seeds(store: Store, given: Settings, interrupted: asyncio.Event) -> bool:
     from antcrawl.store.mongo.connection import WORKER_PATIENCE
 
@@ -58,7 +71,7 @@ async def _wait_for_seeds(store: Store, given: Settings, interrupted: asyncio.Ev
     def is_seeded() -> bool:
         nonlocal answered_at
         try:
-            seeded = load_plan(store) is not None and not store.get_value("restarting")
+            seeded = _is_seeded(store)
         except StoreError:  # a long outage is waited out in short tries, so that a signal is heard
             if time.monotonic() - answered_at > WORKER_PATIENCE:
                 raise

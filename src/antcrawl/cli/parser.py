@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
     "run": "scrape with the spider in a Python file; it takes the options of crawl",
+    "add": "give further starts to the crawl in a store, also while it runs",
     "refresh": "revisit the stored pages most worth revisiting, and say what changed",
     "status": "show how far the crawl in a store has come",
     "export": "write the pages of a store as JSON Lines, CSV, Markdown, WARC or a sitemap",

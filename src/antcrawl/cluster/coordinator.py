@@ -28,6 +28,7 @@ class Table(msgspec.Struct):
     names: list[str] = []
     owners: list[int] = []  # see `placement`
     ended: bool = False
+    changes: int | None = None  # their count when it ended
 
     def shards_of(self, session: int) -> frozenset[int]:
         if session not in self.sessions:
@@ -75,7 +76,8 @@ class Coordinator:
             owners = regroup(layout, names, table.names, table.owners, rules_yield)
             return Table(sessions=sessions, names=names, owners=owners)
         if all(beat.idle_at == (table.epoch, changes) and not beat.may_add_work for beat in live.values()):
-            return msgspec.structs.replace(table, ended=True) if self._is_over(table, live, changes) else None
+            is_over = self._is_over(table, live, changes)
+            return msgspec.structs.replace(table, ended=True, changes=changes) if is_over else None
         if moves := self._moves(table, live, now):
             log_event("balanced", shards=len(moves), to=sorted({names[taker] for taker in moves.values()}))
             return msgspec.structs.replace(table, owners=[moves.get(*entry) for entry in enumerate(table.owners)])

@@ -199,6 +199,7 @@ class Member(Coordination):
         for url in self._frontier.held:
             self._lease.stale.setdefault(url, self._lease.epoch)
         self._moment = self._looked_after = None
+        self._ended = False
         self._set_shards(frozenset())
         self._slots.forfeit()
         self.quota.reset()
@@ -242,9 +243,19 @@ class Member(Coordination):
                 self._beat.idle_at = self._looked_after = None
                 return False
             self._beat.may_add_work = self.is_leader and not was_leader
+        if self._ended and await self._threads.run(self._has_changed_since_the_end):
+            # Starts were added just as the crawl ended. This worker joins anew, and so begins another table.
+            self._ended = False
+            await self._threads.run(self._membership.leave)
+            self._woken.set()
+            return False
         if self._ended and self._has_page_limit:
             await stop_if_rows_are_left(self.crawl, self.quota)
         return self._ended
+
+    def _has_changed_since_the_end(self) -> bool:
+        counters = self._store.database.get(CONTROL, "counters") or {}
+        return self._table.changes not in (None, counters.get("changes", 0))
 
     def _note_outage(self, why: str) -> None:
         if self._connected:
@@ -252,6 +263,10 @@ class Member(Coordination):
             log_event("database-lost", message=why)
             if not self.crawl.settings.log_format:
                 log_warning(f"antcrawl: {why}; waiting for up to {WORKER_PATIENCE / 60:g} minutes")
+
+    def before_commit(self, commit: Commit) -> None:
+        if commit.batch.roots and not commit.entries:  # added starts: the leader's jobs at the end are due again
+            self._beat.may_add_work = True
 
     def after_commit(self, commit: Commit) -> None:
         self._done += len(commit.entries)

@@ -26,10 +26,12 @@ _CONNECT_SECONDS, _STOP_SECONDS = 5.0, 10.0
 class RayDriver(Coordination):
     """This process owns no shard. It only waits for the workers, so that time limits and Ctrl-C work as ever."""
 
-    def __init__(self, store: MongoStore, given: Settings, cookies: list[SavedCookie], actor: str) -> None:
-        """`actor` is the `module:name` of the workers' class, which has `run(options, cookies)` and `stop()`."""
+    def __init__(
+        self, store: MongoStore, given: Settings, cookies: list[SavedCookie], handlers: bytes | None, actor: str
+    ) -> None:
+        """`actor` is the `module:name` of a class with `run(options, cookies, handlers)` and `stop()`."""
         super().__init__()
-        self._store, self._given, self._cookies, self._actor = store, given, cookies, actor
+        self._store, self._given, self._arguments, self._actor = store, given, (cookies, handlers), actor
 
     @property
     def is_leader(self) -> bool:
@@ -38,7 +40,7 @@ class RayDriver(Coordination):
     async def on_start(self) -> None:
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints warnings where results go
-            workers = _Workers(self._given, self._cookies, resolve_name(self._actor))
+            workers = _Workers(self._given, self._arguments, resolve_name(self._actor))
             self._workers = cleanup.enter_context(contextlib.closing(workers))
             self._cleanup = cleanup.pop_all()
         self._store.lease = Lease()
@@ -59,7 +61,7 @@ class RayDriver(Coordination):
 
 
 class _Workers:
-    def __init__(self, given: Settings, cookies: list[SavedCookie], actor_class: type) -> None:
+    def __init__(self, given: Settings, arguments: tuple[object, ...], actor_class: type) -> None:
         assert given.ray
         self.endings: list[str] = []
         self.troubles: list[str] = []  # why workers stopped that the crawl could do without
@@ -70,7 +72,7 @@ class _Workers:
         actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, max_concurrency=2)(actor_class)
         self._actors = [actor.options(scheduling_strategy="SPREAD").remote() for _ in range(count)]
         self._runs = [
-            worker.run.remote({**options, "name": f"{given.name or 'ray'}-{number}"}, cookies)
+            worker.run.remote({**options, "name": f"{given.name or 'ray'}-{number}"}, *arguments)
             for number, worker in enumerate(self._actors, 1)
         ]
 

@@ -28,17 +28,18 @@ class ClusterSetup:
         self.store, self._settings = store, settings
         self._membership = Membership(store.database, settings.lease)
 
-    async def set_layout(self, restarting: bool) -> None:
+    async def set_layout(self, restarting: bool, has_further_starts: bool) -> None:
         """For a run that seeds the store, before it writes anything else."""
         store, settings = self.store, self._settings
         if settings.pin and not settings.assign:
             raise UsageError("--pin needs --assign")
         layout = Layout.of(settings.assign, settings.pin)
-        if restarting or layout != store.layout:
+        if restarting or has_further_starts or layout != store.layout:
             if name := await asyncio.to_thread(self._membership.running):
+                instead = "use antcrawl add, or " * has_further_starts
                 raise UsageError(
                     f"worker {name} is running on {store.label}, so its scope and rules cannot change;"
-                    " stop the workers with antcrawl pause first"
+                    f" {instead}stop the workers with antcrawl pause first"
                 )
             store.set_layout(layout)
 

@@ -17,6 +17,7 @@ TABLES = (
     "fetch",
     "crawl",
     "run",
+    "add",
     "refresh",
     "status",
     "report",
@@ -68,7 +69,7 @@ class Config:
             if name in found:
                 raise UsageError(f"{where} is given twice, with '-' and with '_'")
             option = OPTIONS.get(name)
-            if option:
+            if option and (not command or name in options_of(command)):  # else it is a command's own flag of that name
                 check_setting(name, value, where)
             is_program = name == "browser" and os.path.dirname(str(value))  # a bare name is looked up on PATH
             if name in _OTHER_PATHS or is_program or (option and option.metavar == "FILE"):

@@ -53,6 +53,13 @@ class Committer:
             added += self._write([], Batch(discoveries[start : start + _SEED_BATCH]))[1]
         return added
 
+    def seed_roots(self, starts: list[Discovery]) -> Counter[str]:
+        """Enter starts that the plan lacks."""
+        batch = Batch(starts)
+        for start in starts:
+            self._add_root(start.url, batch)
+        return self._write([], batch)[1]
+
     def commit(self, finished: list[Finished]) -> tuple[Commit, Counter[str]]:
         """Also returns, by host, about how many rows became pending."""
         if self._store.shared:

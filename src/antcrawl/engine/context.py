@@ -1,6 +1,6 @@
 """The `Crawl` that extensions are given. It exposes a chosen few of the engine's abilities, and none of its parts."""
 
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, TypeVar
 
 from antcrawl.config.settings import Settings
@@ -82,9 +82,15 @@ class CrawlContext:
         return await self._side.robots.get(origin)
 
     async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
+        await self._enter(self._committer.seed, [self._discovery(request) for request in requests])
+
+    async def add_starts(self, requests: Iterable[StoredRequest]) -> None:
         found = [self._discovery(request) for request in requests]
-        with self.hold("enqueuing"):  # or the run might end while a remote store takes them
-            self._window.add_backlog(await self.call_store(self._committer.seed, found), reorder=True)
+        for start in found:
+            start.needs |= need.START
+            if start.request == StoredRequest(start.url):
+                start.request = None  # a store needs format 2 only for a request that says more than its URL
+        await self._enter(self._committer.seed_roots, found)
 
     async def call_store(self, call: Callable[..., T], *arguments: Any) -> T:
         return await self._state.call_store(call, *arguments)
@@ -103,6 +109,10 @@ class CrawlContext:
 
     def now(self) -> float:
         return self._state.now()
+
+    async def _enter(self, seed: Callable[[list[Discovery]], Mapping[str, int]], found: list[Discovery]) -> None:
+        with self.hold("enqueuing"):  # or the run might end while a remote store takes them
+            self._window.add_backlog(await self.call_store(seed, found), reorder=True)
 
     def _check_may_request(self) -> None:
         if not self._state.is_looping or in_middleware.get():

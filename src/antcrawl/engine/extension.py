@@ -161,6 +161,9 @@ class Crawl(Protocol):
     async def enqueue(self, requests: Iterable[Request | StoredRequest]) -> None:
         """Add URLs to the crawl, in scope or not. They are durable when this returns."""
 
+    async def add_starts(self, requests: Iterable[StoredRequest]) -> None:
+        """As `enqueue`, but each of these GETs is a root too, and so widens the scope."""
+
     async def call_store(self, call: Callable[..., T], *arguments: Any) -> T:
         """Run code that uses `store`, without blocking the loop on a remote one."""
 

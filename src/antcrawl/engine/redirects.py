@@ -60,7 +60,9 @@ class RedirectFollower:
         landed = location or task.url
         if watches_login and not self._logs_in and (location or task.trail) and landed.startswith(WEB_SCHEMES):
             statuses = [hop.result.status for _, hop in (*task.trail, (task, fetched)) if hop.result.location]
-            if is_sent_to_login(first.url, landed, statuses, fetched.result.asks_password):
+            if is_sent_to_login(first.url, landed, statuses, fetched.result.asks_password) and not self._is_added(
+                first
+            ):
                 advice = (
                     "the credentials no longer work (if they never opened this URL, --exclude it)"
                     if self._plan.has_credentials
@@ -78,6 +80,10 @@ class RedirectFollower:
         while (url := self._edges.get(chain[-1])) and url not in chain and len(chain) <= MAX_REDIRECTS:
             chain.append(url)
         return url == task.url and any(map(self._cookies.header_for, chain))
+
+    def _is_added(self, task: Task) -> bool:
+        """A start from `antcrawl add` that needs a login must not stop a crawl that does well without."""
+        return bool(task.needs & need.START) and not task.hops and task.url not in self._plan.starts
 
     def _sends_login(self, task: Task) -> bool:
         return self._scope.owns(task.host) and (self._logged_in or bool(self._rules.headers_for(task.url)))

@@ -11,15 +11,17 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Content, Kind, Source, decode, read_content
 from antcrawl.extract.element import Element, select, select_one, xpath
+from antcrawl.extract.extractor import Resource
 from antcrawl.extract.following import form_request, link_request, with_form_page
 from antcrawl.extract.html.tree import Tree, parse_tree
 from antcrawl.extract.media import is_document, is_pdf
 from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
+from antcrawl.extract.packing import links_and_places
 from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of, sniff
 from antcrawl.model import links as kinds
 from antcrawl.model.body import decompress
 from antcrawl.model.errors import UsageError
-from antcrawl.model.links import unpack_targets
+from antcrawl.model.links import Links, Targets, unpack_targets
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, has_plain_key, unpack_scraped
@@ -151,9 +153,14 @@ class Page:
     @cached_property
     def links(self) -> list[str]:
         """Each distinct URL that it links to or embeds, without the fragment."""
-        if self._links is None:
+        found: Links | Targets
+        if self._result.links_deferred:
+            resource = Resource(self.url, self.body, self._result.charset, refresh=self.headers.get("Refresh"))
+            found = links_and_places(HTML.extract(resource))[0]
+        elif self._links is None:
             return []
-        found = unpack_targets(self._links)
+        else:
+            found = unpack_targets(self._links)
         return [url for url, kind in zip(found.targets, found.kinds, strict=True) if not kind & kinds.INVALID]
 
     @property

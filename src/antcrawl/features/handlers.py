@@ -8,21 +8,32 @@ from antcrawl.engine.extension import Extension
 from antcrawl.extract.page import Page, finish
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
-from antcrawl.model.packing import clean_text
+from antcrawl.model.links import PAGE, Links
+from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.stored_request import Scraped, decode_request
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import host_of
 
 Handler = Callable[[Page], object]
 
+LABELS_KEY = "labels"  # of the value that tells `antcrawl add` which labels have a handler
+
 
 class Handlers(Extension):
     def __init__(self, by_label: Mapping[str | None, Handler]) -> None:
-        self._by_label = by_label
+        self.by_label = by_label
+
+    async def on_start(self) -> None:
+        labels = [label for label in self.by_label if label is not None]
+        await self.crawl.call_store(self.crawl.store.set_value, LABELS_KEY, labels)
 
     async def on_response(self, task: Task, fetched: FetchResult) -> None:
         if fetched.result.succeeded and (not task.trail or await self._claim_landing(task)):
             await self._handle(task, Page.live(task, fetched))
+            if fetched.result.links_deferred and task.scraped and task.scraped.follows:
+                # So that a report can say which page led to a failed request.
+                urls = list(dict.fromkeys(request.url for request in task.scraped.follows))
+                fetched.links = pack(Links(urls, bytes([PAGE]) * len(urls), {}))
 
     async def on_replay(self, task: Task) -> None:
         store, result = self.crawl.store, task.previous
@@ -48,9 +59,9 @@ class Handlers(Extension):
         if task.needs & need.SITEMAP and (page.links or not task.needs & need.START):
             return  # its entries come instead; but a start may be XML of another kind
         try:
-            if page.label not in self._by_label:
+            if page.label not in self.by_label:
                 raise UsageError(f"the spider has no handler for the label {page.label!r}")
-            if inspect.isawaitable(outcome := self._by_label[page.label](page)):
+            if inspect.isawaitable(outcome := self.by_label[page.label](page)):
                 await outcome
         except Exception as error:
             finish(page)

@@ -48,6 +48,7 @@ class Sitemaps(Extension):
         self._named = [named_sitemap(text, plan) for text in typed]
         self._guessed: set[str] = set()
         self._awaited: set[str] = set()
+        self._asked: set[str] = set()  # origins
         self._progressed = asyncio.Event()
         self._is_idle = self._entered = False
 
@@ -60,23 +61,28 @@ class Sitemaps(Extension):
             if not any(row.pending for row in starts.values()):
                 break
             await self._progressed.wait()
-        urls = list(filter(None, self._named))
-        if None in self._named:
-            urls += await self._discover()
-        self._awaited = set(urls)
-        # Nobody said that a guessed sitemap exists, so it cannot be a broken link.
-        await crawl.enqueue(
-            Request(url, needs=need.SITEMAP | need.LINKED * (url not in self._guessed)) for url in dict.fromkeys(urls)
-        )
+        await self._enter([*filter(None, self._named), *await self._discover()])
         self._entered = True
 
+    async def _enter(self, urls: list[str]) -> None:
+        self._awaited.update(urls)
+        # Nobody said that a guessed sitemap exists, so it cannot be a broken link.
+        await self.crawl.enqueue(
+            Request(url, needs=need.SITEMAP | need.LINKED * (url not in self._guessed)) for url in dict.fromkeys(urls)
+        )
+
     async def _discover(self) -> list[str]:
+        """The sitemaps of the sites that have not been asked yet."""
+        if None not in self._named:
+            return []
         crawl = self.crawl
         starts = crawl.plan.web_starts()
         rows = await crawl.call_store(crawl.store.records, starts[:_STARTS_AWAITED])
         moved = {url for url, row in rows.items() if row.result and row.result.location}
         landed = [url for url in starts if url not in moved] + await crawl.call_store(crawl.store.roots)
         origins = list({origin_of(url): None for url in landed if not crawl.plan.mount_of(url)})
+        origins = [origin for origin in origins if origin not in self._asked]
+        self._asked.update(origins)
 
         async def named_by(origin: str) -> list[str]:
             policy = await crawl.robots(origin)
@@ -88,7 +94,7 @@ class Sitemaps(Extension):
         for origin, named in zip(origins, await asyncio.gather(*map(named_by, origins)), strict=True):
             found += named
             guesses += [] if named else [origin + "/sitemap.xml"]
-        self._guessed = set(guesses) - {*found, *self._named}
+        self._guessed |= set(guesses) - {*found, *self._named}
         return found + guesses
 
     def after_commit(self, commit: Commit) -> None:
@@ -119,6 +125,9 @@ class Sitemaps(Extension):
         if not self._entered:
             self._is_idle = True
             self._progressed.set()
+            return False
+        if self.crawl.plan.mode == "crawl" and (urls := await self._discover()):  # of starts added meanwhile
+            await self._enter(urls)
             return False
         awaited, self._awaited = self._awaited, set()
         for url, row in (await self.crawl.call_store(self.crawl.store.records, awaited)).items():

@@ -128,6 +128,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     asks_password: bool = False
     forwards_to: str | None = None  # the target of an immediate meta refresh
     canonical: str | None = None
+    links_deferred: bool = False  # a spider's page: its stored links are only those that its handler followed
     link_signature: int = 0  # equal for pages whose links are written alike
     content_digest: int = 0  # of the main text and links, without timestamps and tokens
     exact_digest: int = 0  # the same with them; only where no body is kept to compare

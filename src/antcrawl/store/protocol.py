@@ -25,7 +25,7 @@ class Store(Protocol):
         """The values whose keys start with `prefix`, by key."""
 
     def set_value(self, key: str, value: Any) -> None:
-        """Allowed on a store opened for reading too, so that another process can ask for a pause."""
+        """None deletes it. A store opened for reading may set values too, to ask for a pause or to add starts."""
 
     def swap_value(self, key: str, expected: Any, value: Any) -> bool:
         """Set a small value only if it is still `expected`, as `get_value` gave it. Of several at once, one wins."""

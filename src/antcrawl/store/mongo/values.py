@@ -27,12 +27,13 @@ def read_values(database: Connection, prefix: str) -> dict[str, Any]:
 
 
 def save_values(database: Connection, values: Mapping[str, Any]) -> None:
-    heads = {key: _encode(database, value) for key, value in values.items()}
-    large = [key for key, head in heads.items() if "parts" in head]
+    heads = {key: _encode(database, value) for key, value in values.items() if value is not None}
+    deleted = [key for key in values if key not in heads]
+    large = [*deleted, *(key for key, head in heads.items() if "parts" in head)]
     replaced = database.find(STATE, {"_id": {"$in": large}}, ["parts"]) if large else []
     # In reverse: a value that marks another as unfinished comes after it in the batch, but must be saved first.
     saves = [ReplaceOne({"_id": key}, heads[key], upsert=True) for key in reversed(heads)]
-    database.write(STATE, saves, ordered=True)
+    database.write(STATE, [*saves, *[DeleteMany({"_id": {"$in": deleted}})] * bool(deleted)], ordered=True)
     database.write(BLOBS, [DeleteMany({"_id": {"$in": head["parts"]}}) for head in replaced if "parts" in head])
 
 
@@ -60,7 +61,7 @@ def _decode(database: Connection, head: Document) -> Any:
     parts = {part["_id"]: part["data"] for part in database.find(BLOBS, {"_id": {"$in": head["parts"]}})}
     if len(parts) == len(head["parts"]):
         return json.loads(b"".join(parts[name] for name in head["parts"]))
-    newer = database.get(STATE, head["_id"])  # a writer has replaced the value meanwhile
-    if newer is None or newer == head:
+    newer = database.get(STATE, head["_id"])  # a writer has replaced or deleted the value meanwhile
+    if newer == head:
         raise StoreError(f"{database.label} is damaged: a part of its {head['_id']!r} is missing")
-    return _decode(database, newer)
+    return newer and _decode(database, newer)

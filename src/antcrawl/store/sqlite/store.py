@@ -97,7 +97,7 @@ class SqliteStore:
         return json.loads(rows[0][0]) if rows else None
 
     def get_values(self, prefix: str) -> dict[str, Any]:
-        rows = self._read("SELECT key, value FROM state WHERE substr(key, 1, length(?)) = ?", prefix, prefix)
+        rows = self._read("SELECT key, value FROM state WHERE key BETWEEN ? AND ?", prefix, prefix + "\U0010ffff")
         return {key: json.loads(value) for key, value in rows}
 
     def set_value(self, key: str, value: Any) -> None:
@@ -160,7 +160,10 @@ class SqliteStore:
                 insert = "INSERT OR REPLACE INTO fingerprints SELECT ?, id, ? FROM urls WHERE url = ?"
                 db.executemany(insert, batch.fingerprints)
             for key, value in batch.values.items():
-                db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+                if value is None:
+                    db.execute("DELETE FROM state WHERE key = ?", (key,))
+                else:
+                    db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
 
     def _first_requests(self, batch: Batch) -> list[tuple[bytes, str]]:
         """The requests of those discoveries that are the first to need their rows fetched, with their keys."""

@@ -1,0 +1,97 @@
+"""Giving further starts to the crawl in a store, from outside its run."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+
+from antcrawl.app.status import is_running
+from antcrawl.config.options import nearest_hint
+from antcrawl.config.settings import Settings
+from antcrawl.features.handlers import LABELS_KEY
+from antcrawl.inputs.targets import Target, read_targets
+from antcrawl.model import need
+from antcrawl.model.errors import StoreError, UsageError
+from antcrawl.model.plan import Plan
+from antcrawl.model.urls import host_of, hostname_of
+from antcrawl.policy.addresses import NETWORK_NAMES, network_of
+from antcrawl.policy.exclusions import Exclusions
+from antcrawl.policy.requests import stored_request
+from antcrawl.store.added_starts import AddedStarts, save_waiting, urls_in, waiting_starts
+from antcrawl.store.connect import connect_store
+from antcrawl.store.protocol import Store, load_plan
+
+_PATIENCE_SECONDS, _POLL_SECONDS = 10.0, 0.05
+
+
+@dataclass(slots=True)
+class AddSummary:
+    store: str
+    added: int
+    known: int  # the crawl had them already, so they keep their label and context, and are not fetched again
+    excluded: int  # by the crawl's own options
+    taken: bool  # a run has queued them; otherwise they wait in the store
+    running: bool
+    has_spider: bool
+
+
+def add_starts(
+    location: Target, targets: list[Target], label: str | None, context: Mapping[str, object] | None, priority: int
+) -> AddSummary:
+    starts = read_targets(targets, allow_files=False)
+    if not starts.urls:
+        raise UsageError("nothing to add: give a URL, or a seed list that holds one")
+    if starts.auth:
+        raise UsageError("an added URL is stored, so it cannot hold a password; give the crawl --auth and --auth-host")
+    request = stored_request(starts.urls[0], {"label": label, "context": context, "priority": priority})
+    with closing(connect_store(location)) as store:
+        plan = _plan_of_crawl(store)
+        _check_label(store, label)
+        refusal = Exclusions(plan, Settings.of(plan.settings)).refusal
+        urls = [url for url in starts.urls if refusal(url) is None]
+        _check_networks(plan, urls)
+        # In this order, since a run may be moving them from one to the other.
+        waiting, rows = set(urls_in(waiting_starts(store).values())), store.lookup(urls)
+        known = waiting.intersection(urls) | {url for url, (needs, _) in rows.items() if needs & need.FETCH}
+        news = [url for url in urls if url not in waiting and not rows.get(url, (0, 0))[0] & need.START]
+        keys = save_waiting(store, AddedStarts(news, label, request.context, priority))
+        taken = _wait_until_taken(store, keys[-1]) if keys else waiting.isdisjoint(urls)
+        excluded = len(starts.urls) - len(urls)
+        return AddSummary(
+            store.label, len(urls) - len(known), len(known), excluded, taken, is_running(store), plan.has_spider
+        )
+
+
+def _plan_of_crawl(store: Store) -> Plan:
+    plan = load_plan(store)
+    if plan is None:
+        raise StoreError(f"{store.label} holds no crawl yet; start one with antcrawl crawl or antcrawl run")
+    if plan.mode != "crawl":
+        raise StoreError(f"{store.label} holds a check, whose starts are those of its command line")
+    return plan
+
+
+def _check_label(store: Store, label: str | None) -> None:
+    """A row keeps its first label for good, so a mistyped one must not get in."""
+    labels = store.get_value(LABELS_KEY)
+    if label is not None and labels is not None and label not in labels:
+        hint = nearest_hint(label, labels)
+        raise UsageError(f"the spider had no handler for the label {label!r} when it last ran{hint}")
+
+
+def _check_networks(plan: Plan, urls: list[str]) -> None:
+    """An added start opens no private network, so say now that it would fail."""
+    for url in urls:
+        if closed := (network_of(hostname_of(host_of(url))) or 0) & ~plan.networks:
+            raise UsageError(
+                f"{url} is on a {NETWORK_NAMES[closed]} address, which this crawl does not connect to;"
+                " resume it with --allow-private first"
+            )
+
+
+def _wait_until_taken(store: Store, key: str) -> bool:
+    """A run that is just ending may not see them any more, and then the user must be told to resume it."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while is_running(store) and store.get_value(key) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return store.get_value(key) is None
