@@ -102,8 +102,11 @@ class Reader:
         if form is OTHER:
             result.missing &= need.SITEMAP
             return
-        resource.needs_links = bool(needs & need.LINKS)
         resource.needs_places = fetched.body is None or self._always_needs_places
+        # A spider's handlers choose what to follow, so a page's links are read from its body only on demand.
+        may_defer = self._plan.has_spider and form is HTML and not resource.needs_places
+        result.links_deferred = may_defer and needs & (need.READS | need.START) == need.LINKS
+        resource.needs_links = bool(needs & need.LINKS) and not result.links_deferred
         too_large = form is PDF and result.truncated
         document = (
             Document(problem=f"it is larger than {result.size:,} bytes") if too_large else _document(form, resource)
@@ -124,7 +127,8 @@ class Reader:
 
             relink(document, resource)
         self._fill(fetched, document, is_page=form.role is not Role.ASSET)
-        if document.get_tree and resource.needs_links and resource.mount is None:
+        # A spider looks for neither duplicates nor traps, and is never refreshed.
+        if document.get_tree and resource.needs_links and resource.mount is None and not self._plan.has_spider:
             self._fingerprint(resource.url, result, document.get_tree)
 
     def _read_sitemap(self, resource: Resource, needs: int, fetched: FetchResult) -> bool:
@@ -177,9 +181,10 @@ class Reader:
         result.missing &= ~need.ANCHORS
         if document.anchors is not None:
             fetched.anchors = pack(document.anchors, quickly=not self._crawling)
+        if document.links is not None or result.links_deferred:
+            result.missing &= ~(need.LINKS | need.STYLE)
         if document.links is None:
             return
-        result.missing &= ~(need.LINKS | need.STYLE)
         if document.links.overflowed:
             _refuse_links(result, f"over {MAX_LINKS:,} links")
             return

@@ -5,6 +5,7 @@ A body that was compressed against a template (see `templates`) begins with a sk
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import IO
 
@@ -59,13 +60,19 @@ def decompress(parts: Iterable[bytes], parts_of: Callable[[str], Iterable[bytes]
     if first.startswith(_SKIPPABLE):
         end = 8 + int.from_bytes(first[4:8], "little")
         key, first = first[8:end].decode(), first[end:]
-        if not (template := b"".join(decompress(parts_of(key)))):
+        if not (template := _template_text(b"".join(parts_of(key)))):
             raise StoreError(f"the store is damaged: it lacks the template {key}")
         dictionary = zstandard.ZstdCompressionDict(template, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
     # Not `read_to_iter`, which overruns its buffer when a part is larger than it asked for.
     reader = zstandard.ZstdDecompressor(dictionary).stream_reader(_PartReader(chain([first], rest)))  # type: ignore[arg-type]
     while piece := reader.read(1 << 18):
         yield piece
+
+
+@lru_cache(maxsize=16)
+def _template_text(compressed: bytes) -> bytes:
+    """A template is several times the size of the usual page that needs it."""
+    return b"".join(decompress([compressed]))
 
 
 class _PartReader:
