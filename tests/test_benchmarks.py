@@ -3,6 +3,7 @@
 import http.client
 import re
 import sys
+from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
@@ -11,9 +12,12 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("the benchmarks run on Linux", allow_module_level=True)
 
+from benchmarks import scrape
 from benchmarks.measure import measure
+from benchmarks.shop import serve_shop
 from benchmarks.synthetic import Shape, serve_web
 from benchmarks.synthetic_pages import Pages, host_address
+from tests.support.cli import run_cli
 
 
 @pytest.mark.parametrize("shape", [Shape(pages=1), Shape(pages=500), Shape(7, 300, links=5), Shape(260, 263)])
@@ -56,6 +60,17 @@ def test_a_faulty_page_fails_once_and_the_server_counts():
         assert [status(url) for url in [*urls, web.url, web.url + "p/2"]] == [200, 200, 200, 404]
         counts = web.counts()
     assert (counts.requests, counts.pages, counts.repeats) == (6, 2, 1)
+
+
+def test_the_shops_spider_gives_its_records_and_a_wrong_file_is_noticed(tmp_path):
+    with serve_shop(1_100) as url:
+        spider = Path(scrape.__file__).with_name("spiders") / "with_antcrawl.py"
+        assert run_cli("run", spider, "--store", "shop.antcrawl", env={"SHOP": url}).code == 0
+    lines, file = run_cli("export", "shop.antcrawl", "--items").out.splitlines(), tmp_path / "items.jsonl"
+    spoilt = [lines[1:], [*lines, lines[0]], [lines[0].replace("£", "$"), *lines[1:]]]
+    for written in (lines, *spoilt):
+        file.write_text("\n".join(written), "utf-8")
+        assert scrape.has_exact_records(file, 1_100) == (written is lines)
 
 
 def test_memory_is_summed_over_children():

@@ -13,9 +13,9 @@ CONNECTIONS = "32"
 ANTCRAWL = Path(sys.executable).with_name("antcrawl")
 
 _SCRIPTS = Path(__file__).resolve().parent
-_PEERS = _SCRIPTS.parents[1] / ".cache" / "peers" / "bin"
-LYCHEE = _PEERS / "lychee"
-_PACE = ("--concurrency", CONNECTIONS, "--host-concurrency", CONNECTIONS)
+PEERS = _SCRIPTS.parents[1] / ".cache" / "peers" / "bin"
+LYCHEE = PEERS / "lychee"
+PACE = ("--concurrency", CONNECTIONS, "--host-concurrency", CONNECTIONS)
 
 Command = Sequence[str | Path]
 
@@ -36,11 +36,11 @@ class Tool:
 
 
 def _antcrawl_check(site: Site, folder: Path) -> Command:
-    return [ANTCRAWL, "check", site.url, "--no-external", *_PACE, "--format", "json", "-o", folder / "report.json"]
+    return [ANTCRAWL, "check", site.url, "--no-external", *PACE, "--format", "json", "-o", folder / "report.json"]
 
 
 def _antcrawl_crawl(site: Site, folder: Path) -> Command:
-    return [ANTCRAWL, "crawl", site.url, "--store", folder / "site.antcrawl", *_PACE]
+    return [ANTCRAWL, "crawl", site.url, "--store", folder / "site.antcrawl", *PACE]
 
 
 def _lychee(site: Site, folder: Path) -> Command:
@@ -62,7 +62,7 @@ def _wget2(site: Site, folder: Path) -> Command:
 
 
 def _script(name: str, package: str, *flags: str) -> Tool:
-    python = _PEERS / "python"
+    python = PEERS / "python"
     return Tool(
         name,
         lambda site, _: [python, _SCRIPTS / f"run_{package}.py", site.url, CONNECTIONS, *flags],
