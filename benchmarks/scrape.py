@@ -75,7 +75,7 @@ def _row(name: str, products: int, runs: list[Measurement]) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/run scrape")
-    parser.add_argument("--records", type=int, default=10_000)
+    parser.add_argument("--records", type=int, default=5_000)
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--tool", action="append", choices=COMMANDS, help="default: all")
     parser.add_argument("--memory", type=int, nargs="*", default=[20_000, 200_000], help="sizes for antcrawl alone")

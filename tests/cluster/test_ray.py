@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import antcrawl
+from antcrawl.cluster.shipping import pack_handlers, unpack_handlers
 from tests.cluster.conftest import give_up
 from tests.support.cli import run_cli
 
@@ -41,6 +42,11 @@ def test_handlers_that_cannot_be_sent_are_refused_before_seeding(store, dead_url
     with pytest.raises(antcrawl.UsageError, match=r"cannot be sent to Ray.*lock"):
         spider.run(store=store, ray="local")
     assert antcrawl.status(store).mode is None
+
+
+def test_the_render_hook_goes_with_the_handlers():
+    handlers, hook = unpack_handlers(pack_handlers({"a": lambda: 1}, lambda: 2))
+    assert (handlers["a"](), hook()) == (1, 2)
 
 
 def test_unreachable_ray(store, dead_url):

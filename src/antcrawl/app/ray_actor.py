@@ -35,7 +35,10 @@ class Worker:
     ) -> tuple[str, AntcrawlError | None]:
         """The ending, and an error. The error is returned, because Ray would wrap a raised one in a traceback."""
         try:
-            own = [Handlers(unpack_handlers(handlers))] if handlers else []
+            own = []
+            if handlers:
+                by_label, options["on_render"] = unpack_handlers(handlers)
+                own.append(Handlers(by_label))
             work = run_worker(options, extensions=[self._flag, *own], cookies=cookies, has_spider=bool(own))
             return str(run_blocking(work)), None
         except AntcrawlError as error:

@@ -178,6 +178,7 @@ async def coordination_for(setup: Setup, own: Sequence[Extension]) -> Coordinati
         from antcrawl.cluster.shipping import pack_handlers
         from antcrawl.features.handlers import Handlers
 
-        handlers = next((pack_handlers(one.by_label) for one in own if isinstance(one, Handlers)), None)
+        spider = next((one for one in own if isinstance(one, Handlers)), None)
+        handlers = pack_handlers(spider.by_label, setup.render_hook) if spider else None
         return RayDriver(cluster.store, setup.given, setup.cookies, handlers, "antcrawl.app.ray_actor:Worker")
     return await cluster.member(setup.worker)

@@ -35,7 +35,7 @@ async def run_worker(
 ) -> Ending:
     """`interrupted` ends the wait for a crawl that is not seeded yet. `cookies` stand in for the cookie file."""
     options = with_config("worker", options, resuming=True)
-    given = Settings.of(split_render_hook(split_order(options)[1])[0])
+    given = _settings_of(options)
     if not is_database_url(given.store):
         raise UsageError("a worker needs a mongodb:// store; to go on with a file, run antcrawl crawl --store FILE")
     check_cluster_options(given)
@@ -50,13 +50,17 @@ async def run_worker(
 
 async def had_to_wait_for_seeds(options: Mapping[str, object]) -> bool:
     """Returns once the store is seeded. Raises `StoreError` if `max_time` passes first."""
-    given = Settings.of(split_order(options)[1])
+    given = _settings_of(options)
     with closing(await asyncio.to_thread(connect_store, given.store, writing=True, create=True)) as store:
         if await asyncio.to_thread(_is_seeded, store):
             return False
         if not await _wait_for_seeds(store, given, asyncio.Event()):
             raise StoreError(f"{store.label} holds no crawl yet, after a wait of {given.max_time:g} s")
     return True
+
+
+def _settings_of(options: Mapping[str, object]) -> Settings:
+    return Settings.of(split_render_hook(split_order(options)[1])[0])
 
 
 def _is_seeded(store: Store) -> bool:

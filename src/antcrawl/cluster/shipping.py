@@ -1,4 +1,4 @@
-"""Carries a spider's handlers to Ray's actors, as an argument of their call. They never go into the store."""
+"""Carries a spider's handlers and `on_render` to Ray's actors, as an argument of their call. None is ever stored."""
 
 import inspect
 import pickle
@@ -14,14 +14,16 @@ from typing import Any
 
 from antcrawl.model.errors import UsageError
 
-HandlersByLabel = Mapping[str | None, Callable[..., object]]
+Function = Callable[..., object]
+HandlersByLabel = Mapping[str | None, Function]
 
 
-def pack_handlers(handlers: HandlersByLabel) -> bytes:
+def pack_handlers(handlers: HandlersByLabel, render_hook: Function | None) -> bytes:
     """With what they use of their own files and the modules beside those, which other nodes could not import."""
     cloudpickle: Any = import_module("ray.cloudpickle")
     installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    homes = {_import_folder(inspect.getmodule(getattr(one, "func", one))) for one in handlers.values()}
+    functions = filter(None, [*handlers.values(), render_hook])
+    homes = {_import_folder(inspect.getmodule(getattr(one, "func", one))) for one in functions}
     homes -= {None, *map(Path, installed)}
     with ExitStack() as cleanup:
         for name, module in list(sys.modules.items()):
@@ -30,7 +32,7 @@ def pack_handlers(handlers: HandlersByLabel) -> bytes:
                 cloudpickle.register_pickle_by_value(module)
                 cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return bytes(cloudpickle.dumps(dict(handlers)))
+            return bytes(cloudpickle.dumps((dict(handlers), render_hook)))
         except Exception as error:
             raise UsageError(
                 f"the spider's handlers use something that cannot be sent to Ray ({error});"
@@ -38,12 +40,12 @@ def pack_handlers(handlers: HandlersByLabel) -> bytes:
             ) from None
 
 
-def unpack_handlers(packed: bytes) -> HandlersByLabel:
+def unpack_handlers(packed: bytes) -> tuple[HandlersByLabel, Function | None]:
     try:
-        handlers: HandlersByLabel = pickle.loads(packed)
+        handlers, render_hook = pickle.loads(packed)
     except Exception as error:
         raise UsageError(f"a Ray worker cannot load the spider's handlers: {type(error).__name__}: {error}") from None
-    return handlers
+    return handlers, render_hook
 
 
 def _import_folder(module: ModuleType | None) -> Path | None:
