@@ -14,7 +14,7 @@ from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions, first_match
-from antcrawl.policy.logins import looks_like_action
+from antcrawl.policy.logins import looks_like_action, looks_like_logout
 from antcrawl.policy.placeholders import has_placeholder
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.traps import growth_trap, lineage_of
@@ -46,7 +46,9 @@ class Admission:
         self._include = [re.compile(pattern) for pattern in settings.include]
         self.excluded = Exclusions(plan, settings, scope.owns).refusal
         self._filters, self._skips = filters, skips
-        self._avoids_actions = plan.has_credentials and not settings.follow_actions
+        self._avoids_actions = plan.has_credentials and bool(settings.login_url or not settings.follow_actions)
+        # Logging out of a form login would only lead to the next login, and perhaps to a new logout link.
+        self._is_action = looks_like_logout if settings.follow_actions else looks_like_action
 
     def start(self, url: str, extra: int = need.START | need.LINKS) -> Discovery:
         host = self._plan.host_key(url)
@@ -58,7 +60,7 @@ class Admission:
 
     def action(self, url: str, host: str) -> Refusal | None:
         """With credentials, a URL that looks as if it changes something is not requested."""
-        return _ACTION if self._avoids_actions and host != LOCAL_HOST and looks_like_action(url) else None
+        return _ACTION if self._avoids_actions and host != LOCAL_HOST and self._is_action(url) else None
 
     def obeys_robots(self, host: str, even_outside: bool = False) -> bool:
         mode = self._settings.robots
@@ -98,7 +100,7 @@ class Admission:
         return self._admit(found, kind, sitemap)
 
     def _is_left_out(self, url: str) -> bool:
-        if self._avoids_actions and looks_like_action(url):
+        if self._avoids_actions and self._is_action(url):
             return True
         return bool(self._include) and not first_match(self._include, url)
 

@@ -33,6 +33,10 @@ def looks_like_action(url: str) -> bool:
     return bool(_ACTION_PATH.search(path) or _ACTION_QUERY.search(unquote(query)))
 
 
+def looks_like_logout(url: str) -> bool:
+    return looks_like_action(url) and re.search(_LEAVE, target_of(url), re.IGNORECASE) is not None
+
+
 def looks_like_login(url: str) -> bool:
     path, _, query = target_of(url).partition("?")
     names_login = _LOGIN_PATH.search(path) or re.search(

@@ -1,5 +1,6 @@
 """Logging in through a form, and staying logged in."""
 
+import itertools
 import re
 import shlex
 from pathlib import Path
@@ -74,7 +75,7 @@ def test_a_page_closed_to_the_account_costs_no_login(site):
         ("ok", 200),
         403,
     )
-    assert (len(members.sessions), len(site.requests("/closed7"))) == (1, 1)
+    assert (len(members.sessions), len(site.requests("/closed7"))) == (1, 2)
 
 
 def test_closed_pages_on_a_site_that_is_otherwise_public_cost_few_logins(site):
@@ -95,6 +96,30 @@ def test_a_logout_link_that_does_not_look_like_one(site, answer):
     assert skipped(report, site) == ({} if isinstance(answer, str) else {"/bye": "action"})
     assert sum(link.verdict == "ok" and "/p" in link.url for link in report.links) == 30
     assert len(members.sessions) < 12
+
+
+@pytest.mark.parametrize("logout", ["/logout", "/bye"])
+def test_a_logout_link_with_a_token_of_each_session(site, logout):
+    members = Members(site, 0)
+    pages = itertools.count()
+
+    def page(request):
+        if request.target.startswith(logout):
+            return members.logging_out(moved("/login"))
+        onward = [f"/p{number}"] if (number := next(pages)) < 40 else []
+        return anchors(f"{logout}?t=0{members.session_of(request)}", *onward)
+
+    members["/home"] = page
+    site.fallback = site.routes["/home"]
+    assert check(site.url + "/home", follow_actions=True, no_traps=True, **members.options).error is None
+    assert len(members.sessions) <= (1 if logout == "/logout" else 25)
+
+
+def test_a_session_that_comes_back_by_itself_leaves_no_login_form_behind(site):
+    members = Members(site, 3)
+    members["/p1"] = sequence(FORM, "<title>Page 1</title>")
+    crawl(site.url + "/home", store=STORE, **members.options)
+    assert (members.stored_titles(STORE), len(members.sessions)) == (members.titles, 1)
 
 
 REFUSALS = {

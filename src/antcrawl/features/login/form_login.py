@@ -5,6 +5,8 @@ request is sent again. If the session lives, the page is closed to this account,
 """
 
 import asyncio
+import re
+from collections import Counter
 from collections.abc import Awaitable, Sequence
 from typing import TYPE_CHECKING
 
@@ -38,6 +40,8 @@ class FormLogin(Extension):
         self._alive_after = 0  # the session was seen alive after so many of them
         self._trusted_until = 0.0
         self._renewed_for: set[str] = set()
+        self._asked_twice: set[str] = set()
+        self._logouts: Counter[str] = Counter()  # URLs that end the session, without their tokens
 
     async def on_start(self) -> None:
         self._visitor = Visitor(self.crawl, self._settings, self._saved)
@@ -57,6 +61,11 @@ class FormLogin(Extension):
             await self._renew()
         self._first_hold.release()
 
+    def answer(self, task: Task) -> Awaitable[FetchResult] | None:
+        """Each new session may bring the same logout link with a new token. One alone may be a page like others."""
+        is_logout = self._logouts and not task.trail and self._logouts[_without_tokens(task.url)] > 1
+        return _skip_logout() if is_logout else None
+
     def review(self, task: Task, fetched: FetchResult) -> Awaitable[FetchResult | None] | None:
         first, result = task.first, fetched.result
         if first.host == LOCAL_HOST or not self.crawl.scope.owns(first.host) or first.url.endswith("/robots.txt"):
@@ -75,7 +84,13 @@ class FormLogin(Extension):
             is_current = task.session == first.session == cookies.session
             is_alive = await self._is_alive(doubt) if is_current else False
             if is_alive or (is_alive is None and self.crawl.now() < self._trusted_until):
+                # Where the login is in a cookie, a late reply can bring an ended session back. So it is asked twice.
+                if first.is_repeatable and first.url not in self._asked_twice:
+                    self._asked_twice.add(first.url)
+                    return None
+                self._asked_twice.discard(first.url)
                 return self._closed(task, fetched)
+            self._asked_twice.discard(first.url)
             if first.resends >= _MAX_RESENDS:
                 url = first.address.partition("?")[0]
                 raise LoginError(f"{url} asks for a login after every new one; if it ends the session, --exclude it")
@@ -121,7 +136,8 @@ class FormLogin(Extension):
                 return jar.export()
             jar = await self._log_in()
             if is_alive is False and await self._witness.says_alive(jar):
-                outcome.append(FetchResult(Result(reason=Reason.ACTION, message="it ends the session")))
+                self._logouts[_without_tokens(url)] += 1
+                outcome.append(await _skip_logout())
             else:
                 self._witness.url = None  # if there was one, it has been closed since
                 outcome.append(self._closed(task, fetched))
@@ -167,3 +183,13 @@ class FormLogin(Extension):
                 if error.code is not LoginFault.UNREACHABLE or self.crawl.now() + _OUTAGE_WAIT > give_up_at:
                     raise
             await asyncio.sleep(_OUTAGE_WAIT)
+
+
+async def _skip_logout() -> FetchResult:
+    return FetchResult(Result(reason=Reason.ACTION, message="it ends the session"))
+
+
+def _without_tokens(url: str) -> str:
+    """Also without where to go afterwards. Only a query's long values that hold a digit count as tokens."""
+    path, _, query = url.partition("?")
+    return path + "?" + re.sub(r"=(?=[^&]*\d)[^&]{16,}|(?<=next)=[^&]*", "=", query)
