@@ -85,6 +85,14 @@ def test_proxy_that_answers_502_to_everything_is_set_aside(pages, http_proxy, cl
     assert any("it answered 502" in note for note in report.notes)
 
 
+def test_error_page_of_a_proxy_is_not_the_answer_while_another_works(site, http_proxy, serve):
+    denying, site["/"] = serve("127.0.0.9"), "here"
+    denying.fallback = status(403, {"Server": "tinyproxy/1.11"})
+    proxies = [DEAD, "http://127.0.0.9:2", denying.url, http_proxy.url]
+    assert run_cli("fetch", site.url, *(f"--proxy={proxy}" for proxy in proxies)).out == "here"
+    assert len(denying.log) == 1
+
+
 def test_faults_of_hosts_stay_theirs(site, dead_url, http_proxy, socks_proxy):
     site["/"], site["/error"] = anchors("/error", dead_url + "/"), status(500)
     report = check(site.url, proxy=[http_proxy.url, socks_proxy.url], max_retries=0)

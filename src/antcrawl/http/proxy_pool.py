@@ -60,7 +60,7 @@ class ProxyPool:
                 refusals += [] if fault.cause else [fault]
                 proxy = self._choose(tried) if len(refusals) < _MAX_OPINIONS else None
                 continue
-            if is_refusal and len(tried) < _MAX_OPINIONS and (other := self._choose(tried)):
+            if is_refusal and len(refusals) + 1 < _MAX_OPINIONS and (other := self._choose(tried)):
                 reply.finish()
                 refusals.append(explain_proxy_status(reply.status))
                 proxy = other
