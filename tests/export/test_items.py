@@ -37,6 +37,11 @@ def test_json_lines_and_csv():
         ]
 
 
+def test_a_json_file_holds_one_array():
+    assert run_cli("export", STORE, "--items", "-o", "i.json").code == 0
+    assert json.loads(Path("i.json").read_bytes()) == ITEMS
+
+
 def test_parquet_keeps_types_and_gives_a_mixed_column_as_json():
     assert run_cli("export", STORE, "--items", "-o", "i.parquet").code == 0
     expected = [ITEMS[0] | {"odd": '"x"', "late": None}, ITEMS[1] | {"odd": '{"k":1}'}]

@@ -15,6 +15,7 @@ from tests.support.replies import Reply, anchors, moved
         ("one<br>two<p>three</p>four<ul><li>a<li>b</ul>", "one two three four a b"),
         ("<b>un</b><i>broken</i><!-- no -->ly", "unbrokenly"),
         ("a<script>b()</script><style>p{}</style> c", "a c"),
+        ("<svg><text>1</text><text>2</text></svg>", "1 2"),
         ("<span>" * 400 + "deep", "deep"),
     ],
 )
@@ -23,7 +24,27 @@ def test_text_keeps_words_apart_as_a_browser_does(html, text):
 
 
 def test_a_script_that_is_selected_gives_its_text():
-    assert page("<script>var a = 1</script>").select_one("script").text == "var a = 1"
+    assert page("<script> a = '1  2'\nb() </script>").select_one("script").text == "a = '1  2'\nb()"
+
+
+def test_markdown_of_a_row_keeps_its_cells_apart_and_an_image_loses_its_spaces():
+    shop = page("<table><tr><td>3<td>25</table><img alt=a src=' /i.png '>")
+    assert shop.select_one("tr").markdown.startswith("| 3 | 25 |")
+    assert shop.select_one("img").markdown == "![a](http://a.test/i.png)"
+
+
+@pytest.mark.parametrize("wrapping", ["/*<![CDATA[*/%s/*]]>*/", "<!-- %s -->", "//<![CDATA[\n[%s]//]]>", "%s;"])
+def test_json_ld_as_sites_write_it(wrapping):
+    block = wrapping % '{"name": "a\nb"}'
+    assert page(f"<script type='Application/LD+JSON; charset=utf-8'>{block}</script>").json_ld == [{"name": "a\nb"}]
+
+
+def test_selectors_work_on_xml():
+    entry = "<item><link>u</link><pubDate><![CDATA[a<b]]></pubDate><g:price>3</g:price></item>"
+    feed = page(f'\n<?xml version="1.0"?><feed xmlns="urn:a" xmlns:g="urn:g">{entry}</feed>', "application/atom+xml")
+    assert feed.xpath("//item/link/text()") == ["u"]
+    assert [one.text for one in feed.select(r"pubDate, g\:price")] == ["a<b", "3"]
+    assert page("<r><name>A & B</name></r>", "text/xml").select_one("name").text == "A & B"
 
 
 def test_an_element_has_a_resolved_url_and_markdown():

@@ -1,6 +1,6 @@
-"""A spider's records as CSV or Parquet.
+"""A spider's records as a JSON array, CSV or Parquet.
 
-Both name their columns first, and any record may bring a new one. So the records wait in a temporary file.
+The last two name their columns first, and any record may bring a new one. So the records wait in a temporary file.
 """
 
 import io
@@ -29,6 +29,13 @@ _PARQUET_TYPES = {
     }.items()
     for kinds in mixes
 }
+
+
+def json_array(items: Iterable[dict[str, Any]]) -> Iterator[str]:
+    yield "["
+    for number, item in enumerate(items):
+        yield (",\n" if number else "\n") + to_json(item)
+    yield "\n]\n"
 
 
 def csv_lines(items: Iterable[Item]) -> Iterator[str]:

@@ -15,11 +15,12 @@ Node = turbohtml.Element | Tree
 _URL_ATTRIBUTES = ("href", "src", "action", "data", "poster", "cite")
 _SUBMIT_BUTTON = ":is(button:not([type]), button[type=submit i], input[type=submit i]):not([disabled])"
 _NOT_SHOWN = frozenset({"script", "style", "template"})
+_ROW_TAGS = frozenset({"thead", "tbody", "tfoot", "tr"})
 # A browser starts a new line, cell or box at each of these.
 _SEPARATE = frozenset(
     """address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol optgroup option p pre
-    search section select summary table tbody td textarea tfoot th thead title tr ul""".split()  # noqa: SIM905
+    search section select summary table tbody td text textarea tfoot th thead title tr ul""".split()  # noqa: SIM905
 )
 
 
@@ -36,15 +37,20 @@ class Element:
 
     @property
     def text(self) -> str:
-        """On one line, with a space between cells, lines and blocks, and without the scripts and styles inside."""
+        """On one line, with a space between cells, lines and blocks, and without the scripts and styles inside.
+
+        That of a script itself is as written, since it is often JSON.
+        """
+        if self.tag == "script":
+            return self._node.text.strip()
         pieces: list[str] = []
         waiting: list[object] = [*reversed([*self._node.children])]  # no recursion, since pages nest without limit
         while waiting:
             node = waiting.pop()
             if isinstance(node, str):
                 pieces.append(node)
-            elif isinstance(node, turbohtml.Text):
-                pieces.append(node.text)
+            elif isinstance(node, turbohtml.Text | turbohtml.CData):
+                pieces.append(node.data)
             elif isinstance(node, turbohtml.Element) and node.tag not in _NOT_SHOWN:
                 gap = " " if node.tag in _SEPARATE else ""
                 waiting += [gap, *reversed([*node.children]), gap]
@@ -57,7 +63,8 @@ class Element:
     @property
     def markdown(self) -> str:
         """With absolute links."""
-        source = Source(self._base, Kind.HTML, f"<body>{self.html}".encode(), "utf-8")
+        context = "<table>" if self.tag in _ROW_TAGS else ""  # outside a table, a parser drops the cells' tags
+        source = Source(self._base, Kind.HTML, f"<body>{context}{self.html}".encode(), "utf-8")
         return read_content(source, ContentRules("body")).markdown
 
     @property
@@ -120,4 +127,4 @@ def xpath(node: Node, expression: str, base: str) -> list[Any]:
 
 
 def _invalid_css(selector: str, error: ValueError) -> UsageError:
-    return UsageError(f"{selector!r} is not a valid CSS selector: {error}")
+    return UsageError(f"{selector!r} is not a valid CSS selector: {str(error).rpartition(': ')[2]}")

@@ -1,5 +1,6 @@
 """What a page says about itself in `<meta>` elements, JSON-LD and microdata. Nothing is guessed from its text."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 from antcrawl.extract.html.tree import Tree
 
 _MAX_LENGTH = 1_000
+_JSON_START = re.compile(r"\{|(?<!<!)(?<!CDATA)\[")
 _ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report\b")
 _PAGE_TYPE = re.compile(r"Article|Posting|Report\b|Page\b|Recipe|HowTo")
 _ARTICLE_MARKUP = (
@@ -73,11 +75,13 @@ def one_line(text: str | None) -> str | None:
 
 
 def json_ld_of(tree: Tree) -> Iterator[dict[str, Any]]:
-    try:
-        blocks = tree.json_ld()
-    except RecursionError:
-        return
-    for block in blocks:
+    for script in tree.select("script[type*='application/ld+json' i]"):
+        text = script.text
+        start = _JSON_START.search(text)
+        try:  # sites wrap it in comments or CDATA, end it with a semicolon, and break lines inside strings
+            block = json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]
+        except (ValueError, RecursionError):
+            continue
         for thing in _listed(block):
             if isinstance(thing, dict):
                 yield from (one for one in [thing, *_listed(thing.get("@graph"))] if isinstance(one, dict))

@@ -13,7 +13,7 @@ from antcrawl.extract.content.reading import Content, Kind, Source, decode, read
 from antcrawl.extract.element import Element, select, select_one, xpath
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.following import form_request, link_request, with_form_page
-from antcrawl.extract.html.tree import Tree, parse_tree
+from antcrawl.extract.html.tree import Tree, parse_tree, parse_xml_tree, xml_encoding
 from antcrawl.extract.media import is_document, is_pdf
 from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
 from antcrawl.extract.packing import links_and_places
@@ -234,6 +234,8 @@ class Page:
 
     @cached_property
     def _tree(self) -> Tree:
+        if self.content_type.endswith(("/xml", "+xml")) and not self.is_html:
+            return parse_xml_tree(decode(self.body, self._result.charset or xml_encoding(self.body)))
         is_xml = format_of(self.content_type) is XHTML
         return parse_tree(self.body if self.is_html else b"", self._result.charset, is_xml)
 

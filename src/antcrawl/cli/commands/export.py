@@ -60,7 +60,8 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     if arguments.items:
         if chosen or any(rules) or since or arguments.prune:
             raise UsageError("--items writes every record as it is; it takes only --format and --output")
-        _write_items(arguments.store, form, path)
+        is_array = not arguments.format and (path or "").lower().removesuffix(".gz").endswith(".json")
+        _write_items(arguments.store, "json" if is_array else form, path)
         return 0
     if form == "parquet":
         raise UsageError("parquet is for a spider's records; add --items, or write the pages as jsonl or csv")
@@ -132,11 +133,11 @@ def _format_for(path: str) -> str:
 
 def _write_items(location: str, form: str, path: str | None) -> None:
     from antcrawl.api.stores import open_store
-    from antcrawl.export.items import csv_lines, parquet_pieces
+    from antcrawl.export.items import csv_lines, json_array, parquet_pieces
     from antcrawl.model.json_text import to_json
     from antcrawl.store.connect import require_extra
 
-    if form not in ("jsonl", "csv", "parquet"):
+    if form not in ("jsonl", "json", "csv", "parquet"):
         raise UsageError(f"--items writes jsonl, csv or parquet, not {form}")
     if form == "parquet":
         require_extra("pyarrow", "parquet", "Parquet")
@@ -147,6 +148,8 @@ def _write_items(location: str, form: str, path: str | None) -> None:
             Output(path).write(parquet_pieces(crawl.items()))
         elif form == "csv":
             _write_text(Output(path), csv_lines(crawl.items()))
+        elif form == "json":
+            _write_text(Output(path), json_array(crawl.items()))
         else:
             _write_text(Output(path), (to_json(item) + "\n" for item in crawl.items()))
 

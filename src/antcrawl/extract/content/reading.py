@@ -80,6 +80,8 @@ def _read_page(source: Source, rules: ContentRules, with_text: bool) -> Content:
     declared = tree.select_one("base[href]")
     base = (declared is not None and join(source.url, declared.attr("href") or "")) or source.url
     content = cut_to_main_content(tree, rules)
+    for image in content.select("img[src^=' '], img[src$=' ']"):  # the rewriting would keep the spaces
+        image.attrs["src"] = (image.attr("src") or "").strip()
     content.rewrite_links(lambda link: _absolute(base, link))
     return Content(text_of(content), markdown_of(content), metadata)
 

@@ -16,6 +16,7 @@ Tree = turbohtml.Document
 
 _SELF_CLOSED_RAW_TEXT = re.compile(rb"<(script|title|textarea|style|iframe|noscript|template)((?:\s[^<>]*)?)/>")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
+_DEFAULT_NAMESPACE = re.compile(r"""(<\w[^<>]{0,2000}?)\sxmlns=(?:"[^"<]*"|'[^'<]*')""")
 _TAGS = ("base", "title", "template", *(FACT_TAGS | LINKING_TAGS))
 
 
@@ -25,12 +26,24 @@ def parse_tree(data: bytes | str, charset: str | None = None, is_xml: bool = Fal
     if is_xml:
         # In XML `<script/>` is a whole element; to an HTML parser it would swallow the rest of the page.
         data = _SELF_CLOSED_RAW_TEXT.sub(rb"<\1\2></\1>", data)
-        declared = _XML_ENCODING.match(data)
-        charset = charset or (declared[1].decode() if declared else "utf-8")
+        charset = charset or xml_encoding(data) or "utf-8"
     try:
         return turbohtml.parse(data, encoding=charset, detect_encoding=True, allow_declarative_shadow_roots=False)
     except LookupError:  # browsers ignore a charset that they do not know
         return turbohtml.parse(data, detect_encoding=True, allow_declarative_shadow_roots=False)
+
+
+def parse_xml_tree(text: str) -> Tree:
+    """Without default namespaces, so that `//item` matches. XML that is not well formed is read as HTML is."""
+    try:
+        return turbohtml.parse_xml(_DEFAULT_NAMESPACE.sub(r"\1", text.lstrip()))
+    except turbohtml.HTMLParseError:
+        return parse_tree(text)
+
+
+def xml_encoding(data: bytes) -> str | None:
+    declared = _XML_ENCODING.match(data)
+    return declared[1].decode() if declared else None
 
 
 def read_html(
