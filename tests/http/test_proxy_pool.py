@@ -79,6 +79,13 @@ def test_failing_proxy_breaks_no_link(pages, http_proxy, closing, fault):
     assert any(f"{proxies[0]} was set aside" in note for note in report.notes)
 
 
+def test_proxy_that_greets_but_hangs_up_on_requests_breaks_no_link(pages, http_proxy, serve):
+    rude = serve("127.0.0.9")
+    rude.fallback = lambda request: status(400) if request.target == "*" else b""
+    report = check(pages.url, proxy=[http_proxy.url, rude.url], max_retries=0, processes=1)
+    assert findings(report) == {pages.url + "/gone": "http-status"}
+
+
 def test_proxy_that_answers_502_to_everything_is_set_aside(pages, http_proxy, closing):
     report = check(pages.url, proxy=[closing(Stranded()).url, http_proxy.url], processes=1)
     assert findings(report) == {pages.url + "/gone": "http-status"}

@@ -31,6 +31,7 @@ class _Proxy:
         self.name = url.partition("://")[0] + "://" + url.partition("://")[2].rpartition("@")[2]  # without the login
         self.aside_until: float | None = None
         self.rest = _FIRST_REST
+        self.has_worked = False
         self.failures = 0
         self.failing_since = 0  # the pool's count of successes at the first of those failures
         self.probe: asyncio.Task[None] | None = None
@@ -107,22 +108,29 @@ class ProxyPool:
                 self._count_failure(proxy, f"it answered {reply.status}")
                 return _is_from_proxy(reply.headers)
         self._successes += 1
+        proxy.has_worked = True
         proxy.aside_until, proxy.rest, proxy.failures = None, _FIRST_REST, 0
         return False
 
     async def _judge_error(self, proxy: _Proxy, error: FetchError, sent_at: float) -> FetchError:
         """The error as the caller should see it."""
         if error.cause is None and error.reason in _MAY_BE_ITS_FAULT:
-            if not await proxy.watch.is_down(sent_at):
+            if await proxy.watch.is_down(sent_at):
+                error = _failure("the proxy failed: it does not answer", Cause.PROXY_DOWN)
+            elif self._is_unproven(proxy) and not isinstance(error, NotForwarded):
+                error = _failure(error.message, Cause.PROXY_DOWN)
+            else:
                 self._count_failure(proxy, error.message)
-                return error
-            error = _failure("the proxy failed: it does not answer", Cause.PROXY_DOWN)
         if error.cause not in _ITS_OWN_FAULT or len(self._proxies) == 1:
             return error
         self._set_aside(proxy, error.message)
         if self._in_use():
             return _failure(error.message, Cause.PROXY_LOST)
         return _failure(f"{error.message} ({proxy.name}), and no other proxy works", error.cause)
+
+    def _is_unproven(self, proxy: _Proxy) -> bool:
+        """A proxy that turns us away may just hang up, so it must bring an answer before it can speak for a host."""
+        return not proxy.has_worked and any(other.has_worked for other in self._in_use())
 
     def _count_failure(self, proxy: _Proxy, why: str) -> None:
         """Any one may be the host's fault. Several in a row are the proxy's, if the others get answers meanwhile."""

@@ -151,6 +151,16 @@ def test_hook_that_raises_fails_its_page_alone_and_a_resume_mends_it(site):
     assert (counts, summary.exit_code, len(site.requests("/a"))) == ({"/a": 20, "/b": 20}, 0, 1)
 
 
+def test_crawler_loop_gets_what_the_hook_made(site):
+    site["/"] = BUTTON
+
+    async def counts():
+        async with antcrawl.Crawler(site.url, on_render=lambda page: page.click("button")) as crawler:
+            return [len(page.select(".item")) async for page in crawler]
+
+    assert asyncio.run(counts()) == [20]
+
+
 def test_hook_in_a_check_sees_only_real_pages_and_may_not_hang(site):
     site["/"], site["/hangs"], seen = "<body>", "<body>", []
 
