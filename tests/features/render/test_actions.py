@@ -81,8 +81,10 @@ def test_button_is_pressed_until_it_is_gone_or_brings_nothing(site):
     }
     site.routes |= pages
     site["/toggle"] = "<button onclick=\"b.innerHTML = b.innerHTML ? '' : '<p class=item>'\">Show</button><div id=b>"
-    summary, counts = scrape(site, *pages, "/toggle", click=["button", ".mistyped"])
-    assert counts == dict.fromkeys(pages, 50) | {"/toggle": 1}
+    later = "this.remove(); setTimeout(() => b.innerHTML = '<p class=item>', 2500)"
+    site["/slow"] = f'<button onclick="{later}">Show</button><div id=b>'
+    summary, counts = scrape(site, *pages, "/toggle", "/slow", click=["button", ".mistyped"])
+    assert counts == dict.fromkeys(pages, 50) | {"/toggle": 1, "/slow": 1}
     assert summary.notes == ["--click '.mistyped' found nothing to press on any page"]
 
 

@@ -1,25 +1,13 @@
-// Runs in each page that has actions, before its own scripts. It presses, scrolls, and tells what that brought.
+// Runs in each page that has actions, after browser.js. It presses, scrolls, and tells what that brought.
 (() => {
   const LONGEST_AWAITED_TIMER = 10000;
   const MAX_CONTAINERS = 20;
   const MAX_STEPS = 200;
   const FEW_TEXTS = 3; // fewer new ones may be a clock or a counter
-  const { setTimeout: set, clearTimeout: clear, requestAnimationFrame: nextFrame } = window;
+  const { setTimeout: set, requestAnimationFrame: nextFrame } = window;
 
   // The timers that were set since the last look. A slow one may be what brings the next part.
-  const timers = new Set();
-  window.setTimeout = (handler, delay, ...rest) => {
-    const id = set(handler, delay, ...rest);
-    if (!(delay > LONGEST_AWAITED_TIMER)) {
-      timers.add(id);
-      set(() => timers.delete(id), delay);
-    }
-    return id;
-  };
-  window.clearTimeout = (id) => {
-    timers.delete(id);
-    clear(id);
-  };
+  const timers = __antcrawl.watchTimers(LONGEST_AWAITED_TIMER);
 
   const observed = new Map();
   const observing = IntersectionObserver.prototype;

@@ -1,8 +1,6 @@
 // Runs in each page before its own scripts. It tells when the page has settled, and writes it out.
 (() => {
   const LONGEST_AWAITED_TIMER = 2000;
-  const timers = new Set();
-  const { setTimeout: set, clearTimeout: clear } = window;
   const address = location.href;
 
   // A tab is used again, and no page's result may depend on the one before.
@@ -11,18 +9,24 @@
     sessionStorage.clear();
   }
 
-  window.setTimeout = (handler, delay, ...rest) => {
-    const id = set(handler, delay, ...rest);
-    if (!(delay > LONGEST_AWAITED_TIMER)) {
-      timers.add(id);
-      set(() => timers.delete(id), delay);
-    }
-    return id;
+  const watchTimers = (longest) => {
+    const pending = new Set();
+    const { setTimeout: set, clearTimeout: clear } = window;
+    window.setTimeout = (handler, delay, ...rest) => {
+      const id = set(handler, delay, ...rest);
+      if (!(delay > longest)) {
+        pending.add(id);
+        set(() => pending.delete(id), delay);
+      }
+      return id;
+    };
+    window.clearTimeout = (id) => {
+      pending.delete(id);
+      clear(id);
+    };
+    return pending;
   };
-  window.clearTimeout = (id) => {
-    timers.delete(id);
-    clear(id);
-  };
+  const timers = watchTimers(LONGEST_AWAITED_TIMER);
 
   const shadowRootsIn = (root) =>
     [...root.querySelectorAll("*")].flatMap(({ shadowRoot }) =>
@@ -47,5 +51,5 @@
     return `<!doctype html>${opening}${inner.replace(/^(<head[^>]*>)?/, (head) => head + added)}</html>`;
   };
 
-  Object.defineProperty(window, "__antcrawl", { value: Object.freeze({ state, html }) });
+  Object.defineProperty(window, "__antcrawl", { value: Object.freeze({ state, html, watchTimers }) });
 })();
