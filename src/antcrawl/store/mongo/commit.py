@@ -80,7 +80,7 @@ class Commit:
     def _mark_format(self) -> None:
         """Before anything that an older release would misread, as by sending a POST as a GET."""
         batch = self._batch
-        has_spider = (batch.values.get("plan") or {}).get("has_spider")
+        has_spider = isinstance(plan := batch.values.get("plan"), dict) and plan.get("has_spider")
         if has_spider or any(one.request for one in batch.discoveries) or any(one.scraped for one in batch.outcomes):
             schema.mark_format(self._database, schema.FORMAT_VERSION)
 
