@@ -52,6 +52,7 @@ class CircuitBreaker:
         self._given_up: dict[str, tuple[Reason, str]] = {}  # by host; it outlives the frontier's entry
         self._awaiting_probe: set[str] = set()  # hosts whose tasks are to be settled once it has worked
         self._past_caches: set[str] = set()  # hosts whose probe has a query that no cache knows
+        self._plain_probes: set[str] = set()  # hosts that object to that query, while they are down or paced
         self._count = 0  # of the tasks that are set aside
         self._is_late = False
 
@@ -112,7 +113,7 @@ class CircuitBreaker:
     def probe_url(self, host: Host, url: str, may_request: Callable[[str], bool]) -> str:
         """After a gateway's error, a new query makes the probe reach the site's own server."""
         self._past_caches.discard(host.name)
-        if host.on_site and host.health.may_be_behind_a_cache:
+        if host.on_site and host.health.may_be_behind_a_cache and host.name not in self._plain_probes:
             fresh = f"{url}{'&' if '?' in url else '?'}antcrawl-probe={time.time_ns()}"
             if may_request(fresh):
                 self._past_caches.add(host.name)
@@ -129,7 +130,9 @@ class CircuitBreaker:
         if (status := fetched.result.status) and not fetched.result.succeeded:
             host.health.last_status = status
             if host.name in self._past_caches and not host.health.may_be_behind_a_cache:
-                return  # the server may object to the query, so the next probe goes without it
+                # It may object to the query. Asking both ways each time would use up a rate limit's one request.
+                self._plain_probes.add(host.name)
+                return
         if not fetched.result.uncertain and (failure := self._failure(host, task, fetched, sent_at)):
             patience = self._settings.max_outage
             if not self._crawl.scope.owns(host.name):
@@ -145,6 +148,8 @@ class CircuitBreaker:
         elif host.name in self._awaiting_probe:
             self._settle_host(host, now)
         host.throttle.interval = host.health.rate.interval
+        if not (host.health.is_probing or host.throttle.interval):
+            self._plain_probes.discard(host.name)
 
     def retry_wait(self, task: Task, fetched: FetchResult, fault: Fault | None, now: float) -> float | None:
         """Seconds until the next try; None if there is none for now."""
