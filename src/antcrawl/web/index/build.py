@@ -27,7 +27,6 @@ from antcrawl.model.urls import WEB_SCHEMES, folder_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.data import Link
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.findings import build_report
 from antcrawl.report.formats.wording import kind_of
 from antcrawl.report.model import Report
 from antcrawl.report.sources import page_name
@@ -36,6 +35,7 @@ from antcrawl.store.link_graph import LinkScores, next_records
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index import schema
 from antcrawl.web.index.in_links import InLinks
+from antcrawl.web.index.report import report_of
 from antcrawl.web.index.rounds import compare_with_previous
 from antcrawl.web.index.schema import parent_folder
 from antcrawl.web.index.stamp import stamp_of
@@ -50,7 +50,7 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
     if plan is None:
         raise StoreError(f"{store.label} holds no crawl yet")
     tell("Judging the links")
-    report = build_report(store, Settings.of({"ignore_warning": plan.settings.get("ignore_warning")}))
+    report = report_of(store, plan)
     finished = status.state == "finished" and stamp == stamp_of(store, read_status(store))
     compared_with = compare_with_previous(report, store, stamp, finished, path.with_suffix(".runs"))
     draft = path.with_suffix(f".{os.getpid()}.draft")
