@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from antcrawl.api.stores import pause
-from antcrawl.app.revisit import Revisit, revisit
+from antcrawl.app.revisit import Revisit
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import origin_of
@@ -19,13 +19,11 @@ from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import STORE, complaint_in, launch
 from antcrawl.web.snapshot import Snapshot
-from antcrawl.web.source_lines import source_of
 from antcrawl.web.store_access import StoreAccess
 
 T = TypeVar("T")
 
 _FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
-_REVISITS_KEPT = 20
 
 
 class Crawl:
@@ -159,7 +157,7 @@ class Crawl:
             await self.look()
             if self.state not in ("paused", "finished", "unreadable"):
                 raise UsageError("it is already running")
-            self._admit(secrets)
+            self.admit(secrets)
             if self.state == "finished":  # what this run found must be on record before the next replaces it
                 await self.index.settle()
                 await self.look()
@@ -167,19 +165,7 @@ class Crawl:
             refreshing = self.plan.mode == "crawl" and self.state == "finished"
             self.start(["refresh", STORE] if refreshing else [self.plan.mode, "--store", STORE])
 
-    async def revisit(self, url: str, secrets: Mapping[str, str], keep_body: bool) -> Revisit:
-        self._admit(secrets)
-        plan = self.plan
-        found = await self.store.read(
-            lambda store: revisit(store, plan, url, self.secrets, source_of if keep_body else None)
-        )
-        self.revisits.pop(url, None)
-        self.revisits[url] = found
-        if len(self.revisits) > _REVISITS_KEPT:
-            del self.revisits[next(iter(self.revisits))]
-        return found
-
-    def _admit(self, secrets: Mapping[str, str]) -> None:
+    def admit(self, secrets: Mapping[str, str]) -> None:
         """Raise an error unless the interface may make requests for this store."""
         plan = self.plan
         for mount in plan.mounts:

@@ -17,7 +17,7 @@ from antcrawl.web.guard import Guard
 from antcrawl.web.rendering import crawl_path, render
 from antcrawl.web.routing import Handler, action_handler, error_response, page_handler
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES
-from antcrawl.web.views import downloads, folders, home, link, links, overview, pages, tool
+from antcrawl.web.views import downloads, folders, home, link, links, overview, pages, source, tool
 from antcrawl.web.workspace import Workspace
 
 _ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
@@ -35,7 +35,7 @@ _ROUTES = (
     ("POST", "/crawls/{id}/recheck", action_handler(link.recheck)),
     ("GET", "/crawls/{id}/pages", page_handler(pages.listing, "pages")),
     ("GET", "/crawls/{id}/page", page_handler(pages.show, "page")),
-    ("POST", "/crawls/{id}/fetch-source", action_handler(pages.fetch_source)),
+    ("POST", "/crawls/{id}/fetch-source", action_handler(source.fetch_source)),
     ("GET", "/crawls/{id}/map", page_handler(folders.show, "map")),
     ("GET", "/crawls/{id}/downloads", page_handler(downloads.listing, "downloads")),
     ("GET", "/crawls/{id}/downloads/{command}/{format}", downloads.send),

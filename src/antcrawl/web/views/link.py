@@ -17,10 +17,11 @@ from antcrawl.web import asking
 from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.rendering import crawl_path
+from antcrawl.web.revisiting import revisit_in
 from antcrawl.web.routing import Done
 from antcrawl.web.source_lines import describe_place, excerpt, split_lines
 from antcrawl.web.start_form import read_secrets
-from antcrawl.web.views.pages import page_source
+from antcrawl.web.views.source import page_source
 
 _FINDINGS = ("broken", "unverified", "warning")
 _SOURCES_SHOWN, _PLACES_OF_A_PAGE = 10, 3
@@ -58,7 +59,7 @@ async def show(request: web.Request) -> Data:
 async def recheck(request: web.Request) -> Done:
     crawl, fields = await asking.crawl_of(request), await asking.fields_of(request)
     url = fields.get("url", "")
-    found = await crawl.revisit(url, read_secrets(fields), keep_body=False)
+    found = await revisit_in(crawl, url, read_secrets(fields), keep_body=False)
     return Done(crawl_path(crawl.name, "link", url=url), {"recheck": _describe(found)})
 
 

@@ -23,7 +23,7 @@ from antcrawl.web.asking import BadFields, Data, NotFound
 from antcrawl.web.routing import Done
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES, describe_place, split_lines, text_of
 from antcrawl.web.start_form import read_url
-from antcrawl.web.views.pages import source_for
+from antcrawl.web.views.source import source_for
 
 _JOBS_KEPT = 10
 _NO_BASE = "file:///"
