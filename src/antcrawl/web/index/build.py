@@ -15,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from antcrawl.app.fixing import suggest_fixes
 from antcrawl.app.status import read_status
 from antcrawl.config.settings import Settings
 from antcrawl.model import need
@@ -35,6 +36,7 @@ from antcrawl.store.link_graph import LinkScores, next_records
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index import schema
 from antcrawl.web.index.in_links import InLinks
+from antcrawl.web.index.queries import VERDICT_FILTERS
 from antcrawl.web.index.report import report_of
 from antcrawl.web.index.rounds import compare_with_previous
 from antcrawl.web.index.schema import parent_folder
@@ -51,6 +53,7 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
         raise StoreError(f"{store.label} holds no crawl yet")
     tell("Judging the links")
     report = report_of(store, plan)
+    suggest_fixes(report, store)
     finished = status.state == "finished" and stamp == stamp_of(store, read_status(store))
     compared_with = compare_with_previous(report, store, stamp, finished, path.with_suffix(".runs"))
     draft = path.with_suffix(f".{os.getpid()}.draft")
@@ -70,7 +73,7 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
 class _Builder:
     def __init__(self, db: sqlite3.Connection, store: Store, plan: Plan, report: Report) -> None:
         self._db, self._store, self._plan, self._report = db, store, plan, report
-        self._findings = [*(link for link in report.links if link.is_finding), *report.fixed]
+        self._findings = [*report.links, *report.fixed]
         self._findings.sort(key=_kind)
         self._ids: dict[str, int] = {}
         self._statuses: Counter[int] = Counter()
@@ -131,11 +134,14 @@ class _Builder:
             db.execute(_ADD_LINK, self._link_row(link_id, link))
             sources = [
                 (link_id, by_name[one.page], one.line, one.column, one.element, one.raw, one.text, one.part)
+                + ((one.fix.raw, one.fix.safe) if one.fix else (None, None))
                 for one in link.sources
                 if one.page in by_name
             ]
-            pages = {source[1] for source in sources}
-            db.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sources)
+            pages = {by_name[one.page] for one in link.sources if one.page in by_name}
+            db.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sources)
+            if _kind(link) > schema.WARNING:
+                continue
             db.executemany("INSERT INTO holds VALUES (?, ?)", [(page, link_id) for page in pages])
             if link.verdict is Verdict.BROKEN:
                 self._broken.update(pages)
@@ -191,8 +197,9 @@ class _Builder:
             return dict(self._db.execute(query))
 
         kinds = tally("kind", "1")
+        (ignored,) = self._db.execute(f"SELECT count(*) FROM links WHERE {VERDICT_FILTERS['ignored']}").fetchone()
         return {
-            "kinds": {name: kinds.get(at, 0) for at, name in enumerate(schema.KINDS)},
+            "kinds": {name: kinds.get(at, 0) for at, name in enumerate(schema.KINDS)} | {"ignored": ignored},
             "new": len(self._report.new),
             "reasons": tally("reason", "reason IS NOT NULL"),
             "hosts": tally("host", "host != ''"),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from antcrawl.web.index.schema import FIXED, KINDS, WARNING
+from antcrawl.web.index.schema import FIXED, KINDS, SKIPPED, WARNING
 from antcrawl.web.paging import Window
 
 Row = dict[str, Any]
@@ -16,6 +16,7 @@ VERDICT_FILTERS = {
     "problems": f"kind <= {WARNING}",
     **{name: f"kind = {at}" for at, name in enumerate(KINDS)},
     "new": f"kind <= {WARNING} AND change = 'new'",
+    "ignored": f"kind = {SKIPPED} AND reason = 'excluded'",
     "all": f"kind < {FIXED}",
 }
 PAGE_FILTERS = {"all": "1", "broken": "broken > 0", "duplicates": "original IS NOT NULL", "untitled": "title IS NULL"}
@@ -23,7 +24,7 @@ PAGE_FILTERS = {"all": "1", "broken": "broken > 0", "duplicates": "original IS N
 _LINKS_SHOWN_OF_A_PAGE = 8
 _PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken,
     (SELECT url FROM urls WHERE urls.id = original) AS duplicate_of"""
-_SOURCE_COLUMNS = "line, col AS column, element, raw, text, part"
+_SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe"
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,17 @@ class Queries:
         return _link(rows[0] | {"change": rows[-1]["change"]}) if rows else None
 
     def sources(self, url: str, window: Window) -> tuple[list[Row], int]:
-        """The places of a finding."""
+        """The places of a link that the report lists."""
         link = self._one("SELECT id FROM links WHERE url = ? ORDER BY kind", [url])
         query = f"SELECT page, {_SOURCE_COLUMNS} FROM sources WHERE link = ? ORDER BY page, rowid {window.sql}"
-        rows = [row | {"page": self._url_of(row["page"])} for row in self._all(query, [link])]
+        rows = [_with_fix(row) | {"page": self._url_of(row["page"])} for row in self._all(query, [link])]
         return rows, self._one("SELECT count(*) FROM sources WHERE link = ?", [link])
 
     def findings_on(self, page: str, window: Window) -> tuple[list[Row], int]:
-        held = "FROM sources CROSS JOIN links ON links.id = link WHERE page = (SELECT id FROM urls WHERE url = ?)"
+        held = f"""FROM sources CROSS JOIN links ON links.id = link
+            WHERE page = (SELECT id FROM urls WHERE url = ?) AND kind <= {WARNING}"""
         rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {held} ORDER BY kind, line {window.sql}", [page])
-        return list(map(_link, rows)), self._one(f"SELECT count(*) {held}", [page])
+        return [_link(_with_fix(row)) for row in rows], self._one(f"SELECT count(*) {held}", [page])
 
     def linking_to(self, url: str, window: Window) -> tuple[list[str], int]:
         pages = array("i")
@@ -153,6 +155,11 @@ def _where(always: str, *optional: tuple[str, str]) -> tuple[str, list[str]]:
 
 def _pattern(text: str) -> str:
     return "%" + text.replace("\\", "\\\\").replace("%", r"\%").replace("_", r"\_") + "%" if text else ""
+
+
+def _with_fix(row: Row) -> Row:
+    safe = row.pop("safe")
+    return row | {"fix": None if row["fix"] is None else {"raw": row["fix"], "safe": bool(safe)}}
 
 
 def _link(row: Row) -> Row:

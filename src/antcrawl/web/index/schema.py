@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-VERSION = 2
+VERSION = 3
 
 # A link's kind is its verdict, except that a warning outranks ok and skipped. The index stores its position here.
 KINDS = ("broken", "unverified", "warning", "ok", "skipped", "fixed")
@@ -21,7 +21,7 @@ CREATE TABLE links (
 );
 CREATE TABLE sources (
     link INTEGER NOT NULL, page INTEGER NOT NULL, line INTEGER, col INTEGER, element TEXT, raw TEXT, text TEXT,
-    part TEXT
+    part TEXT, fix TEXT, safe INTEGER
 );
 CREATE TABLE holds (page INTEGER NOT NULL, link INTEGER NOT NULL, PRIMARY KEY (page, link)) WITHOUT ROWID;
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
