@@ -23,6 +23,7 @@ _OUTCOMES = (
     "another target",
     "only an unsafe suggestion",
     "no suggestion",
+    "left, since it works once the others are mended",  # as through a redirect that the commit added
 )
 
 Key = tuple[str, str, int]  # a link's page and text, and how many such come before it
@@ -81,7 +82,7 @@ def _replay(commit: str, edited: dict[str, str]) -> Iterator[tuple[str, str]]:
     for key, source in repaired.items():
         (their_link, their), (our_link, our) = theirs[key], ours[key]
         if our.raw == source.raw:
-            outcome = _OUTCOMES[3 if source.fix else 4]
+            outcome = _OUTCOMES[5 if our_link.verdict == "ok" else 3 if source.fix else 4]
         elif our.raw == their.raw:
             outcome = _OUTCOMES[0]
         else:
