@@ -57,8 +57,12 @@ def test_status_metrics_pause_and_export(site, crew):
     crew.start("w1", flags=["--metrics-port", port, "-v"])
     crew.start("w2")
     crew.wait_until_all_fetch(["w1", "w2"])
-    lines = run_cli("status", crew.store).out.splitlines()[-2:]
-    assert all(word in line for line in lines for word in ("alive", "/s", "to do", "shard", "last heartbeat"))
+
+    def both_are_described():  # a worker may have no shard for a moment, while they are shared out
+        lines = run_cli("status", crew.store).out.splitlines()[-2:]
+        return all(word in line for line in lines for word in ("alive", "/s", "to do", "shard", "last heartbeat"))
+
+    wait_until(both_are_described)
     with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as reply:
         metrics = dict(line.rsplit(" ", 1) for line in reply.read().decode().splitlines() if line[0] != "#")
     assert float(metrics['antcrawl_fetched_total{status="2xx"}']) > 0
