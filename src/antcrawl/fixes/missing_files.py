@@ -34,6 +34,9 @@ class MissingFiles:
         """`omits_suffixes` says whether a page's links may be URLs of a site, and not names of files."""
         self._top, self._moves, self._omits_suffixes = top, moves, omits_suffixes
         self._by_stem = cache(_by_stem)
+        # Many pages link to the same missing file.
+        self._existing, self._moved = cache(self._find_existing), cache(self._find_moved)
+        self._in_other_case, self._misspelt = cache(self._find_in_other_case), cache(self._find_misspelt)
         self._near = cache(lambda folder: NearNames(map(_stem, names_in(folder))))
 
     def meant(self, missing: str, page: str, written: str) -> Guess | None:
@@ -72,17 +75,17 @@ class MissingFiles:
                 if os.path.dirname(former) != os.path.dirname(page):
                     yield _joined(os.path.dirname(former), step)
 
-    def _moved(self, path: str) -> str | None:
+    def _find_moved(self, path: str) -> str | None:
         return next(filter(None, map(self._moves.now, _readings(path))), None)
 
-    def _existing(self, path: str) -> str | None:
+    def _find_existing(self, path: str) -> str | None:
         return next(filter(os.path.exists, _readings(path)), None) if is_within(path, self._top) else None
 
     def _with_stem(self, path: str) -> list[str]:
         folder, name = os.path.split(path)
         return self._by_stem(folder).get(_stem(name), []) if is_within(folder, self._top) else []
 
-    def _in_other_case(self, missing: str) -> list[str]:
+    def _find_in_other_case(self, missing: str) -> list[str]:
         if not is_within(missing, self._top):
             return []
         found = [self._top]
@@ -118,7 +121,7 @@ class MissingFiles:
             is_only = False
         return Guess(best[0], is_only or shared[best[0]] == len(tail) > 1)
 
-    def _misspelt(self, missing: str) -> str | None:
+    def _find_misspelt(self, missing: str) -> str | None:
         """One name on the path is nearly that of a file or folder there."""
         folder, rest = os.path.dirname(missing), [os.path.basename(missing)]
         while is_within(folder, self._top) and not os.path.isdir(folder):

@@ -8,6 +8,7 @@ import stat
 import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from antcrawl.extract.reader import MAX_PARSED_BYTES
@@ -15,7 +16,8 @@ from antcrawl.extract.resolver import python_codec
 from antcrawl.model.saved_text import wide_encoding
 
 # A byte order mark is in no column, even where `cat` has left one at the start of a later line.
-_LINE_START = re.compile(r"^\ufeff*|(?:\r\n?|\n)\ufeff?")
+_LINE_BREAK = re.compile(r"\r\n?\ufeff?|\n\ufeff?")
+_OTHER_CHARSET = re.compile(rb"""charset(?!=["']?utf-8["';> ])""")
 _MARKED = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -43,13 +45,17 @@ class SavedFile:
         self.text = self.data.decode(self.codec, "surrogateescape")
         if self.edited([]) != self.data:
             raise ValueError(f"it would not be saved alike as {self.codec}")
-        self._line_starts = [start.end() for start in _LINE_START.finditer(self.text)]
+        self._line_starts = [len(self.text) - len(self.text.lstrip("\ufeff"))]  # as far as they were needed
+        self._breaks = _LINE_BREAK.finditer(self.text)
 
     def offset(self, line: int, column: int) -> int:
         """Lines count from 1 and columns from 0."""
+        self._line_starts += map(re.Match.end, islice(self._breaks, max(0, line - len(self._line_starts))))
         return self._line_starts[line - 1] + column if line <= len(self._line_starts) else len(self.text)
 
     def position(self, offset: int) -> tuple[int, int]:
+        while self._line_starts[-1] <= offset and (line_break := next(self._breaks, None)):
+            self._line_starts.append(line_break.end())
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1]
 
@@ -91,7 +97,7 @@ def _codec_of(data: bytes, is_html: bool) -> str:
     marked = next((codec for mark, codec in _MARKED.items() if data.startswith(mark)), None)
     if codec := marked or wide_encoding(data):
         return codec
-    if is_html and (not data.isascii() or b"\x1b" in data):
+    if is_html and (b"\x1b" in data or not (data.isascii() or _is_only_utf8(data))):
         from antcrawl.extract.html.tree import parse_tree
 
         with contextlib.suppress(LookupError):
@@ -101,3 +107,12 @@ def _codec_of(data: bytes, is_html: bool) -> str:
     except UnicodeDecodeError:
         return "cp1252"
     return "utf-8"
+
+
+def _is_only_utf8(page: bytes) -> bool:
+    """Whether it is valid UTF-8 and names no other encoding, so that no parser need be asked."""
+    try:
+        page.decode()
+    except UnicodeDecodeError:
+        return False
+    return not _OTHER_CHARSET.search(page.lower())

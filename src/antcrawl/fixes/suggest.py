@@ -26,6 +26,9 @@ class _Attempt(NamedTuple):
     raw: str
 
 
+_Pending = dict[Spot, tuple[str, _Attempt]]  # each link's URL, and the way to try next
+
+
 def add_fixes(links: list[Link], store: Store, plan: Plan, tried: Mapping[str, bool], most: int | None) -> None:
     """Only the first `most` places of each link are considered."""
     first = [replace(link, sources=link.sources[:most]) for link in links]
@@ -56,50 +59,48 @@ class _Page:
         self._editor: Editor | None = None
 
     def fixes(self, places: list[tuple[Link, Source]]) -> Iterator[Fix | None]:
-        attempts: dict[tuple[str, str], list[_Attempt]] = {}
-        for link, source in places:
-            if (link.url, source.raw) not in attempts:
-                bare = source.raw.strip()
-                found = self._candidates.of(link, bare, self._url) if bare and len(source.raw) < MAX_RAW_LENGTH else ()
-                ways = [
-                    _Attempt(one, source.raw.replace(bare, raw)) for one in found for raw in one.raws if raw != bare
-                ]
-                attempts[link.url, source.raw] = ways
-        pending = {spot_of(source): (link, ways) for link, source in places if (ways := attempts[link.url, source.raw])}
+        ways = {(link.url, source.raw): self._ways(link, source.raw) for link, source in places}
+        first = {key: next(found, None) for key, found in ways.items()}
+        pending = {spot_of(source): (link.url, way) for link, source in places if (way := first[link.url, source.raw])}
         if pending and self._path:
             with contextlib.suppress(OSError, ValueError):
                 self._editor = Editor(self._files, self._path, pending)
-        fixes = self._try(pending)
+        fixes = self._try(pending, ways)
         # A reference link is given the fix of its definition.
         by_raw = {raw: replace(fix, edit=None) for (_, raw), fix in fixes.items()}
         for _, source in places:
             is_reference = self._editor and spot_of(source) not in self._editor.spans
             yield fixes.get(spot_of(source)) or (by_raw.get(source.raw) if is_reference else None)
 
-    def _try(self, pending: dict[Spot, tuple[Link, list[_Attempt]]]) -> dict[Spot, Fix]:
+    def _ways(self, link: Link, written: str) -> Iterator[_Attempt]:
+        """The later ones are costlier to find, and most are never asked for."""
+        bare = written.strip()
+        if bare and len(written) < MAX_RAW_LENGTH:
+            for candidate in self._candidates.of(link, bare, self._url):
+                yield from (_Attempt(candidate, written.replace(bare, raw)) for raw in candidate.raws if raw != bare)
+
+    def _try(self, pending: _Pending, ways: dict[tuple[str, str], Iterator[_Attempt]]) -> dict[Spot, Fix]:
         """Each round tries the next way of every link that has none yet, so that the file is read once a round."""
         fixes: dict[Spot, Fix] = {}
-        round_number = 0
         while pending:
-            attempts = {spot: ways[round_number] for spot, (_, ways) in pending.items()}
-            urls = {spot: link.url for spot, (link, _) in pending.items()}
-            for spot, (url, fragment) in self._resolve(attempts, urls).items():
-                candidate, raw = attempts[spot]
+            for spot, (url, fragment) in self._resolve(pending).items():
+                candidate, raw = pending[spot][1]
                 if (works := self._candidates.works(candidate, url, fragment)) is not False:
                     edit = self._editor.edit(spot, raw) if self._editor else None
                     fixes[spot] = Fix(raw, bool(works) and candidate.is_sure, edit)
-            round_number += 1
-            pending = {spot: one for spot, one in pending.items() if spot not in fixes and round_number < len(one[1])}
+            left = {spot: (url, spot[1]) for spot, (url, _) in pending.items() if spot not in fixes}
+            following = {key: next(ways[key], None) for key in dict.fromkeys(left.values())}
+            pending = {spot: (key[0], way) for spot, key in left.items() if (way := following[key])}
         return fixes
 
-    def _resolve(self, attempts: dict[Spot, _Attempt], urls: dict[Spot, str]) -> dict[Spot, tuple[str, str]]:
+    def _resolve(self, pending: _Pending) -> dict[Spot, tuple[str, str]]:
         """The URL and fragment that each link would have.
 
         Reading the file as edited always tells, but is slow, so the plain resolver is asked where it has the last word.
         """
         resolved, others = {}, {}
-        for spot, (_, raw) in attempts.items():
-            if not self._is_plain(spot[1], urls[spot], raw):
+        for spot, (url, (_, raw)) in pending.items():
+            if not self._is_plain(spot[1], url, raw):
                 others[spot] = raw
             elif (target := self._resolver.resolve(raw))[0]:
                 resolved[spot] = (target[0], target[1])
