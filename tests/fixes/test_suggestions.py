@@ -222,3 +222,13 @@ def test_a_relative_link_of_a_page_that_another_includes_is_for_review():
     files = {"mkdocs.yml": "site_name: a\nmarkdown_extensions: [pymdownx.snippets]", "docs/a/b.md": ""}
     files |= {"docs/a/index.md": '--8<-- "docs/part.md"', "docs/part.md": "[x](b.md)"}
     assert fixes(check_files(files)) == {"b.md": Fix("a/b.md", False)}
+
+
+def test_fixes_are_the_same_whether_or_not_an_output_uses_edits():
+    page = "[a][ref] [b](install.md) [c](Two%20Words.md) [d](ann@a.test)\n\n[ref]: logo.png\n"
+    write_files(Path(), {**FILES, "docs/page.md": page, "docs/page.html": '<a href="logo.png">é</a>'})
+    run_cli("check", ".", "-o", "alone.json")
+    run_cli("check", ".", "-o", "beside.json", "-o", "report.sarif")
+    alone, beside = (json.loads(Path(name).read_text())["links"] for name in ("alone.json", "beside.json"))
+    assert alone == beside
+    assert [source["fix"]["raw"] for link in alone for source in link["sources"]].count("logo.svg") == 3

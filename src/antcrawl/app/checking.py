@@ -32,9 +32,13 @@ async def run_check(
     extensions: Sequence[Extension] = (),
     clock: Callable[[], float] = time.monotonic,
     may_spill: bool = False,
+    finds_edits: bool = True,
     fixing_passes: int = 3,
 ) -> Report:
-    """`may_spill` is as for `build_report`. One pass of fixes may allow more, as when it mends a table of contents."""
+    """`may_spill` is as for `build_report`, and `finds_edits` as for `suggest_fixes`.
+
+    One pass of fixes may allow more, as when it mends a table of contents.
+    """
     options = with_config("check", options, resuming=not targets)
     baseline = None
     if path := Settings.of({"baseline": options.get("baseline")}).baseline:
@@ -75,7 +79,7 @@ async def run_check(
             baseline.mark(report, run.store, run.settings.strict_baseline)
         if change and not report.interrupted:
             await change.narrow(report)
-        fixing.suggest(report, run.store)
+        fixing.suggest(report, run.store, finds_edits)
         if asked.sources:
             from antcrawl.report.origins import trace_origins
 

@@ -10,13 +10,18 @@ from antcrawl.report.data import MAX_PLACES_WITH_FIXES, ReportData
 from antcrawl.store.protocol import Store, load_plan
 
 
-def suggest_fixes(report: ReportData, store: Store, tried: Mapping[str, bool] | None = None) -> None:
-    """`tried` is from `fixes.guesses`, and is given only if the fixes are to be applied."""
+def suggest_fixes(
+    report: ReportData, store: Store, tried: Mapping[str, bool] | None = None, finds_edits: bool = True
+) -> None:
+    """`tried` is from `fixes.guesses`, and is given only if the fixes are to be applied.
+
+    Without `finds_edits`, no fix has its `edit`, which spares opening each file again.
+    """
     links = [link for link in report.links if link.verdict is Verdict.BROKEN or (link.warnings and link.redirected_to)]
     if links and not report.interrupted and (plan := load_plan(store)):
         from antcrawl.fixes.suggest import add_fixes
 
-        add_fixes(links, store, plan, tried or {}, MAX_PLACES_WITH_FIXES if tried is None else None)
+        add_fixes(links, store, plan, tried or {}, MAX_PLACES_WITH_FIXES if tried is None else None, finds_edits)
 
 
 class Fixing:
@@ -33,8 +38,8 @@ class Fixing:
 
             self.extensions.append(Guesses(self._tried))
 
-    def suggest(self, report: ReportData, store: Store) -> None:
-        suggest_fixes(report, store, self._tried if self.is_on else None)
+    def suggest(self, report: ReportData, store: Store, finds_edits: bool) -> None:
+        suggest_fixes(report, store, self._tried if self.is_on else None, finds_edits or self.is_on)
 
     def apply(self, report: ReportData, crawl: Crawl) -> Extension | None:
         """If files were changed, they are to be checked again, with the extension that this returns."""

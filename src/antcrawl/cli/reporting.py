@@ -42,6 +42,10 @@ class ReportOutputs:
             if options.get("changed") and (chosen.name == "baseline" or _is_file(output, self._baseline)):
                 raise UsageError("a baseline holds every finding, so it cannot be written with --changed")
 
+    @property
+    def use_edits(self) -> bool:
+        return any(chosen.uses_edits for _, chosen in self._outputs)
+
     def finish(self, report: Report) -> int:
         """Write every output, even after one has failed, and return the exit code."""
         from antcrawl.report.formats.text import render_text

@@ -75,8 +75,9 @@ class Fragments:
         """For each missing fragment, the files that have such an anchor."""
         homes: dict[str, list[str]] = {}
         for row in self._store.scan(["anchors"]):
-            if row.anchors and "?" not in row.url and (path := self._files.path_of(row.url)):
-                for name in self._wanted & unpack_anchors(row.anchors):
+            names = self._wanted & unpack_anchors(row.anchors) if row.anchors else ()
+            if names and "?" not in row.url and (path := self._files.path_of(row.url)):
+                for name in names:
                     homes.setdefault(name, []).append(path)
         return homes
 

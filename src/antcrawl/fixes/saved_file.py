@@ -14,6 +14,7 @@ from typing import NamedTuple
 from antcrawl.extract.reader import MAX_PARSED_BYTES
 from antcrawl.extract.resolver import python_codec
 from antcrawl.model.saved_text import wide_encoding
+from antcrawl.sites.folder import read_start
 
 # A byte order mark is in no column, even where `cat` has left one at the start of a later line.
 _LINE_BREAK = re.compile(r"\r\n?\ufeff?|\n\ufeff?")
@@ -37,9 +38,8 @@ class SavedFile:
     def __init__(self, path: str, is_html: bool) -> None:
         """Raises `OSError`, or `ValueError` if the text would not give the same bytes again."""
         self.path = path
-        with open(path, "rb") as file:
-            self.data = file.read(MAX_PARSED_BYTES + 1)
-        if len(self.data) > MAX_PARSED_BYTES:
+        self.data, is_too_large = read_start(path, MAX_PARSED_BYTES)
+        if is_too_large:
             raise ValueError("it is too large")
         self.codec = _codec_of(self.data, is_html)
         self.text = self.data.decode(self.codec, "surrogateescape")

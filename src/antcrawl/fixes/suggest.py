@@ -1,10 +1,10 @@
 """Gives each place of a report's findings its fix, where there is evidence for one."""
 
-import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from antcrawl.extract.document import MAX_RAW_LENGTH
@@ -29,7 +29,9 @@ class _Attempt(NamedTuple):
 _Pending = dict[Spot, tuple[str, _Attempt]]  # each link's URL, and the way to try next
 
 
-def add_fixes(links: list[Link], store: Store, plan: Plan, tried: Mapping[str, bool], most: int | None) -> None:
+def add_fixes(
+    links: list[Link], store: Store, plan: Plan, tried: Mapping[str, bool], most: int | None, finds_edits: bool
+) -> None:
     """Only the first `most` places of each link are considered."""
     first = [replace(link, sources=link.sources[:most]) for link in links]
     candidates = Candidates(store, plan, first, tried)
@@ -39,7 +41,7 @@ def add_fixes(links: list[Link], store: Store, plan: Plan, tried: Mapping[str, b
             by_page.setdefault(source.page, []).append((link, number))
     for page, places in by_page.items():
         sources = [(link, link.sources[number]) for link, number in places]
-        for (link, number), fix in zip(places, _Page(candidates, page).fixes(sources), strict=True):
+        for (link, number), fix in zip(places, _Page(candidates, page, finds_edits).fixes(sources), strict=True):
             if fix:
                 link.sources[number] = replace(link.sources[number], fix=fix)
     for link, fixed in zip(links, first, strict=True):
@@ -51,26 +53,34 @@ def spot_of(source: Source) -> Spot:
 
 
 class _Page:
-    def __init__(self, candidates: Candidates, name: str) -> None:
-        self._candidates, self._files = candidates, candidates.files
+    def __init__(self, candidates: Candidates, name: str, finds_edits: bool) -> None:
+        self._candidates, self._files, self._finds_edits = candidates, candidates.files, finds_edits
         self._path = None if "://" in name else os.path.abspath(name)
         self._url = self._files.url_of(self._path) if self._path else name
         self._resolver = Resolver(self._url, mount=self._files.plan.mount_of(self._url))
-        self._editor: Editor | None = None
+        self._spots: list[Spot] = []  # of the links that may be changed
+
+    @cached_property
+    def _editor(self) -> Editor | None:
+        try:
+            return Editor(self._files, self._path, self._spots) if self._path else None
+        except (OSError, ValueError):
+            return None
 
     def fixes(self, places: list[tuple[Link, Source]]) -> Iterator[Fix | None]:
         ways = {(link.url, source.raw): self._ways(link, source.raw) for link, source in places}
         first = {key: next(found, None) for key, found in ways.items()}
         pending = {spot_of(source): (link.url, way) for link, source in places if (way := first[link.url, source.raw])}
-        if pending and self._path:
-            with contextlib.suppress(OSError, ValueError):
-                self._editor = Editor(self._files, self._path, pending)
+        self._spots = list(pending)
         fixes = self._try(pending, ways)
         # A reference link is given the fix of its definition.
-        by_raw = {raw: replace(fix, edit=None) for (_, raw), fix in fixes.items()}
+        by_raw = {raw: fix for (_, raw), fix in fixes.items()}
         for _, source in places:
-            is_reference = self._editor and spot_of(source) not in self._editor.spans
-            yield fixes.get(spot_of(source)) or (by_raw.get(source.raw) if is_reference else None)
+            spot = spot_of(source)
+            if spot not in fixes and source.raw in by_raw and self._editor and spot not in self._editor.spans:
+                yield replace(by_raw[source.raw], edit=None)
+            else:
+                yield fixes.get(spot)
 
     def _ways(self, link: Link, written: str) -> Iterator[_Attempt]:
         """The later ones are costlier to find, and most are never asked for."""
@@ -86,7 +96,7 @@ class _Page:
             for spot, (url, fragment) in self._resolve(pending).items():
                 candidate, raw = pending[spot][1]
                 if (works := self._candidates.works(candidate, url, fragment)) is not False:
-                    edit = self._editor.edit(spot, raw) if self._editor else None
+                    edit = self._editor.edit(spot, raw) if self._finds_edits and self._editor else None
                     fixes[spot] = Fix(raw, bool(works) and candidate.is_sure, edit)
             left = {spot: (url, spot[1]) for spot, (url, _) in pending.items() if spot not in fixes}
             following = {key: next(ways[key], None) for key in dict.fromkeys(left.values())}
@@ -104,7 +114,7 @@ class _Page:
                 others[spot] = raw
             elif (target := self._resolver.resolve(raw))[0]:
                 resolved[spot] = (target[0], target[1])
-        if self._editor and others:
+        if others and self._editor:
             resolved |= {spot: (link.url, link.fragment) for spot, link in self._editor.attempt(others).items()}
         return resolved
 

@@ -1,6 +1,7 @@
 """Answers URLs from a folder as a static host or a code host would, on any file system, never leaving the folder."""
 
 import os
+import re
 from functools import lru_cache, partial
 from pathlib import Path
 from unicodedata import normalize
@@ -27,14 +28,30 @@ _INDEXES = (
 _READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
 _SOURCES = suffixes_of(Role.SOURCE)
 _URL_SAFE = "/!$&'()*+,;=:@[]|~"
+_NEEDS_NO_ESCAPES = re.compile(r"[\w./-]*", re.ASCII).fullmatch
+_LEAST_READ = 4096
 
 
 def url_path(relative: str) -> str:
-    return quote(os.fsencode(relative.replace(os.sep, "/")), _URL_SAFE)
+    return relative if _NEEDS_NO_ESCAPES(relative) else quote(os.fsencode(relative.replace(os.sep, "/")), _URL_SAFE)
 
 
 def file_url(path: str) -> str:
     return "file:///" + url_path(path).lstrip("/")
+
+
+def read_start(path: str, limit: int) -> tuple[bytes, bool]:
+    """Up to `limit` bytes of a file, and whether it has more. `open` would make twice as many system calls."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        pieces, left = [], limit + 1
+        size = max(os.fstat(descriptor).st_size, _LEAST_READ)  # a read allocates all that is asked
+        while left and (piece := os.read(descriptor, min(size, left))):
+            pieces.append(piece)
+            left -= len(piece)
+        return b"".join(pieces)[:limit], not left
+    finally:
+        os.close(descriptor)
 
 
 def _is_inside(folder: str, path: str) -> bool:
@@ -49,6 +66,7 @@ class Folder:
         self._plain_files = lru_cache(maxsize=4096)(_list_plain_files)
         self._holds = lru_cache(maxsize=4096)(partial(_is_inside, mount.folder))
         self._folder_at = lru_cache(maxsize=4096)(self._find_folder)
+        self._subfolder = lru_cache(maxsize=4096)(self._find_subfolder)
 
     def locate(self, url: str) -> tuple[str, str]:
         """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
@@ -83,9 +101,12 @@ class Folder:
         """The folder at this path below the mount's prefix, and its own URL."""
         here, url = self._mount.folder, self._mount.prefix
         for segment in filter(None, url_part.split("/")):
-            here = self._step(here, [unquote(segment, errors="surrogateescape")], want_folder=True)
-            url += url_path(os.path.basename(here)) + "/"
+            here, url = self._subfolder(here, url, segment)
         return here, url
+
+    def _find_subfolder(self, folder: str, url: str, segment: str) -> tuple[str, str]:
+        path = self._step(folder, [unquote(segment, errors="surrogateescape")], want_folder=True)
+        return path, url + url_path(os.path.basename(path)) + "/"
 
     def _step(self, folder: str, candidates: list[str], want_folder: bool = False) -> str:
         """Find a candidate in the folder's listing, which checks letter case on any system and never holds `..`."""

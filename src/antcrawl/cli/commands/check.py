@@ -17,22 +17,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
-    from antcrawl.app.checking import run_check
     from antcrawl.app.startup import prepare_process
-    from antcrawl.cli.console import Console
     from antcrawl.cli.other_tools import lychee_patterns
-    from antcrawl.cli.request_log import RequestLog
-    from antcrawl.model.loop import run_loop
 
     if not arguments.no_config and (patterns := lychee_patterns()):
         options["exclude_link"] = (*Settings.of(options).exclude_link, *patterns)
     outputs = ReportOutputs(arguments, options, options.get("store"))
     prepare_process(arguments.targets, options)
+    from antcrawl.app.checking import run_check
+    from antcrawl.cli.console import Console
+    from antcrawl.cli.request_log import RequestLog
+    from antcrawl.model.loop import run_loop
+
     with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
         report = run_loop(
             run_check(
-                arguments.targets, options, on_progress=console.on_progress, extensions=extensions, may_spill=True
+                arguments.targets,
+                options,
+                on_progress=console.on_progress,
+                extensions=extensions,
+                may_spill=True,
+                finds_edits=outputs.use_edits,
             )
         )
     if Settings.of(options).detach and report.summary.urls:

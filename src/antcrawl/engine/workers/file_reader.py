@@ -1,7 +1,5 @@
 """Answers a request from a folder on disk, as a web server would."""
 
-import os
-
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import ScriptFinder
 from antcrawl.extract.reader import Reader, max_bytes_read
@@ -16,6 +14,7 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
 from antcrawl.policy.code_hosts import GITHUB_VIEW
+from antcrawl.sites.folder import read_start
 from antcrawl.sites.generators.registry import Sites, fixture_rules, template_rules
 from antcrawl.sites.static_host import StaticHost
 
@@ -46,15 +45,12 @@ class FileReader:
         if not (request.needs & (result.missing | need.RAW) or form.role is Role.PAGE):
             return
         try:
-            with open(path, "rb") as file:
-                limit = max_bytes_read(request.needs)
-                data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit))  # it allocates all that is asked
-                result.size, result.truncated = len(data), bool(file.read(1))
-            data = data if edited is None else edited
+            data, result.truncated = read_start(path, max_bytes_read(request.needs))
         except OSError as error:
             result.status = None
             unreadable = FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}")
             raise explain_no_descriptors(error) or unreadable from None
+        result.size, data = len(data), data if edited is None else edited
         if self._settings.fix:  # so that a file that changes after this is left alone
             result.digest = digest_of(data)
         if request.needs & need.RAW:

@@ -17,6 +17,7 @@ class Format(NamedTuple):
     media_type: str
     module: str  # in this package; it has `render_NAME(report)`
     other_extensions: tuple[str, ...] = ()
+    uses_edits: bool = True  # it shows each `Fix.edit`, or counts the links that --fix could rewrite
 
     def render(self, report: "ReportData") -> Iterator[str]:
         """The report in pieces, to be encoded as UTF-8."""
@@ -29,14 +30,14 @@ FORMATS = {
     one.name: one
     for one in (
         Format("text", ".txt", "text/plain", "text"),
-        Format("json", ".json", "application/json", "json"),
+        Format("json", ".json", "application/json", "json", uses_edits=False),
         Format("html", ".html", "text/html", "html", (".htm",)),
         Format("markdown", ".md", "text/markdown", "markdown", (".markdown",)),
-        Format("csv", ".csv", "text/csv", "csv"),
+        Format("csv", ".csv", "text/csv", "csv", uses_edits=False),
         Format("junit", ".xml", "application/xml", "junit", (".junit",)),
         Format("sarif", ".sarif", "application/sarif+json", "sarif", (".sarif.json",)),
         Format("github", ".github", "text/plain", "github"),
-        Format("baseline", ".baseline.json", "application/json", "baseline"),
+        Format("baseline", ".baseline.json", "application/json", "baseline", uses_edits=False),
     )
 }
 
