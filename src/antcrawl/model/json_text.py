@@ -11,7 +11,10 @@ _ACTS_ON_TERMINALS = re.compile(
 
 
 def to_json(value: object) -> str:
-    return _ACTS_ON_TERMINALS.sub(lambda match: f"\\u{ord(match[0]):04x}", msgspec.json.encode(value).decode())
+    text = msgspec.json.encode(value).decode()
+    if text.isascii() and "\x7f" not in text and "##" not in text:  # far quicker than the search
+        return text
+    return _ACTS_ON_TERMINALS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def json_items(batches: Iterable[Sequence[object]]) -> Iterator[str]:

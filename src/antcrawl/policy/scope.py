@@ -31,8 +31,11 @@ class Scope:
             return False
         self._roots[url] = None
         host = self._plan.host_key(url)
-        self._prefixes.setdefault(host.removeprefix("www."), set()).add(unquote(prefix_of(_without_www(url, host))))
-        if self.kind == "domain" and host != LOCAL_HOST:
+        prefixes = self._prefixes.setdefault(host.removeprefix("www."), set())
+        if host == LOCAL_HOST:
+            return True
+        prefixes.add(unquote(prefix_of(_without_www(url, host))))
+        if self.kind == "domain":
             self._domains.add(domain_of(host))
         return True
 

@@ -15,7 +15,9 @@ MAX_GROWING_GENERATIONS = 24
 MAX_ECHOES = 3
 MAX_REPEATS = 5
 
-_VARIES = re.compile(r"\?|[/;=_-]\d|\d[A-Za-z]{0,9}\d").search
+# It begins with one set of characters, to which the search can skip.
+_VARIES = re.compile(r"[?\d](?:(?<=\?)|(?<=[/;=_-].)|[A-Za-z]{0,9}\d)").search
+_SEPARATOR = re.compile("[/?&;]")
 
 
 def can_vary(url: str) -> bool:
@@ -41,9 +43,9 @@ def growth_trap(url: str, lineage: int) -> str | None:
         return "the same relative links lead to ever longer URLs"
     if growth > MAX_GROWING_GENERATIONS:
         return "each page links to a longer URL than its own"
-    if growth >= 3:
-        parts = Counter(part for part in re.split("[/?&;]", target_of(url)) if part and not part.isdigit())
-        for part, count in parts.most_common(1):
+    parts = _SEPARATOR.split(target_of(url)) if growth >= 3 else ()
+    if len(parts) - len(set(parts)) >= MAX_REPEATS - 1:
+        for part, count in Counter(part for part in parts if part and not part.isdigit()).most_common(1):
             if count >= MAX_REPEATS:
                 return f"{part[:40]!r} repeats in ever longer URLs"
     return None

@@ -29,14 +29,15 @@ _LOOKUP_ROWS = 900  # SQLite before 3.32 takes at most 999 placeholders
 _encode = msgspec.msgpack.Encoder().encode
 
 # The SQL keeps to SQLite 3.24, so it has CASE for iif() and FILTER. Placeholders are bare, because Python 3.12.0 to
-# 3.12.3 warn of numbered ones, and named ones are slower to bind.
+# 3.12.3 warn of numbered ones, and named ones are slower to bind. So are None and booleans, for which Python looks for
+# an adapter each time; 0 stands for NULL where that is the usual value.
 _KEPT_ONCE_NEEDED = ", ".join(
     f"{column} = CASE WHEN want & 1 THEN {column} ELSE excluded.{column} END"
     for column in ("host", "lineage", "score", "refusal", "refusal_message")
 )
 _DISCOVER = f"""
 INSERT INTO urls (url, host, want, depth, hops, lineage, priority, score, refusal, refusal_message)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0))
 ON CONFLICT (url) DO UPDATE SET
     want = want | excluded.want, depth = min(depth, excluded.depth), hops = min(hops, excluded.hops),
     got = CASE WHEN ? AND excluded.depth < depth THEN got & ~{need.ENTER} ELSE got END,
@@ -45,7 +46,7 @@ ON CONFLICT (url) DO UPDATE SET
 """
 _FINISH = f"""
 UPDATE urls SET got = ? & ~(CASE WHEN ? AND depth < ? THEN {need.ENTER} ELSE 0 END),
-    refusal = ?, refusal_message = ?, fetched_at = coalesce(?, fetched_at)
+    refusal = nullif(?, 0), refusal_message = nullif(?, 0), fetched_at = coalesce(?, fetched_at)
 WHERE url = ?
 """
 _SAVE = "INSERT OR REPLACE INTO results SELECT id, ?, ?, ?, ? FROM urls WHERE url = ?"
@@ -117,7 +118,7 @@ class SqliteStore:
         return {url: (needs, depth) for url, needs, depth in rows}
 
     def commit(self, batch: Batch) -> None:
-        matters = batch.depth_matters
+        matters = int(batch.depth_matters)
         with self._transaction() as db:
             requests = self._first_requests(batch)
             if batch.roots:
@@ -284,7 +285,7 @@ class SqliteStore:
         for start in range(0, len(listed), _LOOKUP_ROWS):
             some = listed[start : start + _LOOKUP_ROWS]
             # Padding to a few sizes lets SQLite reuse its compiled statements.
-            some += [None] * (min(_LOOKUP_ROWS, 1 << (len(some) - 1).bit_length()) - len(some))
+            some += [-1] * (min(_LOOKUP_ROWS, 1 << (len(some) - 1).bit_length()) - len(some))
             rows += self._read(f"{query} ({'?,' * (len(some) - 1)}?)", *some)
         return rows
 
@@ -307,8 +308,8 @@ class SqliteStore:
             raise StoreError(f"cannot use {self.label}: {sqlite_file.explain(error)}") from error
 
 
-def _columns(refusal: Refusal | None) -> tuple[str | None, str | None]:
-    return (refusal.reason.value, refusal.message) if refusal else (None, None)
+def _columns(refusal: Refusal | None) -> tuple[str, str] | tuple[int, int]:
+    return (refusal.reason.value, refusal.message) if refusal else (0, 0)
 
 
 def _select(parts: Collection[Part]) -> str:

@@ -8,7 +8,7 @@ from antcrawl.extract.html.attributes import Attributes
 from antcrawl.extract.html.scanner import NeedsTreeError
 
 _PRESCAN_BYTES = 1024  # browsers look for a declaration in so many, even within scripts
-_DECLARATION = re.compile(r"""charset\s*=\s*(?:["']?([\w-]+)["';> ])?""", re.IGNORECASE | re.ASCII)
+_DECLARATION = re.compile(r"""charset\s*=\s*(?:["']?([\w-]+)["';> ])?""", re.ASCII)  # in lower case
 _CHANGES_ASCII = ("utf-16le", "utf-16be", "iso-2022-jp", "replacement", "x-user-defined")
 
 
@@ -41,8 +41,7 @@ def encoding_of(data: bytes, is_ascii: bool, charset: str | None, labels: list[s
     if charset is not None:
         encodings = {_encoding_named(charset)}
     else:
-        head = data[: _PRESCAN_BYTES + 64]
-        early = _DECLARATION.findall(head.decode("latin-1")) if b"charset" in head.lower() else []
+        early = _DECLARATION.findall(data[: _PRESCAN_BYTES + 64].lower().decode("latin-1"))
         if not labels and not early:
             return "windows-1252" if is_ascii else "utf-8"
         encodings = set(map(_encoding_named, labels + early)) if labels else set()
