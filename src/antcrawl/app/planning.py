@@ -5,8 +5,10 @@ import re
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from antcrawl.config.settings import Settings
 from antcrawl.inputs.file_lists import parse_file_list
@@ -47,8 +49,7 @@ _FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv")
 _USERINFO = re.compile(r"^(\w+://)?[^/]*@")
 
 
-@dataclass
-class Planned:
+class Planned(msgspec.Struct):
     plan: Plan
     settings: Settings
     restart: bool = False  # the rows must be found anew from the starts
@@ -56,7 +57,7 @@ class Planned:
     resumed: bool = False
     has_new_actions: bool = False
     known_starts: int | None = None  # if this run gives a crawl further starts: how many it had
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = []
 
 
 def plan_run(

@@ -5,21 +5,29 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.processes import fork_spares
+from antcrawl.engine.workers.processes import FEW_FILES, child_count, fork_spares
+from antcrawl.extract.registry import HTML, format_of_path
 from antcrawl.http.preload import own_process
 from antcrawl.inputs.targets import Targets, as_list
 
 _FOR_THE_WEB = ("antcrawl.http.client", "antcrawl.engine.workers.response_reader")
-_FEW_FILES = 10  # they are read sooner than a child could import what reads them
+_FOR_FILES = ("antcrawl.engine.workers.file_reader",)
+# Most sites have a page or an image that the scanner leaves to the parser.
+_FOR_A_SITE = (HTML.module, "antcrawl.extract.html.tree_reading")
 
 
 def prepare_process(targets: Targets | None, options: Mapping[str, object]) -> None:
-    """Never for a user's program: it forks."""
+    """Never for a user's program: it forks.
+
+    Call it before importing the engine. Meanwhile, on other cores, the children import what reads the pages.
+    """
     own_process()
-    named, settings = as_list(targets), Settings.of(options)
-    if not named or not all(map(os.path.exists, named)):
-        for module in _FOR_THE_WEB:  # once, for the children too
-            import_module(module)
-    elif len(named) <= _FEW_FILES and all(map(os.path.isfile, named)) and settings.processes is None:
-        return
-    fork_spares(settings)
+    named, settings = [os.fspath(target) for target in as_list(targets)], Settings.of(options)
+    is_local = bool(named) and all(map(os.path.exists, named))
+    for module in _FOR_FILES if is_local else _FOR_THE_WEB:  # once, for the children too
+        import_module(module)
+    count = child_count(settings)
+    if is_local and len(named) <= FEW_FILES and all(map(os.path.isfile, named)):
+        fork_spares(count if settings.processes else min(count, 1), [format_of_path(path).module for path in named])
+    else:
+        fork_spares(count, _FOR_A_SITE)

@@ -6,9 +6,10 @@ A feature that few runs use is imported when it is chosen, so that start-up stay
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
+
+import msgspec
 
 from antcrawl.app.planning import Planned
 from antcrawl.config.settings import Settings
@@ -37,8 +38,7 @@ class Role(Enum):
     PROBE = auto()  # it looks at a URL or two, as `links` does
 
 
-@dataclass(frozen=True, slots=True)
-class Setup:
+class Setup(msgspec.Struct, frozen=True):
     """What the wiring knows of a run."""
 
     role: Role

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any, cast
+
+import msgspec
 
 from antcrawl.config.options import OptionError, convert, nearest_hint
 from antcrawl.config.settings import OPTIONS, options_of
@@ -32,8 +33,7 @@ _OTHER_PATHS = ("store", "output", "output_dir", "upload_file", "sources")  # be
 _FILE_NAMES = ("antcrawl.toml", "pyproject.toml")
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
+class Config(msgspec.Struct, frozen=True):
     path: str
     table: dict[str, Any]
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import timedelta
 from typing import Any
 
+import msgspec
+
 from antcrawl.config.headers import header_line, read_headers
 from antcrawl.model.errors import UsageError
 
@@ -33,8 +35,7 @@ class OptionError(UsageError):
         return f"{flag_of(self.name)}: {self.problem}"
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class Option:
+class Option(msgspec.Struct, frozen=True):
     kind: type  # of the value, or of each value when `many`
     help: str
     group: str

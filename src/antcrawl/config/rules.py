@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from antcrawl.config.options import Option, check_header, check_regex, check_selector, convert_one, nearest_hint
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.urls import normalize, origin_of
 
 _SIMPLE_KEYS = {
@@ -17,13 +19,12 @@ _SIMPLE_KEYS = {
 }
 _SELECTOR = Option(str, "", "", (), check=check_selector)
 _KEYS = ["match", "accept", "headers", *_SIMPLE_KEYS, "click", "wait_for"]
-_STATUSES = re.compile(r"([1-9])xx|([1-9]\d\d)(?:(?:-|\.\.=?)([1-9]\d\d))?", re.ASCII)
-_VARIABLE = re.compile(r"\$(?:\$|\{(\w+)\}|([A-Za-z_]\w*))", re.ASCII)
-_ONE_HOST = re.compile(r"\^?(https\?|https?)://((?:[\w-]|\\?\.|\\-)+(?::\d+)?|\\\[[\da-f:]+\\\](?::\d+)?)(?:/|\$?$)")
+_STATUSES = lazy_pattern(r"([1-9])xx|([1-9]\d\d)(?:(?:-|\.\.=?)([1-9]\d\d))?", re.ASCII)
+_VARIABLE = lazy_pattern(r"\$(?:\$|\{(\w+)\}|([A-Za-z_]\w*))", re.ASCII)
+_ONE_HOST = lazy_pattern(r"\^?(https\?|https?)://((?:[\w-]|\\?\.|\\-)+(?::\d+)?|\\\[[\da-f:]+\\\](?::\d+)?)(?:/|\$?$)")
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(msgspec.Struct, frozen=True):
     pattern: re.Pattern[str]
     accept: frozenset[int] = frozenset()
     no_fragments: bool = False

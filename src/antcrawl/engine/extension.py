@@ -4,8 +4,9 @@ This is the only module of the engine that a feature may import.
 """
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
+
+import msgspec
 
 from antcrawl.config.settings import Settings
 from antcrawl.http.cookies import Cookies
@@ -27,8 +28,7 @@ Send = Callable[[Request], Awaitable[FetchResult]]
 Veto = Callable[[Request], str | None]  # gives the reason why a request must not be sent
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(msgspec.Struct):
     """A finished task within a commit."""
 
     task: Task
@@ -39,8 +39,7 @@ class Entry:
     found: Sequence[Discovery] = ()  # those of its targets that may tell the store something new
 
 
-@dataclass(slots=True)
-class Commit:
+class Commit(msgspec.Struct):
     entries: list[Entry]
     batch: Batch
     new: set[str]  # the discovered URLs that were not queued or fetched before

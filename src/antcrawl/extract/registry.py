@@ -32,10 +32,13 @@ class Format:
     suffixes: tuple[str, ...] = ()  # in lower case, each with one dot
     provides: int = need.LINKS | need.ANCHORS  # the `need` bits that reading it can satisfy
 
+    @property
+    def module(self) -> str:
+        return self.extractor_name.partition(":")[0]
+
     @cached_property
     def extract(self) -> Extractor:
-        module, _, function = self.extractor_name.partition(":")
-        extractor: Extractor = getattr(import_module(module), function)
+        extractor: Extractor = getattr(import_module(self.module), self.extractor_name.partition(":")[2])
         return extractor
 
 

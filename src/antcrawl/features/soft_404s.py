@@ -7,8 +7,8 @@ it is a start's folder on a host that has never answered 404 for a page. The sto
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 
+import msgspec
 import xxhash
 
 from antcrawl.engine.extension import Commit, Extension, SideResponse, Veto
@@ -38,15 +38,14 @@ _MAX_REDIRECTS, _MAX_BYTES = 4, 2 << 20
 _MAX_SECOND_LOOKS, _MAX_SECOND_LOOKS_WITH_DELAY = 50, 3  # for each probe
 
 
-@dataclass(slots=True)
-class _Answer:
+class _Answer(msgspec.Struct):
     """What a folder says for a URL that cannot exist: a redirect to `url`, or a page."""
 
     url: str
     page: Result | None = None
     wording: int = 0
-    same: list[str] = field(default_factory=list)
-    alike: list[str] = field(default_factory=list)  # in title and size, so worth a second look
+    same: list[str] = []
+    alike: list[str] = []  # in title and size, so worth a second look
 
 
 class Soft404Finder(Extension):

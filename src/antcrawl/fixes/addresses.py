@@ -4,32 +4,35 @@ import re
 from urllib.parse import unquote
 
 from antcrawl.fixes.candidate import Candidate
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.urls import WEB_SCHEMES, host_of, split_userinfo, target_of
 from antcrawl.policy.logins import looks_like_login
 from antcrawl.policy.unrequestable import scheme_meant
 
-_MAIL = re.compile(r"[\w.+-]+@(?:[A-Za-z\d-]+\.)+(?P<ending>[A-Za-z]{2,})")
-_FILE_ENDING = re.compile(r"png|jpe?g|gif|svg|webp|avif|md|mdx|rst|html?|pdf|js|css|json|ya?ml|txt|zip", re.IGNORECASE)
+_MAIL = lazy_pattern(r"[\w.+-]+@(?:[A-Za-z\d-]+\.)+(?P<ending>[A-Za-z]{2,})")
+_FILE_ENDING = lazy_pattern(
+    r"png|jpe?g|gif|svg|webp|avif|md|mdx|rst|html?|pdf|js|css|json|ya?ml|txt|zip", re.IGNORECASE
+)
 # Many suffixes of files are top-level domains too, so only the usual domains count.
-_HOST = re.compile(
+_HOST = lazy_pattern(
     r"(?:www(?:\.[a-z\d-]+){2,}|(?:[a-z\d-]+\.)+(?:com|org|net|io|dev|edu|gov|co|info|app|ly|be|me|eu|de|uk|fr|cn|jp))"
     r"(?::\d+)?(?:[/?#]|$)",
     re.IGNORECASE,
 )
-_HOST_AND_PORT = re.compile(r"(?:localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)")
-_SCHEME = re.compile(r"([a-z]+)(?::/*|//)(?!\d+(?:/|$))", re.IGNORECASE)
-_OPENING = re.compile(r"""^(?:[\s(\[<"'`\u201c\u2018\u200b\ufeff]|%(?:20|22|3C|5B))*""", re.IGNORECASE)
-_CLOSING = re.compile(r"""(?:[\s.,;:!*)\]>"'`\u201d\u2019\u3002\u200b]|%(?:20|22|3E|5D))$""", re.IGNORECASE)
-_DOI = re.compile(r"/10\.\d{4,}/")
-_LANGUAGE = re.compile(
+_HOST_AND_PORT = lazy_pattern(r"(?:localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)")
+_SCHEME = lazy_pattern(r"([a-z]+)(?::/*|//)(?!\d+(?:/|$))", re.IGNORECASE)
+_OPENING = lazy_pattern(r"""^(?:[\s(\[<"'`\u201c\u2018\u200b\ufeff]|%(?:20|22|3C|5B))*""", re.IGNORECASE)
+_CLOSING = lazy_pattern(r"""(?:[\s.,;:!*)\]>"'`\u201d\u2019\u3002\u200b]|%(?:20|22|3E|5D))$""", re.IGNORECASE)
+_DOI = lazy_pattern(r"/10\.\d{4,}/")
+_LANGUAGE = lazy_pattern(
     r"(?:ar|cs|da|de|el|en|es|fi|fr|he|hu|it|ja|ko|nl|pl|pt|ro|ru|sv|th|tr|uk|vi|zh)(?:[-_][a-z]{2,4})?"
     r"|(?:hl|lang|language|locale)=.*"
 )
-_VERSION = re.compile(r"(?:[\w=-]*[=@-])?(?:v\d+(?:\.\w+)*|\d+(?:\.(?:\d+|x))+)(?:-\w+)?|[\da-f]{40}")
+_VERSION = lazy_pattern(r"(?:[\w=-]*[=@-])?(?:v\d+(?:\.\w+)*|\d+(?:\.(?:\d+|x))+)(?:-\w+)?|[\da-f]{40}")
 _NEWEST = frozenset({"latest", "stable", "current"})
-_ERROR_PAGE = re.compile(r"(?:(?:error|page)[-_]?)?(?:40[34]|410|not[-_]?found)(?:\.\w+)?|error(?:\.\w+)?")
-_INDEX = re.compile(r"/(?:(?:index|home|default|readme)(?:\.\w+)?/?)?$", re.IGNORECASE)
-_HOME = re.compile(r"/(?:(?:index|home|default)(?:\.\w+)?/?)?(?:\?.*)?")
+_ERROR_PAGE = lazy_pattern(r"(?:(?:error|page)[-_]?)?(?:40[34]|410|not[-_]?found)(?:\.\w+)?|error(?:\.\w+)?")
+_INDEX = lazy_pattern(r"/(?:(?:index|home|default|readme)(?:\.\w+)?/?)?$", re.IGNORECASE)
+_HOME = lazy_pattern(r"/(?:(?:index|home|default)(?:\.\w+)?/?)?(?:\?.*)?")
 
 
 def mistyped(raw: str) -> Candidate | None:

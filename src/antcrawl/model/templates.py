@@ -4,8 +4,7 @@ On documentation sites this takes about 40% off, and is no slower. Every process
 them along with the bodies that need them, so nothing has to be agreed between processes or machines.
 """
 
-from dataclasses import dataclass, field
-
+import msgspec
 import zstandard
 
 from antcrawl.model.body import LEVEL, Body, body_from, digest_of, template_mark
@@ -16,11 +15,10 @@ _FIRST_TEMPLATE_AT, _GROWTH = 16, 4  # a new template whenever a host's count of
 _MAX_HOSTS = 32
 
 
-@dataclass(slots=True)
-class _Host:
+class _Host(msgspec.Struct):
     pages: int = 0
     renew_at: int = _FIRST_TEMPLATE_AT
-    samples: list[bytes] = field(default_factory=list)
+    samples: list[bytes] = []
     template: tuple[Body, zstandard.ZstdCompressor] | None = None
 
 

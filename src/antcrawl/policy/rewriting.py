@@ -9,6 +9,7 @@ from urllib.parse import unquote_plus
 
 from antcrawl.config.settings import Settings
 from antcrawl.model.errors import UsageError
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.urls import WEB_SCHEMES, normalize, split_userinfo, typed_url
 
 TRACKING_PARAMETERS = (
@@ -18,9 +19,9 @@ TRACKING_PARAMETERS = (
 )
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
 # These names can also be ordinary ids, so they are dropped only when the value is long enough to be a session token.
-_MAYBE_SESSION = re.compile(r"(?:sid|sessid|session_?id)=(?=[a-z_-]*\d)[\w%.-]{16,}", re.IGNORECASE).fullmatch
-_PATTERN_SYNTAX = re.compile(r"^[(^]|\$$|\*|\\[.dw/]|\.\+|\(\?|\[\^|s\?:|\([^()]*\|")
-_PATH_PARAMETER = re.compile(r";([^;/]*)")
+_MAYBE_SESSION = lazy_pattern(r"(?:sid|sessid|session_?id)=(?=[a-z_-]*\d)[\w%.-]{16,}", re.IGNORECASE)
+_PATTERN_SYNTAX = lazy_pattern(r"^[(^]|\$$|\*|\\[.dw/]|\.\+|\(\?|\[\^|s\?:|\([^()]*\|")
+_PATH_PARAMETER = lazy_pattern(r";([^;/]*)")
 
 
 def rewriter(settings: Settings, crawling: bool) -> Callable[[str], str] | None:
@@ -110,4 +111,4 @@ class _Rewriter:
 
     def _drops(self, pair: str) -> bool:
         named = self._is_dropped_name and self._is_dropped_name(unquote_plus(pair.partition("=")[0]))
-        return bool(named or (self._defaults and _MAYBE_SESSION(pair)))
+        return bool(named or (self._defaults and _MAYBE_SESSION.fullmatch(pair)))

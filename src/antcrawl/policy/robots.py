@@ -1,8 +1,8 @@
 """What the reply for one origin's robots.txt means for its URLs, by RFC 9309."""
 
 import time
-from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
 from antcrawl.model.result import Cause, Reason, Result
@@ -15,9 +15,8 @@ MAX_CRAWL_DELAY = 300.0
 _HOST_FAULTS = (Reason.DNS, Reason.TLS, Reason.PRIVATE_ADDRESS, Reason.CONNECTION, Reason.TIMEOUT, Reason.INVALID_URL)
 
 
-@dataclass(slots=True)
-class RobotsPolicy:
-    rules: RobotsRules = field(default_factory=RobotsRules)
+class RobotsPolicy(msgspec.Struct):
+    rules: RobotsRules = msgspec.field(default_factory=RobotsRules)
     ban: str | None = None  # why nothing is allowed
     cause: Cause = Cause.ROBOTS_RULE  # of its refusals
     failure: Result | None = None  # set if the host cannot be reached

@@ -4,7 +4,8 @@ import codecs
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+import msgspec
 
 from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.saved_text import wide_encoding
@@ -111,13 +112,12 @@ class RobotsRules:
         return True, None
 
 
-@dataclass(slots=True)
-class _Group:
+class _Group(msgspec.Struct):
     """Every record addressed to one agent, wherever in the file it stands."""
 
     named: bool = False
-    rules: list[tuple[bool, bytes]] = field(default_factory=list)
-    delays: list[float] = field(default_factory=list)
+    rules: list[tuple[bool, bytes]] = []
+    delays: list[float] = []
 
 
 def _lines(data: bytes) -> list[bytes]:

@@ -7,6 +7,8 @@ All of these contain a digit, so the costly patterns run only near numbers whose
 
 import re
 
+from antcrawl.model.patterns import lazy_pattern
+
 MONTH = (
     rb"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     rb"|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
@@ -30,7 +32,7 @@ _COUNTED = b"views?|pageviews|visits?|visitors?|hits?|reads|likes?|downloads|que
 _VIEWED = b"viewed|visited|accessed|downloaded"
 _TOKENS = b"token|nonce|csrf|session|request|trace"
 
-_VOLATILE = re.compile(
+_VOLATILE = lazy_pattern(
     rb"\b(?:"
     + b"|".join(
         [
@@ -53,10 +55,10 @@ _VOLATILE = re.compile(
 _CUES = frozenset(
     b"|".join([_STAMPS, _COUNTED.replace(b"s?", b"s"), _COUNTED.replace(b"s?", b""), _VIEWED, _TOKENS]).split(b"|")
 ) | {b"ago", b"online"}
-_NUMBERS = re.compile(rb"0[^0]{0,40}+(?:0[^0]{0,40}+){0,200}")
-_LONG_WORD = re.compile(rb"[A-Za-z0-9_-]{16,}+={0,2}")
-_HEX = re.compile(rb"[0-9a-fA-F]{16}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}").search
-_CHANGES_OF_KIND = re.compile(rb"[0-9][A-Za-z]|[a-z][A-Z](?![a-z]{2})").findall
+_NUMBERS = lazy_pattern(rb"0[^0]{0,40}+(?:0[^0]{0,40}+){0,200}")
+_LONG_WORD = lazy_pattern(rb"[A-Za-z0-9_-]{16,}+={0,2}")
+_HEX = lazy_pattern(rb"[0-9a-fA-F]{16}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}")
+_CHANGES_OF_KIND = lazy_pattern(rb"[0-9][A-Za-z]|[a-z][A-Z](?![a-z]{2})")
 _BEFORE = 48
 
 
@@ -78,7 +80,7 @@ def is_token(word: bytes) -> bool:
     """Does this look drawn at random, unlike a long name or a slug?"""
     if len(word) < 16 or word.isdigit():
         return False
-    return bool(_HEX(word)) or len(_CHANGES_OF_KIND(word)) >= max(3, len(word) // 10)
+    return bool(_HEX.search(word)) or len(_CHANGES_OF_KIND.findall(word)) >= max(3, len(word) // 10)
 
 
 def steady(text: bytes) -> bytes:

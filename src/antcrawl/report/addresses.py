@@ -9,13 +9,14 @@ from urllib.parse import unquote
 import ada_url
 
 from antcrawl.model.packing import clean_text
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.result import Reason
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.report.data import Link
 from antcrawl.sites.faults import without_fault
 
-_ESCAPED_CHARACTER = re.compile(r"%[C-F][0-9A-F](?:%[89AB][0-9A-F]){1,3}", re.IGNORECASE)
-_PUNYCODE = re.compile(r"(?<![\w-])xn--[a-z0-9-]+")
+_ESCAPED_CHARACTER = lazy_pattern(r"%[C-F][0-9A-F](?:%[89AB][0-9A-F]){1,3}", re.IGNORECASE)
+_PUNYCODE = lazy_pattern(r"(?<![\w-])xn--[a-z0-9-]+")
 
 
 def is_on_disk(link: Link) -> bool:

@@ -1,8 +1,9 @@
 """Where a link ends up after its redirects, and the verdict on it."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
+
+import msgspec
 
 from antcrawl.config.rules import Rules
 from antcrawl.model.plan import Plan
@@ -22,11 +23,10 @@ _ENDLESS = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, f"more than {MAX_REDI
 _NOT_CRAWLED = Judgement(Verdict.SKIPPED, Reason.EXTERNAL, "redirects out of the crawl's scope")
 
 
-@dataclass(slots=True)
-class Destination:
+class Destination(msgspec.Struct):
     last: Record
     judgement: Judgement = _NOT_REACHED
-    passed: list[Record] = field(default_factory=list)  # the redirects before `last`
+    passed: list[Record] = []  # the redirects before `last`
     url: str = ""  # of `last`, or where it leads if that has no row
     own_fragment: bool = False  # a redirect named a fragment, which replaces the link's
     no_fragments: bool = False  # a config rule turns fragment checks off

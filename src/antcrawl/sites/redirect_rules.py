@@ -4,10 +4,11 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+
+import msgspec
 
 from antcrawl.model.errors import UsageError
 from antcrawl.model.patterns import lazy_pattern
@@ -20,8 +21,7 @@ _VERCEL_WILDCARD = lazy_pattern(rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*
 _REFERENCE = lazy_pattern(r":([A-Za-z]\w*)[*+]?|\$(\d)")
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(msgspec.Struct, frozen=True):
     pattern: re.Pattern[str]  # for a path with no slash at its end
     to: str
     status: int  # 200 is a rewrite

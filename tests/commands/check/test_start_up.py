@@ -24,12 +24,17 @@ def loaded_by(*words):
     return set(done.stdout.split()) & {*HEAVY, "os.fork", "subprocess.Popen"}
 
 
-def test_a_readme_needs_its_parsers_and_no_client_or_child(tmp_path):
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_readme_needs_its_parsers_in_one_process_and_no_client(tmp_path, processes):
     (tmp_path / "README.md").write_text("# Title\n\n[top](#title) [terms](LICENSE) <https://example.org/>\n")
     for name, text in {"LICENSE": "", ".gitignore": "*.py[cod]\n/build/\n", "config.json": "{}"}.items():
         (tmp_path / name).write_text(text)
     (tmp_path / ".git").mkdir()
-    assert loaded_by("README.md", "--no-external") == {"markdown_it", "turbohtml"}
+    loaded = loaded_by("README.md", "--no-external", "--processes", str(processes))
+    if processes == 1:
+        assert loaded == {"markdown_it", "turbohtml"}
+    elif sys.platform == "linux":
+        assert loaded == {"os.fork"}
 
 
 @pytest.mark.parametrize("on_the_web", [False, True])

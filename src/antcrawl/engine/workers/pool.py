@@ -18,7 +18,7 @@ from antcrawl.engine.extension import Send
 from antcrawl.engine.state import RunState, in_middleware
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
-from antcrawl.engine.workers.processes import child_count, has_spares, start_process
+from antcrawl.engine.workers.processes import FEW_FILES, child_count, has_spares, start_process
 from antcrawl.model.errors import StoreError
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
@@ -27,7 +27,9 @@ from antcrawl.model.task import FetchResult, Task
 
 _BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
 _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
-_OWN_SHARE = 3  # beside one child, this process takes a request only while the child holds this many times more
+# Beside one child, this process takes a request only while the child holds so many times more. The larger ratio applies
+# until the child has enough to work on throughout a commit.
+_OWN_SHARE, _FIRST_OWN_SHARE, _ENOUGH_FOR_A_COMMIT = 3, 7, 56
 _decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode
 
 Middleware = Callable[[Task, Request, Send], Awaitable[FetchResult]]
@@ -64,7 +66,7 @@ class Pool:
         self._suspects: list[tuple[Task, Request]] = []
         self._tickets = itertools.count(1)
         self._sampled = (time.monotonic(), time.process_time())
-        self._automatic = settings.processes is None and not has_spares()
+        self._automatic = settings.processes is None
         self._most = child_count(settings)
         self._local = 0
         self._plan = plan
@@ -72,7 +74,7 @@ class Pool:
 
     async def start(self) -> None:
         """Children that cost nothing, or were asked for by number, are there before the first request."""
-        while not self._automatic and len(self._children) < self._most:
+        while (has_spares() or not self._automatic) and len(self._children) < self._most:
             self._start_child()
         while len(self._ready) < len(self._children):
             await asyncio.sleep(0.001)
@@ -80,9 +82,10 @@ class Pool:
     def submit(self, task: Task, request: Request, middleware: Sequence[Middleware] = ()) -> None:
         """A request with middleware is made in this process."""
         child = min(self._ready, key=lambda child: len(child.requests), default=None)
-        if child and not middleware and (self._most > 1 or len(child.requests) < (self._local + 1) * _OWN_SHARE):
+        is_file = self._plan.mount_of(request.url) is not None
+        if child and not middleware and (self._most > 1 or len(child.requests) < self._childs_share(is_file)):
             self._send(child, task, request)
-        elif not middleware and self._plan.mount_of(request.url):
+        elif is_file and not middleware:
             if not self._files:
                 self._state.spawn(self._read_files())
             self._files.append((task, request))
@@ -145,6 +148,10 @@ class Pool:
             self._start_child(isolated=True)
         elif self._suspects and isolated and isolated.ready and not isolated.requests:
             self._send(isolated, *self._suspects.pop())
+
+    def _childs_share(self, is_file: bool) -> int:
+        own = self._local + 1
+        return max(own * _OWN_SHARE, min(own * _FIRST_OWN_SHARE, _ENOUGH_FOR_A_COMMIT), FEW_FILES * is_file)
 
     def _run_here(self, task: Task, request: Request, middleware: Sequence[Middleware] = ()) -> None:
         send: Send = self._download

@@ -12,18 +12,20 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
+
+import msgspec
 
 from antcrawl.config.settings import Settings
 
+FEW_FILES = 10  # one process reads them sooner than a second could import what reads them
 _MAX_AUTOMATIC_PROCESSES = 6  # about what one engine can keep busy
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from antcrawl.engine.workers.child import main; main(int(sys.argv[1]))"
 
 
-@dataclass(frozen=True, slots=True)
-class Process:
+class Process(msgspec.Struct, frozen=True):
     socket: socket.socket
     pid: int
     wait: Callable[[], object]
@@ -60,14 +62,14 @@ def has_spares() -> bool:
     return bool(_spares)
 
 
-def fork_spares(settings: Settings) -> None:
-    """Call it before any loop, thread or store exists. A spare that is never used exits with its parent."""
+def fork_spares(count: int, modules: Iterable[str]) -> None:
+    """Call it before any loop, thread or store exists. Each imports `modules`, and exits with its parent if unused."""
     if sys.platform != "linux" or threading.active_count() > 1:
         return
     from antcrawl.engine.workers.child import main
 
     gc.freeze()  # so that collections do not copy the pages that the processes share
-    for _ in range(child_count(settings) - len(_spares)):
+    for _ in range(count - len(_spares)):
         ours, theirs = socket.socketpair()
         try:
             pid = os.fork()
@@ -81,6 +83,8 @@ def fork_spares(settings: Settings) -> None:
                 nowhere = os.open(os.devnull, os.O_RDWR)
                 os.dup2(nowhere, 0)
                 os.dup2(nowhere, 1)
+                for module in modules:
+                    import_module(module)
                 main(theirs.detach())
             finally:
                 os._exit(1)

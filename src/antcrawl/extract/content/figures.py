@@ -1,16 +1,16 @@
 """The numbers on a dated page that are data, such as prices or scores, and not just the calendar's own."""
 
-import re
 import time
 from itertools import groupby
 
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.policy.volatile import MONTH, WEEKDAY
 
 FIRST_YEAR = 1930  # so that a calendar which computes its numbers still ends
 
-_YEAR_IN_URL = re.compile(r"(?<!\d)((?:19|2\d)\d\d)(?:[01]\d(?:[0-3]\d)?)?(?!\d)")
+_YEAR_IN_URL = lazy_pattern(r"(?<!\d)((?:19|2\d)\d\d)(?:[01]\d(?:[0-3]\d)?)?(?!\d)")
 _DAY = rb"\d\d?(?:st|nd|rd|th|\.)?"
-_NOT_DATA = re.compile(
+_NOT_DATA = lazy_pattern(
     b"|".join(
         [
             rb"\b\d{1,4}([-/.])\d\d?\1\d{1,4}\b",
@@ -22,7 +22,7 @@ _NOT_DATA = re.compile(
         ]
     )
 )
-_NUMBER = re.compile(rb"(?<![a-z\d])\d+(?:[.,]\d+)*")
+_NUMBER = lazy_pattern(rb"(?<![a-z\d])\d+(?:[.,]\d+)*")
 _SHORTEST_RUN = 5  # of numbers that count up by one: the days of a grid, or a menu of years
 
 

@@ -3,18 +3,23 @@
 Each process remembers a bounded amount. Forgetting makes a page look new, which only delays the detection of a trap.
 """
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_plus
-
-import turbohtml
 
 from antcrawl.extract.content.figures import figures_of
 from antcrawl.extract.content.own_text import NODE_BREAK, OwnText, own_text
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.result import Novelty
 from antcrawl.policy.url_patterns import DATE, TOKEN, pattern_of
 from antcrawl.policy.volatile import MONTH, WEEKDAY
+
+if TYPE_CHECKING:
+    import turbohtml
 
 _UNEXAMINED = 4  # pages skipped at the start of each URL pattern, since most patterns have no more than this
 _UNEXAMINED_OF_NUMBERED = 32  # chapters and versions look like a sequence, whose budget is far larger
@@ -24,7 +29,7 @@ _WORD = re.compile(r"[^\W_]+")
 _MAX_LABEL_WORDS = 20
 _TEXT_WORD = re.compile(rb"[\w\x80-\xff]+")
 _DIGITS = b"0123456789"
-_CALENDAR_WORD = re.compile(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
+_CALENDAR_WORD = lazy_pattern(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
 
 
 class NoveltyJudge:

@@ -1,10 +1,13 @@
 """A page's text without its menus and footers, found by markup alone. Scoring the text costs several times more."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-import turbohtml
+from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.policy.volatile import steady
+
+if TYPE_CHECKING:
+    import turbohtml
 
 _AROUND_CONTENT = ("script", "style", "noscript", "nav", "aside", "footer")
 _HEADINGS = ("h1", "h2", "h3")

@@ -4,11 +4,12 @@ import re
 from urllib.parse import unquote
 
 from antcrawl.model.links import EMPTY
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.report.data import LinkWarning
 
 _EMPTY = LinkWarning("empty-target", "the link has no target, so it leads back to its own page")
 _ADDRESS = r'(?:[^\s@<>()\[\],;:/"]+|"[^"]*")@(?:(?:[\w-]+\.)+[\w-]+|localhost|\[[\w:.]+\])'
-_RECIPIENT = re.compile(rf"{_ADDRESS}|[^<>]*<{_ADDRESS}>")
+_RECIPIENT = lazy_pattern(rf"{_ADDRESS}|[^<>]*<{_ADDRESS}>")
 
 
 def written_warnings(url: str) -> list[LinkWarning]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -84,6 +83,8 @@ def relative(path: str, folder: str) -> str:
 
 
 def _parse(text: str, is_toml: bool) -> dict[str, Any]:
+    import tomllib
+
     import yaml
 
     try:

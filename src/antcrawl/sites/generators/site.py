@@ -20,6 +20,7 @@ from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import format_of_path
 from antcrawl.extract.site import Reference
 from antcrawl.model.errors import UsageError
+from antcrawl.model.patterns import lazy_pattern
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.model.urls import normalize as normalize_url
 from antcrawl.policy.placeholders import has_placeholder
@@ -29,7 +30,7 @@ from antcrawl.sites.generators.files import is_within, read_text, relative, walk
 from antcrawl.sites.git_ignores import IgnoredPaths
 from antcrawl.sites.redirect_rules import Rules, load_rules
 
-EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+EXTERNAL = lazy_pattern(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
 
 class Target(NamedTuple):

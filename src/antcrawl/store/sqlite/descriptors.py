@@ -10,8 +10,9 @@ import os
 import struct
 import sys
 import threading
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100
@@ -19,10 +20,9 @@ _F_OFD_SETLK = 37  # Linux's number; `fcntl` lacks the name in a Python built on
 _SHARED_LOCK_RANGE = (0x40000002, 510)  # the bytes that every SQLite connection read-locks
 
 
-@dataclass(slots=True)
-class _OpenFile:
+class _OpenFile(msgspec.Struct):
     users: int = 0
-    numbers: list[int] = field(default_factory=list)  # more than one only if the path was replaced while it was opened
+    numbers: list[int] = []  # more than one only if the path was replaced while it was opened
 
 
 _mutex = threading.RLock()
