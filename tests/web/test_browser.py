@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.browser import launched_browser
 from tests.support.replies import Reply, anchors, drip, status
+from tests.web.accessibility import assert_accessible
 
 pytestmark = pytest.mark.service
 
@@ -175,3 +176,10 @@ def test_the_theme_follows_the_system_until_it_is_chosen(page):
     page.get_by_role("button", name="Switch between light and dark").click()
     page.reload()
     assert not is_dark()
+
+
+def test_axe_passes_the_start_form_and_sees_a_fault_of_one_scheme(page):
+    assert_accessible(page)
+    page.evaluate("document.querySelector('h1').style.color = '#222'")
+    with pytest.raises(AssertionError, match=r"^\S+\ndark: color-contrast at \['h1'\]"):
+        assert_accessible(page)
