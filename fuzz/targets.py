@@ -88,7 +88,7 @@ class _Receiver:
 
 
 def _tidied(pieces):
-    parser = LenientParser(_Receiver(), _Receiver())
+    parser = LenientParser(_Receiver(), _Receiver(), "GET")
     try:
         return b"".join(map(parser.feed_data, pieces))
     except FetchError as failure:

@@ -52,6 +52,14 @@ async def test_both_transports_read_a_reply_alike(client, site, reply):
     assert await exchange(client, site.url + "/") == await exchange(client, site.url + "/", THROUGH_AIOHTTP)
 
 
+@pytest.mark.parametrize("headers", [None, THROUGH_AIOHTTP], ids=["direct", "aiohttp"])
+@pytest.mark.parametrize(("method", "code"), [("GET", 204), ("GET", 304), ("HEAD", 200)])
+async def test_a_body_where_none_belongs_is_ignored(client, site, headers, method, code):
+    site["/"] = b"HTTP/1.1 %d Fine\r\nContent-Length: 2\r\n\r\nhi" % code
+    seen, body = await exchange(client, site.url + "/", headers, method)
+    assert (seen[0], len(seen), body) == (code, 3, b"")
+
+
 async def test_both_transports_send_the_same_request(client, site):
     site["/a"], headers = "hi", {"accept": "*/*", "Referer": "http://127.0.0.1/"}
     await exchange(client, site.url + "/a?", headers)

@@ -21,8 +21,9 @@ _FRAMING = re.compile(rb"\n(?:content-length|transfer-encoding):[ \t]*([^\r]*)",
 class LenientParser:
     """Wraps a parser for one reply. aiohttp hides what a parser raises, so that is kept in `failure`."""
 
-    def __init__(self, parser: Any, protocol: Any) -> None:
+    def __init__(self, parser: Any, protocol: Any, method: str) -> None:
         self._parser = parser
+        self._is_head = method == "HEAD"
         self._protocol = protocol
         self._head: bytes | None = b""
         self._spare = MAX_HEAD_BYTES  # for all that comes before the body, interim replies included
@@ -63,7 +64,10 @@ class LenientParser:
             if head[9:10] != b"1":  # else an interim reply, and the real one follows
                 break
         self._head, self.head = None, head
-        self._remaining = int(framing[0]) if framing and framing[0].isdigit() else None
+        if self._is_head or head[9:12] in (b"204", b"304"):  # these have no body, whatever the server sends
+            self._remaining = 0
+        elif framing and framing[0].isdigit():
+            self._remaining = int(framing[0])
         return head + self._body(data)
 
     def _body(self, data: bytes) -> bytes:

@@ -24,7 +24,7 @@ class AiohttpResponse(aiohttp.ClientResponse):
         protocol: Any = connection.protocol
         if self.method == "CONNECT":  # what follows the reply is a tunnel, not HTTP
             protocol.force_close()
-        parser = self._lenient_parser = protocol._parser = LenientParser(protocol._parser, protocol)
+        parser = self._lenient_parser = protocol._parser = LenientParser(protocol._parser, protocol, self.method)
         try:
             return await super().start(connection)
         except aiohttp.ClientResponseError:

@@ -46,7 +46,7 @@ class Reply:
         parser.set_dangerous_leniencies(
             lenient_headers=True, lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
         )
-        self._parser = LenientParser(parser, self)
+        self._parser = LenientParser(parser, self, method)
 
     @property
     def raw_headers(self) -> list[tuple[bytes, bytes]]:
