@@ -81,6 +81,18 @@ def test_crash_after_any_step_leaves_the_page_pending_or_its_links_entered(opene
     assert seen == {(False, False, True), (True, False, True), (True, True, True), (True, True, False)}
 
 
+def test_a_redirects_landing_is_saved_before_the_requests_that_it_makes(opened):
+    for survived in range(len(opened.commit_steps(Batch())) + 1):
+        landing, post = f"{HOME}{survived}", StoredRequest(f"{CHILD}{survived}", "POST")
+        outcome = replace(visited(landing, "landing"), scraped=pack_scraped(Scraped([b"{}"], [post])))
+        for step in opened.commit_steps(Batch([found(landing), found(post.key, request=post)], [outcome]))[:survived]:
+            step()
+        rows = opened.records([landing, post.key], ["scraped"])
+        if post.key in rows:
+            assert rows[landing].current and rows[landing].scraped == outcome.scraped
+    assert (rows[landing].pending, rows[post.key].pending) == (False, True)
+
+
 def test_earlier_epoch_cannot_overwrite_a_later_one(opened):
     opened.commit(Batch([found(HOME)]))
     opened.lease = Lease(epoch=5)

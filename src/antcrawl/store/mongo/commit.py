@@ -13,7 +13,7 @@ from pymongo import InsertOne, ReplaceOne, UpdateMany, UpdateOne
 
 from antcrawl.model import need
 from antcrawl.model.body import PART_BYTES, Body, digest_of
-from antcrawl.model.rows import Batch, Outcome
+from antcrawl.model.rows import Batch, Discovery, Outcome
 from antcrawl.model.shards import Layout
 from antcrawl.store.mongo import schema
 from antcrawl.store.mongo.connection import Connection, Document
@@ -34,6 +34,7 @@ class Commit:
         self._database, self._batch, self._layout, self._epoch, self._session = database, batch, layout, epoch, session
         self._outcomes = {outcome.url: outcome for outcome in batch.outcomes}
         self._pages: dict[str, Document] = {}  # the fields still to be saved, by URL
+        self._targets = batch.discoveries  # those still to be entered
         self._large: dict[str, Iterable[bytes]] = {}
         self._small: dict[str, bytes] = {}
         for template in batch.templates:
@@ -47,6 +48,7 @@ class Commit:
             self._save_blobs,
             self._save_fingerprints,
             self._save_as_pending,
+            self._save_scraped_targets,
             self._add_roots,
             self._insert_targets,
             self._mark_change,
@@ -115,7 +117,7 @@ class Commit:
         self._database.write(schema.FINGERPRINTS, again)
 
     def _save_as_pending(self) -> None:
-        found = {discovery.url for discovery in self._batch.discoveries}  # these may have no row yet
+        found = {discovery.url for discovery in self._targets}  # these may have no row yet
         pending = {"got": need.FETCH, "pending": True, "refusal": "", **self._stamp()}
         saves = [
             UpdateOne({"_id": key_of(url), **self._fence()}, {"$set": self._pages.pop(url) | pending})
@@ -123,6 +125,16 @@ class Commit:
             if url not in found
         ]
         self._database.write(URLS, saves)
+
+    def _save_scraped_targets(self) -> None:
+        """A page that a redirect led to gets its row and is saved before its follow-up requests are.
+
+        Fetched again, it might make them with another token in their keys, and their records would come twice.
+        """
+        if any("scraped" in page for page in self._pages.values()):
+            self._enter([found for found in self._targets if found.url in self._pages])
+            self._targets = [found for found in self._targets if found.url not in self._pages]
+            self._save_as_pending()
 
     def _add_roots(self) -> None:
         """A root's `_id` is its position, so readers that have seen the first n never miss one."""
@@ -134,8 +146,12 @@ class Commit:
                 return
 
     def _insert_targets(self) -> None:
-        if self._batch.discoveries:
-            Targets(self._database, self._batch, self._layout, self._epoch, self._session).enter()
+        self._enter(self._targets)
+
+    def _enter(self, discoveries: list[Discovery]) -> None:
+        if discoveries:
+            batch = msgspec.structs.replace(self._batch, discoveries=discoveries)
+            Targets(self._database, batch, self._layout, self._epoch, self._session).enter()
 
     def _mark_change(self) -> None:
         """Count a change before the linking pages are marked done. Workers use the count to detect the crawl's end."""
