@@ -79,11 +79,21 @@ def test_failing_proxy_breaks_no_link(pages, http_proxy, closing, fault):
     assert any(f"{proxies[0]} was set aside" in note for note in report.notes)
 
 
-def test_proxy_that_greets_but_hangs_up_on_requests_breaks_no_link(pages, http_proxy, serve):
+@pytest.mark.parametrize("step", [1, -1], ids=["second", "first"])
+def test_proxy_that_greets_but_hangs_up_on_requests_breaks_no_link(pages, http_proxy, serve, step):
     rude = serve("127.0.0.9")
     rude.fallback = lambda request: status(400) if request.target == "*" else b""
-    report = check(pages.url, proxy=[http_proxy.url, rude.url], max_retries=0, processes=1)
+    report = check(pages.url, proxy=[http_proxy.url, rude.url][::step], max_retries=0, processes=1, robots="off")
     assert findings(report) == {pages.url + "/gone": "http-status"}
+
+
+def test_host_that_hangs_up_before_any_proxy_has_worked_is_blamed_after_three(site, closing):
+    site["/"] = b""
+    proxies = [closing(SocksProxy()) for _ in range(5)]
+    summary = antcrawl.crawl(site.url, proxy=[one.url for one in proxies], max_retries=0, processes=1, robots="off")
+    assert "no start could be read" in summary.error
+    assert [bool(one.asked) for one in proxies[:3]] == [True] * 3
+    assert not any("set aside" in note for note in summary.notes)
 
 
 def test_proxy_that_answers_502_to_everything_is_set_aside(pages, http_proxy, closing):

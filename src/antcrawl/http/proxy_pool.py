@@ -121,6 +121,8 @@ class ProxyPool:
                 error = _failure(error.message, Cause.PROXY_DOWN)
             else:
                 self._count_failure(proxy, error.message)
+                if self._awaits_opinions() and not isinstance(error, NotForwarded):
+                    return _failure(error.message, Cause.PROXY_LOST)
         if error.cause not in _ITS_OWN_FAULT or len(self._proxies) == 1:
             return error
         self._set_aside(proxy, error.message)
@@ -131,6 +133,12 @@ class ProxyPool:
     def _is_unproven(self, proxy: _Proxy) -> bool:
         """A proxy that turns us away may just hang up, so it must bring an answer before it can speak for a host."""
         return not proxy.has_worked and any(other.has_worked for other in self._in_use())
+
+    def _awaits_opinions(self) -> bool:
+        """Until some proxy has worked, as when a worker has just started, several must fail before a host is blamed."""
+        in_use = self._in_use()
+        failed = sum(bool(proxy.failures) for proxy in in_use)
+        return not any(proxy.has_worked for proxy in in_use) and failed < min(len(in_use), _MAX_OPINIONS)
 
     def _count_failure(self, proxy: _Proxy, why: str) -> None:
         """Any one may be the host's fault. Several in a row are the proxy's, if the others get answers meanwhile."""
