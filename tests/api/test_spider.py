@@ -74,12 +74,27 @@ def test_a_handler_that_raises_fails_its_page_and_a_rerun_needs_no_request(site)
         failed = crawl[site.url + "/b"]
         assert (failed.ok, failed.items, failed.error.partition(":")[0]) == (False, [], "AttributeError")
         assert "name_of(page)" in failed.traceback == summary.tracebacks[failed.url]
+    exported = run_cli("export", STORE, "--items")
+    assert (exported.out.count("\n"), exported.err) == (
+        2,
+        "antcrawl: records may be missing: a handler failed on 1 page\n",
+    )
     site.log.clear()
     mended = spider_with(lambda page: page.text, 2)
     assert mended.run().handler_failures == 1
     assert mended.run(rerun=True).exit_code == 0
     assert items_in(STORE) == [{"v": 2}, {"name": "A"}, {"v": 2}, {"name": "no name"}]
-    assert site.log == []
+    assert (site.log, run_cli("export", STORE, "--items").err) == ([], "")
+
+
+def test_an_export_says_that_the_spider_has_not_finished_and_a_log_names_a_failed_handler(site, caplog):
+    site["/"], site["/a"] = anchors("/a", "/b"), "a"
+    spider = Spider(site.url, store=STORE, max_pages=2)
+    spider.on()(lambda page: page.follow_links(label="unknown"))
+    with caplog.at_level("INFO", "antcrawl"):
+        spider.run()
+    assert [one.facts["url"] for one in caplog.records if one.msg == "handler-failed"] == [site.url + "/a"]
+    assert "not finished (1 request pending)" in run_cli("export", STORE, "--items").err
 
 
 def test_a_redirect_to_a_page_that_was_handled_leaves_its_records(site, outside):
@@ -106,6 +121,33 @@ def test_a_failed_post_makes_the_run_incomplete_and_is_reported(site):
     assert spider.run(allow_incomplete=True).exit_code == 0
     assert [link.status for link in antcrawl.read_report(STORE).broken] == [500]
     assert site.targets == ["/", "/list", "/next"]
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "said"),
+    [
+        ("/loop", 3, "redirects without end"),
+        ("/far/0", 3, "redirects without end"),
+        ("/private", 3, "a login page"),
+        ("/long", 3, "part of the body"),
+        ("/books/delete", 0, "--follow-actions"),
+        ("/away", 0, "leaves out"),
+        ("/mail", 0, "leaves out"),
+    ],
+)
+def test_a_request_that_gives_its_handler_too_little_is_named_by_every_run(site, outside, target, code, said):
+    site["/"], site["/old"], site["/login"] = "home", moved("/"), "<form><input type=password></form>"
+    site["/loop"], site["/private"], site["/long"] = moved("/loop"), moved("/login", 302), "<li>item" * 1000
+    site["/away"], site["/mail"] = moved(outside.url), moved("mailto:shop@example.com")
+    for hop in range(40):
+        site[f"/far/{hop}"] = moved(f"/far/{hop + 1}")
+    options = {"header": {"X-Key": "1"}} if "delete" in target else {}
+    spider = Spider(site.url, store=STORE, max_body_size=2000, **options)
+    spider.on()(lambda page: page.depth or [page.follow(url) for url in (target, "/old", "/logout")])
+    for summary in (spider.run(), spider.run()):
+        [note] = summary.notes
+        assert (summary.exit_code, summary.request_failures) == (code, code // 3)
+        assert said in note and site.url + target in note
 
 
 def test_a_spiders_store_and_a_crawls_are_not_mixed(site):

@@ -6,18 +6,14 @@ from contextlib import closing
 from dataclasses import dataclass, field, fields
 
 from antcrawl.app.crawling import CrawlSummary, run_crawl
-from antcrawl.app.stored_crawl import scraped_rows
+from antcrawl.app.scraping_gaps import Tally
 from antcrawl.engine.extension import Extension
 from antcrawl.features.handlers import Handler, Handlers
 from antcrawl.features.monitoring.progress import Progress
 from antcrawl.inputs.targets import Targets
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import UsageError
-from antcrawl.model.stored_request import unpack_scraped
-from antcrawl.policy.refresh.answers import GONE_STATUSES
 from antcrawl.store.connect import connect_store
-
-_TRACEBACKS_SHOWN = 3
 
 
 @dataclass(slots=True)
@@ -62,14 +58,9 @@ async def run_spider(
 
 def _count(summary: SpiderSummary, location: str) -> None:
     with closing(connect_store(location)) as store:
-        for row in scraped_rows(store):
-            scraped, result = unpack_scraped(row.scraped), row.current
-            if result and not (result.succeeded or result.location or result.status in GONE_STATUSES):
-                summary.request_failures += 1
-            summary.partly_rendered += bool(result and "not-rendered" in dict(result.warnings))
-            summary.items += len(scraped.items)
-            if scraped.traceback:
-                summary.handler_failures += 1
-                if len(summary.tracebacks) < _TRACEBACKS_SHOWN:
-                    summary.tracebacks[row.url.partition("#")[0]] = scraped.traceback
+        tally = Tally(store)
+        summary.items = sum(1 for _ in tally.records())
+    summary.handler_failures, summary.tracebacks = tally.handler_failures, tally.tracebacks
+    summary.request_failures, summary.partly_rendered = tally.request_failures, tally.partly_rendered
+    summary.notes += tally.notes()
     summary.complete &= not summary.may_lack_records

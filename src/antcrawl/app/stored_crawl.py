@@ -8,7 +8,6 @@ from typing import Any, Self
 from antcrawl.app.status import Status, read_status
 from antcrawl.extract.page import Page
 from antcrawl.features.duplicates.index import are_near
-from antcrawl.model import need
 from antcrawl.model.errors import UsageError
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
@@ -38,7 +37,7 @@ class StoredCrawl:
         counts = self._store.counts()
         # A page that awaits its revisit counts as pending there.
         return (
-            sum(bool(row.result) and _belongs(row) for row in self._store.scan()) if counts.pending else counts.fetched
+            sum(bool(row.result) and row.is_wanted for row in self._store.scan()) if counts.pending else counts.fetched
         )
 
     def __contains__(self, url: str) -> bool:
@@ -53,13 +52,14 @@ class StoredCrawl:
         """Every fetched URL in the order of discovery, or those that are new or have changed since a time."""
         since = changed_since.timestamp() if changed_since else None
         for record in self._store.scan(_PARTS, since):
-            if record.result and _belongs(record) and (since is None or record.result.content_since >= since):
+            if record.result and record.is_wanted and (since is None or record.result.content_since >= since):
                 yield self._page(record)
 
     def items(self) -> Iterator[dict[str, Any]]:
         """The records that were emitted, in the order in which their pages were found."""
-        for row in scraped_rows(self._store):
-            yield from map(json.loads, unpack_scraped(row.scraped).items)
+        for row in self._store.scan(["scraped"]):
+            if row.is_wanted:
+                yield from map(json.loads, unpack_scraped(row.scraped).items)
 
     def get(self, url: str) -> Page | None:
         try:
@@ -67,7 +67,7 @@ class StoredCrawl:
         except UsageError:
             return None
         for record in self._store.records([url], _PARTS).values():
-            if record.result and _belongs(record):
+            if record.result and record.is_wanted:
                 return self._page(record)
         return None
 
@@ -82,14 +82,9 @@ class StoredCrawl:
         page = Page.stored(record, self._store)
         if page.duplicate_of and record.result:
             original = self._store.records([page.duplicate_of]).get(page.duplicate_of)
-            if not (original and _belongs(original) and _repeats(record.result, original)):
+            if not (original and original.is_wanted and _repeats(record.result, original)):
                 page.duplicate_of = None
         return page
-
-
-def scraped_rows(store: Store) -> Iterator[Record]:
-    """The crawl's rows, with what the user's code made of them."""
-    return filter(_belongs, store.scan(["scraped"]))
 
 
 def _repeats(page: Result, original: Record) -> bool:
@@ -100,8 +95,3 @@ def _repeats(page: Result, original: Record) -> bool:
         return False
     same = page.digest == other.digest if page.simhash is None else page.content_digest == other.content_digest
     return declared or same or are_near(page, other)
-
-
-def _belongs(record: Record) -> bool:
-    """Not so a row that a narrower scope has left behind. One that is waiting for a revisit still does."""
-    return bool(record.needs & need.FETCH) and record.refusal is None

@@ -8,6 +8,7 @@ from antcrawl.engine.extension import Extension
 from antcrawl.extract.page import Page, finish
 from antcrawl.model import need
 from antcrawl.model.errors import UsageError
+from antcrawl.model.events import log_event
 from antcrawl.model.links import PAGE, Links
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.stored_request import Scraped, decode_request
@@ -67,6 +68,7 @@ class Handlers(Extension):
             finish(page)
             frames = error.__traceback__ and error.__traceback__.tb_next  # without this one
             task.scraped = Scraped(traceback=clean_text("".join(traceback.format_exception(None, error, frames))))
+            log_event("handler-failed", url=page.url, error=type(error).__name__)
             return
         task.scraped = finish(page)
         self._note_out_of_scope(task.scraped, page)

@@ -79,6 +79,11 @@ class Record(msgspec.Struct, gc=False):
         return need.is_pending(self.needs, self.done)
 
     @property
+    def is_wanted(self) -> bool:
+        """Not so a row that is refused, or that a narrower scope has left behind. One that awaits a revisit is."""
+        return bool(self.needs & need.FETCH) and self.refusal is None
+
+    @property
     def current(self) -> Result | None:
         """The result, unless it is left over from an earlier run. It stays valid while a refresh is due."""
         stands = self.done & need.FETCH or (self.priority >= REFRESHING and self.needs & need.FETCH)

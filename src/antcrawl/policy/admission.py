@@ -23,6 +23,7 @@ from antcrawl.policy.unrequestable import OTHER_SCHEME, refuse_invalid, refuse_u
 _REQUEST = need.FETCH | need.ENTER
 _SITEMAP_SUFFIXES = (".xml", ".xml.gz", ".rss", ".atom")
 _MAX_SITEMAP_NESTING = 5
+_UNASKED_REFUSALS = (Reason.ACTION, Reason.REDIRECT_LOOP)
 _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more indexes")
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _PLACEHOLDER = Refusal(Reason.PLACEHOLDER, "holds a template expression")
@@ -177,8 +178,12 @@ class Admission:
         return self._keeps_assets or (own and self._settings.documents and _names_pdf(url))
 
     def _refuse(self, found: Discovery, refusal: Refusal) -> Discovery | None:
-        """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads."""
-        if not self._checking and not found.needs & need.START:
+        """A check lists what it skips. A crawl keeps no row for it, unless it is where a start leads.
+
+        A spider also keeps those that no option of the user's ruled out, to say that records may be missing.
+        """
+        is_reported = self._checking or (self._plan.has_spider and refusal.reason in _UNASKED_REFUSALS)
+        if not is_reported and not found.needs & need.START:
             return None
         found.needs &= need.LINKED | need.START
         found.refusal = refusal

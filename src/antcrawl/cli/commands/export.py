@@ -61,7 +61,9 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
         if chosen or any(rules) or since or arguments.prune:
             raise UsageError("--items writes every record as it is; it takes only --format and --output")
         is_array = not arguments.format and (path or "").lower().removesuffix(".gz").endswith(".json")
-        _write_items(arguments.store, "json" if is_array else form, path)
+        shortfalls = _write_items(arguments.store, "json" if is_array else form, path)
+        if shortfalls and not arguments.quiet:
+            note(f"records may be missing: {'; '.join(shortfalls)}")
         return 0
     if form == "parquet":
         raise UsageError("parquet is for a spider's records; add --items, or write the pages as jsonl or csv")
@@ -131,11 +133,14 @@ def _format_for(path: str) -> str:
     return form
 
 
-def _write_items(location: str, form: str, path: str | None) -> None:
-    from antcrawl.api.stores import open_store
+def _write_items(location: str, form: str, path: str | None) -> list[str]:
+    """Returns why records may be missing."""
+    import json
+
+    from antcrawl.app.scraping_gaps import Tally
     from antcrawl.export.items import csv_lines, json_array, parquet_pieces
     from antcrawl.model.json_text import to_json
-    from antcrawl.store.connect import require_extra
+    from antcrawl.store.connect import connect_store, require_extra
 
     if form not in ("jsonl", "json", "csv", "parquet"):
         raise UsageError(f"--items writes jsonl, csv or parquet, not {form}")
@@ -143,15 +148,18 @@ def _write_items(location: str, form: str, path: str | None) -> None:
         require_extra("pyarrow", "parquet", "Parquet")
         if (path or "").lower().endswith(".gz") or (path is None and sys.stdout.isatty()):
             raise UsageError("--format parquet needs -o FILE, without .gz: it is binary, and already compressed")
-    with open_store(location) as crawl:
+    with closing(connect_store(location)) as store:
+        tally = Tally(store)
+        items = map(json.loads, tally.records())
         if form == "parquet":
-            Output(path).write(parquet_pieces(crawl.items()))
+            Output(path).write(parquet_pieces(items))
         elif form == "csv":
-            _write_text(Output(path), csv_lines(crawl.items()))
+            _write_text(Output(path), csv_lines(items))
         elif form == "json":
-            _write_text(Output(path), json_array(crawl.items()))
+            _write_text(Output(path), json_array(items))
         else:
-            _write_text(Output(path), (to_json(item) + "\n" for item in crawl.items()))
+            _write_text(Output(path), (to_json(item) + "\n" for item in items))
+        return list(tally.shortfalls())
 
 
 def _write_text(output: Output, pieces: Iterable[str]) -> None:
