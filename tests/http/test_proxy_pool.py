@@ -16,6 +16,7 @@ from tests.support.findings import findings
 from tests.support.listener import Listener
 from tests.support.proxies import HttpProxy, SocksProxy
 from tests.support.replies import Reply, after, anchors, sequence, status
+from tests.support.server import read_request
 
 DEAD = "http://ann:s3cret@127.0.0.9:1"
 PAGES = [f"/{number}" for number in range(20)]
@@ -115,6 +116,25 @@ def test_faults_of_hosts_stay_theirs(site, dead_url, http_proxy, socks_proxy):
     report = check(site.url, proxy=[http_proxy.url, socks_proxy.url], max_retries=0)
     assert set(findings(report, verdict="broken")) == {site.url + "/error"}
     assert set(findings(report, verdict="unverified")) == {dead_url + "/"}
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_proxy_that_closes_its_connections_unannounced_fails_no_request(site, closing, method):
+    """As Tinyproxy does. Here the close always crosses the next request."""
+
+    class OneReplyEach(Listener):
+        def talk(self, connection):
+            with connection.makefile("rb") as stream:
+                read_request(stream, self)
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+                stream.read(1)
+
+    proxy = closing(OneReplyEach("127.0.0.9"))
+    options = {"proxy": f"http://{proxy.address}:{proxy.port}", "max_retries": 0, "processes": 1, "robots": "off"}
+    spider = antcrawl.Spider(site.url, **options)
+    spider.on()(lambda page: [page.follow(f"/{number}", method=method, label="item") for number in range(200)])
+    spider.on("item")(lambda page: page.emit({}))
+    assert spider.run(store="s.antcrawl").items == 200
 
 
 def dying(proxies, in_body):

@@ -4,11 +4,13 @@ import asyncio
 import functools
 import socket
 import time
+from contextvars import ContextVar
 from typing import Any
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
 
 from antcrawl.http.address_guard import guarded_socket
 from antcrawl.http.names import look_up
@@ -16,7 +18,9 @@ from antcrawl.http.open_files import connection_allowance
 from antcrawl.model.plan import ALL_NETWORKS
 
 _MAX_IDLE_HOSTS = 64
-_DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
+
+# Whether the present task's request has had a connection before. Its sender sets it to False.
+is_second_try: ContextVar[bool] = ContextVar("is_second_try", default=False)
 
 
 class _Resolver(AbstractResolver):
@@ -75,14 +79,20 @@ class PoolingConnector(aiohttp.TCPConnector):
         """Each proxy has a pool of connections, beside the direct one."""
         self._max_idle = max(1, connection_allowance() // (proxies + 1))
 
+    async def connect(self, req: aiohttp.ClientRequest, traces: Any, timeout: aiohttp.ClientTimeout) -> Connection:
+        """A try that cannot be repeated gets a new connection, if the idle ones may have been closed.
+
+        aiohttp sends a request once more when its connection was dropped, but never a POST. Some proxies close every
+        connection after one reply, without saying so.
+        """
+        if is_second_try.get() or (req.proxy and not req.is_ssl() and req.method not in ("GET", "HEAD")):
+            self._close_idle(req.connection_key)
+        is_second_try.set(True)
+        return await super().connect(req, traces, timeout)
+
     def _release(self, key: Any, protocol: Any, *, should_close: bool = False) -> None:
-        dropped = should_close and isinstance(protocol.exception(), _DROPPED)
         super()._release(key, protocol, should_close=should_close)
-        if dropped:
-            # aiohttp now sends the request again, but only once. The server may have dropped its other idle
-            # connections too, so that try must get a new one.
-            self._close_idle(key)
-        elif key in self._conns:
+        if key in self._conns:
             self._conns[key] = self._conns.pop(key)  # most recently used last
         while len(self._conns) > _MAX_IDLE_HOSTS or sum(map(len, self._conns.values())) > self._max_idle:
             self._close_idle(next(iter(self._conns)))

@@ -7,7 +7,7 @@ import aiohttp
 from yarl import URL
 
 from antcrawl.config.settings import Settings
-from antcrawl.http.aiohttp.connector import direct_connector
+from antcrawl.http.aiohttp.connector import direct_connector, is_second_try
 from antcrawl.http.aiohttp.errors import LIBRARY_ERRORS, explain
 from antcrawl.http.aiohttp.exact_request import ExactRequest, exact_options, is_plain
 from antcrawl.http.aiohttp.response import AiohttpResponse
@@ -43,6 +43,7 @@ class AiohttpTransport:
             if proxy not in self._exact_sessions:
                 self._exact_sessions[proxy] = self._session_on(session.connector, ExactRequest)
             session = self._exact_sessions[proxy]
+        is_second_try.set(False)
         try:
             reply = await session.request(method, _as_written(url), data=body, allow_redirects=False, **options)
         except self._socks_errors as error:
