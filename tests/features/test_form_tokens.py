@@ -70,6 +70,28 @@ def test_a_form_that_is_refused_whatever_its_token_fails_after_three_tries(site)
     assert (spider_for(site).run().request_failures, len(site.requests("/next"))) == (1, 3)
 
 
+def test_a_token_that_the_user_names_doubles_no_record(site):
+    """Each page has a form for every page, and each reply a new token."""
+    tokens = itertools.count()
+
+    def listing(request):
+        hidden = f"<input type=hidden name=k value={next(tokens)}>"
+        return f"<h1>{dict(parse_qsl(request.body.decode())).get('page', 0)}</h1><form method=post>{hidden}</form>"
+
+    def turn(page):
+        page.emit({"page": page.select_one("h1").text})
+        for number in (1, 2, 3):
+            page.submit(fields={"page": number}, tokens="k")
+        with pytest.raises(antcrawl.UsageError, match="no field"):
+            page.submit(tokens=["key"])
+
+    site["/"], spider = listing, antcrawl.Spider(site.url, store="s")
+    spider.on()(turn)
+    spider.run(max_pages=2)
+    assert spider.run(max_pages=20).exit_code == 0
+    assert sorted(item["page"] for item in items_in("s")) == list("0123")
+
+
 def test_a_token_is_no_part_of_a_forms_identity():
     def key(body):
         return StoredRequest("http://a.test/", "POST", body=body, form_page="http://a.test/").key

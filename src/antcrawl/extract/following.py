@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from antcrawl.extract.element import Element, form_fields
 from antcrawl.model.errors import UsageError
-from antcrawl.model.form_tokens import FORM_TYPE, fields_of, is_token
+from antcrawl.model.form_tokens import FORM_TYPE, fields_of
 from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.urls import WEB_SCHEMES, join, mask_password
 from antcrawl.policy.requests import RequestOptions, stored_request
@@ -45,6 +45,6 @@ def with_form_page(request: StoredRequest, parent: StoredRequest, form: Element 
         page, earlier = parent.form_page, fields_of(parent.body or b"") if parent.form_page else {}
         unchanged = {name: earlier.get(name) for name in parent.maybe_tokens}
     maybe = [name for name, value in sent.items() if len(value) >= _SHORTEST_TOKEN and unchanged.get(name) == value]
-    if not maybe and not any(map(is_token, sent)):
+    if not maybe and not any(map(request.is_token, sent)):
         return request
-    return replace(request, form_page=page, maybe_tokens=tuple(name for name in maybe if not is_token(name)))
+    return replace(request, form_page=page, maybe_tokens=tuple(name for name in maybe if not request.is_token(name)))

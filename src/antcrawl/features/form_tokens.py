@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from antcrawl.engine.extension import Commit, Extension
 from antcrawl.extract.element import Element, select
 from antcrawl.extract.html.tree import parse_tree
-from antcrawl.model.form_tokens import fields_of, is_token, with_values
+from antcrawl.model.form_tokens import fields_of, with_values
 from antcrawl.model.request import Request
 from antcrawl.model.task import FetchResult, Task
 
@@ -36,7 +36,7 @@ class FormTokens(Extension):
     def answer(self, task: Task) -> Awaitable[None] | None:
         if not (task.request and task.request.form_page) or self._refusals(task) is not None:
             return None
-        return self._prepare(task) if any(map(is_token, fields_of(task.request.body or b""))) else None
+        return self._prepare(task) if any(map(task.request.is_token, fields_of(task.request.body or b""))) else None
 
     def review(self, task: Task, fetched: FetchResult) -> Awaitable[FetchResult | None] | None:
         if not (task.request and task.request.form_page) or fetched.result.status not in _REFUSALS:
@@ -66,10 +66,11 @@ class FormTokens(Extension):
         forms = select(parse_tree(page.raw, page.result.charset), "html", request.form_page)[0]
         sent, new = fields_of(request.body), dict[str, str]()
         for name, old in sent.items():
-            if is_token(name) or (refusals and name in request.maybe_tokens):
-                offered = _values_offered(forms, name, request.url)
+            is_token = request.is_token(name)
+            if is_token or (refusals and name in request.maybe_tokens):
+                offered = _values_offered(forms, name, request.url, is_token)
                 # Several values for a field of no known name tell forms apart, and are no token.
-                if offered and old not in offered and (is_token(name) or len(set(offered)) == 1):
+                if offered and old not in offered and (is_token or len(set(offered)) == 1):
                     new[name] = offered[0]
         task.request = replace(request, body=with_values(request.body, new))
         return bool(new)
@@ -80,11 +81,11 @@ class FormTokens(Extension):
             self._known.popitem(last=False)
 
 
-def _values_offered(page: Element, name: str, action: str) -> list[str]:
+def _values_offered(page: Element, name: str, action: str, is_token: bool) -> list[str]:
     """Those of the forms with this action come first, since a token may be good for one action only."""
     own = [field for form in page.select("form") if form.url == action for field in form.select("input")]
     for fields in (own, page.select("input")):
         if values := [field.attr("value") or "" for field in fields if field.attr("name") == name]:
             return values
-    metas = page.select('meta[name*="csrf" i]:not([name*="param" i], [name*="header" i])') if is_token(name) else []
+    metas = page.select('meta[name*="csrf" i]:not([name*="param" i], [name*="header" i])') if is_token else []
     return [meta.attr("content") or "" for meta in metas]

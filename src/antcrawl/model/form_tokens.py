@@ -1,6 +1,6 @@
 """The fields of a URL-encoded form that tie it to a session, and say nothing of what it asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, quote_plus, unquote_plus
 
 from antcrawl.model.patterns import lazy_pattern
@@ -13,7 +13,7 @@ _TOKEN_NAME = lazy_pattern(
 )
 
 
-def is_token(name: str) -> bool:
+def is_token_name(name: str) -> bool:
     return _TOKEN_NAME.search(name) is not None
 
 
@@ -21,8 +21,8 @@ def fields_of(body: bytes) -> dict[str, str]:
     return dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
 
 
-def without_tokens(body: bytes) -> bytes:
-    return b"&".join(pair for pair in body.split(b"&") if not is_token(_name_of(pair)))
+def without_fields(body: bytes, is_left_out: Callable[[str], bool]) -> bytes:
+    return b"&".join(pair for pair in body.split(b"&") if not is_left_out(_name_of(pair)))
 
 
 def with_values(body: bytes, values: Mapping[str, str]) -> bytes:

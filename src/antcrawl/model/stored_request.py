@@ -6,7 +6,7 @@ A row's key is its URL for a plain GET. Any other request adds `#METHOD-digest`;
 import msgspec
 from msgspec.structs import replace
 
-from antcrawl.model.form_tokens import without_tokens
+from antcrawl.model.form_tokens import is_token_name, without_fields
 from antcrawl.model.packing import pack, unpack
 
 
@@ -22,6 +22,7 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     priority: int = 0
     after: str = ""  # the key of the POST that redirected here, since the answer may depend on it
     form_page: str = ""  # for a form with a token: a URL whose GET gives the token of the present session
+    tokens: tuple[str, ...] = ()  # the fields that the user says are tokens, beside those of known names
     maybe_tokens: tuple[str, ...] = ()  # its other hidden fields that are long, and still as that page had them
 
     @property
@@ -30,7 +31,7 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             return self.url
         from hashlib import blake2b  # few runs need it, and it slows start-up
 
-        body = without_tokens(self.body) if self.form_page and self.body else self.body
+        body = without_fields(self.body, self.is_token) if self.form_page and self.body else self.body
         digest = blake2b(msgspec.msgpack.encode([body, self.after]), digest_size=16).hexdigest()
         return f"{self.url}#{self.method}-{digest}"
 
@@ -38,6 +39,9 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def is_repeatable(self) -> bool:
         """Whether sending it twice does no harm."""
         return self.method in ("GET", "HEAD")
+
+    def is_token(self, field: str) -> bool:
+        return field in self.tokens or is_token_name(field)
 
     def redirected(self, status: int | None, url: str) -> "StoredRequest":
         """The request for where a redirect leads. The method changes as in browsers."""

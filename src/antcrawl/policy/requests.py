@@ -9,6 +9,7 @@ import msgspec
 
 from antcrawl.config.options import nearest_hint
 from antcrawl.model.errors import UsageError
+from antcrawl.model.form_tokens import FORM_TYPE, fields_of
 from antcrawl.model.stored_request import StoredRequest, encode_request
 from antcrawl.model.urls import split_userinfo
 from antcrawl.policy.secret_headers import is_secret_header
@@ -29,6 +30,7 @@ class RequestDetails(TypedDict, total=False):
     body: bytes | str | None
     form: Form | None
     json: Any
+    tokens: str | Sequence[str] | None
 
 
 class RequestOptions(RequestDetails, total=False):
@@ -54,7 +56,7 @@ def stored_request(url: str, options: RequestOptions) -> StoredRequest:
         url, body, content_type = f"{url.partition('?')[0]}?{(body or b'').decode()}", None, None
     headers = ({"Content-Type": content_type} if content_type else {}) | _headers(options.get("headers") or {})
     context = json_object(options.get("context") or {}, "a context")
-    request = StoredRequest(url, method, headers, body, label, context, priority)
+    request = StoredRequest(url, method, headers, body, label, context, priority, tokens=_tokens(options, body))
     if len(encode_request(request)) > MAX_REQUEST_BYTES:
         raise UsageError(f"the request for {url} is over {MAX_REQUEST_BYTES >> 20} MiB with its body and context")
     return request
@@ -82,12 +84,23 @@ def _body(options: RequestOptions) -> tuple[bytes | None, str | None]:
     if form is not None:
         pairs = form.items() if isinstance(form, Mapping) else form
         sent = [(name, value) for name, value in pairs if value is not None]
-        return urlencode(sent, doseq=True).encode(), "application/x-www-form-urlencoded"
+        return urlencode(sent, doseq=True).encode(), FORM_TYPE
     if json is not None:
         return _json(json, "json"), "application/json"
     if not isinstance(body, bytes | str | None):
         raise UsageError(f"a body must be bytes or text, not {type(body).__name__}; use form or json")
     return body.encode() if isinstance(body, str) else body, None
+
+
+def _tokens(options: RequestOptions, body: bytes | None) -> tuple[str, ...]:
+    given = options.get("tokens") or ()
+    names = (given,) if isinstance(given, str) else tuple(given)
+    sent = fields_of(body) if names and body and options.get("form") is not None else {}
+    for name in names:
+        if name not in sent:
+            hint = nearest_hint(str(name), list(sent))
+            raise UsageError(f"tokens names {name!r}, which is no field of a posted form{hint}")
+    return names
 
 
 def _headers(given: Mapping[str, str]) -> dict[str, str]:
