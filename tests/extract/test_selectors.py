@@ -89,7 +89,18 @@ def test_a_start_keeps_its_body_whatever_its_type(site):
             crawl[site.url + "/linked"].json()
 
 
-@pytest.mark.parametrize("path", ["/author/4", "./4", "../4", "?page=2"])
+@pytest.mark.parametrize("path", ["/author/4", "./4", "../4", "?page=2", "author/4", "4.html", "list.php?a=b.c"])
 def test_a_path_cannot_be_added(site, path):
     with pytest.raises(UsageError, match="has no host"):
         antcrawl.Crawler(site.url).add(path)
+    antcrawl.crawl(site.url, store="s.antcrawl")
+    with pytest.raises(UsageError, match="has no host"):
+        antcrawl.add("s.antcrawl", path)
+
+
+def test_a_host_without_a_dot_can_be_added_to_its_own_crawl():
+    crawler = antcrawl.Crawler("intranet/")
+    for url in ("intranet/a", "https://wiki/a", "localhost/a", "wiki:8080", "a.example/b.php"):
+        crawler.add(url)
+    with pytest.raises(UsageError, match="has no host"):
+        crawler.add("wiki/a")

@@ -21,7 +21,7 @@ from antcrawl.features.page_loop.controls import AddedUrls, LinkFilter, RemoteCo
 from antcrawl.features.page_loop.job_events import JobEventAdapter
 from antcrawl.features.page_loop.page_queue import PageQueue
 from antcrawl.fetcher.job import EventStream, Handler, Subscribers
-from antcrawl.inputs.targets import Targets
+from antcrawl.inputs.targets import Targets, refuse_bare_paths
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.urls import typed_url
@@ -110,6 +110,7 @@ class Crawler:
         """Fetch this URL too, in scope or not, unless the crawl already has it. The scope stays as it is."""
         if self._task and self._task.done():
             raise UsageError("the crawl has ended, so no URL can be added")
+        refuse_bare_paths([url], self._control.crawl.plan.starts if self._control.has_started else self._urls)
         self._added.add(stored_request(typed_url(url), {**details, "priority": priority}))
 
     def pause(self) -> None:
@@ -133,6 +134,7 @@ class Crawler:
         return EventStream(mailbox)
 
     async def _crawl(self) -> None:
+        failures: list[AntcrawlError] = []
         try:
             with contextlib.ExitStack() as cleanup:
                 options = self._options
@@ -145,10 +147,11 @@ class Crawler:
                     on_progress=self._on_progress,
                     extensions=self._extensions(),
                     waits_for_seeds=True,
+                    on_failure=failures.append,
                 )
             # A start that failed has come through the loop as a page, unless it could not even be requested.
-            if summary.error and (summary.ending == "failed" or not self._given):
-                self._error = AntcrawlError(summary.error)
+            if summary.error and (failures or not self._given):
+                self._error = failures[0] if failures else AntcrawlError(summary.error)
         except Exception as error:
             self._error = error
         finally:

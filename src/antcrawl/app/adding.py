@@ -9,7 +9,7 @@ from antcrawl.app.status import is_running
 from antcrawl.config.options import nearest_hint
 from antcrawl.config.settings import Settings
 from antcrawl.features.handlers import LABELS_KEY
-from antcrawl.inputs.targets import Target, read_targets
+from antcrawl.inputs.targets import Target, read_targets, refuse_bare_paths
 from antcrawl.model import need
 from antcrawl.model.errors import StoreError, UsageError
 from antcrawl.model.plan import Plan
@@ -46,6 +46,7 @@ def add_starts(
     request = stored_request(starts.urls[0], {"label": label, "context": context, "priority": priority})
     with closing(connect_store(location)) as store:
         plan = _plan_of_crawl(store)
+        refuse_bare_paths(targets, plan.starts)
         _check_label(store, label)
         refusal = Exclusions(plan, Settings.of(plan.settings)).refusal
         urls = [url for url in starts.urls if refusal(url) is None]

@@ -14,6 +14,7 @@ from antcrawl.features.monitoring.progress import Meter, Progress
 from antcrawl.features.retry_failed import RetryFailed, unread_starts
 from antcrawl.inputs.targets import Target, Targets, read_targets, sites_of_sitemaps
 from antcrawl.model.ending import Ending
+from antcrawl.model.errors import AntcrawlError
 from antcrawl.model.urls import host_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.completeness import Completeness
@@ -57,8 +58,12 @@ async def run_crawl(
     has_spider: bool = False,
     replay: bool = False,
     waits_for_seeds: bool = False,
+    on_failure: Callable[[AntcrawlError], object] | None = None,
 ) -> CrawlSummary:
-    """With `waits_for_seeds` and no starts, a shared store that is not seeded yet is waited for, and then joined."""
+    """With `waits_for_seeds` and no starts, a shared store that is not seeded yet is waited for, and then joined.
+
+    `on_failure` gets the error that ended the run, of which the summary keeps only the message.
+    """
     options = with_config("crawl", options, resuming=not targets)
     urls = without_file_names(targets) + listed_seeds(options)
     sites = urls or sites_of_sitemaps(Settings.of({"sitemap": options.get("sitemap")}).sitemap)
@@ -74,6 +79,8 @@ async def run_crawl(
     async with Run(role, "crawl", urls, options, clock, has_spider=has_spider, replay=replay) as run:
         store, starts = run.store, run.plan.starts
         ending, error = await run.attempt(extensions, on_progress)
+        if run.failure and on_failure:
+            on_failure(run.failure)
         meter, retry = run.extension(Meter), run.extension(RetryFailed)
         assert meter
         if ending == Ending.FINISHED and (unread := _unread_starts(store, starts)):

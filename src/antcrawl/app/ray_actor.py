@@ -10,7 +10,7 @@ from antcrawl.engine.extension import Extension
 from antcrawl.features.handlers import Handlers
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import AntcrawlError, LocalError
+from antcrawl.model.errors import AntcrawlError, LocalError, LoginError
 
 _POLL_SECONDS = 0.1
 
@@ -42,6 +42,8 @@ class Worker:
             work = run_worker(options, extensions=[self._flag, *own], cookies=cookies, has_spider=bool(own))
             return str(run_blocking(work)), None
         except AntcrawlError as error:
+            if isinstance(error, LoginError):
+                return str(Ending.FAILED), LoginError(str(error), error.code)
             return str(Ending.FAILED), (LocalError if isinstance(error, LocalError) else AntcrawlError)(str(error))
 
     def stop(self) -> None:

@@ -25,7 +25,7 @@ from antcrawl.inputs.starts import Starts
 from antcrawl.inputs.targets import Targets, as_list, read_targets, sites_of_sitemaps
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
-from antcrawl.model.errors import LocalError, LoginError, StoreError, UsageError
+from antcrawl.model.errors import AntcrawlError, LocalError, LoginError, StoreError, UsageError
 from antcrawl.model.plan import ALL_NETWORKS, Mode
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
@@ -46,6 +46,7 @@ class Run:
     """
 
     crawl: Crawl  # once `execute` has been called
+    failure: AntcrawlError | None = None  # what ended an `attempt`
 
     def __init__(
         self,
@@ -123,6 +124,7 @@ class Run:
         try:
             return await engine.run(), None
         except (LocalError, LoginError, StoreError) as error:
+            self.failure = error
             return Ending.FAILED, str(error)
 
     @property

@@ -9,7 +9,7 @@ from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.inputs.file_lists import Listed, expand_glob, is_glob
 from antcrawl.inputs.starts import Starts
 from antcrawl.model.errors import UsageError
-from antcrawl.model.urls import folder_of, host_of, split_userinfo, typed_url
+from antcrawl.model.urls import folder_of, host_of, mask_password, split_userinfo, typed_url
 from antcrawl.sites.git import was_tracked
 
 Target = str | os.PathLike[str]
@@ -53,6 +53,16 @@ def read_targets(targets: Targets | None, settings: Settings = DEFAULTS, allow_f
         add_paths(starts, paths, settings)
     starts.urls = list(dict.fromkeys(starts.urls))
     return starts
+
+
+def refuse_bare_paths(added: Iterable[Target], starts: Targets | None) -> None:
+    """`author/4` would be requested from the host `author`. That is meant only if a start is on such a host."""
+    for text in map(str, added):
+        first = text.strip().partition("?")[0].partition("/")[0]
+        if not _looks_like_host(text.partition("?")[0]) or first.lower().endswith((".php", ".asp", ".aspx", ".jsp")):
+            url = typed_url(text)
+            if all(host_of(url) != host_of(typed_url(str(start))) for start in as_list(starts)):
+                raise UsageError(f"{mask_password(text)!r} is not a valid URL: it has no host; write it with https://")
 
 
 def sites_of_sitemaps(sitemaps: Iterable[str]) -> list[str]:

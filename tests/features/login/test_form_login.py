@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import antcrawl
-from antcrawl import AntcrawlError, UsageError, check, crawl
+from antcrawl import LoginError, UsageError, check, crawl
 from antcrawl.app.trying_login import try_login
 from tests.support.cli import run_cli
 from tests.support.findings import broken, skipped
@@ -242,9 +242,10 @@ def test_a_config_file_and_a_sitemap_behind_the_login(site):
 
 async def test_a_crawler_raises_a_refusal(site):
     members = Members(site, 1)
-    with pytest.raises(AntcrawlError, match="was refused"):
+    with pytest.raises(LoginError, match="was refused") as refusal:
         async with antcrawl.Crawler(site.url + "/home", **members.options | WRONG) as crawler:
             _ = [page async for page in crawler]
+    assert refusal.value.code == "refused"
     async with antcrawl.Crawler(site.url + "/home", **members.options) as crawler:
         assert [page.title async for page in crawler] == ["Home", "Page 0"]
 
