@@ -25,11 +25,11 @@ from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
 
-_BUSY_SHARE, _SAMPLE_SECONDS = 0.5, 0.05
+_BUSY_SHARE, _SATURATED_SHARE, _SAMPLE_SECONDS = 0.5, 0.85, 0.05
 _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
-# Beside one child, this process takes a request only while the child holds so many times more. The larger ratio applies
-# until the child has enough to work on throughout a commit.
-_OWN_SHARE, _FIRST_OWN_SHARE, _ENOUGH_FOR_A_COMMIT = 3, 7, 56
+# Beside one child, this process takes a request only while the child holds so many times more. When this process is
+# saturated the larger ratio applies, until the child has enough to work on throughout a commit.
+_RATIO, _SATURATED_RATIO, _ENOUGH_FOR_A_COMMIT = 3, 7, 56
 _decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode
 
 Middleware = Callable[[Task, Request, Send], Awaitable[FetchResult]]
@@ -66,6 +66,7 @@ class Pool:
         self._suspects: list[tuple[Task, Request]] = []
         self._tickets = itertools.count(1)
         self._sampled = (time.monotonic(), time.process_time())
+        self._load = 0.0  # the share of a core that this process has lately used
         self._automatic = settings.processes is None
         self._most = child_count(settings)
         self._local = 0
@@ -95,10 +96,11 @@ class Pool:
 
     def grow_if_busy(self, queued: Callable[[], int]) -> None:
         now = time.monotonic()
-        if len(self._children) >= self._most or now - self._sampled[0] < _SAMPLE_SECONDS:
+        if now - self._sampled[0] < _SAMPLE_SECONDS:
             return
         before, self._sampled = self._sampled, (now, time.process_time())
-        if (self._sampled[1] - before[1]) / (now - before[0]) > _BUSY_SHARE and queued() >= _WORTH_A_CHILD:
+        self._load = (self._sampled[1] - before[1]) / (now - before[0])
+        if len(self._children) < self._most and self._load > _BUSY_SHARE and queued() >= _WORTH_A_CHILD:
             while len(self._children) < self._most:
                 self._start_child()
 
@@ -151,7 +153,8 @@ class Pool:
 
     def _childs_share(self, is_file: bool) -> int:
         own = self._local + 1
-        return max(own * _OWN_SHARE, min(own * _FIRST_OWN_SHARE, _ENOUGH_FOR_A_COMMIT), FEW_FILES * is_file)
+        reserve = min(own * _SATURATED_RATIO, _ENOUGH_FOR_A_COMMIT) if self._load > _SATURATED_SHARE else 0
+        return max(own * _RATIO, reserve, FEW_FILES * is_file)
 
     def _run_here(self, task: Task, request: Request, middleware: Sequence[Middleware] = ()) -> None:
         send: Send = self._download

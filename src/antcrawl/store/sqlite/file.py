@@ -49,9 +49,8 @@ PRAGMA user_version = {FORMAT_VERSION};
 """
 
 
-# Larger pages than a kept file has: here speed counts, and size does not. The report reads all of it again, so the
-# cache is larger too.
-_TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -72000;"
+# Larger pages than a kept file has: here speed counts, and size does not.
+_TEMPORARY = "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -24000;"
 
 
 def check_library() -> None:
