@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from antcrawl.model.plan import Mount
-from antcrawl.model.urls import MAX_URL_LENGTH, folder_of, join, normalize
+from antcrawl.model.urls import MAX_URL_LENGTH, WEB_SCHEMES, folder_of, join, normalize
 
 _CACHE_ENTRIES = 50_000
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
@@ -59,7 +59,7 @@ class Resolver:
         self._encoding = (encoding or "utf-8").lower()
         self._mount = mount if mount and base.startswith("file:") and base.startswith(mount.prefix) else None
         self._folder = folder_of(self.base)
-        self._on_web = self.base.startswith(("http://", "https://"))
+        self._on_web = self.base.startswith(WEB_SCHEMES)
         self._origin = "/".join(self.base.split("/", 3)[:3])
         self._known = _caches.of(self._folder, self._mount)
 
@@ -76,7 +76,7 @@ class Resolver:
             return url
         if not reference:
             return self.base
-        url = self._join_plainly(reference) if self._on_web else None
+        url = self._join_plainly(reference) if self._on_web or reference.startswith(WEB_SCHEMES) else None
         if url is None:
             url = self._parse(reference)
             depends_on_page = reference.lstrip(_EDGE_SPACE)[:1] in "?" or reference.lower().startswith(

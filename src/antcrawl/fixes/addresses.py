@@ -1,6 +1,7 @@
 """Slips in how an address is written, and the permanent redirects that are worth following."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from antcrawl.fixes.candidate import Candidate
@@ -35,6 +36,7 @@ _INDEX = lazy_pattern(r"/(?:(?:index|home|default|readme)(?:\.\w+)?/?)?$", re.IG
 _HOME = lazy_pattern(r"/(?:(?:index|home|default)(?:\.\w+)?/?)?(?:\?.*)?")
 
 
+@lru_cache(maxsize=256)  # a footer's link is asked about for every page
 def mistyped(raw: str) -> Candidate | None:
     """A link without its scheme, with a misspelt one, or with the punctuation round it."""
     link = _without_punctuation(raw.rpartition("](")[2])  # a whole Markdown link may be pasted as the target

@@ -24,7 +24,7 @@ from antcrawl.store.sqlite.file import PENDING
 from antcrawl.store.sqlite.writer_lock import WriterLock
 
 _SCAN_ROWS = 500
-_PARTS = get_args(Part)
+_PARTS = get_args(Part)  # in the order of `Record`
 _LOOKUP_ROWS = 900  # SQLite before 3.32 takes at most 999 placeholders
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -313,16 +313,16 @@ def _columns(refusal: Refusal | None) -> tuple[str, str] | tuple[int, int]:
 
 
 def _select(parts: Collection[Part]) -> str:
-    packed = ", ".join(part if part in parts else "NULL" for part in _PARTS)
+    """Even a NULL takes time to read, so the columns end with the last part that is asked for."""
+    count = max(map(_PARTS.index, parts), default=-1) + 1
+    packed = "".join(f", {part if part in parts else 'NULL'}" for part in _PARTS[:count])
     columns = "id, url, want, got, depth, priority, score, refusal, refusal_message, result"
     tables = ["results", *["scraped"] * ("scraped" in parts), *["requests"] * ("request" in parts)]
-    return f"SELECT {columns}, {packed} FROM urls" + "".join(f" LEFT JOIN {table} USING (id)" for table in tables)
+    return f"SELECT {columns}{packed} FROM urls" + "".join(f" LEFT JOIN {table} USING (id)" for table in tables)
 
 
 def _record(row: Any) -> Record:
-    _, url, needs, done, depth, priority, score, refusal, message, result, links, places, anchors, scraped, request = (
-        row
-    )
+    _, url, needs, done, depth, priority, score, refusal, message, result = row[:10]
     refused = refusal and decode_refusal(refusal, message)
     result = result and decode_result(result)
-    return Record(url, needs, done, depth, priority, score, refused, result, links, places, anchors, scraped, request)
+    return Record(url, needs, done, depth, priority, score, refused, result, *row[10:])
