@@ -150,3 +150,13 @@ def test_a_run_that_fails_does_not_replace_its_own_baseline(site, old):
     site["/"] = status(404)
     assert run_cli("check", site.url, "--baseline", baseline, "-o", baseline).code == 2
     assert baseline.read_text() == before
+
+
+@pytest.mark.parametrize("answer", [404, 410, 500])
+@pytest.mark.parametrize("entrance", ["/docs/", "/manual"])
+def test_links_below_a_section_that_became_unreachable_are_not_fixed(site, old, answer, entrance):
+    site["/"], site["/manual"] = anchors(entrance), moved("/docs/")
+    site["/docs/"], site["/docs/a"] = anchors("/docs/a", "/void"), anchors("/deep-void", "#absent")
+    baseline = old(site.url, store="s")
+    site["/docs/"] = status(answer)
+    assert check(site.url, baseline=baseline, store="s", max_retries=0).fixed == []

@@ -2,13 +2,15 @@
 
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import msgspec
 
 from antcrawl.config.settings import Settings
 from antcrawl.model import need
+from antcrawl.model.batches import batches
 from antcrawl.model.errors import UsageError
+from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Verdict
 from antcrawl.model.saved_text import read_saved_text
 from antcrawl.model.urls import join
@@ -25,6 +27,7 @@ from antcrawl.sites.faults import without_fault
 from antcrawl.store.protocol import Store, load_plan
 
 _HOW = "write one with --format baseline"
+_FAULTY = (Verdict.BROKEN, Verdict.UNVERIFIED)
 
 
 class _Version(msgspec.Struct):
@@ -52,7 +55,8 @@ class Baseline(msgspec.Struct):
         gone = {url: link for url, link in earlier.items() if url not in current and link.url not in current}
         report.has_baseline = True
         if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
-            fixed = _fixed(gone, store, lambda url: self._moved(url, report.root))
+            failing = current.keys() | {link.redirected_to for link in current.values() if link.redirected_to}
+            fixed = _fixed(gone, failing, store, lambda url: self._moved(url, report.root))
             report.fixed = [dataclasses.replace(gone[url], url=url, baseline="fixed") for url in sorted(fixed)]
 
     def _follow_generators(self, earlier: dict[str, Link], current: dict[str, Link], root: str) -> None:
@@ -110,7 +114,7 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
         raise UsageError(f"the baseline {path} is not a JSON report of antcrawl ({error}); {_HOW}") from None
 
 
-def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> list[str]:
+def _fixed(gone: dict[str, Link], failing: Container[str], store: Store, moved: Callable[[str], str]) -> list[str]:
     """The old findings that were seen to work, or whose pages were read without them. `moved` updates a root."""
     plan = load_plan(store)
     if plan is None or not gone:
@@ -123,6 +127,9 @@ def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> 
     not_ok = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict is not Verdict.OK}
     exclusions = Exclusions(plan, run, scope.owns)
     pages = {source.page for link in gone.values() for source in link.sources}
+    faulty = {row.url for row, end in zip(rows, ends, strict=True) if end.judgement.verdict in _FAULTY}
+    left_over = _left_over({url: gone[url] for url in faulty & gone.keys()}, store, moved)
+    requested, not_ok = requested - left_over, not_ok - left_over
     rows_of_pages = store.records({moved(page) for page in pages if "://" in page})
     files_read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
 
@@ -135,7 +142,8 @@ def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> 
             return False
         if result.succeeded:
             return bool(row.needs & need.READS & ~result.missing)
-        return result.status in GONE_STATUSES
+        # A missing page that is still linked to is a fault of its own, and its links come back when that is mended.
+        return result.status in GONE_STATUSES and row.url not in failing
 
     def is_fixed(url: str) -> bool:
         page, _, fragment = url.partition("#")
@@ -145,3 +153,12 @@ def _fixed(gone: dict[str, Link], store: Store, moved: Callable[[str], str]) -> 
         return (page in requested and not fragment) or (bool(sources) and all(map(was_read, sources)))
 
     return list(filter(is_fixed, gone))
+
+
+def _left_over(links: dict[str, Link], store: Store, moved: Callable[[str], str]) -> set[str]:
+    """Those that none of their old pages holds now. After a refresh, such a link still has its row."""
+    urls = {url for url, link in links.items() if not any(source.is_file for source in link.sources)}
+    for pages in batches({moved(source.page) for url in urls for source in links[url].sources}):
+        for row in store.records(pages, ["links"]).values():
+            urls.difference_update(unpack_targets(row.links).targets if row.links else ())
+    return urls

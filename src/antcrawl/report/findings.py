@@ -11,7 +11,7 @@ from antcrawl.model.errors import StoreError
 from antcrawl.model.links import unpack_links
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Cause, Reason, Verdict
-from antcrawl.model.rows import Record
+from antcrawl.model.rows import REFRESHING, Record
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.policy.exclusions import Exclusions
 from antcrawl.policy.scope import Scope
@@ -71,6 +71,8 @@ class _Findings:
         self._start_faults: list[str] = []
         self._starts_read = 0
         self._forwarding: str | None = None
+        self._was_refreshed = False
+        self._unheld: set[str] = set()  # findings that a link led to, until a page is seen to hold them
 
     def build(self) -> Report:
         starts = set(self._plan.starts)
@@ -79,19 +81,38 @@ class _Findings:
             linked = [row for row in rows if row.needs & need.LINKED]
             for row, end in zip(linked, self._destinations.of(linked), strict=True):
                 self._judge(row.url, end)
+                if row.url in self._listed and self._was_found_by_link(row):
+                    self._unheld.add(row.url)
                 if row.url in starts:
                     self._judge_start(row.url, end)
                     self._unread.add_start(end)
         self._warn(self._warnings.by_host())
         pages = (row for row in self._store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
         self._read_pages(pages)
+        if self._was_refreshed:
+            self._drop_unheld()
         return self._report()
+
+    def _was_found_by_link(self, row: Record) -> bool:
+        """A sitemap's entries have the depth of a start."""
+        return not row.needs & (need.START | need.SITEMAP) and bool(row.depth or self._run_settings.sitemap)
+
+    def _drop_unheld(self) -> None:
+        """A refresh keeps the row of a link that was taken off its pages, but no visitor meets it any more."""
+        for url in self._unheld:
+            link = self._listed[url]
+            link.warnings.clear()
+            if link.is_finding:
+                self._verdicts[link.verdict] -= 1
+            if link.is_finding or not self._settings.all:
+                del self._listed[url]
 
     def _count_rows(self, rows: list[Record]) -> None:
         depth_limit = self._run_settings.depth
         for row in rows:
             if row.pending:
                 self._summary.complete = False
+            self._was_refreshed |= row.priority >= REFRESHING
             self._completeness.add(row)
             if (result := row.current) and result.is_page:
                 if row.needs & need.LINKS and not result.missing & need.LINKS:
@@ -171,6 +192,8 @@ class _Findings:
                 self._warn(self._warnings.in_page(page.url, links))
                 if not listed.isdisjoint(links.targets):
                     to_quote[page.url] = (page.links, links)
+                    if self._was_refreshed:
+                        self._unheld.difference_update(links.targets)
                 for index, fragments in () if self._run_settings.no_fragments else links.fragments.items():
                     url = links.targets[index]
                     if url in by_target:
