@@ -131,7 +131,7 @@ def test_from_the_map_down_to_a_highlighted_line(page, expect, ui, stored):
     page.goto(f"{ui.origin}{stored}/map")
     page.get_by_role("link", name="docs/: 3 pages, 2 with broken links").focus()
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="a: Has broken links").click()
+    page.get_by_role("link", name="3 broken links in a").click()
     page.get_by_role("link", name="line 4").click()
     expect(page.locator(".current code")).to_have_text('<a href="/gone">go</a>')
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import antcrawl
-from antcrawl.web.charts import treemap
+from antcrawl.report.formats.wording import by_reach
 from antcrawl.web.source_lines import excerpt, source_rows
+from antcrawl.web.treemap import treemap
 
 
 def paths(rows, museum, key="url"):
@@ -20,7 +21,7 @@ def paths(rows, museum, key="url"):
 def test_the_problems_are_those_of_the_report(ui, stored):
     report = antcrawl.read_report(ui.folder / "museum.antcrawl")
     data = ui.get(f"{stored}/links")
-    assert [link["url"] for link in data["links"]] == [link.url for link in report.links] != []
+    assert [link["url"] for link in data["links"]] == [link.url for link in by_reach(report.links)] != []
     assert ui.get(f"{stored}/links", verdict="all")["paging"]["total"] == report.summary.urls
     assert data["crawl"]["counts"]["pages"] == report.summary.pages == 66
 
@@ -32,7 +33,7 @@ def test_the_problems_are_those_of_the_report(ui, stored):
         ({"q": "GONE"}, ["/gone"]),
         ({"q": "%", "verdict": "all"}, ["/100%25_"]),
         ({"q": "' OR 1=1 --", "verdict": "all"}, []),
-        ({"verdict": "ok", "q": "/docs/"}, ["/docs/a", "/docs/b", "/docs/deep/c"]),
+        ({"verdict": "ok", "q": "/docs/"}, ["/docs/b", "/docs/a", "/docs/deep/c"]),
         ({"host": "elsewhere"}, []),
         ({"page": 2}, []),
     ],
@@ -86,7 +87,7 @@ def test_a_page_has_links_duplicates_and_source(ui, stored, museum):
 def test_the_map_adds_up(ui, stored, museum):
     top = ui.get(f"{stored}/map")
     assert sum(tile["pages"] for tile in top["tiles"]) == top["folder"]["pages"] == 66
-    assert {"url": f"{museum.url}/docs/", "kind": "folder", "pages": 3, "ailing": 2} in top["tiles"]
+    assert {"url": f"{museum.url}/docs/", "kind": "folder", "pages": 3, "ailing": 2, "broken": 3} in top["tiles"]
     inner = ui.get(f"{stored}/map", folder=f"{museum.url}/docs/")
     assert sorted(paths(inner["tiles"], museum)) == ["/docs/a", "/docs/b", "/docs/deep/"]
     assert ui.get(f"{stored}/pages", folder=f"{museum.url}/docs/")["paging"]["total"] == 3

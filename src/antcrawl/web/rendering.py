@@ -1,5 +1,6 @@
 """The templates, and the filters that format values in them. Everything is escaped; nothing is ever marked safe."""
 
+import hashlib
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +13,9 @@ from aiohttp import web
 from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.model.version import __version__
-from antcrawl.web.charts import rate_chart, treemap
+from antcrawl.report.addresses import legible
+from antcrawl.web.charts import rate_chart
+from antcrawl.web.treemap import laid_out
 
 _LONGEST_SHOWN = 400
 
@@ -45,7 +48,7 @@ def _shown(text: str) -> str:
 def _within(url: str, crawl: Mapping[str, Any]) -> str:
     """Shorten a URL on the crawl's own site by leaving out the origin."""
     root = crawl["root"]
-    return _shown("/" + url.removeprefix(root) if root and url.startswith(root) and url != root else url)
+    return _shown(legible("/" + url.removeprefix(root) if root and url.startswith(root) and url != root else url))
 
 
 def _size(size: float) -> str:
@@ -93,13 +96,15 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.globals.update(version=__version__, crawl_path=crawl_path, rate_chart=rate_chart, treemap=treemap)
+_ENVIRONMENT.globals.update(version=__version__, crawl_path=crawl_path, rate_chart=rate_chart, laid_out=laid_out)
 _ENVIRONMENT.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
 _ENVIRONMENT.filters.update(
     n="{:,}".format,
     plural=plural,
     shown=_shown,
     within=_within,
+    address=lambda url: _shown(legible(url)),
+    key=lambda text: hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16],
     size=_size,
     duration=_duration,
     moment=_moment,

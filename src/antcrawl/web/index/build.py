@@ -3,13 +3,12 @@
 Usage: python -m antcrawl.web.index.build INDEX, with the store in ANTCRAWL_STORE. It prints each step as it begins.
 """
 
-import itertools
 import json
 import os
 import sqlite3
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -19,31 +18,31 @@ from antcrawl.app.fixing import suggest_fixes
 from antcrawl.app.status import read_status
 from antcrawl.config.settings import Settings
 from antcrawl.model import need
+from antcrawl.model.batches import batches
 from antcrawl.model.errors import AntcrawlError, StoreError
-from antcrawl.model.links import unpack_targets
+from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Verdict
 from antcrawl.model.rows import Record
-from antcrawl.model.urls import WEB_SCHEMES, folder_of
+from antcrawl.model.urls import folder_of
 from antcrawl.policy.scope import Scope
 from antcrawl.report.data import Link
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.formats.wording import kind_of
 from antcrawl.report.model import Report
-from antcrawl.report.sources import page_name
+from antcrawl.report.places import records_with_places
 from antcrawl.store.connect import connect_store
 from antcrawl.store.link_graph import LinkScores, next_records
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index import schema
 from antcrawl.web.index.in_links import InLinks
-from antcrawl.web.index.queries import VERDICT_FILTERS
+from antcrawl.web.index.landings import Landings
+from antcrawl.web.index.link_rows import LinkRows
+from antcrawl.web.index.queries import LinkFilter, Queries
 from antcrawl.web.index.report import report_of
 from antcrawl.web.index.rounds import compare_with_previous
-from antcrawl.web.index.schema import parent_folder
+from antcrawl.web.index.search import folded, words_of
 from antcrawl.web.index.stamp import stamp_of
 
-_FACETS = 40
-_ADD_LINK = f"INSERT INTO links VALUES ({', '.join('?' * 14)})"
+_PAGES_QUOTED_AT_ONCE = 50
 
 
 def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None:
@@ -73,33 +72,32 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
 class _Builder:
     def __init__(self, db: sqlite3.Connection, store: Store, plan: Plan, report: Report) -> None:
         self._db, self._store, self._plan, self._report = db, store, plan, report
-        self._findings = [*report.links, *report.fixed]
-        self._findings.sort(key=_kind)
         self._ids: dict[str, int] = {}
+        self._links = LinkRows(db, plan, report, self._ids)
+        self._landings: dict[int, int] = {}
+        self._textless: dict[int, int] = {}  # the ids of the links that have no text yet, by those of their URLs
         self._statuses: Counter[int] = Counter()
-        self._broken: Counter[int] = Counter()  # by page
-        self._folders: dict[str, list[int]] = {}  # counts of the pages directly in each: all, and with broken links
+        self._pages: Counter[str] = Counter()  # by folder, with those below it
+        self._ailing: Counter[str] = Counter()  # likewise, for pages with broken links
         self._originals: dict[str, int] = {}  # by digest
 
     def fill(self, tell: Callable[[str], object]) -> dict[str, Any]:
         tell("Listing the URLs")
         self._add_urls()
-        self._add_findings()
+        self._links.add_listed()
         tell("Ranking the pages")
         scores = LinkScores(self._store)
         tell("Tracing links back to their pages")
         self._add_pages(scores)
         tell("Sorting")
         self._add_folders()
-        self._db.executescript(schema.INDEXES)
+        self._db.executescript(f"{schema.INDEXES} CREATE TABLE tallies AS {schema.TALLY.format(1)}")
         return self._describe()
 
     def _add_urls(self) -> None:
-        plan, ids = self._plan, self._ids
+        plan, ids, listed = self._plan, self._ids, self._links.listed_urls
         scope = Scope(Settings.of(plan.settings).scope, plan, self._store.roots())
-        destinations = Destinations(self._store, plan, scope)
-        listed = {link.url for link in self._findings if link.baseline != "fixed"}
-        link_ids = itertools.count(len(self._findings))
+        destinations, landings = Destinations(self._store, plan, scope), Landings(self._store)
         records = (row for row in self._store.scan() if row.needs)
         while rows := next_records(records):
             for row in rows:
@@ -107,9 +105,15 @@ class _Builder:
                 if result := row.current:
                     self._statuses[(result.status or 0) // 100] += 1
             self._db.executemany("INSERT INTO urls VALUES (?, ?)", [(ids[row.url], row.url) for row in rows])
-            linked = [row for row in rows if row.needs & need.LINKED and row.url not in listed]
-            links = map(self._plain_link, linked, destinations.of(linked))
-            self._db.executemany(_ADD_LINK, [self._link_row(next(link_ids), link) for link in links])
+            linked = [row for row in rows if row.needs & need.LINKED]
+            ends = destinations.of(linked)
+            landings.add_redirects(linked, ends)
+            landings.add_index_files(rows)
+            links = map(self._plain_link, linked, ends)
+            # A failure that the report leaves out is one that no page holds any more.
+            others = (link for link in links if link.url not in listed and not link.is_finding)
+            self._textless |= self._links.add_others(others)
+        self._landings = landings.by_id(ids)
 
     def _plain_link(self, row: Record, end: Destination) -> Link:
         verdict, reason, message, _ = end.judgement
@@ -117,101 +121,77 @@ class _Builder:
         status = result.status if result and not self._plan.mount_of(end.url) else None
         return Link(row.url, verdict, reason, status, message, end.url if end.url != row.url else None)
 
-    def _link_row(self, link_id: int, link: Link) -> tuple[object, ...]:
-        url, kind = link.url, _kind(link)
-        host = url.split("/", 3)[2] if url.startswith(WEB_SCHEMES) else ""
-        warnings = json.dumps([{"code": one.code, "message": one.message} for one in link.warnings])
-        reason = link.warnings[0].code if kind == schema.WARNING else link.reason
-        verdicts = (kind, link.verdict, reason, link.status, link.message, link.redirected_to, warnings)
-        pages = len({source.page for source in link.sources})
-        url_id = self._ids.get(url, self._ids.get(url.partition("#")[0]))
-        return (link_id, url, url_id, host, *verdicts, link.broken_since, link.baseline, pages)
-
-    def _add_findings(self) -> None:
-        plan, db = self._plan, self._db
-        by_name = {page_name(plan, url): at for url, at in self._ids.items()} if plan.mounts else self._ids
-        for link_id, link in enumerate(self._findings):
-            db.execute(_ADD_LINK, self._link_row(link_id, link))
-            sources = [
-                (link_id, by_name[one.page], one.line, one.column, one.element, one.raw, one.text, one.part)
-                + ((one.fix.raw, one.fix.safe) if one.fix else (None, None))
-                for one in link.sources
-                if one.page in by_name
-            ]
-            pages = {by_name[one.page] for one in link.sources if one.page in by_name}
-            db.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sources)
-            if _kind(link) > schema.WARNING:
-                continue
-            db.executemany("INSERT INTO holds VALUES (?, ?)", [(page, link_id) for page in pages])
-            if link.verdict is Verdict.BROKEN:
-                self._broken.update(pages)
-
     def _add_pages(self, scores: LinkScores) -> None:
-        ids, in_links = self._ids, InLinks(self._db, len(self._ids))
+        db, ids, landings = self._db, self._ids, self._landings
+        in_links, arrivals = InLinks(db, "in_links", len(ids)), InLinks(db, "arrivals", len(ids))
         records = (row for row in self._store.scan(["links"]) if row.needs & need.READS and row.url in ids)
         while rows := next_records(records):
+            first_held: dict[str, dict[int, int]] = {}
             for row in rows:
                 if row.links and row.refusal is None:
-                    targets = map(ids.get, unpack_targets(row.links).targets)
                     own = ids[row.url]
-                    in_links.add(own, [target for target in targets if target is not None and target != own])
+                    targets = {ids.get(url, own) for url in unpack_targets(row.links).targets} - {own}
+                    in_links.add(own, targets)
+                    if row.result and row.result.is_page:
+                        landed = {landings.get(one, one) for one in targets} if landings else targets
+                        arrivals.add(own, landed - {landings.get(own, own)})
+                    if new := self._textless.keys() & targets:
+                        first_held[row.url] = {target: self._textless.pop(target) for target in new}
+            self._add_texts(first_held)
             pages = filter(None, (self._page_row(row, scores) for row in rows))
-            self._db.executemany(f"INSERT INTO pages VALUES ({', '.join('?' * 12)})", pages)
-        in_links.flush()
-        counts = in_links.counts.tolist()
-        self._db.create_function("in_count", 1, counts.__getitem__)
-        self._db.execute("UPDATE links SET pages = in_count(url_id) WHERE id >= ?", (len(self._findings),))
+            db.executemany(f"INSERT INTO pages VALUES ({', '.join('?' * 14)})", pages)
+        for name, counted in (("named", in_links), ("reached", arrivals)):
+            counted.flush()
+            db.create_function(name, 1, counted.counts.tolist().__getitem__)
+        db.execute("UPDATE links SET pages = named(url_id) WHERE id >= ?", (self._links.first_other,))
+        db.execute("UPDATE pages SET in_links = reached(landing)")
+
+    def _add_texts(self, first_held: dict[str, dict[int, int]]) -> None:
+        """A link that works is found by its text on its first page. Reading every page's places takes too long."""
+        texts: defaultdict[int, set[str]] = defaultdict(set)
+        for some in batches(first_held, _PAGES_QUOTED_AT_ONCE):
+            for url, row in records_with_places(self._store, self._plan, some).items():
+                targets, link_ids = unpack_targets(row.links).targets if row.links else [], first_held[url]
+                wanted = {at: link_ids[one] for at, one in enumerate(map(self._ids.get, targets)) if one in link_ids}
+                for place in unpack_places(row.places, wanted) if row.places else ():
+                    texts[wanted[place.target]].add(place.text)
+        rows = ((folded(["", *found]), link_id) for link_id, found in texts.items())
+        self._db.executemany("UPDATE links SET words = words || ? WHERE id = ?", rows)
 
     def _page_row(self, row: Record, scores: LinkScores) -> tuple[object, ...] | None:
         result = row.result if self._plan.mode == "crawl" and row.refusal is None else row.current
         if result is None or not result.is_page or not row.needs & need.LINKS:
             return None
-        page, folder = self._ids[row.url], folder_of(row.url)
+        page = self._ids[row.url]
         original = self._ids.get(result.duplicate_of or "")
         if original is None and result.digest:
             original = self._originals.setdefault(result.digest, page)
-        broken = self._broken[page]
-        totals = self._folders.setdefault(folder, [0, 0])
-        totals[0] += 1
-        totals[1] += broken > 0
-        facts = (result.title, result.status, row.depth, result.size, result.elapsed, *scores.of(row.url), broken)
-        return (page, row.url, folder, *facts, None if original == page else original)
+        broken = self._links.broken_by_page[page]
+        for folder in schema.folders_above(row.url):
+            self._pages[folder] += 1
+            self._ailing[folder] += broken > 0
+        facts = (result.title, result.status, row.depth, result.size, result.elapsed, scores.of(row.url)[0], 0, broken)
+        kin = (None if original == page else original, self._landings.get(page, page))
+        return (page, row.url, folder_of(row.url), *facts, *kin, words_of(row.url, result.title))
 
     def _add_folders(self) -> None:
-        """Add each folder's counts to all the folders above it. The top one, "", holds the hosts."""
-        pages, ailing = Counter[str](), Counter[str]()
-        for start, totals in self._folders.items():
-            folder: str | None = start
-            while folder is not None:
-                pages[folder] += totals[0]
-                ailing[folder] += totals[1]
-                folder = parent_folder(folder)
-        rows = ((folder, parent_folder(folder), count, ailing[folder]) for folder, count in pages.items())
-        self._db.executemany("INSERT INTO folders VALUES (?, ?, ?, ?)", rows)
+        number, broken = self._links.folder_id, self._links.broken_by_folder
+        rows = (
+            (url, number(url), schema.parent_folder(url), count, self._ailing[url], broken[url])
+            for url, count in self._pages.items()
+        )
+        self._db.executemany("INSERT INTO folders VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def _describe(self) -> dict[str, Any]:
-        def tally(column: str, having: str) -> dict[Any, int]:
-            # Values that occur among the findings come first, since those are what people filter by.
-            order = f"min(kind) <= {schema.WARNING} DESC, 2 DESC, 1"
-            query = f"SELECT {column}, count(*) FROM links GROUP BY 1 HAVING {having} ORDER BY {order} LIMIT {_FACETS}"
-            return dict(self._db.execute(query))
-
-        kinds = tally("kind", "1")
-        (ignored,) = self._db.execute(f"SELECT count(*) FROM links WHERE {VERDICT_FILTERS['ignored']}").fetchone()
+        counts = Queries(self._db).menus(LinkFilter())["verdicts"]
         return {
-            "kinds": {name: kinds.get(at, 0) for at, name in enumerate(schema.KINDS)} | {"ignored": ignored},
-            "new": len(self._report.new),
-            "reasons": tally("reason", "reason IS NOT NULL"),
-            "hosts": tally("host", "host != ''"),
+            "kinds": {name: counts[name] for name in (*schema.KINDS, "ignored")},
+            "new": counts["new"],
             "statuses": sorted(self._statuses.items()),
-            "pages": sum(totals[0] for totals in self._folders.values()),
+            "pages": self._pages[""],
             "notes": self._report.notes,
             "error": self._report.error,
         }
-
-
-def _kind(link: Link) -> int:
-    return schema.FIXED if link.baseline == "fixed" else schema.KINDS.index(kind_of(link))
 
 
 def main() -> int:

@@ -1,5 +1,6 @@
 """What the views ask of an index. Every list is paged in SQL."""
 
+import dataclasses
 import json
 import sqlite3
 from array import array
@@ -7,7 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from antcrawl.web.index.schema import FIXED, KINDS, SKIPPED, WARNING
+import numpy as np
+from numpy.typing import NDArray
+
+from antcrawl.web.index.schema import BROKEN, FIXED, KINDS, SKIPPED, TALLY, WARNING
+from antcrawl.web.index.search import conditions_of
 from antcrawl.web.paging import Window
 
 Row = dict[str, Any]
@@ -19,12 +24,23 @@ VERDICT_FILTERS = {
     "ignored": f"kind = {SKIPPED} AND reason = 'excluded'",
     "all": f"kind < {FIXED}",
 }
-PAGE_FILTERS = {"all": "1", "broken": "broken > 0", "duplicates": "original IS NOT NULL", "untitled": "title IS NULL"}
+LINK_ORDERS = {"-pages": "kind, pages DESC, id", "url": "url, id"}
+PAGE_FILTERS = {
+    "all": "1",
+    "broken": "broken > 0",
+    "duplicates": "original IS NOT NULL",
+    "untitled": "coalesce(title, '') = ''",
+}
 
 _LINKS_SHOWN_OF_A_PAGE = 8
+_MENU_LENGTH = 40
 _PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken,
     (SELECT url FROM urls WHERE urls.id = original) AS duplicate_of"""
 _SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe"
+_FOLDERS = "SELECT url, pages, ailing, broken FROM folders"
+_IN_FOLDER = "url >= ? AND url < ? || char(1114111)"
+_HELD_IN_FOLDER = "id IN (SELECT link FROM folder_links WHERE folder = (SELECT id FROM folders WHERE url = ?))"
+_HELD_BY_PAGE = "FROM holds CROSS JOIN links ON links.id = link WHERE page = (SELECT id FROM urls WHERE url = ?)"
 
 
 @dataclass(frozen=True)
@@ -33,14 +49,18 @@ class LinkFilter:
     reason: str = ""
     host: str = ""
     q: str = ""
+    folder: str = ""  # of the pages that hold the link, which the index knows only for findings
+    sort: str = "-pages"
 
     def as_sql(self) -> tuple[str, list[str]]:
-        return _where(
-            VERDICT_FILTERS[self.verdict],
-            ("reason = ?", self.reason),
-            ("host = ?", self.host),
-            (r"(url LIKE ? ESCAPE '\' OR message LIKE ? ESCAPE '\')", _pattern(self.q)),
-        )
+        return _where(VERDICT_FILTERS[self.verdict], *self.menus().values(), *self.narrowing())
+
+    def menus(self) -> dict[str, tuple[str, str]]:
+        return {"reason": ("reason = ?", self.reason), "host": ("host = ?", self.host)}
+
+    def narrowing(self) -> list[tuple[str, str]]:
+        """The conditions that the tallies know nothing of."""
+        return [(_HELD_IN_FOLDER, self.folder), *conditions_of(self.q)]
 
 
 class Queries:
@@ -49,22 +69,62 @@ class Queries:
 
     def links(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
         where, values = chosen.as_sql()
-        ids = f"SELECT id FROM links WHERE {where} ORDER BY kind, id {window.sql}"
+        ids = f"SELECT id FROM links WHERE {where} ORDER BY {LINK_ORDERS[chosen.sort]} {window.sql}"
         rows = self._rows("* FROM links", ids, values)
         return list(map(_link, rows)), self._one(f"SELECT count(*) FROM links WHERE {where}", values)
 
+    def menus(self, chosen: LinkFilter) -> dict[str, dict[str, int]]:
+        """For each verdict, reason and host: how many links it would list, with the other choices as they are."""
+        where, values = _where("1", *chosen.narrowing())
+        tallies = "narrowed" if values else "tallies"
+        if values:
+            self._db.execute("DROP TABLE IF EXISTS temp.narrowed")
+            self._db.execute(f"CREATE TEMP TABLE narrowed AS {TALLY.format(where)}", values)
+
+        def menu(column: str) -> dict[str, int]:
+            others = (condition for name, condition in chosen.menus().items() if name != column)
+            where, values = _where(f"{VERDICT_FILTERS[chosen.verdict]} AND {column} != ''", *others)
+            # Values that occur among the findings come first, since those are what people filter by.
+            order = f"ORDER BY min(kind) <= {WARNING} DESC, 2 DESC, 1 LIMIT {_MENU_LENGTH}"
+            query = f"SELECT {column}, sum(count) FROM {tallies} WHERE {where} GROUP BY 1 {order}"
+            return dict(self._db.execute(query, values))
+
+        where, values = _where("1", *chosen.menus().values())
+        sums = ", ".join(f"total(count) FILTER (WHERE {condition})" for condition in VERDICT_FILTERS.values())
+        counts = map(int, self._db.execute(f"SELECT {sums} FROM {tallies} WHERE {where}", values).fetchone())
+        verdicts = dict(zip(VERDICT_FILTERS, counts, strict=True))
+        return {"verdicts": verdicts, "reasons": menu("reason"), "hosts": menu("host")}
+
     def links_by_page(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
-        """Group the findings by the page that holds them. Other links are not indexed by page."""
-        where, values = chosen.as_sql()
-        held = f"FROM holds WHERE link IN (SELECT id FROM links WHERE kind <= {WARNING} AND {where})"
+        """Group the findings by page, with the most broken links first. Other links are not indexed by page."""
+        where, values = dataclasses.replace(chosen, folder="").as_sql()
+        broken, others = (self._holders(f"{where} AND kind {sign} {BROKEN}", values) for sign in ("=", ">"))
+        counts = broken + others
+        pages = np.flatnonzero(counts)
+        if chosen.folder:
+            inside = self._db.execute(f"SELECT id FROM urls WHERE {_IN_FOLDER}", [chosen.folder] * 2)
+            pages = pages[np.isin(pages, [page for (page,) in inside])]
+        pages = pages[np.lexsort((-counts[pages], -broken[pages]))]
+        shown = f"""SELECT links.*, (SELECT min(line) FROM sources WHERE link = links.id AND page = holds.page) line
+            FROM holds CROSS JOIN links ON links.id = link WHERE page = ? AND {where}
+            ORDER BY link LIMIT {_LINKS_SHOWN_OF_A_PAGE}"""
         groups = []
-        for page, count in self._db.execute(f"SELECT page, count(*) {held} GROUP BY page {window.sql}", values):
-            shown = f"""SELECT links.*, (SELECT min(line) FROM sources WHERE link = links.id AND page = holds.page) line
-                FROM holds CROSS JOIN links ON links.id = link WHERE page = ? AND {where}
-                LIMIT {_LINKS_SHOWN_OF_A_PAGE}"""
+        for page in window.of(pages.tolist()):
             links = list(map(_link, self._all(shown, [page, *values])))
-            groups.append({"page": self._url_of(page), "count": count, "links": links})
-        return groups, self._one(f"SELECT count(DISTINCT page) {held}", values)
+            groups.append({"page": self._url_of(page), "count": int(counts[page]), "links": links})
+        return groups, len(pages)
+
+    def _holders(self, where: str, values: Sequence[object]) -> NDArray[np.intp]:
+        """How many of these findings each page holds. Counting in SQL is too slow if a footer has a few."""
+        counts = np.zeros(self._one("SELECT coalesce(max(id), 0) + 1 FROM urls", []), np.intp)
+        query = f"SELECT holders.pages FROM links CROSS JOIN holders ON link = id WHERE kind <= {WARNING} AND {where}"
+        found, held = self._db.execute(query, values), bytearray()
+        for (packed,) in found:
+            held += packed
+            if len(held) > counts.nbytes:
+                counts += np.bincount(np.frombuffer(held, np.int32), minlength=len(counts))
+                held = bytearray()
+        return counts + np.bincount(np.frombuffer(held, np.int32), minlength=len(counts))
 
     def link(self, url: str) -> Row | None:
         """A link that works again is listed twice, as ok and as fixed; this returns the first."""
@@ -84,20 +144,33 @@ class Queries:
         rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {held} ORDER BY kind, line {window.sql}", [page])
         return [_link(_with_fix(row)) for row in rows], self._one(f"SELECT count(*) {held}", [page])
 
+    def finding_counts(self, page: str) -> dict[str, int]:
+        """How many different links of each kind are among a page's findings."""
+        counts = dict(self._db.execute(f"SELECT kind, count(*) {_HELD_BY_PAGE} GROUP BY kind", [page]))
+        return {KINDS[kind]: counts.get(kind, 0) for kind in range(WARNING + 1)}
+
+    def faulty_fragments(self, page: str) -> set[str]:
+        """The URLs of a page's findings that have a fragment."""
+        return {url for (url,) in self._db.execute(f"SELECT url {_HELD_BY_PAGE} AND instr(url, '#')", [page])}
+
     def linking_to(self, url: str, window: Window) -> tuple[list[str], int]:
+        """The pages that name this very URL."""
+        return self._holders_in("in_links", self._one("SELECT id FROM urls WHERE url = ?", [url]), window)
+
+    def leading_to(self, url: str, window: Window) -> tuple[list[str], int]:
+        """The pages whose links end on this page, under whichever address."""
+        landing = self._one("SELECT landing FROM pages WHERE url = ?", [url])
+        return self.linking_to(url, window) if landing is None else self._holders_in("arrivals", landing, window)
+
+    def _holders_in(self, table: str, target: int | None, window: Window) -> tuple[list[str], int]:
         pages = array("i")
-        query = "SELECT pages FROM in_links WHERE target = (SELECT id FROM urls WHERE url = ?) ORDER BY rowid"
-        for (packed,) in self._db.execute(query, [url]):
+        for (packed,) in self._db.execute(f"SELECT pages FROM {table} WHERE target = ? ORDER BY rowid", [target]):
             pages.frombytes(packed)
         return [self._url_of(page) for page in window.of(pages)], len(pages)
 
     def pages(self, q: str, show: str, folder: str, order: str, window: Window) -> tuple[list[Row], int]:
         """`order` is one of `PAGE_ORDERS`, with a minus sign in front for descending order."""
-        where, values = _where(
-            PAGE_FILTERS[show],
-            (r"(url LIKE ? ESCAPE '\' OR title LIKE ? ESCAPE '\')", _pattern(q)),
-            ("substr(url, 1, length(?)) = ?", folder),
-        )
+        where, values = _where(PAGE_FILTERS[show], ("substr(url, 1, length(?)) = ?", folder), *conditions_of(q))
         by = f"{order[1:]} DESC, id DESC" if order.startswith("-") else f"{order}, id"
         ids = f"SELECT id FROM pages WHERE {where} ORDER BY {by} {window.sql}"
         rows = self._rows(f"{_PAGE_COLUMNS} FROM pages", ids, values)
@@ -120,11 +193,14 @@ class Queries:
         return float(self._one("SELECT max(importance) FROM pages", []) or 1)
 
     def folder(self, url: str) -> Row | None:
-        return next(iter(self._all("SELECT url, pages, ailing FROM folders WHERE url = ?", [url])), None)
+        return next(iter(self._all(f"{_FOLDERS} WHERE url = ?", [url])), None)
 
     def subfolders(self, url: str, most: int) -> list[Row]:
-        query = "SELECT url, pages, ailing FROM folders WHERE parent = ? ORDER BY pages DESC LIMIT ?"
-        return self._all(query, [url, most])
+        """The largest first."""
+        return self._all(f"{_FOLDERS} WHERE parent = ? ORDER BY pages DESC LIMIT ?", [url, most])
+
+    def worst_subfolders(self, url: str, most: int) -> list[Row]:
+        return self._all(f"{_FOLDERS} WHERE parent = ? AND broken > 0 ORDER BY broken DESC LIMIT ?", [url, most])
 
     def pages_in(self, folder: str, most: int) -> list[Row]:
         """The pages directly in the folder, those with the most broken links first."""
@@ -153,15 +229,11 @@ def _where(always: str, *optional: tuple[str, str]) -> tuple[str, list[str]]:
     return " AND ".join([always, *(condition for condition, _ in given)]), values
 
 
-def _pattern(text: str) -> str:
-    return "%" + text.replace("\\", "\\\\").replace("%", r"\%").replace("_", r"\_") + "%" if text else ""
-
-
 def _with_fix(row: Row) -> Row:
     safe = row.pop("safe")
     return row | {"fix": None if row["fix"] is None else {"raw": row["fix"], "safe": bool(safe)}}
 
 
 def _link(row: Row) -> Row:
-    shown = {key: value for key, value in row.items() if key not in ("id", "url_id")}
+    shown = {key: value for key, value in row.items() if key not in ("id", "url_id", "words")}
     return shown | {"kind": KINDS[row["kind"]], "warnings": json.loads(row["warnings"])}

@@ -8,6 +8,7 @@ from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import parent_folder
 
 _MAX_FOLDERS, _MAX_PAGES = 100, 150  # get a tile each; further folders share one, as do further pages
+_WORST = 12  # folders or pages with the most broken links; they are named, however small they are
 
 
 async def show(request: web.Request) -> Data:
@@ -18,7 +19,7 @@ async def show(request: web.Request) -> Data:
 def _read(index: Queries, url: str) -> Data:
     top = index.folder("")
     if top is None:
-        return {"folder": None, "trail": [], "tiles": []}
+        return {"folder": None, "trail": [], "tiles": [], "worst": []}
     top = _first_fork(index, top)
     folder = index.folder(url) if url else top
     if folder is None:
@@ -27,7 +28,9 @@ def _read(index: Queries, url: str) -> Data:
     trail = [folder["url"]]
     while trail[0] != top["url"] and (parent := parent_folder(trail[0])) is not None:
         trail.insert(0, parent)
-    return {"folder": folder, "trail": trail, "tiles": _tiles(index, folder)}
+    tiles = _tiles(index, folder)
+    worst = sorted((tile for tile in tiles if tile["broken"]), key=lambda tile: -tile["broken"])[:_WORST]
+    return {"folder": folder, "trail": trail, "tiles": tiles, "worst": worst}
 
 
 def _first_fork(index: Queries, folder: Data) -> Data:
@@ -39,12 +42,16 @@ def _first_fork(index: Queries, folder: Data) -> Data:
 
 def _tiles(index: Queries, folder: Data) -> list[Data]:
     url = folder["url"]
-    tiles: list[Data] = [row | {"kind": "folder"} for row in index.subfolders(url, _MAX_FOLDERS)]
+    folders = {row["url"]: row for row in index.subfolders(url, _MAX_FOLDERS) + index.worst_subfolders(url, _WORST)}
+    tiles: list[Data] = [row | {"kind": "folder"} for row in folders.values()]
     pages = index.pages_in(url, _MAX_PAGES + 1)
-    if len(pages) <= _MAX_PAGES:
-        tiles += [{"url": row["url"], "pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
+    if len(pages) > _MAX_PAGES:
+        pages = [row for row in pages[:_WORST] if row["broken"]]
+    tiles += [row | {"pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
     rest, ailing = (folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing"))
     for count, of_them in ((ailing, ailing), (rest - ailing, 0)):
         if count:
-            tiles.append({"url": url, "kind": "rest", "pages": count, "ailing": of_them})
+            tiles.append(
+                {"url": url, "kind": "rest", "pages": count, "ailing": of_them, "broken": None if of_them else 0}
+            )
     return sorted(tiles, key=lambda tile: -tile["pages"])

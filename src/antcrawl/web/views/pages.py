@@ -2,12 +2,12 @@
 
 from aiohttp import web
 
-from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import PastVisit, Result
 from antcrawl.web import asking
 from antcrawl.web.asking import Data, NotFound
 from antcrawl.web.index.queries import PAGE_FILTERS, Queries
 from antcrawl.web.index.schema import PAGE_ORDERS
+from antcrawl.web.out_links import out_links
 from antcrawl.web.views.source import source_tab
 
 _SORTS = [sign + order for order in PAGE_ORDERS for sign in ("", "-")]
@@ -35,11 +35,12 @@ async def show(request: web.Request) -> Data:
     record = (await crawl.store.read(lambda store: store.records([url], ["links"]))).get(url)
     if record is None or record.result is None:
         raise NotFound("this crawl has not fetched that URL")
-    result, targets = record.result, unpack_targets(record.links).targets if record.links else []
-    history = _history(result)
+    result, history, plan = record.result, _history(record.result), crawl.plan
+    faulty = await crawl.on_index(lambda index: index.faulty_fragments(url))
+    targets = await crawl.store.read(lambda store: out_links(store, plan, record, faulty))
 
     def read(index: Queries) -> tuple[Data | None, dict[str, tuple[list[Data], int]]]:
-        holders, holder_count = index.linking_to(url, window)
+        holders, holder_count = index.leading_to(url, window)
         out = [index.link(target) or {"url": target, "kind": None} for target in window.of(targets)]
         return index.page(url), {
             "problems": index.findings_on(url, window),
@@ -60,6 +61,7 @@ async def show(request: web.Request) -> Data:
         | facts
         | {"canonical": result.canonical, "redirected_to": result.location, "size": result.size},
         "totals": {name: total for name, (_, total) in lists.items()},
+        "findings": await crawl.on_index(lambda index: index.finding_counts(url)),
         "tab": tab,
     }
     if tab == "source":
