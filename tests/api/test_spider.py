@@ -175,3 +175,8 @@ def test_a_spiders_store_and_a_crawls_are_not_mixed(site):
 def test_a_bad_spider_file_is_refused_in_one_line(source, why):
     Path("s.py").write_text(source, "utf-8-sig")
     run_cli("run", "s.py").assert_refused(why)
+
+
+@pytest.mark.parametrize("name", ["items.csv", "items.jsonl.gz", "items.json", "items.parquet"])
+def test_the_summary_is_not_written_where_records_are_expected(name):
+    run_cli("run", SPIDER, "-o", name).assert_refused(f"export STORE --items -o {name}")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.cli.commands.crawl import conclude, describe
 from antcrawl.cli.output import Output, add_output_arguments
+from antcrawl.model.errors import UsageError
 from antcrawl.model.text import plural
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     from antcrawl.cli.spider_file import load_spider
     from antcrawl.model.loop import run_loop
 
+    _refuse_record_file(arguments)
     output, spider = Output(arguments.output), load_spider(arguments.spider)
     with Console(arguments.quiet) as console:
         work = run_spider(
@@ -40,6 +42,14 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
         )
         summary = run_loop(work)
     return conclude(summary, _describe(summary, shlex.quote(arguments.spider)), arguments, output)
+
+
+def _refuse_record_file(arguments: argparse.Namespace) -> None:
+    """Other scrapers write their records to -o. Here the summary would take the place of an earlier export."""
+    name = (arguments.output or "").lower().removesuffix(".gz")
+    if name.endswith((".csv", ".jsonl", ".jl", ".parquet")) or (name.endswith(".json") and arguments.format != "json"):
+        export = f"antcrawl export STORE --items -o {shlex.quote(arguments.output)}"
+        raise UsageError(f"-o is for the summary; for the records, run without it and then: {export}")
 
 
 def _describe(summary: SpiderSummary, file: str) -> Iterator[str]:
