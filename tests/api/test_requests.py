@@ -97,6 +97,15 @@ async def test_forms_are_sent_as_a_browser_would(site):
     assert site.requests("/find?q=%C3%A9")
 
 
+async def test_a_form_keeps_to_its_pages_encoding_its_button_and_the_controls_outside_it(site):
+    form = """<meta charset=iso-8859-1><form id=f action=/no><input name=q value=é€><textarea name=t>a\nb</textarea>
+        <input form=f name=in value=1></form><input form=f name=out value=2><input form=other name=no>
+        <button form=f formaction=/yes formmethod=post name=go>Go</button>"""
+    site["/"] = Reply(form.encode("cp1252"), headers={"Content-Type": "text/html"})
+    await pages_of(site, lambda page: page.depth or page.submit(fields={"n": "中"}))
+    assert sent(site, "/yes") == [("POST", b"q=%E9%80&t=a%0D%0Ab&in=1&out=2&go=&n=%26%2320013%3B")]
+
+
 async def test_bad_requests_and_records_are_refused_and_no_secret_is_stored(site):
     site["/"] = "<form><input type=password name=p></form><a href=mailto:a@b>mail</a>"
 

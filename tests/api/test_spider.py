@@ -1,5 +1,6 @@
 """`Spider` and `antcrawl run`."""
 
+import asyncio
 import os
 import random
 import signal
@@ -148,6 +149,27 @@ def test_a_request_that_gives_its_handler_too_little_is_named_by_every_run(site,
         [note] = summary.notes
         assert (summary.exit_code, summary.request_failures) == (code, code // 3)
         assert said in note and site.url + target in note
+
+
+def test_session_ids_and_stripped_parameters_double_no_record(site):
+    site["/"] = anchors("/a?PHPSESSID=1", "/a?PHPSESSID=2&sort=up", "http://live.example/a", "/gone?utm_source=x")
+    site["/a"] = site["/api?cfid=7"] = "page"
+    spider = Spider(site.url, store=STORE, strip_param="sort", remap=f"http://live.example={site.url}")
+    spider.on()(lambda page: (page.follow_links(label="item"), page.follow("/api?cfid=7&sort=up", label="item")))
+    spider.on("item")(lambda page: page.emit({"target": page.url.removeprefix(site.url)}))
+    assert (spider.run().notes, items_in(STORE)) == ([], [{"target": "/a"}, {"target": "/api?cfid=7"}])
+    assert [link.url for link in antcrawl.read_report(STORE).broken if link.sources] == [site.url + "/gone"]
+
+
+@pytest.mark.parametrize("error", [SystemExit, asyncio.CancelledError])
+def test_a_handler_that_exits_or_awaits_a_cancelled_task_fails_its_page(site, error):
+    site["/"], spider = "home", Spider(site.url, store=STORE, max_time=20)
+
+    @spider.on()
+    async def home(page):
+        raise error
+
+    assert (spider.run().handler_failures, spider.run().exit_code) == (1, 3)
 
 
 def test_a_spiders_store_and_a_crawls_are_not_mixed(site):

@@ -6,14 +6,13 @@ import turbohtml
 
 from antcrawl.extract.content.main_content import ContentRules
 from antcrawl.extract.content.reading import Kind, Source, read_content
-from antcrawl.extract.html.tree import Tree
+from antcrawl.extract.html.tree import Tree, parse_tree
 from antcrawl.model.errors import UsageError
 from antcrawl.model.urls import join
 
 Node = turbohtml.Element | Tree
 
 _URL_ATTRIBUTES = ("href", "src", "action", "data", "poster", "cite")
-_SUBMIT_BUTTON = ":is(button:not([type]), button[type=submit i], input[type=submit i]):not([disabled])"
 _NOT_SHOWN = frozenset({"script", "style", "template"})
 _ROW_TAGS = frozenset({"thead", "tbody", "tfoot", "tr"})
 # A browser starts a new line, cell or box at each of these.
@@ -93,13 +92,22 @@ class Element:
         return f"<{self.tag} {self.text[:60]!r}>"
 
 
-def form_fields(form: Element) -> list[tuple[str, str]]:
-    """What a browser would send of it untouched, with its first submit button."""
-    fields = list(form._node.form_data())
-    button = form.select_one(_SUBMIT_BUTTON)
-    if button and (name := button.attr("name")):
-        fields.append((name, button.attr("value") or ""))
-    return fields
+def form_controls(form: Element, selector: str) -> list[Element]:
+    """The matches that belong to a form: those inside it, and those that name it in their `form` attribute."""
+    return form.select(f":is({selector}):not([form])") + _naming(form, selector)
+
+
+def form_data(form: Element) -> list[tuple[str, str]]:
+    """The values of its controls, without the buttons."""
+    outside = [one.html for one in _naming(form, "input, select, textarea") if one._node.closest("form") != form._node]
+    copy = parse_tree(f"<form>{''.join(outside)}</form>".encode(), "utf-8").select_one("form") if outside else None
+    return [*form._node.form_data(), *(() if copy is None else copy.form_data())]
+
+
+def _naming(form: Element, selector: str) -> list[Element]:
+    name, root = form.attr("id"), form._node.closest("html")
+    matches = select(root, f":is({selector})[form]", form._base) if name and root is not None else []
+    return [one for one in matches if one.attr("form") == name]
 
 
 def select(node: Node, selector: str, base: str) -> list[Element]:

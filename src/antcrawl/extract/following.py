@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from antcrawl.extract.element import Element, form_fields
+from antcrawl.extract.element import Element, form_controls
+from antcrawl.extract.forms import Submission
 from antcrawl.model.errors import UsageError
 from antcrawl.model.form_tokens import FORM_TYPE, fields_of
 from antcrawl.model.stored_request import StoredRequest
@@ -20,25 +21,28 @@ def link_request(target: str | Element | None, base: str, options: RequestOption
     url = target.url if isinstance(target, Element) else join(base, target)
     if url is None or not url.startswith(WEB_SCHEMES):
         raise UsageError(f"cannot follow {mask_password(repr(target))}: it gives no http or https URL")
-    return stored_request(url, options)
+    request = stored_request(url, options)
+    return replace(request, is_link=True) if isinstance(target, Element) else request
 
 
-def form_request(form: Element, page_url: str, fields: Mapping[str, object], options: RequestOptions) -> StoredRequest:
-    if any(fields.get(field.attr("name") or "") for field in form.select("input[type=password i]")):
+def form_request(
+    form: Element, submission: Submission, fields: Mapping[str, object], options: RequestOptions
+) -> StoredRequest:
+    if any(fields.get(field.attr("name") or "") for field in form_controls(form, "input[type=password i]")):
         raise UsageError(
             "a queued request is stored, so it cannot hold a password; log in with login_url and login_field"
         )
-    values = [*(pair for pair in form_fields(form) if pair[0] not in fields), *fields.items()]
-    method = "POST" if (form.attr("method") or "").lower() == "post" else "GET"
-    action = form if form.attr("action") else page_url
-    return link_request(action, page_url, {"method": method, "form": values, **options})
+    method = "POST" if submission.is_posted else "GET"
+    return link_request(
+        submission.action, submission.action, {"method": method, "form": submission.encoded(fields), **options}
+    )
 
 
 def with_form_page(request: StoredRequest, parent: StoredRequest, form: Element | None = None) -> StoredRequest:
     """Note where a form can get new tokens: on its own page or, if a POST gave that, where the POST got its own."""
     if not request.body or request.headers.get("Content-Type") != FORM_TYPE:
         return request
-    sent, hidden = fields_of(request.body), form.select("input[type=hidden i]") if form else []
+    sent, hidden = fields_of(request.body), form_controls(form, "input[type=hidden i]") if form else []
     if parent.is_repeatable:
         page, unchanged = parent.url, {field.attr("name"): field.attr("value") for field in hidden}
     else:

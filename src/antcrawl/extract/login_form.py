@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
-from antcrawl.extract.element import Element, form_fields, select
+from antcrawl.extract.element import Element, form_controls, select
+from antcrawl.extract.forms import Submission
 from antcrawl.extract.html.tree import parse_tree
 from antcrawl.model.urls import join
 
@@ -19,32 +20,23 @@ def page_matches(pattern: re.Pattern[str], data: bytes, charset: str | None) -> 
     return any(map(pattern.search, (data.decode("utf-8", "replace"), tree.html, tree.text)))
 
 
-class Form:
-    def __init__(self, element: Element, page_url: str, encoding: str) -> None:
-        self._element, self._encoding = element, encoding
-        self.action = (element.url if element.attr("action") else page_url) or ""
-        self.is_posted = (element.attr("method") or "").lower() == "post"
+class Form(Submission):
+    def __init__(self, element: Element, page_url: str, base: str, encoding: str | None) -> None:
+        super().__init__(element, page_url, base, encoding)
+        self._element = element
         self.names = self._names("[name]")
         self.typed_in = self._names(_TYPED_IN)
         self.passwords = self._names("input[type=password i]")
 
     def left_empty(self, given: Mapping[str, str]) -> list[str]:
-        values = {**dict(form_fields(self._element)), **given}
+        values = {**dict(self.fields), **given}
         return [name for name in self.typed_in if not values.get(name)]
 
     def body(self, given: Mapping[str, str]) -> bytes:
-        """As a browser sends it, in the page's encoding."""
-        pairs = [*(pair for pair in form_fields(self._element) if pair[0] not in given), *given.items()]
-        wants_utf8 = "utf" in f"{self._element.attr('accept-charset')} {self._encoding}".lower()
-        try:
-            return urlencode(
-                pairs, encoding="utf-8" if wants_utf8 else self._encoding, errors="xmlcharrefreplace"
-            ).encode()
-        except LookupError:  # an encoding that Python knows by another name
-            return urlencode(pairs, errors="xmlcharrefreplace").encode()
+        return urlencode(self.encoded(given)).encode()
 
     def _names(self, css: str) -> list[str]:
-        return list(dict.fromkeys(filter(None, (field.attr("name") for field in self._element.select(css)))))
+        return list(dict.fromkeys(filter(None, (field.attr("name") for field in form_controls(self._element, css)))))
 
 
 class LoginPage:
@@ -55,7 +47,7 @@ class LoginPage:
         declared = tree.select_one("base[href]")
         base = (declared is not None and join(url, declared.attr("href") or "")) or url
         self._root = select(tree, "html", base)[0]
-        self.forms = [Form(form, url, tree.encoding or "utf-8") for form in self._root.select("form")]
+        self.forms = [Form(form, url, base, tree.encoding) for form in self._root.select("form")]
 
     def form_for(self, given: Mapping[str, str]) -> Form | None:
         """The one that fits the fields best. A form to sign up has them too, but leaves more to be filled in."""

@@ -13,6 +13,7 @@ from antcrawl.extract.content.reading import Content, Kind, Source, decode, read
 from antcrawl.extract.element import Element, select, select_one, xpath
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.following import form_request, link_request, with_form_page
+from antcrawl.extract.forms import Submission
 from antcrawl.extract.html.tree import Tree, parse_tree, parse_xml_tree, xml_encoding
 from antcrawl.extract.media import is_document, is_pdf
 from antcrawl.extract.metadata import Metadata, json_ld_of, read_metadata
@@ -124,7 +125,7 @@ class Page:
         """`follow` each match that has an http or https URL."""
         for element in self.select(css):
             if (url := element.url) and url.startswith(WEB_SCHEMES):
-                self.follow(url, **options)
+                self.follow(element, **options)
 
     def submit(
         self, css: str = "form", fields: Mapping[str, object] | None = None, **options: Unpack[RequestOptions]
@@ -133,7 +134,7 @@ class Page:
         form = self.select_one(css)
         if form is None or form.tag != "form":
             raise UsageError(f"{css!r} matches no form on {self.url}")
-        request = form_request(form, self.url, fields or {}, options)
+        request = form_request(form, Submission(form, self.url, self._base, self._tree.encoding), fields or {}, options)
         self._in_hand().follows.append(with_form_page(request, self._request, form))
 
     @property

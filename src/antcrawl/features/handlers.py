@@ -1,5 +1,6 @@
 """Gives each page of a `Spider` to the handler for its label, before the page is committed."""
 
+import asyncio
 import inspect
 import traceback
 from collections.abc import Callable, Mapping
@@ -33,7 +34,7 @@ class Handlers(Extension):
             await self._handle(task, Page.live(task, fetched))
             if fetched.result.links_deferred and task.scraped and task.scraped.follows:
                 # So that a report can say which page led to a failed request.
-                urls = list(dict.fromkeys(request.url for request in task.scraped.follows))
+                urls = list(dict.fromkeys(self.crawl.admission.rewritten(one).url for one in task.scraped.follows))
                 fetched.links = pack(Links(urls, bytes([PAGE]) * len(urls), {}))
 
     async def on_replay(self, task: Task) -> None:
@@ -64,7 +65,9 @@ class Handlers(Extension):
                 raise UsageError(f"the spider has no handler for the label {page.label!r}")
             if inspect.isawaitable(outcome := self.by_label[page.label](page)):
                 await outcome
-        except Exception as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and (own := asyncio.current_task()) and own.cancelling():
+                raise  # the run is ending; any other came from a task that the handler awaited
             finish(page)
             frames = error.__traceback__ and error.__traceback__.tb_next  # without this one
             task.scraped = Scraped(traceback=clean_text("".join(traceback.format_exception(None, error, frames))))
@@ -75,7 +78,7 @@ class Handlers(Extension):
 
     def _note_out_of_scope(self, scraped: Scraped, page: Page) -> None:
         scope = self.crawl.scope
-        for request in scraped.follows:
+        for request in map(self.crawl.admission.rewritten, scraped.follows):
             host = host_of(request.url)
             # A start that was redirected widens the scope only when it is committed.
             if not scope.contains(request.url, host) and (page.depth or host != host_of(page.url)):

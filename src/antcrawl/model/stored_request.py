@@ -20,6 +20,7 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     label: str | None = None
     context: bytes = b"{}"  # JSON
     priority: int = 0
+    is_link: bool = False  # an element gave the URL, so its tracking and session parameters may be dropped
     after: str = ""  # the key of the POST that redirected here, since the answer may depend on it
     form_page: str = ""  # for a form with a token: a URL whose GET gives the token of the present session
     tokens: tuple[str, ...] = ()  # the fields that the user says are tokens, beside those of known names

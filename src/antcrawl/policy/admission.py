@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from antcrawl.config.settings import Settings
 from antcrawl.model import links as kinds
@@ -107,8 +110,20 @@ class Admission:
 
     def follow(self, request: StoredRequest, parent: Task) -> Discovery | None:
         """A request that a page's handler made. It is judged as a link to a page is."""
+        request = self.rewritten(request)
         found = Discovery(request.url, "", need.LINKED, parent.depth + 1, priority=request.priority)
         return with_request(self._admit(found, kinds.PAGE, parent), request)
+
+    def rewritten(self, request: StoredRequest) -> StoredRequest:
+        """As links are. A URL that the user's code wrote loses only the parameters that the user named."""
+        rewrite = self._rewriters[request.is_link]
+        return replace(request, url=url) if rewrite and (url := rewrite(request.url)) != request.url else request
+
+    @cached_property
+    def _rewriters(self) -> dict[bool, Callable[[str], str] | None]:
+        from antcrawl.policy.rewriting import rewriter
+
+        return {is_link: rewriter(self._settings, is_link) for is_link in (False, True)}
 
     def redirect(self, url: str, parent: Task, status: int | None = None) -> Discovery | None:
         needs = parent.needs & need.PASSED_BY_REDIRECTS

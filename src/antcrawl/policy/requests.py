@@ -19,7 +19,7 @@ _MAX_PRIORITY = 1 << 31
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
-Form = Mapping[str, object] | Sequence[tuple[str, object]]
+Form = Mapping[str, object] | Sequence[tuple[str | bytes, object]]
 
 
 class RequestDetails(TypedDict, total=False):

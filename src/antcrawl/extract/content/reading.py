@@ -64,10 +64,15 @@ def read_content(source: Source, rules: ContentRules, *, with_text: bool = True)
     return Content(text, text if source.kind is Kind.TEXT else "")
 
 
+def codec_of(encoding: str) -> str:
+    """Python's name for what browsers mean by this one."""
+    return _CODECS.get(encoding.lower(), encoding)
+
+
 def decode(data: bytes, encoding: str | None) -> str:
-    name = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else (encoding or "utf-8").lower()
+    name = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else encoding or "utf-8"
     try:
-        return data.decode(_CODECS.get(name, name), "replace").removeprefix("\ufeff")
+        return data.decode(codec_of(name), "replace").removeprefix("\ufeff")
     except (LookupError, ValueError):
         return data.decode("utf-8", "replace")
 
