@@ -172,6 +172,13 @@ def test_a_handler_that_exits_or_awaits_a_cancelled_task_fails_its_page(site, er
     assert (spider.run().handler_failures, spider.run().exit_code) == (1, 3)
 
 
+def test_a_start_that_says_nofollow_holds_no_handler_back(site):
+    site["/"], site["/a"] = "<meta name=robots content=nofollow>" + anchors("/a", "/unwanted"), "a"
+    spider = Spider(site.url, store=STORE)
+    spider.on()(lambda page: page.follow("/a"))
+    assert (spider.run().notes, site.targets) == ([], ["/", "/a"])
+
+
 def test_a_spiders_store_and_a_crawls_are_not_mixed(site):
     site["/"] = "home"
     spider = Spider(site.url)

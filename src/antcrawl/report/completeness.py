@@ -118,7 +118,7 @@ class Completeness:
     def _unfollowed_links(self) -> int:
         """How many pages in scope are missing from a crawl because none of a start's links may be followed."""
         plan, store = self._plan, self._store
-        if plan.mode != "crawl" or plan.settings.get("ignore_nofollow"):
+        if plan.mode != "crawl" or plan.has_spider or plan.settings.get("ignore_nofollow"):
             return 0
         urls: set[str] = set()
         roots = [*plan.starts[:_STARTS_EXAMINED], *store.roots()[:_STARTS_EXAMINED]]
