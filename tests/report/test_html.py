@@ -5,6 +5,7 @@ import pytest
 
 from antcrawl import check
 from tests.report.samples import HOSTILE, dead, report_of
+from tests.web.accessibility import assert_accessible
 
 
 def show(page, report, folder):
@@ -67,3 +68,30 @@ def test_search_filter_and_group_ten_thousand_findings(page, tmp_path):
     page.select_option("#reason", "http-status")
     page.locator(".rows > .more").first.click()
     assert page.locator("article").first.locator(".row").count() == 20
+
+
+@pytest.mark.service
+def test_what_affects_most_pages_is_first_and_a_search_starts_at_the_top(page, tmp_path):
+    links = [dead(f"http://a.test/{n:03}", f"http://a.test/page-{n // 2}") for n in range(300)]
+    holders = ["http://a.test/%C3%BCber", "http://a.test/page-7", "http://a.test/x%E2%80%AEy"]
+    show(page, report_of(*links, dead("http://a.test/zz", *holders, text="Straße ΟΔΟΣ 安装")), tmp_path)
+    first = page.locator("article").first
+    assert first.locator("h2").text_content() == "brokenhttp://a.test/zzon 3 pages"
+    assert first.locator(".row > .url").all_inner_texts() == ["http://a.test/über", *holders[1:]]
+    assert_accessible(page)
+    for words in ("STRASSE", "οδοσ", "安装", "U\u0308BER", "%c3%bcber"):
+        page.fill("#search", words)
+        assert page.inner_text("#count") == "1 of 301 links", words
+
+    page.fill("#search", "")
+    page.evaluate("scrollTo(0, 5000)")
+    page.keyboard.type("page-1")
+    assert 0 < first.bounding_box()["y"] < 250
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("() => document.querySelector('#count').textContent === '122 of 301 links'")
+    assert page.input_value("#search") == "page-1"
+
+    page.fill("#search", "")
+    page.click("text=By page")
+    assert first.locator(".url").all_inner_texts() == [f"http://a.test/{n}" for n in ("page-7", "zz", "014", "015")]

@@ -14,6 +14,7 @@ from antcrawl.model.batches import batches
 from antcrawl.model.json_text import json_items, to_json
 from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.version import __version__
+from antcrawl.report.addresses import legible
 from antcrawl.report.data import Link, ReportData, Source
 from antcrawl.report.formats.wording import (
     as_authored,
@@ -35,7 +36,7 @@ from antcrawl.report.spool import PageNumbers
 _WITHOUT_SCRIPTS = 500  # findings listed where scripts are off, as in a mail client or on Jenkins
 
 _CONTROLS = """<section id="controls" hidden>
-<input id="search" type="search" placeholder="Search links, pages and messages" aria-label="Search">
+<input id="search" type="search" placeholder="Search links, texts, pages and messages" aria-label="Search">
 <select id="reason" aria-label="Reason"><option value="">Any reason</option></select>
 <div id="grouping" role="group" aria-label="Group">
 <button value="link" aria-pressed="true">By link</button><button value="page" aria-pressed="false">By page</button>
@@ -124,7 +125,7 @@ def _data(report: ReportData) -> Iterator[str]:
         yield from json_items(batches(rows))
         yield "]}"
     yield '],\n"pages":['
-    yield from json_items(batches(map(printable, pages.drain())))
+    yield from json_items(batches(printable(legible(page) if "://" in page else page) for page in pages.drain()))
     yield "]}"
 
 

@@ -19,12 +19,16 @@ for (const link of links) {
   link.warned = link.kind !== "fixed" && link.said.some((line) => line.startsWith("warning: "));
 }
 
+// Letter case and escapes are ignored, in any script. Going by way of capitals makes "ß" match "SS".
 function searchable(text) {
-  try {
-    return `${text} ${decodeURI(text)}`.toLowerCase();
-  } catch {
-    return text.toLowerCase();
-  }
+  const decoded = text.replace(/(%[0-9a-f]{2})+/gi, (escaped) => {
+    try {
+      return decodeURIComponent(escaped);
+    } catch {
+      return escaped;
+    }
+  });
+  return decoded.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("ς", "σ").replaceAll("i\u0307", "i");
 }
 
 function make(tag, className, ...children) {
@@ -45,6 +49,11 @@ function address(url, name = url) {
 
 function badges(link) {
   return [link.kind, link.baseline].filter(Boolean).map((name) => make("span", `badge ${name}`, name));
+}
+
+function reach(link) {
+  link.pages ??= new Set(link.sources.map((source) => source.page)).size;
+  return link.pages > 1 && make("small", "", `on ${plural(link.pages, "page")}`);
 }
 
 function explanation(link) {
@@ -87,7 +96,7 @@ function linkCard({ link, sources }) {
   return make(
     "article",
     link.kind,
-    make("h2", "", ...badges(link), address(link.url, link.name)),
+    make("h2", "", ...badges(link), address(link.url, link.name), reach(link)),
     ...explanation(link),
     sources.length && appendInSteps(make("div", "rows"), sources, row, ROWS_AT_FIRST, ROWS_AT_ONCE),
   );
@@ -98,11 +107,11 @@ function pageCard([page, sourcesByLink]) {
     make(
       "div",
       "row",
-      make("p", "", ...badges(link), address(link.url, link.name)),
+      make("p", "", ...badges(link), address(link.url, link.name), reach(link)),
       ...explanation(link),
       appendInSteps(make("div", "mentions"), sources, mention, MENTIONS_AT_FIRST, ROWS_AT_ONCE),
     );
-  const rows = [...sourcesByLink].sort(([, a], [, b]) => (a[0]?.line ?? 0) - (b[0]?.line ?? 0));
+  const rows = [...sourcesByLink];
   return make(
     "article",
     "",
@@ -128,10 +137,10 @@ function matches() {
   const found = [];
   for (const link of links) {
     if ((view.filters.size && !passesFilters(link)) || (view.reason && !link.reasons.includes(view.reason))) continue;
-    link.folded ??= `${searchable(link.url)} ${link.name.toLowerCase()} ${[...link.said, ...link.reasons].join(" ").toLowerCase()}`;
+    link.folded ??= searchable([link.url, link.name, ...link.said, ...link.reasons].join(" "));
     const words = view.words.filter((word) => !link.folded.includes(word));
     const holdsWords = (source) => {
-      source.folded ??= `${source.text} ${source.raw}`.toLowerCase();
+      source.folded ??= searchable(`${source.text} ${source.raw}`);
       return words.every((word) => foldedPages[source.page].includes(word) || source.folded.includes(word));
     };
     const sources = words.length ? link.sources.filter(holdsWords) : link.sources;
@@ -150,7 +159,8 @@ function groupByPage(found) {
       if (source) groups.get(page).get(link).push(source);
     }
   }
-  return [...groups].sort(([a, inA], [b, inB]) => inB.size - inA.size || (pages[a] < pages[b] ? -1 : 1));
+  const broken = new Map([...groups].map(([page, held]) => [page, [...held.keys()].filter((link) => link.kind === "broken").length]));
+  return [...groups].sort(([a, inA], [b, inB]) => broken.get(b) - broken.get(a) || inB.size - inA.size || (pages[a] < pages[b] ? -1 : 1));
 }
 
 function draw() {
@@ -163,6 +173,20 @@ function draw() {
   appendInSteps(byId("findings"), items, card, CARDS_AT_ONCE, CARDS_AT_ONCE);
 }
 
+// Another list is read from its start, so the window goes back there if it has passed it.
+function redraw() {
+  draw();
+  const start = document.querySelector("main").offsetTop;
+  if (scrollY > start) scrollTo(0, start);
+}
+
+function readFields() {
+  const before = JSON.stringify([view.words, view.reason]);
+  view.words = searchable(byId("search").value).split(/\s+/).filter(Boolean);
+  view.reason = byId("reason").value;
+  if (JSON.stringify([view.words, view.reason]) !== before) redraw();
+}
+
 function setUp() {
   for (const filter of FILTERS) {
     const count = links.filter((link) => has(link, filter)).length;
@@ -172,26 +196,22 @@ function setUp() {
     button.addEventListener("click", () => {
       if (!view.filters.delete(filter)) view.filters.add(filter);
       button.setAttribute("aria-pressed", view.filters.has(filter));
-      draw();
+      redraw();
     });
     byId("filters").append(button);
   }
   for (const reason of [...new Set(links.flatMap((link) => link.reasons))].sort()) {
     byId("reason").append(new Option(reason, reason));
   }
-  byId("reason").addEventListener("change", (event) => {
-    view.reason = event.target.value;
-    draw();
-  });
-  byId("search").addEventListener("input", (event) => {
-    view.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
-    draw();
-  });
+  byId("reason").addEventListener("change", readFields);
+  byId("search").addEventListener("input", readFields);
+  // After Back, the browser fills the fields in again, and sends no event for that.
+  addEventListener("pageshow", () => setTimeout(readFields));
   for (const button of byId("grouping").children) {
     button.addEventListener("click", () => {
       view.grouping = button.value;
       for (const other of byId("grouping").children) other.setAttribute("aria-pressed", other === button);
-      draw();
+      redraw();
     });
   }
   byId("controls").hidden = false;
