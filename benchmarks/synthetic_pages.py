@@ -18,6 +18,7 @@ from operator import itemgetter
 
 MAX_HOSTS = 10_000
 _PHRASES_IN_A_PAGE = 24
+_DEAD_LINK = b'<a href="%b/terms-%d">Terms of use</a>\n'
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Shape:
     fault_rate: float = 0.0
     """The share of pages whose first request fails, half with a 500 and half with a dropped connection."""
     seed: int = 0
+    dead_links: int = 0
+    """In a footer on every page, besides its other links. They lead to the first host, which answers 404."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.hosts <= min(self.pages, MAX_HOSTS):
@@ -68,7 +71,9 @@ class Pages:
             b'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>Page %d</title></head><body>\n'
             b'<nav>%b<a href="%b/">Next site</a></nav>\n<main><h1>Page %d</h1>\n<p>%b.</p></main>\n<aside>%b'
             + b'<a href="%b%b">See also</a>\n' * self._random_links
-            + b"</aside></body></html>\n"
+            + b"</aside>"
+            + b"".join(_DEAD_LINK % (self._origins[0], number) for number in range(shape.dead_links))
+            + b"</body></html>\n"
         )
 
     def number_of(self, host: int, path: bytes) -> int | None:

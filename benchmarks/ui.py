@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -21,8 +22,9 @@ _REPEATS = 5
 _PATIENCE = 1800
 
 
-def _crawl(store: Path, pages: int) -> None:
-    with serve_web(Shape(hosts=20, pages=round(pages / (1 - 1.5 * _FAULT_RATE)), fault_rate=_FAULT_RATE)) as web:
+def _crawl(store: Path, pages: int, dead_links: int) -> None:
+    size = round(pages / (1 - 1.5 * _FAULT_RATE))
+    with serve_web(Shape(hosts=20, pages=size, fault_rate=_FAULT_RATE, dead_links=dead_links)) as web:
         run_checked([*ANTCRAWL, "crawl", web.url, "--scope=any", "--max-retries=0", f"--store={store}"])
 
 
@@ -41,11 +43,16 @@ class _Client:
     def data(self, path: str) -> dict:
         return json.loads(self.get("/api" + path))
 
-    def seconds(self, path: str) -> float:
+    def seconds(self, path: str, server: int) -> tuple[float, float]:
+        """The time to the last byte, and the CPU time of the server, which other load on the machine changes less."""
         time.sleep(0.45)  # so that the server reads the store's state afresh, as it does for a person
-        started = time.perf_counter()
+        used, started = _cpu_seconds(server), time.perf_counter()
         self.get(path)
-        return time.perf_counter() - started
+        return time.perf_counter() - started, _cpu_seconds(server) - used
+
+
+def _cpu_seconds(pid: int) -> float:
+    return sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
 def _await_index(client: _Client, crawl: str) -> float:
@@ -73,6 +80,12 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
         "links: problems": path("links"),
         "links: all, last page": last("links", verdict="all"),
         "links: search": path("links", verdict="all", q="/p/499"),
+        "links: search of link texts": path("links", q="TERMS of use"),
+        "links: search that all match, last page": last("links", verdict="all", q="http p"),
+        "links: by address, last page": last("links", verdict="all", sort="url"),
+        "links: menus under a verdict and a host": path("links", verdict="ok", host=popular.split("/")[2]),
+        "links: broken in a folder": path("links", verdict="broken", folder=folder),
+        "links: by page, in a folder": path("links", group="page", folder=folder),
         "links: by host, last page": last("links", verdict="all", host=popular.split("/")[2]),
         "links: by page, last page": last("links", group="page"),
         "a broken link, with its lines": path("link", url=broken),
@@ -81,6 +94,7 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
         "pages: by importance": path("pages"),
         "pages: search that all match, last page": last("pages", q="http", sort="size"),
         "pages: in a folder": path("pages", folder=folder),
+        "a page: problems": path("page", url=popular, tab="problems"),
         "a page: source": path("page", url=popular, tab="source"),
         "a page: links out": path("page", url=popular, tab="out"),
         "a page: links in, last page": last("page", url=popular, tab="in"),
@@ -100,29 +114,35 @@ def _measure(store: Path) -> bool:
             built = _await_index(client, crawl)
             counts = client.data(crawl)["crawl"]["counts"]
             views = _views(client, crawl)
-            times = {name: [client.seconds(path) for _ in range(_REPEATS)] for name, path in views.items()}
+            times = {name: [client.seconds(path, server.pid) for _ in range(_REPEATS)] for name, path in views.items()}
             peak = int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
         finally:
             server.terminate()
-    rows = [[name, *(f"{pick(all) * 1000:.0f} ms" for pick in (statistics.median, max))] for name, all in times.items()]
+        building = megabytes(os.wait4(server.pid, 0)[2].ru_maxrss * 1024)  # the peak of it and its children
+    figures = {}
+    for name, repeats in times.items():
+        walls, cpus = zip(*repeats, strict=True)
+        figures[name] = (statistics.median(walls), max(walls), statistics.median(cpus))
+    rows = [[name, *(f"{seconds * 1000:.0f} ms" for seconds in three)] for name, three in figures.items()]
     index_size = (store.parent / ".antcrawl-ui" / f"{store.name}.index").stat().st_size
-    print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}'], rows)}\n")
+    print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}', 'CPU'], rows)}\n")
     print(f"The store has {counts['pages']:,} pages, and {counts['broken'] + counts['unverified']:,} links that fail.")
-    print(f"Its index took {built:.0f} s to build and has {megabytes(index_size)}.")
+    print(f"Its index has {megabytes(index_size)}, and took {built:.0f} s to build, with at most {building} of memory.")
     print(f"The server's peak memory was {megabytes(peak)}.")
-    return max(map(max, times.values())) <= _LIMIT_SECONDS
+    return max(slowest for _, slowest, _ in figures.values()) <= _LIMIT_SECONDS
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/run ui")
     parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--dead-links", type=int, default=3, help="broken links in the footer of every page")
     parser.add_argument("--store", type=Path, help="keep the store here, and use it if it exists")
     arguments = parser.parse_args()
     require_isolation()
     with tempfile.TemporaryDirectory() as folder:
         store = arguments.store or Path(folder, "web.antcrawl")
         if not store.exists():
-            _crawl(store, arguments.pages)
+            _crawl(store, arguments.pages, arguments.dead_links)
         return 0 if _measure(store.resolve()) else 1
 
 

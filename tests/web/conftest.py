@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("tests.web.interface")
 
 import antcrawl  # noqa: E402
+from tests.support.cli import run_cli  # noqa: E402
 from tests.support.replies import anchors, moved  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 from tests.web.interface import running_interface  # noqa: E402
@@ -53,3 +54,30 @@ def hurry(site):
     site["/"] = anchors(pages[0], "/planted", "/also-gone", *pages[1:])
     yield event
     event.set()
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Ten of its 216 pages hold nearly all the broken links, and share the one that is last by its address."""
+    with Server() as site:
+        wares, posts = [f"/wares/{n}" for n in range(200)], [f"/blog/{n}" for n in range(10)]
+        top = '<title>Привет</title><a href="/guide/">Handbook</a><a href="/über">Straße ΟΔΟΣ İstanbul</a>'
+        site["/"] = top + anchors("/安装", "/x%E2%80%AEy", "/old", "/empty", "/blank", "/none", "/fine", *wares, *posts)
+        site["/guide/"], site["/old"] = '<title>Guide</title><h1 id="top">', moved("/fine", 301)
+        site["/empty"] = "<title></title>" + anchors("/guide/#lost")
+        site["/blank"] = "<title> \n </title>" + anchors("/guide/#lost", "/guide/#top")
+        site["/none"], site["/fine"] = "<p>none", "<title>Fine</title>"
+        for path in wares:
+            site[path] = f"<title>{path}</title>"
+        for number, path in enumerate(posts):
+            lost = [f"/lost/{number}-{n}" for n in range(number + 1)]
+            site[path] = f'<title>{path}</title>{anchors(*lost, *lost)}<a href="/zz-terms">Terms of use</a>'
+        yield site
+
+
+@pytest.fixture(scope="session")
+def shop_check(ui, shop):
+    """The path of a check of `shop`. Tests leave it as it is."""
+    assert run_cli("check", shop.url, "--no-traps", "--store", ui.folder / "shop.antcrawl").code == 1
+    ui.settle("/crawls/shop.antcrawl")
+    return "/crawls/shop.antcrawl"

@@ -8,4 +8,4 @@ from antcrawl.store.protocol import Store
 
 
 def report_of(store: Store, plan: Plan) -> Report:
-    return build_report(store, Settings.of({"ignore_warning": plan.settings.get("ignore_warning")}))
+    return build_report(store, Settings.of({"ignore_warning": plan.settings.get("ignore_warning")}), may_spill=True)
