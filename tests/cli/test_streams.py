@@ -23,6 +23,7 @@ USES = {
     "crawl": (["{url}", "--store", "new.antcrawl"], 0),
     "run": (["absent.py"], 2),
     "refresh": (["own.antcrawl"], 0),
+    "add": (["own.antcrawl", "{url}/more"], 0),
     "status": (["kept.antcrawl"], 0),
     "export": (["kept.antcrawl", "--format", "jsonl"], 0),
     "worker": (["kept.antcrawl"], 2),
