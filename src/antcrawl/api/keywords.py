@@ -134,6 +134,8 @@ class _RunOptions(TypedDict, total=False):
     """serve Prometheus metrics; on 127.0.0.1 unless an address is given"""
     log_format: Literal["text", "json"] | str | None
     """log events to standard error (default: text for a worker)"""
+    ignore_link: _OneOrMany[Mapping[str, Any]] | None
+    """count this finding as skipped: its url, and a reason"""
 
 
 class CheckOptions(_RunOptions, total=False):

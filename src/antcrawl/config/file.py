@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import msgspec
 
+from antcrawl.config.ignored_links import absolute_url
 from antcrawl.config.options import OptionError, convert, nearest_hint
 from antcrawl.config.settings import OPTIONS, options_of
 from antcrawl.model.errors import UsageError
@@ -76,6 +77,9 @@ class Config(msgspec.Struct, frozen=True):
                 value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
             elif name == "remap":
                 value = [self._remapping(rule) for rule in cast("tuple[str, ...]", convert(name, OPTIONS[name], value))]
+            elif name == "ignore_link":
+                tables = cast("tuple[dict[str, str], ...]", convert(name, OPTIONS[name], value))
+                value = [table | {"url": absolute_url(table["url"], os.path.dirname(self.path))} for table in tables]
             found[name] = value
         return found
 
@@ -127,19 +131,19 @@ def with_config(
 
 
 def read_config(path: str) -> Config:
-    config = _load(path)
+    config = config_at(path)
     if config is None:
         raise UsageError(f"{path} has no [tool.antcrawl] table")
     return config
 
 
-def find_config() -> Config | None:
-    """The nearest one, from the working folder up to the top of its Git repository.
+def find_config(start: str = "") -> Config | None:
+    """The nearest one, from `start` or the working folder up to the top of its Git repository.
 
     Outside a repository only the working folder counts: a file in /tmp must not steer everyone's runs below it.
     """
     try:
-        folders = [os.getcwd()]
+        folders = [start or os.getcwd()]
     except OSError:
         return None
     while not os.path.exists(os.path.join(folders[-1], ".git")):
@@ -149,13 +153,14 @@ def find_config() -> Config | None:
         folders.append(parent)
     for steps in range(len(folders)):
         for name in _FILE_NAMES:
-            path = os.path.join(*[os.pardir] * steps, name)
-            if os.path.isfile(path) and (config := _load(path)):
+            path = os.path.join(start, *[os.pardir] * steps, name)
+            if os.path.isfile(path) and (config := config_at(path)):
                 return config
     return None
 
 
-def _load(path: str) -> Config | None:
+def config_at(path: str) -> Config | None:
+    """None for a `pyproject.toml` without our table."""
     from antcrawl.model.saved_text import read_saved_text
 
     text = read_saved_text(path, "config file")

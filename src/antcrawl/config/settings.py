@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from antcrawl.config import options as checks
+from antcrawl.config.ignored_links import check_ignored_link
 from antcrawl.config.options import Option, convert, nearest_hint, option
 from antcrawl.config.rules import read_rule, read_statuses, without_headers
 from antcrawl.model.errors import UsageError
@@ -211,6 +212,8 @@ class Settings:
     group_by: str = option("link", str, "how the text and Markdown reports list findings", _REPORT,
                            choices=("link", "file"), saved=False)
     fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, saved=False)
+    ignore_link: tuple[dict[str, Any], ...] = option((), dict, "count this finding as skipped: its url, and a reason",
+                                                     _REPORT, metavar="TABLE", check=check_ignored_link, saved=False)
     ignore_warning: tuple[str, ...] = option((), str, "leave out the warnings with this code", _REPORT, metavar="CODE",
                                              choices=_WARNINGS)
     strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)

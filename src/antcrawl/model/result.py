@@ -40,6 +40,7 @@ class Reason(StrEnum):
     PLACEHOLDER = "placeholder"
     GENERATED = "generated"
     UNCHANGED = "unchanged"
+    IGNORED = "ignored"
 
 
 SKIP_REASONS = frozenset(
@@ -54,6 +55,7 @@ SKIP_REASONS = frozenset(
         Reason.LIMIT,
         Reason.PLACEHOLDER,
         Reason.UNCHANGED,
+        Reason.IGNORED,
     }
 )
 

@@ -53,6 +53,8 @@ class Baseline(msgspec.Struct):
             if places and places.new_places(link, _page_of):
                 link.baseline = "new"
         gone = {url: link for url, link in earlier.items() if url not in current and link.url not in current}
+        for link in report.ignored:
+            gone.pop(link.url, None)
         report.has_baseline = True
         if report.summary.complete and not report.error:  # else a link may be absent only because it was not reached
             failing = current.keys() | {link.redirected_to for link in current.values() if link.redirected_to}

@@ -133,6 +133,7 @@ class ReportData:
     group_by: str = "link"
     applied: list[Source] = field(default_factory=list, repr=False)  # the places that --fix rewrote, as they were
     diff: str = field(default="", repr=False)  # with --diff, what --fix would change
+    ignored: list[Link] = field(default_factory=list, repr=False)  # by `ignore_link`; in `links` only with `all`
 
     @property
     def broken(self) -> list[Link]:

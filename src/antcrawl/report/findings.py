@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from antcrawl.config.ignored_links import IgnoredLinks
 from antcrawl.config.settings import Settings
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model import need
@@ -45,7 +46,12 @@ def build_report(store: Store, settings: Settings, may_spill: bool = False) -> R
     plan = load_plan(store)
     if plan is None:
         raise StoreError(f"{store.label} holds no crawl yet")
-    return _Findings(store, plan, settings, SourceSpool(may_spill)).build()
+    report = _Findings(store, plan, settings, SourceSpool(may_spill)).build()
+    if settings.ignore_link:
+        from antcrawl.report.rules.ignored import skip_ignored
+
+        skip_ignored(report, IgnoredLinks(settings.ignore_link), settings.all)
+    return report
 
 
 class _Findings:
@@ -94,7 +100,9 @@ class _Findings:
         return self._report()
 
     def _was_found_by_link(self, row: Record) -> bool:
-        """A sitemap's entries have the depth of a start."""
+        """A sitemap's entries have the depth of a start. A file that was deleted since is a start no more."""
+        if row.priority >= REFRESHING and row.result and row.result.reason is Reason.MISSING_FILE:
+            return True
         return not row.needs & (need.START | need.SITEMAP) and bool(row.depth or self._run_settings.sitemap)
 
     def _drop_unheld(self) -> None:

@@ -22,6 +22,7 @@ _SKIP_ADVICE = {
     "action": "like actions, such as logging out (--follow-actions requests them)",
     "placeholder": "with a template expression",
     "unchanged": "that the change neither added nor broke (checked and listed without --changed)",
+    "ignored": "ignored (by --ignore-link, or [[ignore-link]] in the config file)",
     "trap": "in a trap (--no-traps follows them)",
     "limit": "not reached before the run ended (see --max-pages, --max-time and --max-outage)",
 }

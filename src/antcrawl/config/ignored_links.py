@@ -1,0 +1,51 @@
+"""The tables of the setting `ignore_link`: findings that the user knows of, each with a reason."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from antcrawl.model.urls import WEB_SCHEMES, normalize
+
+RELATIVE = "./"  # begins the URL of a file, so that the table holds in any checkout
+
+
+def check_ignored_link(table: Mapping[str, Any]) -> None:
+    for key, value in table.items():
+        if key not in ("url", "reason"):
+            raise ValueError(f"unknown key {key!r}; the keys are url and reason")
+        if not isinstance(value, str):
+            raise ValueError(f"expected text as the {key}")
+    if not table.get("url"):
+        raise ValueError("each needs `url`, the link as a report gives it")
+
+
+def absolute_url(url: str, folder: str | os.PathLike[str]) -> str:
+    return _url_of(folder) + url.removeprefix(RELATIVE) if url.startswith(RELATIVE) else url
+
+
+def relative_url(url: str, folder: str | os.PathLike[str]) -> str:
+    top = unquote(_url_of(folder))
+    return RELATIVE + url.split("/", top.count("/"))[-1] if unquote(url).startswith(top) else url
+
+
+class IgnoredLinks:
+    def __init__(self, tables: Iterable[Mapping[str, Any]]) -> None:
+        self._reasons = {_key(absolute_url(one["url"], os.curdir)): one.get("reason", "") for one in tables}
+
+    def reason_for(self, url: str) -> str | None:
+        """None unless the link is ignored."""
+        return self._reasons.get(_key(url)) if self._reasons else None
+
+
+def _url_of(folder: str | os.PathLike[str]) -> str:
+    return Path(os.path.abspath(folder)).as_uri().removesuffix("/") + "/"
+
+
+def _key(url: str) -> str:
+    """People write `https://Example.com/café` as well as `https://example.com/caf%C3%A9`."""
+    address, hash_sign, fragment = url.partition("#")
+    if address.lower().startswith(WEB_SCHEMES):
+        address = normalize(address) or address
+    return unquote(address + hash_sign + fragment, errors="surrogateescape")
