@@ -73,7 +73,6 @@ def test_start_watch_pause_resume_and_find_the_line(page, expect, ui, site, hurr
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.get_by_role("link", name="/planted").click()
     expect(page.locator("#sources")).to_contain_text("line 2, column 1")
-    page.get_by_role("button", name="Fetch the source").click()
     expect(page.locator(".current code")).to_have_text('<a href="/planted">go</a>')
     expect(page.locator("mark")).to_have_text("/planted")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import antcrawl
 from antcrawl.report.formats.wording import by_reach
-from antcrawl.web.source_lines import excerpt, source_rows
+from antcrawl.web.source_lines import source_rows
 from antcrawl.web.treemap import treemap
 
 
@@ -126,13 +126,6 @@ def test_a_damaged_store_is_listed_with_its_fault(ui):
     assert crawl["state"] == "unreadable" and "not an antcrawl store" in crawl["error"]
     for view in ("", "/links", "/downloads"):
         assert b"not an antcrawl store" in ui.send("GET", "/crawls/odd%20%231%20%C3%BC.antcrawl" + view).body
-
-
-def test_an_excerpt_finds_the_link_in_a_minified_page():
-    text = '<a href="/a?b&amp;c">' + "x" * 50_000 + '<a href="/a?b&amp;c">' + "y" * 50_000
-    (line,) = excerpt([text], 1, 50_022, "/a?b&c")
-    start, end = line["mark"]
-    assert line["text"][start - 10 : end + 3] == 'x<a href="/a?b&amp;c">y' and len(line["text"]) < 300
 
 
 def test_no_part_of_a_minified_source_is_lost():

@@ -1,29 +1,28 @@
-"""Requesting one URL of a store again, in a scratch store with the same plan.
+"""Fetching a store's pages again, only to look at them, in a scratch store with the same plan.
 
-So the crawl's own rules hold: its scope, its robots.txt policy, its accepted statuses and its closed networks.
+So the crawl's own rules hold: its scope, its robots.txt policy and its closed networks.
 """
 
 import asyncio
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from antcrawl.app.rechecking import PATIENCE
 from antcrawl.app.run import Run
 from antcrawl.app.wiring import Role
 from antcrawl.engine.extension import Commit, Extension
 from antcrawl.extract.page import Page
 from antcrawl.model import need
-from antcrawl.model.ending import Ending
-from antcrawl.model.errors import UsageError
 from antcrawl.model.plan import Plan
-from antcrawl.model.rows import Batch, Discovery
+from antcrawl.model.result import Result
+from antcrawl.model.rows import Batch, Discovery, Record
 from antcrawl.report.destinations import Destinations
-from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store, plan_value
 
@@ -35,45 +34,39 @@ ReadSource = Callable[[Page], str | None]
 @dataclass(frozen=True)
 class Revisit:
     at: float
-    verdict: str
-    status: int | None
+    result: Result | None  # only if it worked
     message: str
     source: str | None
 
 
-def revisit(store: Store, plan: Plan, link: str, secrets: Mapping[str, str], read_source: ReadSource | None) -> Revisit:
-    """Blocks. `store` is only read. The body is kept only if there is a `read_source` to turn it into text."""
-    url, _, fragment = link.partition("#")
-    record = store.records([url]).get(url)
-    if record is None or record.refusal or not record.needs & need.FETCH:
-        raise UsageError("this URL is not one that the crawl requests")
+def revisit(
+    store: Store, plan: Plan, rows: Sequence[Record], options: Mapping[str, object], read_source: ReadSource
+) -> dict[str, Revisit]:
+    """Blocks. `store` is only read. `options` are those that it does not remember, such as credentials."""
     settings = {name: value for name, value in plan.settings.items() if name not in _OF_A_WHOLE_RUN}
-    single = replace(plan, settings=settings, mode="crawl" if read_source else plan.mode, has_spider=False)
-    wanted = Discovery(url, plan.host_key(url), record.needs & ~need.START, record.depth)
+    settings["assets"] = True  # or a style sheet's body would not be kept
+    single = replace(plan, settings=settings, mode="crawl", has_spider=False)
+    wanted = [Discovery(row.url, plan.host_key(row.url), row.needs & ~need.START, row.depth) for row in rows]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "one.antcrawl")
+        path = Path(folder, "pages.antcrawl")
         with closing(connect_store(path, writing=True, create=True)) as scratch:
-            scratch.commit(Batch([wanted], roots=store.roots(), values=plan_value(single)))
-        options: dict[str, object] = {"store": path, "processes": 1, "concurrency": 1, "max_retries": 0}
-        options |= {"auth": secrets.get("auth"), "header": secrets.get("header", "").splitlines()}
-        options["login_field"] = secrets.get("login_field", "").splitlines()
-        return asyncio.run(_request(url, fragment, options, read_source))
+            scratch.commit(Batch(wanted, roots=store.roots(), values=plan_value(single)))
+        options = {**options, **PATIENCE, "store": path, "processes": 1, "max_retries": 0}
+        return asyncio.run(_request([row.url for row in rows], options, read_source))
 
 
-class _StopAfterRedirects(Extension):
-    def after_commit(self, commit: Commit) -> None:
-        if any(not entry.result.location for entry in commit.entries):
-            self.crawl.stop(Ending.FINISHED)
+class _OnlyRedirects(Extension):
+    def before_commit(self, commit: Commit) -> None:
+        commit.batch.discoveries = [found for found in commit.batch.discoveries if found.hops]
 
 
-async def _request(url: str, fragment: str, options: Mapping[str, object], read_source: ReadSource | None) -> Revisit:
+async def _request(urls: list[str], options: Mapping[str, object], read_source: ReadSource) -> dict[str, Revisit]:
     async with Run(Role.PROBE, None, None, options) as run:
-        store = run.store
-        await run.execute([_StopAfterRedirects()])
-        destinations = Destinations(store, run.plan, run.crawl.scope)
-        (end,) = destinations.of(store.records([url]).values())
-        faults = faulty_fragments(store, destinations, {url: {fragment}} if fragment else {})
-        judgement = next((fault[2] for fault in faults), end.judgement)
-        result = end.last.current
-        source = read_source(Page.stored(end.last, store)) if read_source and result and result.succeeded else None
-        return Revisit(time.time(), judgement.verdict, result.status if result else None, judgement.message, source)
+        store, found = run.store, {}
+        await run.execute([_OnlyRedirects()])
+        rows = store.records(urls)
+        for url, end in zip(rows, Destinations(store, run.plan, run.crawl.scope).of(rows.values()), strict=True):
+            result = end.last.current if end.last.current and end.last.current.succeeded else None
+            source = read_source(Page.stored(end.last, store)) if result else None
+            found[url] = Revisit(time.time(), result, end.judgement.message, source)
+        return found

@@ -103,7 +103,7 @@ class Run:
             raise
         _fit_open_files(self._planned)
         self.plan, self.settings = self._planned.plan, self._planned.settings
-        self.plan.refreshing = self._role is Role.REFRESH
+        self.plan.refreshing = self._role in (Role.REFRESH, Role.RECHECK)
         return self
 
     async def __aexit__(self, *_: object) -> None:

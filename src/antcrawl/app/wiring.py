@@ -35,6 +35,7 @@ class Role(Enum):
     STARTER = auto()  # `check` or `crawl`: it starts or resumes the work
     WORKER = auto()  # it joins the work of a starter
     REFRESH = auto()
+    RECHECK = auto()  # it requests a few rows again, and does not count as a run
     PROBE = auto()  # it looks at a URL or two, as `links` does
 
 
@@ -77,7 +78,7 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
 
         extensions.append(renderer := Renderer(plan, settings, setup.render_hook))
         render, render_probe = renderer.on_response, renderer.render_plainly
-    if plan.mode == "crawl" and (role in (Role.REFRESH, Role.WORKER) or planned.restart):
+    if plan.mode == "crawl" and (role in (Role.REFRESH, Role.RECHECK, Role.WORKER) or planned.restart):
         from antcrawl.features.refresh.edits import EditFinder
 
         extensions.append(EditFinder(render))
@@ -90,11 +91,11 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         from antcrawl.features.duplicates.index import Duplicates
 
         extensions.append(Duplicates())
-    if role is Role.REFRESH:  # its policy sets the order, whatever order the crawl had
+    if role in (Role.REFRESH, Role.RECHECK):  # these set the order, whatever order the crawl had
         extensions.append(BreadthFirstRanking(new_priority=REFRESHING))
     else:
         extensions += ranking_for(settings, store, setup.own_order, may_rerank=role is Role.STARTER)
-    if plan.mode == "crawl" and role is not Role.PROBE:
+    if plan.mode == "crawl" and role not in (Role.PROBE, Role.RECHECK):
         from antcrawl.features.added_starts import StartIntake
 
         extensions.append(StartIntake())
@@ -108,7 +109,8 @@ def extensions_for(setup: Setup, on_progress: Callable[[Progress], object] | Non
         extensions.append(Rescope(store, planned.restart))
     if explores and plan.mode == "check" and "soft-404" not in settings.ignore_warning:
         extensions.append(Soft404Finder(render_probe, sees_all_results=not (store.shared or planned.resumed)))
-    if explores and plan.mode == "check" and not settings.no_external and (token := _github_token()):
+    checks_links = plan.mode == "check" and (explores or role is Role.RECHECK)
+    if checks_links and not settings.no_external and (token := _github_token()):
         from antcrawl.features.github.links import GitHubLinks
 
         extensions.append(GitHubLinks(token))
@@ -151,7 +153,7 @@ def _monitoring(setup: Setup, meter: Meter) -> list[Extension]:
         from antcrawl.features.monitoring.event_log import EventLog
 
         extensions.append(EventLog(meter, setup.worker))
-    if settings.store and not (settings.detach or settings.ray):
+    if settings.store and not (settings.detach or settings.ray or setup.role is Role.RECHECK):
         extensions.append(Heartbeat(meter, setup.pause_token))
     return extensions
 

@@ -31,7 +31,7 @@ class Crawl:
         """`notes` is the folder for its index and log."""
         self.name, self.location, self.folder = name, location, folder
         self.store = StoreAccess(location)
-        self.index = IndexKeeper(location, notes / f"{name}.index", turns)
+        self.index = IndexKeeper(location, notes / f"{name}.index", turns, folder)
         self.snapshot: Snapshot | None = None
         self.secrets: dict[str, str] = {}  # in memory only
         self.revisits: dict[str, Revisit] = {}  # since the last run began
@@ -58,8 +58,13 @@ class Crawl:
             if not done:
                 break
             done.pop().result()
-        if indexing and self.snapshot and self.snapshot.plan and self.state != "starting":
+        if indexing and self.snapshot and self.snapshot.plan and self.state not in ("starting", "rechecking"):
             self.index.follow(self.snapshot.stamp, self.is_running)
+
+    async def look_again(self) -> None:
+        """As `look`, after something has changed the store."""
+        self._forget_state()
+        await self.look()
 
     async def _read(self) -> None:
         began, busy = time.monotonic(), self._process is not None and self._process.poll() is None
@@ -90,6 +95,8 @@ class Crawl:
             return "starting"
         if self.snapshot is None:
             return "unreadable"
+        if self.snapshot.recheck and self.snapshot.recheck.state == "running":
+            return "rechecking"
         return "pausing" if self._pausing else self.snapshot.status.state
 
     @property
@@ -119,6 +126,7 @@ class Crawl:
             "rate": snapshot.status.rate if snapshot else 0,
             "active_at": (snapshot and snapshot.active_at) or self._launched_at or None,
             "error": error if state in ("paused", "finished", "unreadable") else None,
+            "recheck": snapshot and snapshot.recheck and snapshot.recheck.describe(snapshot.status.pending > 0),
             "needs_credentials": bool(plan and plan.has_credentials and not self.secrets),
             "counts": meta and meta["kinds"] | {"new": meta["new"], "pages": meta["pages"]},
             "index": {
@@ -153,8 +161,7 @@ class Crawl:
     async def run(self, secrets: Mapping[str, str]) -> None:
         """Go on with an unfinished run, or else begin another."""
         async with self._starting:
-            self._forget_state()
-            await self.look()
+            await self.look_again()
             if self.state not in ("paused", "finished", "unreadable"):
                 raise UsageError("it is already running")
             self.admit(secrets)

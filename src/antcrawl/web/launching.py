@@ -7,20 +7,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from antcrawl.store.connect import is_database_url
+from antcrawl.web.config_file import config_path
 
 STORE = "{store}"  # stands for the store among a command's words
 
 
 def launch(
-    words: Sequence[str], location: str, folder: Path, log: Path, secrets: Mapping[str, str]
+    words: Sequence[str], location: str, folder: Path, log: Path, secrets: Mapping[str, str], module: str = ""
 ) -> subprocess.Popen[bytes]:
     """Start a command that outlives this process, and that Ctrl-C does not reach. Its errors go to `log`."""
     variables = {f"ANTCRAWL_{name.upper()}": value for name, value in secrets.items()}
-    if is_database_url(location):
-        module, variables["ANTCRAWL_STORE"] = "antcrawl.cli.launched", location
+    if module or is_database_url(location):
+        module, variables["ANTCRAWL_STORE"] = module or "antcrawl.cli.launched", location
     else:
         module, words = "antcrawl", with_store(words, location)
-    config = "--config=antcrawl.toml" if (folder / "antcrawl.toml").is_file() else "--no-config"
+    config = f"--config={path.name}" if (path := config_path(folder)) else "--no-config"
     log.parent.mkdir(exist_ok=True)
     with log.open("wb") as errors:
         # With -P, a Python file in the folder cannot stand in for a module.

@@ -17,7 +17,7 @@ from antcrawl.web.guard import Guard
 from antcrawl.web.rendering import crawl_path, render
 from antcrawl.web.routing import Handler, action_handler, error_response, page_handler
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES
-from antcrawl.web.views import downloads, folders, home, link, links, overview, pages, source, tool
+from antcrawl.web.views import downloads, folders, home, link, links, mending, overview, pages, source, tool
 from antcrawl.web.workspace import Workspace
 
 _ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
@@ -32,7 +32,10 @@ _ROUTES = (
     ("POST", "/crawls/{id}/reindex", action_handler(overview.reindex)),
     ("GET", "/crawls/{id}/links", page_handler(links.listing, "links")),
     ("GET", "/crawls/{id}/link", page_handler(link.show, "link")),
-    ("POST", "/crawls/{id}/recheck", action_handler(link.recheck)),
+    ("POST", "/crawls/{id}/recheck", action_handler(mending.recheck)),
+    ("POST", "/crawls/{id}/stop-recheck", action_handler(mending.stop)),
+    ("POST", "/crawls/{id}/ignore", action_handler(mending.ignore)),
+    ("POST", "/crawls/{id}/unignore", action_handler(mending.unignore)),
     ("GET", "/crawls/{id}/pages", page_handler(pages.listing, "pages")),
     ("GET", "/crawls/{id}/page", page_handler(pages.show, "page")),
     ("POST", "/crawls/{id}/fetch-source", action_handler(source.fetch_source)),

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from antcrawl.app.rechecking import Recheck, last_recheck
 from antcrawl.app.status import Status, read_status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.model.plan import Plan
@@ -19,12 +20,14 @@ class Snapshot:
     plan: Plan | None
     stamp: str
     beats: list[dict[str, Any]]
+    recheck: Recheck | None = None  # the last one, unless a run has come after it
 
     @classmethod
     def of(cls, store: Store) -> "Snapshot":
-        status = read_status(store)
+        recheck, status = last_recheck(store), read_status(store)  # in this order, so that an ended one is counted
         beats = list(filter(None, store.get_values(WORKER_PREFIX).values()))
-        return cls(status, load_plan(store), stamp_of(store, status), beats)
+        recheck = recheck if recheck and all(beat["at"] < recheck.asked_at for beat in beats) else None
+        return cls(status, load_plan(store), stamp_of(store, status), beats, recheck)
 
     @property
     def active_at(self) -> float:

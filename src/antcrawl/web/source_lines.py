@@ -11,9 +11,8 @@ from antcrawl.model.result import Result
 from antcrawl.web.paging import Window
 
 MAX_SOURCE_BYTES = 8 << 20
-_BREAK = re.compile(r"\r\n?|\n")  # as an HTML parser counts lines
-_CONTEXT_LINES, _ROWS = 2, 500
-_EXCERPT_WIDTH, _LINE_WIDTH = 240, 2_000
+LINE_BREAK = re.compile(r"\r\n?|\n")  # as an HTML parser counts lines
+_ROWS, _LINE_WIDTH = 500, 2_000
 
 
 class _HeldPage(Page):
@@ -45,7 +44,7 @@ def describe_place(place: Place) -> dict[str, Any]:
 
 
 def split_lines(source: str) -> list[str]:
-    return _BREAK.split(source.rstrip("\r\n"))
+    return LINE_BREAK.split(source.rstrip("\r\n"))
 
 
 def source_rows(lines: Sequence[str], line: int, page: int | None) -> dict[str, Any]:
@@ -56,27 +55,5 @@ def source_rows(lines: Sequence[str], line: int, page: int | None) -> dict[str, 
     return {"rows": shown, "paging": window.describe(len(rows))}
 
 
-def excerpt(lines: Sequence[str], line: int, column: int, raw: str) -> list[dict[str, Any]]:
-    """The lines round a link. Where one holds the link as written, `mark` is its start and end in `text`."""
-    shown, found = [], False
-    for number in range(max(1, line - _CONTEXT_LINES), min(len(lines), line + _CONTEXT_LINES) + 1):
-        text, spellings = lines[number - 1], (raw, raw.replace("&", "&amp;"))
-        start = column - 1 if number == line else 0
-        written = next((one for one in spellings if one and text.find(one, start) >= 0), None)
-        if written and number >= line and not found:  # a tag may go on over several lines
-            found, at = True, text.index(written, start)
-            before = _cut(text[:at], max(0, at - _EXCERPT_WIDTH // 2), _EXCERPT_WIDTH)
-            marked = before + written[:_LINE_WIDTH]
-            after = _cut(text[at + len(written) :], 0, _EXCERPT_WIDTH // 2)
-            shown.append({"number": number, "text": marked + after, "mark": (len(before), len(marked))})
-        else:
-            shown.append({"number": number, "text": _cut(text, max(0, start - _EXCERPT_WIDTH // 2), _EXCERPT_WIDTH)})
-    return shown
-
-
 def _decoded(page: Page) -> str | None:
     return page.html or page.text or None
-
-
-def _cut(text: str, start: int, width: int) -> str:
-    return "…" * (start > 0) + text[start : start + width] + "…" * (len(text) > start + width)

@@ -51,7 +51,7 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
     if plan is None:
         raise StoreError(f"{store.label} holds no crawl yet")
     tell("Judging the links")
-    report = report_of(store, plan)
+    report = report_of(store)
     suggest_fixes(report, store)
     finished = status.state == "finished" and stamp == stamp_of(store, read_status(store))
     compared_with = compare_with_previous(report, store, stamp, finished, path.with_suffix(".runs"))

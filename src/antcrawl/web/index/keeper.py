@@ -7,35 +7,44 @@ import sys
 import time
 from pathlib import Path
 
+from antcrawl.web.config_file import config_mark
 from antcrawl.web.index.schema import read_meta
 
 _REST_FACTOR, _LEAST_REST = 3.0, 1.0  # while a crawl runs, building takes a quarter of one core at most
 
 
 class IndexKeeper:
-    def __init__(self, location: str, path: Path, turns: asyncio.Semaphore) -> None:
-        """`turns` is shared by all stores, and limits how many indexes are built at once."""
+    def __init__(self, location: str, path: Path, turns: asyncio.Semaphore, folder: Path) -> None:
+        """`turns` is shared by all stores, and limits how many indexes are built at once. `folder` has the config."""
         self.path = path
         self.meta = read_meta(path)
         self.step: str | None = None  # of the build under way
         self.error: str | None = None
         self._location, self._turns = location, turns
         self._task: asyncio.Task[None] | None = None
-        self._tried: str | None = None
+        self._tried: tuple[str, str] | None = None
         self._rest_until = 0.0
+        # The config file says which links are ignored, so the index is out of date when that changes, too.
+        self._folder, self._mark_path = folder, path.with_suffix(".config")
+        self._indexed_config = ""
+        with contextlib.suppress(OSError):
+            self._indexed_config = self._mark_path.read_text()
 
     def follow(self, stamp: str, running: bool) -> None:
         """Start a build if one is due."""
         if self.meta and not self.path.exists():
             self.meta = self._tried = None
-        if self.step or stamp == self._tried or self.is_current(stamp):
+        wanted = (stamp, config_mark(self._folder))
+        if self.step or wanted == self._tried or self.is_current(stamp):
             return
         if not running or time.monotonic() >= self._rest_until:
-            self._tried, self.step = stamp, "Waiting for its turn"
+            self._tried, self.step = wanted, "Waiting for its turn"
             self._task = asyncio.create_task(self._build())
 
     def is_current(self, stamp: str) -> bool:
-        return self.meta is not None and self.meta["stamp"] == stamp
+        return (
+            self.meta is not None and self.meta["stamp"] == stamp and self._indexed_config == config_mark(self._folder)
+        )
 
     def retry(self) -> None:
         self._tried = self.error = None
@@ -54,7 +63,10 @@ class IndexKeeper:
             async with self._turns:
                 started = time.monotonic()
                 self.step = "Opening the store"
-                succeeded = await self._run_builder()
+                config = config_mark(self._folder)
+                if succeeded := await self._run_builder():
+                    self._mark_path.write_text(config)
+                    self._indexed_config = config
                 self._rest_until = time.monotonic() + max(_LEAST_REST, _REST_FACTOR * (time.monotonic() - started))
                 self.meta, self.error = read_meta(self.path), None if succeeded else self.step
         except OSError as error:
@@ -67,6 +79,7 @@ class IndexKeeper:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "antcrawl.web.index.build", str(self.path)),
             env=os.environ | {"ANTCRAWL_STORE": self._location},
+            cwd=self._folder,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             start_new_session=True,

@@ -21,7 +21,7 @@ VERDICT_FILTERS = {
     "problems": f"kind <= {WARNING}",
     **{name: f"kind = {at}" for at, name in enumerate(KINDS)},
     "new": f"kind <= {WARNING} AND change = 'new'",
-    "ignored": f"kind = {SKIPPED} AND reason = 'excluded'",
+    "ignored": f"kind = {SKIPPED} AND reason = 'ignored'",
     "all": f"kind < {FIXED}",
 }
 LINK_ORDERS = {"-pages": "kind, pages DESC, id", "url": "url, id"}

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from antcrawl.app.rechecking import last_recheck
 from antcrawl.app.status import Status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.store.protocol import Store
@@ -11,4 +12,5 @@ def stamp_of(store: Store, status: Status) -> str:
     """A text that changes with the store. It includes the heartbeats, so a run that leaves the same counts shows."""
     beats = sorted(beat["at"] for beat in store.get_values(WORKER_PREFIX).values() if beat)
     facts = (status.state, status.fetched, status.pending, status.skipped, beats)
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    rechecked = f"{last.asked_at} {last.state}" if (last := last_recheck(store)) else ""
+    return hashlib.sha256(f"{facts!r}{rechecked}".encode()).hexdigest()[:16]

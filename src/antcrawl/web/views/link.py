@@ -1,75 +1,98 @@
-"""One link, with its redirects and the places that hold it."""
+"""One link, with its redirects, the places that hold it and their repairs."""
 
 from collections.abc import Sequence
 
 from aiohttp import web
 
-from antcrawl.app.revisit import Revisit
 from antcrawl.config.settings import Settings
-from antcrawl.model import need
+from antcrawl.features.recheck import links_in, rows_of_links
 from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason
+from antcrawl.model.rows import Record
 from antcrawl.policy.scope import Scope
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store
 from antcrawl.web import asking
 from antcrawl.web.asking import Data, NotFound
+from antcrawl.web.config_file import config_name, reason_for_ignoring
 from antcrawl.web.crawl import Crawl
-from antcrawl.web.rendering import crawl_path
-from antcrawl.web.revisiting import revisit_in
-from antcrawl.web.routing import Done
-from antcrawl.web.source_lines import describe_place, excerpt, split_lines
-from antcrawl.web.start_form import read_secrets
-from antcrawl.web.views.source import page_source
+from antcrawl.web.excerpts import Excerpts
+from antcrawl.web.page_copies import copy_of
+from antcrawl.web.paging import Window
+from antcrawl.web.source_lines import describe_place
+from antcrawl.web.views.selection import list_path
 
 _FINDINGS = ("broken", "unverified", "warning")
 _SOURCES_SHOWN, _PLACES_OF_A_PAGE = 10, 3
+_HOLDERS_ASKED = 200
+_GONE: Data = {"kind": "fixed", "verdict": "ok", "reason": None, "status": None, "message": "", "warnings": []}
 
 
 async def show(request: web.Request) -> Data:
     url, window = asking.text_of(request, "url"), asking.window_of(request, _SOURCES_SHOWN)
     crawl = await asking.indexed_crawl_of(request)
-    plan = crawl.plan
+    plan, last = crawl.plan, crawl.snapshot and crawl.snapshot.recheck
+    was_rechecked = last and url in last.links
     link = await crawl.on_index(lambda index: index.link(url))
-    end = await crawl.store.read(lambda store: _follow(store, plan, url))
-    if link is None and end and "#" not in url:  # the live view names links before the index does
+    row = (await crawl.store.read(lambda store: rows_of_links(store, [url]))).get(url)
+    end = await crawl.store.read(lambda store: _follow(store, plan, row)) if row else None
+    if link is None and was_rechecked and end:
+        link = _unindexed(url, end) if await _is_held(crawl, url) else {"url": url, **_GONE, "pages": 0}
+    elif link is None and end and "#" not in url:  # the live view names links before the index does
         link = _unindexed(url, end)
     if link is None:
         raise NotFound("no page of this crawl links to that URL")
-    if link["kind"] in _FINDINGS:
+    if link["kind"] in _FINDINGS or link["reason"] == Reason.IGNORED:
         sources, total = await crawl.on_index(lambda index: index.sources(url, window))
     else:
         holders, total = await crawl.on_index(lambda index: index.linking_to(url, window))
         sources = await crawl.store.read(lambda store: _places(store, plan, url, holders))
-    first = end and (*end.passed, end.last)[0]
     await crawl.store.read(lambda store: _add_excerpts(store, crawl, sources))
-    again = crawl.revisits.get(url)
+    described = crawl.describe()
+    has_outcome = was_rechecked and crawl.state != "rechecking" and described["index"]["current"]
     return {
-        "crawl": crawl.describe(),
+        "crawl": described,
         "link": link,
         "chain": _chain(end) if end else [],
-        "can_recheck": bool(first and first.needs & need.FETCH and first.refusal is None),
-        "recheck": again and _describe(again),
+        "can_recheck": bool(row and can_recheck(plan, row)),
+        "recheck": await outcome_of(crawl, url) if has_outcome else None,
+        "ignored": reason_for_ignoring(crawl.folder, url),
+        "config_file": config_name(crawl.folder),
         "sources": sources,
+        "to_fetch": list({one["page"]: 1 for one in sources if one["line"] and not plan.mount_of(one["page"])}),
+        "back": list_path(crawl, asking.text_of(request, "back")),
         "paging": window.describe(total),
     }
 
 
-async def recheck(request: web.Request) -> Done:
-    crawl, fields = await asking.crawl_of(request), await asking.fields_of(request)
-    url = fields.get("url", "")
-    found = await revisit_in(crawl, url, read_secrets(fields), keep_body=False)
-    return Done(crawl_path(crawl.name, "link", url=url), {"recheck": _describe(found)})
+def can_recheck(plan: Plan, row: Record) -> bool:
+    """A spider's handlers and a render hook are code, which no store keeps."""
+    return not (plan.has_spider or plan.has_render_hook or (row.refusal and row.refusal.reason is Reason.EXCLUDED))
 
 
-def _describe(found: Revisit) -> Data:
-    return {"at": found.at, "verdict": found.verdict, "status": found.status, "message": found.message}
+async def outcome_of(crawl: Crawl, url: str) -> Data:
+    """What the lists say of a link after its recheck."""
+    link = await crawl.on_index(lambda index: index.link(url))
+    last = crawl.snapshot and crawl.snapshot.recheck
+    gone = not (link and link["kind"] != "fixed" and link["pages"]) and not await _is_held(crawl, url)
+    link = link if link and link["kind"] != "fixed" else _GONE
+    return {"at": last and last.at, "gone": gone, **{key: link[key] for key in ("verdict", "status", "message")}}
 
 
-def _follow(store: Store, plan: Plan, link: str) -> Destination | None:
-    destinations = Destinations(store, plan, Scope(Settings.of(plan.settings).scope, plan, store.roots()))
-    return next(iter(destinations.of(store.records([link.partition("#")[0]]).values())), None)
+async def _is_held(crawl: Crawl, url: str) -> bool:
+    """The index lists no fragment that works, so for one of those the pages that link to its page are asked."""
+    address, plan = url.partition("#")[0], crawl.plan
+    holders, _ = await crawl.on_index(lambda index: index.linking_to(address, Window(1, _HOLDERS_ASKED)))
+    if address == url:
+        return bool(holders) or url in plan.starts
+    rows = await crawl.store.read(lambda store: store.records([address, *holders], ["links"]))
+    return any(row.links and url in links_in(row.links) for row in rows.values())
+
+
+def _follow(store: Store, plan: Plan, row: Record) -> Destination:
+    return Destinations(store, plan, Scope(Settings.of(plan.settings).scope, plan, store.roots())).of([row])[0]
 
 
 def _unindexed(url: str, end: Destination) -> Data:
@@ -100,8 +123,9 @@ def _places(store: Store, plan: Plan, url: str, pages: Sequence[str]) -> list[Da
 
 def _add_excerpts(store: Store, crawl: Crawl, sources: list[Data]) -> None:
     for url, record in store.records({source["page"] for source in sources}).items():
-        text, fetched_at = page_source(store, crawl, record)
-        lines = split_lines(text) if text else []
+        copy = copy_of(store, crawl, record)
+        excerpts = Excerpts(copy.text, is_json=url.endswith(".ipynb")) if copy.text else None
         for source in (source for source in sources if source["page"] == url):
-            shown = excerpt(lines, source["line"], source["column"], source["raw"]) if source["line"] else []
-            source |= {"excerpt": shown, "fetched_at": fetched_at}
+            line, column, raw = source["line"], source["column"], source["raw"]
+            shown = excerpts.round(line, column, raw, copy.changed) if excerpts and line else []
+            source |= {"excerpt": shown, "fetched_at": copy.fetched_at, "changed": copy.changed, "fault": copy.fault}

@@ -18,6 +18,7 @@ from antcrawl.model.errors import AntcrawlError
 from antcrawl.model.links import unpack_places
 from antcrawl.model.packing import clean_text
 from antcrawl.model.urls import mask_password, split_userinfo
+from antcrawl.policy.verdict import describe_status
 from antcrawl.web import asking
 from antcrawl.web.asking import BadFields, Data, NotFound
 from antcrawl.web.routing import Done
@@ -41,10 +42,12 @@ class ToolJob:
     url: str | None = None  # after redirects
     lines: list[str] = field(default_factory=list)
     links: list[Data] = field(default_factory=list)
+    typed: str = ""  # the address, or where a file is published
+    is_upload: bool = False
     task: asyncio.Task[None] | None = None
 
     def describe(self) -> Data:
-        names = ("id", "name", "state", "received", "total", "status", "message", "url")
+        names = ("id", "name", "state", "received", "total", "status", "message", "url", "typed", "is_upload")
         return {name: getattr(self, name) for name in names} | {"links": len(self.links), "lines": len(self.lines)}
 
 
@@ -70,7 +73,7 @@ async def begin(request: web.Request) -> Done:
         job = await _open_file((await request.post()).get("file"), fields.get("base", ""))
     else:
         url = read_url(fields.get("url", ""))
-        job = ToolJob(mask_password(url))
+        job = ToolJob(mask_password(url), typed=split_userinfo(url)[0])
         job.task = asyncio.create_task(_fetch(job, url))
     jobs = request.app[JOBS]
     jobs[job.id] = job
@@ -111,6 +114,7 @@ async def _open_file(upload: object, base: str) -> ToolJob:
     with upload.file:
         data = upload.file.read()
     job = ToolJob(clean_text(upload.filename), state=JobState.COMPLETED, received=len(data), total=len(data))
+    job.typed, job.is_upload = split_userinfo(url)[0] if base.strip() else "", True
     await asyncio.to_thread(
         _read, job, url, data, "application/xhtml+xml" if job.name.endswith(".xhtml") else "text/html"
     )
@@ -135,6 +139,8 @@ async def _fetch(job: ToolJob, url: str) -> None:
         job.url = split_userinfo(result.url)[0]
         await asyncio.to_thread(_read, job, job.url, result.body, result.headers.get("Content-Type", ""))
     job.state, job.status, job.message = result.state, result.status, result.message
+    if result.status and result.status >= 400:
+        job.message = job.message or describe_status(result.status)
 
 
 def _read(job: ToolJob, url: str, data: bytes, content_type: str) -> None:
@@ -149,4 +155,4 @@ def _read(job: ToolJob, url: str, data: bytes, content_type: str) -> None:
     if places:
         for place in sorted(unpack_places(places), key=lambda place: place.position or (0, 0)):
             target = links.targets[place.target] + (f"#{serialize_fragment(place.fragment)}" if place.fragment else "")
-            job.links.append({"url": place.raw if target.startswith(_NO_BASE) else target, **describe_place(place)})
+            job.links.append({"url": place.raw if target.startswith("file:") else target, **describe_place(place)})

@@ -1,0 +1,123 @@
+"""A recheck: it is asked for, and tells how far it has come, in one value of the store."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Mapping
+
+import msgspec
+
+from antcrawl.app.run import Run
+from antcrawl.app.wiring import Role
+from antcrawl.engine.extension import Extension
+from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, SILENCE_SECONDS
+from antcrawl.features.recheck import Rechecker
+from antcrawl.features.soft_404s import Soft404Finder
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import StoreError
+from antcrawl.store.old_bodies import drop_old_bodies
+from antcrawl.store.protocol import Store
+
+_KEY = "recheck"
+_BEAT_SECONDS = 0.3
+PATIENCE = {"max_outage": 3.0, "max_retries": 1}  # somebody is waiting, and can ask again
+_RECENT_SECONDS = 600.0
+_ACCESS = ("auth", "header", "cookies", "login_field", "proxy", "rule", "browser")
+
+
+class Recheck(msgspec.Struct):
+    links: list[str]
+    asked_at: float
+    at: float  # of its last sign of life
+    pause_token: object = None
+    pages: int = 0  # that hold the links
+    done: int = 0
+    total: int = 0
+    unread: int = 0  # URLs whose stored results were kept
+    why: str = ""  # of the first of those
+    ending: str | None = None
+    error: str | None = None
+
+    @property
+    def state(self) -> str:
+        """`running`, `finished`, `stopped`, `failed`, or `lost` if its process was killed."""
+        if self.ending is None:
+            return "running" if time.time() - self.at < 2 * SILENCE_SECONDS else "lost"
+        return "failed" if self.error else "finished" if self.ending in (Ending.FINISHED, Ending.LIMIT) else "stopped"
+
+    def describe(self, has_pending_rows: bool) -> dict[str, object]:
+        state = self.state
+        facts = {name: getattr(self, name) for name in ("at", "pages", "done", "total", "unread", "why", "error")}
+        unfinished = self.links if state in ("lost", "failed") and has_pending_rows else []
+        is_recent = time.time() - self.at < _RECENT_SECONDS
+        return facts | {"state": state, "links": len(self.links), "unfinished": unfinished, "is_recent": is_recent}
+
+    def save(self, store: Store) -> None:
+        self.at = time.time()
+        store.set_value(_KEY, msgspec.to_builtins(self))
+
+
+def last_recheck(store: Store) -> Recheck | None:
+    saved = store.get_value(_KEY)
+    return msgspec.convert(saved, Recheck) if saved else None
+
+
+def ask_for_recheck(store: Store, links: list[str]) -> None:
+    """`run_recheck` then does it."""
+    Recheck(links, time.time(), 0.0, store.get_value(PAUSE_KEY)).save(store)
+
+
+def stop_recheck(store: Store) -> None:
+    store.set_value(PAUSE_KEY, repr(time.time()))
+
+
+def end_recheck(store: Store, ending: Ending, error: str | None) -> None:
+    """Call it once `run_recheck` has let go of the store, so that nobody takes the writer for a run."""
+    if recheck := last_recheck(store):
+        recheck.ending, recheck.error = str(ending), error
+        recheck.save(store)
+
+
+def access_options(options: Mapping[str, object]) -> dict[str, object]:
+    """Those that a request needs and a store does not remember."""
+    return {name: options[name] for name in _ACCESS if name in options}
+
+
+async def run_recheck(location: str, options: Mapping[str, object]) -> tuple[Ending, str | None]:
+    async with Run(Role.RECHECK, None, None, {**access_options(options), **PATIENCE, "store": location}) as run:
+        store, recheck = run.store, last_recheck(run.store)
+        if recheck is None:
+            raise StoreError(f"nobody has asked {store.label} for a recheck")
+        rechecker = Rechecker(recheck.links)
+        extensions = [rechecker, _Reporter(recheck, rechecker)]
+        soft = store.get_value("soft_404s")
+        if soft and run.settings.render == "off" and not set(soft["urls"]).isdisjoint(recheck.links):
+            extensions.append(Soft404Finder(None, sees_all_results=False))
+        ending, error = await run.attempt(extensions)
+        if run.plan.mode == "crawl" and not error:
+            drop_old_bodies(store)
+        return ending, error
+
+
+class _Reporter(Extension):
+    """It stands in for the heartbeat, which would make the recheck pass for the store's last run."""
+
+    def __init__(self, recheck: Recheck, rechecker: Rechecker) -> None:
+        self._recheck, self._rechecker = recheck, rechecker
+
+    async def run(self) -> None:
+        crawl = self.crawl
+        while await crawl.call_store(crawl.store.get_value, PAUSE_KEY) == self._recheck.pause_token:
+            await self._save()
+            await asyncio.sleep(_BEAT_SECONDS)
+        crawl.stop(Ending.PAUSED)
+
+    async def on_stop(self, ending: Ending) -> None:
+        with contextlib.suppress(StoreError):  # the run's own error says more
+            await self._save()
+
+    async def _save(self) -> None:
+        recheck, rechecker = self._recheck, self._rechecker
+        recheck.pages, (recheck.done, recheck.total) = rechecker.pages, rechecker.progress
+        recheck.unread, recheck.why = len(rechecker.unread), next(iter(rechecker.unread.values()), "")
+        await self.crawl.call_store(recheck.save, self.crawl.store)

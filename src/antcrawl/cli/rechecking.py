@@ -1,0 +1,28 @@
+"""The entry point of a recheck that the web interface starts. The store is in ANTCRAWL_STORE."""
+
+import asyncio
+import os
+import sys
+from contextlib import closing
+
+from antcrawl.app.rechecking import end_recheck, run_recheck
+from antcrawl.cli.layers import read_options
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import AntcrawlError
+from antcrawl.model.urls import mask_password
+from antcrawl.store.connect import connect_store
+
+
+def main(mode: str, *words: str) -> None:
+    """The config file and the variables are read as for the command that made the store."""
+    location = os.environ["ANTCRAWL_STORE"]
+    try:
+        ending, error = asyncio.run(run_recheck(location, read_options(mode, list(words))[1]))
+    except AntcrawlError as failure:
+        ending, error = Ending.FAILED, str(failure)
+    with closing(connect_store(location)) as store:
+        end_recheck(store, ending, error and mask_password(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,161 @@
+"""The config file of the interface's folder, and the ignored links in it. No request ever names a path."""
+
+import contextlib
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from antcrawl.config.file import Config, config_at, find_config
+from antcrawl.config.ignored_links import IgnoredLinks, absolute_url, relative_url
+from antcrawl.config.settings import Settings
+from antcrawl.fixes.saved_file import Replacement, SavedFile
+from antcrawl.model.errors import AntcrawlError, UsageError
+
+_OWN_NAME, _SHARED_NAME = "antcrawl.toml", "pyproject.toml"
+_KEYS = ("ignore-link", "ignore_link")
+_SECTION = re.compile(
+    r"^\n?[ \t]*\[\[[ \t]*(?:tool\.antcrawl\.)?ignore[-_]link[ \t]*\]\].*\n"
+    r"(?P<body>(?:(?![ \t]*\[|\n[ \t]*\[).*\n)*)",
+    re.M,
+)
+_OF_THE_LISTS = ("ignore_link", "ignore_warning")
+
+
+def config_path(folder: Path) -> Path | None:
+    """The file in this folder that the command line would read."""
+    if (folder / _OWN_NAME).is_file():
+        return folder / _OWN_NAME
+    with contextlib.suppress(AntcrawlError):
+        if (folder / _SHARED_NAME).is_file() and config_at(str(folder / _SHARED_NAME)):
+            return folder / _SHARED_NAME
+    return None
+
+
+def config_name(folder: Path) -> str:
+    """Of the file that holds the ignored links, or will."""
+    return path.name if (path := config_path(folder)) else _OWN_NAME
+
+
+def config_mark(folder: Path) -> str:
+    """A text that changes with the file."""
+    with contextlib.suppress(OSError):
+        if path := config_path(folder):
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+    return ""
+
+
+def run_options(folder: Path, command: str) -> dict[str, object]:
+    """What the file says for a command that goes on with a store."""
+    path = config_path(folder)
+    return config.settings(command, resuming=True) if path and (config := config_at(str(path))) else {}
+
+
+def report_options(folder: Path) -> dict[str, Any]:
+    """What the file says of which findings to list."""
+    options = run_options(folder, "report")
+    return {name: options[name] for name in _OF_THE_LISTS if name in options}
+
+
+def reason_for_ignoring(folder: Path, url: str) -> str | None:
+    """None also if the file is faulty, which the report's notes say."""
+    with contextlib.suppress(AntcrawlError):
+        return IgnoredLinks(Settings.of(report_options(folder)).ignore_link).reason_for(url)
+    return None
+
+
+def ignore(folder: Path, urls: list[str], reason: str) -> None:
+    _edit(folder, urls, [{"url": relative_url(url, folder), "reason": reason} for url in urls])
+
+
+def stop_ignoring(folder: Path, urls: list[str]) -> None:
+    _edit(folder, urls, [])
+
+
+def _edit(folder: Path, urls: list[str], entries: list[dict[str, str]]) -> None:
+    """Put `entries` in place of those for `urls`. The file's comments, layout, encoding and line ends stay."""
+    path = _editable_path(folder)
+    if path.exists() and (config := config_at(str(path))):
+        _refuse_other_forms(config)
+    dropped = IgnoredLinks({"url": url} for url in urls)
+    try:
+        if not path.exists():
+            path.touch()
+        saved = SavedFile(str(path), is_html=False)
+        start = int(saved.text.startswith("\ufeff"))
+        before = saved.text[start:].replace("\r\n", "\n")
+        text = _changed(before, lambda url: dropped.reason_for(absolute_url(url, folder)) is not None, entries)
+        _verify(text, before)
+        text = text.replace("\n", "\r\n") if "\r\n" in saved.text else text
+        if not saved.can_hold(text):
+            raise ValueError(f"it is saved as {saved.codec}, which cannot hold this text")
+        if not os.access(path, os.W_OK):
+            raise ValueError("it is read-only")
+        if not saved.replace(saved.edited([Replacement(start, len(saved.text), text)])):
+            raise ValueError("it was edited at the same moment; try again")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot change {path.name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _changed(text: str, is_dropped: Callable[[str], bool], entries: list[dict[str, str]]) -> str:
+    """Tables are edited one by one, since writing the whole document would gather them and displace comments."""
+    import tomlkit
+
+    def drop(section: re.Match[str]) -> str:
+        entry = tomlkit.parse(section["body"])
+        if not is_dropped(str(entry["url"])):
+            return section[0]
+        entry.clear()
+        return tomlkit.dumps(entry)  # the comments below it, which are usually about what follows
+
+    document = tomlkit.parse(text)
+    table: Any = document.get("tool", {}).get("antcrawl", document)
+    key = next((key for key in _KEYS if key in table), _KEYS[0])
+    if isinstance(listed := table.get(key), tomlkit.items.Array):
+        for at in reversed(range(len(listed))):
+            if is_dropped(listed[at]["url"]):
+                del listed[at]
+        listed.extend(entries)
+        return tomlkit.dumps(document)
+    text = _SECTION.sub(drop, text.removesuffix("\n") + "\n").lstrip("\n") if text else ""
+    header = key if table is document else f"tool.antcrawl.{key}"
+    added = "".join(f"\n[[{header}]]\n{tomlkit.dumps(entry)}" for entry in entries)
+    return text + added if text else added[1:]
+
+
+def _verify(text: str, before: str) -> None:
+    """The command line's parser must read the new text, and find all else as it was."""
+    import tomllib
+
+    tables = [tomllib.loads(one) for one in (text, before)]
+    for table in tables:
+        for key in _KEYS:
+            table.get("tool", {}).get("antcrawl", table).pop(key, None)
+    if tables[0] != tables[1]:
+        raise ValueError("its layout is one that cannot be edited safely; add [[ignore-link]] by hand")
+
+
+def _editable_path(folder: Path) -> Path:
+    path = config_path(folder)
+    if path is None and (above := find_config(str(folder))):  # a new file here would hide that one
+        raise UsageError(
+            f"the settings for this folder are in {os.path.normpath(above.path)}, which is outside it; "
+            "start the interface in that folder, or add [[ignore-link]] there by hand"
+        )
+    path = path or folder / _OWN_NAME
+    if not path.resolve().is_relative_to(folder):
+        raise UsageError(f"{path.name} is a link to a file outside this interface's folder")
+    return path
+
+
+def _refuse_other_forms(config: Config) -> None:
+    name = os.path.basename(config.path)
+    config.shared()  # raises if a key or value is faulty
+    for command in ("check", "report"):
+        if "ignore_link" in config.of_command(command):
+            raise UsageError(f"{name} has ignore-link under [{command}], which hides the top-level one; move it there")
+    listed: object = next((config.table[key] for key in _KEYS if key in config.table), [])
+    if not (isinstance(listed, list) and all(isinstance(entry, dict) for entry in listed)):
+        raise UsageError(f"{name} must have ignore-link as a list of tables, each written [[ignore-link]]")

@@ -1,0 +1,203 @@
+"""Rechecking and ignoring links, through the JSON routes."""
+
+import json
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from tests.support.cli import run_cli
+from tests.support.mongo import Mongod, find_program, wait_until
+from tests.support.replies import anchors, moved, status
+from tests.support.server import Server
+from tests.web.interface import running_interface
+
+
+@pytest.fixture(scope="module")
+def ui(tmp_path_factory):
+    """Of its own, since these tests write the folder's config file."""
+    with running_interface(tmp_path_factory.mktemp("mending")) as interface:
+        yield interface
+
+
+@pytest.fixture
+def checked(ui, request):
+    """Checks or crawls a site into the interface's folder, and gives its path there and its store."""
+
+    def run(url, command=antcrawl.check, **options):
+        store = ui.folder / f"{abs(hash(request.node.name))}.antcrawl"
+        command(url, store=store, processes=1, **options)
+        ui.settle(f"/crawls/{store.name}")
+        return f"/crawls/{store.name}", store
+
+    return run
+
+
+def problems(ui, path, site):
+    return {link["url"].removeprefix(site.url): link["pages"] for link in ui.get(f"{path}/links")["links"]}
+
+
+def assert_mending_is_stored(ui, path, store, site):
+    """`site` is as `plant` made it."""
+    site["/a"] = anchors("/b#new", "/added", "/footer")
+    site["/b"] = "<p id=new>" + anchors("/footer")
+    site.offer("/made")
+    site.log.clear()
+    answer = ui.post(f"{path}/recheck", url=[site.url + one for one in ("/typo", "/made")]).json
+    assert [(one["gone"], one["verdict"]) for one in answer["links"]] == [(True, "ok"), (False, "ok")]
+    assert "/c" not in site.targets
+    assert problems(ui, path, site) == {"/footer": 2, "/added": 1}
+    assert (answer["crawl"]["state"], answer["crawl"]["counts"]["broken"]) == ("finished", 2)
+    report = antcrawl.read_report(store)
+    assert [link.url for link in report.broken] == [site.url + "/added", site.url + "/footer"]
+    assert report.summary.complete and report.summary.broken == 2
+    assert ui.send("GET", f"{path}/downloads/report/json").json["summary"]["broken"] == 2
+
+
+def plant(site):
+    site["/"] = anchors("/a", "/b", "/c", "/made")
+    site["/a"], site["/b"], site["/c"] = anchors("/typo", "/footer"), anchors("/footer"), "<p>c"
+
+
+@pytest.mark.parametrize("command", [antcrawl.check, antcrawl.crawl])
+def test_lists_counts_downloads_and_the_report_agree_after_a_recheck(ui, site, checked, command):
+    plant(site)
+    path, store = checked(site.url, command)
+    assert problems(ui, path, site) == {"/footer": 2, "/typo": 1, "/made": 1}
+    assert_mending_is_stored(ui, path, store, site)
+
+
+@pytest.mark.service
+def test_on_mongodb(site, tmp_path):
+    if not find_program("mongod"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no mongod on PATH")
+    plant(site)
+    with Mongod(tmp_path / "mongo") as mongod:
+        store = mongod.new_store()
+        antcrawl.check(site.url, store=store, processes=1)
+        with running_interface(tmp_path, store) as ui:
+            path = "/crawls/" + ui.get("/crawls")["crawls"][0]["id"]
+            ui.settle(path)
+            assert_mending_is_stored(ui, path, store, site)
+
+
+def test_a_redirect_is_followed_to_a_fresh_answer(ui, site, checked):
+    site["/"], site["/old"] = anchors("/old"), moved("/end")
+    path, _ = checked(site.url)
+    site.offer("/end")
+    assert ui.post(f"{path}/recheck", url=site.url + "/old").json["recheck"]["verdict"] == "ok"
+
+
+@pytest.mark.parametrize("outage", ["503", "refused"])
+def test_a_site_that_is_down_changes_nothing(ui, checked, outage):
+    with Server() as site:
+        plant(site)
+        path, store = checked(site.url)
+        before = problems(ui, path, site)
+        site.routes.update(dict.fromkeys(["/robots.txt", "/a", "/b", "/footer"], status(503)))
+        if outage == "503":
+            crawl = ui.post(f"{path}/recheck", url=site.url + "/footer").json["crawl"]
+    if outage == "refused":
+        crawl = ui.post(f"{path}/recheck", url=site.url + "/footer").json["crawl"]
+    assert (crawl["state"], crawl["recheck"]["unread"]) == ("finished", 3)
+    assert problems(ui, path, site) == before
+    assert [link.status for link in antcrawl.read_report(store).broken] == [404] * 3
+
+
+def test_what_an_unfinished_run_left_stays_pending(ui, site, checked):
+    site["/"] = anchors("/gone", *(f"/{number}" for number in range(20)))
+    path, _ = checked(site.url, max_pages=2, concurrency=1)
+    site.offer("/gone")
+    site.log.clear()
+    answer = ui.post(f"{path}/recheck", url=site.url + "/gone").json
+    assert (answer["recheck"]["verdict"], answer["crawl"]["state"], answer["crawl"]["pending"]) == ("ok", "paused", 20)
+    assert sorted(site.targets) == ["/", "/gone"]
+
+
+@pytest.mark.parametrize("how", ["stop", "kill"])
+def test_a_footer_link_cut_short_loses_nothing(ui, site, checked, how):
+    pages, is_slow = [f"/{number}" for number in range(200)], threading.Event()
+    site["/"] = anchors(*pages)
+    site.routes.update(dict.fromkeys(pages, anchors("/footer")))
+    path, store = checked(site.url, no_traps=True)
+
+    def mended(request):
+        time.sleep(0.3 * is_slow.is_set())
+        return "<p>mended"
+
+    is_slow.set()
+    site.routes.update(dict.fromkeys(pages, mended))
+    asking = threading.Thread(target=ui.post, args=[f"{path}/recheck"], kwargs={"url": site.url + "/footer"})
+    asking.start()
+    wait_until(lambda: (ui.get(path)["crawl"]["recheck"] or {}).get("done", 0) > 5)
+    assert "another recheck" in ui.post(f"{path}/recheck", url=site.url + "/footer").json["error"]
+    if how == "stop":
+        ui.post(f"{path}/stop-recheck")
+    else:
+        os.kill(int(Path(f"{store}-lock").read_text().split()[1]), signal.SIGKILL)
+    asking.join()
+    crawl = ui.settle(path)
+    assert (crawl["state"], bool(crawl["recheck"]["unfinished"])) == (("finished", False), ("paused", True))[
+        how == "kill"
+    ]
+    assert 0 < problems(ui, path, site)["/footer"] < 200 and crawl["counts"]["pages"] == 201
+    is_slow.clear()
+    answer = ui.post(f"{path}/recheck", url=site.url + "/footer").json
+    assert answer["recheck"]["gone"] and answer["crawl"]["state"] == "finished" and not problems(ui, path, site)
+
+
+def test_a_folder_check_shows_its_files_and_is_rechecked(ui):
+    docs = ui.folder / "docs"
+    docs.mkdir()
+    (docs / "a.md").write_text("\ufeff# A\r\n\r\nSee [Guide.md](Guide.md).\r\n", newline="")
+    (docs / "old.md").write_text("[x](Guide.md) [key](secret.env)")
+    (docs / "guide.md").write_text("# Guide")
+    (docs / "secret.env").write_text("KEY=1")
+    assert run_cli("check", "docs", "--store", "docs.antcrawl", cwd=ui.folder).code == 1
+    path = "/crawls/docs.antcrawl"
+    ui.settle(path)
+    (link,) = ui.get(f"{path}/links")["links"]
+
+    def source():
+        return min(ui.get(f"{path}/link", url=link["url"])["sources"], key=lambda one: one["page"])
+
+    assert source()["excerpt"][-1] == {
+        "number": 3,
+        "text": "See [Guide.md](Guide.md).",
+        "mark": [15, 23],
+        "current": True,
+    }
+    assert (source()["fix"], source()["changed"]) == ({"raw": "guide.md", "safe": True}, False)
+    assert ui.post(f"{path}/fetch-source", url=source()["page"]).json["source"].startswith("# A")
+    assert "did not read" in ui.post(f"{path}/fetch-source", url=(docs / "secret.env").as_uri()).json["error"]
+
+    assert ui.post(f"{path}/ignore", url=link["url"], reason="later").json["crawl"]["counts"]["ignored"] == 1
+    assert 'url = "./docs/Guide.md"' in (ui.folder / "antcrawl.toml").read_text()
+    assert run_cli("check", "docs", cwd=ui.folder).code == 0
+    ui.post(f"{path}/unignore", url=link["url"])
+
+    (docs / "a.md").write_text("See [it](guide.md).")
+    (docs / "old.md").unlink()
+    assert (source()["changed"], source()["excerpt"]) == (True, [])
+    assert ui.post(f"{path}/recheck", url=link["url"]).json["recheck"]["gone"]
+    assert ui.get(f"{path}/links")["links"] == []
+    assert run_cli("report", "docs.antcrawl", cwd=ui.folder).code == 0
+
+
+def test_an_ignored_link_is_ignored_everywhere_until_it_is_not(ui, site, checked):
+    site["/"] = anchors("/gone", "/#lost", "/other")
+    path, store = checked(site.url)
+    chosen, why = [site.url + "/gone", site.url + "/#lost"], 'Ann\'s "old" page\n[check]'
+    assert "reason" in ui.post(f"{path}/ignore", url=chosen, reason=" ").json["fields"]
+    assert ui.post(f"{path}/ignore", url="http://localhost/never", reason="x").status == 404
+    counts = ui.post(f"{path}/ignore", url=chosen, reason=why).json["crawl"]["counts"]
+    assert (counts["broken"], counts["ignored"], problems(ui, path, site)) == (1, 2, {"/other": 1})
+    assert ui.get(f"{path}/link", url=chosen[0])["ignored"] == why.replace("\n", " ")
+    printed = [run_cli(*words, "--format=json", cwd=ui.folder) for words in (("report", store), ("check", site.url))]
+    for report in (ui.send("GET", f"{path}/downloads/report/json").json, *(json.loads(one.out) for one in printed)):
+        assert (report["summary"]["broken"], report["summary"]["skipped_by_reason"]) == (1, {"ignored": 2})
+    assert ui.post(f"{path}/unignore", url=chosen).json["crawl"]["counts"]["broken"] == 3
