@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import xxhash
 
 import antcrawl
 from tests.support.cli import run_cli
@@ -83,6 +84,29 @@ def test_on_mongodb(site, tmp_path):
             path = "/crawls/" + ui.get("/crawls")["crawls"][0]["id"]
             ui.settle(path)
             assert_mending_is_stored(ui, path, store, site)
+
+
+def test_a_soft_404_that_was_mended_loses_its_warning(ui, site, checked):
+    site["/"], site["/lost"] = anchors("/lost"), (error := "<title>Not found</title><p>Sorry")
+    site["/antcrawl-no-such-page-" + xxhash.xxh32_hexdigest(f"{site.url}/".encode())] = error
+    path, _ = checked(site.url)
+    ui.post(f"{path}/recheck", url=site.url + "/lost")
+    assert problems(ui, path, site) == {"/lost": 1}
+    site["/lost"] = "<title>Ants</title><p>Back again"
+    ui.post(f"{path}/recheck", url=site.url + "/lost")
+    assert problems(ui, path, site) == {}
+
+
+def test_the_login_is_asked_for_and_used(ui, site, checked):
+    def private(page):
+        return lambda request: page if request.headers.get("authorization") else status(401)
+
+    site["/"] = private(anchors("/gone"))
+    path, _ = checked(site.url, auth="ann:secret")
+    assert "credentials" in ui.post(f"{path}/recheck", url=site.url + "/gone").json["error"]
+    site["/"] = private("<p>mended")
+    assert ui.post(f"{path}/fetch-source", url=site.url + "/", auth="ann:secret").json["source"] == "<p>mended"
+    assert ui.post(f"{path}/recheck", url=site.url + "/gone").json["recheck"]["gone"]
 
 
 def test_a_redirect_is_followed_to_a_fresh_answer(ui, site, checked):

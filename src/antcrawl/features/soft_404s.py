@@ -69,6 +69,8 @@ class Soft404Finder(Extension):
                 await crawl.call_store(self._observe_store)
             if folders := self._folders(await crawl.call_store(crawl.store.roots)):
                 await self._search(folders)
+            elif crawl.plan.refreshing:  # a recheck: what made its findings suspect is gone
+                await crawl.call_store(crawl.store.set_value, "soft_404s", None)
         return True
 
     def _observe_store(self) -> None:

@@ -21,6 +21,7 @@ from antcrawl.web.crawl import Crawl
 from antcrawl.web.excerpts import Excerpts
 from antcrawl.web.page_copies import copy_of
 from antcrawl.web.paging import Window
+from antcrawl.web.rechecks import can_recheck
 from antcrawl.web.source_lines import describe_place
 from antcrawl.web.views.selection import list_path
 
@@ -65,11 +66,6 @@ async def show(request: web.Request) -> Data:
         "back": list_path(crawl, asking.text_of(request, "back")),
         "paging": window.describe(total),
     }
-
-
-def can_recheck(plan: Plan, row: Record) -> bool:
-    """A spider's handlers and a render hook are code, which no store keeps."""
-    return not (plan.has_spider or plan.has_render_hook or (row.refusal and row.refusal.reason is Reason.EXCLUDED))
 
 
 async def outcome_of(crawl: Crawl, url: str) -> Data:

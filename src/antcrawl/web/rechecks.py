@@ -1,0 +1,66 @@
+"""Starts a recheck as a process of its own, and waits for the index to agree with it."""
+
+import asyncio
+import subprocess
+
+from antcrawl.app.rechecking import ask_for_recheck, end_recheck
+from antcrawl.features.recheck import rows_of_links
+from antcrawl.model.ending import Ending
+from antcrawl.model.errors import UsageError
+from antcrawl.model.plan import Plan
+from antcrawl.model.result import Reason
+from antcrawl.model.rows import Record
+from antcrawl.web.crawl import Crawl
+from antcrawl.web.launching import complaint_in, launch
+
+_POLL_SECONDS = 0.05
+_ASKING = asyncio.Lock()  # so that two presses make one recheck
+
+
+def can_recheck(plan: Plan, row: Record) -> bool:
+    """A spider's handlers and a render hook are code, which no store keeps."""
+    return not (plan.has_spider or plan.has_render_hook or (row.refusal and row.refusal.reason is Reason.EXCLUDED))
+
+
+class LaunchedRecheck:
+    _process: subprocess.Popen[bytes]
+
+    def __init__(self, crawl: Crawl) -> None:
+        """The crawl must have been admitted."""
+        self.links: list[str] = []
+        self._crawl, self._log = crawl, crawl.index.path.with_suffix(".recheck-log")
+
+    async def start(self, urls: list[str]) -> None:
+        """Of a selection, those that cannot be rechecked are left out."""
+        crawl, plan = self._crawl, self._crawl.plan
+        rows = await crawl.store.read(lambda store: rows_of_links(store, urls))
+        self.links = [url for url, row in rows.items() if can_recheck(plan, row)]
+        if plan.has_spider or plan.has_render_hook:
+            raise UsageError("a program's own code read these pages, so only that program can read them again")
+        if not self.links:
+            raise UsageError("this URL is not one that the crawl requests")
+        async with _ASKING:
+            await crawl.look_again()
+            if crawl.state not in ("paused", "finished"):
+                busy = "another recheck" if crawl.state == "rechecking" else "a run"
+                raise UsageError(f"{busy} is under way; recheck once it has ended")
+            await crawl.store.read(lambda store: ask_for_recheck(store, self.links))
+            module = "antcrawl.cli.rechecking"
+            self._process = launch([plan.mode], crawl.location, crawl.folder, self._log, crawl.secrets, module)
+
+    async def wait(self) -> None:
+        while self._process.poll() is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        if self._process.returncode:
+            why = complaint_in(self._log) or "its process was ended"
+            await self._crawl.store.read(lambda store: end_recheck(store, Ending.FAILED, why))
+        await wait_for_index(self._crawl)
+
+
+async def wait_for_index(crawl: Crawl) -> None:
+    """Until the index is that of the store and the config file as they are now, or cannot be."""
+    while True:
+        await crawl.look_again()
+        if crawl.state != "rechecking" and (crawl.is_running or not crawl.index.step):
+            return
+        await (crawl.index.settle() if crawl.index.step else asyncio.sleep(_POLL_SECONDS))
