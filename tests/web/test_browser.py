@@ -58,11 +58,11 @@ def test_start_watch_pause_resume_and_find_the_line(page, expect, ui, site, hurr
 
     page.get_by_role("button", name="Pause").click()
     expect(state).to_have_text("Paused")
-    assert len(site.targets) - 1 <= int(fetched.inner_text()) < 303  # a pause may drop the request under way
+    assert len(site.targets) - 2 <= int(fetched.inner_text()) < 303  # the trial, and a request that the pause dropped
     hurry.set()
     page.get_by_role("button", name="Resume").click()
     expect(state).to_have_text("Finished")
-    assert len(site.targets) - 1 <= len(set(site.targets)) == 303
+    assert len(site.targets) - 3 <= len(set(site.targets)) == 303
 
     page.get_by_role("link", name="Links", exact=True).click()
     rows = page.locator("#results tbody tr")

@@ -105,7 +105,7 @@ async def run_crawl(
             retried_now=retry.count if retry else 0,
             elapsed=round(meter.read().elapsed, 3),
             error=error,
-            notes=[*run.notes, *completeness.notes()],
+            notes=[*run.notes, *map(str, completeness.notes())],
             complete=not (counts.pending or error or completeness.is_cut_short),
             cut_short=completeness.is_cut_short,
             allow_incomplete=run.settings.allow_incomplete,

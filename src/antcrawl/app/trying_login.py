@@ -10,6 +10,7 @@ from antcrawl.extract.login_form import LoginPage
 from antcrawl.model.ending import Ending
 from antcrawl.model.errors import LoginError, LoginFault
 from antcrawl.model.request import Request
+from antcrawl.model.result import Reason
 from antcrawl.policy.logins import is_sent_to_login
 from antcrawl.policy.verdict import describe_status
 
@@ -19,6 +20,9 @@ class LoginTrial(NamedTuple):
     message: str = ""
     scheme: str | None = None  # what a 401 asks for, such as "basic"
     login_url: str | None = None  # the login page that the address leads to
+    reason: Reason | None = None  # why there was no answer
+    status: int | None = None
+    form: tuple[str, str] | None = None  # the names of the user and password fields on the page that was reached
 
 
 class _StartOnly(Extension):
@@ -43,12 +47,18 @@ async def try_login(url: str, options: Mapping[str, object]) -> LoginTrial:
     landed, fetched, redirects, _ = start.response
     result, asked = fetched.result, run.plan.starts[0]
     denied = LoginFault.REFUSED if run.plan.has_credentials else LoginFault.LOST
+    page = LoginPage(landed, fetched.raw, result.charset)
+    names = page.user_and_password()
     if result.status in (401, 403):
         challenge = next((value for name, value in result.headers if name.lower() == "www-authenticate"), "")
-        return LoginTrial(denied, describe_status(result.status), challenge.partition(" ")[0].lower() or None)
-    asks_password = any(form.passwords for form in LoginPage(landed, fetched.raw, result.charset).forms)
+        scheme = challenge.partition(" ")[0].lower() or None
+        return LoginTrial(denied, describe_status(result.status), scheme, status=result.status, form=names)
+    asks_password = any(form.passwords for form in page.forms)
     if redirects and is_sent_to_login(asked, landed, [None], asks_password):
-        return LoginTrial(denied, f"it leads to the login page {landed.partition('?')[0]}", login_url=landed)
+        return LoginTrial(
+            denied, f"it leads to the login page {landed.partition('?')[0]}", login_url=landed, form=names
+        )
     if not result.succeeded:
-        return LoginTrial(LoginFault.UNREACHABLE, result.message or describe_status(result.status or 0))
-    return LoginTrial(None)
+        message = result.message or describe_status(result.status or 0)
+        return LoginTrial(LoginFault.UNREACHABLE, message, reason=result.reason, status=result.status)
+    return LoginTrial(None, form=names)

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 
 from antcrawl.cli.output import note
 from antcrawl.cli.parser import COMMANDS, command_parser, parse_command
-from antcrawl.config.file import DISPLAY_KEYS, Config, check_setting, find_config, read_config
+from antcrawl.config.file import DISPLAY_KEYS, Config, find_config, read_config
 from antcrawl.config.options import Option, OptionError, convert
-from antcrawl.config.settings import OPTIONS, options_of
+from antcrawl.config.settings import OPTIONS
+from antcrawl.config.variables import PREFIX, settings_from_variables
 from antcrawl.model.errors import UsageError
 
-_PREFIX = "ANTCRAWL_"
 _FILE, _VARIABLE, _FLAG = 1, 2, 3  # as `arguments.ranks` gives them: the higher wins
 _SWITCH = Option(bool, "", "", ())
 
@@ -40,7 +40,7 @@ def read_options(command: str, words: list[str]) -> tuple[argparse.Namespace, di
         arguments.verbose = not arguments.quiet
 
     operands = [getattr(arguments, action.dest) for action in parser._actions if not action.option_strings]
-    variables = _settings_from_variables(command)
+    variables = settings_from_variables(command)
     names_starts = any(operands) or "input_file" in variables | flags
     from_file = config.settings(command, not names_starts, own) if config else {}
     if not arguments.quiet:
@@ -62,7 +62,7 @@ def _own_actions(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
 def _chosen_config(arguments: argparse.Namespace) -> Config | None:
     if arguments.no_config:
         return None
-    path = os.environ.get(f"{_PREFIX}CONFIG") or None if arguments.config is None else arguments.config
+    path = os.environ.get(f"{PREFIX}CONFIG") or None if arguments.config is None else arguments.config
     return find_config() if path is None else read_config(path)
 
 
@@ -71,7 +71,7 @@ def _own_values(
 ) -> Iterator[tuple[str, object, int, str]]:
     """Yield the name, value, rank and origin of each own flag that a variable or the file sets, strongest first."""
     for name in DISPLAY_KEYS:
-        variable = _PREFIX + name.upper()
+        variable = PREFIX + name.upper()
         if name in own and (text := os.environ.get(variable)) and not _is_for_others(own[name], text):
             yield name, text.splitlines() if name == "output" else text, _VARIABLE, variable
     if config is None:
@@ -119,30 +119,15 @@ def _as_typed(value: object) -> object:
     return value if isinstance(value, str | int | list) else str(value)
 
 
-def _settings_from_variables(command: str) -> dict[str, object]:
-    """Read the `ANTCRAWL_*` variables. A repeatable option has one value on each line."""
-    found: dict[str, object] = {}
-    for name, option in options_of(command).items():
-        variable = _PREFIX + name.upper()
-        if text := os.environ.get(variable):
-            if option.bare is not None and text.lower() in ("1", "true", "0", "false"):
-                found[name] = text.lower() in ("1", "true") or (() if option.many else None)
-            else:
-                found[name] = [line.strip() for line in text.splitlines() if line.strip()] if option.many else text
-            if found[name] is not None:
-                check_setting(name, found[name], variable)
-    return found
-
-
 def _point_out_misspelt_variables() -> None:
     """Note unknown variables, but only those close to a real name: people keep their own under this prefix too."""
     known = [name.upper() for name in (*OPTIONS, *DISPLAY_KEYS, "config")]
     for variable in os.environ:
-        if variable.startswith(_PREFIX) and (name := variable.removeprefix(_PREFIX)) not in known:
+        if variable.startswith(PREFIX) and (name := variable.removeprefix(PREFIX)) not in known:
             import difflib
 
             if close := difflib.get_close_matches(name, known, n=1, cutoff=0.85):
-                note(f"{variable} means nothing to antcrawl; did you mean {_PREFIX}{close[0]}?")
+                note(f"{variable} means nothing to antcrawl; did you mean {PREFIX}{close[0]}?")
 
 
 def _say_origins(config: Config | None, from_file: set[str], from_variables: set[str]) -> None:
@@ -150,4 +135,4 @@ def _say_origins(config: Config | None, from_file: set[str], from_variables: set
     if config:
         note(f"settings from {config.path}: {', '.join(sorted(from_file)).replace('_', '-') or 'none'}")
     if from_variables:
-        note(f"settings from the environment: {', '.join(_PREFIX + name.upper() for name in sorted(from_variables))}")
+        note(f"settings from the environment: {', '.join(PREFIX + name.upper() for name in sorted(from_variables))}")

@@ -60,6 +60,12 @@ class LoginPage:
             (form for form in self.forms if form.passwords or given.keys() & form.typed_in), key=fit, default=None
         )
 
+    def user_and_password(self) -> tuple[str, str] | None:
+        """The names of the login form's two fields. The user's is the last one before the password."""
+        form = self.form_for({})
+        before = form.typed_in[: form.typed_in.index(form.passwords[0])] if form else []
+        return (before[-1], form.passwords[0]) if form and before else None
+
     def asks_for(self, given: Mapping[str, str]) -> bool:
         """Whether it has the login form, as opposed to one that changes or confirms a password."""
         return any(

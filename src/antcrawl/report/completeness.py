@@ -14,6 +14,7 @@ from antcrawl.model.text import plural
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES
 from antcrawl.policy.scope import Scope
 from antcrawl.policy.verdict import judge
+from antcrawl.report.notes import Note
 from antcrawl.store.protocol import GIVEN_UP_PREFIX, Store
 
 MAX_STRAY_PAGES, MAX_STRAY_PERCENT = 3, 1  # whichever is more
@@ -78,25 +79,27 @@ class Completeness:
             elif result.location is None and self._is_own_page(row) and (reason := self._why_unread(row.url, result)):
                 self._unread[reason] += 1
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Note]:
         for host, count in self._left.most_common(_NOTES_OF_A_KIND):
-            yield (
-                f"{host} {self._given_up[host]}, so {plural(count, 'URL')} and what they link to went unread; "
-                f"{_AGAIN}, and with a --store it goes on from here"
-            )
+            fact = f"{host} {self._given_up[host]}, so {plural(count, 'URL')} and what they link to went unread"
+            yield Note("host-left", fact, f"; {_AGAIN}, and with a --store it goes on from here")
         for reason, count in (+self._unread).most_common():
             cause, remedy = _CAUSES[reason]
-            yield f"{plural(count, 'page')} of the site went unread, since {cause}; {remedy}"
+            fact = f"{plural(count, 'page')} of the site went unread, since {cause}"
+            yield Note(f"unread-{reason}", fact, f"; {remedy}")
         if self._hook_failures:
-            yield f"on_render failed on {plural(self._hook_failures, 'page')}; mend it and run again"
+            pages = plural(self._hook_failures, "page")
+            yield Note("render-hook", f"on_render failed on {pages}", "; mend it and run again")
         for trap, count in self._traps.most_common(_NOTES_OF_A_KIND):
-            yield f"trap: {trap} ({count:,} not requested); --no-traps follows them"
-        yield from sorted(self._robots_bans)[:_NOTES_OF_A_KIND]
+            yield Note("trap", f"trap: {trap} ({count:,} not requested)", "; --no-traps follows them")
+        yield from (Note("robots-ban", ban) for ban in sorted(self._robots_bans)[:_NOTES_OF_A_KIND])
         if self._forbidden:
             rest = ", which leaves nothing but the start" if self._has_only_starts else ""
-            yield f"robots.txt forbids {plural(self._forbidden, 'page')} of the site{rest}; --robots off ignores it"
+            fact = f"robots.txt forbids {plural(self._forbidden, 'page')} of the site{rest}"
+            yield Note("robots", fact, "; --robots off ignores it")
         if unfollowed := self._unfollowed_links():
-            yield f"the start says nofollow, so {plural(unfollowed, 'page')} went unread; --ignore-nofollow reads them"
+            fact = f"the start says nofollow, so {plural(unfollowed, 'page')} went unread"
+            yield Note("nofollow", fact, "; --ignore-nofollow reads them")
 
     @property
     def _has_only_starts(self) -> bool:

@@ -7,6 +7,7 @@ import msgspec
 
 from antcrawl.model.packing import clean_text
 from antcrawl.model.result import Cause, Reason, Verdict
+from antcrawl.report.notes import Note
 
 JSON_VERSION = 1
 MAX_PLACES_WITH_FIXES = 1_000  # of one link, unless they are to be applied
@@ -134,6 +135,7 @@ class ReportData:
     applied: list[Source] = field(default_factory=list, repr=False)  # the places that --fix rewrote, as they were
     diff: str = field(default="", repr=False)  # with --diff, what --fix would change
     ignored: list[Link] = field(default_factory=list, repr=False)  # by `ignore_link`; in `links` only with `all`
+    coded_notes: list[Note] = field(default_factory=list, repr=False, compare=False)  # the notes about the store
 
     @property
     def broken(self) -> list[Link]:

@@ -22,6 +22,7 @@ from antcrawl.report.data import Link, Summary
 from antcrawl.report.destinations import Destination, Destinations
 from antcrawl.report.history import broken_since, root_of
 from antcrawl.report.model import Report
+from antcrawl.report.notes import Note
 from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.report.rules.unread import UnreadFiles
 from antcrawl.report.rules.warnings import Warned, Warnings
@@ -248,33 +249,39 @@ class _Findings:
             error = self._start_faults[0] + (f" (and {others} more)" if others else "")
         summary.complete &= not (self._completeness.is_cut_short or self._unread.failed)
         summary.unread = self._unread.by_suffix()
+        notes = list(self._notes())
         return Report(
             summary,
             links,
-            list(self._notes()),
+            list(map(str, notes)),
             error,
             strict=self._settings.strict,
             fail_on_warnings=self._settings.fail_on_warnings,
             allow_incomplete=self._settings.allow_incomplete,
             group_by=self._settings.group_by,
             root=root_of(self._plan),
+            coded_notes=notes,
         )
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self) -> Iterator[Note]:
         if self._plan.mounts:
             from antcrawl.report.rules.base_url import base_url_notes
 
-            yield from base_url_notes(self._store, self._plan, self._listed.values())
+            for text in base_url_notes(self._store, self._plan, self._listed.values()):
+                yield Note("base-url", text)
         if offline := sum(link.cause is Cause.OFFLINE for link in self._listed.values()):
-            yield f"this machine seems to have no network, so {offline:,} outside links are unverified"
+            yield Note("offline", f"this machine seems to have no network, so {offline:,} outside links are unverified")
         yield from self._completeness.notes()
-        yield from self._unread.notes()
+        yield from (Note("unread-files", text) for text in self._unread.notes())
         if self._plan.mode == "crawl":
             unchecked = "outside links" if self._run_settings.assets else "images and outside links"
-            yield f"this is a crawl, so {unchecked} were not checked; antcrawl check does that"
+            yield Note("crawl", f"this is a crawl, so {unchecked} were not checked", "; antcrawl check does that")
         if self._summary.pages == 1 and self._forwarding:
-            yield f"the start forwards to {self._forwarding}, which is out of scope; start there to check that site"
+            fact = f"the start forwards to {self._forwarding}, which is out of scope"
+            yield Note("forwarding", fact, "; start there to check that site")
         elif self._summary.pages == 1 and self._outside_start_folder:
-            yield "only the start was read: the pages it links to are outside its folder (--scope host reads them)"
+            fact = "only the start was read: the pages it links to are outside its folder"
+            yield Note("folder", fact, " (--scope host reads them)")
         if self._beyond_depth:
-            yield f"--depth {self._run_settings.depth} left the links of {self._beyond_depth:,} more page(s) unread"
+            fact = f"--depth {self._run_settings.depth} left the links of {self._beyond_depth:,} more page(s) unread"
+            yield Note("depth", fact)

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.packing import clean_text
+from antcrawl.web.bad_fields import BadFields as BadFields
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.paging import Window
 from antcrawl.web.workspace import Workspace
@@ -26,12 +27,6 @@ class NotReady(Exception):
 
     def __init__(self, crawl: Crawl) -> None:
         self.crawl = crawl
-
-
-class BadFields(UsageError):
-    def __init__(self, fields: dict[str, str]) -> None:
-        super().__init__("; ".join(f"{name}: {problem}" for name, problem in fields.items()))
-        self.fields = fields
 
 
 async def crawl_of(request: web.Request) -> Crawl:

@@ -13,3 +13,11 @@ def rate_chart(rates: Sequence[float]) -> dict[str, Any]:
     heights = [100 - 100 * rate / top for rate in (rates if len(rates) > 1 else [*rates, *rates])]
     points = " ".join(f"{100 * at / (len(heights) - 1):.2f},{height:.2f}" for at, height in enumerate(heights))
     return {"top": top, "points": points}
+
+
+def trend_bars(counts: Sequence[int], slots: int) -> list[tuple[float, float, float]]:
+    """The left edge, width and height of a bar for each count. A count of 0 still shows."""
+    step, peak = 100 / max(slots, len(counts)), max([*counts, 1])
+    return [
+        (round(at * step, 2), round(step * 0.72, 2), round(6 + 94 * count / peak, 1)) for at, count in enumerate(counts)
+    ]

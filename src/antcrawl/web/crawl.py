@@ -1,55 +1,77 @@
-"""One store as the interface knows it. All lasting state is in the store; this holds only what is under way."""
+"""One site as the interface knows it: its store, its index, and what is under way."""
 
 import asyncio
 import math
-import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from antcrawl.api.stores import pause
 from antcrawl.app.revisit import Revisit
+from antcrawl.config.settings import Settings
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.model.plan import Plan
-from antcrawl.model.urls import origin_of
+from antcrawl.model.urls import host_of, origin_of
+from antcrawl.policy.credentials import has_credentials
+from antcrawl.store.connect import is_database_url
+from antcrawl.web.bad_fields import BadFields
 from antcrawl.web.index.keeper import IndexKeeper
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
-from antcrawl.web.launching import STORE, complaint_in, launch
+from antcrawl.web.launching import folder_options
+from antcrawl.web.next_run import needs_empty_store
+from antcrawl.web.runner import Clock, Runner
+from antcrawl.web.site import Site
 from antcrawl.web.snapshot import Snapshot
+from antcrawl.web.start_form import Start, as_login_fields, changed_fields, fields_in, options_of
 from antcrawl.web.store_access import StoreAccess
+from antcrawl.web.trial import try_start
 
 T = TypeVar("T")
 
 _FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
+_TREND_RUNS = 12
+_LOGINS = {"auth", "login_field"}
 
 
 class Crawl:
-    def __init__(self, name: str, location: str, folder: Path, notes: Path, turns: asyncio.Semaphore) -> None:
-        """`notes` is the folder for its index and log."""
+    def __init__(
+        self, name: str, location: str, folder: Path, notes: Path, turns: asyncio.Semaphore, clock: Clock = time.time
+    ) -> None:
+        """`notes` is the folder for its index, log and history."""
         self.name, self.location, self.folder = name, location, folder
         self.store = StoreAccess(location)
         self.index = IndexKeeper(location, notes / f"{name}.index", turns, folder)
         self.snapshot: Snapshot | None = None
         self.secrets: dict[str, str] = {}  # in memory only
         self.revisits: dict[str, Revisit] = {}  # since the last run began
-        self.typed: tuple[str, str] | None = None  # the mode and URL of a crawl whose store may not exist yet
-        self._log = notes / f"{name}.log"
+        self.runner = Runner(name, location, folder, notes, clock)
+        self._turns = turns
         self._fault: str | None = None
         self._read_at = self._steered_at = -math.inf
         self._fresh_for = _FRESH_SECONDS
         self._reading: asyncio.Task[None] | None = None
-        self._starting = asyncio.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._launched_at = 0.0
+        self._steering = asyncio.Lock()
+        self._passing_state: str | None = None  # while the store is being copied or put back
         self._pausing = False
-        self._complaint: str | None = None
         self._busy = False
 
     async def look(self, indexing: bool = True) -> None:
-        """Read the store's state unless that was just done, and rebuild the index if it is out of date."""
+        """Read the store's state, record a run that has ended, and rebuild the index if it is out of date."""
+        await self._refresh()
+        if not self._steering.locked():
+            async with self._steering:
+                await self._conclude()
+        is_changing = self._passing_state or self.state in ("starting", "rechecking")
+        if indexing and self.snapshot and self.snapshot.plan and not is_changing:
+            self.index.follow(self.snapshot.stamp, self.is_running)
+
+    async def _refresh(self) -> None:
         while (age := time.monotonic() - self._read_at) > self._fresh_for:
             if self._reading is None or self._reading.done():
                 self._reading = asyncio.create_task(self._read())
@@ -58,8 +80,6 @@ class Crawl:
             if not done:
                 break
             done.pop().result()
-        if indexing and self.snapshot and self.snapshot.plan and self.state not in ("starting", "rechecking"):
-            self.index.follow(self.snapshot.stamp, self.is_running)
 
     async def look_again(self) -> None:
         """As `look`, after something has changed the store."""
@@ -67,7 +87,7 @@ class Crawl:
         await self.look()
 
     async def _read(self) -> None:
-        began, busy = time.monotonic(), self._process is not None and self._process.poll() is None
+        began, busy = time.monotonic(), self.runner.is_busy(self.snapshot)
         try:
             snapshot, fault = await self.store.snapshot(), None
         except AntcrawlError as error:
@@ -75,11 +95,27 @@ class Crawl:
         if began < self._steered_at:
             return
         self.snapshot, self._fault, self._busy = snapshot, fault, busy
-        # A later run from the command line makes an older error in the log irrelevant.
-        self._complaint = complaint_in(self._log, snapshot.active_at - 2 if snapshot else 0)
-        self._pausing &= self.is_running
+        self._pausing &= self.is_running or busy
         self._read_at = time.monotonic()
         self._fresh_for = max(_FRESH_SECONDS, min(2 * (self._read_at - began), _STALE_SECONDS / 2))
+
+    async def _conclude(self) -> None:
+        run = None if self.is_active else self.runner.judge(self.snapshot, self.current_meta)
+        if run and run.outcome == "failed" and self.site.attempt and self.runner.last_good.exists:
+            await self._undo()
+        if run:
+            self.runner.record(run)
+
+    async def _undo(self) -> None:
+        self._passing_state = "running"
+        try:
+            await self.index.close()
+            await self.runner.undo()
+            self.index = IndexKeeper(self.location, self.index.path, self._turns, self.folder)
+        finally:
+            self._forget_state()
+            await self._refresh()
+            self._passing_state = None
 
     def _forget_state(self) -> None:
         self._steered_at, self._read_at = time.monotonic(), -math.inf
@@ -89,15 +125,56 @@ class Crawl:
         return self.snapshot is not None and self.snapshot.status.state == "running"
 
     @property
+    def is_active(self) -> bool:
+        return self.state in ("starting", "running", "rechecking", "pausing")
+
+    @property
     def state(self) -> str:
-        beats = self.snapshot.beats if self.snapshot else []
-        if self._busy and not any(beat["at"] > self._launched_at for beat in beats):
+        if self._passing_state:
+            return self._passing_state
+        if self._busy and not self.runner.has_begun(self.snapshot):
             return "starting"
         if self.snapshot is None:
             return "unreadable"
         if self.snapshot.recheck and self.snapshot.recheck.state == "running":
             return "rechecking"
-        return "pausing" if self._pausing else self.snapshot.status.state
+        return "pausing" if self._pausing else "running" if self._busy else self.snapshot.status.state
+
+    @property
+    def site(self) -> Site:
+        return self.runner.site
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """Its settings, as the form has them."""
+        plan = self.snapshot and self.snapshot.plan
+        return self.site.fields or (fields_in(plan) if plan else {})
+
+    @property
+    def current_meta(self) -> dict[str, Any] | None:
+        return self.index.meta if self.snapshot and self.index.is_current(self.snapshot.stamp) else None
+
+    @property
+    def due_at(self) -> float | None:
+        return self.site.due_at(self.snapshot.active_at if self.snapshot else 0.0)
+
+    @property
+    def is_at_limit(self) -> bool:
+        return self.state == "paused" and self.snapshot is not None and self.snapshot.is_at_limit
+
+    @property
+    def _can_discard(self) -> bool:
+        return self.state == "paused" and self.site.attempt is not None and self.runner.last_good.exists
+
+    @property
+    def needs_credentials(self) -> bool:
+        plan = self.snapshot and self.snapshot.plan
+        if not (plan and plan.has_credentials) or self.secrets or "login" in self.site.edited:
+            return False
+        try:
+            return not has_credentials(Settings.of(folder_options(self.folder)))
+        except UsageError:
+            return True
 
     @property
     def plan(self) -> Plan:
@@ -108,12 +185,14 @@ class Crawl:
     def describe(self) -> dict[str, Any]:
         snapshot, index, state = self.snapshot, self.index, self.state
         plan, meta = snapshot.plan if snapshot else None, index.meta
-        (mode, start), root = self.typed or (None, None), None
+        mode, start, root = self.site.fields.get("mode"), self.site.fields.get("url"), None
         if plan and plan.starts:
             mode, start = plan.mode, plan.mounts[0].label if plan.mounts else plan.starts[0]
             root = plan.mounts[0].prefix if plan.mounts else origin_of(plan.starts[0]) + "/"
         current = bool(snapshot and index.is_current(snapshot.stamp))
-        error = self._complaint or self._fault or (meta["error"] if meta and current else None)
+        active_at = snapshot.active_at if snapshot else 0.0
+        failure, results = self.site.failure_since(active_at), self.site.results
+        error = (failure and failure.error) or self._fault or (meta["error"] if meta and current else None)
         return {
             "id": self.name,
             "state": state,
@@ -124,10 +203,20 @@ class Crawl:
             "fetched": snapshot.status.fetched if snapshot else 0,
             "pending": snapshot.status.pending if snapshot else 0,
             "rate": snapshot.status.rate if snapshot else 0,
-            "active_at": (snapshot and snapshot.active_at) or self._launched_at or None,
+            "active_at": active_at or self.site.tried_at or None,
             "error": error if state in ("paused", "finished", "unreadable") else None,
             "recheck": snapshot and snapshot.recheck and snapshot.recheck.describe(snapshot.status.pending > 0),
-            "needs_credentials": bool(plan and plan.has_credentials and not self.secrets),
+            "needs_credentials": self.needs_credentials,
+            "name": self.site.name,
+            "schedule": self.site.schedule or None,
+            "due_at": self.due_at,
+            "failed_at": failure and failure.at,
+            "result": msgspec.structs.asdict(results[-1]) if results else None,
+            "shows_result": bool(results and results[-1].at == active_at),
+            "trend": [run.broken for run in results[-_TREND_RUNS:]],
+            "at_limit": self.is_at_limit,
+            "max_pages": options_of(self.site.fields).get("max_pages"),
+            "can_discard": self._can_discard,
             "counts": meta and meta["kinds"] | {"new": meta["new"], "pages": meta["pages"]},
             "index": {
                 "ready": meta is not None,
@@ -146,31 +235,83 @@ class Crawl:
 
         return await asyncio.to_thread(work)
 
-    def start(self, words: Sequence[str]) -> None:
-        self._launched_at = time.time()
-        self._process = launch([*words, "--output=-"], self.location, self.folder, self._log, self.secrets)
-        self._busy = True
-        self._forget_state()
-        self.revisits.clear()
-
     async def pause(self) -> None:
         await asyncio.to_thread(pause, self.location, wait=False)
         self._pausing = True
         self._forget_state()
 
-    async def run(self, secrets: Mapping[str, str]) -> None:
-        """Go on with an unfinished run, or else begin another."""
-        async with self._starting:
-            await self.look_again()
-            if self.state not in ("paused", "finished", "unreadable"):
+    def edit(self, asked: Start, forget_login: bool = False) -> None:
+        """Save the form. It applies from the next run."""
+        site, plan = self.site, self.snapshot and self.snapshot.plan
+        edited = changed_fields(self.fields, asked.fields) if plan else set()
+        is_shared = is_database_url(self.location)
+        if plan and is_shared and (refused := [one for one in edited if needs_empty_store(plan, [one], False, False)]):
+            raise BadFields(dict.fromkeys(refused, "other machines share this store, so this cannot change here"))
+        if forget_login or self._changes_host(asked):
+            self.secrets = {}
+            edited |= {"login"} if plan else set()
+        site.fields, site.name, site.schedule = asked.fields, asked.name, asked.schedule
+        site.edited = sorted({*site.edited, *edited})
+        self.secrets = _merged(self.secrets, asked.secrets)
+        self.runner.save()
+
+    async def tried(self, asked: Start, forget_login: bool = False) -> Start:
+        """The form, once its address and login are seen to work. Raises `BadFields`."""
+        plan = self.snapshot and self.snapshot.plan
+        secrets = _merged({} if forget_login or self._changes_host(asked) else self.secrets, asked.secrets)
+        tried, names = await try_start(replace(asked, secrets=secrets), plan.settings if plan else {}, self.folder)
+        self.site.login_form = names or self.site.login_form
+        return tried
+
+    def _changes_host(self, asked: Start) -> bool:
+        """A login is never taken along to another host."""
+        return len({url and host_of(url) for url in (self.fields.get("url"), asked.fields["url"])}) > 1
+
+    async def run(
+        self, secrets: Mapping[str, str], again: bool = False, try_first: bool = False, unlimited: bool = False
+    ) -> None:
+        """Go on with an unfinished run, or else begin another. With `again`, always begin another."""
+        async with self._steering:
+            await self._settle()
+            if self.is_active:
                 raise UsageError("it is already running")
-            self.admit(secrets)
-            if self.state == "finished":  # what this run found must be on record before the next replaces it
-                await self.index.settle()
-                await self.look()
-                await self.index.settle()
-            refreshing = self.plan.mode == "crawl" and self.state == "finished"
-            self.start(["refresh", STORE] if refreshing else [self.plan.mode, "--store", STORE])
+            if try_first and self.fields:
+                tried = await self.tried(Start(self.fields, dict(secrets), self.site.name, self.site.schedule))
+                if tried.fields != self.fields:  # it found the login page
+                    self.edit(tried)
+                secrets = tried.secrets
+            if (self.snapshot and self.snapshot.plan) or not self.site.fields:
+                self.admit(secrets)
+            else:
+                self.secrets = _merged(self.secrets, secrets)
+            self._passing_state = "starting"
+            try:
+                again &= not is_database_url(self.location)
+                await self.runner.begin(self.snapshot, self.secrets, again, unlimited)
+            finally:
+                self._passing_state, self._busy = None, True
+                self._forget_state()
+            self.revisits.clear()
+
+    async def discard(self) -> None:
+        """Give up a paused run, and show the result from before it."""
+        async with self._steering:
+            self._forget_state()
+            await self._refresh()
+            if not self._can_discard:
+                raise UsageError("there is no paused run with an earlier result")
+            await self._undo()
+
+    async def _settle(self) -> None:
+        """What the last run found must be on record before the next replaces it."""
+        self._forget_state()
+        await self._refresh()
+        snapshot = self.snapshot
+        if snapshot and snapshot.plan and (self.state == "finished" or self.is_at_limit):
+            await self.index.settle()
+            self.index.follow(snapshot.stamp, False)
+            await self.index.settle()
+        await self._conclude()
 
     def admit(self, secrets: Mapping[str, str]) -> None:
         """Raise an error unless the interface may make requests for this store."""
@@ -178,6 +319,14 @@ class Crawl:
         for mount in plan.mounts:
             if not Path(mount.folder).resolve().is_relative_to(self.folder):
                 raise UsageError(f"{mount.label} is outside this interface's folder; check it from the command line")
-        self.secrets = dict(secrets) or self.secrets
-        if plan.has_credentials and not self.secrets:
+        self.secrets = _merged(self.secrets, secrets)
+        if "auth" in secrets and self.fields.get("login_url") and self.site.login_form:
+            self.secrets = as_login_fields(self.secrets, self.site.login_form)
+        if self.needs_credentials:
             raise UsageError("it was made with credentials, which are never stored; give them again")
+
+
+def _merged(known: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
+    """A new user and password replace the old ones, in either form."""
+    replaced = _LOGINS if given.keys() & _LOGINS else set()
+    return {name: value for name, value in known.items() if name not in replaced} | dict(given)

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from antcrawl.config.file import with_config
+from antcrawl.config.variables import settings_from_variables
 from antcrawl.store.connect import is_database_url
 from antcrawl.web.config_file import config_path
 
@@ -15,7 +17,10 @@ STORE = "{store}"  # stands for the store among a command's words
 def launch(
     words: Sequence[str], location: str, folder: Path, log: Path, secrets: Mapping[str, str], module: str = ""
 ) -> subprocess.Popen[bytes]:
-    """Start a command that outlives this process, and that Ctrl-C does not reach. Its errors go to `log`."""
+    """Start a command that outlives this process, and that Ctrl-C does not reach. Its errors go to `log`.
+
+    A `module` is run in place of the command line, and finds the store in ANTCRAWL_STORE.
+    """
     variables = {f"ANTCRAWL_{name.upper()}": value for name, value in secrets.items()}
     if module or is_database_url(location):
         module, variables["ANTCRAWL_STORE"] = module or "antcrawl.cli.launched", location
@@ -36,11 +41,18 @@ def launch(
         )
 
 
-def complaint_in(log: Path, since: float = 0.0) -> str | None:
+def folder_options(folder: Path) -> dict[str, object]:
+    """What a launched check would take from the folder's config file and from the environment."""
+    return with_config("check", {"config": config_path(folder)}) | settings_from_variables("check")
+
+
+def complaint_in(log: Path, since: float = 0.0, only_own: bool = False) -> str | None:
+    """The last line. With `only_own`, a library's warning does not count."""
     try:
         lines = log.read_text(errors="replace").strip().splitlines() if log.stat().st_mtime >= since else []
     except OSError:
         return None
+    lines = [line for line in lines if line.startswith("antcrawl: ") or not only_own]
     return lines[-1].removeprefix("antcrawl: ") if lines else None
 
 

@@ -14,8 +14,9 @@ from antcrawl.model.text import plural, printable, shorten
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.model.version import __version__
 from antcrawl.report.addresses import legible
-from antcrawl.web.charts import rate_chart
+from antcrawl.web.charts import rate_chart, trend_bars
 from antcrawl.web.treemap import laid_out
+from antcrawl.web.wording import CONTROLS, in_form_terms, sentence
 
 _LONGEST_SHOWN = 400
 
@@ -97,6 +98,7 @@ _ENVIRONMENT = jinja2.Environment(
     auto_reload=False,
 )
 _ENVIRONMENT.globals.update(version=__version__, crawl_path=crawl_path, rate_chart=rate_chart, laid_out=laid_out)
+_ENVIRONMENT.globals.update(controls=CONTROLS, trend_bars=trend_bars)
 _ENVIRONMENT.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
 _ENVIRONMENT.filters.update(
     n="{:,}".format,
@@ -108,8 +110,10 @@ _ENVIRONMENT.filters.update(
     size=_size,
     duration=_duration,
     moment=_moment,
+    minute=lambda at: _moment(at).rpartition(":")[0],
     ago=_ago,
     ranges=_ranges,
     unquote=unquote,
-    sentence=lambda text: printable(text[:1].upper() + text[1:]),
+    sentence=sentence,
+    in_form_terms=in_form_terms,
 )

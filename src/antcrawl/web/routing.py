@@ -51,7 +51,9 @@ def action_handler(action: Callable[[web.Request], Awaitable[Done]], form: tuple
             if form is None or _wants_json(request):
                 return error_response(request, error)
             typed = {name: value for name, value in (await request.post()).items() if isinstance(value, str)}
-            data = await form[0](request) | {"problems": error.fields, "typed": typed}
+            data = await form[0](request)
+            # A button posts only a few fields, and the others are as saved. The whole form has an address.
+            data |= {"problems": error.fields, "typed": typed if "url" in typed else data.get("fields", {}) | typed}
             return _respond(request, _Answer(400, form[1], data))
         if _wants_json(request):
             return _respond(request, _Answer(200, "", done.data))

@@ -16,8 +16,22 @@ from antcrawl.web.asking import WORKSPACE, NotFound
 from antcrawl.web.guard import Guard
 from antcrawl.web.rendering import crawl_path, render
 from antcrawl.web.routing import Handler, action_handler, error_response, page_handler
+from antcrawl.web.schedule import keep_watch
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES
-from antcrawl.web.views import downloads, folders, home, link, links, mending, overview, pages, source, tool
+from antcrawl.web.views import (
+    downloads,
+    folders,
+    history,
+    home,
+    link,
+    links,
+    mending,
+    overview,
+    pages,
+    settings,
+    source,
+    tool,
+)
 from antcrawl.web.workspace import Workspace
 
 _ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
@@ -28,7 +42,13 @@ _ROUTES = (
     ("POST", "/crawls", action_handler(home.start, (home.show, "home"))),
     ("GET", "/crawls/{id}", page_handler(overview.show, "overview")),
     ("POST", "/crawls/{id}/pause", action_handler(overview.pause)),
-    ("POST", "/crawls/{id}/run", action_handler(overview.run)),
+    ("POST", "/crawls/{id}/run", action_handler(overview.run, (settings.show, "settings"))),
+    ("POST", "/crawls/{id}/discard", action_handler(overview.discard)),
+    ("GET", "/crawls/{id}/history", page_handler(history.show, "history")),
+    ("GET", "/crawls/{id}/settings", page_handler(settings.show, "settings")),
+    ("POST", "/crawls/{id}/settings", action_handler(settings.save, (settings.show, "settings"))),
+    ("GET", "/crawls/{id}/delete", page_handler(history.show, "delete")),
+    ("POST", "/crawls/{id}/delete", action_handler(settings.delete)),
     ("POST", "/crawls/{id}/reindex", action_handler(overview.reindex)),
     ("GET", "/crawls/{id}/links", page_handler(links.listing, "links")),
     ("GET", "/crawls/{id}/link", page_handler(link.show, "link")),
@@ -96,6 +116,7 @@ async def serve(place: str, port: int | None, open_browser: bool) -> None:
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, stopped.set)
         await runner.setup()
+        watch = asyncio.create_task(keep_watch(workspace))
         try:
             await web.SockSite(runner, listener).start()
             url = (
@@ -106,6 +127,7 @@ async def serve(place: str, port: int | None, open_browser: bool) -> None:
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
             await stopped.wait()
         finally:
+            watch.cancel()
             await runner.cleanup()
             await workspace.close()
 

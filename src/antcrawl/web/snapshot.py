@@ -7,6 +7,7 @@ from typing import Any
 from antcrawl.app.rechecking import Recheck, last_recheck
 from antcrawl.app.status import Status, read_status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
+from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.index.stamp import stamp_of
@@ -32,6 +33,15 @@ class Snapshot:
     @property
     def active_at(self) -> float:
         return max((beat["at"] for beat in self.beats), default=self.plan.started_at if self.plan else 0.0)
+
+    @property
+    def ending(self) -> str | None:
+        """How the latest run ended. None while it runs, and if it was killed."""
+        return max(self.beats, key=lambda beat: beat["at"])["ending"] if self.beats else None
+
+    @property
+    def is_at_limit(self) -> bool:
+        return self.status.state == "paused" and self.ending == Ending.LIMIT
 
     @property
     def broken(self) -> int:

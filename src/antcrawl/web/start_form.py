@@ -1,31 +1,35 @@
-"""From the fields of the start form to a command. Values are validated as those of flags are."""
+"""Between the fields of a site's form and a command's options. Values are validated as those of flags are."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from antcrawl.config.options import OptionError, convert, flag_of
-from antcrawl.config.settings import OPTIONS
+from antcrawl.config.settings import OPTIONS, Settings
 from antcrawl.model.errors import UsageError
+from antcrawl.model.plan import Plan
 from antcrawl.model.urls import split_userinfo, typed_url
-from antcrawl.web.asking import BadFields
-from antcrawl.web.launching import STORE
+from antcrawl.web.bad_fields import BadFields
+from antcrawl.web.site import PERIODS
 
 SECRET_FIELDS = ("auth", "header")
 # Never add an option that names a file or a program: the browser must not choose what is read or run.
 _FIELDS = (
     *("scope", "depth", "max_pages", "include", "exclude", "host_concurrency", "delay", "timeout", "robots", "order"),
     *("user_agent", "no_external", "no_fragments", "assets", "insecure", "allow_private", "sitemap", "render"),
+    "login_url",
 )
+_OF_THE_SITE = ("name", "schedule", "user", "password", "forget_login", "try_first", "anyway", "run", "again")
+_LONGEST_NAME = 100
 _SWITCHED_VALUES = {"sitemap": "auto", "render": "auto"}  # check boxes in the form
 
 
 @dataclass(frozen=True)
 class Start:
-    mode: str
-    url: str
-    words: list[str]
+    fields: dict[str, str]  # those that decide a run; no secrets
     secrets: dict[str, str]
+    name: str
+    schedule: str
 
 
 def read_url(text: str) -> str:
@@ -37,25 +41,85 @@ def read_url(text: str) -> str:
         raise BadFields({"url": str(error)}) from None
 
 
-def read_start(fields: Mapping[str, str]) -> Start:
-    problems = dict.fromkeys(fields.keys() - {"url", "mode", *_FIELDS, *SECRET_FIELDS}, "no such field")
+def read_start(fields: Mapping[str, str], of_files: bool = False) -> Start:
+    """With `of_files`, it is a stored check of a folder, which has no address."""
+    known = {"url", "mode", *_FIELDS, *SECRET_FIELDS, *_OF_THE_SITE}
+    problems = dict.fromkeys(fields.keys() - known, "no such field")
     url, userinfo, mode = "", None, fields.get("mode") or "check"
     try:
-        url, userinfo = split_userinfo(read_url(fields.get("url", "")))
+        url, userinfo = ("", None) if of_files else split_userinfo(read_url(fields.get("url", "")))
     except BadFields as error:
         problems |= error.fields
     if mode not in ("check", "crawl"):
         problems["mode"] = "expected check or crawl"
-    words = [mode, url, "--store", STORE]
-    for name in _FIELDS:
-        if mode in OPTIONS[name].commands:
-            words += _words(name, fields.get(name, ""), problems)
+    if (schedule := fields.get("schedule", "")) and schedule not in PERIODS:
+        problems["schedule"] = f"expected {' or '.join(PERIODS)}"
+    if len(name := " ".join(fields.get("name", "").split())) > _LONGEST_NAME:
+        problems["name"] = f"a name may have {_LONGEST_NAME} characters at most"
+    kept = {"url": url, "mode": mode}
+    for option in _FIELDS:
+        if mode in OPTIONS[option].commands and (values := _values(option, fields.get(option, ""), problems)):
+            kept[option] = "\n".join(values)
     secrets = _secrets(fields, problems)
     if userinfo:
         secrets["auth"] = unquote(userinfo if ":" in userinfo else userinfo + ":")
     if problems:
         raise BadFields(problems)
-    return Start(mode, url, words, secrets)
+    return Start(kept, secrets, name, schedule)
+
+
+def is_on(fields: Mapping[str, str], name: str) -> bool:
+    return fields.get(name, "").lower() in ("true", "1")
+
+
+def wants_trial(fields: Mapping[str, str]) -> bool:
+    """The forms ask for one, and so may a script. A login page needs one, to learn the names of its fields."""
+    has_form_login = bool(fields.get("login_url") and (fields.get("user") or fields.get("auth")))
+    return has_form_login or (is_on(fields, "try_first") and not is_on(fields, "anyway"))
+
+
+def options_of(fields: Mapping[str, str]) -> dict[str, object]:
+    """Of fields that `read_start` has passed."""
+    given = {name: fields[name] for name in _FIELDS if fields.get(name)}
+    return {
+        name: convert(name, OPTIONS[name], text.splitlines() if OPTIONS[name].many else text)
+        for name, text in given.items()
+    }
+
+
+def flags_of(fields: Mapping[str, str], command: str) -> list[str]:
+    flags = []
+    for name, value in options_of(fields).items():
+        if command in OPTIONS[name].commands and value is not False:
+            flags += (
+                [flag_of(name)] if value is True else [f"{flag_of(name)}={one}" for one in fields[name].split("\n")]
+            )
+    return flags
+
+
+def fields_in(plan: Plan) -> dict[str, str]:
+    """The form for a store that was made elsewhere."""
+    fields = {"url": "" if plan.mounts or not plan.starts else plan.starts[0], "mode": plan.mode}
+    for name in _FIELDS:
+        if (value := plan.settings.get(name)) is not None:
+            values = value if isinstance(value, list | tuple) else [value]
+            fields[name] = "\n".join("true" if one is True else str(one) for one in values)
+    return fields
+
+
+def changed_fields(before: Mapping[str, str], after: Mapping[str, str]) -> set[str]:
+    def values(fields: Mapping[str, str]) -> dict[str, object]:
+        return Settings.of(options_of(fields)).non_default() | {name: fields.get(name) for name in ("url", "mode")}
+
+    old, new = values(before), values(after)
+    return {name for name in old | new if old.get(name) != new.get(name)}
+
+
+def as_login_fields(secrets: Mapping[str, str], names: tuple[str, str]) -> dict[str, str]:
+    """Move the user and password from basic authentication to a login form's fields of these names."""
+    user, _, password = secrets["auth"].partition(":")
+    others = {name: value for name, value in secrets.items() if name != "auth"}
+    return others | {"login_field": f"{names[0]}={user}\n{names[1]}={password}"}
 
 
 def read_secrets(fields: Mapping[str, str]) -> dict[str, str]:
@@ -68,27 +132,30 @@ def read_secrets(fields: Mapping[str, str]) -> dict[str, str]:
 
 def _secrets(fields: Mapping[str, str], problems: dict[str, str]) -> dict[str, str]:
     found = {name: _values(name, fields.get(name, ""), problems) for name in SECRET_FIELDS}
-    return {name: "\n".join(values) for name, values in found.items() if values}
-
-
-def _words(name: str, text: str, problems: dict[str, str]) -> list[str]:
-    if name in _SWITCHED_VALUES and text.lower() in ("true", "false"):
-        text = _SWITCHED_VALUES[name] * (text.lower() == "true")
-    values = _values(name, text, problems)
-    if OPTIONS[name].kind is bool:
-        return [flag_of(name) for value in values if convert(name, OPTIONS[name], value)]
-    return [f"{flag_of(name)}={value}" for value in values]
+    secrets = {name: "\n".join(values) for name, values in found.items() if values}
+    user, password = fields.get("user", "").strip(), fields.get("password", "")
+    if ":" in user or not user.isprintable():
+        problems["user"] = "a user name cannot hold a colon or a line break"
+    elif any(character in password for character in "\0\r\n"):
+        problems["password"] = "a password cannot hold a line break"
+    elif user:
+        secrets["auth"] = f"{user}:{password}"
+    elif password:
+        problems["user"] = "enter the user that this password belongs to"
+    return secrets
 
 
 def _values(name: str, text: str, problems: dict[str, str]) -> list[str]:
+    if name in _SWITCHED_VALUES and text.lower() in ("true", "false"):
+        text = _SWITCHED_VALUES[name] * (text.lower() == "true")
     values = [value.strip() for value in (text.splitlines() if OPTIONS[name].many else [text]) if value.strip()]
     try:
         for value in values:
             if "\0" in value:
                 raise UsageError("holds a null character")
             convert(name, OPTIONS[name], value)
-            if name == "sitemap" and value != "auto":
-                typed_url(value)
+            if name in ("sitemap", "login_url") and value != "auto" and split_userinfo(typed_url(value))[1]:
+                raise UsageError("this address is saved, so it cannot hold a password")
     except UsageError as error:
         problems[name] = error.problem if isinstance(error, OptionError) else str(error)
         return []

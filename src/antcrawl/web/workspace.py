@@ -1,10 +1,11 @@
-"""The folder that the interface works in, and the stores that it shows."""
+"""The folder that the interface works in, and the sites that it shows."""
 
 import asyncio
 import os
 import re
 import shutil
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,15 +13,19 @@ from antcrawl.app.crawling import default_store
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.store.connect import connect_store, is_database_url
+from antcrawl.store.sqlite.copying import replace_store
 from antcrawl.web.crawl import Crawl
+from antcrawl.web.runner import Clock
+from antcrawl.web.site import Site
 
 _NOTES = ".antcrawl-ui"
 _BUILDS_AT_ONCE = 2
 
 
 class Workspace:
-    def __init__(self, place: str) -> None:
-        """`place` is a folder, or a store, whose folder it then works in."""
+    def __init__(self, place: str, clock: Clock = time.time) -> None:
+        """`place` is a folder, or a store, whose folder it then works in. `clock` times the schedules."""
+        self.clock = clock
         self._crawls: dict[str, Crawl] = {}
         self._turns = asyncio.Semaphore(_BUILDS_AT_ONCE)
         self._named: dict[str, str] = {}  # the store on the command line
@@ -50,14 +55,10 @@ class Workspace:
         return next(iter(self._named), None)
 
     def crawls(self) -> list[Crawl]:
-        locations = self._locations()
-        started = [crawl for crawl in self._crawls.values() if crawl.typed and crawl.state == "starting"]
-        return list(dict.fromkeys((*started, *(self._crawl(*pair) for pair in locations.items()))))
+        return [self._crawl(*pair) for pair in self._locations().items()]
 
     def find(self, name: str) -> Crawl | None:
         """Look the name up in the folder's listing. It is never joined to a path, so it cannot escape the folder."""
-        if name in self._crawls and self._crawls[name].typed:
-            return self._crawls[name]
         location = self._locations().get(name)
         return self._crawl(name, location) if location else None
 
@@ -65,14 +66,28 @@ class Workspace:
         stem = re.sub(r"[^\w.-]|^-", "_", default_store(url).removesuffix(".antcrawl"))[:150]
         stem += "-check" * (mode == "check")
         name, number = f"{stem}.antcrawl", 1
-        while name in self._crawls or os.path.lexists(self.folder / name):
+        while name in self._crawls or name in self._locations() or os.path.lexists(self.folder / name):
             number += 1
             name = f"{stem}-{number}.antcrawl"
-        for ending in ("index", "runs"):  # left by a deleted store of that name
-            (self._notes / f"{name}.{ending}").unlink(missing_ok=True)
-        crawl = self._crawl(name, str(self.folder / name))
-        crawl.typed = (mode, url)
-        return crawl
+        self._remove_notes(name)  # left by a deleted store of that name
+        return self._crawl(name, str(self.folder / name))
+
+    async def delete(self, crawl: Crawl) -> None:
+        """Remove its store and all that is remembered of it."""
+        if is_database_url(crawl.location):
+            raise UsageError("other machines share this store, so it cannot be deleted here")
+        if crawl.is_active:
+            raise UsageError("it is running; pause it first")
+        crawl.site.schedule = ""
+        await crawl.index.close()
+        path = Path(crawl.location)
+        if path.is_symlink():
+            path.unlink()
+        else:
+            replace_store(path, None)
+        self._remove_notes(crawl.name)
+        self._crawls.pop(crawl.name, None)
+        self._named.pop(crawl.name, None)
 
     async def close(self) -> None:
         for crawl in self._crawls.values():
@@ -84,9 +99,20 @@ class Workspace:
     def _locations(self) -> dict[str, str]:
         files = (path for path in self.folder.glob("*.antcrawl") if path.is_file())
         inside = (path for path in files if path.resolve().is_relative_to(self.folder))
-        return {clean_text(path.name): str(path) for path in inside} | self._named
+        # A site outlives its store, and has none if its first run failed at launch.
+        remembered = (self.folder / path.stem for path in self._notes.glob("*.antcrawl.site"))
+        absent = (path for path in remembered if not os.path.lexists(path) and self._is_set_up(path.name))
+        return {clean_text(path.name): str(path) for path in (*inside, *absent)} | self._named
+
+    def _is_set_up(self, name: str) -> bool:
+        return bool(Site.load(self._notes / f"{name}.site").fields.get("url"))
+
+    def _remove_notes(self, name: str) -> None:
+        for path in self._notes.glob("*"):
+            if path.stem == name:
+                path.unlink(missing_ok=True)
 
     def _crawl(self, name: str, location: str) -> Crawl:
         if name not in self._crawls:
-            self._crawls[name] = Crawl(name, location, self.folder, self._notes, self._turns)
+            self._crawls[name] = Crawl(name, location, self.folder, self._notes, self._turns, self.clock)
         return self._crawls[name]

@@ -41,6 +41,7 @@ from antcrawl.web.index.report import report_of
 from antcrawl.web.index.rounds import compare_with_previous
 from antcrawl.web.index.search import folded, words_of
 from antcrawl.web.index.stamp import stamp_of
+from antcrawl.web.wording import coverage_of
 
 _PAGES_QUOTED_AT_ONCE = 50
 
@@ -61,6 +62,7 @@ def build_index(store: Store, path: Path, tell: Callable[[str], object]) -> None
             db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -64000; {schema.TABLES}")
             meta = _Builder(db, store, plan, report).fill(tell)
             meta |= {"version": schema.VERSION, "stamp": stamp, "run": plan.run, "compared_with": compared_with}
+            meta["coverage"] = coverage_of(report)
             meta |= {"built_at": started, "seconds": time.time() - started}
             db.execute("INSERT INTO meta VALUES (?)", (json.dumps(meta),))
             db.commit()

@@ -6,30 +6,54 @@ from pathlib import Path
 
 import msgspec
 
+from antcrawl.app.status import read_workers
+from antcrawl.model.result import Verdict
 from antcrawl.report.baseline import Baseline
 from antcrawl.report.model import Report
-from antcrawl.store.protocol import Store
+from antcrawl.store.protocol import Store, load_plan
+from antcrawl.web.site import PastRun
 
 
 class _Round(msgspec.Struct):
     stamp: str
     at: float
     findings: Baseline
+    ended: float | None = None  # when its run ended; older files lack it
+
+    def is_before(self, ended: float) -> bool:
+        """A recheck changes a store's stamp, but not when its run ended."""
+        return self.at < ended if self.ended is None else self.ended != ended
 
 
 def compare_with_previous(report: Report, store: Store, stamp: str, finished: bool, path: Path) -> float | None:
     """Mark the findings, and return the time of the run that they were compared with."""
+    plan = load_plan(store)
+    ended = max((worker.last_heartbeat for worker in read_workers(store)), default=plan.started_at if plan else 0.0)
+    previous = _previous(path, ended)
+    if finished and not report.error:
+        findings = [dataclasses.replace(link, sources=[]) for link in report.links if link.is_finding]
+        this = _Round(stamp, time.time(), Baseline(findings, report.root), ended)
+        draft = path.with_suffix(".draft")
+        draft.write_bytes(msgspec.json.encode([previous, this] if previous else [this]))
+        draft.replace(path)
+    if previous is None:
+        return None
+    previous.findings.mark(report, store)
+    return previous.ended or previous.at
+
+
+def earlier_result(path: Path, ended: float) -> PastRun | None:
+    """The run before the one that ended then, for a site that has no history yet."""
+    if (previous := _previous(path, ended)) is None:
+        return None
+    verdicts = [link.verdict for link in previous.findings.links]
+    broken, unverified = verdicts.count(Verdict.BROKEN), verdicts.count(Verdict.UNVERIFIED)
+    return PastRun(previous.ended or previous.at, "finished", broken=broken, unverified=unverified)
+
+
+def _previous(path: Path, ended: float) -> _Round | None:
     try:
         rounds = msgspec.json.decode(path.read_bytes(), type=list[_Round])
     except (OSError, msgspec.DecodeError):
-        rounds = []
-    previous = [one for one in rounds if one.stamp != stamp][-1:]
-    if finished and not report.error and not any(one.stamp == stamp for one in rounds):
-        findings = [dataclasses.replace(link, sources=[]) for link in report.links if link.is_finding]
-        draft = path.with_suffix(".draft")
-        draft.write_bytes(msgspec.json.encode([*previous, _Round(stamp, time.time(), Baseline(findings, report.root))]))
-        draft.replace(path)
-    if not previous:
         return None
-    previous[0].findings.mark(report, store)
-    return previous[0].at
+    return next((one for one in reversed(rounds) if one.is_before(ended)), None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from antcrawl.model.urls import folder_of
 
-VERSION = 4
+VERSION = 5
 
 # A link's kind is its verdict, except that a warning outranks ok and skipped. The index stores its position here.
 KINDS = ("broken", "unverified", "warning", "ok", "skipped", "fixed")

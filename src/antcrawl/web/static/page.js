@@ -36,5 +36,9 @@ addEventListener("submit", (event) => {
 
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
-  document.querySelector("[aria-invalid]")?.focus();
+  const named = location.hash && document.getElementById(location.hash.slice(1));
+  const field = document.querySelector("[aria-invalid]") ?? (named?.closest?.("form") && named);
+  if (!field) return;
+  field.closest("details")?.setAttribute("open", "");
+  (field.querySelector(":checked") ?? field).focus();
 });

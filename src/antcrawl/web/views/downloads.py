@@ -1,6 +1,7 @@
-"""Reports and exports. The commands make them, so they are the same as on the command line."""
+"""Reports and exports. Each is made by a process of its own, so that the server answers meanwhile."""
 
 import asyncio
+import codecs
 import re
 import shutil
 import tempfile
@@ -39,12 +40,18 @@ async def send(request: web.Request) -> web.StreamResponse:
         # As an attachment of no particular type, crawled content is never rendered under this origin.
         disposition = f'attachment; filename="{path.name}"'
         response = web.StreamResponse(headers={"Content-Disposition": disposition})
-        response.content_type, response.content_length = "application/octet-stream", path.stat().st_size
+        mark = codecs.BOM_UTF8 * (form == "csv")  # without it, Excel does not read UTF-8
+        response.content_type, response.content_length = "application/octet-stream", len(mark) + path.stat().st_size
         await response.prepare(request)
+        await response.write(mark)
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK):
                 await response.write(chunk)
     return response
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0 and not path.name.startswith(".")
 
 
 async def _make(crawl: Crawl, command: str, form: str, scratch: Path) -> Path:
@@ -54,14 +61,18 @@ async def _make(crawl: Crawl, command: str, form: str, scratch: Path) -> Path:
     made, log = scratch / "made", scratch / "log"
     made.mkdir()
     path = made / (stem + _EXTENSIONS[command][form])
-    process = launch([command, STORE, f"--format={form}", f"--output={path}"], crawl.location, crawl.folder, log, {})
+    if command == "report":
+        words, module = [form, str(path), str(crawl.index.path)], "antcrawl.web.index.download"
+    else:
+        words, module = [command, STORE, f"--format={form}", f"--output={path}"], ""
+    process = launch(words, crawl.location, crawl.folder, log, {}, module)
     try:
         while process.poll() is None:
             await asyncio.sleep(0.05)
     finally:
         process.kill()
-    if not path.exists():
-        raise UsageError(complaint_in(log) or f"there is nothing to {command} yet")
+    if not (path.is_file() and command == "report") and not any(map(_has_content, made.rglob("*"))):
+        raise UsageError(complaint_in(log) or f"there is nothing to {command}: the store has no page for this format")
     if path.is_file() and len(list(made.iterdir())) == 1:
         return path
     return Path(await asyncio.to_thread(shutil.make_archive, str(scratch / stem), "zip", made))

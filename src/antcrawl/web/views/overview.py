@@ -1,5 +1,7 @@
 """A crawl as it runs, and the buttons that steer it."""
 
+from dataclasses import replace
+
 import msgspec
 from aiohttp import web
 
@@ -9,7 +11,7 @@ from antcrawl.web.index.queries import LinkFilter
 from antcrawl.web.paging import Window
 from antcrawl.web.rendering import crawl_path
 from antcrawl.web.routing import Done
-from antcrawl.web.start_form import read_secrets
+from antcrawl.web.start_form import is_on, read_secrets, read_start, wants_trial
 
 _BROKEN_SHOWN = 8
 
@@ -24,8 +26,9 @@ async def show(request: web.Request) -> Data:
     known: list[Data] = []
     if meta:
         known, _ = await crawl.on_index(lambda index: index.links(LinkFilter("broken"), Window(1, _BROKEN_SHOWN)))
-    broken = {url: {"url": url, "message": message, "pages": None} for url, message in snapshot.failures()}
-    broken |= {link["url"]: {key: link[key] for key in ("url", "message", "pages")} for link in known}
+    broken = {link["url"]: {key: link[key] for key in ("url", "message", "pages", "change")} for link in known}
+    for url, message in snapshot.failures():  # too recent for the index
+        broken.setdefault(url, {"url": url, "message": message, "pages": None, "change": None})
     statuses = snapshot.statuses() or (meta["statuses"] if meta else [])
     count = max(snapshot.broken, meta["kinds"]["broken"] if meta else 0)
     return {
@@ -39,6 +42,7 @@ async def show(request: web.Request) -> Data:
         "hosts": snapshot.hosts(),
         "workers": msgspec.to_builtins(snapshot.status.workers),
         "notes": meta["notes"] if meta else [],
+        "unchecked": meta["coverage"]["gaps"] if meta else [],
         "compared_with": meta and meta["compared_with"],
     }
 
@@ -51,7 +55,20 @@ async def pause(request: web.Request) -> Done:
 
 async def run(request: web.Request) -> Done:
     crawl = await crawl_of(request)
-    await crawl.run(read_secrets(await fields_of(request)))
+    fields = await fields_of(request)
+    secrets, again = read_secrets(fields), is_on(fields, "again")
+    if "max_pages" in fields:
+        asked = read_start(crawl.fields | {"max_pages": fields["max_pages"]}, of_files=not crawl.fields.get("url"))
+        crawl.edit(replace(asked, name=crawl.site.name, schedule=crawl.site.schedule))
+    # With its limit as it was, a run that has reached it would stop at once.
+    unlimited = crawl.is_at_limit and not again and "max_pages" not in crawl.site.edited
+    await crawl.run(secrets, again, wants_trial(fields), unlimited)
+    return await _done(crawl)
+
+
+async def discard(request: web.Request) -> Done:
+    crawl = await crawl_of(request)
+    await crawl.discard()
     return await _done(crawl)
 
 

@@ -1,0 +1,44 @@
+"""Writes the report that the lists show, with its new and fixed findings, to a file.
+
+Usage: python -m antcrawl.web.index.download FORMAT FILE INDEX, with the store in ANTCRAWL_STORE.
+"""
+
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from antcrawl.app.fixing import suggest_fixes
+from antcrawl.model.errors import AntcrawlError
+from antcrawl.report.formats.registry import format_named
+from antcrawl.report.formats.text import render_text
+from antcrawl.store.connect import connect_store
+from antcrawl.store.protocol import Store
+from antcrawl.web.index.report import report_of
+from antcrawl.web.index.rounds import compare_with_previous
+
+
+def write_report(store: Store, form: str, path: Path, index: Path) -> None:
+    report = report_of(store)
+    suggest_fixes(report, store)
+    if form != "baseline":
+        compare_with_previous(report, store, "", False, index.with_suffix(".runs"))
+    # The terse text leaves out where the known findings are.
+    pieces = render_text(report, False, True) if form == "text" else format_named(form).render(report)
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines(pieces)
+
+
+def main(form: str, path: str, index: str, *_flags: str) -> int:
+    try:
+        with closing(connect_store(os.environ["ANTCRAWL_STORE"])) as store:
+            write_report(store, form, Path(path), Path(index))
+    except (AntcrawlError, OSError) as error:
+        Path(path).unlink(missing_ok=True)
+        print(error, file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,51 @@
+"""The command of a site's next run, and the changes that its store needs first."""
+
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from antcrawl.config.settings import Settings
+from antcrawl.model.plan import Plan
+from antcrawl.model.rows import Batch
+from antcrawl.store.connect import connect_store
+from antcrawl.store.protocol import plan_value
+from antcrawl.store.sqlite.copying import replace_store
+from antcrawl.web.launching import STORE
+from antcrawl.web.start_form import flags_of, options_of
+
+# A change to any other field makes the pages of a crawl, or of an unfinished check, out of date.
+PACE_FIELDS = frozenset({"max_pages", "host_concurrency", "delay", "timeout", "user_agent", "insecure", "order"})
+LOGIN_FIELDS = frozenset({"login", "login_url"})
+_NEVER_IN_PLACE = frozenset({"url", "mode", "render"})
+
+
+def needs_empty_store(plan: Plan, edited: Collection[str], is_finished: bool, again: bool) -> bool:
+    if plan.mode == "check" and is_finished:  # it starts over by itself
+        return not _NEVER_IN_PLACE.isdisjoint(edited)
+    return (again and not is_finished) or not set(edited) <= PACE_FIELDS | LOGIN_FIELDS
+
+
+def command_for(fields: Mapping[str, str], command: str, is_first: bool) -> list[str]:
+    start = [fields["url"]] if is_first else []
+    where = [STORE] if command == "refresh" else ["--store", STORE]
+    return [command, *start, *where, *flags_of(fields, command)]
+
+
+def apply_edits(location: str, plan: Plan, fields: Mapping[str, str], edited: Collection[str], empty: bool) -> None:
+    """Blocks. The plan keeps its other starts, and the settings that the form does not have."""
+    kept = {name: value for name, value in plan.settings.items() if name not in edited}
+    changed = {name: value for name, value in options_of(fields).items() if name in edited}
+    plan = replace(plan, settings=Settings.of(kept, changed).to_save())
+    if "mode" in edited:
+        plan.mode = "crawl" if fields["mode"] == "crawl" else "check"
+    if "url" in edited:
+        plan = replace(plan, starts=[fields["url"]], mounts=[], sites=[], unread={}, networks=0)
+    if "login" in edited:
+        plan.has_credentials = False
+    if empty:
+        plan.run += 1
+        replace_store(Path(location), None)
+    with closing(connect_store(location, writing=True, create=empty)) as store:
+        store.commit(Batch(values=plan_value(plan)))

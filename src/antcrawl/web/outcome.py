@@ -1,0 +1,31 @@
+"""Judges a run that has stopped, for a site's history."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from antcrawl.model.ending import Ending
+from antcrawl.model.text import plural
+from antcrawl.web.site import PastRun
+from antcrawl.web.snapshot import Snapshot
+
+
+def outcome_of(snapshot: Snapshot, meta: Mapping[str, Any], previous: PastRun | None) -> PastRun | None:
+    """None if it is only paused. `meta` is of its index, and `previous` a result with the same settings."""
+    at, coverage, kinds = snapshot.active_at, meta["coverage"], meta["kinds"]
+    if meta["error"]:
+        return PastRun(at, "failed", meta["error"])
+    if snapshot.status.state != "finished" and snapshot.ending not in (Ending.FINISHED, Ending.LIMIT):
+        return None
+    run = PastRun(at, "finished", None, meta["pages"], kinds["broken"], kinds["unverified"])
+    run.partial = bool(coverage["gaps"]) or not coverage["complete"]
+    if meta["compared_with"]:
+        run.new, run.fixed = meta["new"], kinds["fixed"]
+    if snapshot.is_at_limit:
+        run.outcome = "limit"
+    elif not coverage["complete"]:
+        run.outcome = "incomplete"
+        # A few pages that timed out leave a result worth having. An outage does not.
+        if previous and previous.pages and meta["pages"] < previous.pages / 2:
+            why = "".join(f" {gap['text']}" for gap in coverage["gaps"][:1])
+            return PastRun(at, "failed", f"only {meta['pages']:,} of {plural(previous.pages, 'page')} were read.{why}")
+    return run

@@ -1,0 +1,130 @@
+"""Setting a site up, running it again and deleting it, in Chromium."""
+
+# ruff: noqa: F811
+
+import re
+
+import pytest
+
+from tests.support.django_shop import PASSWORD, Shop
+from tests.support.proxies import basic
+from tests.support.replies import anchors, status, text
+from tests.web.accessibility import assert_accessible
+from tests.web.test_browser import browser, expect, page  # noqa: F401
+
+pytestmark = pytest.mark.service
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def open_tab(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def test_a_site_from_its_first_run_to_its_deletion(page, expect, ui, site, dead_url):
+    site["/"], site["/robots.txt"] = anchors("/a", "/b", "/c", "/closed"), text("User-agent: *\nDisallow: /closed")
+    site.offer("/a", "/b", "/c")
+    page.get_by_text("More options").click()
+    for label, value in {"Address": dead_url, "Name": "Ant hill", "Most pages": "2"}.items():
+        field(page, label).fill(value)
+    field(page, "Weekly").check()
+    press(page, "Start")
+    expect(field(page, "Address")).to_have_accessible_description(re.compile("Nothing answers at 127.0.0.3"))
+    expect(field(page, "Address")).to_be_focused()
+    assert_accessible(page)
+    field(page, "Address").fill(site.host)
+    press(page, "Start")
+
+    expect(page.locator("h1")).to_have_text("Ant hill")
+    expect(page.locator("#due")).to_contain_text("Weekly, next on")
+    expect(page.locator("#limit")).to_contain_text("Stopped at “Most pages” (2)")
+    assert_accessible(page)
+    field(page, "Most pages").fill("50")
+    press(page, "Raise it and go on")
+    expect(page.locator("#state")).to_have_text("Finished")
+    expect(page.locator("#unchecked")).to_contain_text("robots.txt forbids 1 page of the site. To check them, set")
+    expect(page.locator("#broken-links")).to_contain_text("None among the links that were checked")
+    assert page.locator(".disc.good").count() == 0 and "--" not in page.locator("main").inner_text()
+
+    open_tab(page, "Change Obey robots.txt")
+    expect(field(page, "Obey robots.txt")).to_be_focused()
+    expect(field(page, "Most pages")).to_have_value("50")
+    assert_accessible(page)
+    field(page, "Obey robots.txt").select_option("Nowhere")
+    press(page, "Save and run")
+    expect(page.locator("#changes")).to_contain_text("1 new")
+    expect(page.locator("#broken-links tr")).to_contain_text("/closed New")
+    path = page.url.removeprefix(ui.origin)
+
+    site["/"] = status(501)
+    press(page, "Run again")
+    expect(field(page, "Address")).to_have_accessible_description(re.compile("answers 501"))
+    field(page, "Go on even if the address does not open").check()
+    press(page, "Save and run")
+    expect(page.locator("#failure")).to_contain_text("This is still the result of")
+    expect(page.locator("#broken-links")).to_contain_text("/closed")
+    page.set_viewport_size({"width": 360, "height": 700})
+    tops = [page.locator(name).bounding_box()["y"] for name in ("#broken-links", "#answers", ".chart")]
+    assert tops == sorted(tops)
+
+    open_tab(page, "History")
+    expect(page.locator("#runs td:nth-child(2)")).to_have_text(["Failed", "Finished", "Finished", "At its limit"])
+    assert_accessible(page)
+    for view in ("History", "Downloads", "Settings", "Sites"):
+        open_tab(page, view)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+        if view in ("Downloads", "Sites"):
+            assert_accessible(page)
+    row = page.locator("#sites tr", has_text="Ant hill")
+    expect(row).to_contain_text(re.compile("1 broken.*Failed", re.DOTALL))
+    expect(row.get_by_role("img")).to_have_accessible_name(re.compile("0, 0, 1$"))
+
+    page.goto(f"{ui.origin}{path}/settings")
+    open_tab(page, "Delete…")
+    assert_accessible(page)
+    files = f"{path.rpartition('/')[2]}*"
+    assert list(ui.folder.rglob(files))
+    press(page, "Delete the site")
+    expect(page.locator("h1")).to_have_text("Sites")
+    assert row.count() == 0 and not list(ui.folder.rglob(files))
+
+
+@pytest.mark.parametrize("kind", ["basic", "form"])
+def test_a_login_is_asked_for_and_corrected_in_place(page, expect, ui, site, closing, tmp_path, kind):
+    challenge = status(401, {"WWW-Authenticate": "Basic"})
+    site["/"] = lambda request: (
+        "<p>in" if request.headers.get("authorization") == basic(f"ann:{PASSWORD}") else challenge
+    )
+    url = site.url if kind == "basic" else closing(Shop(tmp_path, 3)).url + "catalogue/"
+    field(page, "Address").fill(url)
+    press(page, "Start")
+    expect(field(page, "User")).to_have_accessible_description(re.compile("asks for a login"))
+    field(page, "User").fill("ann")
+    field(page, "Password").fill("wrong")
+    press(page, "Start")
+    expect(field(page, "Password")).to_have_accessible_description(re.compile("refused this user and password"))
+    expect(field(page, "User")).to_have_value("ann")
+    field(page, "Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.locator("#state")).to_have_text("Finished")
+    press(page, "Run again")
+    expect(page.locator("#changes")).to_be_visible()
+    assert not any(b"hush" in file.read_bytes() for file in ui.folder.rglob("*") if file.is_file())
+
+
+def test_focus_stays_on_its_row_when_a_live_list_is_reordered(page, expect, ui, site):
+    site["/"] = anchors("/b", "/c")
+    path = ui.start(site.url)
+    ui.settle(path)
+    page.goto(f"{ui.origin}{path}/links")
+    page.get_by_role("link", name="/b", exact=True).focus()
+    site["/"], site["/more"] = anchors("/a", "/b", "/c", "/more"), anchors("/c")
+    ui.post(f"{path}/run")
+    expect(page.locator("#results a.url")).to_have_text(["/c", "/a", "/b"])
+    expect(page.locator(":focus")).to_have_text("/b")
