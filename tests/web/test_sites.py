@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
+from antcrawl.report.formats.registry import FORMATS
 from antcrawl.web.guard import Guard
 from antcrawl.web.schedule import attend
 from antcrawl.web.server import build_app
@@ -62,6 +63,19 @@ def test_a_failed_run_leaves_the_result_and_the_comparison(ui, site, mode):
         row["url"].rpartition("/")[2]: row["baseline"] for row in csv.DictReader(io.StringIO(sheet[3:].decode()))
     }
     assert changes == {"sp%C3%A4ter": "new", "still": "known", "mended": "fixed"}
+
+
+def test_a_link_that_was_taken_out_of_its_page_is_fixed(ui, site):
+    site["/"] = anchors("/typo", "/still")
+    path = ui.start(site.url)
+    ui.settle(path)
+    site["/"] = anchors("/still")
+    assert run_again(ui, path)["result"]["fixed"] == 1
+    assert broken_in(ui, path, "fixed") == ["typo"]
+    assert ui.send("GET", f"{path}/link?url={site.url}/typo").status == 200
+    for form in FORMATS:
+        answer = ui.send("GET", f"{path}/downloads/report/{form}")
+        assert answer.status == 200 and b"/still" in answer.body, form
 
 
 def test_an_outage_during_a_run_is_a_failure_too(ui, site):

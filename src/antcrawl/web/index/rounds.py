@@ -9,6 +9,7 @@ import msgspec
 from antcrawl.app.status import read_workers
 from antcrawl.model.result import Verdict
 from antcrawl.report.baseline import Baseline
+from antcrawl.report.data import Link, Source
 from antcrawl.report.model import Report
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.site import PastRun
@@ -31,7 +32,7 @@ def compare_with_previous(report: Report, store: Store, stamp: str, finished: bo
     ended = max((worker.last_heartbeat for worker in read_workers(store)), default=plan.started_at if plan else 0.0)
     previous = _previous(path, ended)
     if finished and not report.error:
-        findings = [dataclasses.replace(link, sources=[]) for link in report.links if link.is_finding]
+        findings = [_with_bare_sources(link) for link in report.links if link.is_finding]
         this = _Round(stamp, time.time(), Baseline(findings, report.root), ended)
         draft = path.with_suffix(".draft")
         draft.write_bytes(msgspec.json.encode([previous, this] if previous else [this]))
@@ -49,6 +50,12 @@ def earlier_result(path: Path, ended: float) -> PastRun | None:
     verdicts = [link.verdict for link in previous.findings.links]
     broken, unverified = verdicts.count(Verdict.BROKEN), verdicts.count(Verdict.UNVERIFIED)
     return PastRun(previous.ended or previous.at, "finished", broken=broken, unverified=unverified)
+
+
+def _with_bare_sources(link: Link) -> Link:
+    """A link that is taken out counts as fixed only if its pages were read, so those are kept."""
+    pages = dict.fromkeys(source.page for source in link.sources)
+    return dataclasses.replace(link, sources=[Source(page, None, None, "", "", "") for page in pages])
 
 
 def _previous(path: Path, ended: float) -> _Round | None:
