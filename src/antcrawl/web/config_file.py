@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from antcrawl.config.file import Config, config_at, find_config
+from antcrawl.config.file import Config, config_at, find_config, with_config
 from antcrawl.config.ignored_links import IgnoredLinks, absolute_url, relative_url
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.saved_file import Replacement, SavedFile
@@ -47,15 +47,9 @@ def config_mark(folder: Path) -> str:
     return ""
 
 
-def run_options(folder: Path, command: str) -> dict[str, object]:
-    """What the file says for a command that goes on with a store."""
-    path = config_path(folder)
-    return config.settings(command, resuming=True) if path and (config := config_at(str(path))) else {}
-
-
 def report_options(folder: Path) -> dict[str, Any]:
     """What the file says of which findings to list."""
-    options = run_options(folder, "report")
+    options = with_config("report", {"config": config_path(folder)})
     return {name: options[name] for name in _OF_THE_LISTS if name in options}
 
 

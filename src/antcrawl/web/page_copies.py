@@ -19,8 +19,8 @@ from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
 from antcrawl.sites.static_host import StaticHost
 from antcrawl.store.protocol import Store
-from antcrawl.web.config_file import run_options
 from antcrawl.web.crawl import Crawl
+from antcrawl.web.launching import folder_options
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES, source_of
 
 _COPIES_KEPT = 20
@@ -58,7 +58,7 @@ async def fetch_copies(crawl: Crawl, urls: Collection[str]) -> dict[str, Copy]:
     if not rows:
         raise UsageError("this URL is not one that the crawl requests")
     if on_the_web := [row for row in rows.values() if not plan.mount_of(row.url)][:_COPIES_KEPT]:
-        options = access_options(run_options(crawl.folder, plan.mode) | secrets)
+        options = access_options(folder_options(crawl.folder) | secrets)
         options |= {"auth": crawl.secrets["auth"]} if "auth" in secrets else {}
         found = await crawl.store.read(lambda store: revisit(store, plan, on_the_web, options, source_of))
         kept = [(url, one) for url, one in crawl.revisits.items() if url not in found] + list(found.items())
