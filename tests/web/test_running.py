@@ -104,3 +104,9 @@ def test_a_mongodb_crawl_is_shown_and_steered(tmp_path, site, hurry):
             (source,) = ui.get(f"{path}/link", url=f"{site.url}/planted")["sources"]
             assert source["excerpt"][1]["mark"] == [9, 17]
             assert ui.send("GET", f"{path}/downloads/export/jsonl").body.count(b"\n") == 303
+            assert ui.send("GET", f"{path}/downloads/report/json").json["summary"]["broken"] == 2
+            assert ui.get(f"{path}/history")["runs"][0]["pages"] == 301
+            assert ui.post(f"{path}/settings", name="Shared", delay=0.001).json["crawl"]["name"] == "Shared"
+            assert ui.post(f"{path}/settings", depth=1).json["fields"].keys() == {"depth"}
+            assert ui.post(f"{path}/delete", confirm=True).status == 400
+            assert [ui.send("GET", f"{path}/{view}").status for view in ("history", "settings")] == [200, 200]
