@@ -6,7 +6,6 @@ from typing import Any
 Box = tuple[float, float, float, float]
 Tile = Mapping[str, Any]
 
-_ASPECT = 1.4  # about that of the box, so that tiles come out near square
 _LEAST_SHARE = 0.03  # of the pages; a tile that stands for fewer has no room for its name and count
 
 
@@ -26,8 +25,9 @@ def treemap(sizes: Sequence[float]) -> list[Box]:
     """A box (x, y, width, height) for each size; sizes are positive and in descending order.
 
     Squarified: a strip along the shorter side takes tiles for as long as that makes its worst tile squarer.
+    They are near square on a phone. A wider box stretches them, which suits their names.
     """
-    x, y, width, height = 0.0, 0.0, 100 * _ASPECT, 100.0
+    x, y, width, height = 0.0, 0.0, 100.0, 100.0
     areas = [size * width * height / sum(sizes) for size in sizes]
     boxes = []
     while areas:
@@ -43,7 +43,7 @@ def treemap(sizes: Sequence[float]) -> list[Box]:
         x, y, width, height = (
             (x + depth, y, width - depth, height) if upright else (x, y + depth, width, height - depth)
         )
-    return [(round(x / _ASPECT, 3), round(y, 3), round(w / _ASPECT, 3), round(h, 3)) for x, y, w, h in boxes]
+    return [(round(x, 3), round(y, 3), round(w, 3), round(h, 3)) for x, y, w, h in boxes]
 
 
 def _worst(strip: Sequence[float], side: float) -> float:

@@ -1,0 +1,53 @@
+"""Every view of the web interface, on a MongoDB store."""
+
+from urllib.parse import urlencode
+
+import pytest
+
+import antcrawl
+from tests.support.replies import anchors, moved
+from tests.web.interface import running_interface
+
+pytestmark = pytest.mark.service
+
+_TABS = ("problems", "out", "in", "source", "duplicates", "history", "headers")
+_OF_THE_RUN = ("crawl", "time", "at", "fetched_at", "throughput", "hosts", "workers", "importance", "top_importance")
+
+
+def lasting(value):
+    """Without what differs between two runs."""
+    if isinstance(value, dict):
+        return {key: lasting(one) for key, one in value.items() if key not in _OF_THE_RUN}
+    return sorted(map(lasting, value), key=repr) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("run", [antcrawl.check, antcrawl.crawl])
+def test_every_view_is_as_on_a_file(site, store, tmp_path, run):
+    site["/"], site["/old"] = "<title>Home</title>" + anchors("/docs/a", "/old", "/über"), moved("/docs/b", 301)
+    site["/docs/a"], site["/docs/b"] = anchors("/über", "/docs/b#lost"), '<a href="/">Front door</a>'
+    for place in (store, tmp_path / "site.antcrawl"):
+        run(site.url, store=place, processes=1)
+    folder = f"{site.url}/docs/"
+    views = [
+        ("", {}),
+        *(("/links", {"verdict": name}) for name in ("problems", "ok", "all")),
+        *(("/links", query) for query in ({"q": "ÜBER"}, {"q": "door", "verdict": "ok"}, {"folder": folder})),
+        ("/links", {"group": "page"}),
+        *(("/link", {"url": site.url + path}) for path in ("/%C3%BCber", "/docs/b#lost", "/old", "/docs/a")),
+        ("/pages", {}),
+        *(("/page", {"url": f"{folder}a", "tab": tab}) for tab in _TABS),
+        *(("/map", query) for query in ({}, {"folder": folder})),
+        ("/downloads", {}),
+    ]
+    with running_interface(tmp_path, store) as ui:
+        on_file = "/crawls/site.antcrawl"
+        (on_mongo,) = {f"/crawls/{crawl['id']}" for crawl in ui.get("/crawls")["crawls"]} - {on_file}
+        counts = ui.settle(on_mongo)["counts"]
+        assert counts == ui.settle(on_file)["counts"] and (counts["broken"], counts["pages"]) == (2, 3)
+        for view, query in views:
+            assert lasting(ui.get(on_mongo + view, **query)) == lasting(ui.get(on_file + view, **query)), (view, query)
+            assert ui.send("GET", f"{on_mongo}{view}?{urlencode(query)}").status == 200
+        assert ui.send("GET", "/").status == 200
+        assert ui.send("GET", f"{on_mongo}/downloads/report/json").json["summary"]["broken"] == 2
+        if run is antcrawl.crawl:
+            assert b"/docs/b" in ui.send("GET", f"{on_mongo}/downloads/export/jsonl").body
