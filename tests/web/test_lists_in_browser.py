@@ -1,6 +1,6 @@
 """The lists and the Map in Chromium."""
 
-from urllib.parse import parse_qs, urlsplit
+# ruff: noqa: F811
 
 import pytest
 
@@ -12,7 +12,7 @@ from tests.web.test_browser import browser, expect, page  # noqa: F401
 pytestmark = pytest.mark.service
 
 
-def test_search_filter_select_and_come_back(page, expect, ui, shop, shop_check):
+def test_search_filter_select_and_come_back(page, expect, ui, shop_check):
     page.goto(f"{ui.origin}{shop_check}/links")
     links = page.locator("#results tbody a.url")
     expect(page.locator("#results tbody tr").first).to_contain_text("/zz-terms")
@@ -21,15 +21,19 @@ def test_search_filter_select_and_come_back(page, expect, ui, shop, shop_check):
         page.get_by_role("searchbox").fill(words)
         expect(links).to_have_text([found])
     page.get_by_role("searchbox").fill("lost")
-    expect(page.get_by_label("Reason").locator("option")).to_have_text(
+    expect(page.get_by_label("Reason", exact=True).locator("option")).to_have_text(
         ["Any reason", "http-status (55)", "missing-fragment (1)"]
     )
-    page.get_by_label("Reason").select_option("http-status")
+    page.get_by_label("Reason", exact=True).select_option("http-status")
     expect(page.locator(".chips [aria-current]")).to_have_text("Problems 55")
     page.get_by_role("link", name="Next").click()
     expect(links).to_have_count(5)
-    query = urlsplit(page.url).query
-    assert parse_qs(urlsplit(links.first.get_attribute("href")).query)["back"] == [query]
+    listing = page.url
+    links.first.click()
+    page.get_by_role("link", name="Back to the list").click()
+    expect(page.get_by_role("searchbox")).to_have_value("lost")
+    expect(links).to_have_count(5)
+    assert page.url == listing
 
     recheck = page.get_by_role("button", name="Recheck")
     expect(recheck).to_be_hidden()
@@ -37,10 +41,9 @@ def test_search_filter_select_and_come_back(page, expect, ui, shop, shop_check):
     page.get_by_label("Select /lost/9-9").uncheck()
     expect(recheck).to_be_visible()
     assert_accessible(page)
-    page.route("**/recheck", lambda route: route.fulfill(status=204))  # other tests share this store
-    with page.expect_request("**/recheck") as sent:
-        recheck.click()
-    assert parse_qs(sent.value.post_data) == {"back": [query], "url": [f"{shop.url}/lost/9-{n}" for n in range(5, 9)]}
+    expect(page.locator("[name=url]:checked")).to_have_count(4)
+    page.get_by_role("button", name="Clear").click()
+    expect(recheck).to_be_hidden()
 
 
 def test_the_map_names_the_few_pages_that_hold_the_faults(page, expect, ui, shop_check):
@@ -73,17 +76,33 @@ def test_from_the_untitled_pages_to_a_broken_fragment(page, expect, ui, shop_che
     expect(page.locator("#results :is(.badge, .url)")).to_have_text(["Broken", "/guide/#lost"])
 
 
-def test_a_new_finding_is_badged_and_a_tick_stays_with_its_link(page, expect, ui, site):
+def test_a_new_finding_is_badged_and_a_selection_is_rechecked_or_ignored(page, expect, ui, site):
     def check():
         assert run_cli("check", site.url, "--store", ui.folder / "twice.antcrawl").code == 1
         ui.settle("/crawls/twice.antcrawl")
 
-    site["/"] = anchors("/b-stays", "/c-stays")
+    site["/"] = anchors("/b-mended", "/c-dropped", "/d-stays")
     check()
-    page.goto(f"{ui.origin}/crawls/twice.antcrawl/links")
-    page.get_by_label("Select /b-stays").check()
-    site["/"] = anchors("/a-fresh", "/b-stays", "/c-stays")
+    page.goto(f"{ui.origin}/crawls/twice.antcrawl/links?verdict=broken")
+    site["/"] = anchors("/a-fresh", "/b-mended", "/c-dropped", "/d-stays")
     check()
     expect(page.locator("tr:has(.badge.new) a.url")).to_have_text(["/a-fresh"])
-    expect(page.locator("tr:has(:checked) a.url")).to_have_text(["/b-stays"])
+
+    links = page.locator("#results tbody a.url")
+    site["/"], site["/b-mended"] = anchors("/a-fresh", "/b-mended", "/d-stays"), "here"
+    page.get_by_label("Select /b-mended").check()
+    page.get_by_label("Select /c-dropped").check()
+    page.get_by_role("button", name="Recheck").click()
+    expect(links).to_have_text(["/a-fresh", "/d-stays"])
+    assert page.url.endswith("/links?verdict=broken")
+
+    page.get_by_label("Select /d-stays").check()
+    page.get_by_label("Why they are ignored").fill("not written yet")
+    page.keyboard.press("Enter")
+    expect(links).to_have_text(["/a-fresh"])
+    page.get_by_role("link", name="Ignored 1").click()
+    page.get_by_label("Select /d-stays").check()
+    expect(page.locator("#results")).to_contain_text("not written yet")
     assert_accessible(page)
+    page.get_by_role("button", name="Stop ignoring").click()
+    expect(page.get_by_role("link", name="Broken 2")).to_be_visible()
