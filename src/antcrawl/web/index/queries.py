@@ -34,6 +34,7 @@ PAGE_FILTERS = {
 
 _LINKS_SHOWN_OF_A_PAGE = 8
 _MENU_LENGTH = 40
+_QUICK_TO_SORT = 10_000
 _PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken,
     (SELECT url FROM urls WHERE urls.id = original) AS duplicate_of"""
 _SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe"
@@ -55,6 +56,11 @@ class LinkFilter:
     def as_sql(self) -> tuple[str, list[str]]:
         return _where(VERDICT_FILTERS[self.verdict], *self.menus().values(), *self.narrowing())
 
+    @property
+    def table(self) -> str:
+        """A search reads every row, which is quickest in the order that they are stored."""
+        return "links NOT INDEXED" if self.q and self.verdict in ("ok", "all") else "links"
+
     def menus(self) -> dict[str, tuple[str, str]]:
         return {"reason": ("reason = ?", self.reason), "host": ("host = ?", self.host)}
 
@@ -69,9 +75,10 @@ class Queries:
 
     def links(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
         where, values = chosen.as_sql()
-        ids = f"SELECT id FROM links WHERE {where} ORDER BY {LINK_ORDERS[chosen.sort]} {window.sql}"
-        rows = self._rows("* FROM links", ids, values)
-        return list(map(_link, rows)), self._one(f"SELECT count(*) FROM links WHERE {where}", values)
+        total = self._one(f"SELECT count(*) FROM {chosen.table} WHERE {where}", values)
+        table = chosen.table if total <= _QUICK_TO_SORT else "links"
+        ids = f"SELECT id FROM {table} WHERE {where} ORDER BY {LINK_ORDERS[chosen.sort]} {window.sql}"
+        return list(map(_link, self._rows("* FROM links", ids, values))), total
 
     def menus(self, chosen: LinkFilter) -> dict[str, dict[str, int]]:
         """For each verdict, reason and host: how many links it would list, with the other choices as they are."""
