@@ -11,7 +11,8 @@ from tests.web.interface import running_interface
 pytestmark = pytest.mark.service
 
 _TABS = ("problems", "out", "in", "source", "duplicates", "history", "headers")
-_OF_THE_RUN = ("crawl", "time", "at", "fetched_at", "throughput", "hosts", "workers", "importance", "top_importance")
+_TIMES = ("time", "at", "fetched_at", "throughput")
+_OF_THE_RUN = (*_TIMES, "crawl", "back", "hosts", "workers", "importance", "top_importance")
 
 
 def lasting(value):
@@ -47,7 +48,12 @@ def test_every_view_is_as_on_a_file(site, store, tmp_path, run):
         for view, query in views:
             assert lasting(ui.get(on_mongo + view, **query)) == lasting(ui.get(on_file + view, **query)), (view, query)
             assert ui.send("GET", f"{on_mongo}{view}?{urlencode(query)}").status == 200
-        assert ui.send("GET", "/").status == 200
+        assert [run["broken"] for run in ui.get(f"{on_mongo}/history")["runs"]] == [2]
+        for path in ("/", f"{on_mongo}/history", f"{on_mongo}/settings"):
+            assert ui.send("GET", path).status == 200
         assert ui.send("GET", f"{on_mongo}/downloads/report/json").json["summary"]["broken"] == 2
         if run is antcrawl.crawl:
             assert b"/docs/b" in ui.send("GET", f"{on_mongo}/downloads/export/jsonl").body
+        site["/%C3%BCber"] = "mended"
+        assert ui.post(f"{on_mongo}/recheck", url=f"{site.url}/%C3%BCber").json["recheck"]["verdict"] == "ok"
+        assert ui.settle(on_mongo)["counts"]["broken"] == 1

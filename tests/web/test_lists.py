@@ -1,31 +1,33 @@
 """What the lists of links, pages and folders hold, and in which order."""
 
+import time
+
 import pytest
 
 import antcrawl
 from tests.support.folders import write_files
-from tests.support.replies import anchors, moved
+from tests.support.mongo import wait_until
+from tests.support.replies import anchors, moved, status
 
 
 def checked(ui, site, name, **options):
+    path, began = f"/crawls/{name}.antcrawl", time.time()
     antcrawl.check(site.url, store=ui.folder / f"{name}.antcrawl", processes=1, **options)
-    ui.settle(f"/crawls/{name}.antcrawl")
-    return f"/crawls/{name}.antcrawl"
+    wait_until(lambda: ui.settle(path)["index"]["built_at"] > began)
+    return path
 
 
 def listed(ui, path, site, view="links", key="links", **query):
     return [row["url"].removeprefix(site.url) for row in ui.get(f"{path}/{view}", **query)[key]]
 
 
-def test_a_place_has_its_fix_and_ignored_links_are_listed(ui, site):
+def test_a_place_has_its_fix_and_excluded_links_are_listed(ui, site):
     site["/"] = anchors("/guide", "/guide#instal", "/gone", "/private")
     site["/guide"] = '<h2 id="install">Install</h2>'
     path = checked(ui, site, "fixes", exclude=["private"])
     fixes = [ui.get(f"{path}/link", url=site.url + url)["sources"][0]["fix"] for url in ("/guide#instal", "/gone")]
     assert fixes == [{"raw": "/guide#install", "safe": False}, None]
-    ignored = ui.get(f"{path}/links", verdict="ignored")
-    assert [link["url"] for link in ignored["links"]] == [f"{site.url}/private"]
-    assert ignored["crawl"]["counts"]["ignored"] == 1
+    assert listed(ui, path, site, verdict="skipped", reason="excluded") == ["/private"]
 
 
 def test_what_affects_most_pages_is_first(ui, shop, shop_check):
@@ -125,3 +127,14 @@ def test_a_refresh_takes_a_dropped_link_off_the_lists(ui, site):
     antcrawl.refresh(store, processes=1)
     assert ui.settle(path)["counts"]["broken"] == 1
     assert listed(ui, path, site, verdict="all") == ["/stays", "/"]
+
+
+def test_a_removed_link_is_fixed_but_not_one_below_a_section_that_is_gone(ui, site):
+    site["/"], site["/docs/"] = anchors("/docs/", "/removed"), anchors("/docs/a", "/void")
+    site["/docs/a"] = anchors("/deep-void")
+    checked(ui, site, "sections")
+    site["/"], site["/docs/"] = anchors("/docs/"), status(404)
+    path = checked(ui, site, "sections")
+    assert listed(ui, path, site, verdict="fixed") == ["/removed"]
+    assert listed(ui, path, site, verdict="new") == ["/docs/"]
+    assert ui.send("GET", f"{path}/link?url={site.url}/removed").status == 200

@@ -84,13 +84,14 @@ def test_a_new_finding_is_badged_and_a_selection_is_rechecked_or_ignored(page, e
     site["/"] = anchors("/b-mended", "/c-dropped", "/d-stays")
     check()
     page.goto(f"{ui.origin}/crawls/twice.antcrawl/links?verdict=broken")
+    page.get_by_label("Select /b-mended").check()
     site["/"] = anchors("/a-fresh", "/b-mended", "/c-dropped", "/d-stays")
     check()
     expect(page.locator("tr:has(.badge.new) a.url")).to_have_text(["/a-fresh"])
+    expect(page.locator("tr:has([name=url]:checked) a.url")).to_have_text(["/b-mended"])
 
     links = page.locator("#results tbody a.url")
     site["/"], site["/b-mended"] = anchors("/a-fresh", "/b-mended", "/d-stays"), "here"
-    page.get_by_label("Select /b-mended").check()
     page.get_by_label("Select /c-dropped").check()
     page.get_by_role("button", name="Recheck").click()
     expect(links).to_have_text(["/a-fresh", "/d-stays"])
