@@ -85,7 +85,7 @@ def test_crawl_that_is_shut_out_says_so_and_goes_on_later(site):
     ("page", "options", "fixed"),
     [
         ("no link any more", {}, True),
-        (status(410), {}, True),
+        (status(410), {}, False),  # it is still linked to, and its links come back with it
         (status(500), {}, False),
         (WALL, {}, False),
         (anchors("/void"), {"exclude": "/p$"}, False),
