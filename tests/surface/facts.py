@@ -22,7 +22,11 @@ from tests.surface.sample_site import SITE, publish
 
 HERE = Path(__file__).parent
 _MADE_BY_USERS = ("Crawler", "Fetcher")
-_INTERNAL = ("Link.cause", "Page.live", "Page.stored", "Report.head")  # for antcrawl's other modules, and in no manual
+# For antcrawl's other modules, and in no manual.
+_INTERNAL = (
+    *("AddSummary.has_spider", "Fix.edit", "Link.cause", "LoginError.code", "Page.live", "Page.of_task", "Page.stored"),
+    *("Report.coded_notes", "Report.head", "Report.ignored", "Spider.handlers"),
+)
 
 
 def _signature(name, function):
