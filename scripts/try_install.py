@@ -66,7 +66,7 @@ def try_package():
             if module.name not in skipped:
                 import_module(module.name)
         except ModuleNotFoundError as error:
-            if error.name not in ("bson", "pypdfium2", *(name for name, *_ in EXTRAS)):
+            if error.name not in ("bson", "cryptography", "pypdfium2", *(name for name, *_ in EXTRAS)):
                 raise
 
 
