@@ -12,10 +12,12 @@ from pathlib import Path
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
+from antcrawl.model.errors import UsageError
 from antcrawl.report.formats.registry import FORMATS
 from antcrawl.web.guard import Guard
 from antcrawl.web.schedule import attend
 from antcrawl.web.server import build_app
+from antcrawl.web.site import Attempt
 from antcrawl.web.start_form import read_start
 from antcrawl.web.wording import sentence
 from antcrawl.web.workspace import Workspace
@@ -47,16 +49,17 @@ def test_a_failed_run_leaves_the_result_and_the_comparison(ui, site, mode):
     site.offer("/sp%C3%A4ter")
     path = ui.start(site.url, mode=mode)
     ui.settle(path)
+    (store := ui.folder / path.rpartition("/")[2]).chmod(0o600)
     routes, site.routes = site.routes, {}
     site.fallback = status(501)
     crawl = run_again(ui, path)
-    assert crawl["error"] and crawl["shows_result"]
+    assert crawl["error"] and crawl["shows_result"] and store.stat().st_mode & 0o777 == 0o600
     assert broken_in(ui, path) == ["mended", "still"]
 
     site.routes, site.fallback = routes | {"/mended": "<p>back", "/sp%C3%A4ter": status(404)}, status(404)
     assert run_again(ui, path)["error"] is None
     assert outcomes(ui, path) == [("finished", 2), ("failed", None), ("finished", 2)]
-    assert not list(ui.folder.glob(f".antcrawl-ui/{path.rpartition('/')[2]}.kept*"))
+    assert not list(ui.folder.glob(f".antcrawl-ui/{store.name}.kept*"))
     sheet = ui.send("GET", f"{path}/downloads/report/csv").body
     assert sheet.startswith(codecs.BOM_UTF8 + b'"url"')
     changes = {
@@ -107,7 +110,7 @@ def test_edits_apply_to_a_store_of_the_command_line_and_keep_its_other_settings(
     assert ui.post(f"{path}/delete").status == 400 and (ui.folder / "own.antcrawl").exists()
 
 
-def test_a_paused_run_can_be_discarded(ui, site, hurry):
+def test_a_paused_run_outlasts_a_failed_resume_and_can_be_discarded(ui, site, hurry):
     hurry.set()
     path = ui.start(site.url, host_concurrency=2)
     ui.settle(path)
@@ -116,7 +119,14 @@ def test_a_paused_run_can_be_discarded(ui, site, hurry):
     wait_until(lambda: ui.get(path)["crawl"]["state"] == "running")
     assert "pause it first" in ui.post(f"{path}/delete", confirm=True).json["error"]
     ui.post(f"{path}/pause")
-    assert ui.settle(path)["can_discard"]
+    paused = ui.settle(path)
+    (ui.folder / "antcrawl.toml").write_text("depth = 'deep'")
+    try:
+        crawl = run_again(ui, path)
+    finally:
+        (ui.folder / "antcrawl.toml").unlink()
+    assert "depth" in crawl["error"] and crawl["can_discard"]
+    assert (crawl["state"], crawl["fetched"]) == ("paused", paused["fetched"])
     ui.post(f"{path}/discard")
     crawl = ui.settle(path)
     assert (crawl["state"], crawl["counts"]["pages"]) == ("finished", 301)
@@ -225,6 +235,28 @@ async def test_a_schedule_runs_when_due_and_waits_for_the_login_after_a_restart(
     assert crawl.due_at == second.now + DAY
     await second.workspace.close()
     assert not any(b"hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+async def test_a_deleted_site_is_not_brought_back_by_what_still_holds_it(tmp_path, site):
+    workspace = Workspace(str(tmp_path))
+    crawl = workspace.create("check", site.url + "/")
+    crawl.edit(read_start({"url": site.url, "schedule": "daily"}))
+    crawl.site.attempt = Attempt(1.0)
+    await workspace.delete(crawl)
+    await crawl.look()
+    with pytest.raises(UsageError, match="deleted"):
+        await crawl.run({})
+    assert workspace.crawls() == [] and not list(tmp_path.rglob("*.antcrawl*/*.antcrawl*"))
+
+
+def test_an_edit_that_is_taken_back_leaves_a_crawl_its_pages(ui, site):
+    site["/"] = "<p>ants"
+    path = ui.start(site.url, mode="crawl")
+    ui.settle(path)
+    for depth in ("1", ""):
+        assert ui.post(f"{path}/settings", depth=depth).status == 200
+    run_again(ui, path)
+    assert len(ui.get(f"{path}/page", url=site.url + "/", tab="history")["rows"]) == 2
 
 
 async def test_a_login_is_not_taken_along_to_another_host(tmp_path, site, outside):

@@ -24,11 +24,11 @@ from antcrawl.web.index.keeper import IndexKeeper
 from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import folder_options
-from antcrawl.web.next_run import needs_empty_store
+from antcrawl.web.next_run import LOGIN_FIELDS, PACE_FIELDS, needs_empty_store
 from antcrawl.web.runner import Clock, Runner
 from antcrawl.web.site import Site
 from antcrawl.web.snapshot import Snapshot
-from antcrawl.web.start_form import Start, as_login_fields, changed_fields, fields_in, options_of
+from antcrawl.web.start_form import Start, as_login_fields, changed_fields, fields_in, merged_secrets, options_of
 from antcrawl.web.store_access import StoreAccess
 from antcrawl.web.trial import try_start
 
@@ -36,7 +36,6 @@ T = TypeVar("T")
 
 _FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
 _TREND_RUNS = 12
-_LOGINS = {"auth", "login_field"}
 
 
 class Crawl:
@@ -58,8 +57,7 @@ class Crawl:
         self._reading: asyncio.Task[None] | None = None
         self._steering = asyncio.Lock()
         self._passing_state: str | None = None  # while the store is being copied or put back
-        self._pausing = False
-        self._busy = False
+        self._pausing = self._busy = self._is_deleted = False
 
     async def look(self, indexing: bool = True) -> None:
         """Read the store's state, record a run that has ended, and rebuild the index if it is out of date."""
@@ -67,7 +65,7 @@ class Crawl:
         if not self._steering.locked():
             async with self._steering:
                 await self._conclude()
-        is_changing = self._passing_state or self.state in ("starting", "rechecking")
+        is_changing = self._passing_state or self._is_deleted or self.state in ("starting", "rechecking")
         if indexing and self.snapshot and self.snapshot.plan and not is_changing:
             self.index.follow(self.snapshot.stamp, self.is_running)
 
@@ -100,11 +98,12 @@ class Crawl:
         self._fresh_for = max(_FRESH_SECONDS, min(2 * (self._read_at - began), _STALE_SECONDS / 2))
 
     async def _conclude(self) -> None:
-        run = None if self.is_active else self.runner.judge(self.snapshot, self.current_meta)
-        if run and run.outcome == "failed" and self.site.attempt and self.runner.last_good.exists:
+        run = None if self.is_active or self._is_deleted else self.runner.judge(self.snapshot, self.current_meta)
+        if run is None or self.runner.keep_unfinished(run, self.snapshot):
+            return
+        if run.outcome == "failed" and self.site.attempt and self.runner.last_good.exists:
             await self._undo()
-        if run:
-            self.runner.record(run)
+        self.runner.record(run)
 
     async def _undo(self) -> None:
         self._passing_state = "running"
@@ -251,14 +250,17 @@ class Crawl:
             self.secrets = {}
             edited |= {"login"} if plan else set()
         site.fields, site.name, site.schedule = asked.fields, asked.name, asked.schedule
-        site.edited = sorted({*site.edited, *edited})
-        self.secrets = _merged(self.secrets, asked.secrets)
+        edited.update(site.edited)
+        if plan and not self.is_active:  # an edit that is taken back must not cost a crawl its pages
+            edited &= changed_fields(fields_in(plan), asked.fields) | PACE_FIELDS | LOGIN_FIELDS
+        site.edited = sorted(edited)
+        self.secrets = merged_secrets(self.secrets, asked.secrets)
         self.runner.save()
 
     async def tried(self, asked: Start, forget_login: bool = False) -> Start:
         """The form, once its address and login are seen to work. Raises `BadFields`."""
         plan = self.snapshot and self.snapshot.plan
-        secrets = _merged({} if forget_login or self._changes_host(asked) else self.secrets, asked.secrets)
+        secrets = merged_secrets({} if forget_login or self._changes_host(asked) else self.secrets, asked.secrets)
         tried, names = await try_start(replace(asked, secrets=secrets), plan.settings if plan else {}, self.folder)
         self.site.login_form = names or self.site.login_form
         return tried
@@ -273,8 +275,8 @@ class Crawl:
         """Go on with an unfinished run, or else begin another. With `again`, always begin another."""
         async with self._steering:
             await self._settle()
-            if self.is_active:
-                raise UsageError("it is already running")
+            if self.is_active or self._is_deleted:
+                raise UsageError("it has been deleted" if self._is_deleted else "it is already running")
             if try_first and self.fields:
                 tried = await self.tried(Start(self.fields, dict(secrets), self.site.name, self.site.schedule))
                 if tried.fields != self.fields:  # it found the login page
@@ -283,7 +285,7 @@ class Crawl:
             if (self.snapshot and self.snapshot.plan) or not self.site.fields:
                 self.admit(secrets)
             else:
-                self.secrets = _merged(self.secrets, secrets)
+                self.secrets = merged_secrets(self.secrets, secrets)
             self._passing_state = "starting"
             try:
                 again &= not is_database_url(self.location)
@@ -302,6 +304,15 @@ class Crawl:
                 raise UsageError("there is no paused run with an earlier result")
             await self._undo()
 
+    async def delete_store(self) -> None:
+        """Views and schedules may still hold this object, so from now on it writes no file."""
+        async with self._steering:
+            if self.is_active:
+                raise UsageError("it is running; pause it first")
+            self.store.delete()
+            self._is_deleted, self.site.schedule = True, ""
+            await self.index.close()
+
     async def _settle(self) -> None:
         """What the last run found must be on record before the next replaces it."""
         self._forget_state()
@@ -319,14 +330,8 @@ class Crawl:
         for mount in plan.mounts:
             if not Path(mount.folder).resolve().is_relative_to(self.folder):
                 raise UsageError(f"{mount.label} is outside this interface's folder; check it from the command line")
-        self.secrets = _merged(self.secrets, secrets)
+        self.secrets = merged_secrets(self.secrets, secrets)
         if "auth" in secrets and self.fields.get("login_url") and self.site.login_form:
             self.secrets = as_login_fields(self.secrets, self.site.login_form)
         if self.needs_credentials:
             raise UsageError("it was made with credentials, which are never stored; give them again")
-
-
-def _merged(known: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
-    """A new user and password replace the old ones, in either form."""
-    replaced = _LOGINS if given.keys() & _LOGINS else set()
-    return {name: value for name, value in known.items() if name not in replaced} | dict(given)

@@ -55,8 +55,9 @@ class Runner:
             await asyncio.to_thread(
                 self.last_good.keep if has_result and (is_finished or empty) else self.last_good.drop
             )
-        edited, site.edited = site.edited, []
-        site.attempt = Attempt(time.time(), sorted({*edited, *(site.attempt.edited if site.attempt else ())}))
+        edited, site.edited, unfinished = site.edited, [], site.attempt
+        resumes = unfinished.at if unfinished and not (empty or is_finished) else None
+        site.attempt = Attempt(time.time(), sorted({*edited, *(unfinished.edited if unfinished else ())}), resumes)
         site.tried_at = self._clock()
         self.save()
         mode = site.fields.get("mode") or (plan.mode if plan else "check")
@@ -93,6 +94,17 @@ class Runner:
             site.attempt = None
             self.save()
             self._log.unlink(missing_ok=True)
+
+    def keep_unfinished(self, run: PastRun, snapshot: Snapshot | None) -> bool:
+        """A resume that never began has harmed nothing, so the run that it was to go on with is still paused."""
+        attempt = self.site.attempt
+        if not (attempt and attempt.resumes) or self.has_begun(snapshot):
+            return False
+        self.site.attempt = Attempt(attempt.resumes, attempt.edited)
+        self.site.record(run)
+        self.save()
+        self._log.unlink(missing_ok=True)
+        return True
 
     async def undo(self) -> None:
         """Put the last good result back. The edits that the run applied are due again."""

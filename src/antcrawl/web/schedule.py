@@ -44,6 +44,8 @@ async def _begin(crawl: Crawl, now: float) -> None:
     try:
         await crawl.run({}, again=crawl.is_at_limit, try_first=True)
     except (AntcrawlError, OSError) as error:
+        if not crawl.site.schedule:  # deleted meanwhile
+            return
         crawl.site.tried_at = now
         why = " ".join(error.fields.values()) if isinstance(error, BadFields) else str(error)
         crawl.site.record(PastRun(time.time(), "failed", why))

@@ -26,6 +26,7 @@ class Attempt(msgspec.Struct):
 
     at: float
     edited: list[str] = []  # the fields whose change it applies
+    resumes: float | None = None  # `at` of the unfinished run that it goes on with
 
 
 class Site(msgspec.Struct, omit_defaults=True):
@@ -65,7 +66,7 @@ class Site(msgspec.Struct, omit_defaults=True):
         return True
 
     def failure_since(self, at: float) -> PastRun | None:
-        last = self.history[-1] if self.history and not self.attempt else None
+        last, at = self.history[-1] if self.history else None, max(at, self.attempt.at if self.attempt else 0.0)
         return last if last and last.outcome == "failed" and last.at >= at else None
 
     def due_at(self, active_at: float) -> float | None:

@@ -20,6 +20,7 @@ _FIELDS = (
     "login_url",
 )
 _OF_THE_SITE = ("name", "schedule", "user", "password", "forget_login", "try_first", "anyway", "run", "again")
+_LOGINS = {"auth", "login_field"}
 _LONGEST_NAME = 100
 _SWITCHED_VALUES = {"sitemap": "auto", "render": "auto"}  # check boxes in the form
 
@@ -120,6 +121,12 @@ def as_login_fields(secrets: Mapping[str, str], names: tuple[str, str]) -> dict[
     user, _, password = secrets["auth"].partition(":")
     others = {name: value for name, value in secrets.items() if name != "auth"}
     return others | {"login_field": f"{names[0]}={user}\n{names[1]}={password}"}
+
+
+def merged_secrets(known: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
+    """A new user and password replace the old ones, in either form."""
+    replaced = _LOGINS if given.keys() & _LOGINS else set()
+    return {name: value for name, value in known.items() if name not in replaced} | dict(given)
 
 
 def read_secrets(fields: Mapping[str, str]) -> dict[str, str]:

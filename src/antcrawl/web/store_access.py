@@ -5,10 +5,13 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
+from antcrawl.model.errors import UsageError
 from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.protocol import Store
+from antcrawl.store.sqlite.copying import replace_store
 from antcrawl.web.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -32,6 +35,14 @@ class StoreAccess:
         if mark is None or self._last is None or self._last[0] != mark or self._last[1].status.state == "running":
             self._last = (mark, await self.read(Snapshot.of))
         return self._last[1]
+
+    def delete(self) -> None:
+        if is_database_url(self._location):
+            raise UsageError("other machines share this store, so it cannot be deleted here")
+        if (path := Path(self._location)).is_symlink():
+            path.unlink()
+        else:
+            replace_store(path, None)
 
     def close(self) -> None:
         if self._kept:

@@ -13,7 +13,6 @@ from antcrawl.app.crawling import default_store
 from antcrawl.model.errors import UsageError
 from antcrawl.model.packing import clean_text
 from antcrawl.store.connect import connect_store, is_database_url
-from antcrawl.store.sqlite.copying import replace_store
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.runner import Clock
 from antcrawl.web.site import Site
@@ -74,17 +73,7 @@ class Workspace:
 
     async def delete(self, crawl: Crawl) -> None:
         """Remove its store and all that is remembered of it."""
-        if is_database_url(crawl.location):
-            raise UsageError("other machines share this store, so it cannot be deleted here")
-        if crawl.is_active:
-            raise UsageError("it is running; pause it first")
-        crawl.site.schedule = ""
-        await crawl.index.close()
-        path = Path(crawl.location)
-        if path.is_symlink():
-            path.unlink()
-        else:
-            replace_store(path, None)
+        await crawl.delete_store()
         self._remove_notes(crawl.name)
         self._crawls.pop(crawl.name, None)
         self._named.pop(crawl.name, None)

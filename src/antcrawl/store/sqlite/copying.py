@@ -1,5 +1,6 @@
 """Copying, replacing and removing a store's file as a whole. Each raises `StoreError` or `OSError`."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +11,7 @@ from antcrawl.store.sqlite.writer_lock import WriterLock
 
 
 def copy_store(path: Path, copy: Path) -> None:
-    """The copy is one file, with what the write-ahead log holds. It appears whole or not at all."""
+    """The copy is one file, with the store's permissions and what its log holds. It appears whole or not at all."""
     draft = copy.with_suffix(".copying")
     draft.unlink(missing_ok=True)
     try:
@@ -19,6 +20,7 @@ def copy_store(path: Path, copy: Path) -> None:
             closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as source,
             closing(sqlite3.connect(draft)) as target,
         ):
+            shutil.copymode(path, draft)
             source.backup(target)
         draft.replace(copy)
     except sqlite3.Error as error:
