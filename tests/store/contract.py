@@ -387,6 +387,13 @@ class StoreContract:
         tasks = store.peek({HOST: 9}, ())[HOST]
         assert [(task.url, task.done, task.previous.status) for task in tasks] == [(B, 0, 200), (A, 0, 200)]
 
+    def test_only_rows_that_are_done_are_marked_unlinked(self, store):
+        store.commit(Batch([found(A), found(B), found(C)], [fetched(A), fetched(C)]))
+        store.mark_unlinked([A, B, "http://a.test/unknown"])
+        assert [row(store, url).needs for url in (A, B, C)] == [PAGE & ~need.LINKED, PAGE, PAGE]
+        store.commit(Batch([found(A)]))
+        assert (row(store, A).needs, queue(store)) == (PAGE, [B])
+
     def test_rescoring_reorders_the_queue(self, store):
         store.commit(Batch([found(A, priority=9), found(B), found(C)]))
         store.rescore(iter([(A, 0, -1.0), (C, 0, 1.0)]))

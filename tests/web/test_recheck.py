@@ -86,6 +86,18 @@ def test_on_mongodb(site, tmp_path):
             assert_mending_is_stored(ui, path, store, site)
 
 
+def test_a_working_link_is_counted_only_while_a_page_holds_it(ui, site, checked):
+    site["/"], site["/a"], site["/old"] = anchors("/a", "/shared"), anchors("/old", "/own", "/shared"), moved("/a", 301)
+    site.offer("/own", "/shared")
+    path, store = checked(site.url)
+    for held, rechecked in (([], "/old"), (["/own"], "/a")):
+        site["/a"] = anchors(*held)
+        ui.post(f"{path}/recheck", url=site.url + rechecked)
+        listed = [link["url"].removeprefix(site.url) for link in ui.get(f"{path}/links", verdict="all")["links"]]
+        assert sorted(listed) == ["/", "/a", *held, "/shared"]
+        assert antcrawl.read_report(store).summary.ok == len(listed)
+
+
 def test_a_soft_404_that_was_mended_loses_its_warning(ui, site, checked):
     site["/"], site["/lost"] = anchors("/lost"), (error := "<title>Not found</title><p>Sorry")
     site["/antcrawl-no-such-page-" + xxhash.xxh32_hexdigest(f"{site.url}/".encode())] = error

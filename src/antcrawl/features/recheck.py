@@ -6,14 +6,14 @@ unfinished run left pending stays untouched.
 
 import asyncio
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 
 from antcrawl.engine.extension import Commit, Extension
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model import need
 from antcrawl.model.batches import batches
 from antcrawl.model.ending import Ending
-from antcrawl.model.links import unpack_links
+from antcrawl.model.links import unpack_links, unpack_targets
 from antcrawl.model.result import SKIP_REASONS, Cause, Reason, Result
 from antcrawl.model.rows import REFRESHING, Batch, Outcome, Record
 from antcrawl.model.task import FetchResult, Task
@@ -43,6 +43,7 @@ class Rechecker(Extension):
         self._waiting: set[str] = set()
         self._due: set[str] = set()  # where the new links and redirects lead
         self._fresh: set[str] = set()
+        self._dropped: set[str] = set()  # by one page; another may still hold them
         self._has_begun = False
 
     @property
@@ -67,26 +68,41 @@ class Rechecker(Extension):
             self.unread |= dict.fromkeys(self._waiting, why)
             self.crawl.stop(Ending.FINISHED)
             return False
+        await self._mark_unlinked()
         return True
 
     async def _begin(self) -> None:
         crawl = self.crawl
         rows = await crawl.call_store(rows_of_links, crawl.store, self._asked)
         self._links = {row.url for row in rows.values()}
-        pages, scan = list[str](), crawl.store.scan(["links"])
-        while some := await crawl.call_store(lambda: list(itertools.islice(scan, _PAGES_AT_ONCE))):
-            pages += [row.url for row in some if self._holds_a_link(row)]
-            await asyncio.sleep(0)
+        pages = [url async for url, links in self._pages() if self._holds_a_link(links)]
         self.pages = len(pages)
         await crawl.call_store(self._reopen, self._links, 1.0)
         await crawl.call_store(self._reopen, pages, 0.0)
 
-    def _holds_a_link(self, row: Record) -> bool:
-        if not (row.links and row.needs & need.READS and row.current):
-            return False
-        if self._links.isdisjoint(unpack_links(row.links).targets):
-            return False
-        return not self._asked.isdisjoint(links_in(row.links))
+    async def _pages(self) -> AsyncIterator[tuple[str, bytes]]:
+        """Each page that was read, with its links."""
+        scan = self.crawl.store.scan(["links"])
+        while some := await self.crawl.call_store(lambda: list(itertools.islice(scan, _PAGES_AT_ONCE))):
+            for row in some:
+                if row.links and row.needs & need.READS and row.current:
+                    yield row.url, row.links
+            await asyncio.sleep(0)
+
+    def _holds_a_link(self, links: bytes) -> bool:
+        return not (self._links.isdisjoint(unpack_targets(links).targets) or self._asked.isdisjoint(links_in(links)))
+
+    async def _mark_unlinked(self) -> None:
+        """So that a link that was taken off its last page leaves the counts too, even if it works."""
+        crawl, dropped, self._dropped = self.crawl, self._dropped, set()
+        if not dropped:
+            return
+        async for _, links in self._pages():
+            dropped.difference_update(unpack_targets(links).targets)
+        for some in batches(dropped):
+            rows = await crawl.call_store(crawl.store.lookup, some)
+            urls = [url for url, (needs, _) in rows.items() if not needs & need.START]
+            await crawl.call_store(crawl.store.mark_unlinked, urls)
 
     def _reopen(self, urls: Iterable[str], score: float) -> bool:
         store, known = self.crawl.store, len(self._before)
@@ -124,12 +140,13 @@ class Rechecker(Extension):
                 self._fresh.add(entry.task.url)
                 if entry.result.location:
                     self._due.update(entry.targets)
-                elif entry.task.previous and entry.targets and entry.fetched.links:
+                if entry.task.previous and not entry.fetched.unchanged:
                     changed[entry.task.url] = entry.fetched.links
         for url, row in self.crawl.store.records(changed, ["links"]).items():
             if row.links:
-                gained = links_in(changed[url]) - links_in(row.links)
-                self._due.update(link.partition("#")[0] for link in gained)
+                before, now = links_in(row.links), links_in(packed) if (packed := changed[url]) else set()
+                self._due.update(link.partition("#")[0] for link in now - before)
+                self._dropped |= before - now
         self._waiting.difference_update(outcome.url for outcome in commit.batch.outcomes)
 
     async def on_stop(self, ending: Ending) -> None:

@@ -70,6 +70,9 @@ class Store(Protocol):
     def reopen(self, scores: Mapping[str, float]) -> None:
         """Make fetched rows pending again, to be requested in the order of these scores."""
 
+    def mark_unlinked(self, urls: Collection[str]) -> None:
+        """Clear the need LINKED of rows that are not pending, since no page holds them any more."""
+
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         """Set the priority and score of rows."""
 

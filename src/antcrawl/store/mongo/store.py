@@ -177,6 +177,10 @@ class MongoStore:
         )
         advance(self.database, "changes")
 
+    def mark_unlinked(self, urls: Collection[str]) -> None:
+        change = {"$bit": {"want": {"and": ~need.LINKED}}}
+        self._update(UpdateOne({"_id": key_of(url), "pending": {"$ne": True}}, change) for url in urls)
+
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         self._update(
             UpdateOne({"_id": key_of(url)}, {"$set": {"priority": priority, "score": score}})

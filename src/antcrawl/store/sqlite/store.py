@@ -267,6 +267,11 @@ class SqliteStore:
                 zip(scores.values(), scores, strict=True),
             )
 
+    def mark_unlinked(self, urls: Collection[str]) -> None:
+        with self._transaction() as db:
+            change = f"UPDATE urls SET want = want & ~{need.LINKED} WHERE url = ? AND NOT ({PENDING})"
+            db.executemany(change, [(url,) for url in urls])
+
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         with self._transaction() as db:
             rows = ((priority, score, url) for url, priority, score in ranks)
