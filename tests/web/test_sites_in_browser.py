@@ -52,6 +52,11 @@ def test_a_site_from_its_first_run_to_its_deletion(page, expect, ui, site, dead_
     expect(page.locator("#broken-links")).to_contain_text("None among the links that were checked")
     assert page.locator(".disc.good").count() == 0 and "--" not in page.locator("main").inner_text()
 
+    open_tab(page, "Links")
+    expect(page.locator("#results")).to_contain_text("No problems among the links that were checked")
+    assert page.locator(".disc.good").count() == 0
+    open_tab(page, "See what was not checked")
+
     open_tab(page, "Change Obey robots.txt")
     expect(field(page, "Obey robots.txt")).to_be_focused()
     expect(field(page, "Most pages")).to_have_value("50")

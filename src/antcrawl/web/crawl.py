@@ -25,6 +25,7 @@ from antcrawl.web.index.queries import Queries
 from antcrawl.web.index.schema import open_index
 from antcrawl.web.launching import folder_options
 from antcrawl.web.next_run import LOGIN_FIELDS, PACE_FIELDS, needs_empty_store
+from antcrawl.web.outcome import is_partial
 from antcrawl.web.runner import Clock, Runner
 from antcrawl.web.site import Site
 from antcrawl.web.snapshot import Snapshot
@@ -212,6 +213,7 @@ class Crawl:
             "failed_at": failure and failure.at,
             "result": msgspec.structs.asdict(results[-1]) if results else None,
             "shows_result": bool(results and results[-1].at == active_at),
+            "partial": bool(meta and is_partial(meta)),
             "trend": [run.broken for run in results[-_TREND_RUNS:]],
             "at_limit": self.is_at_limit,
             "max_pages": options_of(self.site.fields).get("max_pages"),

@@ -9,6 +9,11 @@ from antcrawl.web.site import PastRun
 from antcrawl.web.snapshot import Snapshot
 
 
+def is_partial(meta: Mapping[str, Any]) -> bool:
+    """Whether something went unchecked."""
+    return bool(meta["coverage"]["gaps"]) or not meta["coverage"]["complete"]
+
+
 def outcome_of(snapshot: Snapshot, meta: Mapping[str, Any], previous: PastRun | None) -> PastRun | None:
     """None if it is only paused. `meta` is of its index, and `previous` a result with the same settings."""
     at, coverage, kinds = snapshot.active_at, meta["coverage"], meta["kinds"]
@@ -17,7 +22,7 @@ def outcome_of(snapshot: Snapshot, meta: Mapping[str, Any], previous: PastRun | 
     if snapshot.status.state != "finished" and snapshot.ending not in (Ending.FINISHED, Ending.LIMIT):
         return None
     run = PastRun(at, "finished", None, meta["pages"], kinds["broken"], kinds["unverified"])
-    run.partial = bool(coverage["gaps"]) or not coverage["complete"]
+    run.partial = is_partial(meta)
     if meta["compared_with"]:
         run.new, run.fixed = meta["new"], kinds["fixed"]
     if snapshot.is_at_limit:

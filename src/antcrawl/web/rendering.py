@@ -36,6 +36,12 @@ def render(template: str, request: web.Request, data: Mapping[str, Any]) -> str:
     return _ENVIRONMENT.get_template(f"{template}.html").render(data, here=here, to=to, query=request.query)
 
 
+def compile_templates() -> None:
+    """Or the first request for each view would wait for that."""
+    for name in _ENVIRONMENT.list_templates():
+        _ENVIRONMENT.get_template(name)
+
+
 def _with_query(path: str, query: Mapping[str, object]) -> str:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
     return f"{path}?{given}" if given else path

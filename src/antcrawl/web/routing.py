@@ -48,14 +48,14 @@ def action_handler(action: Callable[[web.Request], Awaitable[Done]], form: tuple
         try:
             done = await action(request)
         except BadFields as error:
-            if form is None or _wants_json(request):
+            if form is None or wants_json(request):
                 return error_response(request, error)
             typed = {name: value for name, value in (await request.post()).items() if isinstance(value, str)}
             data = await form[0](request)
             # A button posts only a few fields, and the others are as saved. The whole form has an address.
             data |= {"problems": error.fields, "typed": typed if "url" in typed else data.get("fields", {}) | typed}
             return _respond(request, _Answer(400, form[1], data))
-        if _wants_json(request):
+        if wants_json(request):
             return _respond(request, _Answer(200, "", done.data))
         return web.Response(status=303, headers={"Location": done.path})
 
@@ -66,7 +66,7 @@ def error_response(request: web.Request, error: AntcrawlError) -> web.Response:
     return _respond(request, _failure(error))
 
 
-def _wants_json(request: web.Request) -> bool:
+def wants_json(request: web.Request) -> bool:
     return request.path.startswith("/api/")
 
 
@@ -86,13 +86,13 @@ async def _ask(request: web.Request, view: View, template: str) -> _Answer:
 
 
 def _text(request: web.Request, answer: _Answer) -> str:
-    if _wants_json(request):
+    if wants_json(request):
         return msgspec.json.encode(answer.data).decode()
     return render(answer.template, request, answer.data)
 
 
 def _respond(request: web.Request, answer: _Answer) -> web.Response:
-    media_type = "application/json" if _wants_json(request) else "text/html"
+    media_type = "application/json" if wants_json(request) else "text/html"
     body = _text(request, answer).encode(errors="replace")
     return web.Response(status=answer.status, body=body, content_type=media_type, charset="utf-8")
 

@@ -14,8 +14,8 @@ from aiohttp import web
 from antcrawl.model.errors import AntcrawlError, UsageError
 from antcrawl.web.asking import WORKSPACE, NotFound
 from antcrawl.web.guard import Guard
-from antcrawl.web.rendering import crawl_path, render
-from antcrawl.web.routing import Handler, action_handler, error_response, page_handler
+from antcrawl.web.rendering import compile_templates, crawl_path, render
+from antcrawl.web.routing import Handler, action_handler, error_response, page_handler, wants_json
 from antcrawl.web.schedule import keep_watch
 from antcrawl.web.source_lines import MAX_SOURCE_BYTES
 from antcrawl.web.views import (
@@ -75,7 +75,7 @@ def build_app(workspace: Workspace, guard: Guard) -> web.Application:
         # The style sheet, script and icon are public, so that a refusal can be a proper page.
         public = request.match_info.route.resource is static
         if refusal := guard.refusal(request, needs_token=not public):
-            if request.path.startswith("/api/"):
+            if wants_json(request):
                 return web.json_response({"error": refusal, "status": 403}, status=403)
             page = render("error", request, {"error": refusal, "status": 403})
             return web.Response(status=403, text=page, content_type="text/html")
@@ -125,6 +125,7 @@ async def serve(place: str, port: int | None, open_browser: bool) -> None:
             print(url, flush=True)
             if open_browser:  # a text browser would block until it is closed
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            await asyncio.to_thread(compile_templates)
             await stopped.wait()
         finally:
             watch.cancel()

@@ -36,6 +36,8 @@ addEventListener("submit", (event) => {
 
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
+  const tab = document.querySelector(".tabs [aria-current]");
+  tab?.parentElement.scrollTo(tab.offsetLeft + (tab.offsetWidth - tab.parentElement.offsetWidth) / 2, 0);
   const named = location.hash && document.getElementById(location.hash.slice(1));
   const field = document.querySelector("[aria-invalid]") ?? (named?.closest?.("form") && named);
   if (!field) return;

@@ -10,7 +10,7 @@ from antcrawl.app.rechecking import stop_recheck
 from antcrawl.features.recheck import rows_of_links
 from antcrawl.web import asking, config_file
 from antcrawl.web.rechecks import LaunchedRecheck, wait_for_index
-from antcrawl.web.routing import Done
+from antcrawl.web.routing import Done, wants_json
 from antcrawl.web.start_form import read_secrets
 from antcrawl.web.views.link import outcome_of
 from antcrawl.web.views.selection import list_path, urls_of, way_back
@@ -26,7 +26,7 @@ async def recheck(request: web.Request) -> Done:
     launched = LaunchedRecheck(crawl)
     await launched.start(urls)
     await _wait(request, launched.wait())
-    outcomes = [{"url": url, **await outcome_of(crawl, url)} for url in launched.links] if _is_api(request) else [{}]
+    outcomes = [{"url": url, **await outcome_of(crawl, url)} for url in launched.links] if wants_json(request) else [{}]
     data = {"recheck": outcomes[0], "links": outcomes, "crawl": crawl.describe()}
     return Done(way_back(crawl, urls, fields), data)
 
@@ -59,10 +59,6 @@ async def unignore(request: web.Request) -> Done:
     return Done(way_back(crawl, urls, fields), {"unignored": urls_ignored, "crawl": crawl.describe()})
 
 
-def _is_api(request: web.Request) -> bool:
-    return request.path.startswith("/api/")
-
-
 async def _wait(request: web.Request, work: Awaitable[None]) -> None:
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(work, None if _is_api(request) else _BROWSERS_PATIENCE)
+        await asyncio.wait_for(work, None if wants_json(request) else _BROWSERS_PATIENCE)
