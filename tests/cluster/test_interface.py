@@ -7,6 +7,7 @@ import pytest
 import antcrawl
 from tests.support.replies import anchors, moved
 from tests.web.interface import running_interface
+from tests.web.test_recheck import assert_mending_is_stored, plant
 
 pytestmark = pytest.mark.service
 
@@ -57,3 +58,12 @@ def test_every_view_is_as_on_a_file(site, store, tmp_path, run):
         site["/%C3%BCber"] = "mended"
         assert ui.post(f"{on_mongo}/recheck", url=f"{site.url}/%C3%BCber").json["recheck"]["verdict"] == "ok"
         assert ui.settle(on_mongo)["counts"]["broken"] == 1
+
+
+def test_a_recheck_is_stored(site, store, tmp_path):
+    plant(site)
+    antcrawl.check(site.url, store=store, processes=1)
+    with running_interface(tmp_path, store) as ui:
+        path = "/crawls/" + ui.get("/crawls")["crawls"][0]["id"]
+        ui.settle(path)
+        assert_mending_is_stored(ui, path, store, site)

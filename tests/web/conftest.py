@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("tests.web.interface")
 
 import antcrawl  # noqa: E402
+from tests.support.browser import launched_browser  # noqa: E402
 from tests.support.cli import run_cli  # noqa: E402
 from tests.support.replies import anchors, moved  # noqa: E402
 from tests.support.server import Server  # noqa: E402
@@ -81,3 +82,30 @@ def shop_check(ui, shop):
     assert run_cli("check", shop.url, "--no-traps", "--store", ui.folder / "shop.antcrawl").code == 1
     ui.settle("/crawls/shop.antcrawl")
     return "/crawls/shop.antcrawl"
+
+
+@pytest.fixture(scope="module")
+def browser(ui, stored):  # the stored crawl is made first, since a browser keeps this thread's loop running
+    with launched_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    return expect
+
+
+@pytest.fixture
+def page(browser, ui):
+    """At the printed URL. A script error, or anything that the content policy had to block, fails the test."""
+    faults = []
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.goto(ui.url)
+        yield page
+    assert not faults

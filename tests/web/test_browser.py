@@ -6,40 +6,12 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.browser import launched_browser
 from tests.support.replies import Reply, anchors, drip, status
 from tests.web.accessibility import assert_accessible
 
 pytestmark = pytest.mark.service
 
 INJECTION = "</title></a><script>window.owned=1</script><img src=x onerror=window.owned=1>{{7*7}}"
-
-
-@pytest.fixture(scope="module")
-def browser(ui, stored):  # the stored crawl is made first, since a browser keeps this thread's loop running
-    with launched_browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=60_000)
-    return expect
-
-
-@pytest.fixture
-def page(browser, ui):
-    """At the printed URL. A script error, or anything that the content policy had to block, fails the test."""
-    faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.goto(ui.url)
-        yield page
-    assert not faults
 
 
 def test_start_watch_pause_resume_and_find_the_line(page, expect, ui, site, hurry):
@@ -157,12 +129,16 @@ def test_the_tool_opens_a_file_as_it_was_saved(page, expect, ui, encoding):
     expect(page.locator("#results tbody td")).to_have_text(["../up.htmlcafé", "<a>", "2"])
 
 
-def test_every_view_fits_a_phone(page, ui, stored, museum):
+def test_every_view_fits_a_phone(page, expect, ui, stored, museum):
     page.set_viewport_size({"width": 360, "height": 700})
     views = ["", "/links", "/links?group=page", f"/link?url={museum.url}/old", "/pages", "/map", "/downloads"]
     for view in ["/", "/tool", *(stored + view for view in [*views, f"/page?url={museum.url}/&tab=source"])]:
         assert page.goto(ui.origin + view).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+    assert_accessible(page)
+    page.goto(f"{ui.origin}{stored}/settings")
+    expect(page.locator(".tabs [aria-current]")).to_be_in_viewport(ratio=1)
+    assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(page):

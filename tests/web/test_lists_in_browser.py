@@ -1,13 +1,10 @@
 """The lists and the Map in Chromium."""
 
-# ruff: noqa: F811
-
 import pytest
 
 from tests.support.cli import run_cli
 from tests.support.replies import anchors
 from tests.web.accessibility import assert_accessible
-from tests.web.test_browser import browser, expect, page  # noqa: F401
 
 pytestmark = pytest.mark.service
 

@@ -46,14 +46,6 @@ def page(context, checked):
     assert not faults
 
 
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=20_000)
-    return expect
-
-
 def test_copy_the_repair_mend_the_pages_and_recheck(page, expect, checked):
     site, ui, path = checked
     page.goto(f"{ui.origin}{path}/links?verdict=warning&q=old")

@@ -12,7 +12,7 @@ import xxhash
 
 import antcrawl
 from tests.support.cli import run_cli
-from tests.support.mongo import Mongod, find_program, wait_until
+from tests.support.mongo import wait_until
 from tests.support.replies import anchors, moved, status
 from tests.support.server import Server
 from tests.web.interface import running_interface
@@ -70,20 +70,6 @@ def test_lists_counts_downloads_and_the_report_agree_after_a_recheck(ui, site, c
     path, store = checked(site.url, command)
     assert problems(ui, path, site) == {"/footer": 2, "/typo": 1, "/made": 1}
     assert_mending_is_stored(ui, path, store, site)
-
-
-@pytest.mark.service
-def test_on_mongodb(site, tmp_path):
-    if not find_program("mongod"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no mongod on PATH")
-    plant(site)
-    with Mongod(tmp_path / "mongo") as mongod:
-        store = mongod.new_store()
-        antcrawl.check(site.url, store=store, processes=1)
-        with running_interface(tmp_path, store) as ui:
-            path = "/crawls/" + ui.get("/crawls")["crawls"][0]["id"]
-            ui.settle(path)
-            assert_mending_is_stored(ui, path, store, site)
 
 
 def test_a_working_link_is_counted_only_while_a_page_holds_it(ui, site, checked):

@@ -1,7 +1,5 @@
 """Setting a site up, running it again and deleting it, in Chromium."""
 
-# ruff: noqa: F811
-
 import re
 
 import pytest
@@ -10,7 +8,6 @@ from tests.support.django_shop import PASSWORD, Shop
 from tests.support.proxies import basic
 from tests.support.replies import anchors, status, text
 from tests.web.accessibility import assert_accessible
-from tests.web.test_browser import browser, expect, page  # noqa: F401
 
 pytestmark = pytest.mark.service
 
