@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.cli import run_cli
+from tests.support.folders import write_files
 from tests.support.replies import anchors
 from tests.web.accessibility import assert_accessible
 
@@ -71,6 +72,19 @@ def test_from_the_untitled_pages_to_a_broken_fragment(page, expect, ui, shop_che
     page.get_by_role("link", name="/empty").click()
     page.get_by_role("link", name="Links out").click()
     expect(page.locator("#results :is(.badge, .url)")).to_have_text(["Broken", "/guide/#lost"])
+
+
+def test_a_file_has_its_source_and_the_links_to_its_folder(page, expect, ui):
+    files = {"index.html": anchors("guide/"), "a.html": anchors("guide"), "guide/index.html": "<title>Guide</title>"}
+    assert run_cli("check", write_files(ui.folder / "files", files), "--store", ui.folder / "files.antcrawl").code == 0
+    page.goto(f"{ui.origin}/crawls/files.antcrawl/pages")
+    page.get_by_role("link", name="Guide", exact=True).click()
+    page.get_by_role("link", name="Links in 2").click()
+    expect(page.locator("#results a")).to_have_count(2)
+    page.get_by_role("link", name="Source").click()
+    expect(page.locator("#results code")).to_have_text("<title>Guide</title>")
+    page.get_by_role("link", name="Problems 0").click()
+    expect(page.locator("#results:has(.disc.good)")).to_contain_text("No problems")
 
 
 def test_a_new_finding_is_badged_and_a_selection_is_rechecked_or_ignored(page, expect, ui, site):

@@ -109,6 +109,10 @@ def test_the_page_tool_shows_an_error_as_one_and_keeps_what_was_typed(page, expe
     expect(page.locator("#job .badge.broken")).to_have_text("Error 404")
     expect(page.get_by_label("From the web")).to_have_value(site.url + "/missing")
     assert_accessible(page)
+    site["/huge"] = "x" * (9 << 20)
+    page.get_by_label("From the web").fill(site.url + "/huge")
+    page.keyboard.press("Enter")
+    expect(page.locator("#job .bad")).to_have_text("it is over 8 MB, the most that this tool reads")
     upload = {"name": "a.html", "mimeType": "text/html", "buffer": b'<script src="//cdn.example/a.js"></script>'}
     page.get_by_label("From an HTML file").set_input_files(upload)
     page.get_by_role("button", name="List links").click()

@@ -84,6 +84,14 @@ def test_a_working_link_is_counted_only_while_a_page_holds_it(ui, site, checked)
         assert antcrawl.read_report(store).summary.ok == len(listed)
 
 
+def test_an_invalid_link_that_was_taken_out_still_has_its_screen(ui, site, checked):
+    site["/"] = anchors(invalid := "http://[oops")
+    path, _ = checked(site.url)
+    site["/"] = "<p>mended"
+    assert ui.post(f"{path}/recheck", url=invalid).json["recheck"]["gone"]
+    assert ui.get(f"{path}/link", url=invalid)["recheck"]["gone"] and not problems(ui, path, site)
+
+
 def test_a_soft_404_that_was_mended_loses_its_warning(ui, site, checked):
     site["/"], site["/lost"] = anchors("/lost"), (error := "<title>Not found</title><p>Sorry")
     site["/antcrawl-no-such-page-" + xxhash.xxh32_hexdigest(f"{site.url}/".encode())] = error

@@ -249,6 +249,19 @@ async def test_a_deleted_site_is_not_brought_back_by_what_still_holds_it(tmp_pat
     assert workspace.crawls() == [] and not list(tmp_path.rglob("*.antcrawl*/*.antcrawl*"))
 
 
+def test_a_site_is_found_at_the_moment_when_its_store_appears(tmp_path, monkeypatch):
+    workspace, glob = Workspace(str(tmp_path)), Path.glob
+    crawl = workspace.create("check", "http://127.0.0.1/")
+    crawl.edit(read_start({"url": "http://127.0.0.1/"}))
+
+    def list_then_create(folder, pattern):
+        yield from list(glob(folder, pattern))
+        Path(crawl.location).touch()
+
+    monkeypatch.setattr(Path, "glob", list_then_create)
+    assert workspace.find(crawl.name) is crawl
+
+
 def test_an_edit_that_is_taken_back_leaves_a_crawl_its_pages(ui, site):
     site["/"] = "<p>ants"
     path = ui.start(site.url, mode="crawl")
@@ -275,6 +288,7 @@ async def test_a_login_is_not_taken_along_to_another_host(tmp_path, site, outsid
             "robots.txt forbids it; --robots off ignores it",
             "robots.txt forbids it; “Obey robots.txt” set to “Nowhere” ignores it",
         ),
+        ("cannot read http://a.test/%C3%BC%E2%80%AE", "Cannot read http://a.test/ü%E2%80%AE"),
         ("localhost stopped answering", "localhost stopped answering"),
         (
             "cannot read it: expired; see --ca-file and --insecure",

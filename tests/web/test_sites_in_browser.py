@@ -1,9 +1,11 @@
 """Setting a site up, running it again and deleting it, in Chromium."""
 
+import codecs
 import re
 
 import pytest
 
+from antcrawl.web.site import Site
 from tests.support.django_shop import PASSWORD, Shop
 from tests.support.proxies import basic
 from tests.support.replies import anchors, status, text
@@ -130,3 +132,41 @@ def test_focus_stays_on_its_row_when_a_live_list_is_reordered(page, expect, ui, 
     ui.post(f"{path}/run")
     expect(page.locator("#results a.url")).to_have_text(["/c", "/a", "/b"])
     expect(page.locator(":focus")).to_have_text("/b")
+
+
+def test_a_schedule_runs_by_itself_and_the_next_run_tells_what_was_fixed(page, expect, ui, site):
+    site["/"], site["/docs/"] = anchors("/docs/", "/dropped"), anchors("/void")
+    due = Site("Nightly", {"url": site.url + "/", "mode": "crawl"}, schedule="daily")
+    due.save(ui.folder / ".antcrawl-ui/nightly.antcrawl.site")
+    expect(page.locator("#sites tr", has_text="Nightly")).to_contain_text("2 broken")
+    open_tab(page, "Nightly")
+    expect(page.locator("#unchecked")).to_contain_text("images and outside links were not checked")
+
+    site["/"], site["/docs/"] = anchors("/docs/"), status(404)
+    press(page, "Run again")
+    open_tab(page, "1 fixed")
+    expect(page.locator("#results tbody tr")).to_have_text(re.compile(r"^\s*Fixed\s+/dropped\s*was: 404 Not Found\s*$"))
+    open_tab(page, "Links")
+    expect(page.locator("#results tbody a")).to_have_text(["/docs/"])
+    open_tab(page, "Downloads")
+    with page.expect_download() as download:
+        page.get_by_text("For a spreadsheet").click()
+    sheet = download.value.path().read_bytes()
+    assert sheet.startswith(codecs.BOM_UTF8) and b'"new"' in sheet and b'"fixed"' in sheet
+
+
+def test_a_run_that_fails_at_launch_is_listed_and_an_empty_export_is_explained(page, expect, ui, site):
+    (ui.folder / "antcrawl.toml").write_text("depth = 'deep'")
+    try:
+        ui.start(site.url, name="Misconfigured", mode="crawl")
+        expect(page.locator("#sites tr", has_text="Misconfigured")).to_contain_text("Failed")
+    finally:
+        (ui.folder / "antcrawl.toml").unlink()
+    open_tab(page, "Misconfigured")
+    expect(page.locator("#failure")).to_contain_text("depth")
+    ui.post(page.url.removeprefix(ui.origin) + "/run")
+    expect(page.locator("#failure")).to_contain_text("404")
+    open_tab(page, "Downloads")
+    page.get_by_text("in a ZIP").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing to export")
+    assert_accessible(page)

@@ -122,7 +122,10 @@ def test_bad_parameters_are_named(ui, stored, path, status, words):
 
 def test_a_damaged_store_is_listed_with_its_fault(ui):
     (ui.folder / "odd #1 ü.antcrawl").write_text("no database")
-    (crawl,) = (crawl for crawl in ui.get("/crawls")["crawls"] if crawl["id"].startswith("odd"))
+    pages = range(1, ui.get("/crawls")["paging"]["pages"] + 1)
+    (crawl,) = (
+        crawl for page in pages for crawl in ui.get("/crawls", page=page)["crawls"] if crawl["id"].startswith("odd")
+    )
     assert crawl["state"] == "unreadable" and "not an antcrawl store" in crawl["error"]
     for view in ("", "/links", "/downloads"):
         assert b"not an antcrawl store" in ui.send("GET", "/crawls/odd%20%231%20%C3%BC.antcrawl" + view).body

@@ -6,6 +6,7 @@ from typing import Any
 from antcrawl.config.settings import OPTIONS
 from antcrawl.model.result import Reason
 from antcrawl.model.text import plural, printable
+from antcrawl.report.addresses import legible
 from antcrawl.report.model import Report
 
 CONTROLS = {
@@ -71,7 +72,7 @@ def quoted(control: str) -> str:
 
 def sentence(text: str) -> str:
     """Begin with a capital, unless the first word is a name, a host or an address."""
-    text = in_form_terms(text)
+    text = legible(in_form_terms(text))
     return printable(text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text)
 
 

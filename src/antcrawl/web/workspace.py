@@ -87,11 +87,12 @@ class Workspace:
 
     def _locations(self) -> dict[str, str]:
         files = (path for path in self.folder.glob("*.antcrawl") if path.is_file())
-        inside = (path for path in files if path.resolve().is_relative_to(self.folder))
+        inside = {path for path in files if path.resolve().is_relative_to(self.folder)}
         # A site outlives its store, and has none if its first run failed at launch.
-        remembered = (self.folder / path.stem for path in self._notes.glob("*.antcrawl.site"))
-        absent = (path for path in remembered if not os.path.lexists(path) and self._is_set_up(path.name))
-        return {clean_text(path.name): str(path) for path in (*inside, *absent)} | self._named
+        # Its run may also have made the store only now, since the listing.
+        remembered = {self.folder / path.stem for path in self._notes.glob("*.antcrawl.site")} - inside
+        others = (path for path in remembered if not path.is_symlink() and self._is_set_up(path.name))
+        return {clean_text(path.name): str(path) for path in sorted((*inside, *others))} | self._named
 
     def _is_set_up(self, name: str) -> bool:
         return bool(Site.load(self._notes / f"{name}.site").fields.get("url"))

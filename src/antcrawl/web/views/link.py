@@ -39,8 +39,8 @@ async def show(request: web.Request) -> Data:
     link = await crawl.on_index(lambda index: index.link(url))
     row = (await crawl.store.read(lambda store: rows_of_links(store, [url]))).get(url)
     end = await crawl.store.read(lambda store: _follow(store, plan, row)) if row else None
-    if link is None and was_rechecked and end:
-        link = _unindexed(url, end) if await _is_held(crawl, url) else {"url": url, **_GONE, "pages": 0}
+    if link is None and was_rechecked:
+        link = _unindexed(url, end) if end and await _is_held(crawl, url) else {"url": url, **_GONE, "pages": 0}
     elif link is None and end and "#" not in url:  # the live view names links before the index does
         link = _unindexed(url, end)
     if link is None:

@@ -17,6 +17,7 @@ from antcrawl.fetcher.states import JobState
 from antcrawl.model.errors import AntcrawlError
 from antcrawl.model.links import unpack_places
 from antcrawl.model.packing import clean_text
+from antcrawl.model.result import Reason
 from antcrawl.model.urls import mask_password, split_userinfo
 from antcrawl.policy.verdict import describe_status
 from antcrawl.web import asking
@@ -28,6 +29,11 @@ from antcrawl.web.views.source import source_for
 
 _JOBS_KEPT = 10
 _NO_BASE = "file:///"
+# The fetcher's own messages advise options, and this tool has none.
+_REFUSALS: dict[Reason | None, str] = {
+    Reason.TOO_LARGE: f"it is over {MAX_SOURCE_BYTES >> 20} MB, the most that this tool reads",
+    Reason.PRIVATE_ADDRESS: "it redirects to a private address, which is not followed",
+}
 
 
 @dataclass
@@ -138,7 +144,7 @@ async def _fetch(job: ToolJob, url: str) -> None:
     if result.state is JobState.COMPLETED:
         job.url = split_userinfo(result.url)[0]
         await asyncio.to_thread(_read, job, job.url, result.body, result.headers.get("Content-Type", ""))
-    job.state, job.status, job.message = result.state, result.status, result.message
+    job.state, job.status, job.message = result.state, result.status, _REFUSALS.get(result.reason, result.message)
     if result.status and result.status >= 400:
         job.message = job.message or describe_status(result.status)
 
