@@ -134,8 +134,6 @@ class _RunOptions(TypedDict, total=False):
     """serve Prometheus metrics; on 127.0.0.1 unless an address is given"""
     log_format: Literal["text", "json"] | str | None
     """log events to standard error (default: text for a worker)"""
-    ignore_link: _OneOrMany[Mapping[str, Any]] | None
-    """count this finding as skipped: its url, and a reason"""
 
 
 class CheckOptions(_RunOptions, total=False):
@@ -190,6 +188,8 @@ class CheckOptions(_RunOptions, total=False):
     """how the text and Markdown reports list findings (default: link)"""
     fail_on_warnings: bool | None
     """fail on warnings too"""
+    ignore_link: _OneOrMany[Mapping[str, Any]] | None
+    """count this finding as skipped: its url, and a reason"""
     ignore_warning: _OneOrMany[str] | None
     """leave out the warnings with this code"""
     strict: bool | None
@@ -316,6 +316,8 @@ class ReportOptions(TypedDict, total=False):
     """how the text and Markdown reports list findings (default: link)"""
     fail_on_warnings: bool | None
     """fail on warnings too"""
+    ignore_link: _OneOrMany[Mapping[str, Any]] | None
+    """count this finding as skipped: its url, and a reason"""
     ignore_warning: _OneOrMany[str] | None
     """leave out the warnings with this code"""
     strict: bool | None
