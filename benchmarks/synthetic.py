@@ -60,16 +60,16 @@ class SyntheticWeb:
 
 
 @contextmanager
-def serve_web(shape: Shape) -> Iterator[SyntheticWeb]:
+def serve_web(shape: Shape, port: int = 0) -> Iterator[SyntheticWeb]:
     """Serves the web from a subprocess. More than one host needs the namespace that benchmarks/run makes."""
-    command = [sys.executable, "-m", "benchmarks.synthetic_server", json.dumps(asdict(shape))]
+    command = [sys.executable, "-m", "benchmarks.synthetic_server", json.dumps(asdict(shape)), str(port)]
     project = Path(__file__).resolve().parents[1]
     with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdin and server.stdout
         try:
-            if not (port := server.stdout.readline()):
+            if not (line := server.stdout.readline()):
                 raise SystemExit("the synthetic web did not start")
-            yield SyntheticWeb(int(port), server.stdin, server.stdout)
+            yield SyntheticWeb(int(line), server.stdin, server.stdout)
         finally:
             server.terminate()
 

@@ -1,4 +1,4 @@
-"""The synthetic web's server process. It takes a Shape as JSON in its argument and prints its port.
+"""The synthetic web's server process. It takes a Shape as JSON and a port or 0, and prints its port.
 
 It answers each line on standard input with its counts, and exits when that input closes.
 """
@@ -75,11 +75,11 @@ class _Connection(asyncio.Protocol):
             self._transport.write(response)
 
 
-async def _serve(shape: Shape) -> None:
+async def _serve(shape: Shape, port: int) -> None:
     if shape.hosts > 1:
         require_isolation()  # one socket for many addresses has to listen on all of them
     address = "0.0.0.0" if shape.hosts > 1 else host_address(0)
-    server = await asyncio.get_running_loop().create_server(_Connection, address, 0, backlog=4096)
+    server = await asyncio.get_running_loop().create_server(_Connection, address, port, backlog=4096)
     port = server.sockets[0].getsockname()[1]
     web = _Connection.web = _Web(shape, port)
     ready = time.process_time()
@@ -92,4 +92,4 @@ async def _serve(shape: Shape) -> None:
 if __name__ == "__main__":
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    uvloop.run(_serve(Shape(**json.loads(sys.argv[1]))))
+    uvloop.run(_serve(Shape(**json.loads(sys.argv[1])), int(sys.argv[2])))

@@ -1,15 +1,17 @@
-"""Does every view of a 100,000-page store answer within 300 ms, and how long does its index take to build?"""
+"""Does every view of a 100,000-page store answer within 300 ms, and how long do its index, Ignore and Recheck take?"""
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 import urllib.request
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 from benchmarks.loopback import require_isolation
 from benchmarks.scale import ANTCRAWL, run_checked
@@ -22,9 +24,8 @@ _REPEATS = 5
 _PATIENCE = 1800
 
 
-def _crawl(store: Path, pages: int, dead_links: int) -> None:
-    size = round(pages / (1 - 1.5 * _FAULT_RATE))
-    with serve_web(Shape(hosts=20, pages=size, fault_rate=_FAULT_RATE, dead_links=dead_links)) as web:
+def _crawl(store: Path, shape: Shape) -> None:
+    with serve_web(shape) as web:
         run_checked([*ANTCRAWL, "crawl", web.url, "--scope=any", "--max-retries=0", f"--store={store}"])
 
 
@@ -33,8 +34,8 @@ class _Client:
         url, _, self._token = printed.strip().partition("?token=")
         self._origin = "/".join(url.split("/")[:3])
 
-    def get(self, path: str) -> bytes:
-        request = urllib.request.Request(self._origin + path, headers={"Authorization": f"Bearer {self._token}"})
+    def get(self, path: str, form: bytes | None = None) -> bytes:
+        request = urllib.request.Request(self._origin + path, form, {"Authorization": f"Bearer {self._token}"})
         with urllib.request.urlopen(request) as response:
             if response.status != 200:
                 raise SystemExit(f"{path} answered {response.status}")
@@ -42,6 +43,14 @@ class _Client:
 
     def data(self, path: str) -> dict:
         return json.loads(self.get("/api" + path))
+
+    def mend(self, path: str, **fields: str) -> tuple[float, int]:
+        """The time until every view agrees with the action, and how many links are then broken."""
+        started = time.perf_counter()
+        crawl = json.loads(self.get("/api" + path, urlencode(fields).encode()))["crawl"]
+        if not crawl["index"]["current"]:
+            raise SystemExit(f"{path} left the index behind: {crawl['index']['error']}")
+        return time.perf_counter() - started, crawl["counts"]["broken"]
 
     def seconds(self, path: str, server: int) -> tuple[float, float]:
         """The time to the last byte, and the CPU time of the server, which other load on the machine changes less."""
@@ -71,6 +80,9 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
     def last(view: str, **query: object) -> str:
         return path(view, **query, page=client.data(path(view, **query))["paging"]["pages"])
 
+    def middle(view: str, **query: object) -> str:
+        return path(view, **query, page=client.data(path(view, **query))["paging"]["pages"] // 2 + 1)
+
     broken = client.data(path("links", verdict="broken"))["links"][0]["url"]
     popular = client.data(path("pages", sort="-in_links"))["pages"][0]["url"]
     folder = client.data(path("map"))["tiles"][0]["url"]
@@ -82,6 +94,7 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
         "links: search": path("links", verdict="all", q="/p/499"),
         "links: search of link texts": path("links", q="TERMS of use"),
         "links: search that all match, last page": last("links", verdict="all", q="http p"),
+        "links: search that all match, middle page": middle("links", verdict="all", q="http p"),
         "links: by address, last page": last("links", verdict="all", sort="url"),
         "links: menus under a verdict and a host": path("links", verdict="ok", host=popular.split("/")[2]),
         "links: broken in a folder": path("links", verdict="broken", folder=folder),
@@ -93,20 +106,37 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
         **{f"pages: by {key}, last page": last("pages", sort=f"-{key}") for key in ("depth", "size", "time")},
         "pages: by importance": path("pages"),
         "pages: search that all match, last page": last("pages", q="http", sort="size"),
+        "pages: search that all match, middle page": middle("pages", q="http", sort="size"),
         "pages: in a folder": path("pages", folder=folder),
         "a page: problems": path("page", url=popular, tab="problems"),
         "a page: source": path("page", url=popular, tab="source"),
         "a page: links out": path("page", url=popular, tab="out"),
         "a page: links in, last page": last("page", url=popular, tab="in"),
+        **{f"a page: {tab}": path("page", url=popular, tab=tab) for tab in ("duplicates", "history", "headers")},
         "map": path("map"),
         "map: a folder": path("map", folder=folder),
+        "history": path("history"),
         "downloads": path("downloads"),
+        "settings": path("settings"),
+        "page tool": "/tool",
     }
 
 
-def _measure(store: Path) -> bool:
-    for old in store.parent.glob(f".antcrawl-ui/{store.name}.index"):
-        old.unlink()
+def _mend(client: _Client, crawl: str, shape: Shape) -> list[str]:
+    data = client.data(f"{crawl}/links?verdict=broken")
+    most, fewer, broken = data["links"][0], data["links"][-1], data["paging"]["total"]
+    ignoring, left = client.mend(f"{crawl}/ignore", url=most["url"], reason="a benchmark")
+    with serve_web(replace(shape, fault_rate=0), urlsplit(most["url"]).port or 0):
+        rechecking, last = client.mend(f"{crawl}/recheck", url=fewer["url"])
+    if (left, last) != (broken - 1, broken - 2):
+        raise SystemExit(f"{broken} broken links became {left} and then {last}")
+    return [
+        f"Ignoring a link on {most['pages']:,} pages took {ignoring:.1f} s.",
+        f"Rechecking a mended link on {fewer['pages']:,} pages took {rechecking:.1f} s.",
+    ]
+
+
+def _measure(store: Path, shape: Shape) -> bool:
     command = [*ANTCRAWL, "ui", str(store), "--port=0", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -115,6 +145,7 @@ def _measure(store: Path) -> bool:
             counts = client.data(crawl)["crawl"]["counts"]
             views = _views(client, crawl)
             times = {name: [client.seconds(path, server.pid) for _ in range(_REPEATS)] for name, path in views.items()}
+            mending = _mend(client, crawl, shape)
             peak = int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
         finally:
             server.terminate()
@@ -128,6 +159,7 @@ def _measure(store: Path) -> bool:
     print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}', 'CPU'], rows)}\n")
     print(f"The store has {counts['pages']:,} pages, and {counts['broken'] + counts['unverified']:,} links that fail.")
     print(f"Its index has {megabytes(index_size)}, and took {built:.0f} s to build, with at most {building} of memory.")
+    print(*mending, sep="\n")
     print(f"The server's peak memory was {megabytes(peak)}.")
     return max(slowest for _, slowest, _ in figures.values()) <= _LIMIT_SECONDS
 
@@ -139,11 +171,15 @@ def main() -> int:
     parser.add_argument("--store", type=Path, help="keep the store here, and use it if it exists")
     arguments = parser.parse_args()
     require_isolation()
+    size = round(arguments.pages / (1 - 1.5 * _FAULT_RATE))
+    shape = Shape(hosts=20, pages=size, fault_rate=_FAULT_RATE, dead_links=arguments.dead_links)
     with tempfile.TemporaryDirectory() as folder:
         store = arguments.store or Path(folder, "web.antcrawl")
         if not store.exists():
-            _crawl(store, arguments.pages, arguments.dead_links)
-        return 0 if _measure(store.resolve()) else 1
+            _crawl(store, shape)
+        if arguments.store:  # a recheck changes the store
+            store = Path(shutil.copy(store, folder))
+        return 0 if _measure(store.resolve(), shape) else 1
 
 
 if __name__ == "__main__":

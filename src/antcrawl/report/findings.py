@@ -27,7 +27,6 @@ from antcrawl.report.rules.fragments import faulty_fragments
 from antcrawl.report.rules.unread import UnreadFiles
 from antcrawl.report.rules.warnings import Warned, Warnings
 from antcrawl.report.sources import Sources, page_name
-from antcrawl.report.spool import SourceSpool
 from antcrawl.store.protocol import Store, load_plan
 
 _FRAGMENTS_AT_ONCE = 500_000
@@ -39,7 +38,7 @@ _START_HINTS: dict[Reason | None, str] = {
 _VERDICT_ORDER = {Verdict.BROKEN: 0, Verdict.UNVERIFIED: 1, Verdict.OK: 2, Verdict.SKIPPED: 3}
 
 
-def build_report(store: Store, settings: Settings, may_spill: bool = False) -> Report:
+def build_report(store: Store, settings: Settings, may_spill: bool = False, sources: Sources | None = None) -> Report:
     """`settings` are the report's own; those of the run come from the store.
 
     With `may_spill`, a large report's places stay on disk, and each `Link.sources` is not a list but reads them.
@@ -47,7 +46,7 @@ def build_report(store: Store, settings: Settings, may_spill: bool = False) -> R
     plan = load_plan(store)
     if plan is None:
         raise StoreError(f"{store.label} holds no crawl yet")
-    report = _Findings(store, plan, settings, SourceSpool(may_spill)).build()
+    report = _Findings(store, plan, settings, sources or Sources(store, plan, may_spill)).build()
     if settings.ignore_link:
         from antcrawl.report.rules.ignored import skip_ignored
 
@@ -56,8 +55,7 @@ def build_report(store: Store, settings: Settings, may_spill: bool = False) -> R
 
 
 class _Findings:
-    def __init__(self, store: Store, plan: Plan, settings: Settings, spool: SourceSpool) -> None:
-        self._spool = spool
+    def __init__(self, store: Store, plan: Plan, settings: Settings, sources: Sources) -> None:
         self._store, self._plan, self._settings = store, plan, settings
         self._run_settings = Settings.of(plan.settings)
         self._scope = Scope(self._run_settings.scope, plan, store.roots())
@@ -66,7 +64,7 @@ class _Findings:
             store, plan, self._destinations, (*self._run_settings.ignore_warning, *settings.ignore_warning)
         )
         self._exclusions = Exclusions(plan, self._run_settings, self._scope.owns)
-        self._sources = Sources(store, plan, spool)
+        self._sources = sources
         self._summary = Summary(scope=self._scope.describe())
         self._unread = UnreadFiles(plan)
         self._verdicts: Counter[Verdict] = Counter()
@@ -242,7 +240,7 @@ class _Findings:
         fragments = (link for listed in self._listed_fragments.values() for link in listed.values())
         links = [*self._listed.values(), *(link for link in fragments if link.is_finding or self._settings.all)]
         links.sort(key=lambda link: (_VERDICT_ORDER[link.verdict], link.url))
-        self._spool.hand_over(links)
+        self._sources.hand_over(links)
         error = None
         if not self._starts_read and self._start_faults and (summary.complete or not summary.pages):
             others = len(self._start_faults) - 1

@@ -25,8 +25,17 @@ def page_name(plan: Plan, url: str) -> str:
 
 
 class Sources:
-    def __init__(self, store: Store, plan: Plan, spool: SourceSpool) -> None:
-        self._store, self._plan, self._add = store, plan, spool.add
+    """To keep the places elsewhere, override `_add` and `hand_over`."""
+
+    def __init__(self, store: Store, plan: Plan, may_spill: bool = False) -> None:
+        self._store, self._plan, self._spool = store, plan, SourceSpool(may_spill)
+
+    def _add(self, link: Link, source: Source) -> None:
+        self._spool.add(link, source)
+
+    def hand_over(self, links: list[Link]) -> None:
+        """Give the report's links their places, once all are quoted."""
+        self._spool.hand_over(links)
 
     def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
         """`pages` come with their links, packed and unpacked."""

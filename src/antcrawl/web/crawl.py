@@ -37,6 +37,7 @@ T = TypeVar("T")
 
 _FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
 _TREND_RUNS = 12
+_AT_REST = ("paused", "finished", "rechecking")
 
 
 class Crawl:
@@ -153,6 +154,11 @@ class Crawl:
     @property
     def current_meta(self) -> dict[str, Any] | None:
         return self.index.meta if self.snapshot and self.index.is_current(self.snapshot.stamp) else None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the lists have yet to catch up with a recheck, a config file or a run that has ended."""
+        return self.index.meta is not None and self.current_meta is None and self.state in _AT_REST
 
     @property
     def due_at(self) -> float | None:

@@ -14,12 +14,14 @@ from antcrawl.report.formats.registry import format_named
 from antcrawl.report.formats.text import render_text
 from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store
-from antcrawl.web.index.report import report_of
+from antcrawl.web.index.report import Reporter
 from antcrawl.web.index.rounds import compare_with_previous
 
 
 def write_report(store: Store, form: str, path: Path, index: Path) -> None:
-    report = report_of(store)
+    reporter = Reporter()
+    report = reporter.build(store)
+    reporter.ignore_links(report)
     suggest_fixes(report, store)
     if form != "baseline":
         compare_with_previous(report, store, "", False, index.with_suffix(".runs"))

@@ -59,12 +59,14 @@ class IndexKeeper:
         await self.settle()
 
     async def _build(self) -> None:
+        draft = self.path.with_suffix(f".{os.getpid()}.draft")
         try:
             async with self._turns:
                 started = time.monotonic()
                 self.step = "Opening the store"
                 config = config_mark(self._folder)
-                if succeeded := await self._run_builder():
+                if succeeded := await self._run_builder(draft):
+                    draft.replace(self.path)  # here, so that the lists change at the same moment as `meta`
                     self._mark_path.write_text(config)
                     self._indexed_config = config
                 self._rest_until = time.monotonic() + max(_LEAST_REST, _REST_FACTOR * (time.monotonic() - started))
@@ -73,11 +75,13 @@ class IndexKeeper:
             self.error = str(error)
         finally:
             self.step = None
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
-    async def _run_builder(self) -> bool:
+    async def _run_builder(self, draft: Path) -> bool:
         self.path.parent.mkdir(exist_ok=True)
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "antcrawl.web.index.build", str(self.path)),
+            *(sys.executable, "-P", "-m", "antcrawl.web.index.build", str(self.path), str(draft)),
             env=os.environ | {"ANTCRAWL_STORE": self._location},
             cwd=self._folder,
             stdout=asyncio.subprocess.PIPE,
@@ -94,4 +98,3 @@ class IndexKeeper:
                 with contextlib.suppress(ProcessLookupError):
                     process.kill()
                 await process.wait()
-                self.path.with_suffix(f".{process.pid}.draft").unlink(missing_ok=True)

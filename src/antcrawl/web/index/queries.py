@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import sqlite3
-from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from antcrawl.web.index.arrays import load_array
 from antcrawl.web.index.schema import BROKEN, FIXED, KINDS, SKIPPED, TALLY, WARNING
 from antcrawl.web.index.search import conditions_of
 from antcrawl.web.paging import Window
@@ -24,7 +24,7 @@ VERDICT_FILTERS = {
     "ignored": f"kind = {SKIPPED} AND reason = 'ignored'",
     "all": f"kind < {FIXED}",
 }
-LINK_ORDERS = {"-pages": "kind, pages DESC, id", "url": "url, id"}
+LINK_ORDERS = {"-pages": ("kind", "-pages", "position"), "url": ("url", "id")}
 PAGE_FILTERS = {
     "all": "1",
     "broken": "broken > 0",
@@ -41,7 +41,8 @@ _SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe"
 _FOLDERS = "SELECT url, pages, ailing, broken FROM folders"
 _IN_FOLDER = "url >= ? AND url < ? || char(1114111)"
 _HELD_IN_FOLDER = "id IN (SELECT link FROM folder_links WHERE folder = (SELECT id FROM folders WHERE url = ?))"
-_HELD_BY_PAGE = "FROM holds CROSS JOIN links ON links.id = link WHERE page = (SELECT id FROM urls WHERE url = ?)"
+_HELD_BY_PAGE = f"""FROM sources CROSS JOIN links ON links.id = link
+    WHERE page = (SELECT id FROM urls WHERE url = ?) AND kind <= {WARNING}"""
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,6 @@ class LinkFilter:
     def as_sql(self) -> tuple[str, list[str]]:
         return _where(VERDICT_FILTERS[self.verdict], *self.menus().values(), *self.narrowing())
 
-    @property
-    def table(self) -> str:
-        """A search reads every row, which is quickest in the order that they are stored."""
-        return "links NOT INDEXED" if self.q and self.verdict in ("ok", "all") else "links"
-
     def menus(self) -> dict[str, tuple[str, str]]:
         return {"reason": ("reason = ?", self.reason), "host": ("host = ?", self.host)}
 
@@ -72,21 +68,29 @@ class LinkFilter:
 class Queries:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._narrowed: tuple[str, list[str]] | None = None  # what the table of that name counts
 
     def links(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
+        where, values = _where(VERDICT_FILTERS[chosen.verdict], *chosen.menus().values())
+        total = int(self._one(f"SELECT total(count) FROM {self._tallies(chosen)} WHERE {where}", values))
         where, values = chosen.as_sql()
-        total = self._one(f"SELECT count(*) FROM {chosen.table} WHERE {where}", values)
-        table = chosen.table if total <= _QUICK_TO_SORT else "links"
-        ids = f"SELECT id FROM {table} WHERE {where} ORDER BY {LINK_ORDERS[chosen.sort]} {window.sql}"
-        return list(map(_link, self._rows("* FROM links", ids, values))), total
+        index = "tally" if total <= _QUICK_TO_SORT else "url" if chosen.sort == "url" else "reach"
+        query = f"SELECT id FROM links {'' if chosen.folder else f'INDEXED BY links_by_{index}'} WHERE {where}"
+        ids = self._ids(query, values, LINK_ORDERS[chosen.sort], window, total)
+        return list(map(_link, self._rows("* FROM links", ids))), total
+
+    def _tallies(self, chosen: LinkFilter) -> str:
+        """The name of a table of counts. A search reads every link, so the list and its menus share one."""
+        where, values = _where("1", *chosen.narrowing())
+        if values and self._narrowed != (where, values):
+            self._db.execute("DROP TABLE IF EXISTS temp.narrowed")
+            self._db.execute(f"CREATE TEMP TABLE narrowed AS {TALLY.format(where)}", values)
+            self._narrowed = (where, values)
+        return "narrowed" if values else "tallies"
 
     def menus(self, chosen: LinkFilter) -> dict[str, dict[str, int]]:
         """For each verdict, reason and host: how many links it would list, with the other choices as they are."""
-        where, values = _where("1", *chosen.narrowing())
-        tallies = "narrowed" if values else "tallies"
-        if values:
-            self._db.execute("DROP TABLE IF EXISTS temp.narrowed")
-            self._db.execute(f"CREATE TEMP TABLE narrowed AS {TALLY.format(where)}", values)
+        tallies = self._tallies(chosen)
 
         def menu(column: str) -> dict[str, int]:
             others = (condition for name, condition in chosen.menus().items() if name != column)
@@ -105,23 +109,23 @@ class Queries:
     def links_by_page(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
         """Group the findings by page, with the most broken links first. Other links are not indexed by page."""
         where, values = dataclasses.replace(chosen, folder="").as_sql()
-        broken, others = (self._holders(f"{where} AND kind {sign} {BROKEN}", values) for sign in ("=", ">"))
+        broken, others = (self.holders(f"{where} AND kind {sign} {BROKEN}", values) for sign in ("=", ">"))
         counts = broken + others
         pages = np.flatnonzero(counts)
         if chosen.folder:
             inside = self._db.execute(f"SELECT id FROM urls WHERE {_IN_FOLDER}", [chosen.folder] * 2)
             pages = pages[np.isin(pages, [page for (page,) in inside])]
         pages = pages[np.lexsort((-counts[pages], -broken[pages]))]
-        shown = f"""SELECT links.*, (SELECT min(line) FROM sources WHERE link = links.id AND page = holds.page) line
-            FROM holds CROSS JOIN links ON links.id = link WHERE page = ? AND {where}
-            ORDER BY link LIMIT {_LINKS_SHOWN_OF_A_PAGE}"""
+        shown = f"""SELECT links.*, min(line) AS line FROM sources CROSS JOIN links ON links.id = link
+            WHERE page = ? AND kind <= {WARNING} AND {where}
+            GROUP BY link ORDER BY kind, pages DESC, position LIMIT {_LINKS_SHOWN_OF_A_PAGE}"""
         groups = []
         for page in window.of(pages.tolist()):
             links = list(map(_link, self._all(shown, [page, *values])))
             groups.append({"page": self._url_of(page), "count": int(counts[page]), "links": links})
         return groups, len(pages)
 
-    def _holders(self, where: str, values: Sequence[object]) -> NDArray[np.intp]:
+    def holders(self, where: str, values: Sequence[object]) -> NDArray[np.intp]:
         """How many of these findings each page holds. Counting in SQL is too slow if a footer has a few."""
         counts = np.zeros(self._one("SELECT coalesce(max(id), 0) + 1 FROM urls", []), np.intp)
         query = f"SELECT holders.pages FROM links CROSS JOIN holders ON link = id WHERE kind <= {WARNING} AND {where}"
@@ -141,19 +145,21 @@ class Queries:
     def sources(self, url: str, window: Window) -> tuple[list[Row], int]:
         """The places of a link that the report lists."""
         link = self._one("SELECT id FROM links WHERE url = ? ORDER BY kind", [url])
-        query = f"SELECT page, {_SOURCE_COLUMNS} FROM sources WHERE link = ? ORDER BY page, rowid {window.sql}"
-        rows = [_with_fix(row) | {"page": self._url_of(row["page"])} for row in self._all(query, [link])]
-        return rows, self._one("SELECT count(*) FROM sources WHERE link = ?", [link])
+        total = self._one("SELECT count(*) FROM sources WHERE link = ?", [link])
+        ids = self._ids(
+            "SELECT rowid FROM sources WHERE link = ?", [link], ("page", "line", "col", "rowid"), window, total
+        )
+        rows = self._rows(f"page, {_SOURCE_COLUMNS} FROM sources", ids)
+        return [_with_fix(row) | {"page": self._url_of(row["page"])} for row in rows], total
 
     def findings_on(self, page: str, window: Window) -> tuple[list[Row], int]:
-        held = f"""FROM sources CROSS JOIN links ON links.id = link
-            WHERE page = (SELECT id FROM urls WHERE url = ?) AND kind <= {WARNING}"""
-        rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {held} ORDER BY kind, line {window.sql}", [page])
-        return [_link(_with_fix(row)) for row in rows], self._one(f"SELECT count(*) {held}", [page])
+        order = "ORDER BY kind, line, col, position, sources.rowid"
+        rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {_HELD_BY_PAGE} {order} {window.sql}", [page])
+        return [_link(_with_fix(row)) for row in rows], self._one(f"SELECT count(*) {_HELD_BY_PAGE}", [page])
 
     def finding_counts(self, page: str) -> dict[str, int]:
         """How many different links of each kind are among a page's findings."""
-        counts = dict(self._db.execute(f"SELECT kind, count(*) {_HELD_BY_PAGE} GROUP BY kind", [page]))
+        counts = dict(self._db.execute(f"SELECT kind, count(DISTINCT link) {_HELD_BY_PAGE} GROUP BY kind", [page]))
         return {KINDS[kind]: counts.get(kind, 0) for kind in range(WARNING + 1)}
 
     def faulty_fragments(self, page: str) -> set[str]:
@@ -169,19 +175,21 @@ class Queries:
         landing = self._one("SELECT landing FROM pages WHERE url = ?", [url])
         return self.linking_to(url, window) if landing is None else self._holders_in("arrivals", landing, window)
 
-    def _holders_in(self, table: str, target: int | None, window: Window) -> tuple[list[str], int]:
-        pages = array("i")
-        for (packed,) in self._db.execute(f"SELECT pages FROM {table} WHERE target = ? ORDER BY rowid", [target]):
-            pages.frombytes(packed)
-        return [self._url_of(page) for page in window.of(pages)], len(pages)
+    def _holders_in(self, name: str, target: int | None, window: Window) -> tuple[list[str], int]:
+        if target is None:
+            return [], 0
+        start, stop = load_array(self._db, f"{name}_starts", target, target + 2).tolist()
+        first = min(start + window.start, stop)
+        pages = load_array(self._db, name, first, min(first + window.size, stop))
+        return list(map(self._url_of, pages.tolist())), stop - start
 
     def pages(self, q: str, show: str, folder: str, order: str, window: Window) -> tuple[list[Row], int]:
         """`order` is one of `PAGE_ORDERS`, with a minus sign in front for descending order."""
         where, values = _where(PAGE_FILTERS[show], ("substr(url, 1, length(?)) = ?", folder), *conditions_of(q))
-        by = f"{order[1:]} DESC, id DESC" if order.startswith("-") else f"{order}, id"
-        ids = f"SELECT id FROM pages WHERE {where} ORDER BY {by} {window.sql}"
-        rows = self._rows(f"{_PAGE_COLUMNS} FROM pages", ids, values)
-        return rows, self._one(f"SELECT count(*) FROM pages WHERE {where}", values)
+        total = self._one(f"SELECT count(*) FROM pages WHERE {where}", values)
+        by = (order, "-id" if order.startswith("-") else "id")
+        query = f"SELECT id FROM pages {'NOT INDEXED' if values and total <= _QUICK_TO_SORT else ''} WHERE {where}"
+        return self._rows(f"{_PAGE_COLUMNS} FROM pages", self._ids(query, values, by, window, total)), total
 
     def page(self, url: str) -> Row | None:
         return next(iter(self._all(f"SELECT {_PAGE_COLUMNS} FROM pages WHERE url = ?", [url])), None)
@@ -216,10 +224,18 @@ class Queries:
     def _url_of(self, url_id: int) -> str:
         return str(self._one("SELECT url FROM urls WHERE id = ?", [url_id]))
 
-    def _rows(self, what: str, ids: str, values: Sequence[object]) -> list[Row]:
+    def _ids(self, query: str, values: Sequence[object], order: Iterable[str], window: Window, total: int) -> list[int]:
+        """The window's ids, counted from the nearer end of the list. A minus sign makes a column descend."""
+        shown = range(total)[window.start : window.start + window.size]
+        backwards = shown.start > total - shown.stop
+        by = ", ".join(one.lstrip("-") + " DESC" * (one.startswith("-") != backwards) for one in order)
+        limit = f"LIMIT {len(shown)} OFFSET {total - shown.stop if backwards else shown.start}"
+        ids = [row_id for (row_id,) in self._db.execute(f"{query} ORDER BY {by} {limit}", values)]
+        return ids[::-1] if backwards else ids
+
+    def _rows(self, what: str, ids: Iterable[int]) -> list[Row]:
         """Finding the ids first lets SQLite skip to a late page without reading the rows before it."""
-        found = self._db.execute(ids, values).fetchall()
-        return [self._all(f"SELECT {what} WHERE id = ?", [row_id])[0] for (row_id,) in found]
+        return [self._all(f"SELECT {what} WHERE rowid = ?", [row_id])[0] for row_id in ids]
 
     def _all(self, query: str, values: Sequence[object]) -> list[Row]:
         return list(map(dict, self._db.execute(query, values)))
@@ -242,5 +258,5 @@ def _with_fix(row: Row) -> Row:
 
 
 def _link(row: Row) -> Row:
-    shown = {key: value for key, value in row.items() if key not in ("id", "url_id", "words")}
+    shown = {key: value for key, value in row.items() if key not in ("id", "position", "stem", "words")}
     return shown | {"kind": KINDS[row["kind"]], "warnings": json.loads(row["warnings"])}

@@ -15,7 +15,7 @@ from antcrawl.report.model import Report
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.web.site import PastRun
 
-_PAGES_KEPT = 100  # of a link; one in a footer may be on a million
+PAGES_KEPT = 100  # of a link; one in a footer may be on a million
 
 
 class _Round(msgspec.Struct):
@@ -57,7 +57,7 @@ def earlier_result(path: Path, ended: float) -> PastRun | None:
 
 def _with_bare_sources(link: Link) -> Link:
     """A link that is taken out counts as fixed only if its pages were read, so those are kept."""
-    pages = islice((page for page, _ in groupby(source.page for source in link.sources)), _PAGES_KEPT)
+    pages = islice((page for page, _ in groupby(source.page for source in link.sources)), PAGES_KEPT)
     return dataclasses.replace(link, sources=[Source(page, None, None, "", "", "") for page in pages])
 
 

@@ -6,34 +6,37 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_intdigest
+
 from antcrawl.model.urls import folder_of
 
-VERSION = 5
+VERSION = 6
 
 # A link's kind is its verdict, except that a warning outranks ok and skipped. The index stores its position here.
 KINDS = ("broken", "unverified", "warning", "ok", "skipped", "fixed")
 BROKEN, UNVERIFIED, WARNING, OK, SKIPPED, FIXED = range(len(KINDS))
 
-# `url_id` is a URL's position in the store's scan, and so is every `page`. A `pages` blob is an array of those.
-# The report's links have the lowest link ids, in the order of `by_reach`. `words` is what a search looks through.
-# `in_links` has the pages that name a URL, and `arrivals` those that lead to a page under any of its addresses.
+# A URL's id is its position in the store's scan, and so is every `page`. A `pages` blob is an array of those.
+# A link that the report lists has a negative id, its `key_of`, and any other has its URL's. `position` breaks ties.
+# `words` is what a search looks through; after its first `stem` characters come the link's texts.
+# A source has the `step` of the report that quoted it. `report` is the report before any link is ignored.
+# Of the `arrays`, `in_links` has the pages that name a URL, and `arrivals` those that lead to it under any address.
 TABLES = """
 CREATE TABLE meta (value TEXT NOT NULL);
+CREATE TABLE report (value TEXT NOT NULL);
+CREATE TABLE arrays (name TEXT, start INTEGER, type TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (name, start));
 CREATE TABLE links (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL, url_id INTEGER, host TEXT NOT NULL, kind INTEGER NOT NULL,
+    id INTEGER PRIMARY KEY, position INTEGER NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL, kind INTEGER NOT NULL,
     verdict TEXT NOT NULL, reason TEXT, status INTEGER, message TEXT NOT NULL, redirected_to TEXT, warnings TEXT,
-    broken_since TEXT, change TEXT, pages INTEGER NOT NULL, words TEXT NOT NULL
+    broken_since TEXT, change TEXT, pages INTEGER NOT NULL, stem INTEGER NOT NULL, words TEXT NOT NULL
 );
 CREATE TABLE sources (
     link INTEGER NOT NULL, page INTEGER NOT NULL, line INTEGER, col INTEGER, element TEXT, raw TEXT, text TEXT,
-    part TEXT, fix TEXT, safe INTEGER
+    part TEXT, step INTEGER, fix TEXT, safe INTEGER
 );
-CREATE TABLE holds (page INTEGER NOT NULL, link INTEGER NOT NULL, PRIMARY KEY (page, link)) WITHOUT ROWID;
-CREATE TABLE holders (link INTEGER PRIMARY KEY, pages BLOB NOT NULL);
+CREATE TABLE holders (link INTEGER PRIMARY KEY, texts TEXT NOT NULL, pages BLOB NOT NULL);
 CREATE TABLE folder_links (folder INTEGER NOT NULL, link INTEGER NOT NULL, PRIMARY KEY (folder, link)) WITHOUT ROWID;
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
-CREATE TABLE in_links (target INTEGER NOT NULL, pages BLOB NOT NULL);
-CREATE TABLE arrivals (target INTEGER NOT NULL, pages BLOB NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, folder TEXT NOT NULL, title TEXT, status INTEGER, depth INTEGER,
     size INTEGER, time REAL, importance REAL, in_links INTEGER, broken INTEGER NOT NULL, original INTEGER,
@@ -49,22 +52,32 @@ TALLY = "SELECT kind, change, reason, host, count(*) AS count FROM links WHERE {
 
 PAGE_ORDERS = ("url", "depth", "size", "time", "importance", "in_links", "broken")
 
-_INDEXED = (
-    "links (kind, pages DESC)",
-    "links (kind, change, reason, host)",
-    "links (url)",
-    "sources (link, page)",
-    "sources (page)",
-    "urls (url)",
-    "in_links (target)",
-    "arrivals (target)",
-    "pages (original) WHERE original IS NOT NULL",
-    "pages (folder, broken DESC)",
-    "folders (parent, pages DESC)",
-    "folders (parent, broken DESC)",
-    *(f"pages ({column})" for column in PAGE_ORDERS),
-)
-INDEXES = "".join(f"CREATE INDEX by_{number} ON {columns};" for number, columns in enumerate(_INDEXED))
+_INDEXES = {
+    "links": {
+        "reach": "(kind, pages DESC, position)",
+        "tally": "(kind, change, reason, host, words)",  # a search is counted from this alone
+        "url": "(url)",
+    },
+    "sources": {"link": "(link, page, line, col)", "page": "(page)"},
+    "urls": {"url": "(url)"},
+    "pages": {
+        "original": "(original) WHERE original IS NOT NULL",
+        "folder": "(folder, broken DESC)",
+        **{column: f"({column})" for column in PAGE_ORDERS},
+    },
+    "folders": {"pages": "(parent, pages DESC)", "broken": "(parent, broken DESC)"},
+}
+
+
+def add_indexes(db: sqlite3.Connection, table: str) -> None:
+    """It is quicker to index a table once it is full."""
+    for name, columns in _INDEXES[table].items():
+        db.execute(f"CREATE INDEX IF NOT EXISTS {table}_by_{name} ON {table} {columns}")
+
+
+def key_of(value: str | bytes) -> int:
+    """A negative number that stands for the value in every index."""
+    return ~(xxh3_64_intdigest(value.encode() if isinstance(value, str) else value) >> 1)
 
 
 def open_index(path: Path) -> sqlite3.Connection:

@@ -14,6 +14,7 @@ from antcrawl.report.formats.registry import FORMATS
 from antcrawl.web.asking import Data, NotFound, crawl_of
 from antcrawl.web.crawl import Crawl
 from antcrawl.web.launching import STORE, complaint_in, launch
+from antcrawl.web.rechecks import wait_for_index
 
 _EXTENSIONS = {
     "report": {name: one.extension for name, one in FORMATS.items()},
@@ -35,6 +36,8 @@ async def send(request: web.Request) -> web.StreamResponse:
     crawl, command, form = await crawl_of(request), request.match_info["command"], request.match_info["format"]
     if form not in _EXTENSIONS.get(command, ()):
         raise NotFound(f"there is no {command} in the format {form}")
+    if crawl.is_behind:  # a download is made from the store, and must not say other than the lists
+        await wait_for_index(crawl)
     with tempfile.TemporaryDirectory(prefix="antcrawl-ui-") as scratch:
         path = await _make(crawl, command, form, Path(scratch))
         # As an attachment of no particular type, crawled content is never rendered under this origin.

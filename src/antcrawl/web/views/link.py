@@ -56,10 +56,10 @@ async def show(request: web.Request) -> Data:
     return {
         "crawl": described,
         "link": link,
-        "chain": _chain(end) if end else [],
+        "chain": _chain(end) if end and not crawl.is_behind else [],
         "can_recheck": bool(row and can_recheck(plan, row)),
         "recheck": await outcome_of(crawl, url) if has_outcome else None,
-        "ignored": reason_for_ignoring(crawl.folder, url),
+        "ignored": _listed_reason(link) if crawl.is_behind else reason_for_ignoring(crawl.folder, url),
         "config_file": config_name(crawl.folder),
         "sources": sources,
         "to_fetch": list({one["page"]: 1 for one in sources if one["line"] and not plan.mount_of(one["page"])}),
@@ -85,6 +85,11 @@ async def _is_held(crawl: Crawl, url: str) -> bool:
         return bool(holders) or url in plan.starts
     rows = await crawl.store.read(lambda store: store.records([address, *holders], ["links"]))
     return any(row.links and url in links_in(row.links) for row in rows.values())
+
+
+def _listed_reason(link: Data) -> str | None:
+    """Why the lists ignore the link, which may not yet be what the config file says."""
+    return link["message"].partition("; ignored")[2].removeprefix(": ") if link["reason"] == Reason.IGNORED else None
 
 
 def _follow(store: Store, plan: Plan, row: Record) -> Destination:

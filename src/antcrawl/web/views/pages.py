@@ -55,11 +55,10 @@ async def show(request: web.Request) -> Data:
     tab = asking.choice_of(request, "tab", _TABS, "problems" if lists["problems"][1] else "out")
     facts: Data = {"url": url, "title": result.title, "status": result.status, "depth": record.depth}
     facts |= {"time": result.elapsed, "content_type": result.content_type, "fetched_at": result.fetched_at}
+    facts |= {"canonical": result.canonical, "redirected_to": result.location, "size": result.size}
     data = {
         "crawl": crawl.describe(),
-        "page": (indexed or {})
-        | facts
-        | {"canonical": result.canonical, "redirected_to": result.location, "size": result.size},
+        "page": facts | (indexed or {}) if crawl.is_behind else (indexed or {}) | facts,
         "totals": {name: total for name, (_, total) in lists.items()},
         "findings": await crawl.on_index(lambda index: index.finding_counts(url)),
         "tab": tab,

@@ -1,0 +1,101 @@
+"""Writes an index's URLs, its pages, and the links that the report does not list. Only stale rows are read."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from antcrawl.model import need
+from antcrawl.model.batches import batches
+from antcrawl.model.links import unpack_places, unpack_targets
+from antcrawl.model.plan import Plan
+from antcrawl.model.rows import Record
+from antcrawl.model.urls import folder_of
+from antcrawl.report.data import Link
+from antcrawl.report.destinations import Destination, Destinations
+from antcrawl.report.places import records_with_places
+from antcrawl.store.protocol import Store
+from antcrawl.web.index.arrays import Array, differences, set_column
+from antcrawl.web.index.graph import Graph, pages_naming
+from antcrawl.web.index.link_rows import add_links, link_row
+from antcrawl.web.index.search import folded, words_of
+from antcrawl.web.index.urls import Urls, page_result
+
+_ROWS_AT_ONCE, _PAGES_QUOTED_AT_ONCE = 512, 64
+_ADD_PAGE = "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0.0, 0, 0, NULL, ?, ?)"
+
+
+class SiteRows:
+    def __init__(self, db: sqlite3.Connection, store: Store, plan: Plan, urls: Urls, ends: Destinations) -> None:
+        self._db, self._store, self._plan, self._urls, self._destinations = db, store, plan, urls, ends
+
+    def update(self, listed_links: Iterable[Link], tell: Callable[[str], object]) -> None:
+        db, urls = self._db, self._urls
+        listed = np.zeros(len(urls.by_id), np.int8)
+        listed[[urls.ids[link.url] for link in listed_links if link.url in urls.ids]] = 1
+        stale, landings = self._find_stale(listed), urls.landings()
+        graph = Graph(db, urls.ids, stale)
+        for ids in batches(np.flatnonzero(stale).tolist(), _ROWS_AT_ONCE):
+            found = self._store.records([urls.by_id[at] for at in ids], ["links"])
+            rows = {at: row for at in ids if (row := found.get(urls.by_id[at]))}
+            graph.add(rows.values())
+            self._replace(ids, rows, listed)
+        graph.finish()
+        holder_counts, first_holders = graph.save_in_links()
+        moved = differences(db, "first_holders", first_holders)
+        self._set_texts(stale | moved | (stale[first_holders] & (first_holders >= 0)), first_holders)
+        set_column(db, "links", "pages", holder_counts.tolist())
+        tell("Ranking the pages")
+        set_column(db, "pages", "landing", landings.tolist())
+        set_column(db, "pages", "original", urls.originals())
+        set_column(db, "pages", "in_links", graph.save_arrivals(landings).tolist())
+        set_column(db, "pages", "importance", graph.importance(urls.ranked, urls.by_id).tolist())
+
+    def _find_stale(self, listed: Array) -> Array:
+        db, urls, keys = self._db, self._urls, self._urls.keys()
+        added = np.flatnonzero(differences(db, "keys", keys))
+        db.executemany("INSERT INTO urls VALUES (?, ?)", ((at, urls.by_id[at]) for at in added.tolist()))
+        stale = differences(db, "marks", np.array(urls.marks, np.int64)) | differences(db, "listed", listed)
+        stale[pages_naming(db, keys[added])] = True
+        return stale
+
+    def _replace(self, ids: list[int], rows: dict[int, Record], listed: Array) -> None:
+        db = self._db
+        for table in ("links", "pages"):
+            db.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, ids))})")
+        linked = {at: row for at, row in rows.items() if row.needs & need.LINKED and not listed[at]}
+        links = zip(linked, map(self._plain_link, linked.values(), self._destinations.of(linked.values())), strict=True)
+        # A failure that the report leaves out is one that no page holds any more.
+        add_links(db, [link_row(at, at, link) for at, link in links if not link.is_finding])
+        db.executemany(_ADD_PAGE, filter(None, map(self._page_row, rows, rows.values())))
+
+    def _plain_link(self, row: Record, end: Destination) -> Link:
+        verdict, reason, message, _ = end.judgement
+        result = end.last.current
+        status = result.status if result and not self._plan.mount_of(end.url) else None
+        return Link(row.url, verdict, reason, status, message, end.url if end.url != row.url else None)
+
+    def _page_row(self, page: int, row: Record) -> tuple[object, ...] | None:
+        if (result := page_result(self._plan, row)) is None:
+            return None
+        facts = (result.title, result.status, row.depth, result.size, result.elapsed)
+        return (page, row.url, folder_of(row.url), *facts, page, words_of(row.url, result.title))
+
+    def _set_texts(self, due: Array, first_holders: Array) -> None:
+        """A link that works is found by its text on its first page. Reading every page's places takes too long."""
+        ids, by_id = self._urls.ids, self._urls.by_id
+        by_holder: defaultdict[int, set[str]] = defaultdict(set)
+        for link, holder in zip(np.flatnonzero(due).tolist(), first_holders[due].tolist(), strict=True):
+            if url := by_id[link]:
+                by_holder[holder].add(url)
+        change = "UPDATE links SET words = substr(words, 1, stem) || ? WHERE id = ?"
+        self._db.executemany(change, (("", ids[url]) for url in by_holder.pop(-1, ())))
+        for holders in batches(sorted(by_holder), _PAGES_QUOTED_AT_ONCE):
+            texts: dict[str, set[str]] = {url: set() for holder in holders for url in by_holder[holder]}
+            for url, row in records_with_places(self._store, self._plan, [by_id[one] for one in holders]).items():
+                if row.links and row.places:
+                    targets, held = unpack_targets(row.links).targets, by_holder[ids[url]]
+                    for place in unpack_places(row.places, {at for at, one in enumerate(targets) if one in held}):
+                        texts[targets[place.target]].add(place.text)
+            self._db.executemany(change, [(folded(["", *sorted(found)]), ids[url]) for url, found in texts.items()])
