@@ -45,19 +45,23 @@ class _Client:
         return json.loads(self.get("/api" + path))
 
     def mend(self, path: str, **fields: str) -> tuple[float, int]:
-        """The time until every view agrees with the action, and how many links are then broken."""
+        """The time until every view agrees with the action, and how many links then fail."""
         started = time.perf_counter()
         crawl = json.loads(self.get("/api" + path, urlencode(fields).encode()))["crawl"]
         if not crawl["index"]["current"]:
             raise SystemExit(f"{path} left the index behind: {crawl['index']['error']}")
-        return time.perf_counter() - started, crawl["counts"]["broken"]
+        return time.perf_counter() - started, crawl["counts"]["broken"] + crawl["counts"]["unverified"]
 
     def seconds(self, path: str, server: int) -> tuple[float, float]:
         """The time to the last byte, and the CPU time of the server, which other load on the machine changes less."""
-        time.sleep(0.45)  # so that the server reads the store's state afresh, as it does for a person
         used, started = _cpu_seconds(server), time.perf_counter()
         self.get(path)
         return time.perf_counter() - started, _cpu_seconds(server) - used
+
+
+def _repeat(client: _Client, path: str, server: int) -> list[tuple[float, float]]:
+    time.sleep(0.45)  # so that the server first reads the store's state afresh, as it does for a person
+    return [client.seconds(path, server) for _ in range(_REPEATS)]
 
 
 def _cpu_seconds(pid: int) -> float:
@@ -123,13 +127,14 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
 
 
 def _mend(client: _Client, crawl: str, shape: Shape) -> list[str]:
-    data = client.data(f"{crawl}/links?verdict=broken")
-    most, fewer, broken = data["links"][0], data["links"][-1], data["paging"]["total"]
+    data = client.data(f"{crawl}/links")
+    most, failing = data["links"][0], data["paging"]["total"]
+    fewer = client.data(f"{crawl}/links?page={data['paging']['pages'] // 2 + 1}")["links"][-1]
     ignoring, left = client.mend(f"{crawl}/ignore", url=most["url"], reason="a benchmark")
     with serve_web(replace(shape, fault_rate=0), urlsplit(most["url"]).port or 0):
         rechecking, last = client.mend(f"{crawl}/recheck", url=fewer["url"])
-    if (left, last) != (broken - 1, broken - 2):
-        raise SystemExit(f"{broken} broken links became {left} and then {last}")
+    if (left, last) != (failing - 1, failing - 2):
+        raise SystemExit(f"{failing} failing links became {left} and then {last}")
     return [
         f"Ignoring a link on {most['pages']:,} pages took {ignoring:.1f} s.",
         f"Rechecking a mended link on {fewer['pages']:,} pages took {rechecking:.1f} s.",
@@ -144,7 +149,7 @@ def _measure(store: Path, shape: Shape) -> bool:
             built = _await_index(client, crawl)
             counts = client.data(crawl)["crawl"]["counts"]
             views = _views(client, crawl)
-            times = {name: [client.seconds(path, server.pid) for _ in range(_REPEATS)] for name, path in views.items()}
+            times = {name: _repeat(client, path, server.pid) for name, path in views.items()}
             mending = _mend(client, crawl, shape)
             peak = int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
         finally:

@@ -69,7 +69,7 @@ def decompress(parts: Iterable[bytes], parts_of: Callable[[str], Iterable[bytes]
         yield piece
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _template_text(compressed: bytes) -> bytes:
     """A template is several times the size of the usual page that needs it."""
     return b"".join(decompress([compressed]))

@@ -1,6 +1,7 @@
 """Where on a page its links are. A crawl that stores the body omits these, so they are extracted again."""
 
 from collections.abc import Collection
+from functools import cache
 
 from antcrawl.config.settings import Settings
 from antcrawl.extract.extractor import Resource
@@ -20,11 +21,12 @@ def records_with_places(store: Store, plan: Plan, urls: Collection[str]) -> dict
     records = store.records(urls, ["links", "places"])
     lacking = [record for record in records.values() if record.links and record.places is None]
     rewrite = rewriter(Settings.of(plan.settings), plan.mode == "crawl") if lacking else None
+    template = cache(lambda key: list(store.body(key)))
     for record in lacking:
         if (result := record.result) and result.digest:
             resource = Resource(
                 record.url,
-                b"".join(decompress(store.body(result.digest), store.body)),
+                b"".join(decompress(store.body(result.digest), template)),
                 result.charset,
                 refresh=next((value for name, value in result.headers if name.lower() == "refresh"), None),
                 needs_links=bool(record.needs & need.LINKS),
