@@ -11,6 +11,7 @@ import pytest
 import xxhash
 
 import antcrawl
+from antcrawl.web import config_file
 from tests.support.cli import run_cli
 from tests.support.mongo import wait_until
 from tests.support.replies import anchors, moved, status
@@ -231,3 +232,13 @@ def test_an_ignored_link_is_ignored_everywhere_until_it_is_not(ui, site, checked
     for report in (ui.send("GET", f"{path}/downloads/report/json").json, *(json.loads(one.out) for one in printed)):
         assert (report["summary"]["broken"], report["summary"]["skipped_by_reason"]) == (1, {"ignored": 2})
     assert ui.post(f"{path}/unignore", url=chosen).json["crawl"]["counts"]["broken"] == 3
+
+
+def test_no_view_or_download_runs_ahead_of_the_lists(ui, site, checked):
+    site["/"] = anchors("/gone", "/other")
+    path, _ = checked(site.url)
+    config_file.ignore(ui.folder, [site.url + "/gone"], "later")
+    data = ui.get(f"{path}/link", url=site.url + "/gone")
+    assert (data["link"]["kind"], data["ignored"]) in [("broken", None), ("skipped", "later")]
+    assert ui.send("GET", f"{path}/downloads/report/json").json["summary"]["broken"] == 1
+    assert problems(ui, path, site) == {"/other": 1}

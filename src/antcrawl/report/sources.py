@@ -10,6 +10,7 @@ from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places
 from antcrawl.model.packing import clean_text
 from antcrawl.model.plan import Plan
+from antcrawl.model.rows import Record
 from antcrawl.report.data import Link, Source
 from antcrawl.report.places import records_with_places
 from antcrawl.report.spool import SourceSpool
@@ -30,6 +31,9 @@ class Sources:
     def __init__(self, store: Store, plan: Plan, may_spill: bool = False) -> None:
         self._store, self._plan, self._spool = store, plan, SourceSpool(may_spill)
 
+    def _read(self, pages: Collection[str]) -> dict[str, Record]:
+        return records_with_places(self._store, self._plan, pages)
+
     def _add(self, link: Link, source: Source) -> None:
         self._spool.add(link, source)
 
@@ -39,7 +43,7 @@ class Sources:
 
     def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
         """`pages` come with their links, packed and unpacked."""
-        for url, row in records_with_places(self._store, self._plan, pages).items():
+        for url, row in self._read(pages).items():
             if row.links and row.places:
                 packed, links = pages[url]
                 targets = (links if row.links == packed else unpack_links(row.links)).targets
@@ -50,7 +54,7 @@ class Sources:
 
     def quote_fragments(self, pages: Collection[str], listed: Mapping[str, Mapping[str, Link]]) -> None:
         """`listed` is by URL, then by fragment."""
-        for url, row in records_with_places(self._store, self._plan, pages).items():
+        for url, row in self._read(pages).items():
             if not (row.links and row.places):
                 continue
             links, name = unpack_links(row.links), page_name(self._plan, url)

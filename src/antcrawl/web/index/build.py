@@ -38,7 +38,7 @@ from antcrawl.web.index.urls import Urls
 from antcrawl.web.index.verdicts import write_verdicts
 from antcrawl.web.wording import coverage_of
 
-_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -64000;"
+_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
 
 
 def build_index(store: Store, path: Path, draft: Path, tell: Callable[[str], object]) -> None:
@@ -90,7 +90,7 @@ class _Builder:
         sources.save_fixes(report.links)
         save_report(db, report)
         self._tell("Tracing links back to their pages")
-        SiteRows(db, self._store, self._plan, urls, self._destinations).update(report.links, self._tell)
+        SiteRows(db, self._store, self._plan, urls, self._destinations).update(report.links, sources.texts, self._tell)
         return {"statuses": sorted(urls.statuses.items()), "judged": self._judged}
 
     def _list_findings(self, db: sqlite3.Connection) -> dict[str, Any]:

@@ -56,28 +56,41 @@ class Graph:
     def finish(self) -> None:
         self._sources, self._targets, self._uses = _joined(self._edges)
         loose_pages, loose_keys = _joined(self._loose)
-        columns = {"degrees": np.bincount(self._sources), "targets": self._targets, "uses": self._uses}
+        degrees = np.diff(self._sources.searchsorted(np.arange(self._size + 1, dtype=np.int32)))
+        columns = {"degrees": degrees, "targets": self._targets, "uses": self._uses}
         for name, values in (columns | {"loose_pages": loose_pages, "loose_keys": loose_keys}).items():
             save_array(self._db, name, values)
 
     def save_in_links(self) -> tuple[Array, Array]:
         """For each URL, how many pages name it, and the first of those or -1."""
-        named = self._uses & _NAMED > 0
-        starts, pages = self._invert("in_links", self._sources[named], self._targets[named])
+        starts, pages = self._invert("in_links", self._edges_for(_NAMED))
         counts, first = np.diff(starts), np.full(self._size, -1)
         first[counts > 0] = pages[starts[:-1][counts > 0]]
         return counts, first
 
     def save_arrivals(self, landings: Array) -> Array:
         """For each URL, how many pages lead to where it lands."""
-        targets = landings[self._targets]
-        kept = (self._uses & _ARRIVING > 0) & (targets != landings[self._sources])
-        return np.diff(self._invert("arrivals", self._sources[kept], targets[kept])[0])[landings]
 
-    def _invert(self, name: str, sources: Array, targets: Array) -> tuple[Array, Array]:
-        pairs = targets.astype(np.int64)
-        pairs <<= 32
-        pairs |= sources
+        def landed() -> Iterator[tuple[Array, Array]]:
+            for sources, targets in self._edges_for(_ARRIVING):
+                kept = (ends := landings[targets]) != landings[sources]
+                yield sources[kept], ends[kept]
+
+        return np.diff(self._invert("arrivals", landed())[0])[landings]
+
+    def _edges_for(self, use: int) -> Iterator[tuple[Array, Array]]:
+        """Sources and targets, some at a time, to save memory."""
+        for at in range(0, len(self._uses), _EDGES_AT_ONCE):
+            some = slice(at, at + _EDGES_AT_ONCE)
+            kept = self._uses[some] & use > 0
+            yield self._sources[some][kept], self._targets[some][kept]
+
+    def _invert(self, name: str, edges: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+        pairs, count = np.empty(len(self._uses), np.int64), 0
+        for sources, targets in edges:
+            pairs[count : count + len(sources)] = targets.astype(np.int64) << 32 | sources
+            count += len(sources)
+        pairs = pairs[:count]
         pairs.sort()
         if len(repeated := np.flatnonzero(pairs[1:] == pairs[:-1])):
             pairs = np.delete(pairs, repeated)
@@ -90,22 +103,24 @@ class Graph:
         """The PageRank that an export gives."""
         numbers, importance = np.full(self._size, -1, np.int32), np.zeros(self._size)
         numbers[ranked] = np.arange(len(ranked))
-        sources, targets = numbers[self._sources], numbers[self._targets]
-        kept = (self._uses & _FOLLOWED > 0) & (sources >= 0) & (targets >= 0)
-        importance[ranked] = pagerank(_Ranked([urls[at] for at in ranked], sources[kept], targets[kept]))
+        edges = []
+        for pair in self._edges_for(_FOLLOWED):
+            sources, targets = numbers[pair[0]], numbers[pair[1]]
+            kept = (sources >= 0) & (targets >= 0)
+            edges.append((sources[kept], targets[kept]))
+        importance[ranked] = pagerank(_Ranked([urls[at] for at in ranked], edges))
         return importance
 
 
 class _Ranked:
-    def __init__(self, urls: list[str], sources: Array, targets: Array) -> None:
-        self.size, self._urls, self._sources, self._targets = len(urls), urls, sources, targets
+    def __init__(self, urls: list[str], edges: list[tuple[Array, Array]]) -> None:
+        self.size, self._urls, self._edges = len(urls), urls, edges
 
     def urls(self) -> Iterator[str]:
         return iter(self._urls)
 
     def edges(self) -> Iterator[tuple[Array, Array]]:
-        for at in range(0, len(self._sources), _EDGES_AT_ONCE):
-            yield self._sources[at : at + _EDGES_AT_ONCE], self._targets[at : at + _EDGES_AT_ONCE]
+        return iter(self._edges)
 
 
 def pages_naming(db: sqlite3.Connection, keys: Array) -> Array:

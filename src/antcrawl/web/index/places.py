@@ -19,6 +19,7 @@ from antcrawl.store.protocol import Store
 from antcrawl.web.index.arrays import differences, load_array
 from antcrawl.web.index.schema import add_indexes, folders_above, key_of
 from antcrawl.web.index.search import folded
+from antcrawl.web.index.texts import FirstTexts
 from antcrawl.web.index.urls import Urls
 
 _MOST_TEXTS = 1_000  # different ones of one link, for the search
@@ -32,7 +33,7 @@ class IndexedSources(Sources):
 
     def __init__(self, db: sqlite3.Connection, store: Store, plan: Plan, urls: Urls) -> None:
         super().__init__(store, plan)
-        self._db, self._urls = db, urls
+        self._db, self._urls, self.texts = db, urls, FirstTexts(store, plan)
         self._quoted: list[tuple[Link, Source]] = []
         self._before = {step: load_array(db, f"quoted_{step}").tolist() for step in _STEPS}
         self._marks: dict[str, dict[int, int]] = {step: {} for step in _STEPS}  # of the pages with a listed link
@@ -56,6 +57,11 @@ class IndexedSources(Sources):
         page, before = self._urls.id_of(url), self._before[step]
         mark = self._marks[step][page] = key_of("\n".join((str(self._urls.marks[page]), *held)))
         return page >= len(before) or before[page] != mark
+
+    def _read(self, pages: Collection[str]) -> dict[str, Record]:
+        rows = super()._read(pages)
+        self.texts.note(rows[url] for url in pages if url in rows)
+        return rows
 
     def _add(self, link: Link, source: Source) -> None:
         self._quoted.append((link, source))

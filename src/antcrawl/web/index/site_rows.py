@@ -3,26 +3,26 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 
 from antcrawl.model import need
 from antcrawl.model.batches import batches
-from antcrawl.model.links import unpack_places, unpack_targets
 from antcrawl.model.plan import Plan
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import folder_of
 from antcrawl.report.data import Link
 from antcrawl.report.destinations import Destination, Destinations
-from antcrawl.report.places import records_with_places
 from antcrawl.store.protocol import Store
 from antcrawl.web.index.arrays import Array, differences, set_column
 from antcrawl.web.index.graph import Graph, pages_naming
 from antcrawl.web.index.link_rows import add_links, link_row
-from antcrawl.web.index.search import folded, words_of
+from antcrawl.web.index.search import words_of
+from antcrawl.web.index.texts import FirstTexts
 from antcrawl.web.index.urls import Urls, page_result
 
-_ROWS_AT_ONCE, _PAGES_QUOTED_AT_ONCE = 512, 64
+_ROWS_AT_ONCE = 512
 _ADD_PAGE = "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0.0, 0, 0, NULL, ?, ?)"
 
 
@@ -30,7 +30,7 @@ class SiteRows:
     def __init__(self, db: sqlite3.Connection, store: Store, plan: Plan, urls: Urls, ends: Destinations) -> None:
         self._db, self._store, self._plan, self._urls, self._destinations = db, store, plan, urls, ends
 
-    def update(self, listed_links: Iterable[Link], tell: Callable[[str], object]) -> None:
+    def update(self, listed_links: Iterable[Link], texts: FirstTexts, tell: Callable[[str], object]) -> None:
         db, urls = self._db, self._urls
         listed = np.zeros(len(urls.by_id), np.int8)
         listed[[urls.ids[link.url] for link in listed_links if link.url in urls.ids]] = 1
@@ -44,7 +44,7 @@ class SiteRows:
         graph.finish()
         holder_counts, first_holders = graph.save_in_links()
         moved = differences(db, "first_holders", first_holders)
-        self._set_texts(stale | moved | (stale[first_holders] & (first_holders >= 0)), first_holders)
+        self._set_texts(stale | moved | (stale[first_holders] & (first_holders >= 0)), first_holders, texts)
         set_column(db, "links", "pages", holder_counts.tolist())
         tell("Ranking the pages")
         set_column(db, "pages", "landing", landings.tolist())
@@ -82,20 +82,13 @@ class SiteRows:
         facts = (result.title, result.status, row.depth, result.size, result.elapsed)
         return (page, row.url, folder_of(row.url), *facts, page, words_of(row.url, result.title))
 
-    def _set_texts(self, due: Array, first_holders: Array) -> None:
-        """A link that works is found by its text on its first page. Reading every page's places takes too long."""
+    def _set_texts(self, due: Array, first_holders: Array, texts: FirstTexts) -> None:
         ids, by_id = self._urls.ids, self._urls.by_id
-        by_holder: defaultdict[int, set[str]] = defaultdict(set)
+        by_holder: defaultdict[str, set[str]] = defaultdict(set)
         for link, holder in zip(np.flatnonzero(due).tolist(), first_holders[due].tolist(), strict=True):
             if url := by_id[link]:
-                by_holder[holder].add(url)
+                by_holder[by_id[holder] if holder >= 0 else ""].add(url)
+        unheld = [(url, "") for url in by_holder.pop("", ())]
+        rows = sorted((ids[url], words) for url, words in chain(unheld, texts.of(by_holder)))
         change = "UPDATE links SET words = substr(words, 1, stem) || ? WHERE id = ?"
-        self._db.executemany(change, (("", ids[url]) for url in by_holder.pop(-1, ())))
-        for holders in batches(sorted(by_holder), _PAGES_QUOTED_AT_ONCE):
-            texts: dict[str, set[str]] = {url: set() for holder in holders for url in by_holder[holder]}
-            for url, row in records_with_places(self._store, self._plan, [by_id[one] for one in holders]).items():
-                if row.links and row.places:
-                    targets, held = unpack_targets(row.links).targets, by_holder[ids[url]]
-                    for place in unpack_places(row.places, {at for at, one in enumerate(targets) if one in held}):
-                        texts[targets[place.target]].add(place.text)
-            self._db.executemany(change, [(folded(["", *sorted(found)]), ids[url]) for url, found in texts.items()])
+        self._db.executemany(change, ((words, link) for link, words in rows))
