@@ -17,7 +17,7 @@ from antcrawl.web.index.arrays import Array, load_array
 from antcrawl.web.index.landings import Landings
 from antcrawl.web.index.schema import key_of
 
-_encode = msgspec.msgpack.Encoder().encode
+_encode = msgspec.msgpack.Encoder(enc_hook=int).encode  # MongoDB gives large numbers as a subclass of int
 
 
 class Urls:
