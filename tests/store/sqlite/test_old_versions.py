@@ -16,7 +16,20 @@ from antcrawl.store.sqlite.store import SqliteStore
 SOURCE = Path(antcrawl.__file__).parent
 USERS_OF_SQLITE = sorted(path for path in SOURCE.rglob("*.py") if "import sqlite3" in path.read_text("utf-8"))
 # Before adding one, look up its first version. The JSON and math functions are missing from many builds.
-FUNCTIONS = {"coalesce", "count", "length", "max", "min", "nullif", "substr", "sum", "in_count"}
+FUNCTIONS = {
+    "char",
+    "coalesce",
+    "count",
+    "instr",
+    "length",
+    "max",
+    "min",
+    "nullif",
+    "substr",
+    "sum",
+    "total",
+    "in_count",
+}
 TOO_NEW = re.compile(
     r"\?\d"  # Python 3.12.0 to 3.12.3 warn of a numbered placeholder
     r"|\b(FILTER|OVER|WINDOW|RETURNING|STRICT|MATERIALIZED|GENERATED|sqlite_schema)\b|->"

@@ -101,7 +101,7 @@ class Queries:
             return dict(self._db.execute(query, values))
 
         where, values = _where("1", *chosen.menus().values())
-        sums = ", ".join(f"total(count) FILTER (WHERE {condition})" for condition in VERDICT_FILTERS.values())
+        sums = ", ".join(f"total(CASE WHEN {condition} THEN count END)" for condition in VERDICT_FILTERS.values())
         counts = map(int, self._db.execute(f"SELECT {sums} FROM {tallies} WHERE {where}", values).fetchone())
         verdicts = dict(zip(VERDICT_FILTERS, counts, strict=True))
         return {"verdicts": verdicts, "reasons": menu("reason"), "hosts": menu("host")}
