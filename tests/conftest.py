@@ -5,7 +5,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.web.interface")
 
 from tests.support.proxies import HttpProxy, SocksProxy  # noqa: E402
 from tests.support.resolver import StubResolver  # noqa: E402

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import ray
@@ -22,7 +23,12 @@ PAGES = 400
 
 
 def actors():
-    return [child for child in psutil.Process().children(recursive=True) if child.name().startswith("ray::Worker")]
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # it ended after it was listed
+            if child.name().startswith("ray::Worker") and child.status() != psutil.STATUS_ZOMBIE:
+                found.append(child)
+    return found
 
 
 def main(folder):

@@ -3,14 +3,12 @@ import time
 
 import pytest
 
-pytest.register_assert_rewrite("tests.web.interface")
-
-import antcrawl  # noqa: E402
-from tests.support.browser import launched_browser  # noqa: E402
-from tests.support.cli import run_cli  # noqa: E402
-from tests.support.replies import anchors, moved  # noqa: E402
-from tests.support.server import Server  # noqa: E402
-from tests.web.interface import running_interface  # noqa: E402
+import antcrawl
+from tests.support.browser import launched_browser
+from tests.support.cli import run_cli
+from tests.support.replies import anchors, moved
+from tests.support.server import Server
+from tests.web.interface import running_interface
 
 
 @pytest.fixture(scope="session")
