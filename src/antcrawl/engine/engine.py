@@ -173,7 +173,7 @@ class Engine:
     def _sync_at(self) -> float:
         """When to commit and refill: soon if a host would run out of rows, else once a batch has gathered."""
         if len(self._finished) >= _COMMIT_TASKS:
-            return self._may_sync_at
+            return self._may_sync_at if self._remote else 0.0
         if self._frontier.active >= self._concurrency > 1:  # every slot is busy, so new rows can wait
             return self._may_sync_at + _COMMIT_SECONDS if self._finished else float("inf")
         if self._frontier.wants_refill:
@@ -182,7 +182,8 @@ class Engine:
 
     async def _sync(self) -> None:
         started = self._state.now()
-        await self._commit()
+        # No request leaves during a commit on the loop, so a long one is split. It still grows if results pile up.
+        await self._commit(None if self._remote else max(_COMMIT_TASKS, len(self._finished) // 2))
         await self._window.refill()
         now = self._state.now()
         # Resting as long as the work took lets batches grow when the store is the bottleneck.
@@ -194,11 +195,11 @@ class Engine:
             self._state.fail(error)
         self._state.wake()
 
-    async def _commit(self) -> None:
+    async def _commit(self, most: int | None = None) -> None:
         # After a failure the committer believes that links are stored which are not, so it must not commit again.
         if not self._finished or self._commit_failed:
             return
-        finished, self._finished = self._finished, []
+        finished, self._finished = self._finished[:most], self._finished[most:] if most else []
         self._commit_failed = True
         commit, added = await self._state.call_store(self._committer.commit, finished)
         self._commit_failed = False

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import ScriptFinder
+from antcrawl.engine.workers.turn_limit import TurnLimit
 from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.media import is_document, is_pdf, looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 # A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap.
 _CHEAP_BYTES, _CHEAP_SECONDS = 1 << 20, 1.0
 _SNIFFED_BYTES = 1445  # as in browsers
+_PARSED_IN_A_TURN = 16
 
 
 class ResponseReader:
@@ -40,6 +42,7 @@ class ResponseReader:
         self._compressor = TemplateCompressor(learns=not plan.refreshing)
         self._crawling = plan.mode == "crawl"
         self._scripts = ScriptFinder(plan, settings)
+        self._parsing = TurnLimit(_PARSED_IN_A_TURN)
 
     async def read(self, request: Request, fetched: FetchResult, response: Response) -> None:
         """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
@@ -109,6 +112,7 @@ class ResponseReader:
         else:
             await response.discard()
             return
+        await self._parsing.wait()
         fetched.body = self._compressor.body_from(data, self._plan.host_key(request.url)) if keeps_body else None
         result.digest = fetched.body.digest if fetched.body else digest_of(data)
         nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
