@@ -10,7 +10,7 @@ import xxhash
 
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
-from antcrawl.model.links import LinkColumns, Links, pack_places, pack_positions
+from antcrawl.model.links import LinkColumns, Links, pack_numbers, pack_places, pack_positions
 
 if TYPE_CHECKING:
     from turbohtml import Document as Tree
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 MAX_LINKS = 200_000  # on one page
 MAX_LINK_TEXT = 200
 MAX_RAW_LENGTH = 2000  # of a link as written, where it is kept to be quoted
-
-_NO_FRAGMENT = [""]
 
 Position = tuple[int, int] | None  # line from 1, column from 0
 
@@ -34,7 +32,7 @@ class LinkCollector:
         self.fragments: dict[int, list[str]] = {}
         self.places: list[tuple[int, str, Position, str, str, str]] = []  # `Place`s, as plain tuples for speed
         self.overflowed = False
-        self.columns = LinkColumns({})
+        self.columns = LinkColumns()
 
     def add(
         self,
@@ -74,29 +72,26 @@ class LinkCollector:
             irregular = {
                 raw for raw in raws if " " in raw or len(raw) > MAX_RAW_LENGTH
             }  # the columns cannot hold these
-        by_reference: defaultdict[str, list[str]] = defaultdict(list)
-        for reference, _, fragment in () if irregular else map(str.partition, dict.fromkeys(raws), repeat("#")):
-            by_reference[reference].append(fragment)
-        references = {}
-        indexes, target_kinds = self.indexes, self.kinds
-        for (reference, fragments), url in zip(by_reference.items(), resolver.targets(by_reference), strict=True):
-            if url is None:
-                irregular.update([reference, *(f"{reference}#{fragment}" for fragment in fragments)])
-            elif url in indexes:
-                references[reference] = self._record(url, list(filter(None, fragments)), kind)
-            elif fragments == _NO_FRAGMENT:  # from here on as `_record` does, without the cost of a call
-                references[reference] = indexes[url] = len(target_kinds)
-                target_kinds.append(kind)
-            else:
-                index = references[reference] = indexes[url] = len(target_kinds)
-                if named := list(filter(None, fragments)) if "" in fragments else fragments:
-                    self.fragments[index] = named
-                target_kinds.append(kind | kinds.FRAGMENT if named else kind)
+        parts = {} if irregular else dict(zip(raws, map(str.partition, raws, repeat("#")), strict=True))
+        references = dict.fromkeys(reference for reference, _, _ in parts.values())
+        urls = {one: url for one, url in zip(references, resolver.targets(references), strict=True) if url}
+        if len(urls) < len(references):
+            irregular = {raw for raw, (reference, _, _) in parts.items() if reference not in urls}
         if irregular:
             self._add_with_irregular(resolver, irregular, raws, positions, texts, kind)
-        else:
-            places = (pack_positions(positions), "\0".join(texts)) if self.has_places else (b"", "")
-            self.columns = LinkColumns(references, f" {joined} " if raws else " ", *places)
+            return
+        indexes = {reference: self._record(url, None, kind) for reference, url in urls.items()}
+        named: defaultdict[int, dict[str, None]] = defaultdict(dict)
+        for reference, _, fragment in parts.values():
+            if fragment:
+                named[indexes[reference]][fragment] = None
+        for index, fragments in named.items():
+            self.kinds[index] |= kinds.FRAGMENT
+            self.fragments.setdefault(index, []).extend(fragments)
+        self.columns = LinkColumns(raws=f" {joined} " if raws else " ")
+        if self.has_places:
+            targets = pack_numbers([indexes[parts[raw][0]] for raw in raws])
+            self.columns = LinkColumns(targets, self.columns.raws, pack_positions(positions), "\0".join(texts))
 
     def move_places(self, first: int, position: Position) -> None:
         """Set the position of every place from `first` on. Links inside an attribute are reported at their element."""

@@ -5,8 +5,8 @@ the pages that a report has to quote.
 """
 
 import struct
-from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Sequence
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 import msgspec
@@ -63,7 +63,7 @@ class LinkColumns(NamedTuple):
     Each column is one value, so that finding one link among hundreds decodes next to nothing.
     """
 
-    references: dict[str, int]  # maps each href, without its fragment, to the index of its target
+    targets: bytes = b""  # the index of each link's target, in four bytes with the lowest first
     raws: str = " "  # the hrefs as written, which hold no spaces, joined by spaces and with a space at each end
     positions: bytes = b""  # a `POSITION` each; line 0 for none
     texts: str = ""  # joined by NUL, which no parsed text holds
@@ -72,7 +72,7 @@ class LinkColumns(NamedTuple):
 class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
     """`LinkColumns`, and the other places."""
 
-    references: dict[str, int]
+    targets: bytes | dict[str, int]  # format 1 maps each href, without its fragment, to the index
     raws: str
     positions: bytes
     texts: str
@@ -80,7 +80,6 @@ class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
 
 
 POSITION = struct.Struct("<II")
-_FEW_REFERENCES = 8
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
 _PLACES = msgspec.msgpack.Decoder(_PackedPlaces)
@@ -97,41 +96,45 @@ def unpack_targets(packed: bytes) -> Targets:
 
 def pack_places(others: Sequence[tuple[object, ...]], anchors: LinkColumns | None = None) -> bytes:
     """`others` are `Place`s, or plain tuples like them."""
-    return pack((*(anchors or LinkColumns({})), others), quickly=True)
+    return pack((*(anchors or LinkColumns()), others), quickly=True)
+
+
+def pack_numbers(numbers: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers)
 
 
 def pack_positions(positions: Sequence[tuple[int, int] | None]) -> bytes:
     if not all(positions):
         positions = [position or (0, 0) for position in positions]
-    return struct.pack(f"<{2 * len(positions)}I", *chain.from_iterable(positions))  # type: ignore[arg-type]
+    return pack_numbers(list(chain.from_iterable(positions)))  # type: ignore[arg-type]
 
 
-def unpack_places(packed: bytes, targets: Container[int] | None = None) -> list[Place]:
+def unpack_places(packed: bytes, targets: Collection[int] | None = None) -> list[Place]:
     """Return the places, in no set order. With `targets`, return only the places of those targets."""
     columns = unpack(packed, _PLACES)
-    indexes = {text: index for text, index in columns.references.items() if targets is None or index in targets}
     places = [place for place in columns.others if targets is None or place.target in targets]
-    texts = columns.texts.split("\0") if indexes else []
-    few = len(indexes) <= _FEW_REFERENCES
-    for at, raw in _search(columns.raws, indexes) if few else enumerate(columns.raws.split(" ")[1:-1]):
-        reference, _, fragment = raw.partition("#")
-        if reference in indexes:
-            line, column = POSITION.unpack_from(columns.positions, at * POSITION.size)
-            places.append(Place(indexes[reference], fragment, (line, column) if line else None, "a", raw, texts[at]))
+    indexes: Sequence[int]
+    if isinstance(columns.targets, dict):
+        indexes = [columns.targets[raw.partition("#")[0]] for raw in columns.raws.split(" ")[1:-1]]
+    else:
+        indexes = struct.unpack(f"<{len(columns.targets) // 4}I", columns.targets)
+    chosen = range(len(indexes)) if targets is None else list(compress(count(), map(targets.__contains__, indexes)))
+    if not chosen:
+        return places
+    raws = _pieces(columns.raws[1:-1], " ", len(indexes), chosen)
+    for at, raw, text in zip(chosen, raws, _pieces(columns.texts, "\0", len(indexes), chosen), strict=True):
+        line, column = POSITION.unpack_from(columns.positions, at * POSITION.size)
+        places.append(Place(indexes[at], raw.partition("#")[2], (line, column) if line else None, "a", raw, text))
     return places
 
 
-def _search(raws: str, references: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Yield the index and the href of each link that has one of these references."""
-    for reference in references:
-        start = counted = number = 0
-        while 0 <= (start := raws.find(" " + reference, start)) < len(raws) - 1:
-            end = raws.index(" ", start + 1)
-            if raws[start + 1 + len(reference)] in " #":
-                number += raws.count(" ", counted, start)
-                counted = start
-                yield number, raws[start + 1 : end]
-            start = end
+def _pieces(joined: str, separator: str, total: int, chosen: Sequence[int]) -> list[str]:
+    """It splits from the nearer end and no further than it must, since a link on every page is in a menu or a footer."""
+    if chosen[-1] < total - chosen[0]:
+        pieces = joined.split(separator, chosen[-1] + 1)
+        return [pieces[at] for at in chosen]
+    pieces = joined.rsplit(separator, total - chosen[0])
+    return [pieces[at - total] for at in chosen]
 
 
 def unpack_anchors(packed: bytes) -> set[str]:

@@ -83,7 +83,8 @@ class Commit:
         """Before anything that an older release would misread, as by sending a POST as a GET."""
         batch = self._batch
         has_spider = isinstance(plan := batch.values.get("plan"), dict) and plan.get("has_spider")
-        if has_spider or any(one.request for one in batch.discoveries) or any(one.scraped for one in batch.outcomes):
+        has_new_parts = any(one.scraped or (one.fetched and one.fetched.places) for one in batch.outcomes)
+        if has_spider or has_new_parts or any(one.request for one in batch.discoveries):
             schema.mark_format(self._database, schema.FORMAT_VERSION)
 
     def _keep(self, body: Body) -> None:

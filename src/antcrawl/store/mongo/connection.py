@@ -46,6 +46,7 @@ class Connection:
         self.label = label_of(url)
         self.patience = 0.0  # none until the database has answered once
         self.on_outage: Callable[[str], None] = lambda why: None  # called by each thread that meets one
+        self.marked_format = 0  # the highest store format that it has written
         self._closed = threading.Event()
         self._outage: str | None = None  # why the last call was given up, if it was
         self._client = self._make_client(url, _CALL_SECONDS)

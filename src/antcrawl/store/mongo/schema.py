@@ -21,7 +21,8 @@ from antcrawl.store.mongo.connection import Connection, Document
 T = TypeVar("T")
 
 # A database is marked with the oldest format that can hold it, so that older releases can still read most.
-# Format 2 adds values in parts, and a row's `request` and `scraped`. Nothing is rewritten: the mark is the migration.
+# Format 2 adds values in parts, a row's `request` and `scraped`, and a second layout of its `places`.
+# Nothing is rewritten: the mark is the migration.
 _FIRST_FORMAT, FORMAT_VERSION = 1, 2
 BULK_ROWS = 10_000
 URLS, BLOBS, FINGERPRINTS, ROOTS, STATE = "urls", "blobs", "fingerprints", "roots", "state"
@@ -120,7 +121,9 @@ def check_format(database: Connection, create: bool) -> bool:
 
 
 def mark_format(database: Connection, version: int) -> None:
-    database.write(CONTROL, [UpdateOne({"_id": "format"}, {"$max": {"version": version}}, upsert=True)])
+    if database.marked_format < version:
+        database.write(CONTROL, [UpdateOne({"_id": "format"}, {"$max": {"version": version}}, upsert=True)])
+        database.marked_format = version
 
 
 def _create_indexes(database: Connection, name: str, indexes: list[IndexModel]) -> None:

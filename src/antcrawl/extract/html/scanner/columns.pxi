@@ -31,65 +31,83 @@ cdef class Columns:
 
     def add_to(self, collector, resolver, int kind):
         """Does what `LinkCollector.add_columns` does, and leaves the rare cases to it. Call it once."""
-        by_reference = {} if self.is_irregular else self.fragments_by_reference()
-        folders, target = resolver.plain_folders(), resolver.target
-        urls = [join_plain_path(folders, reference) or target(reference) for reference in by_reference]
+        cdef Buffer targets = None if self.is_irregular else self.find_targets(collector.indexes, resolver)
         positions = self.positions.data[:self.positions.size]
         texts = self.texts.text(0, max(self.texts.size - 1, 0))
-        if self.is_irregular or not all(urls):
+        if targets is None:
             raws = [raw.replace("\0", " ") for raw in self.raws.text(1, self.raws.size - 1).split(" ")]
             collector.add_columns(resolver, raws, list(POSITION.iter_unpack(positions)), texts.split("\0"), kind)
             return
-        references = record_targets(collector, by_reference, urls, kind)
-        collector.columns = LinkColumns(references, self.raws.text(0, self.raws.size), positions, texts)
+        self.record_uses(collector, targets, kind)
+        collector.columns = LinkColumns(targets.data[:targets.size], self.raws.text(0, self.raws.size), positions, texts)
 
-    cdef dict fragments_by_reference(self):
-        """Each href without its fragment, with the distinct fragments as the keys of a dict, or with None."""
-        cdef dict found = {}, fragments = None
+    cdef Buffer find_targets(self, dict indexes, resolver):
+        """Enter each link's URL in `indexes`, and return its index. If one is invalid, enter none and return None."""
+        cdef Buffer targets = Buffer(), scratch = Buffer()
+        cdef tuple folders = resolver.plain_folders()
+        cdef dict resolved = {}
         cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, previous = NULL, raw_end, mark
-        cdef Py_ssize_t previous_length = -1
+        cdef Py_ssize_t previous_length = -1, index = 0, entered_before = len(indexes)
         while at < end:
             raw_end = find(at, end, b" ")
             mark = find(at, raw_end, b"#")
             if mark - at != previous_length or memcmp(at, previous, previous_length):  # runs are common
                 previous, previous_length = at, mark - at
-                reference = PyUnicode_DecodeUTF8(<char*>at, mark - at, NULL)
-                fragments = found.setdefault(reference, None)
+                url = join_plain_path(folders, Span(at, mark), scratch)
+                if url is None:
+                    reference = PyUnicode_DecodeUTF8(<char*>at, mark - at, NULL)
+                    url = resolved.get(reference) or resolved.setdefault(reference, resolver.target(reference))
+                if not url:
+                    while len(indexes) > entered_before:
+                        indexes.popitem()
+                    return None
+                index = indexes.setdefault(url, len(indexes))
+            targets.add_number(index)
+            at = raw_end + 1
+        return targets
+
+    cdef int record_uses(self, collector, Buffer targets, int kind) except -1:
+        """Give each target its kind and its distinct fragments."""
+        cdef bytearray target_kinds = collector.kinds
+        cdef dict known_fragments = collector.fragments, named = {}, fragments = None
+        cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, raw_end, mark
+        cdef Py_ssize_t number, index, named_last = -1
+        cdef int fragment_kind = FRAGMENT
+        for number in range(targets.size // 4):
+            raw_end = find(at, end, b" ")
+            mark = find(at, raw_end, b"#")
+            index = targets.number_at(number)
+            if index == len(target_kinds):
+                target_kinds.append(0)
+            target_kinds[index] |= kind
             if raw_end - mark > 1:
+                if index != named_last:
+                    named_last, fragments = index, named.get(index)
                 if fragments is None:
-                    fragments = found[reference] = {}
+                    fragments = named[index] = {}
+                    target_kinds[index] |= fragment_kind
                 fragments[PyUnicode_DecodeUTF8(<char*>mark + 1, raw_end - mark - 1, NULL)] = None
             at = raw_end + 1
-        return found
+        for key, fragments in named.items():
+            known_fragments[key] = [*known_fragments.get(key, ()), *fragments]
+        return 0
 
 
-cdef dict record_targets(collector, dict by_reference, list urls, int kind):
-    """Return the index of each reference's target."""
-    cdef dict indexes = collector.indexes, known_fragments = collector.fragments, references = {}
-    cdef bytearray target_kinds = collector.kinds
-    cdef Py_ssize_t number = 0, index
-    cdef int fragment_kind = FRAGMENT
-    for reference, fragments in by_reference.items():
-        key = references[reference] = indexes.setdefault(urls[number], len(target_kinds))
-        index = key
-        if index == len(target_kinds):
-            target_kinds.append(0)
-        target_kinds[index] |= kind if fragments is None else kind | fragment_kind
-        if fragments is not None:
-            (<list>known_fragments.setdefault(key, [])).extend(fragments)
-        number += 1
-    return references
-
-
-cdef str join_plain_path(tuple folders, str reference):
-    """The URL of a reference that `resolver._PLAIN_PATH` matches; None for any other."""
-    cdef Py_ssize_t length, index, start = 0
-    cdef Cursor path = <Cursor>PyUnicode_AsUTF8AndSize(reference, &length)
-    while path[start] == b"." and path[start + 1] == b"." and path[start + 2] == b"/":
-        start += 3
-    if start // 3 >= len(folders) or not CLASSES[path[start]] & BEGINS_SEGMENT:
+cdef str join_plain_path(tuple folders, Span reference, Buffer scratch):
+    """The URL of a reference that `resolver._PLAIN_PATH` matches; None for any other. A space or a `#` follows it."""
+    cdef Cursor folder, at, path = reference.start
+    cdef Py_ssize_t length, steps = 0
+    while path[0] == b"." and path[1] == b"." and path[2] == b"/":
+        path, steps = path + 3, steps + 1
+    if steps >= len(folders) or not CLASSES[path[0]] & BEGINS_SEGMENT:
         return None
-    for index in range(start + 1, length):
-        if not CLASSES[path[index]] & (BEGINS_SEGMENT if path[index - 1] == b"/" else IN_PATH):
+    at = path + 1
+    while at < reference.end:
+        if not CLASSES[at[0]] & (BEGINS_SEGMENT if (at - 1)[0] == b"/" else IN_PATH):
             return None
-    return <str>folders[start // 3] + reference[start:]
+        at += 1
+    folder = <Cursor>PyUnicode_AsUTF8AndSize(folders[steps], &length)
+    scratch.size = 0
+    scratch.add(folder, length)
+    scratch.add(path, reference.end - path)
+    return scratch.text(0, scratch.size)

@@ -42,6 +42,10 @@ cdef class Buffer:
         cdef unsigned char[4] digits = [number & 255, number >> 8 & 255, number >> 16 & 255, number >> 24]
         return self.add(digits, 4)
 
+    cdef inline unsigned int number_at(self, Py_ssize_t index) noexcept:
+        cdef Cursor digits = self.data + 4 * index
+        return digits[0] | digits[1] << 8 | digits[2] << 16 | <unsigned int>digits[3] << 24
+
     cdef int add_decoded(self, Span span, Context context) except -1:
         """With each line break as LF, and with character references replaced."""
         cdef Cursor at = span.start, plain = span.start
