@@ -1,6 +1,6 @@
 """Compares the HTML scanner with the tree. The tests, the fuzzer and the benchmark share it."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from antcrawl.extract.html.scanner import NeedsTreeError
 from antcrawl.extract.html.scanner.reading import scan_html

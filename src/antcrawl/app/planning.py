@@ -5,7 +5,6 @@ import re
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -131,7 +130,7 @@ def _with_browser(settings: Settings, options: Mapping[str, object], has_hook: b
 
     render = needed_rendering(settings, has_hook)
     if options.get("render") is None:
-        return replace(settings, render=render)
+        return settings.replace(render=render)
     if render != "off":
         notes.append("--render is off, so the browser's actions are left out")
     return settings

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self, TypeVar
@@ -207,6 +206,8 @@ class Run:
 
     def _clear_spool(self) -> None:
         if self._spool:
+            import shutil
+
             with contextlib.suppress(FileNotFoundError):
                 shutil.rmtree(self._spool)
 

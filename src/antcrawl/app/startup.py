@@ -10,7 +10,7 @@ from antcrawl.extract.registry import HTML, format_of_path
 from antcrawl.http.preload import own_process
 from antcrawl.inputs.targets import Targets, as_list
 
-_FOR_THE_WEB = ("antcrawl.http.client", "antcrawl.engine.workers.response_reader")
+_FOR_THE_WEB = ("antcrawl.engine.workers.web_reader", "antcrawl.engine.workers.child_loop")
 _FOR_FILES = ("antcrawl.engine.workers.file_reader",)
 # Most sites have a page or an image that the scanner leaves to the parser.
 _FOR_A_SITE = (HTML.module, "antcrawl.extract.html.tree_reading")

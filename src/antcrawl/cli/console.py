@@ -1,7 +1,6 @@
 """What a person sees and does while the engine runs: a line of progress, and Ctrl-C."""
 
 import asyncio
-import shutil
 import signal
 import sys
 import threading
@@ -80,6 +79,8 @@ class Console(Extension):
         broken = f"{progress.broken:,} broken"
         counts = f"{progress.done:,} done, {progress.queued:,} queued"
         line = f"{minutes}:{seconds:02}  {counts}, {progress.rate:,.0f}/s, {broken}"
+        import shutil  # slow to import, and only a terminal needs it
+
         line = line[: shutil.get_terminal_size().columns - 1]
         painted = (
             line.replace(broken, f"\x1b[31m{broken}\x1b[0m") if progress.broken and wants_colour(sys.stderr) else line

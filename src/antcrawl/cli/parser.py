@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
@@ -37,6 +38,15 @@ _NAMES_SITE = re.compile(r"^(https?://|localhost\b|[\d.]+:\d)")
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, formatter_class: type[argparse.HelpFormatter] = argparse.HelpFormatter, **details: Any) -> None:
+        """argparse makes a formatter for each argument. Given no width, that would import shutil to ask for one."""
+        super().__init__(formatter_class=partial(formatter_class, width=80), **details)
+        self._formatter_for_help = formatter_class
+
+    def format_help(self) -> str:
+        self.formatter_class = self._formatter_for_help
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{mask_password(message)} (see {self.prog} --help)")
 

@@ -1,7 +1,6 @@
 """How a setting is declared, and how a value from a flag, a variable, a file or a keyword becomes its type."""
 
 import contextlib
-import dataclasses
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
@@ -48,13 +47,13 @@ class Option(msgspec.Struct, frozen=True):
     least: float = 0
     saved: bool = True  # remembered by a store; false for secrets, and for options of one machine or one run
     check: Callable[[Any], object] | None = None  # raises ValueError
+    default: Any = None
 
 
 def option(default: Any, kind: type, help: str, group: tuple[str, tuple[str, ...]], **details: Any) -> Any:
     """Declare a field of `Settings`. `group` is a heading and the commands that take the option."""
     details.setdefault("commands", group[1])
-    declared = Option(kind, help, group[0], many=default == (), **details)
-    return dataclasses.field(default=default, metadata={"option": declared}, repr=declared.saved)
+    return Option(kind, help, group[0], many=default == (), default=default, **details)
 
 
 def flag_of(name: str) -> str:

@@ -1,6 +1,5 @@
 """Every option, declared once: this gives the flags, file keys, variables, Python keywords and help."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -48,8 +47,9 @@ _REPORT = ("report", ("check", "report"))
 
 
 # fmt: off
-@dataclasses.dataclass(frozen=True, slots=True)
 class Settings:
+    """The value of every option; read-only. It is no dataclass, because one of this size is slow to define."""
+
     scope: str = option("prefix", str, "whose links are followed", _SCOPE,
                         choices=("page", "prefix", "host", "domain", "any"))
     include: tuple[str, ...] = option((), str, "read only the pages and files that match", _SCOPE,
@@ -219,6 +219,18 @@ class Settings:
     strict: bool = option(False, bool, "fail on unverified links too", _REPORT, saved=False)
     # fmt: on
 
+    def __init__(self, **values: Any) -> None:
+        """The values are already valid, and of their options' types."""
+        if unknown := values.keys() - OPTIONS.keys():
+            raise TypeError(f"unknown options: {sorted(unknown)}")
+        vars(self).update(_DEFAULT_VALUES, **values)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("settings are read-only; see `replace`")
+
+    def replace(self, **values: Any) -> "Settings":
+        return Settings(**vars(self) | values)
+
     @classmethod
     def of(cls, *layers: Mapping[str, object]) -> "Settings":
         """Validate raw values. A later layer beats an earlier one, and None means "not given"."""
@@ -233,14 +245,15 @@ class Settings:
 
     def non_default(self) -> dict[str, object]:
         """The values that differ from their defaults, secrets included."""
-        return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(DEFAULTS, name)}
+        return {name: value for name, value in vars(self).items() if value != _DEFAULT_VALUES[name]}
 
     def to_save(self) -> dict[str, object]:
         saved = {name: value for name, value in self.non_default().items() if OPTIONS[name].saved}
         return saved | {"rule": without_headers(self.rule)} if self.rule else saved
 
 
-OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in dataclasses.fields(Settings)}
+OPTIONS = {name: declared for name, declared in vars(Settings).items() if isinstance(declared, Option)}
+_DEFAULT_VALUES = {name: declared.default for name, declared in OPTIONS.items()}
 DEFAULTS = Settings()
 
 

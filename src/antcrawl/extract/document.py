@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import TYPE_CHECKING
 
+import msgspec
 import xxhash
 
 from antcrawl.extract.resolver import Resolver
@@ -155,8 +155,7 @@ class LinkCollector:
         return index
 
 
-@dataclass(slots=True)
-class Document:
+class Document(msgspec.Struct):
     """What an extractor returns. Most formats set only the first two fields."""
 
     links: LinkCollector | None = None  # None if links were not needed

@@ -1,8 +1,9 @@
 """What a format must provide so that its links are checked. `registry` lists the formats."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
+
+import msgspec
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.resolver import Resolver
@@ -10,8 +11,7 @@ from antcrawl.extract.site import SiteRules
 from antcrawl.model.plan import Mount
 
 
-@dataclass(slots=True)
-class Resource:
+class Resource(msgspec.Struct):
     """The bytes of a response or a file, and what is known about them."""
 
     url: str

@@ -1,9 +1,10 @@
 """What extraction needs to know of a site generator. `sites/generators/` provides it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from antcrawl.extract.dialect import Dialect
+if TYPE_CHECKING:
+    from antcrawl.extract.dialect import Dialect
 
 
 class Reference(NamedTuple):
@@ -18,7 +19,7 @@ class Reference(NamedTuple):
 class SiteRules(Protocol):
     """Each `path` is the absolute path of one of the site's source files."""
 
-    def dialect(self, path: str) -> Dialect: ...
+    def dialect(self, path: str) -> "Dialect": ...
 
     def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> str | None:
         """The URL, with its fragment, that stands for a link. None if the generator has no say in it."""

@@ -1,7 +1,5 @@
 """Which of the user's headers a job sends to each URL on its way."""
 
-import dataclasses
-
 import msgspec
 
 from antcrawl.config.settings import Settings
@@ -23,7 +21,7 @@ class JobCredentials(msgspec.Struct, frozen=True, gc=False):
     auth: str | None
 
     def headers_for(self, url: str, settings: Settings) -> dict[str, HeaderValue]:
-        own = dataclasses.replace(settings, header=self.header_lines, auth=self.auth)
+        own = settings.replace(header=self.header_lines, auth=self.auth)
         credentials = Credentials(own, [self.first_url])
         headers = credentials.headers_for(self.first_url)
         if url != self.first_url:

@@ -6,6 +6,7 @@ import socket
 import ssl
 
 from antcrawl.http.address_guard import AddressRefused, private_address_error
+from antcrawl.http.open_files import explain_no_descriptors
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.result import Cause, Reason
 from antcrawl.policy.verdict import NO_ROUTE
@@ -53,13 +54,6 @@ class LastChunkLost(FetchError):
 
     def __init__(self) -> None:
         super().__init__(Reason.PROTOCOL, "the body was cut off before its last chunk", transient=True)
-
-
-def explain_no_descriptors(error: OSError) -> FetchError | None:
-    """None if the error is of another kind."""
-    if error.errno not in (errno.EMFILE, errno.ENFILE):
-        return None
-    return FetchError(Reason.CONNECTION, _describe(error), transient=True, uncertain=True, cause=Cause.NO_DESCRIPTORS)
 
 
 def explain_proxy(detail: str, cause: Cause | None = None) -> FetchError:

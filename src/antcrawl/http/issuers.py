@@ -4,7 +4,6 @@ A downloaded intermediate is used for one trial request without credentials, and
 """
 
 import asyncio
-import dataclasses
 import os
 import ssl
 import tempfile
@@ -74,7 +73,7 @@ class IssuerFetcher:
                 if self._settings.ca_file:
                     with open(self._settings.ca_file, "rb") as own:
                         bundle.write(own.read())
-            settings = dataclasses.replace(self._settings, ca_file=path)
+            settings = self._settings.replace(ca_file=path)
             client = HttpClient(settings, self._networks, TlsConfig(settings, needs_root=True))
         try:
             (await client.open(url, method="HEAD")).close()

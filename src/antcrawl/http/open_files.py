@@ -1,8 +1,12 @@
 """The process's limit on open files, of which every socket takes one."""
 
 import contextlib
+import errno
 import os
 import sys
+
+from antcrawl.model.fetch_error import FetchError
+from antcrawl.model.result import Cause, Reason
 
 _WANTED = 10_240  # the most that macOS grants, whatever its hard limit says
 _RESERVED = 32  # for the store, child processes and imports
@@ -36,3 +40,11 @@ def connection_allowance() -> int:
     except OSError:
         in_use = 0
     return max(1, (limit - in_use - _RESERVED) // _SHARES)
+
+
+def explain_no_descriptors(error: OSError) -> FetchError | None:
+    """None if the error is of another kind."""
+    if error.errno not in (errno.EMFILE, errno.ENFILE):
+        return None
+    message = os.strerror(error.errno).lower()
+    return FetchError(Reason.CONNECTION, message, transient=True, uncertain=True, cause=Cause.NO_DESCRIPTORS)

@@ -129,7 +129,7 @@ def unpack_places(packed: bytes, targets: Collection[int] | None = None) -> list
 
 
 def _pieces(joined: str, separator: str, total: int, chosen: Sequence[int]) -> list[str]:
-    """It splits from the nearer end and no further than it must, since a link on every page is in a menu or a footer."""
+    """Splits from the nearer end and no further than it must: a link on every page is in a menu or a footer."""
     if chosen[-1] < total - chosen[0]:
         pieces = joined.split(separator, chosen[-1] + 1)
         return [pieces[at] for at in chosen]

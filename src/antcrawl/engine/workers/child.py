@@ -1,75 +1,62 @@
-"""A child process: takes requests from its parent, sends their results back, and exits when the parent is gone."""
+"""A child process: takes requests from its parent, sends their results back, and exits when the parent is gone.
 
-import asyncio
+Reading a file never waits, so it starts an event loop only at the first request for the network.
+"""
+
 import os
 import socket
-import traceback
-from collections.abc import Coroutine
-from typing import Any
-
-import msgspec
+import sys
+from contextlib import suppress
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
+from antcrawl.engine.workers.messages import READY, Inbox, Outbox, decode_request, decode_setup
 from antcrawl.http.preload import own_process
-from antcrawl.model.loop import run_loop
-from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
 
-_decode_setup = msgspec.msgpack.Decoder(tuple[Plan, dict[str, Any], str | None]).decode
-_decode_request = msgspec.msgpack.Decoder(tuple[int, Request]).decode
+_READ_BYTES = 1 << 18
 
 
 class _Child:
-    def __init__(self) -> None:
-        self.channel = Channel(self._receive, lambda: os._exit(0))
+    def __init__(self, pipe: socket.socket) -> None:
+        self._pipe, self._inbox, self._outbox = pipe, Inbox(self._receive), Outbox(pipe.sendall)
         self._downloader: Downloader | None = None
-        self._running: set[asyncio.Task[None]] = set()
-        self._files: list[tuple[int, Request]] = []
+        self._for_the_network: list[tuple[int, Request]] = []
+
+    def serve(self) -> None:
+        while not self._for_the_network:
+            if not (data := self._pipe.recv(_READ_BYTES)):
+                return
+            self._inbox.feed(data)
+            self._outbox.flush()
+        from antcrawl.engine.workers.child_loop import serve_on_a_loop
+
+        assert self._downloader
+        serve_on_a_loop(self._pipe, self._downloader, self._for_the_network, bytes(self._inbox.unread))
 
     def _receive(self, message: memoryview) -> None:
         if self._downloader is None:
-            # Settings come down the pipe, since arguments and the environment would show their secrets.
-            self._plan, options, spool = _decode_setup(message)
+            self._plan, options, spool = decode_setup(message)
             self._downloader = Downloader(self._plan, Settings.of(options), spool)
-            self.channel.send((0, None, None))
+            self._outbox.add(READY)
             return
-        ticket, request = _decode_request(message)
-        if not self._plan.mount_of(request.url):
-            self._spawn(self._run(self._downloader, ticket, request))
+        ticket, request = decode_request(message)
+        if not (mount := self._plan.mount_of(request.url)):
+            self._for_the_network.append((ticket, request))
             return
-        if not self._files:
-            self._spawn(self._read_files(self._downloader))
-        self._files.append((ticket, request))
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
-
-    async def _read_files(self, downloader: Downloader) -> None:
-        """As in `Pool`, one task reads all the files of a turn."""
-        files, self._files = self._files, []
-        for ticket, request in files:
-            await self._run(downloader, ticket, request)
-
-    async def _run(self, downloader: Downloader, ticket: int, request: Request) -> None:
         try:
-            self.channel.send((ticket, await downloader.fetch(request), None))
-        except OSError as error:  # the spool: only the parent can end the run
-            self.channel.send((ticket, None, error.errno or 0))
-        except Exception:
-            traceback.print_exc()
-            os._exit(1)
-
-
-async def _serve(descriptor: int) -> None:
-    child = _Child()
-    await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=socket.socket(fileno=descriptor))
-    await asyncio.Event().wait()
+            reply: object = (ticket, self._downloader.read_file(request, mount), None)
+        except OSError as error:  # only the parent can end the run
+            reply = (ticket, None, error.errno or 0)
+        self._outbox.add(reply)
 
 
 def main(descriptor: int) -> None:
     own_process()
-    run_loop(_serve(descriptor))
+    try:
+        with suppress(ConnectionError):  # the parent is gone
+            _Child(socket.socket(fileno=descriptor)).serve()
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        os._exit(1)
+    os._exit(0)

@@ -4,7 +4,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import ScriptFinder
 from antcrawl.extract.reader import Reader, max_bytes_read
 from antcrawl.extract.registry import CSS, OTHER, TEXT, Role, format_of_path
-from antcrawl.http.failures import explain_no_descriptors
+from antcrawl.http.open_files import explain_no_descriptors
 from antcrawl.inputs.ignore_rules import ExcludedPaths
 from antcrawl.model import need
 from antcrawl.model.body import digest_of

@@ -11,13 +11,12 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-import msgspec
-
 from antcrawl.config.settings import Settings
 from antcrawl.engine.extension import Send
 from antcrawl.engine.state import RunState, in_middleware
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
+from antcrawl.engine.workers.messages import decode_reply
 from antcrawl.engine.workers.processes import FEW_FILES, child_count, has_spares, start_process
 from antcrawl.model.errors import StoreError
 from antcrawl.model.plan import Plan
@@ -30,7 +29,6 @@ _WORTH_A_CHILD = 300  # queued URLs; fewer are done before a child has started
 # Beside one child, this process takes a request only while the child holds so many times more. When this process is
 # saturated the larger ratio applies, until the child has enough to work on throughout a commit.
 _RATIO, _SATURATED_RATIO, _ENOUGH_FOR_A_COMMIT = 3, 7, 56
-_decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode
 
 Middleware = Callable[[Task, Request, Send], Awaitable[FetchResult]]
 
@@ -111,7 +109,7 @@ class Pool:
         await self._downloader.close()
 
     def on_reply(self, child: _Child, message: memoryview) -> None:
-        ticket, fetched, error_number = _decode_reply(message)
+        ticket, fetched, error_number = decode_reply(message)
         if not ticket:
             child.ready = True
             if not child.isolated:

@@ -9,7 +9,6 @@ import gc
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -95,6 +94,8 @@ def fork_spares(count: int, modules: Iterable[str]) -> None:
 def start_process() -> Process:
     if _spares:
         return _spares.pop()
+    import subprocess
+
     ours, theirs = socket.socketpair()
     with theirs:
         started = subprocess.Popen(

@@ -1,0 +1,72 @@
+"""Answers a request over the network."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from antcrawl.config.settings import Settings
+from antcrawl.engine.workers.response_reader import ResponseReader
+from antcrawl.extract.reader import Reader
+from antcrawl.http.client import HttpClient
+from antcrawl.http.cookies import add_cookies
+from antcrawl.http.failures import UnknownIssuer
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import HeaderValue, Request
+from antcrawl.model.result import Reason
+from antcrawl.model.task import FetchResult
+from antcrawl.policy.credentials import Credentials
+
+if TYPE_CHECKING:
+    from antcrawl.http.issuers import IssuerFetcher
+
+
+class WebReader:
+    def __init__(
+        self, plan: Plan, settings: Settings, reader: Reader, spool: str | None, clock: Callable[[], float]
+    ) -> None:
+        self._plan, self._settings, self._clock = plan, settings, clock
+        self._responses = ResponseReader(plan, settings, reader, spool)
+        self._client = HttpClient(settings, plan.networks)
+        self._credentials = Credentials(settings, plan.web_starts())
+        self._issuers: IssuerFetcher | None = None
+
+    async def read(self, request: Request, fetched: FetchResult, started: float) -> None:
+        """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
+        time_limit = min(request.time_limit or math.inf, self._settings.max_request_time)
+        try:
+            async with asyncio.timeout(time_limit):
+                await self._exchange(request, fetched, started)
+        except TimeoutError:
+            fetched.result.reason = Reason.TIMEOUT
+            fetched.result.message = f"timed out: not finished within {time_limit:g} s"
+        finally:
+            if self._client.notes:
+                fetched.proxy_notes, self._client.notes = tuple(self._client.notes), []
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _exchange(self, request: Request, fetched: FetchResult, started: float) -> None:
+        try:
+            response = await self._client.open(request.url, self._headers(request), request.method, request.body)
+        except UnknownIssuer as error:
+            from antcrawl.http.issuers import IssuerFetcher
+
+            may_fetch = not (self._settings.no_external or self._plan.mode == "crawl")
+            self._issuers = self._issuers or IssuerFetcher(self._settings, self._plan.networks, may_fetch)
+            raise await self._issuers.diagnose(request.url, error) from None
+        try:
+            fetched.result.first_byte = self._clock() - started
+            await self._responses.read(request, fetched, response)
+        finally:
+            response.close()
+
+    def _headers(self, request: Request) -> dict[str, HeaderValue]:
+        credentials = {} if request.anonymous else self._credentials.headers_for(request.url)
+        headers: dict[str, HeaderValue] = {**request.headers, **credentials}
+        if request.cookies:
+            add_cookies(headers, request.cookies)
+        return headers
