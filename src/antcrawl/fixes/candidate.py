@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+Spot = tuple[tuple[int, int], str]  # a link's position and raw
+
 
 class Candidate(NamedTuple):
     """Some ways to write one target, best first. A way counts only once it is seen to lead there."""

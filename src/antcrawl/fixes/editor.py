@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from antcrawl.extract.registry import OTHER, Role, format_of_path
+from antcrawl.fixes.candidate import Spot
 from antcrawl.fixes.files import Files, Written
 from antcrawl.fixes.saved_file import Replacement, SavedFile
 from antcrawl.fixes.spans import Spans
@@ -14,8 +15,6 @@ MAX_READINGS = 40  # of one file
 
 # The syntax round a URL in a program or a script is unknown, so nothing that may be part of it is written there.
 _INERT = re.compile(r"[\w./:~%#?=+-]*")
-
-Spot = tuple[tuple[int, int], str]  # a link's position and raw
 
 
 class Editor:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.fixes.candidate import Guess
-from antcrawl.fixes.moves import Moves, is_index
+from antcrawl.fixes.moves import INDEX_STEMS, Moves, is_index
 from antcrawl.inputs.git_history import listed_files
 from antcrawl.model.text import shared_length
 from antcrawl.policy.near_names import NearNames
@@ -142,7 +142,7 @@ class MissingFiles:
                 folder = os.path.dirname(folder)
         found: dict[str, list[str]] = {}
         for path in sorted(paths | folders - {self._top}):
-            found.setdefault("".join(_key(path)[-1:]), []).append(path)
+            found.setdefault(_last_of_key(path), []).append(path)
         return found
 
 
@@ -159,6 +159,12 @@ def _key(path: str) -> list[str]:
     """The names on a path, without letter case, the suffix or an index page."""
     names = _folded(path.replace(os.sep, "/")).strip("/").split("/")
     return names[:-1] if is_index(names[-1]) else [*names[:-1], _stem(names[-1])]
+
+
+def _last_of_key(path: str) -> str:
+    """As `_key(path)[-1]`, but quick enough for every file of a folder."""
+    stem = _stem(path.rpartition(os.sep)[2])
+    return "".join(_key(path)[-1:]) if stem in INDEX_STEMS else stem
 
 
 def _without_tail(path: str, count: int) -> str:

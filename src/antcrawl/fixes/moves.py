@@ -8,6 +8,7 @@ from functools import cached_property
 
 from antcrawl.inputs.git_history import Change, recent_changes
 
+INDEX_STEMS = ("index", "_index", "readme")
 _MAX_FORMER_PLACES = 5
 
 
@@ -69,7 +70,7 @@ class Moves:
 
 def is_index(path: str) -> bool:
     """Whether the file stands for its folder."""
-    return os.path.splitext(os.path.basename(path))[0].lower() in ("index", "_index", "readme")
+    return os.path.splitext(os.path.basename(path))[0].lower() in INDEX_STEMS
 
 
 def _name(path: str) -> str:

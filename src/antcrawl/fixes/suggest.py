@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.extract.document import MAX_RAW_LENGTH
 from antcrawl.extract.registry import ASCIIDOC, Role, format_of_path
 from antcrawl.extract.resolver import Resolver
-from antcrawl.fixes.candidate import Candidate
+from antcrawl.fixes.candidate import Candidate, Spot
 from antcrawl.fixes.candidates import Candidates
-from antcrawl.fixes.editor import Editor, Spot
 from antcrawl.model.plan import Plan
 from antcrawl.report.data import Fix, Link, Source
 from antcrawl.report.spool import replace_first
 from antcrawl.store.protocol import Store
+
+if TYPE_CHECKING:
+    from antcrawl.fixes.editor import Editor
 
 _MAY_END_A_LINK = re.compile(r"[ ()]")
 
@@ -61,9 +63,13 @@ class _Page:
         self._spots: list[Spot] = []  # of the links that may be changed
 
     @cached_property
-    def _editor(self) -> Editor | None:
+    def _editor(self) -> "Editor | None":
+        if self._path is None:
+            return None
+        from antcrawl.fixes.editor import Editor
+
         try:
-            return Editor(self._files, self._path, self._spots) if self._path else None
+            return Editor(self._files, self._path, self._spots)
         except (OSError, ValueError):
             return None
 

@@ -6,7 +6,7 @@ the pages that a report has to quote.
 
 import struct
 from collections.abc import Collection, Sequence
-from itertools import chain, compress, count
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -63,7 +63,7 @@ class LinkColumns(NamedTuple):
     Each column is one value, so that finding one link among hundreds decodes next to nothing.
     """
 
-    targets: bytes = b""  # the index of each link's target, in four bytes with the lowest first
+    targets: bytes = b""  # the index of each link's target, as by `pack_numbers`
     raws: str = " "  # the hrefs as written, which hold no spaces, joined by spaces and with a space at each end
     positions: bytes = b""  # a `POSITION` each; line 0 for none
     texts: str = ""  # joined by NUL, which no parsed text holds
@@ -80,6 +80,7 @@ class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
 
 
 POSITION = struct.Struct("<II")
+_NUMBER_BYTES, _FEW_TARGETS = 4, 4
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
 _PLACES = msgspec.msgpack.Decoder(_PackedPlaces)
@@ -113,19 +114,31 @@ def unpack_places(packed: bytes, targets: Collection[int] | None = None) -> list
     """Return the places, in no set order. With `targets`, return only the places of those targets."""
     columns = unpack(packed, _PLACES)
     places = [place for place in columns.others if targets is None or place.target in targets]
-    indexes: Sequence[int]
-    if isinstance(columns.targets, dict):
-        indexes = [columns.targets[raw.partition("#")[0]] for raw in columns.raws.split(" ")[1:-1]]
-    else:
-        indexes = struct.unpack(f"<{len(columns.targets) // 4}I", columns.targets)
-    chosen = range(len(indexes)) if targets is None else list(compress(count(), map(targets.__contains__, indexes)))
-    if not chosen:
+    indexes = columns.targets
+    if isinstance(indexes, dict):
+        indexes = pack_numbers([indexes[raw.partition("#")[0]] for raw in columns.raws.split(" ")[1:-1]])
+    if not (found := _find_targets(indexes, targets)):
         return places
-    raws = _pieces(columns.raws[1:-1], " ", len(indexes), chosen)
-    for at, raw, text in zip(chosen, raws, _pieces(columns.texts, "\0", len(indexes), chosen), strict=True):
+    chosen, total = sorted(found), len(indexes) // _NUMBER_BYTES
+    raws, texts = _pieces(columns.raws[1:-1], " ", total, chosen), _pieces(columns.texts, "\0", total, chosen)
+    for at, raw, text in zip(chosen, raws, texts, strict=True):
         line, column = POSITION.unpack_from(columns.positions, at * POSITION.size)
-        places.append(Place(indexes[at], raw.partition("#")[2], (line, column) if line else None, "a", raw, text))
+        places.append(Place(found[at], raw.partition("#")[2], (line, column) if line else None, "a", raw, text))
     return places
+
+
+def _find_targets(indexes: bytes, targets: Collection[int] | None) -> dict[int, int]:
+    """The target of each link that has one of `targets`, by the link's number."""
+    if targets is None or len(targets) > _FEW_TARGETS:
+        every = struct.unpack(f"<{len(indexes) // _NUMBER_BYTES}I", indexes)
+        return {at: index for at, index in enumerate(every) if targets is None or index in targets}
+    found = {}
+    for index in targets:
+        packed, at = index.to_bytes(_NUMBER_BYTES, "little"), -1
+        while (at := indexes.find(packed, at + 1)) >= 0:
+            if at % _NUMBER_BYTES == 0:
+                found[at // _NUMBER_BYTES] = index
+    return found
 
 
 def _pieces(joined: str, separator: str, total: int, chosen: Sequence[int]) -> list[str]:
