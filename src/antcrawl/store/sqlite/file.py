@@ -128,6 +128,8 @@ def _open(path: Path, parameters: str, writing: bool) -> sqlite3.Connection:
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;"
                 "PRAGMA journal_size_limit = 67108864;"
             )
+        else:  # a reader sets values too, and before SQLite 3.51.3 a checkpoint beside a commit can damage the file
+            connection.execute("PRAGMA wal_autocheckpoint = 0")
         connection.execute("PRAGMA cache_size = -24000")
     except BaseException:
         connection.close()

@@ -21,9 +21,11 @@ from antcrawl.store.protocol import Part
 from antcrawl.store.sqlite import file as sqlite_file
 from antcrawl.store.sqlite.descriptors import Descriptor
 from antcrawl.store.sqlite.file import PENDING
+from antcrawl.store.sqlite.log_flusher import LogFlusher
 from antcrawl.store.sqlite.writer_lock import WriterLock
 
 _SCAN_ROWS = 500
+_BUSY_BATCH = 50  # outcomes; smaller batches mean a crawl that has time to wait for the disk
 _PARTS = get_args(Part)  # in the order of `Record`
 _LOOKUP_ROWS = 900  # SQLite before 3.32 takes at most 999 placeholders
 _encode = msgspec.msgpack.Encoder().encode
@@ -71,6 +73,7 @@ class SqliteStore:
         """With no path, the store is temporary."""
         sqlite_file.check_library()
         self.label = str(path or "the temporary store")
+        self._flusher: LogFlusher | None = None
         with ExitStack() as cleanup:
             if path is None:
                 self._db = cleanup.enter_context(closing(sqlite_file.connect_temporary()))
@@ -91,6 +94,7 @@ class SqliteStore:
         if writing:
             descriptor.guard_log(True)
             cleanup.callback(descriptor.guard_log, False)
+            self._flusher = cleanup.enter_context(closing(LogFlusher(path)))
         return connection
 
     def get_value(self, key: str) -> Any:
@@ -165,6 +169,8 @@ class SqliteStore:
                     db.execute("DELETE FROM state WHERE key = ?", (key,))
                 else:
                     db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, json.dumps(value)))
+        if self._flusher and len(batch.outcomes) >= _BUSY_BATCH:
+            self._flusher.start()
 
     def _first_requests(self, batch: Batch) -> list[tuple[bytes, str]]:
         """The requests of those discoveries that are the first to need their rows fetched, with their keys."""
