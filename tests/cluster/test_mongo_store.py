@@ -152,3 +152,12 @@ def test_wherever_a_commit_stops_records_are_with_their_page_and_the_format_is_m
         assert rows[HOME].scraped == (outcome.scraped if rows[HOME].result else None)
         assert rows[HOME].pending or post.key in rows
     assert not rows[HOME].pending
+
+
+def test_places_make_it_format_2_before_they_are_stored(opened):
+    opened.commit(Batch([found(HOME), found(CHILD)], [visited(HOME, "home")]))
+    assert opened.database.get("control", "format")["version"] == 1
+    first, *_ = opened.commit_steps(Batch([], [visited(CHILD, "child", places=b"places")]))
+    first()
+    assert opened.database.get("control", "format")["version"] == 2
+    assert opened.records([CHILD], ["places"])[CHILD].places is None

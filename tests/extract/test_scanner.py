@@ -31,6 +31,8 @@ ORDINARY = {
     "a form": "<form><select><optgroup><option id=o>A<option>B</select><input type=password></form>",
     "Windows lines": "\ufeff<title>É\r\n&eacute;</title>\r\n é <a href='é?a&copy=1'>&nbsp;é\r\né</a>",
     "old ASCII": "<meta charset=iso-8859-1><a href='?q=&eacute;' rel=nofollow><img alt=A></a>",
+    "two spellings": "<a href=b.html#x>A</a><a href=#y>B</a><a href=../a/b.html#x>C</a><a href=b.html#z>D</a>",
+    "an invalid link after others": "<a href=a#x rel=nofollow>A</a><a href=b>B</a><a href=a#y>C</a><a href=http://[>D</a>",
     "odd links": "<base href=/c/><a href='a b'>A</a><a href='http://['>B</a><a href=../../../d#e>C</a>",
 }
 CHANGED_BY_THE_TREE = {

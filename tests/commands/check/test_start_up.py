@@ -43,3 +43,9 @@ def test_a_site_needs_no_aiohttp(tmp_path, site, on_the_web):
     site["/"] = '<a href="/">home</a>'
     loaded = loaded_by(site.url if on_the_web else ".", "--processes", "1") - {"turbohtml"}  # without the scanner
     assert loaded == ({"antcrawl.http.client", "httptools"} if on_the_web else set())
+
+
+def test_what_a_child_needs_for_files_includes_no_event_loop():
+    code = "import sys, antcrawl.engine.workers.child, antcrawl.engine.workers.file_reader; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"asyncio", "ssl"} & set(done.stdout.split())
