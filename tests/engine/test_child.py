@@ -1,5 +1,6 @@
 """A real child process, with the test as its engine."""
 
+import socket
 import sys
 
 import pytest
@@ -45,11 +46,20 @@ def page(ticket, url):
     return ticket, Request(url, needs=need.LINKS)
 
 
+@pytest.fixture(params=[None, 30], ids=["plain", "with a default socket timeout"])
+def process(request):
+    socket.setdefaulttimeout(request.param)  # which makes a new pipe non-blocking
+    try:
+        return start_process()
+    finally:
+        socket.setdefaulttimeout(None)
+
+
 @pytest.fixture
-def engine(tmp_path, site):
+def engine(tmp_path, site, process):
     (tmp_path / "a.html").write_text("<title>File</title>")
     site["/"] = "<title>Web</title>"
-    engine = Engine(start_process())
+    engine = Engine(process)
     with engine.process.socket:
         engine.process.socket.settimeout(60)
         engine.send((Plan("check", [FILE], [Mount("file:///site/", str(tmp_path), ".")], networks=LOOPBACK), {}, None))

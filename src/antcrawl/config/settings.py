@@ -228,6 +228,9 @@ class Settings:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("settings are read-only; see `replace`")
 
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("settings are read-only; see `replace`")
+
     def replace(self, **values: Any) -> "Settings":
         return Settings(**vars(self) | values)
 

@@ -172,7 +172,7 @@ class Engine:
 
     def _sync_at(self) -> float:
         """When to commit and refill: soon if a host would run out of rows, else once a batch has gathered."""
-        if len(self._finished) >= _COMMIT_TASKS:
+        if len(self._finished) >= _COMMIT_TASKS:  # a local store does not rest then, which keeps its commits short
             return self._may_sync_at if self._remote else 0.0
         if self._frontier.active >= self._concurrency > 1:  # every slot is busy, so new rows can wait
             return self._may_sync_at + _COMMIT_SECONDS if self._finished else float("inf")
@@ -199,7 +199,8 @@ class Engine:
         # After a failure the committer believes that links are stored which are not, so it must not commit again.
         if not self._finished or self._commit_failed:
             return
-        finished, self._finished = self._finished[:most], self._finished[most:] if most else []
+        finished = self._finished[:most]
+        del self._finished[:most]
         self._commit_failed = True
         commit, added = await self._state.call_store(self._committer.commit, finished)
         self._commit_failed = False

@@ -80,7 +80,8 @@ class _PackedPlaces(msgspec.Struct, array_like=True, gc=False):
 
 
 POSITION = struct.Struct("<II")
-_NUMBER_BYTES, _FEW_TARGETS = 4, 4
+_NUMBER_BYTES = 4
+_FEW_TARGETS = 4  # up to so many, searching the bytes is quicker than unpacking them
 _LINKS = msgspec.msgpack.Decoder(Links)
 _TARGETS = msgspec.msgpack.Decoder(Targets)
 _PLACES = msgspec.msgpack.Decoder(_PackedPlaces)
@@ -127,13 +128,13 @@ def unpack_places(packed: bytes, targets: Collection[int] | None = None) -> list
     return places
 
 
-def _find_targets(indexes: bytes, targets: Collection[int] | None) -> dict[int, int]:
-    """The target of each link that has one of `targets`, by the link's number."""
-    if targets is None or len(targets) > _FEW_TARGETS:
+def _find_targets(indexes: bytes, wanted: Collection[int] | None) -> dict[int, int]:
+    """The target of each link that has one of the `wanted` targets, by the link's number."""
+    if wanted is None or len(wanted) > _FEW_TARGETS:
         every = struct.unpack(f"<{len(indexes) // _NUMBER_BYTES}I", indexes)
-        return {at: index for at, index in enumerate(every) if targets is None or index in targets}
+        return {at: index for at, index in enumerate(every) if wanted is None or index in wanted}
     found = {}
-    for index in targets:
+    for index in wanted:
         packed, at = index.to_bytes(_NUMBER_BYTES, "little"), -1
         while (at := indexes.find(packed, at + 1)) >= 0:
             if at % _NUMBER_BYTES == 0:
@@ -142,7 +143,10 @@ def _find_targets(indexes: bytes, targets: Collection[int] | None) -> dict[int, 
 
 
 def _pieces(joined: str, separator: str, total: int, chosen: Sequence[int]) -> list[str]:
-    """Splits from the nearer end and no further than it must: a link on every page is in a menu or a footer."""
+    """The pieces of `joined` at the indexes `chosen`, which are sorted and at least one.
+
+    It splits from the nearer end and no further than it must: a link on every page is in a menu or a footer.
+    """
     if chosen[-1] < total - chosen[0]:
         pieces = joined.split(separator, chosen[-1] + 1)
         return [pieces[at] for at in chosen]

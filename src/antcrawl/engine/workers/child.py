@@ -24,6 +24,8 @@ class _Child:
         self._for_the_network: list[tuple[int, Request]] = []
 
     def serve(self) -> None:
+        """Blocking writes cannot deadlock, because the parent never blocks on its end."""
+        self._pipe.setblocking(True)  # the user's program may have called `socket.setdefaulttimeout`
         while not self._for_the_network:
             if not (data := self._pipe.recv(_READ_BYTES)):
                 return
@@ -46,7 +48,7 @@ class _Child:
             return
         try:
             reply: object = (ticket, self._downloader.read_file(request, mount), None)
-        except OSError as error:  # only the parent can end the run
+        except OSError as error:  # the spool: only the parent can end the run
             reply = (ticket, None, error.errno or 0)
         self._outbox.add(reply)
 

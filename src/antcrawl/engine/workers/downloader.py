@@ -35,12 +35,11 @@ class Downloader:
     async def fetch(self, request: Request) -> FetchResult:
         if mount := self._plan.mount_of(request.url):
             return self.read_file(request, mount)
-        fetched, started = FetchResult(Result(fetched_at=time.time())), self._clock()
+        fetched = FetchResult(Result(fetched_at=time.time()))
         try:
-            await (self._web or self._open_web()).read(request, fetched, started)
+            await self._web_reader().read(request, fetched)
         except Exception as error:
-            _note_failure(fetched, error)
-        fetched.result.elapsed = self._clock() - started
+            _record_or_raise(fetched, error)
         return fetched
 
     def read_file(self, request: Request, mount: Mount) -> FetchResult:
@@ -49,7 +48,7 @@ class Downloader:
         try:
             self._files.read(request, fetched, mount)
         except Exception as error:
-            _note_failure(fetched, error)
+            _record_or_raise(fetched, error)
         fetched.result.elapsed = self._clock() - started
         return fetched
 
@@ -57,14 +56,15 @@ class Downloader:
         if self._web:
             await self._web.close()
 
-    def _open_web(self) -> WebReader:
-        from antcrawl.engine.workers.web_reader import WebReader
+    def _web_reader(self) -> WebReader:
+        if self._web is None:
+            from antcrawl.engine.workers.web_reader import WebReader
 
-        self._web = WebReader(self._plan, self._settings, self._reader, self._spool, self._clock)
+            self._web = WebReader(self._plan, self._settings, self._reader, self._spool, self._clock)
         return self._web
 
 
-def _note_failure(fetched: FetchResult, error: Exception) -> None:
+def _record_or_raise(fetched: FetchResult, error: Exception) -> None:
     result = fetched.result
     if isinstance(error, FetchError):
         result.reason, result.message, result.uncertain = error.reason, clean_text(error.message), error.uncertain

@@ -2,6 +2,7 @@
 
 The engine sends the setup, and then requests with a ticket each. The child says that it is ready, and then sends each
 ticket back with its result, or with the number of the error that kept it from writing to the spool.
+The setup holds the settings, since arguments and the environment would show their secrets.
 """
 
 from collections.abc import Callable
@@ -13,10 +14,10 @@ from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
 from antcrawl.model.task import FetchResult
 
-READY = (0, None, None)
+READY_TICKET = 0  # no request has it
+READY = (READY_TICKET, None, None)
 _BURST = 8  # messages to a write; holding more would leave the other process idle while this one finishes its turn
 
-# Settings come down the pipe, since arguments and the environment would show their secrets.
 decode_setup = msgspec.msgpack.Decoder(tuple[Plan, dict[str, Any], str | None]).decode
 decode_request = msgspec.msgpack.Decoder(tuple[int, Request]).decode
 decode_reply = msgspec.msgpack.Decoder(tuple[int, FetchResult | None, int | None]).decode

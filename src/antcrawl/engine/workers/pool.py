@@ -16,7 +16,7 @@ from antcrawl.engine.extension import Send
 from antcrawl.engine.state import RunState, in_middleware
 from antcrawl.engine.workers.channel import Channel
 from antcrawl.engine.workers.downloader import Downloader
-from antcrawl.engine.workers.messages import decode_reply
+from antcrawl.engine.workers.messages import READY_TICKET, decode_reply
 from antcrawl.engine.workers.processes import FEW_FILES, child_count, has_spares, start_process
 from antcrawl.model.errors import StoreError
 from antcrawl.model.plan import Plan
@@ -110,7 +110,7 @@ class Pool:
 
     def on_reply(self, child: _Child, message: memoryview) -> None:
         ticket, fetched, error_number = decode_reply(message)
-        if not ticket:
+        if ticket == READY_TICKET:
             child.ready = True
             if not child.isolated:
                 self._ready.append(child)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.config.settings import Settings
 from antcrawl.engine.workers.scripts import ScriptFinder
@@ -13,7 +13,7 @@ from antcrawl.engine.workers.turn_limit import TurnLimit
 from antcrawl.extract.html.facts import says_nofollow
 from antcrawl.extract.media import is_document, is_pdf, looks_like_html, split_content_type
 from antcrawl.extract.reader import MAX_PARSED_BYTES, Reader, max_bytes_read
-from antcrawl.extract.registry import HTML, OTHER, UNTYPED, XHTML, Role, format_of
+from antcrawl.extract.registry import HTML, OTHER, UNTYPED, XHTML, Format, Role, format_of
 from antcrawl.http.failures import LastChunkLost
 from antcrawl.model import need
 from antcrawl.model.body import BodyWriter, body_from, digest_of
@@ -36,6 +36,17 @@ _SNIFFED_BYTES = 1445  # as in browsers
 _PARSED_IN_A_TURN = 16
 
 
+class Downloaded(NamedTuple):
+    """A body that is yet to be parsed."""
+
+    data: bytes
+    form: Format
+    keeps_body: bool
+    fault: FetchError | None  # what cut it off
+    nofollow: bool  # by the header X-Robots-Tag
+    refresh: str | None  # the header
+
+
 class ResponseReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader, spool: str | None) -> None:
         self._plan, self._settings, self._reader, self._spool = plan, settings, reader, spool
@@ -44,10 +55,26 @@ class ResponseReader:
         self._scripts = ScriptFinder(plan, settings)
         self._parsing = TurnLimit(_PARSED_IN_A_TURN)
 
-    async def read(self, request: Request, fetched: FetchResult, response: Response) -> None:
-        """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
+    async def download(self, request: Request, fetched: FetchResult, response: Response) -> Downloaded | None:
+        """Fill in `fetched`, up to what needs `parse`. Raises `FetchError`, or `OSError` if the spool is unwritable."""
         self._read_head(fetched, response)
-        await self._read_body(request, fetched, response)
+        return await self._read_body(request, fetched, response)
+
+    async def parse(self, request: Request, fetched: FetchResult, downloaded: Downloaded) -> None:
+        """It may wait for other pages to be parsed first. Raises the fault that cut the body off, if one did."""
+        await self._parsing.wait()
+        result, (data, form, keeps_body, fault, nofollow, refresh) = fetched.result, downloaded
+        fetched.body = self._compressor.body_from(data, self._plan.host_key(request.url)) if keeps_body else None
+        result.digest = fetched.body.digest if fetched.body else digest_of(data)
+        self._reader.read(request.url, request.needs, fetched, form, data, nofollow=nofollow, refresh=refresh)
+        if isinstance(fault, LastChunkLost):  # browsers show it; but another try may bring more of it
+            fetched.transient = result.truncated = True
+        elif fault:
+            raise fault
+        if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
+            _mark_blocked(fetched, wall)
+        else:
+            self._scripts.note(fetched, request, form, data)
 
     def _read_head(self, fetched: FetchResult, response: Response) -> None:
         result = fetched.result
@@ -66,12 +93,12 @@ class ResponseReader:
             fetched.retry_after = response.retry_after()
             result.location = response.location()
 
-    async def _read_body(self, request: Request, fetched: FetchResult, response: Response) -> None:
+    async def _read_body(self, request: Request, fetched: FetchResult, response: Response) -> Downloaded | None:
         result, settings = fetched.result, self._settings
         if request.needs & need.RAW:
             fetched.raw = await _download(response, result, request.max_bytes) if result.location is None else b""
             result.headers = response.header_list()
-            return
+            return None
         form = format_of(result.content_type)
         if is_pdf(result.content_type, request.url):
             form = OTHER if self._crawling else format_of("application/pdf")  # a crawl does not follow its links
@@ -84,10 +111,10 @@ class ResponseReader:
         keeps_body = keeps_body and (is_wanted or form.role is Role.PAGE or not result.succeeded)
         if wall := wall_in_headers(response.status, response.headers):
             _mark_blocked(fetched, wall)
-            return
+            return None
         if response.status in WALL_STATUSES and response.status > 299 and form.role is Role.PAGE:
             await self._read_error_page(fetched, response, keeps_body)
-            return
+            return None
         sniffs = form is UNTYPED and not (self._crawling or request.needs & (need.STYLE | need.SITEMAP))
         download = _download_if_html if sniffs else _download
         fault = None
@@ -99,33 +126,21 @@ class ResponseReader:
                 data = await download(response, result, limit)
         elif keeps_body:
             await self._stream_to_body(fetched, response)
-            return
+            return None
         elif result.missing & need.ANCHORS and not (settings.no_fragments or self._crawling):
             wanted = request.needs & need.ANCHORS
             try:
                 async with asyncio.timeout(settings.max_request_time / 2 if wanted else _CHEAP_SECONDS):
                     data = await download(response, result, limit if wanted else _CHEAP_BYTES)
             except (FetchError, TimeoutError):
-                return  # the link works; only its fragments stay unknown
+                return None  # the link works; only its fragments stay unknown
             if result.truncated and not wanted:
-                return
+                return None
         else:
             await response.discard()
-            return
-        await self._parsing.wait()
-        fetched.body = self._compressor.body_from(data, self._plan.host_key(request.url)) if keeps_body else None
-        result.digest = fetched.body.digest if fetched.body else digest_of(data)
+            return None
         nofollow = self._crawling and any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
-        refresh = response.header("Refresh")
-        self._reader.read(request.url, request.needs, fetched, form, data, nofollow=nofollow, refresh=refresh)
-        if isinstance(fault, LastChunkLost):  # browsers show it; but another try may bring more of it
-            fetched.transient = result.truncated = True
-        elif fault:
-            raise fault
-        if (result.title in WALL_TITLES or result.status == 202) and (wall := wall_in_page(data)):
-            _mark_blocked(fetched, wall)
-        else:
-            self._scripts.note(fetched, request, form, data)
+        return Downloaded(data, form, keeps_body, fault, nofollow, response.header("Refresh"))
 
     async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool) -> None:
         """Read the body, since the status alone does not tell a bot wall from the site's own error page."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
-from antcrawl.engine.workers.response_reader import ResponseReader
+from antcrawl.engine.workers.response_reader import Downloaded, ResponseReader
 from antcrawl.extract.reader import Reader
 from antcrawl.http.client import HttpClient
 from antcrawl.http.cookies import add_cookies
@@ -33,23 +33,28 @@ class WebReader:
         self._credentials = Credentials(settings, plan.web_starts())
         self._issuers: IssuerFetcher | None = None
 
-    async def read(self, request: Request, fetched: FetchResult, started: float) -> None:
+    async def read(self, request: Request, fetched: FetchResult) -> None:
         """Fill in `fetched`. Raises `FetchError`, or `OSError` if the spool cannot be written."""
         time_limit = min(request.time_limit or math.inf, self._settings.max_request_time)
+        started = self._clock()
         try:
             async with asyncio.timeout(time_limit):
-                await self._exchange(request, fetched, started)
+                downloaded = await self._exchange(request, fetched, started)
         except TimeoutError:
             fetched.result.reason = Reason.TIMEOUT
             fetched.result.message = f"timed out: not finished within {time_limit:g} s"
+            return
         finally:
+            fetched.result.elapsed = self._clock() - started
             if self._client.notes:
                 fetched.proxy_notes, self._client.notes = tuple(self._client.notes), []
+        if downloaded:  # outside the request's time, since waiting for the CPU is not the server's fault
+            await self._responses.parse(request, fetched, downloaded)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _exchange(self, request: Request, fetched: FetchResult, started: float) -> None:
+    async def _exchange(self, request: Request, fetched: FetchResult, started: float) -> Downloaded | None:
         try:
             response = await self._client.open(request.url, self._headers(request), request.method, request.body)
         except UnknownIssuer as error:
@@ -60,7 +65,7 @@ class WebReader:
             raise await self._issuers.diagnose(request.url, error) from None
         try:
             fetched.result.first_byte = self._clock() - started
-            await self._responses.read(request, fetched, response)
+            return await self._responses.download(request, fetched, response)
         finally:
             response.close()
 

@@ -69,4 +69,5 @@ def _scanner() -> Callable[[Resource], Document] | None:
 
 def _has_too_many_tags(data: bytes) -> bool:
     """A tree takes over 100 bytes an element, so a page's size alone does not bound its memory."""
-    return len(data) > len("<a>") * MAX_TAGS and data.count(b"<") > MAX_TAGS
+    shortest_tag = len("<a>")
+    return len(data) > shortest_tag * MAX_TAGS and data.count(b"<") > MAX_TAGS
