@@ -21,7 +21,8 @@ STATIC = [
 
 @pytest.mark.parametrize("script", STATIC)
 def test_only_code_imports(script):
-    assert list(imports_of(script)) == [("./a.js", script.index("./a.js"), False)]
+    start = script.index("./a.js")
+    assert list(imports_of(script)) == [("./a.js", start, start + 6, False)]
 
 
 def script(code):
@@ -33,12 +34,12 @@ def modules(site):
     site.routes = {
         "/": """<script type=importmap>{"imports": {"lib": "/lib.js", "all/": "/all/"}}</script>
             <script type=module src=js/main.js></script><script src=classic.js></script>
-            <script type=module>import "./inline.js"; import "/gone.js"</script>""",
+            <script type=module>import "./inline.js"; import "/gone.js"; import "all/b/c.js"</script>""",
         "/js/main.js": script('import "./deep"; import("./later.js")'),
         "/js/deep": script('export * from "../deeper.js"; import "./main.js"'),
         "/lib.js": script('import "./part.js"'),
         "/classic.js": script('import "./never.js"'),
-        **dict.fromkeys(["/deeper.js", "/part.js", "/inline.js"], script("")),
+        **dict.fromkeys(["/deeper.js", "/part.js", "/inline.js", "/all/b/c.js"], script("")),
     }
 
 

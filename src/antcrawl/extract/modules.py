@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from turbohtml import Element
@@ -32,17 +32,21 @@ _MENTIONS_MODULES = re.compile(rb"""(?i)=\s*["']?(?:module|importmap)""").search
 class Import(NamedTuple):
     specifier: str
     start: int
+    end: int
     is_dynamic: bool
 
 
-def imports_of(script: str) -> Iterator[Import]:
-    """Find the imports that name a URL. A bare name, such as `react`, is left to the page's import map."""
+def imports_of(script: str, import_map: Mapping[str, str] | None = None) -> Iterator[Import]:
+    """Find the imports that name a URL, by themselves or through a folder of the page's import map.
+
+    Any other bare name, such as `react`, is left to the map.
+    """
     at, braces = 0, list[bool]()  # Each open brace is true if it belongs to a template's `${`.
     while token := _TOKEN.search(script, at):
         at, text = token.end(), token[0]
         if token["name"]:
-            if _IS_URL(token["name"]):
-                yield Import(token["name"], token.start("name"), bool(token["call"]))
+            if url := token["name"] if _IS_URL(token["name"]) else _in_mapped_folder(token["name"], import_map or {}):
+                yield Import(url, *token.span("name"), bool(token["call"]))
         elif text == "{":
             braces.append(False)
         elif text == "`" or (text == "}" and braces and braces.pop()):
@@ -55,6 +59,14 @@ def imports_of(script: str) -> Iterator[Import]:
             rest = _PATTERN_TEXT.match(script, at)
             assert rest is not None
             at = rest.end()
+
+
+def _in_mapped_folder(name: str, import_map: Mapping[str, str]) -> str | None:
+    folder = name if name not in import_map else ""
+    while folder := folder.rpartition("/")[0]:
+        if import_map.get(folder + "/", "").endswith("/"):
+            return import_map[folder + "/"] + name[len(folder) + 1 :]
+    return None
 
 
 def read_import_map(text: str) -> list[tuple[str, str]]:
@@ -74,7 +86,7 @@ def script_type(script: Element) -> str:
 def extract_module(resource: Resource) -> Document:
     links, resolver, script = LinkCollector(), resource.resolver(), decode(resource.data, resource.charset, "utf-8")
     lines = LineIndex(script)
-    for raw, start, is_dynamic in imports_of(script):
+    for raw, start, _, is_dynamic in imports_of(script):
         if not is_dynamic:
             links.add(resolver, raw, _MODULE, lines.position(start), "import", names_anchor=False)
     return Document(links)
@@ -88,14 +100,16 @@ def add_modules(document: Document, resource: Resource) -> None:
     tree, resolver = document.get_tree(), resource.resolver()
     if base := tree.select_one("base[href]"):
         resolver = resolver.rebased(base.attr("href") or "")
+    import_map: dict[str, str] = {}
     for element in tree.select("script[type], link[rel~=modulepreload i]"):
         kind, address = script_type(element), element.attr("src") or element.attr("href")
         named = []
         if address and (kind == "module" or element.tag == "link"):
             links.add_kind(resolver.resolve(address)[0], _MODULE)
         elif kind == "module":
-            named = [one.specifier for one in imports_of(element.text) if not one.is_dynamic]
+            named = [one.specifier for one in imports_of(element.text, import_map) if not one.is_dynamic]
         elif kind == "importmap":
-            named = [url for _, url in read_import_map(element.text) if not url.endswith("/")]
+            import_map |= (pairs := read_import_map(element.text))
+            named = [url for _, url in pairs if not url.endswith("/")]
         for raw in named:
             links.add(resolver, raw, _MODULE, element.position, "script", names_anchor=False)

@@ -181,9 +181,9 @@ def test_it_works_from_disk_and_on_a_host(site, serve):
     site["/"] = moved("/app/")
     site["/app/"] = """<meta http-equiv=Content-Security-Policy content="style-src https://cdn.test">
         <link rel=stylesheet href=/s.css?v=1 integrity=sha256-x crossorigin><link rel=modulepreload href=/js/lib.js>
-        <script type=importmap>{"imports": {"lib": "/js/lib.js?v=2"}}</script>
+        <script type=importmap>{"imports": {"lib": "/js/lib.js?v=2", "more/": "/js/"}}</script>
         <script type=module src=/js/main.js crossorigin></script>
-        <script type=module>import {seen} from "/js/lib.js?v=2"; document.title = seen.join()</script>
+        <script type=module>import {seen} from "more/lib.js?v=2"; document.title = seen.join()</script>
         <p>é</p><svg><use href="/icons.svg#ant"/></svg>"""
     site["/js/main.js"] = script(
         'import {seen} from "lib"; import word from "/word.json" with {type: "json"};'

@@ -179,3 +179,13 @@ def test_a_mass_change_needs_leave(site, redirects):
     assert "pass --allow-mass-change" in export("new.antcrawl", prune=True)
     assert len(contents()) == 41
     assert "deleted 39 files" in export("new.antcrawl", prune=True, allow_mass_change=True)
+
+
+@pytest.mark.parametrize("ignores_case", [False, True])
+def test_a_url_that_changes_only_its_case_keeps_a_file(site, crawled, ignores_case):
+    export()
+    if ignores_case:
+        os.link(COPY / "b.html", COPY / "B.html")  # Two names for one file stand in for such a disk.
+    change(site, {"/": anchors("/a", "/B"), "/B": "<p>Bees", "/b": status(404)})
+    export(prune=True)
+    assert ((COPY / "B.html").read_text(), (COPY / "b.html").exists()) == ("<p>Bees", ignores_case)

@@ -48,7 +48,8 @@ class SiteFolder:
         scratch.executescript("""
             CREATE TABLE listed (name, url, checksum, recipe, PRIMARY KEY (name, checksum)) WITHOUT ROWID;
             CREATE INDEX listed_by_url ON listed (url);
-            CREATE TABLE settled (name PRIMARY KEY, checksum) WITHOUT ROWID;
+            CREATE TABLE settled (name PRIMARY KEY, checksum, folded) WITHOUT ROWID;
+            CREATE INDEX settled_in_any_case ON settled (folded);
         """)
         if self._list.is_symlink():
             raise UsageError(f"cannot write {self._list}: it is a symbolic link")
@@ -107,7 +108,7 @@ class SiteFolder:
         stale = [
             (one, use)
             for one in map(Listed._make, rows)
-            if not (use := is_in_use(one.name, one.url)) and self._is_intact(one)
+            if not (use := is_in_use(one.name, one.url)) and self._is_intact(one) and not self._is_renamed(one.name)
         ]
         gone = gone_among({one.url for one, use in stale if use is None})
         names = [one.name for one, use in stale if use is False or one.url in gone]
@@ -147,7 +148,7 @@ class SiteFolder:
         self._settle(entry.name, entry.checksum)
 
     def _settle(self, name: str, checksum: str | None) -> None:
-        self._db.execute("REPLACE INTO settled VALUES (?, ?)", [name, checksum])
+        self._db.execute("REPLACE INTO settled VALUES (?, ?, ?)", [name, checksum, name.casefold()])
 
     def _spare(self, name: str) -> None:
         self._spared, self._first_spared = self._spared + 1, self._first_spared or str(self._folder / name)
@@ -162,6 +163,12 @@ class SiteFolder:
 
     def _is_intact(self, entry: Listed) -> bool:
         return self._holds(entry.name) and self._look_at(entry.name) == entry.checksum
+
+    def _is_renamed(self, name: str) -> bool:
+        """Tell whether this export has the file under other letter case, on a disk that ignores case."""
+        twins = self._db.execute("SELECT name FROM settled WHERE folded = ?", [name.casefold()])
+        paths = (self._root / twin for (twin,) in twins)
+        return any(path.exists() and path.samefile(self._root / name) for path in paths)
 
     def _look_at(self, name: str) -> str:
         """Give a file's checksum. A symbolic link is the user's. An empty file is vacant, as a crash may leave one."""

@@ -3,7 +3,7 @@
 import base64
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -80,9 +80,11 @@ class Links:
                 edits.append((start, end, _ENDS_CSS_URL.sub(lambda found: f"\\{ord(found[0]):06x}", link)))
         return edited(css, edits)
 
-    def in_module(self, script: str, rewrite: Callable[[str], str] | None = None) -> str:
+    def in_module(
+        self, script: str, rewrite: Callable[[str], str] | None = None, import_map: Mapping[str, str] | None = None
+    ) -> str:
         rewrite = rewrite or self.specifier
-        return edited(script, ((start, start + len(raw), rewrite(raw)) for raw, start, _ in imports_of(script)))
+        return edited(script, ((start, end, rewrite(raw)) for raw, start, end, _ in imports_of(script, import_map)))
 
     def _find(self, url: str | None) -> tuple[File, str | None] | None:
         if not url or not url.startswith(WEB_SCHEMES):

@@ -154,8 +154,8 @@ class PageEditor:
             self._import_map |= dict(pairs)
             self._set_text(script, self._in_import_map(script.text, {raw for _, raw in pairs}))
         elif not source:
-            self._imported += [one.specifier for one in imports_of(script.text)]
-            self._set_text(script, links.in_module(script.text))
+            self._imported += [one.specifier for one in imports_of(script.text, self._import_map)]
+            self._set_text(script, links.in_module(script.text, import_map=self._import_map))
         elif links.target(source):  # An import map has a say only in imports.
             self._imported.append(source)
             for name in ("src", "integrity", "crossorigin"):
