@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.editor import Editor
 from antcrawl.fixes.editing.saved_file import SavedFile
-from antcrawl.fixes.files import Files
 from antcrawl.fixes.origins import files_round, in_origin
 from antcrawl.fixes.suggest import key_of
+from antcrawl.index.parsed_files import Files
 from antcrawl.model.body import digest_of
 from antcrawl.model.finding import Source
 from antcrawl.model.plan import Plan

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.fixes.addresses import mistyped
-from antcrawl.fixes.files import Files, ParsedLink
 from antcrawl.fixes.fragments import AnchorMatch, Fragments
 from antcrawl.fixes.history.moves import Moves
 from antcrawl.fixes.known_rules import KnownRules
@@ -18,6 +17,7 @@ from antcrawl.fixes.redirects import doubt_of_redirect, is_new_address, made_up_
 from antcrawl.fixes.spelling import split_address, ways_to_file, ways_to_name, ways_to_url
 from antcrawl.index.destinations import GOOD, Destination
 from antcrawl.index.index import Index
+from antcrawl.index.parsed_files import Files, ParsedLink
 from antcrawl.model.evidence import Doubt, Why
 from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link

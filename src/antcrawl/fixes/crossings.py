@@ -6,10 +6,11 @@ from functools import cache
 from itertools import pairwise
 
 from antcrawl.fixes.history.moves import Moves
-from antcrawl.fixes.off_limits import kind_of_file
 from antcrawl.model.evidence import Doubt
+from antcrawl.sources.file_kinds import kind_of_file
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import names_in
+from antcrawl.sources.projects import MANIFEST_SUFFIXES, MANIFESTS
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
 
@@ -29,11 +30,6 @@ _VERSION = lazy_pattern(
     re.IGNORECASE,
 )
 _VERSION_FOLDER = lazy_pattern(r"latest|current|(?:un)?stable|next|nightly|canary|alpha|beta|preview|legacy|[1-9]\d?")
-MANIFESTS = (
-    *("package.json", "Cargo.toml", "pyproject.toml", "setup.py", "go.mod", "pom.xml", "build.gradle"),
-    *("build.gradle.kts", "composer.json", "pubspec.yaml", "mix.exs", "Package.swift", "Chart.yaml", "DESCRIPTION"),
-)
-_MANIFEST_SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal", ".podspec")
 _WORKSPACES = ("packages", "crates")
 
 
@@ -63,7 +59,7 @@ class Crossings:
         """The present folder of the package that holds a path, or that held it."""
         if path == self._top or not is_within(path, self._top):
             return self._top
-        if any(name in MANIFESTS or name.endswith(_MANIFEST_SUFFIXES) for name in names_in(path, self._disk)):
+        if any(name in MANIFESTS or name.endswith(MANIFEST_SUFFIXES) for name in names_in(path, self._disk)):
             return path
         manifests = (os.path.join(path, name) for name in MANIFESTS)
         if moved := next(filter(None, map(self._moved_to, manifests)), None):

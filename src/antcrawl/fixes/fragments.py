@@ -8,10 +8,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.fixes.crossings import versions_in
-from antcrawl.fixes.files import Files
 from antcrawl.fixes.history.headings import Section, Successor, has_own_id, is_same_section, sections_of, successors_of
 from antcrawl.fixes.history.moves import Move, Moves
 from antcrawl.index.anchors import index_of, letters_of
+from antcrawl.index.parsed_files import Files
 from antcrawl.model.evidence import Doubt, Why
 from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link

@@ -17,17 +17,17 @@ from typing import NamedTuple
 
 from antcrawl.extract.fences import outside_code
 from antcrawl.extract.registry import Role, format_of_path, suffixes_of
-from antcrawl.fixes.crossings import MANIFESTS
-from antcrawl.fixes.files import Files, ParsedLink, suffix_of
-from antcrawl.fixes.off_limits import kind_of_file
 from antcrawl.fixes.spelling import split_address
+from antcrawl.index.parsed_files import Files, ParsedLink, suffix_of
 from antcrawl.model.evidence import Doubt
+from antcrawl.sources.file_kinds import kind_of_file
 from antcrawl.sources.generators.files import front_matter, is_within, relative, walk
 from antcrawl.sources.generators.others import Reach, configures_documentation, may_hold_config, reach_of_config
 from antcrawl.sources.generators.registry import is_template, may_be_template, names_in
 from antcrawl.sources.generators.site import EXTERNAL
 from antcrawl.sources.git.commands import repository_root
 from antcrawl.sources.git.history import listed_paths
+from antcrawl.sources.projects import MANIFESTS
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.saved_text import decode_saved_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from antcrawl.extract.registry import Role, suffixes_of
-from antcrawl.fixes.files import suffix_of
 from antcrawl.fixes.history.moves import INDEX_STEMS, Moves, is_index
+from antcrawl.index.parsed_files import suffix_of
 from antcrawl.model.evidence import Doubt, Why
 from antcrawl.sources.generators.files import is_within, walk
 from antcrawl.sources.generators.registry import names_in

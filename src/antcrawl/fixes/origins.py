@@ -8,12 +8,12 @@ from functools import cache
 
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.editor import Editor
-from antcrawl.fixes.files import Files, ParsedLink
-from antcrawl.fixes.off_limits import kind_of_file
+from antcrawl.index.parsed_files import Files, ParsedLink
 from antcrawl.model.finding import Source
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.report import Link
 from antcrawl.output.reports.wording import as_authored
+from antcrawl.sources.file_kinds import kind_of_file
 from antcrawl.sources.folder import file_url
 from antcrawl.sources.git.commands import repository_root
 from antcrawl.support.workspace import WorkTree

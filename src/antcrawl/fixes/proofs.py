@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from antcrawl.fixes.crossings import Crossings
-from antcrawl.fixes.files import Files, suffix_of
 from antcrawl.fixes.fragments import AnchorMatch
 from antcrawl.fixes.history.headings import has_own_id, sections_of
 from antcrawl.fixes.history.moves import Moves, is_index
 from antcrawl.fixes.known_rules import SOURCE_SUFFIXES, KnownRules
 from antcrawl.fixes.missing_files import FileMatch
 from antcrawl.index.anchors import letters_of
+from antcrawl.index.parsed_files import Files, suffix_of
 from antcrawl.model.evidence import Doubt, Why
 from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.registry import names_in

@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from antcrawl.fixes.files import Files, suffix_of
 from antcrawl.fixes.history.moves import is_index
 from antcrawl.fixes.missing_files import PAGE_SUFFIXES
+from antcrawl.index.parsed_files import Files, suffix_of
 from antcrawl.model.urls import origin_of
 from antcrawl.sources.folder import file_url
 from antcrawl.sources.generators.files import is_within, relative

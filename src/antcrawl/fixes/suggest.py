@@ -12,9 +12,9 @@ from antcrawl.extract.document import MAX_RAW_LENGTH
 from antcrawl.extract.registry import ASCIIDOC, Role, format_of_path
 from antcrawl.extract.resolver import Resolver
 from antcrawl.fixes.candidates import Candidate, Candidates
-from antcrawl.fixes.files import LinkKey
 from antcrawl.index.files import FileRows
 from antcrawl.index.index import Index
+from antcrawl.index.parsed_files import LinkKey
 from antcrawl.index.spool import replace_first
 from antcrawl.model.evidence import Doubt
 from antcrawl.model.finding import Fix, Source

@@ -8,7 +8,7 @@ from antcrawl.extract.registry import OTHER, Role, format_of_path
 from antcrawl.fixes.editing.layout import Layout
 from antcrawl.fixes.editing.saved_file import Replacement, SavedFile
 from antcrawl.fixes.editing.spans import Spans
-from antcrawl.fixes.files import Files, LinkKey, ParsedFile, ParsedLink
+from antcrawl.index.parsed_files import Files, LinkKey, ParsedFile, ParsedLink
 from antcrawl.model.finding import Edit
 
 MAX_READINGS = 40  # of one file

@@ -1,0 +1,62 @@
+"""Divides a repository into projects, and a project into the parts whose files are likely to follow the same rules."""
+
+import os
+from typing import NamedTuple
+from zlib import crc32
+
+from antcrawl.sources.generators.files import is_within
+from antcrawl.support.workspace import Kind, Workspace
+
+MANIFESTS = (
+    *("package.json", "Cargo.toml", "pyproject.toml", "setup.py", "go.mod", "pom.xml", "build.gradle"),
+    *("build.gradle.kts", "composer.json", "pubspec.yaml", "mix.exs", "Package.swift", "Chart.yaml", "DESCRIPTION"),
+)
+MANIFEST_SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal", ".podspec")
+# These hold what a build or an installer writes, which must not sway what is learnt from the sources.
+_NOT_SOURCES = frozenset({"node_modules", "target", "dist", "_site", "_build", "_book", "site-packages", "__pycache__"})
+_MAX_FOLDERS = 2_000
+
+
+class Part(NamedTuple):
+    """A folder directly in a project, with all below it; or the files that lie in the project's own folder."""
+
+    project: str
+    folder: str
+
+    def files(self, workspace: Workspace) -> list[str]:
+        """Its files, without those of the projects within it."""
+        if self.folder == self.project:
+            names = (name for name, kind in workspace.listing(self.folder).items() if kind is Kind.FILE)
+            return [os.path.join(self.folder, name) for name in sorted(names)]
+        return workspace.once(files_below, self.folder, False)
+
+
+def part_of(folder: str, repository: str, workspace: Workspace) -> Part:
+    """The part that holds the files of this folder."""
+    if folder == repository or not is_within(folder, repository) or _is_project(folder, workspace):
+        return Part(folder, folder)
+    above = workspace.once(part_of, os.path.dirname(folder), repository)
+    return Part(above.project, folder) if above.folder == above.project else above
+
+
+def files_below(top: str, enters_projects: bool, workspace: Workspace) -> list[str]:
+    """List the files in a folder and in the nearest 2,000 below it, without hidden folders and symbolic links."""
+    folders, files = [top], []
+    for folder in folders:
+        if folder == top or enters_projects or not _is_project(folder, workspace):
+            for name, kind in sorted(workspace.listing(folder).items()):
+                if kind is Kind.FILE:
+                    files.append(folder + os.sep + name)
+                elif kind is Kind.FOLDER and name[0] != "." and name not in _NOT_SOURCES:
+                    folders += [folder + os.sep + name] if len(folders) <= _MAX_FOLDERS else []
+    return files
+
+
+def shuffled(paths: list[str], repository: str) -> list[str]:
+    """Put files in an order whose start is a fair sample, which is the same in every checkout and changes little."""
+    return sorted(paths, key=lambda path: crc32(os.fsencode(path[len(repository) :].replace(os.sep, "/"))))
+
+
+def _is_project(folder: str, workspace: Workspace) -> bool:
+    names = workspace.listing(folder)
+    return any(name in names for name in MANIFESTS)
