@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from antcrawl.model.layout import Layout
 from antcrawl.model.secrets import Secret
 from antcrawl.model.urls import LOCAL_HOST, host_of
 
@@ -47,12 +48,13 @@ class Mount(msgspec.Struct, frozen=True):
     is_checkout: bool = False  # it has a .git, so it is known to be the top of its repository
 
 
-class SiteRoot(msgspec.Struct, frozen=True):
+class SiteRoot(msgspec.Struct, frozen=True, omit_defaults=True):
     """A site whose sources are read by its generator's rules."""
 
     generator: str  # as --generator names it
     folder: str  # absolute; holds the generator's config
     repository: str  # the folder of its mount
+    layout: Layout | None = None  # With this, the site has no generator's module, and `generator` is only a label.
 
 
 class Plan(msgspec.Struct, omit_defaults=True):

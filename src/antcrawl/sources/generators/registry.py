@@ -42,7 +42,7 @@ class Sites:
     """The sites of a plan, for the process that reads its files."""
 
     def __init__(self, roots: Iterable[SiteRoot], workspace: Workspace) -> None:
-        sites = {root: workspace.once(_class_of(root.generator), root.folder, root.repository) for root in roots}
+        sites = {root: site_at(root, workspace) for root in roots}
         self._sites = dict(sorted(sites.items(), key=lambda pair: -len(pair[1].sources)))  # the innermost first
 
     def root_of(self, path: str) -> SiteRoot | None:
@@ -55,6 +55,14 @@ class Sites:
     def has_page(self, url: str) -> bool:
         path = os.path.abspath(unquote(url).removeprefix("file:///" if os.name == "nt" else "file://"))
         return url.startswith("file:") and self.root_of(path) is not None
+
+
+def site_at(root: SiteRoot, workspace: Workspace) -> Site:
+    if root.layout is None:
+        return workspace.once(_class_of(root.generator), root.folder, root.repository)
+    from antcrawl.sources.generators.layout import laid_out
+
+    return workspace.once(laid_out, root.layout, root.folder, root.repository)
 
 
 def template_rules(path: str, data: bytes, mount: Mount, workspace: Workspace) -> Site | None:

@@ -49,7 +49,7 @@ class Site:
     """
 
     markdown = Dialect()
-    page_suffixes: ClassVar[tuple[str, ...]] = (".md",)
+    page_suffixes: tuple[str, ...] = (".md",)
     # What a static host tries for a URL that does not end in a slash.
     url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")
     rewrites_html: ClassVar[bool] = True  # If it is false, `find` gets the element `html` for any link in a tag.

@@ -1,0 +1,39 @@
+"""A site's rules as plain data. `sources/generators/layout.py` has the `Site` that follows them."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Layout(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Where a site's files are, at which URLs they are published, and how their links are read.
+
+    A folder is absolute, or relative to the site's own. Stored plans keep the fields, so none may be renamed.
+    """
+
+    pages: str = ""  # the folder of pages
+    url: str | None = "/"  # the path at which that folder is published, with both slashes; None if unknown
+    static: tuple[str, ...] = ()  # These folders are served at the root.
+    base: str = "/"  # The whole site, with its static files, is published below this path.
+    adds_base: bool = False  # The generator puts `base` before a rooted link, so authors leave it out.
+    shares_host: bool = False  # A rooted link into a folder that the site does not have may be another site's.
+
+    suffixes: tuple[str, ...] = (".md", ".mdx")  # of pages
+    excluded: tuple[str, ...] = ()  # Globs from `pages` for what is not published. Hidden files never are.
+    copies_files: bool = True  # What lies among the pages and is no page is published as it is.
+    generated: str = ""  # This pattern matches the URLs that the build may make without a source.
+
+    index_names: tuple[str, ...] = ("index", "README")  # A page with such a name has its folder's URL.
+    ending: Literal["/", "", ".html"] = "/"  # of any other page's URL
+    names: Literal["kept", "lower", "slug"] = "kept"  # what becomes of each name in a page's path
+    dropped: str = ""  # What this pattern matches in a page's path is left out of its URL: a date, or `01-`.
+    slug_keys: tuple[str, ...] = ()  # These keys of the front matter replace the last name in the page's URL.
+    url_keys: tuple[str, ...] = ()  # These replace all of it after `url`.
+    alias_keys: tuple[str, ...] = ()  # These list other URLs of the page.
+
+    slugs: str = "github"  # how headings get their ids: "github", or a generator's name
+    source_links: bool = True  # A link to a page's source file becomes one to the page.
+    # A relative link starts from the page's URL, from its file, from whichever works, or from the folder of pages.
+    relative_links: Literal["url", "file", "either", "root"] = "either"
+    bundles_images: bool = True  # What a page embeds is looked for beside its file, published or not.
+    wikilinks: bool = False  # `[[Name]]` leads to the page of that name, in any folder.
