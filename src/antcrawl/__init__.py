@@ -44,7 +44,6 @@ if TYPE_CHECKING:
     from antcrawl.app.trying import Handled as Handled
     from antcrawl.crawling.pages.page import Page as Page
     from antcrawl.extract.element import Element as Element
-    from antcrawl.features.monitoring.progress import Progress as Progress
     from antcrawl.features.ordering.orders import Fetched as Fetched
     from antcrawl.features.ordering.orders import Order as Order
     from antcrawl.features.refresh.changes import Changes as Changes
@@ -60,6 +59,7 @@ if TYPE_CHECKING:
     from antcrawl.model.finding import Source as Source
     from antcrawl.model.label_counts import LabelCounts as LabelCounts
     from antcrawl.model.link_graph import LinkGraph as LinkGraph
+    from antcrawl.model.progress import Progress as Progress
     from antcrawl.model.report import Link as Link
     from antcrawl.model.report import Summary as Summary
     from antcrawl.model.result import Reason as Reason

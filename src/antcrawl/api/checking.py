@@ -8,8 +8,8 @@ from antcrawl.api.keywords import CheckOptions
 from antcrawl.app.blocking import run_blocking
 from antcrawl.app.checking import describe_stopped_fix, run_check
 from antcrawl.config.settings import refuse_idle_keywords
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.model.finding import Source
+from antcrawl.model.progress import Progress
 from antcrawl.output.report import Report
 from antcrawl.sources.targets import Targets
 

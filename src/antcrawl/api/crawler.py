@@ -15,13 +15,13 @@ from antcrawl.config.settings import refuse_idle_keywords
 from antcrawl.crawling.pages.page import Page, finish
 from antcrawl.crawling.pages.requests import RequestDetails, stored_request
 from antcrawl.features.duplicates.index import DuplicatePreview
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.page_loop.controls import AddedUrls, RemoteControl
 from antcrawl.features.page_loop.job_events import JobEventAdapter
 from antcrawl.features.page_loop.link_filter import LinkFilter
 from antcrawl.features.page_loop.page_queue import PageQueue
 from antcrawl.fetcher.job import EventStream, Handler, Subscribers
 from antcrawl.model.ending import Ending
+from antcrawl.model.progress import Progress
 from antcrawl.model.urls import typed_url
 from antcrawl.sources.targets import Targets, refuse_bare_paths
 from antcrawl.support.errors import AntcrawlError, UsageError

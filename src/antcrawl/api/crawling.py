@@ -11,9 +11,9 @@ from antcrawl.app.crawling import CrawlSummary, run_crawl
 from antcrawl.app.refreshing import run_refresh
 from antcrawl.app.working import run_worker
 from antcrawl.config.settings import refuse_idle_keywords
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.page_loop.link_filter import LinkFilter
 from antcrawl.features.refresh.changes import Changes
+from antcrawl.model.progress import Progress
 from antcrawl.sources.targets import Targets
 
 

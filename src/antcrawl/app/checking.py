@@ -13,12 +13,12 @@ from antcrawl.app.run import Run, given_settings
 from antcrawl.config.file import with_config
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.index.index import Index
 from antcrawl.index.places import PlaceGatherer
 from antcrawl.model.ending import Ending
 from antcrawl.model.finding import Source
 from antcrawl.model.plan import Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.model.report import ReportData, Summary
 from antcrawl.output.report import Report
 from antcrawl.ruleset.evaluation import evaluate

@@ -12,11 +12,12 @@ from antcrawl.config.file import with_config
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension
 from antcrawl.crawling.scope import Scope
-from antcrawl.features.monitoring.progress import Meter, Progress
+from antcrawl.features.monitoring.progress import Meter
 from antcrawl.features.retry_failed import RetryFailed, unread_starts
 from antcrawl.index.completeness import Completeness
 from antcrawl.model.ending import RAN_ITS_COURSE, Ending
 from antcrawl.model.plan import Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.model.urls import host_of
 from antcrawl.sources.targets import Target, Targets, read_targets, sites_of_sitemaps
 from antcrawl.store.added_starts import added_urls

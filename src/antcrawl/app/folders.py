@@ -1,15 +1,15 @@
 """The part of a check that reads folders and files. It needs the engine only for what is left after that."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension, overriding
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.render.hint import needs_render
 from antcrawl.index.files import FileRows
 from antcrawl.model.plan import Plan, Purpose
+from antcrawl.model.progress import Progress
+from antcrawl.support.loop import next_turn
 from antcrawl.support.workspace import Workspace
 
 _PROGRESS_SECONDS = 0.2
@@ -39,7 +39,7 @@ async def read_files(
                 if on_progress:
                     rate = files.done / max(elapsed, _PROGRESS_SECONDS)
                     on_progress(Progress(files.done, files.queued, rate, files.broken, elapsed))
-            await asyncio.sleep(0)
+            await next_turn()
             if files.is_stopped:
                 break
     return files

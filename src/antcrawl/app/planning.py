@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from antcrawl.app.status import stopped_restart_error
 from antcrawl.config import traits
 from antcrawl.config.options import flag_of
 from antcrawl.config.settings import Settings, options_with
@@ -25,7 +24,7 @@ from antcrawl.sources.targets import Target, Targets, as_list, names_a_file
 from antcrawl.store.connect import is_database_url, require_extra
 from antcrawl.store.given_up import has_kept_result
 from antcrawl.store.protocol import Store, load_plan
-from antcrawl.store.restart_marks import lacks_starts
+from antcrawl.store.restart_marks import lacks_starts, stopped_restart_error
 from antcrawl.support.errors import StoreError, UsageError
 from antcrawl.support.saved_text import read_saved_bytes
 from antcrawl.support.tables import is_workbook

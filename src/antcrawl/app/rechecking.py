@@ -11,14 +11,14 @@ from antcrawl.app.run import Run
 from antcrawl.config import traits
 from antcrawl.config.settings import OPTIONS, options_with
 from antcrawl.crawling.engine.extension import Extension
-from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, SILENCE_SECONDS
+from antcrawl.features.monitoring.heartbeat import SILENCE_SECONDS
 from antcrawl.features.recheck import Rechecker
 from antcrawl.features.soft_404s import Soft404Finder
 from antcrawl.model.ending import RAN_ITS_COURSE, Ending
 from antcrawl.model.plan import Purpose
 from antcrawl.store.connect import connect_store
 from antcrawl.store.old_bodies import drop_old_bodies
-from antcrawl.store.protocol import Store
+from antcrawl.store.protocol import PAUSE_KEY, Store
 from antcrawl.support.errors import StoreError
 
 _KEY = "recheck"

@@ -10,12 +10,12 @@ from antcrawl.config import traits
 from antcrawl.config.file import with_config
 from antcrawl.config.settings import OPTIONS, options_with
 from antcrawl.crawling.engine.extension import Extension
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.refresh.changes import Changes, read_changes
 from antcrawl.features.refresh.choices import Choices
 from antcrawl.features.refresh.refresher import Refresher
 from antcrawl.model.ending import RAN_ITS_COURSE, Ending
 from antcrawl.model.plan import Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.store.old_bodies import drop_old_bodies
 from antcrawl.support.errors import StoreError
 

@@ -1,4 +1,7 @@
-"""One run of the engine on one store, for any command."""
+"""One run of the engine on one store, for any command.
+
+The engine is imported only once it has work, since a check of files may have none for it.
+"""
 
 import contextlib
 import os
@@ -9,38 +12,33 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from antcrawl.app.folders import needs_engine, notes_on, read_files
 from antcrawl.app.planning import Planned, check_cluster_options, plan_run, split_render_hook
-from antcrawl.app.wiring import Setup, coordination_for, extensions_for, steering_for
 from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings
-from antcrawl.crawling.engine.engine import Engine
 from antcrawl.crawling.engine.extension import Crawl, Extension
-from antcrawl.crawling.outages import Earlier
 from antcrawl.crawling.rewriting import refuse_idle_remaps, remap_destinations
-from antcrawl.features.monitoring.heartbeat import PAUSE_KEY
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.ordering.ranking import split_order
-from antcrawl.http.cookies import Cookies
-from antcrawl.http.names import networks_of_starts
 from antcrawl.http.proxy.config import ProxyConfig
-from antcrawl.http.tls import TlsConfig
 from antcrawl.model.body import clear_spool, spool_folder_of
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
 from antcrawl.model.plan import ALL_NETWORKS, Mode, Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import typed_url
 from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import Targets, as_list, read_targets, sites_of_sitemaps
-from antcrawl.store.added_starts import mark_all_waiting
 from antcrawl.store.connect import connect_store, is_database_url, require_extra
-from antcrawl.store.protocol import ReadableStore, plan_value
+from antcrawl.store.protocol import PAUSE_KEY, ReadableStore, plan_value
 from antcrawl.store.restart_marks import REPLAYING_KEY, SEEDING_KEY, is_replaying
 from antcrawl.support.errors import AntcrawlError, LocalError, LoginError, StoreError, UsageError
+from antcrawl.support.loop import need_loop
 from antcrawl.support.process import connection_allowance
 from antcrawl.support.workspace import WorkTree
 
 if TYPE_CHECKING:
     from antcrawl.app.spiders.planning import SpiderRun
+    from antcrawl.crawling.engine.engine import Engine
+    from antcrawl.crawling.outages import Earlier
 
 E = TypeVar("E", bound=Extension)
 
@@ -87,7 +85,10 @@ class Run:
         # Everything that can be wrong with the options is found before the store is touched.
         self._cookies = _saved_cookies(self._given) if cookies is None else list(cookies)
         ProxyConfig(self._given)
-        TlsConfig(self._given)
+        if self._given.ca_file:
+            from antcrawl.http.tls import TlsConfig
+
+            TlsConfig(self._given)
         refuse_idle_remaps(self._given.remap)
         check_cluster_options(self._given)
         if self._given.login_field and is_database_url(self._given.store):
@@ -104,7 +105,7 @@ class Run:
         self.store = store = connect_store(location, writing=True, create=bool(self.starts.urls))
         self.rows = store
         try:
-            pause_token = store.get_value(PAUSE_KEY)
+            self._pause_token = store.get_value(PAUSE_KEY)
             self._planned = planned = plan_run(store, self._mode, self.starts, self._options, bool(self._spider))
             if self._spider:
                 from antcrawl.app.spiders.planning import plan_spider
@@ -118,9 +119,6 @@ class Run:
         self.plan, self.settings = planned.plan, planned.settings
         self.plan.purpose = self._purpose
         self.profile = Profile.of(self.plan, self.settings)
-        self._setup = Setup(
-            planned, self.profile, self._given, store, self._own_order, pause_token, self._cookies, self._render_hook
-        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -157,7 +155,7 @@ class Run:
     def extension(self, kind: type[E]) -> E | None:
         return next((one for one in self._extensions if isinstance(one, kind)), None)
 
-    async def _run(self, engine: Engine) -> Ending:
+    async def _run(self, engine: "Engine") -> Ending:
         ending = await engine.run()
         has_found_all = ending is Ending.FINISHED or (ending is Ending.LIMIT and self.hit_page_limit)
         if has_found_all and self._purpose is not Purpose.RECHECK and is_replaying(self.store):
@@ -175,14 +173,29 @@ class Run:
 
     async def _assemble(
         self, own: Sequence[Extension], on_progress: Callable[[Progress], object] | None
-    ) -> Engine | None:
+    ) -> "Engine | None":
         """Read the files, if there are any, and then make the engine, if it has anything to do."""
-        plan, store, setup = self.plan, self.store, self._setup
+        plan, store = self.plan, self.store
         files = await read_files(plan, self.settings, self.starts.workspace, own, on_progress, self._clock)
         if files and not needs_engine(files, self.settings, own):
             self.rows, self._file_notes = files, notes_on(files, plan)
             self._files_ending = Ending.INTERRUPTED if files.is_stopped else Ending.FINISHED
             return None
+        await need_loop()
+        from antcrawl.app.wiring import Setup, coordination_for, extensions_for, steering_for
+        from antcrawl.crawling.engine.engine import Engine
+        from antcrawl.http.cookies import Cookies
+
+        setup = Setup(
+            self._planned,
+            self.profile,
+            self._given,
+            store,
+            self._own_order,
+            self._pause_token,
+            self._cookies,
+            self._render_hook,
+        )
         first, last = steering_for(setup, own)
         self._coordination = await coordination_for(setup, own)
         earlier = self._read_earlier()
@@ -214,8 +227,10 @@ class Run:
             store.set_value(SEEDING_KEY, False)
         return engine
 
-    def _read_earlier(self) -> Earlier | None:
+    def _read_earlier(self) -> "Earlier | None":
         """What the run's answers are compared with. An inspection only shows what a URL gives now."""
+        from antcrawl.crawling.outages import Earlier
+
         purpose, planned, plan = self._purpose, self._planned, self.plan
         if purpose is Purpose.INSPECT:
             return None
@@ -232,6 +247,8 @@ class Run:
         return earlier
 
     async def _networks(self) -> int:
+        from antcrawl.http.names import networks_of_starts
+
         plan, settings = self.plan, self.settings
         if settings.allow_private:
             return ALL_NETWORKS
@@ -249,6 +266,8 @@ class Run:
 
             prepare_store(store, planned, self._spider)
         if planned.restart:
+            from antcrawl.store.added_starts import mark_all_waiting
+
             store.commit(Batch(values={REPLAYING_KEY: planned.keep_visits or None, SEEDING_KEY: True}))
             store.restart(planned.keep_visits)
             mark_all_waiting(store)

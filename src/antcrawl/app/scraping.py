@@ -11,10 +11,10 @@ from antcrawl.app.spiders.rounds import Round
 from antcrawl.crawling.engine.extension import Extension
 from antcrawl.features.handlers import Handler, Handlers
 from antcrawl.features.monitoring.heartbeat import worker_name
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.model.ending import Ending
 from antcrawl.model.events import events_shown, log_event
 from antcrawl.model.label_counts import LabelCounts
+from antcrawl.model.progress import Progress
 from antcrawl.sources.targets import Targets
 from antcrawl.store.connect import connect_store
 from antcrawl.store.protocol import Store

@@ -1,22 +1,19 @@
 """A run's state, as another process sees it in the store."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from antcrawl.features.monitoring.heartbeat import PAUSE_KEY, SILENCE_SECONDS, WORKER_PREFIX, store_time_of
+from antcrawl.features.monitoring.heartbeat import SILENCE_SECONDS, WORKER_PREFIX, store_time_of
 from antcrawl.features.traps import trap_counts
 from antcrawl.model import need
 from antcrawl.model.label_counts import LabelCounts
-from antcrawl.model.plan import Plan
 from antcrawl.store.added_starts import added_urls, urls_in, waiting_starts
-from antcrawl.store.protocol import Store, load_plan
-from antcrawl.store.restart_marks import SEEDING_KEY, is_replaying, lacks_starts
+from antcrawl.store.protocol import PAUSE_KEY, Store, load_plan
+from antcrawl.store.restart_marks import SEEDING_KEY, is_replaying, lacks_starts, stopped_restart_error
 from antcrawl.store.sqlite.writer_lock import is_held
-from antcrawl.support.errors import StoreError
 
 _LISTED_STARTS = 20
 
@@ -96,12 +93,6 @@ def refuse_stopped_restart(store: Store) -> None:
     """Raise `StoreError` if stored pages are out of view only because a restart has not got to them."""
     if (plan := load_plan(store)) and _hides_rows(store):
         raise stopped_restart_error(store, plan)
-
-
-def stopped_restart_error(store: Store, plan: Plan) -> StoreError:
-    command = "run SPIDER" if plan.has_spider else plan.mode
-    advice = f"run the same command again, or antcrawl {command} --store {shlex.quote(store.label)}"
-    return StoreError(f"{store.label} is unfinished, in the middle of starting over; {advice}")
 
 
 def _hides_rows(store: Store) -> bool:

@@ -16,7 +16,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.coordination import Coordination
 from antcrawl.crawling.engine.extension import Extension
 from antcrawl.features.monitoring.heartbeat import Heartbeat, worker_name
-from antcrawl.features.monitoring.progress import EventLog, Meter, Progress
+from antcrawl.features.monitoring.progress import EventLog, Meter
 from antcrawl.features.ordering.orders import Order
 from antcrawl.features.ordering.ranking import BreadthFirstRanking, ranking_for
 from antcrawl.features.referrers import Referrers
@@ -27,6 +27,7 @@ from antcrawl.features.time_limit import TimeLimit
 from antcrawl.features.traps import TrapBudget, forget_traps
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.plan import Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.store.protocol import Store
 from antcrawl.store.sessions import SESSION_PREFIX
 from antcrawl.support.errors import UsageError

@@ -16,12 +16,12 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension
 from antcrawl.features.handlers import Handlers
 from antcrawl.features.monitoring.heartbeat import worker_name
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.features.ordering.ranking import split_order
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
 from antcrawl.model.events import events_shown, log_event
 from antcrawl.model.plan import Purpose
+from antcrawl.model.progress import Progress
 from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.restart_marks import SEEDING_KEY

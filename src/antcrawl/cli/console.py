@@ -1,18 +1,21 @@
 """What a person sees and does while the engine runs: a line of progress, and Ctrl-C."""
 
-import asyncio
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from antcrawl.cli.output import note
 from antcrawl.crawling.engine.extension import Commit, Extension
-from antcrawl.features.monitoring.progress import Progress
 from antcrawl.model.ending import Ending
+from antcrawl.model.progress import Progress
 from antcrawl.output.files import wants_colour
+
+if TYPE_CHECKING:
+    import asyncio
 
 
 class Console(Extension):
@@ -22,10 +25,15 @@ class Console(Extension):
         """With `only_while_running`, one Ctrl-C stops at once whatever follows the engine, such as a report."""
         self._only_while_running = only_while_running
         self.on_progress = self._draw if not quiet and sys.stderr.isatty() else None
-        self.interrupted = asyncio.Event()
-        self._is_running = False
+        self._is_running = self._was_reading_stopped = False
         self._shown = 0
         self._handlers: dict[int, Any] = {}
+
+    @cached_property
+    def interrupted(self) -> "asyncio.Event":
+        import asyncio
+
+        return asyncio.Event()
 
     def __enter__(self) -> Self:
         return self
@@ -43,10 +51,10 @@ class Console(Extension):
     @contextmanager
     def reading_files(self, stop: Callable[[], None]) -> Iterator[None]:
         def interrupt() -> None:
-            self._interrupt()
+            self._was_reading_stopped = True
             stop()
 
-        self.catch_signals(interrupt)
+        self._on_first_signal(interrupt)
         try:
             yield
         finally:
@@ -55,7 +63,7 @@ class Console(Extension):
     async def on_start(self) -> None:
         self._is_running = True
         self.catch_signals()
-        if self.interrupted.is_set():
+        if self._was_reading_stopped or self.interrupted.is_set():
             self._interrupt()
 
     async def on_stop(self, ending: Ending) -> None:
@@ -70,11 +78,15 @@ class Console(Extension):
 
     def catch_signals(self, stop: Callable[[], object] | None = None) -> None:
         """At the first signal, stop the engine, or else call `stop` on the running loop."""
-        loop = asyncio.get_running_loop()
+        import asyncio
 
+        loop = asyncio.get_running_loop()
+        self._on_first_signal(lambda: loop.call_soon_threadsafe(stop or self._interrupt))
+
+    def _on_first_signal(self, act: Callable[[], object]) -> None:
         def interrupt(*_: object) -> None:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            loop.call_soon_threadsafe(stop or self._interrupt)
+            act()
 
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):

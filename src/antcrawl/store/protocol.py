@@ -11,6 +11,7 @@ from antcrawl.model.rows import Batch, Counts, Record
 from antcrawl.model.task import Task
 
 Part = Literal["links", "places", "anchors", "scraped", "request", "asks"]
+PAUSE_KEY = "pause"  # A new token under this key asks the workers to stop.
 
 
 class ReadableStore(Protocol):

@@ -3,7 +3,11 @@
 A restart clears every row's needs, and then finds the rows again from the starts. Until it has, most are out of view.
 """
 
+import shlex
+
+from antcrawl.model.plan import Plan
 from antcrawl.store.protocol import Store
+from antcrawl.support.errors import StoreError
 
 # True until the starts are in, and the next run must then start over. "seeding" if a run only adds starts.
 SEEDING_KEY = "restarting"
@@ -14,6 +18,12 @@ REPLAYING_KEY = "replaying"
 def lacks_starts(store: Store) -> bool:
     """Whether the rows may have been cleared, and the starts are not in yet."""
     return store.get_value(SEEDING_KEY) is True
+
+
+def stopped_restart_error(store: Store, plan: Plan) -> StoreError:
+    command = "run SPIDER" if plan.has_spider else plan.mode
+    advice = f"run the same command again, or antcrawl {command} --store {shlex.quote(store.label)}"
+    return StoreError(f"{store.label} is unfinished, in the middle of starting over; {advice}")
 
 
 def is_replaying(store: Store) -> bool:

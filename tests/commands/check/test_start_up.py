@@ -8,7 +8,7 @@ import pytest
 HEAVY = {
     *("aiohttp", "antcrawl.http.client", "docutils", "email", "h2", "jinja2", "numpy", "pyromark"),
     *("pathspec", "pymongo", "rich", "tempfile", "trafilatura", "turbohtml", "yaml"),
-    *("antcrawl.sources.generators.site", "antcrawl.fixes.suggest"),
+    *("antcrawl.sources.generators.site", "antcrawl.fixes.suggest", "antcrawl.app.wiring", "asyncio", "ssl"),
 }
 PROGRAM = """
 import sys
@@ -39,4 +39,4 @@ def test_a_site_needs_no_aiohttp(tmp_path, site, on_the_web):
     (tmp_path / "index.html").write_text('<a href="index.html">home</a>')
     site["/"] = '<a href="/">home</a>'
     loaded = loaded_by(site.url if on_the_web else ".", "--processes", "1") - {"turbohtml"}  # without the scanner
-    assert loaded == ({"antcrawl.http.client"} if on_the_web else set())
+    assert loaded == ({"antcrawl.http.client", "antcrawl.app.wiring", "asyncio", "ssl"} if on_the_web else set())

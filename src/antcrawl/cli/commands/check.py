@@ -36,11 +36,11 @@ def _check(arguments: argparse.Namespace, options: dict[str, object], rewritten:
     prepare_process(arguments.targets, options)
     from antcrawl.app.checking import run_check
     from antcrawl.cli.console import Console, RequestLog
-    from antcrawl.support.loop import run_loop
+    from antcrawl.support.loop import run_loop_if_needed
 
     with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
-        report = run_loop(
+        report = run_loop_if_needed(
             run_check(
                 arguments.targets,
                 options,

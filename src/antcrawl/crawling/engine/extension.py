@@ -3,31 +3,35 @@
 This is the only module of the engine that a feature may import.
 """
 
-import asyncio
+from __future__ import annotations
+
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from antcrawl.crawling.admission import Admission, with_request
-from antcrawl.crawling.engine.side_requests import SideRequests
-from antcrawl.crawling.engine.side_requests import SideResponse as SideResponse
-from antcrawl.crawling.engine.side_requests import Veto as Veto
-from antcrawl.crawling.engine.state import Hold as Hold
-from antcrawl.crawling.engine.state import RunState
-from antcrawl.crawling.engine.window import Queue
-from antcrawl.crawling.robots.replies import RobotsPolicy
-from antcrawl.http.cookies import Cookies
+from antcrawl.crawling.engine.hold import Hold as Hold
 from antcrawl.model import need
 from antcrawl.model.ending import Ending
 from antcrawl.model.request import MAX_REDIRECTS, Request
 from antcrawl.model.result import Refusal, Result
 from antcrawl.model.rows import Batch, Discovery
+from antcrawl.model.side_response import SideResponse as SideResponse
+from antcrawl.model.side_response import Veto as Veto
 from antcrawl.model.stored_request import StoredRequest
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
+from antcrawl.support.loop import next_turn
+
+if TYPE_CHECKING:  # A check that only reads files has extensions, but no engine to import.
+    from antcrawl.crawling.engine.side_requests import SideRequests
+    from antcrawl.crawling.engine.state import RunState
+    from antcrawl.crawling.engine.window import Queue
+    from antcrawl.crawling.robots.replies import RobotsPolicy
+    from antcrawl.http.cookies import Cookies
 
 T = TypeVar("T")
 
@@ -131,7 +135,7 @@ class Crawl:
 
     def hold(self, why: str, *, side_requests: bool = False) -> Hold:
         """Until it is released, no new row is started and the run does not end. If asked, `fetch` waits too."""
-        return Hold(self._state, why, side_requests)
+        return self._state.hold(why, side_requests)
 
     def note(self, code: str, text: str) -> None:
         """Tell the user something, once. `code` names the kind of note; only the first few of a kind are kept."""
@@ -229,7 +233,7 @@ async def read_in_batches(crawl: Crawl, items: Iterable[T], size: int = 1_000) -
     lists = batches(items, size)
     while batch := await crawl.call_store(next, lists, None):
         yield batch
-        await asyncio.sleep(0)
+        await next_turn()
 
 
 def overriding(extensions: Iterable[Extension], hook: str) -> list[Extension]:

@@ -21,26 +21,14 @@ from antcrawl.http.redirects import crosses_origins, redirected
 from antcrawl.model import need
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
+from antcrawl.model.side_response import SideResponse, Veto
 from antcrawl.model.task import FetchResult, Lane, Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, origin_of, target_of
 from antcrawl.support.workspace import MAX_PARSED_BYTES
 
 _MAX_ROBOTS_REDIRECTS = 5
 
-Veto = Callable[[Request], str | None]  # gives the reason why a request must not be sent
 _Guard = Callable[[Request, Sequence[str]], Awaitable[Result | None]]
-
-
-class SideResponse(NamedTuple):
-    """The last reply to a side request. The body is in `fetched.raw`."""
-
-    url: str  # after redirects
-    fetched: FetchResult
-    redirects: Sequence[str] = ()  # the URLs that led to `url`
-    refused: bool = False  # `url` was not requested, and the result says why
-
-
-_Share = Callable[[str, Callable[[], Awaitable[SideResponse]]], Awaitable[SideResponse]]
 
 
 class Pending(NamedTuple):
@@ -48,6 +36,9 @@ class Pending(NamedTuple):
     retries: bool
     reply: asyncio.Future[FetchResult]
     cookies: Cookies | None  # the jar of an `exchange`
+
+
+_Share = Callable[[str, Callable[[], Awaitable[SideResponse]]], Awaitable[SideResponse]]
 
 
 class SideRequests:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from antcrawl.crawling.engine.hold import Hold
 from antcrawl.model.ending import Ending
 
 T = TypeVar("T")
@@ -47,6 +48,15 @@ class RunState:
             self.notes[text] = code
             self._note_counts[code] += 1
 
+    def hold(self, why: str, side_requests: bool) -> Hold:
+        self.holds.add(hold := Hold(why, side_requests, self._release))
+        return hold
+
+    def _release(self, hold: Hold) -> None:
+        self.holds.discard(hold)
+        self.hold_released.set()
+        self.wake()
+
     def check_may_request(self) -> None:
         if not self.is_looping or in_wrapper.get():
             raise RuntimeError("a side request from on_start, on_stop or a task's wrapper would wait for ever")
@@ -83,26 +93,3 @@ class RunState:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self.fail(error)
-
-
-class Hold:
-    """See `Crawl.hold`."""
-
-    def __init__(self, state: RunState, why: str, side_requests: bool) -> None:
-        self._state, self._why, self.side_requests = state, why, side_requests
-        state.holds.add(self)
-
-    def release(self) -> None:
-        """A second call does nothing."""
-        self._state.holds.discard(self)
-        self._state.hold_released.set()
-        self._state.wake()
-
-    def __enter__(self) -> None:
-        """It holds from the moment it is made."""
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
-
-    def __repr__(self) -> str:
-        return f"<Hold: {self._why}>"

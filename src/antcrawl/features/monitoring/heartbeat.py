@@ -16,10 +16,10 @@ from typing import Any
 from antcrawl.crawling.engine.extension import Commit, Extension
 from antcrawl.features.monitoring.progress import Meter
 from antcrawl.model.ending import Ending
+from antcrawl.store.protocol import PAUSE_KEY
 from antcrawl.support.errors import StoreError
 
 WORKER_PREFIX = "worker:"
-PAUSE_KEY = "pause"
 SILENCE_SECONDS = 6.0  # after which a worker on a shared store counts as dead
 _BEAT_SECONDS = 1.0
 _POLLS_A_BEAT = 4

@@ -4,28 +4,19 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 from antcrawl.crawling.engine.extension import Commit, Entry, Extension
 from antcrawl.index.destinations import judge
 from antcrawl.model import need
 from antcrawl.model.ending import Ending
 from antcrawl.model.events import events_shown, log_event
+from antcrawl.model.progress import Progress
 from antcrawl.model.result import Verdict
 
 _INTERVAL = 0.2
 _RATE_SAMPLES = 25
 _FAILURES, _LONGEST_URL = 12, 2_000
 _PROGRESS_SECONDS = 10.0
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    done: int
-    queued: int
-    rate: float  # URLs a second, lately
-    broken: int  # so far in this process; missing fragments are found only by the report
-    elapsed: float
 
 
 class Meter(Extension):

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-import socket
+import platform
 import sys
 import time
 from pathlib import Path
@@ -22,7 +22,7 @@ class WriterLock:
             raise StoreError(f"cannot write the store {store}: {error.strerror}") from None
         with contextlib.suppress(OSError):  # on a full disk the lock holds, but lacks its holder's name
             os.ftruncate(self._file, 0)
-            os.write(self._file, f"process {os.getpid()} on {socket.gethostname()}".encode())
+            os.write(self._file, f"process {os.getpid()} on {platform.node()}".encode())
 
     def release(self) -> None:
         if sys.platform != "win32":  # Windows cannot remove an open file
