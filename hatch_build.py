@@ -50,6 +50,8 @@ def compile_scanner(library):
         if translate(f"{SOURCES / STEM}.pyx", output_file=c_file, full_module_name=MODULE).num_errors:
             sys.exit(1)
         extension = Extension(MODULE, [c_file], define_macros=[("SOURCE_CHECKSUM", f"{checksum}UL")])
+        if sys.platform != "win32":  # GCC would load a span's two pointers as one vector, and stall on their stores.
+            extension.extra_compile_args.append("-fno-tree-slp-vectorize")
         command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
         command.build_lib = command.build_temp = scratch
         command.ensure_finalized()

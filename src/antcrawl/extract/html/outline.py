@@ -44,13 +44,14 @@ class Outline(NamedTuple):
     ids: list[tuple[str, Position]]  # This may be empty if no two are equal.
     h1: bytes | None
     text: bytes
+    spaces: int  # in `text`
 
 
 def outline_of(tree: "Tree") -> Outline:
     walk = _Walk()
     walk.read(tree)
-    text = walk.body if walk.main is None else walk.main
-    return Outline(walk.tags, walk.ids, None if walk.h1 is None else _spaced(walk.h1), _spaced(text))
+    text = _spaced(walk.body if walk.main is None else walk.main)
+    return Outline(walk.tags, walk.ids, None if walk.h1 is None else _spaced(walk.h1), text, text.count(b" "))
 
 
 class _Walk:

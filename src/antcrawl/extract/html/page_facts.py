@@ -20,12 +20,12 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _UNSPACED_FIRST_BYTES = [bytes([byte]) for byte in range(0xE3, 0xEA)]
 
 
-def summary_of(h1: bytes | None, text: bytes) -> Summary:
-    return Summary(None if h1 is None else h1.decode()[:_MAX_TEXT], _count_words(text))
+def summary_of(h1: bytes | None, text: bytes, spaces: int) -> Summary:
+    return Summary(None if h1 is None else h1.decode()[:_MAX_TEXT], _count_words(text, spaces))
 
 
 def page_facts(outline: Outline, resolver: Resolver) -> PageFacts:
-    h1, word_count = summary_of(outline.h1, outline.text)
+    h1, word_count = summary_of(outline.h1, outline.text, outline.spaces)
     facts, pictures = PageFacts(h1=h1, word_count=word_count), set()
     for tag in outline.tags:
         name, attr = tag.name, tag.attr
@@ -67,9 +67,9 @@ def _mark_at(element: str, value: str, position: Position) -> Mark:
     return Mark(element, value[:_MAX_TEXT], line, column)
 
 
-def _count_words(text: bytes) -> int:
+def _count_words(text: bytes, spaces: int) -> int:
     if text.isascii() or not any(map(text.__contains__, _UNSPACED_FIRST_BYTES)):
-        return text.count(b" ") + bool(text)
+        return spaces + bool(text)
     return len(_UNSPACED.sub(" x ", text.decode()).split())
 
 

@@ -1,6 +1,14 @@
 # A page's plain `<a href>` links, built straight into the columns that a store keeps: see `model.links.LinkColumns`.
 
 cdef Py_ssize_t TEXT_LIMIT = MAX_LINK_TEXT, RAW_LIMIT = MAX_RAW_LENGTH
+cdef unsigned long long HASH_FACTOR = 0x9E3779B97F4A7C15ULL
+
+cdef enum:
+    RECENT_REFERENCES = 256
+
+cdef struct Reference:  # An `href` without its fragment, and the index of its target.
+    Cursor start
+    unsigned int length, index
 
 
 @cython.final
@@ -45,24 +53,24 @@ cdef class Columns:
         """Enter each link's URL in `indexes`, and return its index. If one is invalid, enter none and return None."""
         cdef Buffer targets = Buffer(), scratch = Buffer()
         cdef tuple folders = resolver.plain_folders()
-        cdef dict resolved = {}
-        cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, previous = NULL, raw_end, mark
-        cdef Py_ssize_t previous_length = -1, index = 0, entered_before = len(indexes)
+        cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, raw_end, mark
+        cdef Py_ssize_t entered_before = len(indexes)
+        cdef Reference recent[RECENT_REFERENCES]  # Most links repeat one of these, and then need no string.
+        cdef Reference* slot
+        memset(recent, 0, sizeof(recent))
         while at < end:
             raw_end = find(at, end, b" ")
             mark = find(at, raw_end, b"#")
-            if mark - at != previous_length or memcmp(at, previous, previous_length):  # runs are common
-                previous, previous_length = at, mark - at
+            slot = &recent[hash_of(at, mark) % RECENT_REFERENCES]
+            if not slot.start or slot.length != mark - at or memcmp(at, slot.start, slot.length):
                 url = join_plain_path(folders, Span(at, mark), scratch)
-                if url is None:
-                    reference = PyUnicode_DecodeUTF8(<char*>at, mark - at, NULL)
-                    url = resolved.get(reference) or resolved.setdefault(reference, resolver.target(reference))
+                url = url or resolver.target(PyUnicode_DecodeUTF8(<char*>at, mark - at, NULL))
                 if not url:
                     while len(indexes) > entered_before:
                         indexes.popitem()
                     return None
-                index = indexes.setdefault(url, len(indexes))
-            targets.add_number(index)
+                slot[0] = Reference(at, mark - at, indexes.setdefault(url, len(indexes)))
+            targets.add_number(slot.index)
             at = raw_end + 1
         return targets
 
@@ -73,24 +81,35 @@ cdef class Columns:
         cdef Cursor at = self.raws.data + 1, end = self.raws.data + self.raws.size, raw_end, mark
         cdef Py_ssize_t number, index, named_last = -1
         cdef int fragment_kind = FRAGMENT
+        target_kinds.extend(bytes(len(collector.indexes) - len(target_kinds)))
+        cdef unsigned char* kinds = target_kinds
         for number in range(targets.size // 4):
             raw_end = find(at, end, b" ")
             mark = find(at, raw_end, b"#")
             index = targets.number_at(number)
-            if index == len(target_kinds):
-                target_kinds.append(0)
-            target_kinds[index] |= kind
+            kinds[index] |= kind
             if raw_end - mark > 1:
                 if index != named_last:
                     named_last, fragments = index, named.get(index)
                 if fragments is None:
                     fragments = named[index] = {}
-                    target_kinds[index] |= fragment_kind
+                    kinds[index] |= fragment_kind
                 fragments[PyUnicode_DecodeUTF8(<char*>mark + 1, raw_end - mark - 1, NULL)] = None
             at = raw_end + 1
         for key, fragments in named.items():
-            known_fragments[key] = [*known_fragments.get(key, ()), *fragments]
+            known_fragments[key] = [*known_fragments[key], *fragments] if key in known_fragments else list(fragments)
         return 0
+
+
+cdef inline unsigned int hash_of(Cursor start, Cursor end) noexcept:
+    """Hash a reference by its length and its last 16 bytes. A collision only costs a look-up."""
+    cdef unsigned long long last[2]
+    last[0] = last[1] = 0
+    if end - start >= 16:
+        memcpy(last, end - 16, 16)
+    else:
+        memcpy(last, start, end - start)
+    return ((last[0] + (end - start)) * HASH_FACTOR ^ last[1]) * HASH_FACTOR >> 48
 
 
 cdef str join_plain_path(tuple folders, Span reference, Buffer scratch):
@@ -102,10 +121,10 @@ cdef str join_plain_path(tuple folders, Span reference, Buffer scratch):
     if steps >= len(folders) or not CLASSES[path[0]] & BEGINS_SEGMENT:
         return None
     at = path + 1
-    while at < reference.end:
-        if not CLASSES[at[0]] & (BEGINS_SEGMENT if (at - 1)[0] == b"/" else IN_PATH):
-            return None
+    while CLASSES[at[0]] & (BEGINS_SEGMENT if (at - 1)[0] == b"/" else IN_PATH):
         at += 1
+    if at != reference.end:
+        return None
     folder = <Cursor>PyUnicode_AsUTF8AndSize(folders[steps], &length)
     scratch.size = 0
     scratch.add(folder, length)

@@ -6,7 +6,7 @@ class Columns:
 
 class Outline:
     tags: list[tuple[bytes, Position, str, bool, bool]]  # as `OutlineTag`, with the start tag for its first two fields
-    def texts(self) -> tuple[bytes | None, bytes]: ...  # the `h1` and the page's own text; call it once
+    def texts(self) -> tuple[bytes | None, bytes, int]: ...  # as the last fields of `outline.Outline`
     def positions_of_ids(self) -> list[Position]: ...
 
 class Scan:

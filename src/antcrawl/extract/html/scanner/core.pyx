@@ -2,9 +2,10 @@
 """The scanner's loop: it takes each token, tells `Nesting` about it, and keeps what a check needs."""
 
 cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.string cimport memchr, memcmp, memcpy, memmove
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
 from antcrawl.extract.html.scanner import NeedsTreeError, source_checksum
 
@@ -25,6 +26,7 @@ from antcrawl.extract.html.scanner.references import read_reference
 from antcrawl.model.links import FRAGMENT, POSITION, LinkColumns
 
 include "names.pxi"
+include "vectors.pxi"
 include "tokens.pxi"
 include "text.pxi"
 include "formatting.pxi"
@@ -304,6 +306,7 @@ cdef class Scan:
         return has(tag, CHARSET) or has(tag, HTTP_EQUIV)
 
     cdef inline int start_link(self, Tag* tag, Formatting* entry) except -1:
+        cdef int attribute
         self.last_a = tag.spelling.start
         self.link_count += 1
         if self.link_count > LINK_LIMIT or has(tag, XLINK_HREF):
@@ -311,7 +314,11 @@ cdef class Scan:
         if has_value(tag, HREF):
             if self.is_in_link:
                 raise NeedsTreeError("a link in a cell of another")
-            self.link, self.link_line, self.link_column = tag[0], entry.line, entry.column
+            self.link.present, self.link.values[HREF] = tag.present, tag.values[HREF]
+            if tag.present & ~(1 | 1 << HREF):
+                for attribute in (REL, REFERRER_POLICY, ALT, ARIA_LABEL, TITLE_ATTRIBUTE):
+                    self.link.values[attribute] = tag.values[attribute]
+            self.link_line, self.link_column = entry.line, entry.column
             self.nesting.link_depth = entry.depth
             self.is_in_link, self.link_image.start = True, NULL
             self.link_text_start = self.columns.texts.size

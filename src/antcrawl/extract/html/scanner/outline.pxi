@@ -6,7 +6,7 @@ cdef enum:
     SEPARATES = 4
 
 cdef unsigned char PARTS[MAX_NAMES]  # the part that each tag plays
-cdef Name H1 = number("h1"), MAIN = number("main"), LINK = number("link")
+cdef Name H1 = number("h1"), MAIN = number("main"), LINK = number("link"), INPUT = number("input")
 cdef frozenset ROLES_THAT_MUTE = frozenset(role.encode() for role in MUTED_ROLES)
 
 
@@ -38,7 +38,9 @@ cdef class Outline:
         self.words, self.heading, self.id_positions, self.scratch = Buffer(), Buffer(), Buffer(), Buffer()
 
     def texts(self):
-        return spaced(self.heading) if self.has_h1 else None, spaced(self.words)
+        cdef bytes text = spaced(self.words)
+        cdef Cursor start = text
+        return spaced(self.heading) if self.has_h1 else None, text, count_byte(start, start + len(text), b" ")
 
     def positions_of_ids(self):
         return list(POSITION.iter_unpack(self.id_positions.data[:self.id_positions.size]))
@@ -104,6 +106,8 @@ cdef class Outline:
         """Rule out the commonest of the tags that say nothing to the audit."""
         if tag.name == SCRIPT:
             return holds(source, b"+") or holds(source, b"&")  # as in "application/ld+json"
+        if tag.name == INPUT:
+            return holds(source, b"&") or b"image" in bytes_of(source).lower()
         if tag.name == LINK:
             return has(tag, REL) and self.value(tag, REL) != b"stylesheet"
         if tag.name == META:
@@ -112,6 +116,8 @@ cdef class Outline:
 
     cdef int enter(self, Tag* tag) except -1:
         cdef Region region = Region(self.nesting.top, tag.spelling.start)
+        if not (has_known_attributes(tag) or PARTS[tag.name] & MUTES or tag.name == MAIN or tag.name == H1):
+            return 0
         role = self.value(tag, ROLE)
         if not self.muted.depth and (PARTS[tag.name] & MUTES or (role is not None and role in ROLES_THAT_MUTE)):
             self.muted = region
@@ -136,17 +142,8 @@ cdef class Outline:
 
 
 cdef bytes spaced(Buffer buffer):
-    """The words, with one space between them. This uses the buffer up."""
-    cdef unsigned char* data = buffer.data
-    cdef Py_ssize_t at = 0, size = 0, end = buffer.size
-    cdef unsigned char byte
-    cdef bint is_space, was_space = True
-    while at < end:
-        byte, at = data[at], at + 1
-        if byte == 0xC2 and data[at] == 0xA0:  # It is a no-break space. The text is valid UTF-8, so a byte follows.
-            byte, at = b" ", at + 1
-        is_space = (byte == 32) | (<unsigned char>(byte - 9) < 5)
-        data[size] = 32 if is_space else byte
-        size += 1 - (is_space & was_space)
-        was_space = is_space
-    return data[:size - (size > 0 and was_space)]
+    """The words, with one space between them."""
+    cdef bytes room = PyBytes_FromStringAndSize(NULL, buffer.size + 1)
+    cdef unsigned char* start = room
+    cdef Py_ssize_t size = copy_words(buffer.data, buffer.data + buffer.size, start) - start
+    return start[:size - (size > 0 and start[size - 1] == b" ")]

@@ -120,18 +120,16 @@ cdef class LineCounter:
     cdef bint is_ascii, has_returns
 
     cdef inline void advance(self, Cursor end) noexcept:
-        cdef Cursor at = self.at, newline
-        cdef unsigned int column = self.column
+        cdef Cursor at = self.at
+        cdef unsigned int lines, column = self.column
         if self.has_returns:
             while at < end:
                 if at[0] == b"\n" or (at[0] == b"\r" and at[1] != b"\n"):
                     self.line, self.at, column = self.line + 1, at + 1, 0
                 at += 1
         else:
-            newline = find(at, end, b"\n")
-            while newline < end:
-                self.line, self.at, column = self.line + 1, newline + 1, 0
-                newline = find(newline + 1, end, b"\n")
+            lines = count_lines(at, end, &self.at)
+            self.line, column = self.line + lines, 0 if lines else column
         if self.is_ascii:
             column += end - self.at
         else:

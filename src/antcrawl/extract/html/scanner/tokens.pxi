@@ -2,8 +2,6 @@
 #
 # The input ends in a NUL, as every `bytes` does, and holds no other. So a loop that stops at NUL stays within it.
 
-ctypedef const unsigned char* Cursor
-
 cdef struct Span:
     Cursor start
     Cursor end
@@ -59,12 +57,6 @@ cdef inline bint has_known_attributes(Tag* tag) noexcept:
 
 cdef inline bint has_value(Tag* tag, int attribute) noexcept:
     return has(tag, attribute) and tag.values[attribute].end > tag.values[attribute].start
-
-
-cdef inline Cursor find(Cursor at, Cursor end, unsigned char byte) noexcept:
-    """`end` if it is not there."""
-    cdef Cursor found = <Cursor>memchr(at, byte, end - at)
-    return found if found else end
 
 
 cdef inline bint holds(Span span, unsigned char byte) noexcept:
