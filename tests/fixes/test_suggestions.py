@@ -9,7 +9,7 @@ import pytest
 
 from antcrawl import Fix, check, read_report
 from antcrawl.app.checking import run_check
-from antcrawl.sources.git.history import recent_hunks
+from antcrawl.sources.git.history import recent_patches
 from antcrawl.support.loop import run_loop
 from antcrawl.support.near_names import NearNames
 from tests.support.cli import run_cli
@@ -108,9 +108,9 @@ def test_only_a_proven_target_costs_a_search_for_its_headings(monkeypatch):
 
     def recorded(folder, paths, is_staged):
         searched.append([Path(path).name for path in paths])
-        return recent_hunks(folder, paths, is_staged)
+        return recent_patches(folder, paths, is_staged)
 
-    monkeypatch.setattr("antcrawl.fixes.fragments.recent_hunks", recorded)
+    monkeypatch.setattr("antcrawl.fixes.fragments.recent_patches", recorded)
     found = fixes(check_files({}))
     assert len(found) == 6
     assert found["old.md#first"] == Fix("new.md#begin", True)

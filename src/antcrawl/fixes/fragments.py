@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.fixes.crossings import versions_in
-from antcrawl.fixes.history.headings import Section, Successor, has_own_id, is_same_section, sections_of, successors_of
+from antcrawl.fixes.history.headings import Section, Successor, Successors, has_own_id, is_same_section, sections_of
 from antcrawl.fixes.history.moves import Move, Moves
 from antcrawl.index.anchors import index_of, letters_of
 from antcrawl.index.parsed_files import Files
@@ -17,7 +17,7 @@ from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link
 from antcrawl.model.result import Reason
 from antcrawl.sources.generators.files import is_within
-from antcrawl.sources.git.history import recent_hunks
+from antcrawl.sources.git.history import recent_patches
 from antcrawl.store.protocol import ReadableStore
 
 _MAX_RENAMINGS = 10
@@ -76,7 +76,7 @@ class Fragments:
         successors = self._headings(mount.folder, files)
         doubt = None
         for _ in range(_MAX_RENAMINGS):
-            known = (successors.get((name, letters)) for name in [path, *moves.former(path)])
+            known = (successors.of(name, letters) for name in [path, *moves.former(path)])
             if not (successor := next(filter(None, known), None)):
                 break
             title, doubt_of_step = self._compare(mount.folder, letters, successor)
@@ -106,10 +106,10 @@ class Fragments:
         was, now = (versions_in(_SECTION_NUMBER.sub("", section.title)) for section in (*olds, *news))
         return news[0].title, Doubt.OTHER_VERSION if was and was != now else None
 
-    def _read_headings(self, top: str, files: frozenset[str]) -> dict[tuple[str, str], Successor]:
+    def _read_headings(self, top: str, files: frozenset[str]) -> Successors:
         paths = [path for path in files if is_within(path, top)]
-        formers = [former for path in paths for former in self._moves_of(top).former(path)]
-        return successors_of(recent_hunks(top, sorted({*paths, *formers}), self._files.disk.is_from_git))
+        formers = self._moves_of(top).formers(paths)
+        return Successors(recent_patches(top, sorted({*paths, *formers}), self._files.disk.is_from_git))
 
     def _read_sections(self, top: str, blob: str, path: str) -> list[Section]:
         """Read the sections of a blob or, without one, of the file as it was checked."""

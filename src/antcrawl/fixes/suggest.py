@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.extract.document import MAX_RAW_LENGTH
 from antcrawl.extract.registry import ASCIIDOC, Role, format_of_path
-from antcrawl.extract.resolver import Resolver
+from antcrawl.extract.resolver import Resolved, Resolver
 from antcrawl.fixes.candidates import Candidate, Candidates
 from antcrawl.index.files import FileRows
 from antcrawl.index.index import Index
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from antcrawl.fixes.editing.editor import Editor
 
 _MAY_END_A_LINK = re.compile(r"[ ()]")
+_NO_MARKUP = re.compile(r"[\w./#%-]*")
 
 
 class _Attempt(NamedTuple):
@@ -78,7 +79,7 @@ class _Page:
         self._path = None if "://" in name else os.path.abspath(name)
         self._url = self._files.url_of(self._path) if self._path else name
         self._resolver = Resolver(self._url, mount=self._files.plan.mount_of(self._url))
-        self._keys: list[LinkKey] = []  # of the links that may be changed
+        self._elements: dict[LinkKey, str] = {}  # of the links that may be changed
 
     @cached_property
     def _editor(self) -> "Editor | None":
@@ -87,7 +88,7 @@ class _Page:
         from antcrawl.fixes.editing.editor import Editor
 
         try:
-            return Editor(self._files, self._path, self._keys)
+            return Editor(self._files, self._path, self._elements)
         except (OSError, ValueError):
             return None
 
@@ -95,7 +96,7 @@ class _Page:
         ways = {(link.url, source.raw): self._ways(link, source.raw) for link, source in places}
         first = {pair: next(found, None) for pair, found in ways.items()}
         pending = {key_of(source): (link.url, way) for link, source in places if (way := first[link.url, source.raw])}
-        self._keys = list(pending)
+        self._elements = {key: source.element for _, source in places if (key := key_of(source)) in pending}
         fixes = self._try(pending, ways)
         # A reference link is given the fix of its definition.
         by_raw = {raw: fix for (_, raw), fix in fixes.items()}
@@ -137,18 +138,34 @@ class _Page:
     def _resolve(self, pending: _Pending) -> dict[LinkKey, tuple[str, str]]:
         """The URL and fragment that each link would have.
 
-        Reading the file as edited always tells, but is slow, so the plain resolver is asked where it has the last word.
+        Reading the file as edited always tells, but is slow, so a resolver is asked where it has the last word.
         """
         resolved, others = {}, {}
         for key, (url, (_, raw)) in pending.items():
-            if not self._is_plain(key[1], url, raw):
+            resolver = self._resolver if self._is_plain(key[1], url, raw) else self._by_site(key, url, raw)
+            if not resolver:
                 others[key] = raw
-            elif (target := self._resolver.resolve(raw))[0]:
+            elif not resolver.fault and (target := resolver.resolve(raw))[0]:
                 resolved[key] = (target[0], target[1])
         if others and self._editor:
             edited = self._editor.attempt(others)
             resolved |= {key: (link.url, link.fragment) for key, link in edited.items() if not link.fault}
         return resolved
+
+    def _by_site(self, key: LinkKey, url: str, new_raw: str) -> Resolver | None:
+        """Give a generator's answer, if it explains the link as it is and neither spelling holds any markup."""
+        path, raw, element = self._path or "", key[1], self._elements[key]
+        if not (element in ("a", "img") and path and _NO_MARKUP.fullmatch(raw + new_raw)):
+            return None
+        site = self._files.site_of(path) if path.endswith((".md", ".markdown", ".mdx", ".html")) else None
+        if not (site and self._editor):
+            return None
+        if not self._editor.can_write(key, new_raw):
+            return Resolved(None)
+        in_html = self._editor.file.text.startswith("<", self._editor.file.offset(*key[0]))
+        old = site.resolve(path, raw, element, in_html)
+        is_explained = old and old.resolve(raw)[0] == url.partition("#")[0]
+        return site.resolve(path, new_raw, element, in_html) if is_explained else None
 
     def _is_plain(self, raw: str, url: str, new_raw: str) -> bool:
         """Whether the resolver explains the link as it is, and neither the format nor a generator has a say."""

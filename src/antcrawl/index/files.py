@@ -14,7 +14,7 @@ from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.admission import Admission
 from antcrawl.crawling.scope import Scope
-from antcrawl.crawling.workers.downloader import Downloader
+from antcrawl.crawling.workers.downloader import Downloader, crashed_result
 from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
@@ -25,7 +25,10 @@ from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST
 from antcrawl.store.protocol import Part, plan_value
 from antcrawl.support.cores import can_start_children, core_count, map_on_cores
+from antcrawl.support.process import may_fork
 from antcrawl.support.workspace import Workspace
+
+_MANY_FILES = 32
 
 
 class FileRows:
@@ -69,12 +72,19 @@ class FileRows:
                 else:
                     self._enter(row, row.needs)
             left = iter(jobs)
-            with closing(map_on_cores(self._reading, jobs, FetchResult, self.processes)) as chunks:
+            with closing(self._results_of(jobs)) as chunks:
                 for chunk in chunks:
                     for fetched, (url, needs) in zip(chunk, left, strict=False):
                         self._take(self._rows[url], needs, fetched)
                     yield
         self._entered.clear()
+
+    def _results_of(self, jobs: list[tuple[str, int]]) -> Generator[list[FetchResult], None, None]:
+        """Where forks are cheap, leave all parsing to them unless the files are few, so that a crash costs one file."""
+        parsed = [url for url, needs in jobs if needs & need.READS] if self.processes > 1 and may_fork() else []
+        if at_once := len(parsed) >= _MANY_FILES:
+            self._reading.prepare(parsed)
+        return map_on_cores(self._reading, jobs, FetchResult, self.processes, crashed=_crashed, at_once=at_once)
 
     def stop(self) -> None:
         """Have the caller of `read` stop. The files that are left stay pending."""
@@ -179,8 +189,16 @@ class _Reading:
     def _downloader(self) -> Downloader:
         return Downloader(self._plan, self._settings, workspace=self._workspace)
 
+    def prepare(self, urls: list[str]) -> None:
+        """Load what each fork would otherwise load for itself."""
+        self._downloader.files.prepare(urls[:: len(urls) // _MANY_FILES or 1])
+
     def __call__(self, job: tuple[str, int]) -> FetchResult:
         url, needs = job
         mount = self._plan.mount_of(url)
         assert mount
         return self._downloader.read_file(Request(url, needs=needs), mount)
+
+
+def _crashed(_: object) -> FetchResult:
+    return crashed_result("reading it crashed a process twice")

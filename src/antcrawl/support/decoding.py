@@ -29,14 +29,18 @@ def encoding_of(data: bytes, *labels: str | None) -> str:
 
 def decode(data: bytes, *labels: str | None) -> str:
     """Decode by `encoding_of`, without the byte order mark. Bytes that the encoding lacks become U+FFFD."""
-    if not any(labels) and is_plain_ascii(data):  # Most configs are, and the import would be a tenth of a small check.
-        return data.decode()
+    if not any(labels) and (text := as_utf8(data)) is not None:
+        return text.removeprefix("\ufeff")
     encoding = encoding_of(data, *labels)  # Its import registers the codecs.
     return data.decode(f"whatwg-{encoding}").removeprefix("\ufeff")
 
 
-def is_plain_ascii(data: bytes) -> bool:
-    return data.isascii() and b"\x1b" not in data  # An escape character may begin ISO-2022-JP.
+def as_utf8(data: bytes) -> str | None:
+    """Decode valid UTF-8, which most files are. The detector would agree, after an import and a pass of its own."""
+    try:
+        return None if b"\x1b" in data else data.decode()  # An escape character may begin ISO-2022-JP.
+    except UnicodeDecodeError:
+        return None
 
 
 @lru_cache(maxsize=256)

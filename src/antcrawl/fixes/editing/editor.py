@@ -40,13 +40,16 @@ class Editor:
         (line, column), (end_line, end_column) = map(self.file.position, replacement[:2])
         return Edit(line, column + 1, end_line, end_column + 1, replacement.text)
 
+    def can_write(self, key: LinkKey, raw: str) -> bool:
+        return self._replacement(key, raw) is not None
+
     def edited(self, raws: Mapping[LinkKey, str]) -> bytes:
         replacements = filter(None, (self._replacement(*change) for change in raws.items()))
         return self.file.edited(self._layout.completed(list(replacements)))
 
     def attempt(self, raws: Mapping[LinkKey, str]) -> dict[LinkKey, ParsedLink]:
         """Try the changes, and return each new link that reads back as meant with all else as it was."""
-        raws = {key: raw for key, raw in raws.items() if self._replacement(key, raw)}
+        raws = {key: raw for key, raw in raws.items() if self.can_write(key, raw)}
         if not raws or self._readings >= MAX_READINGS:
             return {}
         self._readings += 1

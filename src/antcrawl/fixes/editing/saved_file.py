@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from antcrawl.extract.html.tree import parse_tree
 from antcrawl.support.atomic import replacing
-from antcrawl.support.decoding import encoding_of, is_plain_ascii, python_codec
+from antcrawl.support.decoding import as_utf8, encoding_of, python_codec
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace, WorkTree, read_start
 
 # A byte order mark is in no column, even where `cat` has left one at the start of a later line.
@@ -81,7 +80,9 @@ class SavedFile:
 
 def _codec_of(data: bytes, is_html: bool) -> str:
     """Choose the codec that writes what the extractors read. It leaves a byte order mark in the text."""
-    if is_plain_ascii(data):
+    if (data.isascii() or not is_html) and as_utf8(data) is not None:
         return "utf-8"
+    from antcrawl.extract.html.tree import parse_tree
+
     encoding = parse_tree(data).encoding if is_html else encoding_of(data)
     return codecs.lookup(python_codec(encoding or "utf-8")).name

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from antcrawl.extract.fences import fenced_lines
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.index.anchors import letters_of
-from antcrawl.sources.git.history import Hunk
+from antcrawl.sources.git.history import Hunk, Patch
 from antcrawl.support.patterns import lazy_pattern
 
 _MARKED = lazy_pattern(r"""[\s"]*(#{1,6}|={1,6})[ \t]+(.+?)(?:\\n)?[",\s]*$|.*?<h([1-6])\b(.*)""")
 _UNDERLINE = lazy_pattern(r"""([=~^"'`#*+-])\1{2,}\s*$""")
+_MAY_HAVE_HEADING = lazy_pattern(r"""\n(?:(?:[^\S\n]|")*+[#=]|([~^"'`*+-])\1{2,}+[^\S\n]*+(?![^\n]))""")
 _JSON_QUOTES = lazy_pattern(r'^\s*"|(?:\\n)?",?$')  # A notebook has each line in a string.
 _OWN_ID = lazy_pattern(r"""\{:?\s*#([\w:.-]+)|\bid=["']?([\w:.-]+)""")
 _MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>")
@@ -39,23 +41,46 @@ class Section(NamedTuple):
     whole: list[str]  # with its subsections
 
 
-def successors_of(commits: Iterable[list[Hunk]]) -> dict[tuple[str, str], Successor]:
-    """The heading that took each one's place, by the path and letters that it had. `commits` come newest first."""
-    successors: dict[tuple[str, str], Successor] = {}
-    for hunks in commits:
-        parsed = [(hunk, _changed_headings(hunk.removed), _changed_headings(hunk.added)) for hunk in hunks]
-        added_to: dict[str, dict[str, Hunk]] = {}
-        for hunk, _, added in parsed:
-            for letters in added:
-                added_to.setdefault(letters, {})[hunk.path] = hunk
-        for hunk, removed, added in parsed:
-            for number, letters in enumerate(removed):
-                if len(homes := added_to.get(letters, {})) == 1:
-                    if hunk.path not in homes:
-                        successors.setdefault((hunk.path, letters), Successor(letters, hunk, *homes.values()))
-                elif len(added) == len(removed):
-                    successors.setdefault((hunk.path, letters), Successor(added[number], hunk, hunk))
-    return successors
+class Successors:
+    """Finds the heading that took another's place. It reads a file's changes only as far back as it must."""
+
+    def __init__(self, patches: Iterable[Patch]) -> None:
+        """`patches` come newest first."""
+        self._patches: dict[str, list[Patch]] = {}
+        for patch in patches:
+            for path in patch.paths:
+                self._patches.setdefault(path, []).append(patch)
+        self._removals, self._homes = cache(_removals), cache(_homes)
+
+    def of(self, path: str, letters: str) -> Successor | None:
+        """Give the successor of the heading that had this path and these letters."""
+        for patch in self._patches.get(path, ()):
+            for hunk, removed in self._removals(patch, path).get(letters, ()):
+                if len(homes := self._homes(patch).get(letters, {})) == 1:
+                    if path not in homes:
+                        return Successor(letters, hunk, *homes.values())
+                elif len(added := _changed_headings(hunk.added)) == len(removed):
+                    return Successor(added[removed.index(letters)], hunk, hunk)
+        return None
+
+
+def _removals(patch: Patch, path: str) -> dict[str, list[tuple[Hunk, list[str]]]]:
+    """For each heading that a file lost, give the hunks that removed it, each with all that it removed."""
+    removals: dict[str, list[tuple[Hunk, list[str]]]] = {}
+    for hunk in patch.hunks(path):
+        for letters in (removed := _changed_headings(hunk.removed)):
+            removals.setdefault(letters, []).append((hunk, removed))
+    return removals
+
+
+def _homes(patch: Patch) -> dict[str, dict[str, Hunk]]:
+    """For each heading that was added, give the hunk that added it to each file."""
+    homes: dict[str, dict[str, Hunk]] = {}
+    for path in patch.paths:
+        for hunk in patch.hunks(path):
+            for letters in _changed_headings(hunk.added):
+                homes.setdefault(letters, {})[path] = hunk
+    return homes
 
 
 def sections_of(text: str) -> list[Section]:
@@ -135,13 +160,15 @@ def _lines_and_titles(lines: list[str]) -> Iterator[tuple[int, str]]:
             yield 0, " ".join(line.split())
 
 
-def _changed_headings(lines: list[str]) -> list[str]:
-    titles = [title for level, title in _lines_and_titles(lines) if level]
-    if not titles and len(lines) == 1:  # A line that changed alone may be above an underline that did not.
-        titles = [lines[0][:_LONGEST_HEADING]]
+def _changed_headings(text: str) -> list[str]:
+    titles = []
+    if _MAY_HAVE_HEADING.search("\n" + text) or "<h" in text:
+        titles = [title for level, title in _lines_and_titles(list(map(str.rstrip, text.split("\n")))) if level]
+    if not titles and text and "\n" not in text:  # A line that changed alone may be above an underline that did not.
+        titles = [text[:_LONGEST_HEADING]]
     return list(filter(None, map(_letters, titles)))
 
 
 def _letters(title: str) -> str:
-    own = _OWN_ID.search(title)
-    return letters_of(own[1] or own[2] if own else _MARKUP.sub("", title))
+    own = _OWN_ID.search(title) if "{" in title or "id=" in title else None
+    return letters_of(own[1] or own[2] if own else _MARKUP.sub("", title) if "](" in title or "<" in title else title)

@@ -8,7 +8,8 @@ that is no page, the same name is enough.
 import os
 import posixpath
 import re
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from antcrawl.extract.registry import Role, format_of_path
 from antcrawl.fixes.history.headings import title_of
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.generators.files import is_within, relative
-from antcrawl.sources.git.history import Change, Commit, read_blob, recent_changes
+from antcrawl.sources.git.history import Change, RecentCommits, read_blob
 from antcrawl.sources.git.objects import Objects
 from antcrawl.support.batches import grouped
 from antcrawl.support.workspace import Workspace
@@ -43,61 +44,93 @@ class _Trail(NamedTuple):
 
 
 class Moves:
-    """The moves and deletions within one folder. Paths are absolute."""
+    """The moves and deletions within one folder. Each is worked out when it is asked for. Paths are absolute."""
 
     def __init__(self, top: str, workspace: Workspace) -> None:
         self._top, self._workspace = top, workspace
         objects = Objects(top)
         self.read_blob = cache(partial(read_blob, objects))
-        self._deleted: dict[str, int] = {}  # the age of each deletion
-        self._trails: dict[str, _Trail] = {}  # by former path
-        self._former: dict[str, list[str]] = {}  # by present path, the latest first
-        self._oldest_arrival: dict[str, int] = {}  # by folder: the age of the first commit that put a file in it
-        self._added_by: dict[str, Commit] = {}  # by name within the repository: the last commit that put a file there
-        for age, commit in enumerate(recent_changes(top, objects, workspace.is_from_git)):
-            # `_trails` is as it was after this commit, so two files may swap names or reuse one.
-            for old, trail in list(self._fates(commit.changes, age)):
-                if old in self._trails or old in self._deleted:
-                    continue
-                if trail:
-                    self._trails[old] = trail
-                    self._former.setdefault(trail.path, []).append(old)
-                else:
-                    self._deleted[old] = age
-            for name in filter(None, (change.new for change in commit.changes)):
-                self._oldest_arrival[posixpath.dirname(name)] = age
-                self._added_by.setdefault(name, commit)
+        self._history = RecentCommits(top, objects, workspace.is_from_git)
+        self._commits = self._history.commits  # A commit's index is its age.
+        # These two are by name within the folder.
+        self._left: dict[str, int] = {}  # the age of the last commit that removed a file
+        self._arrived: dict[str, list[int]] = {}  # the ages of the commits that added one, the latest first
+        for age, commit in enumerate(self._commits):
+            for name in commit.removed:
+                self._left.setdefault(name, age)
+            for name in commit.added:
+                self._arrived.setdefault(name, []).append(age)
+        self._pairs = cache(lambda age: _Pairs(self._history.changes(self._commits[age])))
+        self._trails: dict[str, _Trail | None] = {}  # by former name
+        self._moved_folder, self.former = cache(self._find_moved_folder), cache(self._find_former)
 
     def now(self, path: str) -> Move | None:
         """Where the file or folder that was at `path` is."""
-        if trail := self._trails.get(path):
+        if trail := self._trail(self._name(path)):
             return Move(trail.path, self._doubt_of(trail)) if self._workspace.exists(trail.path) else None
-        if (folder := self._folders.get(path)) and self._workspace.exists(folder):
+        if (folder := self._moved_folder(path)) and self._workspace.exists(folder):
             return Move(folder, self._doubt_of_folder(path, folder))
-        folder = self._folders.get(os.path.dirname(path))
+        folder = self._moved_folder(os.path.dirname(path))
         namesake = folder and os.path.join(folder, os.path.basename(path))
         return Move(namesake, Doubt.OTHER_CONTENT) if namesake and self._workspace.exists(namesake) else None
 
     def was_deleted(self, path: str) -> bool:
         """Whether Git saw a file deleted at this path, or in a folder at this path that is now gone."""
-        return path in self._deleted or (path in self._emptied and not self._workspace.is_folder(path))
+        if (name := self._name(path)) in self._left and not self._trail(name):
+            return True
+        held = [one for one in self._left_within(path) if "/" not in one[len(name) + 1 :]]
+        return bool(held) and not self._workspace.is_folder(path) and not all(map(self._trail, self._loaded(held)))
 
-    def former(self, path: str) -> list[str]:
-        return self._former.get(path, [])[:_MAX_FORMER_PLACES]
+    def formers(self, paths: list[str]) -> list[str]:
+        """As `former` for each, with fewer questions to Git."""
+        self._history.load(self._commits[age] for path in paths for age in self._arrived.get(self._name(path), ()))
+        return [former for path in paths for former in self.former(path)]
 
     def held(self, former: str, address: str) -> bool:
         """Whether a file surely was at this former path, and had a link with this address there."""
-        trail = self._trails[former]
-        return _has_address(self.read_blob(trail.blob), address) and not self._doubt_of(trail)
+        trail = self._trail(self._name(former))
+        return bool(trail and _has_address(self.read_blob(trail.blob), address) and not self._doubt_of(trail))
 
     def came_with_link(self, path: str, page: str, address: str) -> bool:
         """Whether the commit that put a file at `path`, and no namesake, also wrote this address into an older page."""
         name, page = relative(path, self._top), relative(page, self._top)
-        commit = self._added_by.get(name)
-        if not (commit and commit.name) or sum(_name(change.new) == _name(name) for change in commit.changes) > 1:
+        commit = self._commits[self._arrived.get(name, [0])[0]]
+        if not commit.name or sum(_name(added) == _name(name) for added in commit.added) > 1:
             return False
         before, after = (self.read_blob(f"{commit.name}{step}:./{page}") for step in ("^", ""))
         return bool(before) and not _has_address(before, address) and _has_address(after, address)
+
+    def _find_former(self, path: str) -> list[str]:
+        """Give the last few paths that a file has had, the latest first."""
+        names, found = [self._name(path)], {}
+        for name in names:
+            for age in (age for age in self._arrived.get(name, ()) if self._commits[age].removed):
+                for number, old in self._pairs(age).origins.get(name, ()):
+                    is_last_step = self._left.get(old) == age and old not in found
+                    if is_last_step and (trail := self._trail(old)) and trail.path == path:
+                        found[old] = age, number
+                        names.append(old)
+        return [self._absolute(name) for name in sorted(found, key=found.__getitem__)[:_MAX_FORMER_PLACES]]
+
+    def _trail(self, name: str) -> _Trail | None:
+        """Follow the file that last left this name. None if it was deleted, or if there was none."""
+        steps, here = [], name
+        while here in self._left and here not in self._trails:
+            change = self._pairs(age := self._left[here]).by_old.get(here)
+            if not (change and change.new):
+                self._trails[here] = None
+                break
+            # Only a later commit takes the file on, so two files may swap names or reuse one.
+            goes_on = self._left.get(change.new, age) < age
+            steps.append((age, change, goes_on))
+            here = change.new if goes_on else ""
+        for age, change, goes_on in reversed(steps):
+            pairs, reuse = self._pairs(age), Doubt.OTHER_CONTENT if goes_on else None
+            later = (goes_on and self._trails[change.new]) or _Trail(self._absolute(change.new), doubt=reuse)
+            blobs = (change.blob,) if pairs.needs_same_title(change) else ()
+            doubt = later.doubt or pairs.doubt_of(change)
+            self._trails[change.old] = _Trail(later.path, age, change.blob, doubt, blobs + later.needs_same_title)
+        return self._trails.get(name)
 
     def _doubt_of(self, trail: _Trail) -> Doubt | None:
         titles = {title_of(self.read_blob(blob)) for blob in trail.needs_same_title}
@@ -107,64 +140,65 @@ class Moves:
 
     def _doubt_of_folder(self, old: str, new: str) -> Doubt | None:
         """Doubt a folder's move unless most of what it last held went along, into a folder that was new."""
-        trails = {path: trail for path, trail in self._trails.items() if is_within(path, old)}
-        went = [trail.age for path, trail in trails.items() if trail.path == new + path[len(old) :] and not trail.doubt]
+        trails = {self._absolute(name): self._trail(name) for name in self._left_within(old)}
+        went = [one.age for path, one in trails.items() if one and one.path == new + path[len(old) :] and not one.doubt]
         age = max(went, default=0)
-        ages = [trail.age for trail in trails.values()]
-        ages += [when for path, when in self._deleted.items() if is_within(path, old)]
-        arrivals = (when for name, when in self._oldest_arrival.items() if is_within(self._absolute(name), new))
+        ages = [self._left[name] for name in (self._name(old), *self._left_within(old)) if name in self._left]
+        start = self._name(new) + "/" if new != self._top else ""
+        arrivals = (when[-1] for name, when in self._arrived.items() if name.startswith(start))
         is_merged = os.path.basename(old) != os.path.basename(new) and max(arrivals, default=0) > age
         return Doubt.OTHER_CONTENT if is_merged or 2 * len(went) <= sum(when <= age for when in ages) else None
 
-    def _fates(self, commit: list[Change], age: int) -> Iterator[tuple[str, _Trail | None]]:
-        """Each path that the commit took a file from, and where that file is now."""
-        pairs = _Pairs(commit)
-        for change in map(pairs.completed, commit):
-            if change.old and not change.new:
-                yield self._absolute(change.old), None
-            elif change.old:
-                new = self._absolute(change.new)
-                reuse = Doubt.OTHER_CONTENT if new in self._deleted else None
-                later = self._trails.get(new) or _Trail(new, doubt=reuse)
-                blobs = (change.blob,) if pairs.needs_same_title(change) else ()
-                doubt = later.doubt or pairs.doubt_of(change)
-                trail = _Trail(later.path, age, change.blob, doubt, blobs + later.needs_same_title)
-                yield self._absolute(change.old), trail
+    def _find_moved_folder(self, folder: str) -> str | None:
+        """Find where most files of a folder that is gone went, each keeping its place."""
+        votes: Counter[str] = Counter()
+        for name in () if self._workspace.exists(folder) else self._loaded(self._left_within(folder)):
+            if trail := self._trail(name):
+                votes.update(new for old, new in _moved_folders(self._absolute(name), trail.path) if old == folder)
+        return next((new for new, count in votes.items() if 2 * count > votes.total()), None)
+
+    def _left_within(self, folder: str) -> list[str]:
+        names, name = self._in_order, self._name(folder)
+        return names[bisect_left(names, name + "/") : bisect_left(names, name + "0")]  # A zero follows the slash.
+
+    def _loaded(self, names: list[str]) -> list[str]:
+        self._history.load(self._commits[self._left[name]] for name in names)
+        return names
 
     def _absolute(self, name: str) -> str:
         return os.path.join(self._top, *name.split("/"))
 
-    @cached_property
-    def _emptied(self) -> set[str]:
-        return set(map(os.path.dirname, self._deleted))
+    def _name(self, path: str) -> str:
+        return relative(path, self._top) if is_within(path, self._top) else ".."
 
     @cached_property
-    def _folders(self) -> dict[str, str]:
-        """Map each folder that is gone to the one where most of its files went, each keeping its place."""
-        votes: dict[str, Counter[str]] = {}
-        for former, trail in self._trails.items():
-            for old, new in _moved_folders(former, trail.path):
-                votes.setdefault(old, Counter())[new] += 1
-        leaders = ((old, *counts.most_common(1)[0], counts.total()) for old, counts in votes.items())
-        exists = self._workspace.exists
-        return {old: new for old, new, count, total in leaders if 2 * count > total and not exists(old)}
+    def _in_order(self) -> list[str]:
+        return sorted(self._left)
 
 
 class _Pairs:
     """The files that one commit may have moved."""
 
     def __init__(self, commit: list[Change]) -> None:
+        self._commit = commit
         self._added = {change.new for change in commit if change.new and not change.old}
         self._added_by_name = grouped(self._added, _name)
         self._gone_by_name = Counter(_name(change.old) for change in commit if change.old and not change.new)
         self._copies = Counter(change.blob for change in commit if change.old)
-        self._namesakes = Counter((change.blob, _name(change.old)) for change in commit if change.old)
-        self._went: dict[str, Counter[str]] = {}  # by folder: where its files went under their own names
+        self._went: dict[str, Counter[str]] = defaultdict(Counter)  # by folder: where files went under their own names
         for change in commit:
             for old, new in _moved_folders(change.old, change.new) if change.likeness else ():
-                self._went.setdefault(old, Counter())[new] += 1
+                self._went[old][new] += 1
+        self.by_old = {change.old: self._completed(change) for change in commit if change.old}
+        self.origins: dict[str, list[tuple[int, str]]] = {}  # by new name: each old one, with its rank in the commit
+        for number, change in enumerate(self.by_old.values()):
+            self.origins.setdefault(change.new, []).append((number, change.old))
 
-    def completed(self, change: Change) -> Change:
+    @cached_property
+    def _namesakes(self) -> Counter[tuple[str, str]]:
+        return Counter((change.blob, _name(change.old)) for change in self._commit if change.old)
+
+    def _completed(self, change: Change) -> Change:
         """Pair a deleted file with an added one by its folder or name. Git misses a move that is also a rewrite."""
         if change.new or not change.old:
             return change
@@ -198,7 +232,8 @@ class _Pairs:
 
 def is_index(path: str) -> bool:
     """Whether the file stands for its folder."""
-    return os.path.splitext(os.path.basename(path))[0].lower() in INDEX_STEMS
+    name = os.path.basename(path).lower()
+    return name.startswith(INDEX_STEMS) and os.path.splitext(name)[0] in INDEX_STEMS
 
 
 def _has_address(text: str, address: str) -> bool:

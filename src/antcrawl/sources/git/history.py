@@ -2,14 +2,18 @@
 
 import contextlib
 import os
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from antcrawl.sources.git.commands import ask, diff_work_tree
 from antcrawl.sources.git.moved_files import find_moves, percent_alike
 from antcrawl.sources.git.objects import Objects
+from antcrawl.sources.git.questions import Question
+from antcrawl.support.cores import core_count
 from antcrawl.support.saved_text import decode_saved_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 
@@ -17,8 +21,13 @@ MAX_MOVING_COMMITS = 5_000
 MAX_EDITING_COMMITS = 500
 
 _UNSTAGED_COMPARED = 300  # more are paired by their names alone
+_MAX_PATHSPECS = 8
+_LEAST_SHARE = 50  # This many commits are worth a Git of their own.
 _LOG = ("-c", "core.quotePath=false", "log", "--no-show-signature", "--no-follow")
 _DIFF = ("--find-renames", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
+_NAMES = ("--no-renames", "--relative", "-z")
+_CHANGES = (*_DIFF, "-z", "--raw", "--no-abbrev", "--diff-filter=ADR")
+_GIVEN = ("--no-walk=unsorted", "--stdin")
 _BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 _NOT_PLAIN = re.compile("[\udc80-\udcff\ufeff]")  # It finds bytes that are not UTF-8, and a byte order mark.
 _EMPTY_BLOBS = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # how they start, in SHA-1 and SHA-256
@@ -40,13 +49,14 @@ class Change(NamedTuple):
 
 class Commit(NamedTuple):
     name: str  # empty for what is not yet committed
-    changes: list[Change]
+    added: list[str]  # A file that was moved is in both lists.
+    removed: list[str]
 
 
 class Hunk(NamedTuple):
     path: str  # absolute
-    removed: list[str]
-    added: list[str]
+    removed: str  # the lines, without their signs
+    added: str
     before: str  # the blob of the whole file
     after: str  # This is the blob afterwards. It is empty for a file in the work tree.
 
@@ -62,31 +72,90 @@ def listed_paths(folder: str) -> list[str]:
     return [os.path.join(folder, *name.split("/")) for name in names if name]
 
 
-def recent_changes(folder: str, objects: Objects, is_staged: bool) -> Iterator[Commit]:
-    """The files that each commit added, deleted or renamed, newest first. What is not yet committed counts as one.
+class RecentCommits:
+    """The commits that added or removed files, newest first. What is not yet committed counts as one.
 
-    With `is_staged`, that is only what the index has.
+    Git reads both sides of a commit to find its renames, which is most of a log's time, so only `changes` asks it.
     """
-    listing = (*_DIFF, "-z", "--raw", "--no-abbrev", "--diff-filter=ADR")
-    others = None if is_staged else ask(folder, "ls-files", "-z", "--others", "--exclude-standard")
-    untracked = (others or "").split("\0")
-    uncommitted = list(_changes(diff_work_tree(folder, *listing, *_since_head(is_staged)) or ""))
-    moves = _unstaged_moves(folder, objects, [change for change in uncommitted if not change.new], untracked)
-    added = set(untracked).difference(move.new for move in moves.values())
-    yield Commit("", [*(moves.get(one.old, one) for one in uncommitted), *(Change("", name) for name in added)])
-    log = ask(folder, *_LOG, "--format=%x01%H", f"-{MAX_MOVING_COMMITS}", *_merges(folder), *listing) or ""
-    for commit in log.split("\1")[1:]:
-        name, _, entries = commit.partition("\0")
-        yield Commit(name, list(_changes(entries.lstrip("\n"))))
+
+    def __init__(self, folder: str, objects: Objects, is_staged: bool) -> None:
+        """With `is_staged`, only what the index has is not yet committed."""
+        self._folder, self._log = folder, (*_LOG, "--format=%x01%H", *_merges(folder))
+        listing = (*_NAMES, "--name-status", "--diff-filter=AD", f"-{MAX_MOVING_COMMITS}")
+        with Question(folder, *self._log, *listing) as question:
+            pending = _uncommitted(folder, objects, is_staged)
+            self.commits = [
+                Commit("", [one.new for one in pending if one.new], [one.old for one in pending if one.old])
+            ]
+            for name, entries in map(_name_and_entries, question.records()):
+                words = entries.split("\0")
+                pairs = list(zip(words[::2], words[1::2], strict=False))
+                added = [path for status, path in pairs if status == "A"]
+                self.commits.append(Commit(name, added, [path for status, path in pairs if status == "D"]))
+        self._changes = {"": pending}
+
+    def changes(self, commit: Commit) -> list[Change]:
+        if not (commit.added and commit.removed) and commit.name:
+            return [*(Change("", name) for name in commit.added), *(Change(name, "") for name in commit.removed)]
+        self.load([commit])
+        return self._changes.get(commit.name, [])
+
+    def load(self, commits: Iterable[Commit]) -> None:
+        """Ask about several commits at once, before `changes` asks about each."""
+        names = {one.name for one in commits if one.added and one.removed and one.name not in self._changes}
+        # A partial clone may lack what a comparison needs. A file that kept its bytes needs nothing.
+        for options in [(), ("--find-renames=100%",)] if len(names) == 1 else [()] if names else []:
+            log = ask(self._folder, *self._log, *_GIVEN, *_CHANGES, *options, given="\n".join([*names, ""]))
+            if log is not None:
+                for name, entries in map(_name_and_entries, log.split("\1")[1:]):
+                    self._changes[name] = list(_changes(entries))
+                return
 
 
-def recent_hunks(folder: str, paths: list[str], is_staged: bool) -> Iterator[list[Hunk]]:
-    """As `recent_changes`, for the lines of some files."""
-    uncommitted = _hunks(folder, diff_work_tree(folder, *_DIFF, *_PATCH, *_since_head(is_staged), *paths) or "")
-    yield [hunk._replace(after="") for hunk in uncommitted]
-    options = ("--format=%x01", f"-{MAX_EDITING_COMMITS}", *_merges(folder), *_DIFF, *_PATCH)
-    log = ask(folder, *_LOG, *options, "--", *paths) or ""
-    yield from (_hunks(folder, commit) for commit in log.split("\n\1\n"))
+class Patch:
+    """What one commit did to the lines of some files. A file's hunks are read when they are asked for."""
+
+    def __init__(self, folder: str, text: str, is_committed: bool = True) -> None:
+        self._is_committed = is_committed
+        self._files: dict[str, tuple[re.Match[str], str]] = {}
+        for of_file in ("\n" + text).split("\ndiff --git ")[1:]:
+            head, _, hunks = of_file.partition("\n@@ ")
+            names = [line[6:].rstrip("\t") for line in head.split("\n") if line.startswith(("--- a/", "+++ b/"))]
+            if names and (blobs := _BLOBS.search(head)):
+                self._files[os.path.join(folder, names[-1].replace("/", os.sep))] = blobs, hunks
+        self.paths = self._files.keys()
+
+    def hunks(self, path: str) -> Iterator[Hunk]:
+        blobs, hunks = self._files[path]
+        before, after = blobs[1], blobs[2] if self._is_committed else ""
+        for hunk in _decoded(hunks).rstrip("\n").split("\n@@ "):
+            removed, _, added = hunk.partition("\n+")
+            yield Hunk(
+                path, removed.partition("\n-")[2].replace("\n-", "\n"), added.replace("\n+", "\n"), before, after
+            )
+
+
+def recent_patches(folder: str, paths: list[str], is_staged: bool) -> Iterator[Patch]:
+    """Yield the changes to these files, newest first. What is not yet committed counts as one."""
+    names = [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths]
+    log = (*_LOG, "--format=%x01%H", *_merges(folder))
+    # Git compares each name in each tree with each path, so it is given a few folders in place of many files.
+    places, wanted = set(names), set(names)
+    while len(places) > _MAX_PATHSPECS:
+        depth = max(place.count("/") for place in places)
+        places = {posixpath.dirname(place) or "." if place.count("/") == depth else place for place in places}
+    with Question(folder, *log, *_NAMES, "--name-only", "--", *places) as question:
+        yield Patch(folder, diff_work_tree(folder, *_DIFF, *_PATCH, *_since_head(is_staged), *names) or "", False)
+        listed = map(_name_and_entries, question.records())
+        editing = (name for name, entries in listed if not wanted.isdisjoint(entries.split("\0")))
+        commits = list(islice(editing, MAX_EDITING_COMMITS))
+    size = max(_LEAST_SHARE, -(-len(commits) // core_count()))
+    with contextlib.ExitStack() as stack:
+        words = (*log, *_GIVEN, *_DIFF, *_PATCH, "--", *names)
+        shares = [commits[at : at + size] for at in range(0, len(commits), size)]
+        questions = [stack.enter_context(Question(folder, *words, given=one)) for one in shares]
+        for question in questions:
+            yield from (Patch(folder, record) for record in question.records("\n\1"))
 
 
 def read_blob(objects: Objects, blob: str) -> str:
@@ -107,6 +176,15 @@ def _merges(folder: str) -> tuple[str, ...]:
     is_shallow = (ask(folder, "rev-parse", "--is-shallow-repository") or "").strip() == "true"
     is_cut_off = is_shallow and ask(folder, "merge-base", "HEAD^1", "HEAD^2") is None
     return ("--first-parent", "-m") if is_cut_off and ask(folder, "rev-parse", "--verify", "HEAD^2") else ()
+
+
+def _uncommitted(folder: str, objects: Objects, is_staged: bool) -> list[Change]:
+    others = None if is_staged else ask(folder, "ls-files", "-z", "--others", "--exclude-standard")
+    untracked = (others or "").split("\0")
+    changes = list(_changes(diff_work_tree(folder, *_CHANGES, *_since_head(is_staged)) or ""))
+    moves = _unstaged_moves(folder, objects, [change for change in changes if not change.new], untracked)
+    added = set(untracked).difference(move.new for move in moves.values())
+    return [*(moves.get(one.old, one) for one in changes), *(Change("", name) for name in added)]
 
 
 def _unstaged_moves(folder: str, objects: Objects, deleted: list[Change], untracked: list[str]) -> dict[str, Change]:
@@ -134,23 +212,15 @@ def _changes(listing: str) -> Iterator[Change]:
             yield Change("", name) if status == "A" else Change(name, "", blob)
 
 
-def _hunks(folder: str, patch: str) -> list[Hunk]:
-    hunks = []
-    for of_file in ("\n" + patch).split("\ndiff --git ")[1:]:
-        head, *parts = of_file.split("\n@@ ")
-        names = [line[6:].rstrip("\t") for line in head.split("\n") if line.startswith(("--- a/", "+++ b/"))]
-        if not (names and (blobs := _BLOBS.search(head))):
-            continue
-        for part in parts:
-            lines = _decoded(part).split("\n")[1:]
-            removed, added = ([line[1:].rstrip() for line in lines if line.startswith(sign)] for sign in "-+")
-            hunks.append(Hunk(os.path.join(folder, *names[-1].split("/")), removed, added, blobs[1], blobs[2]))
-    return hunks
+def _name_and_entries(record: str) -> tuple[str, str]:
+    name, _, entries = record.partition("\0")
+    return name, entries.lstrip("\n")
 
 
-def _decoded(hunk: str) -> str:
-    """Decode a hunk's lines. The two sides of a change need not have one encoding."""
-    if not _NOT_PLAIN.search(hunk):
-        return hunk
-    lines = (line[:1] + decode_saved_text(os.fsencode(line[1:])).replace("\n", " ") for line in hunk.split("\n"))
+def _decoded(hunks: str) -> str:
+    """Decode the lines of hunks. The two sides of a change need not have one encoding."""
+    hunks = hunks.replace("\n\\ No newline at end of file", "")
+    if hunks.isascii() or not _NOT_PLAIN.search(hunks):
+        return hunks
+    lines = (line[:1] + decode_saved_text(os.fsencode(line[1:])).replace("\n", " ") for line in hunks.split("\n"))
     return "\n".join(lines)
