@@ -13,12 +13,11 @@ from collections.abc import Callable
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.state import RunState, in_wrapper
 from antcrawl.crawling.workers.channel import Channel
-from antcrawl.crawling.workers.downloader import Downloader
+from antcrawl.crawling.workers.downloader import Downloader, crashed_result
 from antcrawl.crawling.workers.messages import READY_TICKET, decode_reply
 from antcrawl.crawling.workers.processes import child_count, has_spares, start_process
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
-from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.support.errors import StoreError
 from antcrawl.support.workspace import Workspace
@@ -126,11 +125,11 @@ class Pool:
             return
         for task, request in child.requests.values():
             if child.isolated:
-                self._on_fetched(task, _crashed("reading it crashed a process twice"))
+                self._on_fetched(task, crashed_result("reading it crashed a process twice"))
             elif task.is_repeatable:
                 self._suspects.append((task, request))
             else:
-                self._on_fetched(task, _crashed("the process that sent it died"))
+                self._on_fetched(task, crashed_result("the process that sent it died"))
         if not child.isolated:
             self._start_child()
         isolated = next((other for other in self._children if other.isolated), None)
@@ -179,7 +178,3 @@ class Pool:
     async def _connect(self, child: _Child) -> None:
         await asyncio.get_running_loop().create_connection(lambda: child.channel, sock=child.process.socket)
         child.channel.send(self._setup)
-
-
-def _crashed(message: str) -> FetchResult:
-    return FetchResult(Result(reason=Reason.PROTOCOL, message=message, uncertain=True, fetched_at=time.time()))

@@ -35,7 +35,7 @@ class Downloader:
         if plan.mounts:
             from antcrawl.crawling.workers.file_reader import FileReader
 
-            self._files = FileReader(plan, settings, self._reader, workspace or WorkTree())
+            self.files = FileReader(plan, settings, self._reader, workspace or WorkTree())
         self._web: WebReader | None = None
 
     async def fetch(self, request: Request) -> FetchResult:
@@ -52,8 +52,10 @@ class Downloader:
         """As `fetch`, for a URL under a mount. It needs no event loop."""
         fetched, started = FetchResult(Result(fetched_at=time.time())), self._clock()
         try:
-            self._files.read(request, fetched, mount)
-        except Exception as error:
+            self.files.read(request, fetched, mount)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in the Markdown parser's Rust is no `Exception`.
             _record_or_raise(fetched, error)
         fetched.result.elapsed = self._clock() - started
         return fetched
@@ -70,7 +72,11 @@ class Downloader:
         return self._web
 
 
-def _record_or_raise(fetched: FetchResult, error: Exception) -> None:
+def crashed_result(message: str) -> FetchResult:
+    return FetchResult(Result(reason=Reason.PROTOCOL, message=message, uncertain=True, fetched_at=time.time()))
+
+
+def _record_or_raise(fetched: FetchResult, error: BaseException) -> None:
     result = fetched.result
     if isinstance(error, FetchError):
         result.reason, result.message, result.uncertain = error.reason, clean_text(error.message), error.uncertain

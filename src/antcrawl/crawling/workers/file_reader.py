@@ -1,6 +1,8 @@
 """Answers a request from a folder on disk, as a web server would."""
 
 import os
+from contextlib import suppress
+from importlib import import_module
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.workers.reader import Reader, max_bytes_read
@@ -27,6 +29,16 @@ class FileReader:
         self.folders = {mount: StaticHost(mount, workspace) for mount in plan.mounts}
         self._excluded = ExcludedPaths(settings.exclude_path)
         self.sites = Sites(plan.sites, workspace)
+
+    def prepare(self, urls: list[str]) -> None:
+        """Import the extractors and build the sites' tables that these files will need."""
+        for url in urls:
+            if mount := self._plan.mount_of(url):
+                with suppress(Exception):  # Reading the file will meet the same error, and report it.
+                    path = self.folders[mount].locate(url, is_start=True)[0]
+                    import_module(format_of_path(path).module)
+                    if site := self.sites.site_of(path):
+                        site.prepare()
 
     def read(self, request: Request, fetched: FetchResult, mount: Mount, edited: bytes | None = None) -> None:
         """Fill in `fetched`, as if the file held `edited` if that is given. Raises `FetchError`."""

@@ -285,6 +285,10 @@ class Site:
 
     # What the reader of a file calls.
 
+    def prepare(self) -> None:
+        """Build the tables that most links need, so that the forks that read the files share them."""
+        self.lookup("/")
+
     def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> Resolved | None:
         link = self.expand(path, raw.strip(), element)
         if (target := (self.find_in_html if in_html else self.find)(path, link, element)) is None:

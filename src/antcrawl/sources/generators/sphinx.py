@@ -99,6 +99,9 @@ class Sphinx(Site):
     def _has_globs(self) -> bool:
         return any(b":glob:" in self.workspace.read(page, MAX_PARSED_BYTES)[0] for page in self.pages())
 
+    def prepare(self) -> None:
+        _ = self._labels
+
     def may_generate(self, url: str) -> bool:
         return super().may_generate(url) or self._may_make(url.removesuffix(".html").strip("/"))
 
