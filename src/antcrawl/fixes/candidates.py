@@ -78,6 +78,15 @@ class Candidates:
         yield from [*ahead, *slips] if first and first.why.is_proof else [*slips, *ahead]
         yield from to_files
 
+    def read_history(self, links: list[Link]) -> None:
+        """Ask Git now what these links will need, so that no fork has to ask again."""
+        for link in (link for link in links if link.verdict is Verdict.BROKEN):
+            url, _, fragment = link.url.partition("#")
+            if link.reason is Reason.MISSING_FILE and (mount := self._plan.mount_of(url)):
+                self._moves_of(mount.folder)
+            elif link.reason is Reason.MISSING_FRAGMENT and not link.fault and not self._fragments.has_history:
+                self._anchor_meant(url, fragment)
+
     def works(self, candidate: Candidate, url: str, fragment: str) -> bool | None:
         """Tell whether a rewritten link with this URL and fragment works. None if that was not checked."""
         if candidate.why is Why.SCHEME and candidate.raws[0].startswith("mailto:"):

@@ -55,6 +55,10 @@ class Fragments:
         self._headings = cache(self._read_headings)
         self._sections = lru_cache(maxsize=64)(self._read_sections)
 
+    @property
+    def has_history(self) -> bool:
+        return self._headings.cache_info().currsize > 0
+
     def meant(self, fragment: str, anchors: frozenset[Anchor], path: str | None, asks_git: bool) -> AnchorMatch | None:
         """Find the anchor. `anchors` are those of the link's target, and `path` is its file if it has one."""
         index, letters = index_of(anchors), letters_of(fragment)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from antcrawl.fixes.editing.editor import Editor
 
 _MAY_END_A_LINK = re.compile(r"[ ()]")
+_SIMPLE_FORMATS = (".md", ".markdown", ".mdx", ".html")
 _NO_MARKUP = re.compile(r"[\w./#%-]*")
 
 
@@ -60,6 +61,8 @@ def add_fixes(
 
     # Only a fork can share what is known so far, and a database's connection must not cross one.
     processes = index.store.processes if isinstance(index.store, FileRows) and may_fork() else 1
+    if processes > 1 and len(by_page) > 2:
+        candidates.read_history(first)
     found = list(chain.from_iterable(map_on_cores(fixes_of, list(by_page), list[Fix | None], processes, least_chunk=1)))
     for places, fixes in zip(by_page.values(), found, strict=True):
         for (link, number), fix in zip(places, fixes, strict=True):
@@ -142,7 +145,7 @@ class _Page:
         """
         resolved, others = {}, {}
         for key, (url, (_, raw)) in pending.items():
-            resolver = self._resolver if self._is_plain(key[1], url, raw) else self._by_site(key, url, raw)
+            resolver = self._resolver if self._is_plain(key[1], url, raw) else self._by_rules(key, url, raw)
             if not resolver:
                 others[key] = raw
             elif not resolver.fault and (target := resolver.resolve(raw))[0]:
@@ -152,20 +155,24 @@ class _Page:
             resolved |= {key: (link.url, link.fragment) for key, link in edited.items() if not link.fault}
         return resolved
 
-    def _by_site(self, key: LinkKey, url: str, new_raw: str) -> Resolver | None:
-        """Give a generator's answer, if it explains the link as it is and neither spelling holds any markup."""
+    def _by_rules(self, key: LinkKey, url: str, new_raw: str) -> Resolver | None:
+        """Give the answer of the page's rules, if they explain the link as it is and neither spelling holds markup."""
         path, raw, element = self._path or "", key[1], self._elements[key]
-        if not (element in ("a", "img") and path and _NO_MARKUP.fullmatch(raw + new_raw)):
-            return None
-        site = self._files.site_of(path) if path.endswith((".md", ".markdown", ".mdx", ".html")) else None
-        if not (site and self._editor):
+        is_simple = element in ("a", "img") and path.endswith(_SIMPLE_FORMATS) and _NO_MARKUP.fullmatch(raw + new_raw)
+        if not (is_simple and self._editor):
             return None
         if not self._editor.can_write(key, new_raw):
             return Resolved(None)
-        in_html = self._editor.file.text.startswith("<", self._editor.file.offset(*key[0]))
-        old = site.resolve(path, raw, element, in_html)
-        is_explained = old and old.resolve(raw)[0] == url.partition("#")[0]
-        return site.resolve(path, new_raw, element, in_html) if is_explained else None
+        old: Resolver | None = self._resolver
+        new: Resolver | None
+        if site := self._files.site_of(path):
+            in_html = self._editor.file.text.startswith("<", self._editor.file.offset(*key[0]))
+            old, new = (site.resolve(path, one, element, in_html) for one in (raw, new_raw))
+        else:
+            target, fragment = self._resolver.resolve(new_raw)
+            enters_site = fragment and self._files.site_of(self._files.path_of(target or "") or "")
+            new = None if enters_site else old  # A site's page has other anchors for GitHub's readers.
+        return new if old and old.resolve(raw)[0] == url.partition("#")[0] else None
 
     def _is_plain(self, raw: str, url: str, new_raw: str) -> bool:
         """Whether the resolver explains the link as it is, and neither the format nor a generator has a say."""

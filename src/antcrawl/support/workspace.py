@@ -229,8 +229,9 @@ class WorkTree(Workspace):
 
     def _resolve(self, path: str) -> str:
         folder, name = os.path.split(path)
-        if name not in _NO_NAMES and folder in self._real and self.kind(path) is not Kind.LINK and os.name != "nt":
-            return os.path.join(self._real[folder], name)
+        is_near = folder in self._real or os.path.dirname(folder) in self._real  # This bounds the recursion.
+        if name not in _NO_NAMES and is_near and self.kind(path) is not Kind.LINK and os.name != "nt":
+            return os.path.join(self.real(folder), name)
         return os.path.abspath(path) if "\0" in path else os.path.realpath(path)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from antcrawl.extract.dialect import Dialect, blank
@@ -36,8 +36,13 @@ class Shortcode(NamedTuple):
         return next((self.arguments[name] for name in names if name in self.arguments), None)
 
 
-def shortcodes(text: str) -> Iterator[Shortcode]:
+@lru_cache(maxsize=2)  # A page's anchors, includes and references all ask.
+def shortcodes(text: str) -> tuple[Shortcode, ...]:
     """Find the shortcodes. Hugo runs them before it reads the Markdown, so they count in code too."""
+    return tuple(_shortcodes(text))
+
+
+def _shortcodes(text: str) -> Iterator[Shortcode]:
     for tag in _SHORTCODE.finditer(text):
         arguments = {}
         for number, one in enumerate(_ARGUMENT.finditer(text, *tag.span(2))):

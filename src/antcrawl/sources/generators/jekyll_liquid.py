@@ -17,9 +17,8 @@ _MARKDOWN_BLOCK = re.compile(
     r"""<(?:div|section|details|aside|article|p)\b[^<>]{0,300}\smarkdown *= *+["']?+(?!0)[^<>]*>"""
 )
 _OUTPUT = re.compile(r"\{\{-?\s*([^{}]*?)\s*-?\}\}")
-_HEADING = re.compile(r"^(?=.*--)(?:[ >]*#{1,6}[ \t].*|.*(?=\n[ >]*(?:=+|-+)[ \t\r]*$))", re.MULTILINE)
+_HEADING = re.compile(r"\n(?:[ >]*+#{1,6}[ \t].*|.*+(?=\n[ >]*+(?:=+|-+)[ \t\r]*$))", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`[^`]+`|<code>[^<]+")
-_HYPHENS_IN_CODE = re.compile(r"`[^`\n]*?--|<code>[^<\n]*?--")
 _KEPT_HYPHEN = "\u2011"  # It stands in for a hyphen in a heading's code, which never becomes a dash.
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 
@@ -68,8 +67,8 @@ def _evaluate(output: re.Match[str], values: dict[str, str]) -> str:
 
 def _prepare(text: str) -> str:
     text = _STATEMENT.sub(hide_tag, without_blocks(text, "comment", "highlight"))
-    if _HYPHENS_IN_CODE.search(text):
-        text = _HEADING.sub(lambda heading: _CODE_SPAN.sub(_keep_hyphens, heading[0]), text)
+    if text.count("--") > text.count("---\n"):
+        text = _HEADING.sub(lambda heading: _CODE_SPAN.sub(_keep_hyphens, heading[0]), "\n" + text)[1:]
     return definitions_as_lists(_MARKDOWN_BLOCK.sub(hide_tag, text))
 
 

@@ -35,7 +35,7 @@ def hide_tag(tag: re.Match[str]) -> str:
 
 def definitions_as_lists(text: str) -> str:
     """A definition's paragraphs are indented as a list item's are."""
-    return _DEFINITION.sub(r"\1-", "\n" + text)[1:]
+    return _DEFINITION.sub(r"\1-", "\n" + text)[1:] if "\n: " in text or " : " in text or text[:1] == ":" else text
 
 
 def template_ids(text: str, is_layout: bool = False) -> Iterator[Anchor]:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from antcrawl.model.packing import clean_text
 from antcrawl.sources.git.commands import ask, diff_work_tree
 from antcrawl.sources.git.moved_files import find_moves, percent_alike
 from antcrawl.sources.git.objects import Objects
@@ -29,7 +30,6 @@ _NAMES = ("--no-renames", "--relative", "-z")
 _CHANGES = (*_DIFF, "-z", "--raw", "--no-abbrev", "--diff-filter=ADR")
 _GIVEN = ("--no-walk=unsorted", "--stdin")
 _BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
-_NOT_PLAIN = re.compile("[\udc80-\udcff\ufeff]")  # It finds bytes that are not UTF-8, and a byte order mark.
 _EMPTY_BLOBS = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # how they start, in SHA-1 and SHA-256
 _PATCH = ("--full-index", "--unified=0", "--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/")
 
@@ -220,7 +220,7 @@ def _name_and_entries(record: str) -> tuple[str, str]:
 def _decoded(hunks: str) -> str:
     """Decode the lines of hunks. The two sides of a change need not have one encoding."""
     hunks = hunks.replace("\n\\ No newline at end of file", "")
-    if hunks.isascii() or not _NOT_PLAIN.search(hunks):
+    if "\ufeff" not in hunks and (hunks.isascii() or clean_text(hunks) == hunks):
         return hunks
     lines = (line[:1] + decode_saved_text(os.fsencode(line[1:])).replace("\n", " ") for line in hunks.split("\n"))
     return "\n".join(lines)
