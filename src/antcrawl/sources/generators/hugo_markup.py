@@ -36,19 +36,21 @@ class Shortcode(NamedTuple):
         return next((self.arguments[name] for name in names if name in self.arguments), None)
 
 
-@lru_cache(maxsize=2)  # A page's anchors, includes and references all ask.
-def shortcodes(text: str) -> tuple[Shortcode, ...]:
+def shortcodes(text: str) -> Iterator[Shortcode]:
     """Find the shortcodes. Hugo runs them before it reads the Markdown, so they count in code too."""
-    return tuple(_shortcodes(text))
+    return iter(_shortcodes(text))
 
 
-def _shortcodes(text: str) -> Iterator[Shortcode]:
+@lru_cache(maxsize=2)  # A page's anchors, includes and references all ask.
+def _shortcodes(text: str) -> list[Shortcode]:
+    found = []
     for tag in _SHORTCODE.finditer(text):
         arguments = {}
         for number, one in enumerate(_ARGUMENT.finditer(text, *tag.span(2))):
             group = one.lastindex or 0
             arguments[one[1] or str(number)] = one.start(group), one[group]
-        yield Shortcode(tag[1], tag.start(), tag.end(), arguments)
+        found.append(Shortcode(tag[1], tag.start(), tag.end(), arguments))
+    return found
 
 
 def goldmark(config: dict[str, Any]) -> Dialect:
