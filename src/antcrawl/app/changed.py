@@ -60,6 +60,8 @@ class Change:
         self._read = len(self._files if affected is None else affected)
         urls = whole.urls if affected is None else [url for path, url in self._files.items() if path in affected]
         self.starts = msgspec.structs.replace(whole, urls=urls, notes=whole.notes + ([] if urls else self._notes()))
+        if affected is not None:
+            self.starts.folders, self.starts.others = [], whole.urls
         self._earlier: ReportData | None = None
         self._troubles: list[str] = []
 
@@ -134,7 +136,8 @@ class Change:
         shared = options_with(traits.COMPARED | traits.CHANGES_READING)
         options = {name: getattr(self._settings, name) for name in (*shared, "remap")}
         options |= {"no_external": True, "all": not self._settings.no_external}
-        async with Run(Purpose.START, "check", Starts(urls, self._all.mounts, workspace=workspace), options) as run:
+        starts = Starts(urls, self._all.mounts, folders=self.starts.folders, others=self._all.urls, workspace=workspace)
+        async with Run(Purpose.START, "check", starts, options) as run:
             await run.attempt()
             found = evaluate(Index(run.rows, workspace), run.settings)
         found.links = [link for link in found.links if link.is_finding or link.reason is Reason.EXTERNAL]

@@ -88,7 +88,13 @@ def plan_run(
         secrets=secrets,
         has_render_hook=settings.render != "off" and bool(hook or (stored and remembers and stored.has_render_hook)),
     )
-    plan.started_at, plan.sites = time.time(), find_sites(plan, settings.generator, starts.notes, starts.workspace)
+    whole = msgspec.structs.replace(plan, starts=[*plan.starts, *starts.others])
+    plan.started_at, plan.sites = time.time(), find_sites(whole, settings.generator, starts.notes, starts.workspace)
+    if plan.sites and starts.folders:
+        from antcrawl.sources.navigation.starts import navigation_starts
+
+        plan.navigation = navigation_starts(plan, starts, settings)
+        plan.starts += plan.navigation
     if mode == "check":  # A crawl keeps its bodies, which a report searches itself.
         from antcrawl.ruleset.registry import chosen_rules
 
@@ -106,6 +112,7 @@ def plan_run(
     plan.known_since = stored.known_since
     if remembers:
         plan.mounts, plan.sites, plan.unread = stored.mounts, stored.sites, stored.unread
+        plan.navigation = stored.navigation
         if not mode:
             plan.selectors, plan.keeps_facts = stored.selectors, stored.keeps_facts
         plan.networks = 0 if mode else stored.networks

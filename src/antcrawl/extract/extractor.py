@@ -25,6 +25,13 @@ class Reference(NamedTuple):
     text: str = ""
 
 
+class Listed(NamedTuple):
+    """A link that is kept as data: in a menu, a redirect map or front matter."""
+
+    reference: Reference
+    resolved: Resolved | None  # None if it is no valid URL
+
+
 class SiteRules(Protocol):
     """What extraction needs to know of a site generator. `sources/generators/` provides it.
 
@@ -59,6 +66,8 @@ class Resource(msgspec.Struct):
     path: str = ""  # of its file, if it has one
     workspace: Workspace | None = None  # A file comes with this, and what it includes is read from it.
     is_site_page: Callable[[str], bool] | None = None  # is this URL a source of any site?
+    listed: Callable[[str], Iterable[Listed]] | None = None  # It gives the links that the file's text holds as data.
+    own_target: Callable[[str, str], Resolved | None] | None = None  # It may lead a URL and a fragment to the sources.
     _decoded: tuple[bytes, str] | None = None
 
     def text(self) -> str:

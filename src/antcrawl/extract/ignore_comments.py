@@ -10,6 +10,7 @@ from antcrawl.support.patterns import lazy_pattern
 DIRECTIVE = re.compile(r"\s*antcrawl-ignore(?:-(start|end|file))?(?![\w-])")
 
 _IN_MARKDOWN = lazy_pattern(rf"(?:<!--|\{{/\*){DIRECTIVE.pattern}(?P<ends_line>.{{0,300}}?(?:-->|\*/\}})(?=[ \t|]*$))?")
+_IN_DATA = lazy_pattern(rf"(?:^|\s)(?:#|//|/\*){DIRECTIVE.pattern}")
 _OF_LINK_CHECK = lazy_pattern(r"<!--\s*markdown-link-check-(disable-next-line|disable-line|disable|enable)\s*-->")
 
 
@@ -23,6 +24,21 @@ class IgnoredLines(NamedTuple):
 
 def may_ignore(text: str) -> bool:
     return "antcrawl-ignore" in text or "markdown-link-check-disable" in text
+
+
+def ignored_data_lines(text: str) -> set[int]:
+    """Find the lines of YAML, TOML or a script that ignore comments cover: each one's own line, or else the next."""
+    covered: set[int] = set()
+    lines, in_range = text.split("\n") if "antcrawl-ignore" in text else [], False
+    for number, line in enumerate(lines, 1):
+        if comment := _IN_DATA.search(line):
+            if comment[1] == "file":
+                return set(range(len(lines) + 1))
+            in_range = comment[1] == "start" if comment[1] else in_range
+            covered.add(number if comment[1] or line[: comment.start()].strip() else number + 1)
+        if in_range:
+            covered.add(number)
+    return covered
 
 
 def ignored_lines(markdown: str, indented_code: bool = True) -> IgnoredLines:

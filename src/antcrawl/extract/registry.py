@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 
-from antcrawl.extract.document import Document
+from antcrawl.extract.document import Document, LinkCollector
 from antcrawl.extract.extractor import Extractor, Resource
 from antcrawl.extract.media import looks_like_html
 from antcrawl.model import need
@@ -80,6 +80,8 @@ SCRIPT = Format(
 OTHER = Format(Role.ASSET, "antcrawl.extract.registry:_extract_nothing", ("application/octet-stream",), provides=0)
 # What the user names and no entry reads the links of.
 TEXT = Format(Role.PAGE, "antcrawl.extract.text:extract_text", ("text/plain",), provides=need.LINKS)
+# A config or data file. It has only the links that `Resource.listed` gives.
+NAVIGATION = Format(Role.ASSET, "antcrawl.extract.registry:_extract_no_links", ("text/plain",), provides=need.LINKS)
 
 FORMATS = (
     HTML,
@@ -129,6 +131,10 @@ def extract(resource: Resource, media_type: str) -> Document:
 
 def _extract_nothing(resource: Resource) -> Document:
     return Document()
+
+
+def _extract_no_links(resource: Resource) -> Document:
+    return Document(LinkCollector())
 
 
 def is_page_copy(path: str, workspace: Workspace) -> bool:

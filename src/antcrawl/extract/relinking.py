@@ -5,16 +5,16 @@ This happens after extraction, so that every format gains from it and none has t
 
 from antcrawl.extract.code_hosts import GITHUB_VIEW
 from antcrawl.extract.document import Document, LineIndex, LinkCollector, Position
-from antcrawl.extract.extractor import Resource, SiteRules
-from antcrawl.extract.ignore_comments import ignored_lines, may_ignore
-from antcrawl.extract.resolver import Resolved, has_placeholder
+from antcrawl.extract.extractor import Listed, Resource, SiteRules
+from antcrawl.extract.ignore_comments import ignored_data_lines, ignored_lines, may_ignore
+from antcrawl.extract.resolver import Resolved, Resolver, has_placeholder
 from antcrawl.model import links as kinds
 from antcrawl.model.faults import LinkFault
 
 
 def relink(document: Document, resource: Resource) -> None:
     site, path = resource.site, resource.path
-    text = resource.text() if site else ""
+    text = resource.text() if site or resource.listed else ""
     if site and document.anchors is not None:
         document.anchors = [*document.anchors, *site.added_anchors(path, text)]
     if (old := document.links) is None or old.excess:
@@ -23,7 +23,7 @@ def relink(document: Document, resource: Resource) -> None:
     for place in old.all_places():
         url, kind, fault = links.targets[place.target], links.kinds[place.target], links.fault_of(place.target)
         position = document.relocate(place.position) if document.relocate else place.position
-        resolved = None
+        resolved: Resolver | None = None
         if site and place.raw and fault is not LinkFault.UNDEFINED_REFERENCE:
             resolved = site.resolve(path, place.raw, place.element, _is_tag(rows, position))
         if fault:
@@ -31,6 +31,7 @@ def relink(document: Document, resource: Resource) -> None:
         elif not (resolved or kind & kinds.INVALID or has_placeholder(place.raw)):
             view = GITHUB_VIEW if place.fragment and _enters_site(resource, url) else ""
             resolved = Resolved(f"{url}{view}#{place.fragment}")
+        resolved = _to_sources(resource, resolved)
         names_anchor = bool(place.fragment) or not kind & kinds.ASSET
         kind = kind & ~(kinds.FRAGMENT | kinds.INVALID) or kinds.PAGE
         new.add(resolved or Resolved(None), place.raw, kind, position, place.element, place.text, names_anchor)
@@ -42,8 +43,27 @@ def relink(document: Document, resource: Resource) -> None:
             if (position := lines.position(offset))[0] in ignored:
                 continue
             resolver = Resolved(None) if has_placeholder(raw) else resource.resolver()
-            new.add(site.resolve(path, raw, element) or resolver, raw, kinds.PAGE, position, element, label)
+            resolved = _to_sources(resource, site.resolve(path, raw, element) or resolver, raw)
+            new.add(resolved or resolver, raw, kinds.PAGE, position, element, label)
+    if resource.listed and (listed := list(resource.listed(text))):
+        _add_listed(new, listed, resource, text)
     document.links, document.relocate = new, None
+
+
+def _add_listed(links: LinkCollector, listed: list[Listed], resource: Resource, text: str) -> None:
+    """Add the links that the text holds as data. A URL may have been found there already, as a bare one."""
+    lines, ignored, taken = LineIndex(text), ignored_data_lines(text), {place[2] for place in links.places}
+    for (offset, raw, element, label), resolved in listed:
+        if (position := lines.position(offset))[0] not in ignored and position not in taken:
+            links.add(_to_sources(resource, resolved) or Resolved(None), raw, kinds.PAGE, position, element, label)
+
+
+def _to_sources(resource: Resource, resolver: Resolver | None, raw: str = "") -> Resolver | None:
+    """Lead a link to the site's own address, or to its repository's, to the sources."""
+    if resolver and resource.own_target and not resolver.fault:
+        url, fragment = resolver.resolve(raw)
+        return (url and url[0] == "h" and resource.own_target(url, fragment)) or resolver
+    return resolver
 
 
 def _enters_site(resource: Resource, url: str) -> bool:

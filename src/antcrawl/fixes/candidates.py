@@ -199,6 +199,7 @@ class Candidates:
         readings = [missing]
         if (site := self.files.site_of(page)) and ":" not in written:  # `missing` is then only where a URL points
             readings.append(site.path_in(site.sources if written[:1] == "/" else os.path.dirname(page), written))
+            readings += [site.path_in(folder, written) for folder in site.route_folders() if written[:1] == "/"]
         matches = []
         for path in dict.fromkeys(readings):
             if self.files.disk.is_file(path):  # The file is there, but the link is not written as its site needs.

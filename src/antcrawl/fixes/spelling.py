@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
+from antcrawl.extract.registry import OTHER, format_of_path
 from antcrawl.fixes.history.moves import is_index
 from antcrawl.fixes.missing_files import PAGE_SUFFIXES
 from antcrawl.index.parsed_files import Files, suffix_of
@@ -60,7 +61,11 @@ def ways_to_file(files: Files, target: str, page: str, missing: str, address: st
             ways += [kept + way for way in ways_to_name(path.rstrip("/") + slash, address)]
     by_site = [way for url in _urls(files, target, page, address) for way in ways_to_name(url, address)]
     names_a_file = suffix_of(address) not in ("", ".html")
+    if format_of_path(page) is OTHER and not address.startswith("/"):  # A menu has no URL that a link could start from.
+        by_site = []
     ways = [*ways[: _MAX_WAYS // 2], *by_site] if names_a_file else [*by_site, *ways]
+    if (site := files.site_of(page)) and not suffix_of(address) and not address.startswith(("/", ".")):
+        ways += [way for name in site.names_of(target) for way in ways_to_name(name, address)]
     as_written = {unquote(name): name for name in address.split("/")}
     ways = ["/".join(as_written.get(unquote(name), name) for name in way.split("/")) for way in ways]
     return list(dict.fromkeys(filter(None, ways)))[:_MAX_WAYS]
@@ -83,8 +88,9 @@ def _forms(target: str, address: str, is_folder: bool) -> Iterator[tuple[str, st
 def _paths(files: Files, form: str, page: str, missing: str, address: str) -> Iterator[tuple[str, str]]:
     """Yield pairs: the start of the old link, to be kept as it is written, and a path to put after it."""
     is_relative = _PLAIN_RELATIVE.fullmatch(address)
-    if is_relative:
-        yield "", _dotted_like(address, relative(form, os.path.dirname(page)))
+    is_in_menu = format_of_path(page) is OTHER and files.site_of(page)
+    from_page = [("", _dotted_like(address, relative(form, os.path.dirname(page))))] if is_relative else []
+    yield from () if is_in_menu else from_page
     # Keeping the start suits a link that begins with a variable, an alias, a base path or a host.
     names, folder = address.rstrip("/").split("/"), missing
     while names and unquote(names[-1]) == os.path.basename(folder):
@@ -93,6 +99,7 @@ def _paths(files: Files, form: str, page: str, missing: str, address: str) -> It
         if is_within(form, folder) and form != folder:
             yield "".join(name + "/" for name in names), relative(form, folder)
             break
+    yield from from_page if is_in_menu else ()
     site = files.site_of(page)
     if is_relative and site and is_within(form, site.sources):
         yield "", relative(form, site.sources)  # as in Jekyll's `link` tag

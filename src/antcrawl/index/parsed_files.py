@@ -59,7 +59,7 @@ class Files:
         return next((mount for mount in self.plan.mounts if is_within(path, mount.folder)), None)
 
     def _site_of(self, path: str) -> Site | None:
-        return self._reader.sites.site_of(path)
+        return self._reader.sites.site_of(path) or self._reader.site_listing(path)
 
     def is_published(self, path: str) -> bool:
         """Whether it becomes a page of a site, and is not just read in its repository."""

@@ -71,6 +71,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     purpose: Purpose = Purpose.START  # This is that of the present run, and is never stored.
     unread: dict[str, int] = {}  # by suffix: the files that may hold links and that no format reads
     sites: list[SiteRoot] = []
+    navigation: list[str] = []  # These starts were added for their menus and redirects, and only those are read.
     has_spider: bool = False  # Handlers decide what is followed and kept; see `config/profile.py`.
     has_render_hook: bool = False
     selectors: list[str] = []  # Rules need the elements that match these, so each page's result keeps them.

@@ -29,8 +29,13 @@ _MAY_CONFIGURE = re.compile(
     r"|/(?:[._][^/]*|layouts|themes|overrides)(?:/|$)"
 )
 _OF_TEMPLATES = re.compile(r"/(?:_includes|_layouts|layouts|themes|overrides)/")
-# These may hold a link that is followed, such as a redirect's destination.
-_MAY_REDIRECT = re.compile(r"(?:config|redirect|netlify|vercel|mkdocs|hugo\.|book\.toml|conf\.py|antora|\.css$)", re.I)
+# These may hold a link that is followed, such as a redirect's destination or an entry of a menu.
+_MAY_REDIRECT = re.compile(
+    r"config|redirect|netlify|vercel|mkdocs|hugo\.|book\.toml|conf\.py|antora|\.css$|\.vitepress|\.pages$"
+    r"|(?:nav|menu|sidebar|toc|meta|docs|header|footer|quarto|myst|zensical)[^/]*\.(?:ya?ml|toml|json|[cm]?[jt]sx?)$"
+    r"|_data/",
+    re.IGNORECASE,
+)
 _REDIRECTS = re.compile(rb"redirect|refresh")
 _INCLUDES = re.compile(rb"include|import|readfile|8<|\{\{[<%]|\{%")
 _MAX_PATTERNS = 20  # Searching for more would take longer than checking.

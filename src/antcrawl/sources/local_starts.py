@@ -62,6 +62,7 @@ class LocalStarts:
             hint = f"; files that end in {unread} are read only if they are named" if unread else ""
             raise UsageError(f"there is no page to check in {path}{hint}")
         self._note_unread(set(contents.files).difference(readable), path)
+        self._starts.folders.append(_real_folder(path, self._workspace))
         if not self._add_contents(path, contents._replace(files=readable)):
             self._emptied = path
 

@@ -71,6 +71,7 @@ def test_the_hosts_redirects_and_the_base_path(tmp_path):
         "/old/a/": "ok",
         "/old/gone/": "broken",
         "/chat": "skipped",
+        "https://chat.example/": "skipped",
         "/b/b/": "ok",
         "/other/": "unverified",
         "/c/": "broken",

@@ -147,7 +147,7 @@ def test_the_hosts_redirects_are_followed(tmp_path):
         "netlify.toml": "[build]\npublish = 'public'\n[[redirects]]\nfrom = '/moved'\nto = '/a/'",
         "content/a.md": " ".join(f"[a]({link})" for link in links),
     }
-    assert verdicts(repository(tmp_path, files)) == links
+    assert verdicts(repository(tmp_path, files)) == links | {"/a/": "ok"}
 
 
 def test_a_mount_may_serve_several_languages_or_a_readme(tmp_path):

@@ -106,6 +106,8 @@ def test_what_the_build_may_make_is_unverified_and_the_rest_is_broken(tmp_path):
         "docs/more.md": "[](){#here} [a](#here) [b](fetched.md#any)",
     }
     assert verdicts(repository(tmp_path, files)) == {
+        "index.md": "ok",
+        "reference/": "unverified",
         "api.md#ants.Nest.dig": "unverified",
         "#here": "ok",
         "fetched.md#any": "unverified",

@@ -1,14 +1,19 @@
 """Answers a request from a folder on disk, as a web server would."""
 
+from __future__ import annotations
+
 import os
 from contextlib import suppress
+from functools import cached_property, partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.workers.reader import Reader, max_bytes_read
 from antcrawl.extract.code_hosts import GITHUB_VIEW
 from antcrawl.extract.extractor import Resource
-from antcrawl.extract.registry import CSS, OTHER, TEXT, Role, format_of_path
+from antcrawl.extract.registry import CSS, NAVIGATION, OTHER, TEXT, Format, Role, format_of_path
+from antcrawl.extract.resolver import Resolved
 from antcrawl.model import need
 from antcrawl.model.body import digest_of
 from antcrawl.model.fetch_error import FetchError, explain_no_descriptors
@@ -21,6 +26,11 @@ from antcrawl.sources.ignore_rules import ExcludedPaths
 from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.workspace import UnavailableError, Workspace
 
+if TYPE_CHECKING:
+    from antcrawl.sources.generators.site import Site
+    from antcrawl.sources.navigation.navigation import Navigation
+    from antcrawl.sources.own_links import OwnLinks
+
 
 class FileReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader, workspace: Workspace) -> None:
@@ -28,7 +38,7 @@ class FileReader:
         self._plan, self._settings, self._reader = plan, settings, reader
         self.folders = {mount: StaticHost(mount, workspace) for mount in plan.mounts}
         self._excluded = ExcludedPaths(settings.exclude_path)
-        self.sites = Sites(plan.sites, workspace)
+        self.sites, self._navigation_files = Sites(plan.sites, workspace), set(plan.navigation)
 
     def prepare(self, urls: list[str]) -> None:
         """Import the extractors and build the sites' tables that these files will need."""
@@ -50,7 +60,7 @@ class FileReader:
             return
         form = format_of_path(path)
         if request.needs & need.START and not form.provides & need.LINKS:
-            form = TEXT
+            form = NAVIGATION if request.url in self._navigation_files else TEXT
         elif form is CSS and self._excluded.matches(path, mount.folder):
             form = OTHER  # pages and sources are left out when the starts are chosen
         result.content_type = form.media_types[0]
@@ -78,6 +88,7 @@ class FileReader:
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
         site = None if request.url.endswith(GITHUB_VIEW) else self.sites.site_of(path)
+        is_page_of_site = site is not None
         if site is None and (repository := self._reader.repository_of(request.url)):
             site = fixture_rules(path, repository.folder, self._workspace)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
@@ -86,5 +97,47 @@ class FileReader:
             request.url, data, mount=self._plan.mount_of(request.url), path=path, workspace=self._workspace
         )
         resource.site, resource.is_site_page = site, self.sites.has_page
+        if request.needs & need.LINKS and (is_page_of_site or not site) and self._reader.repository_of(request.url):
+            resource.own_target = self._own_target
+            if self._plan.sites:
+                self._add_listed(resource, site, form)
         self._reader.read(resource, request.needs, fetched, form)
         self._reader.note_scripts(fetched, request, form, data)
+
+    def site_listing(self, path: str) -> Site | None:
+        """The site whose menus or redirects a file holds."""
+        return self._navigation.site_of(path) if self._plan.sites and format_of_path(path) is OTHER else None
+
+    @cached_property
+    def _navigation(self) -> Navigation:
+        from antcrawl.sources.navigation.navigation import navigation_of
+
+        return navigation_of(self._plan.sites, self._workspace)
+
+    def _add_listed(self, resource: Resource, site: Site | None, form: Format) -> None:
+        navigation = self._navigation
+        if site:
+            resource.listed = partial(navigation.links_in_front_matter, site, resource.path)
+        elif form in (NAVIGATION, TEXT) and resource.path in navigation.files:
+            if form is NAVIGATION and (problem := navigation.problems.get(resource.path)):
+                raise FetchError(Reason.UNREADABLE, f"its links were not read: {problem}", uncertain=True)
+            resource.listed = partial(navigation.links_in, resource.path)
+
+    def _own_target(self, url: str, fragment: str) -> Resolved | None:
+        return self._own_links.resolve(url, fragment)
+
+    @cached_property
+    def _own_links(self) -> OwnLinks:
+        from antcrawl.config.exclusions import Exclusions
+        from antcrawl.config.ignored_links import IgnoredLinks
+        from antcrawl.crawling.rewriting import remappings
+        from antcrawl.sources.own_links import OwnLinks
+
+        exclusions, ignored = Exclusions(self._plan, self._settings), IgnoredLinks(self._settings.ignore_link)
+        # `--base-url` has a mount answer for its URLs.
+        remapped = (*(old for old, _ in remappings(self._settings.remap)), *(one.prefix for one in self._plan.mounts))
+
+        def is_spared(url: str) -> bool:
+            return url.startswith(remapped) or ignored.is_written(url) or bool(exclusions.refusal(url))
+
+        return OwnLinks(self._plan, self.sites.by_root, self._workspace, is_spared)

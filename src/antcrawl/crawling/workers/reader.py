@@ -132,7 +132,8 @@ class Reader:
             if needs & form.provides & need.LINKS:
                 _refuse_links(result, document.excess)
             return
-        if resource.site or (resource.mount and document.links and self._may_have_placeholders(resource, form)):
+        is_in_site = resource.site or resource.listed
+        if is_in_site or (resource.mount and document.links and self._may_have_placeholders(resource, form)):
             from antcrawl.extract.relinking import relink
 
             relink(document, resource)

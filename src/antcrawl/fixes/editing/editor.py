@@ -15,6 +15,7 @@ MAX_READINGS = 40  # of one file
 
 # The syntax round a URL in a program or a script is unknown, so nothing that may be part of it is written there.
 _INERT = re.compile(r"[\w./:~%#?=+-]*")
+_INERT_IN_A_VALUE = re.compile(r"[\w./:~%#?=+@ -]*")  # A menu is parsed again after each edit, and may name `a b.md`.
 
 
 class Editor:
@@ -22,8 +23,9 @@ class Editor:
         """Open a file in which the links with these keys may be changed. Raises as `SavedFile` does."""
         form = format_of_path(path)
         self._files, self._is_plain_text, self._readings = files, form is OTHER, 0
+        self._inert = _INERT_IN_A_VALUE if files.site_of(path) else _INERT
         self.file = SavedFile(path, form.role is Role.PAGE, files.disk)
-        self._finder = Spans(self.file.text, path.lower().endswith(".ipynb"), is_html=form.role is Role.PAGE)
+        self._finder = Spans(self.file.text, path.lower().endswith((".ipynb", ".json")), is_html=form.role is Role.PAGE)
         self._layout = Layout(self.file.text, form)
         found = ((key, self._finder.find(self.file.offset(*key[0]), key[1])) for key in sorted(set(keys))[::-1])
         self.spans = {key: span for key, span in found if span}
@@ -71,7 +73,7 @@ class Editor:
         if key not in self.spans:
             return None
         whole, *repeats = (self._finder.replacement(span, key[1], raw) for span in self.spans[key])
-        if not self.file.can_hold(whole.text) or (self._is_plain_text and not _INERT.fullmatch(whole.text)):
+        if not self.file.can_hold(whole.text) or (self._is_plain_text and not self._inert.fullmatch(whole.text)):
             return None
         whole = self._merged([whole, *repeats])
         return whole if self._layout.allows(whole) else None

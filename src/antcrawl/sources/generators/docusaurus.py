@@ -116,7 +116,8 @@ class Docusaurus(Site):
         self._format = setting(first(config, "markdown"), "format")
         self.makes_own_ids = bool(_OWN_IDS.search(script))
         self._front_matter = cache(self._read_front_matter)
-        self._base = base_path(first(config, "baseUrl"))
+        self.documents = cache(self._find_documents)
+        self._base = self.base_url = base_path(first(config, "baseUrl"))
         statics = strings(first(config, "staticDirectories")) or ["static"]
         self._statics = [self.path_in(folder, name) for name in statics]
         self._plugins = list(_plugins_of(config))
@@ -206,6 +207,41 @@ class Docusaurus(Site):
             if not module.endswith(self.page_suffixes) and any(f"<{one}" in text for one in re.findall(r"\w+", names)):
                 sources = (self.read(self._module(path, module) + ending) for ending in _SCRIPT_ENDINGS)
                 yield from component_anchors(next(filter(None, sources), "")) if ".svg" not in module else ()
+
+    def names_of(self, path: str) -> Iterator[str]:
+        if (section := self._section_of(path)) and section.kind == "docs":
+            yield from (name for name, document in self.documents(section.folder).items() if document == path)
+
+    def docs_folders(self, plugin: str | None = None) -> list[str]:
+        """The folders of every version and translation of the docs, or of those that have this plugin's id."""
+        docs = (one for one in self._sections if one.kind == "docs")
+        return [one.folder for one in docs if plugin in (None, one.options.get("id") or "default")]
+
+    @cached_property
+    def sidebars(self) -> dict[str, str]:
+        """The folder of docs that each file of sidebars lists."""
+        found: dict[str, str] = {}
+        for one in (one for one in self._sections if one.kind == "docs" and not one.original):
+            above, version = os.path.split(one.folder)
+            names = strings(one.options.get("sidebarPath"))
+            if above.endswith("versioned_docs"):
+                names = [relative(above.removesuffix("docs") + f"sidebars/{version}-sidebars.json", self.folder)]
+            found |= {self.path_in(self.folder, name): one.folder for name in names}
+        return found
+
+    def is_written_by_plugin(self, *paths: str) -> bool:
+        return any(path.startswith(self._written_by_plugins) for path in paths)
+
+    def _find_documents(self, folder: str) -> dict[str, str]:
+        """The documents in a folder of docs, by their ids."""
+        found, section = {}, self._sections_by_folder[folder]
+        has_own_parser = "numberPrefixParser" in section.options
+        for path in filter(self.owns, self.walk(folder)):
+            matter, stem = self._front_matter(path), posixpath.splitext(relative(path, folder))[0]
+            keeps_numbers = matter.get("parse_number_prefixes") is False
+            for name in {stem if keeps_numbers else _NUMBER_PREFIX.sub("", stem), *[stem] * has_own_parser}:
+                found[posixpath.join(posixpath.dirname(name), str(matter.get("id") or posixpath.basename(name)))] = path
+        return found
 
     def _at_address(self, path: str, link: str) -> Target | None:
         """Find a URL with or without the base path, since Docusaurus adds that where it is left out."""

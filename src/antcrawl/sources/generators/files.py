@@ -9,7 +9,7 @@ from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import Kind, Workspace
 
-_HIDDEN_AND_READ = (".md", ".mdx", ".rst", ".yaml", ".yml")
+_HIDDEN_AND_READ = (".md", ".mdx", ".rst", ".yaml", ".yml", ".pages")
 
 
 def may_read(path: str, repository: str, workspace: Workspace) -> bool:

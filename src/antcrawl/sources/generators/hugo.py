@@ -82,6 +82,10 @@ class Hugo(Site):
             if page.name == "/" and page.language == content.languages[0]:
                 yield from ("/", f"/{page.language}/")[: len(content.languages) + bool(prefix)]
 
+    def route_folders(self) -> Iterator[str]:
+        languages = ("", languages_of(self._config)[0])
+        return (one.source for one in self._mounts if one.target == "content" and one.language in languages)
+
     def url_of(self, path: str) -> str:
         page = self._content.pages.get(path)
         return self._content.url_of(page) if page else super().url_of(path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -31,6 +31,7 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
     ),
 }
 
+_MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", ".pages", "_redirects", "conf.py")
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
 _TEST_DATA = lazy_pattern(r"/(?:_*(?:test)?fixtures_*|testdata|_+tests_*)/")
 _TESTS = lazy_pattern(r"/(?:tests?|e2e)/")
@@ -51,6 +52,10 @@ class Sites:
     def site_of(self, path: str) -> Site | None:
         root = self.root_of(path)
         return self._sites[root] if root else None
+
+    @property
+    def by_root(self) -> Mapping[SiteRoot, Site]:
+        return self._sites
 
     def has_page(self, url: str) -> bool:
         path = os.path.abspath(unquote(url).removeprefix("file:///" if os.name == "nt" else "file://"))
@@ -173,6 +178,8 @@ def _owning(roots: list[SiteRoot], paths: list[str], workspace: Workspace) -> li
         if len(used) > len(roots):
             break
         used.add(sites.root_of(path))
+        if path.endswith(_MAY_HOLD_MENUS):
+            used.update(root for root in roots if path.startswith(os.path.join(root.folder, "")))
     return [root for root in roots if root in used]
 
 

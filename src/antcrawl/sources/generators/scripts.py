@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`"""
     r"|(?<=[(,=:\s])/(?:[^/\\\s]|\\.){1,200}/|[\w$]+|\S",
     re.DOTALL,
@@ -25,7 +25,7 @@ class Computed:
 
 def read_script(text: str) -> list[Any]:
     """The script's strings, booleans, arrays and objects, as `str`, `bool`, `list` and `dict`."""
-    tokens = [token for token in _TOKEN.findall(text) if not token.startswith(("//", "/*"))]
+    tokens = [token for token in TOKEN.findall(text) if not token.startswith(("//", "/*"))]
     constants = {
         tokens[at + 1]: tokens[at + 3][1:-1]
         for at, token in enumerate(tokens[:-4])

@@ -84,6 +84,14 @@ class Site:
         """The file's own URL, then its aliases. Nothing if it is not published. A folder's URL ends with a slash."""
         return ["/" + relative(path, self.sources)]
 
+    def names_of(self, path: str) -> Iterable[str]:
+        """What navigation may call a page, other than its path and its URL."""
+        return ()
+
+    def route_folders(self) -> Iterable[str]:
+        """The folders, other than `sources`, whose pages have their paths as URLs unless they say otherwise."""
+        return ()
+
     def must_list(self, path: str) -> bool:
         """Whether the page is surely in the navigation only if a file names it there."""
         return False
@@ -173,7 +181,8 @@ class Site:
         path = self.path_in(self.sources, url)
         page = path.removesuffix(".html")
         source = path if os.path.splitext(page)[1] else page + self.page_suffixes[0]
-        is_generated = self.may_generate(url) or self._is_left_to_build(source)
+        index = os.path.join(page, "index" + self.page_suffixes[0])
+        is_generated = self.may_generate(url) or any(map(self._is_left_to_build, (source, index)))
         return Target(path, fault=LinkFault.GENERATED if is_generated else LinkFault.NO_PAGE)
 
     def file_at(self, path: str, fragment: str = "") -> Target:
@@ -189,6 +198,10 @@ class Site:
         if self.workspace.exists(path) or not is_within(path, self.repository):
             return Target(path, fault=LinkFault.NOT_PUBLISHED if self.workspace.exists(path) else LinkFault.NO_PAGE)
         return self.file_at(path)
+
+    def has_section(self, url: str) -> bool:
+        """Whether the site has anything below a URL that ends in a slash, other than an index page."""
+        return url in self._folders
 
     def has_url(self, path: str) -> bool:
         return self._first_url(path) is not None
@@ -275,6 +288,11 @@ class Site:
         return not is_within(self.sources, cause)
 
     @cached_property
+    def _folders(self) -> set[str]:
+        urls = (url.removesuffix("/index.html") for url in self._by_url)
+        return {url[: slash.end()] for url in urls for slash in re.finditer("/", url)}
+
+    @cached_property
     def _by_url(self) -> dict[str, str]:
         own: dict[str, str] = {}
         aliases: dict[str, str] = {}
@@ -293,13 +311,8 @@ class Site:
         link = self.expand(path, raw.strip(), element)
         if (target := (self.find_in_html if in_html else self.find)(path, link, element)) is None:
             url = normalize_url(link) if link != raw.strip() and not has_placeholder(link) else None
-        elif target.fault:
-            return Resolved(file_url(target.path) if os.path.isabs(target.path) else target.path, target.fault)
-        elif os.path.isabs(target.path):
-            url = f"{file_url(target.path)}#{target.fragment}"
-        else:
-            url = normalize_url(target.path)
-        return Resolved(url) if url else None
+            return Resolved(url) if url else None
+        return resolved(target)
 
     def added_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         yield from self.own_anchors(path, text)
@@ -309,6 +322,14 @@ class Site:
                 seen.add(part)
                 yield from self.anchors_of(part, path)
                 pending += self.included(part, self.read(part))
+
+
+def resolved(target: Target) -> Resolved | None:
+    """Give a target the form in which a file's reader takes it. None if it is no valid URL."""
+    if target.fault:
+        return Resolved(file_url(target.path) if os.path.isabs(target.path) else target.path, target.fault)
+    url = f"{file_url(target.path)}#{target.fragment}" if os.path.isabs(target.path) else normalize_url(target.path)
+    return Resolved(url) if url else None
 
 
 def is_internal(link: str) -> bool:

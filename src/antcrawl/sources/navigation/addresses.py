@@ -1,0 +1,98 @@
+"""Where a site's config says that it is published, and which URLs below that address the sources can judge."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from antcrawl.extract.resolver import Resolved
+from antcrawl.model.faults import LinkFault
+from antcrawl.model.urls import WEB_SCHEMES, normalize
+from antcrawl.sources.generators.site import Site, resolved, split_link
+from antcrawl.sources.navigation.entries import Files
+from antcrawl.sources.navigation.forms import PICTURE, named, static_file
+from antcrawl.sources.navigation.keys import find
+from antcrawl.sources.navigation.reading import Reader
+
+_VERSION = re.compile(
+    r"(?:v|version-|release-)?\d+(?:\.[\dx]+)*[\w.-]*|stable|latest|next|dev|main|master|nightly", re.I
+)
+
+_EXAMPLE_HOST = re.compile(r"(?:.*\.)?(?:example\.(?:com|org|net)|localhost)|[\d.]+|your-.*")
+_SERVES_VERSIONS = re.compile(r"\bmike\b|sphinx_multiversion|sphinx_polyversion")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?", re.IGNORECASE)
+# Hosts keep these names for other applications, and for short links.
+_OF_OTHERS = re.compile(
+    r"api|apps?|blog|chat|cloud|community|console|contact|dashboard|demos?|discord|docs?|documentation|downloads?"
+    r"|examples|forum|github|install|login|news|play(?:ground)?|pricing|reference|repl|sign-?(?:in|up)|slack|sponsors?"
+    r"|status|storybook|support|try",
+    re.IGNORECASE,
+)
+_SHARED_HOST = re.compile(
+    r"https?://[^/]+\.(?:github\.io|gitlab\.io|codeberg\.page)/"
+)  # Each project has a folder there.
+_UNRELEASED = ("dev", "main", "master", "next", "nightly")
+
+# By generator: the files, the key of the address, and the key of a base path that must be put after it.
+_ADDRESSES: dict[str, tuple[Files, str, str]] = {
+    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml"), "site_url", ""),
+    "docusaurus": (named("docusaurus.config.*"), "**.url", "baseUrl"),
+    "vitepress": (named(".vitepress/config.*", ".vitepress/config/index.*"), "**.sitemap.hostname", ""),
+    "hugo": (named("config/production/*", "hugo.*", "config.*", "config/_default/*"), "baseURL", ""),
+    "jekyll": (named("_config.yml", "_config.yaml", "_config.toml"), "url", ""),
+    "sphinx": (named("conf.py"), "html_baseurl", ""),
+}
+
+
+def address_of(generator: str, site: Site) -> str | None:
+    """Give the URL of the site's root, with a slash at its end. None if it is unknown, or is a release's."""
+    address = next(_stated(generator, site), None)
+    url = normalize(address.rstrip("/") + "/") if address and address.startswith(WEB_SCHEMES) else None
+    if not url or _EXAMPLE_HOST.fullmatch(urlsplit(url).hostname or ""):
+        return None
+    if site.base and urlsplit(url).path == "/":
+        url += site.base[1:]
+    last = urlsplit(url).path.rstrip("/").rpartition("/")[2]
+    # On Read the Docs, `latest` is built from the default branch.
+    is_of_sources = not _VERSION.fullmatch(last) or last in _UNRELEASED or url.endswith("/en/latest/")
+    return url if is_of_sources else None
+
+
+def _stated(generator: str, site: Site) -> Iterator[str | None]:
+    files, keys, base_key = _ADDRESSES.get(generator, (named(), "", ""))
+    for path in files(site):
+        if _SERVES_VERSIONS.search(site.read(path)):
+            yield None
+        try:
+            matches = list(find(site.workspace.once(Reader.of, site).data_of(path), keys))
+        except ValueError:  # The file is reported when its navigation is read.
+            continue
+        for match in (one for one in matches if not base_key or base_key in one.tables[-1]):
+            base = match.beside(base_key) if base_key else ""
+            yield f"{match.value.rstrip('/')}/{base.lstrip('/')}" if isinstance(base, str) else None
+    for path in static_file("CNAME")(site):
+        yield from (f"https://{name}" for name in site.read(path).split()[:1])
+
+
+def at_own_address(site: Site, address: str, link: str, fragment: str) -> Resolved | None:
+    """Find what follows the site's address in a URL. None if the sources cannot judge it."""
+    url = split_link(link)[0] or "/"
+    target = site.at_url(url, fragment)
+    if not target.fault:
+        # With a query, the fragment may be for a script.
+        return resolved(target) if os.path.isabs(target.path) and "?" not in link else None
+    is_dead = target.fault is LinkFault.NO_PAGE and _is_own(site, url, bool(_SHARED_HOST.fullmatch(address)))
+    return resolved(target) if is_dead else None
+
+
+def _is_own(site: Site, url: str, is_shared: bool) -> bool:
+    """Whether only this site could answer a URL at which it has nothing."""
+    names = url.strip("/").split("/")
+    suffix = posixpath.splitext(names[-1])[1]
+    if url == "/" or re.search(r"[{<*$]|\.\.\.", url) or not (suffix in ("", ".html") or PICTURE.fullmatch(suffix)):
+        return False  # Downloads and data are often copied to the host beside the site.
+    depth = max(at for at in range(len(names)) if not at or site.has_section(f"/{'/'.join(names[:at])}/"))
+    if _VERSION.fullmatch(names[depth]) or _LANGUAGE.fullmatch(names[depth]):
+        return False
+    return depth > 0 or (len(names) == 1 and not is_shared and not _OF_OTHERS.fullmatch(names[0]))

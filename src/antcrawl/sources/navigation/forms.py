@@ -1,0 +1,161 @@
+"""The forms of link that several generators share, and the ways to name the files that hold them."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+
+from antcrawl.model.faults import LinkFault
+from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link, without_base
+from antcrawl.sources.navigation.entries import Entry, Files, Form
+
+PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico)\b", re.IGNORECASE)
+
+_WILDCARD = re.compile(r"[*(]|(?<![A-Za-z\d]):[A-Za-z_]|:splat|\$\w")
+_FUNCTIONS = ("/.netlify/", "/api/", "/_vercel/")
+
+
+def named(*globs: str) -> Files:
+    """Name files from the site's folder. Only the last part of a glob may have wildcards."""
+
+    def files(site: Site) -> Iterator[str]:
+        for folder, name in (os.path.split(site.path_in(site.folder, glob)) for glob in globs):
+            yield from (
+                os.path.join(folder, one) for one in sorted(site.workspace.listing(folder)) if fnmatchcase(one, name)
+            )
+
+    return files
+
+
+def among_pages(*globs: str) -> Files:
+    """Name the files with these names, in any folder that the site publishes."""
+    pattern = re.compile("|".join(re.escape(os.sep + glob).replace(r"\*", r"[^/\\]*") + "$" for glob in globs))
+    return lambda site: filter(pattern.search, site.files())
+
+
+def of_host(*names: str) -> Files:
+    """Name a host's config. One above the site's folder is this site's only if it names that folder."""
+
+    def files(site: Site) -> Iterator[str]:
+        for name in names:
+            if site.workspace.is_file(own := os.path.join(site.folder, name)):
+                yield own
+            elif site.folder != site.repository:
+                folder = re.escape(relative(site.folder, site.repository))
+                builds = rf"""(?:base|publish|outputDirectory)"?\s*[=:]\s*["'](?:\.?/)?{folder}["'/]"""
+                above = os.path.join(site.repository, name)
+                yield from [above] if re.search(builds, site.read(above)) else ()
+
+    return files
+
+
+def static_file(name: str) -> Files:
+    """Name a file that the site publishes at its root. Only the usual folders are tried, since listing all is slow."""
+
+    def files(site: Site) -> Iterator[str]:
+        folders = (site.path_in(top, one) for top in (site.folder, site.sources) for one in ("", "static", "public"))
+        return iter(dict.fromkeys(os.path.join(folder, name) for folder in folders))
+
+    return files
+
+
+def only(test: Callable[[Entry], object], form: Form) -> Form:
+    return lambda entry: form(entry) if test(entry) else None
+
+
+def outside(entry: Entry) -> Target | None:
+    """Take only a full URL."""
+    return Target(entry.link) if EXTERNAL.match(entry.link) else None
+
+
+def works(site: Site, target: Target) -> bool:
+    return not target.fault and site.workspace.exists(target.path)
+
+
+def is_dead(site: Site, target: Target) -> bool:
+    is_unknown = target.fault in (LinkFault.GENERATED, LinkFault.OTHER_SITE) or not os.path.isabs(target.path)
+    return not is_unknown and not works(site, target)
+
+
+def at_route(site: Site, link: str) -> Target | None:
+    """Find a path on the built site that starts at its root, with or without the first slash and the base path."""
+    if not is_internal(link):
+        return Target(link) if EXTERNAL.match(link) else None
+    address, fragment = split_link(link)
+    if not address:
+        return None
+    if address.startswith("../"):
+        return Target(site.path_in(site.sources, address), fault=LinkFault.OTHER_SITE)
+    url = posixpath.normpath("/" + address.lstrip("/"))
+    url += "/" * (address.endswith("/") and url != "/")
+    found = site.at_url(url, fragment)
+    return site.at_url(without_base(url, site.base), fragment) if found.fault and site.base else found
+
+
+def route(entry: Entry) -> Target | None:
+    return at_route(entry.site, entry.link)
+
+
+def rooted_route(entry: Entry) -> Target | None:
+    return route(entry) if entry.link.startswith("/") else outside(entry)
+
+
+def page_link(entry: Entry) -> Target | None:
+    """Read a value of front matter as a link in its page's text."""
+    return outside(entry) or (entry.site.find(entry.origin, entry.link, "a") if entry.link.strip("#") else None)
+
+
+def picture(entry: Entry) -> Target | None:
+    """Find a picture that only a theme gives a meaning. It is missing if its folder is one that the site publishes."""
+    site, address = entry.site, split_link(entry.link)[0]
+    if not PICTURE.fullmatch(posixpath.splitext(address)[1]) or not is_internal(entry.link):
+        return None
+    if not address.startswith("/") and site.workspace.is_file(beside := site.beside(entry.origin, address)):
+        return Target(beside) if is_within(beside, site.repository) else None
+    found = at_route(site, entry.link)
+    if found and not found.fault:
+        return found
+    folder = posixpath.dirname(without_base(address, site.base or "/"))
+    return found if folder.startswith("/") and folder != "/" and site.has_section(folder + "/") else None
+
+
+def file_in(site: Site, folder: str, link: str, suffixes: tuple[str, ...] = ()) -> Target | None:
+    """Find a file by its path from a folder. With `suffixes`, the link may leave its own out."""
+    if not is_internal(link):
+        return Target(link) if EXTERNAL.match(link) else None
+    address, fragment = split_link(link)
+    if not address or "*" in address:
+        return None
+    path = site.path_in(folder, address)
+    for one in (path, *(path + suffix for suffix in suffixes)):
+        if site.workspace.is_file(one):
+            return site.file_at(one, fragment)
+    unmade = (site.file_at(path + suffix) for suffix in suffixes)
+    return next((target for target in unmade if target.fault), None) or site.file_at(path, fragment)
+
+
+def source(entry: Entry) -> Target | None:
+    """Find a file by its path from the folder of sources."""
+    return file_in(entry.site, entry.site.sources, entry.link)
+
+
+def sibling(entry: Entry) -> Target | None:
+    """Find a file by its path from the file that names it."""
+    return file_in(entry.site, os.path.dirname(entry.origin), entry.link)
+
+
+def host_redirect(entry: Entry) -> Target | None:
+    """Find where a host's rule sends readers, unless it is a rewrite, depends on the request or is for another host."""
+    match, site = entry.match, entry.site
+    status = match.beside("status") or match.beside("statusCode") or 301
+    old = str(match.beside("from") or match.beside("source") or "")
+    if str(status)[0] != "3" or _WILDCARD.search(entry.link) or entry.link.startswith(_FUNCTIONS):
+        return None
+    if not entry.link.startswith("/") or "://" in old or "host" in str(match.beside("has")):
+        return outside(entry)
+    found = route(entry)
+    if found and found.fault and site.base and not entry.link.startswith(site.base):
+        return found._replace(fault=LinkFault.OTHER_SITE)
+    return found
