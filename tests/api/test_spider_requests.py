@@ -212,3 +212,53 @@ def test_a_negative_decimal_stays_a_number_in_csv(site):
     site["/"] = "home"
     spider_with(site, lambda page: page.emit({"a": Decimal("-5.20"), "b": "-5+A1"})).run()
     assert run_cli("export", STORE, "--items", "-f", "csv").out.split()[-1] == "-5.20,'-5+A1"
+
+
+@pytest.mark.parametrize("has_form", [True, False])
+@pytest.mark.parametrize(
+    "for_guests",
+    [status(404), moved("/about"), Reply("<p>guest</p>", type="application/xml")],
+    ids=["404", "302", "xml"],
+)
+def test_any_answer_that_a_guest_got_is_asked_for_again(site, for_guests, has_form):
+    left = [6]
+
+    def log_in(request):
+        left[0] = 100 if site.requests("/0") else 6
+        form = "<form method=post><input name=u><input type=password name=p></form>"
+        return moved("/", 303, {"Set-Cookie": "s=1"}) if request.method == "POST" else form
+
+    def page(request):
+        left[0] -= request.target != "/"
+        if "s=1" not in request.headers.get("cookie", "") or left[0] <= 0:
+            return for_guests
+        links = anchors(*(f"/{n}" for n in range(8))) * (request.target == "/")
+        return f"<title>{request.target}</title><p>Signed in</p>{links}"
+
+    site["/login"], site["/robots.txt"], site["/about"], site.fallback = log_in, status(404), "<p>guest", page
+    login = {"login_url": site.url + "/login", "login_field": {"u": "a", "p": "b"}}
+    options = login if has_form else {"header": {"Cookie": "s=1"}}
+    spider = spider_with(site, lambda page: page.follow_links(label="item"), login_check="Signed in", **options)
+    if not has_form:
+        assert "the login has ended" in spider.run().error
+        left[0] = 100
+    assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * 8)
+
+
+def test_a_session_id_makes_no_second_record_or_path_in_a_rerun_or_a_later_round(site):
+    def page(request):
+        sid = request.headers.get("cookie", "").partition("=")[2] or uuid.uuid4().hex
+        body = anchors(f"/a?sid={sid}", f"/b?sid={sid}") + f"<img src='/p.png;jsessionid={sid}?sid={sid}'>"
+        return Reply(f"<title>{request.target[:2]}</title>{body}", headers={"Set-Cookie": f"forum_sid={sid}"})
+
+    def topic(page):
+        page.emit({"title": page.title, "picture": page.download(page.select_one("img"))})
+        page.follow_links()
+
+    site["/robots.txt"], site["/p.png"], site.fallback = status(404), Reply(b"P", type="image/png"), page
+    spider, rounds = spider_with(site, topic, max_pages=30), []
+    for options in ({}, {"rerun": True}, {"refresh": True}):
+        assert spider.run(**options).exit_code == 0
+        rounds.append(items_in(STORE))
+    assert rounds == [rounds[0]] * 3 and len(rounds[0]) == 3
+    assert rounds[0][0]["picture"].endswith("-p.png")

@@ -5,7 +5,7 @@ import random
 import runpy
 import sqlite3
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,9 +13,8 @@ import pytest
 
 import antcrawl
 from antcrawl.app.spiders import rounds
-from antcrawl.store.mongo.connection import Connection
-from antcrawl.store.sqlite.store import SqliteStore
 from tests.support.crawls import STORE
+from tests.support.killing import run_until_write
 from tests.support.replies import Reply, moved, status
 from tests.support.shop import items_in
 
@@ -85,25 +84,31 @@ class Shop:
         return by_id(records), requests
 
     def spider(self, store=STORE, keyed=True):
-        spider = antcrawl.Spider(
-            self.site.url, store=store, max_retries=0, processes=1, lease=3 if ":" in store else None
-        )
+        return spider_for(self.site.url, store, keyed)
 
-        @spider.on()
-        def listing(page):
-            facts = json.loads(page.select_one("pre").text)
-            for url in facts["lists"]:
-                page.follow(url)
-            for url in facts.get("products", ()):
-                page.follow(url, label="item", context={"list": facts["name"]})
 
-        @spider.on("item")
-        def item(page):
-            if "number" in (facts := json.loads(page.select_one("pre").text)):
-                key, price = f"{page.context['list']}{facts['number']}", page.select_one("b")
-                page.emit({"id": key, "price": price and price.text}, key=key if keyed else None)
+def spider_for(url, store, keyed=True):
+    spider = antcrawl.Spider(url, store=store, max_retries=0, processes=1)
 
-        return spider
+    @spider.on()
+    def listing(page):
+        facts = json.loads(page.select_one("pre").text)
+        for url in facts["lists"]:
+            page.follow(url)
+        for url in facts.get("products", ()):
+            page.follow(url, label="item", context={"list": facts["name"]})
+
+    @spider.on("item")
+    def item(page):
+        if "number" in (facts := json.loads(page.select_one("pre").text)):
+            key, price = f"{page.context['list']}{facts['number']}", page.select_one("b")
+            page.emit({"id": key, "price": price and price.text}, key=key if keyed else None)
+
+    return spider
+
+
+def refresh(url, store):
+    spider_for(url, store).run(refresh=True)
 
 
 def by_id(records):
@@ -126,44 +131,16 @@ def applied(records, changed):
     return records
 
 
-class Killed(antcrawl.StoreError):
-    """From some write on, none reaches the store, as after `kill -9`."""
-
-
-def run_killed(spider, writes, monkeypatch):
-    left = [writes]
-
-    def mortal(write):
-        def call(*arguments, **keywords):
-            left[0] -= 1
-            if left[0] < 0:
-                raise Killed("killed")
-            return write(*arguments, **keywords)
-
-        return call
-
-    def only_data(write):
-        dying = mortal(write)  # A worker may still give up its lease, which spares the test the wait for it to lapse.
-        return lambda self, name, *rest, **more: (dying if name in ("urls", "blobs", "state", "roots") else write)(
-            self, name, *rest, **more
-        )
-
-    with monkeypatch.context() as patch:
-        patch.setattr(SqliteStore, "_transaction", mortal(SqliteStore._transaction))
-        patch.setattr(Connection, "write", only_data(Connection.write))
-        with suppress(Killed):
-            spider.run(refresh=True)
-
-
-def live_through_days(site, store, seed, monkeypatch, most_writes):
-    shop, exports = Shop(site, seed), []
+def live_through_days(site, store, seed, most_writes, after_kill=lambda: None):
+    shop, exports, kills = Shop(site, seed), [], 0
     spider, chance = shop.spider(store), shop.chance
     for day in range(3):
         shop.edit()
         expected, requests = shop.reference()
         shop.failing = {f"/p/{chance.choice(shop.lists['x'])}"}
-        for _ in range(2):
-            run_killed(spider, chance.randrange(most_writes), monkeypatch)
+        for most in (most_writes // 10, most_writes, most_writes // 2):  # The first kill falls in the round's opening.
+            kills += run_until_write(chance.randrange(most), refresh, site.url, store)
+            after_kill()
             assert not day or by_id(items_in(store)) == exports[-1][1]
         assert spider.run(refresh=True).exit_code == 3
         shop.failing = set()
@@ -174,12 +151,12 @@ def live_through_days(site, store, seed, monkeypatch, most_writes):
         for at, records in exports:
             assert applied(records, changes(store, at)) == expected
         exports.append((datetime.now(UTC), expected))
-    assert shop.statuses[304] > shop.statuses[200] / 4
+    assert kills > 3 and shop.statuses[304] > shop.statuses[200] / 4
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_generated_shops_give_the_references_records_through_kills(site, seed, monkeypatch):
-    live_through_days(site, STORE, seed, monkeypatch, 22)
+def test_generated_shops_give_the_references_records_through_kills(site, seed):
+    live_through_days(site, STORE, seed, 300)
 
 
 @pytest.mark.parametrize("keyed", [True, False])
@@ -257,6 +234,32 @@ def test_the_store_does_not_grow_with_the_rounds(site, monkeypatch):
     with pytest.raises(antcrawl.UsageError, match="reaches back 2 rounds"):
         changes(STORE, at)
     assert [one["_change"] for one in changes(STORE, datetime.fromtimestamp(0, UTC))] == ["added"] * 6
+
+
+def scrape_pages_that_always_change(site, store, count_bodies):
+    """One page fails at first in each round, and one has more records than a row of MongoDB holds."""
+    chance, counts = random.Random(1), []
+    spider = antcrawl.Spider(site.url, store=store, max_retries=0, processes=1)
+    spider.on()(
+        lambda page: (page.emit({"noise": chance.randbytes(300_000).hex()}, key=0), page.follow("/p", label="p"))
+    )
+    spider.on("p")(lambda page: page.emit({"text": page.text}, key=1))
+    for day in range(5):
+        site["/"], site["/p"] = f"<title>Home</title>day {day}", status(400)
+        assert spider.run(refresh=True).exit_code == 3
+        site["/p"] = f"<title>P</title>day {day}"
+        assert spider.run().exit_code == 0
+        counts.append(count_bodies())
+    assert counts[-1] == counts[-2]
+    assert items_in(store)[1] == {"text": "day 4"}
+
+
+def test_the_store_keeps_no_body_that_nothing_names(site):
+    def count_bodies():
+        with closing(sqlite3.connect(STORE)) as db:
+            return db.execute("SELECT count(*) FROM bodies").fetchone()
+
+    scrape_pages_that_always_change(site, STORE, count_bodies)
 
 
 def test_the_guides_nightly_job_keeps_a_database_in_step(site, monkeypatch):

@@ -62,14 +62,14 @@ class Pace:
     """Answers slowly until it is released, so that a crawl is still under way whenever a test gets to strike."""
 
     def __init__(self, slow, fast=0.01):
-        self._slow, self._fast, self._released = slow, fast, threading.Event()
+        self.slow, self._fast, self._released = slow, fast, threading.Event()
 
     def release(self):
         self._released.set()
 
     def __call__(self, answer):
         def wait(_):
-            self._released.wait(self._slow)
+            self._released.wait(self.slow)
             time.sleep(self._fast)
             return answer
 

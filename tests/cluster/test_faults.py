@@ -81,6 +81,7 @@ def test_kill(trial, crew, role):
 
 
 def test_worker_frozen_past_its_lease_wakes_up_and_overwrites_nothing(trial, crew):
+    trial.throttle.slow = 1.5  # A busy machine takes long over the steps below, and the crawl must outlast them.
     trial.begin(crew)
     frozen = crew.coordinator()
     crew.processes[frozen].send_signal(signal.SIGSTOP)
@@ -90,9 +91,10 @@ def test_worker_frozen_past_its_lease_wakes_up_and_overwrites_nothing(trial, cre
     fetched = antcrawl.status(crew.store).fetched
     wait_until(lambda: antcrawl.status(crew.store).fetched > fetched + 3 * LIMIT)
     before = fetchers_of(crew.store)
+    assert all(site.peak <= LIMIT for site in trial.sites)
     crew.processes[frozen].send_signal(signal.SIGCONT)
     wait_until(lambda: crew.events(frozen, "lease-lost"))
-    trial.end(crew)
+    trial.end(crew, spare=LIMIT)  # It still sends the requests that it had begun when it froze.
     assert before.items() <= fetchers_of(crew.store).items()
 
 

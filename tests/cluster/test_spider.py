@@ -1,20 +1,35 @@
 """A spider on several workers."""
 
+import contextlib
+import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+import antcrawl
 from antcrawl.cli.commands.run import load_spider
-from tests.api.test_spider_rounds import live_through_days, scrape_up_to_a_limit
-from tests.cluster.crew import fetchers_of
+from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX, store_time_of
+from antcrawl.store.connect import connect_store
+from tests.api.test_spider_rounds import (
+    applied,
+    by_id,
+    live_through_days,
+    scrape_pages_that_always_change,
+    scrape_up_to_a_limit,
+)
+from tests.cluster.crew import Pace, fetchers_of
 from tests.features.test_form_tokens import open_pager, pager_spider
 from tests.features.test_session_state import Shop, currencies, spider_for
 from tests.support.cli import run_cli
 from tests.support.crawls import all_that_is_stored
 from tests.support.mongo import wait_until
+from tests.support.replies import anchors
 from tests.support.shop import SPIDER, by_name, items_in, open_shop
 
 pytestmark = pytest.mark.service
+
+EDITED = {"a/1": "old", "a/2": "new", "b/1": "old", "b/3": "new"}
 
 
 def test_each_record_comes_once_though_the_coordinator_is_killed(site, store, crew, monkeypatch):
@@ -33,12 +48,77 @@ def test_each_record_comes_once_though_the_coordinator_is_killed(site, store, cr
     assert site.targets == []
 
 
-def test_a_generated_shop_gives_the_references_records_through_kills(site, store, monkeypatch):
-    live_through_days(site, store, 9, monkeypatch, 120)
+@pytest.mark.parametrize("seed", [9, 10])
+def test_generated_shops_give_the_references_records_through_kills(site, store, mongod, seed):
+    workers = mongod.client[store.rpartition("/")[2]].workers
+    lapse = {"$set": {"live": False}}  # This spares the wait for a killed worker's lease.
+    live_through_days(site, store, seed, 60, lambda: workers.update_many({}, lapse))
+
+
+def test_changed_records_and_chunks_are_exported_from_rounds_that_two_workers_made(site, store, crew):
+    Path("daily.py").write_text(
+        "import antcrawl\n"
+        f"spider = antcrawl.Spider('{site.url}')\n"
+        "spider.on()(lambda page: page.follow_links(label='p'))\n"
+        "spider.on('p')(lambda p: p.emit({'id': p.title, 'text': p.select_one('p').text}, key=p.title))\n"
+    )
+    assigned = ("--assign", f"{site.url}/=a", "--assign", f"{site.url}/b/=b", "--pin")
+    records, chunks, since = {}, {}, datetime.fromtimestamp(0, UTC)
+    for day, pages in enumerate([dict.fromkeys(["a/1", "a/2", "b/1", "b/2"], "old"), EDITED]):
+        site["/"] = "<title>Home</title>" + anchors(*pages)
+        site.routes |= {f"/{name}": f"<title>{name}</title><p>{name} is {text}</p>" for name, text in pages.items()}
+        assert run_cli("run", "daily.py", "--store", store, "--refresh", "--detach", *assigned).code == 0
+        crew.start("a", "b", flags=("--spider", Path("daily.py").resolve()))
+        crew.finish()
+        assert set(fetchers_of(store).values()) == {"a", "b"}
+        changed = exported(store, "jsonl", items=True, changed_since=since)
+        assert len(changed) == (3 if day else 4)
+        records = applied(records, changed)
+        assert {key: one["text"] for key, one in records.items()} == {n: f"{n} is {text}" for n, text in pages.items()}
+        changed = exported(store, "chunks", changed_since=since)
+        assert not day or not any("a/1 is" in one.get("text", "") for one in changed)
+        chunks = {key: one for key, one in (chunks | by_id(changed)).items() if not one.get("gone")}
+        assert chunks == by_id(exported(store, "chunks"))
+        since = datetime.now(UTC)
+
+
+def test_a_round_counts_at_once_though_a_killed_worker_still_seems_alive(site, store, closing):
+    spider = antcrawl.Spider(site.url, store=store)
+    spider.on()(lambda page: page.emit({"text": page.text}, key=1))
+    site["/"] = "<p>old"
+    spider.run()
+    site["/"] = "<p>new"
+    spider.run(refresh=True, detach=True)
+    spider.work(store)
+    opened = closing(contextlib.closing(connect_store(store, writing=True)))
+    beat = max(opened.get_values(WORKER_PREFIX).values(), key=store_time_of)
+    killed = {"name": "killed", "ending": None, "store_time": beat["store_time"] - 0.5}
+    opened.set_value(WORKER_PREFIX + "killed", beat | killed)
+    assert exported(store, "jsonl", items=True) == [{"text": "new"}]
+
+
+def exported(store, form, **options):
+    assert antcrawl.export(store, "out.jsonl", form, **options).exit_code == 0
+    return list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
 
 
 def test_each_round_has_max_pages_to_itself(site, store):
     scrape_up_to_a_limit(site, store)
+
+
+def test_the_store_keeps_no_blob_that_nothing_names(site, store, mongod):
+    blobs = mongod.client[store.rpartition("/")[2]].blobs
+    scrape_pages_that_always_change(site, store, lambda: blobs.count_documents({}))
+
+
+@pytest.mark.parametrize("is_allowed", [False, True])
+def test_a_worker_that_leaves_at_its_time_limit_says_that_handlers_failed(site, store, is_allowed):
+    site["/"], site["/p"], site["/late"] = "home", "p", Pace(slow=3)("late")
+    spider = antcrawl.Spider(site.url, store=store, allow_incomplete=is_allowed)
+    spider.on()(lambda page: [page.follow(url, label="p") for url in ("/p", "/late")])
+    spider.on("p")(lambda page: page.select_one("b").text)
+    spider.run(detach=True)
+    assert spider.work(store, max_time=1.5) == ("limit" if is_allowed else "incomplete")
 
 
 def test_workers_finish_a_round_and_say_if_it_lacks_records(site, store):

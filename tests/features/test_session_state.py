@@ -10,7 +10,7 @@ import pytest
 import antcrawl
 from tests.support.cli import run_cli
 from tests.support.members import Members
-from tests.support.replies import Reply, anchors, moved
+from tests.support.replies import Reply, anchors, moved, status
 from tests.support.shop import items_in
 
 ITEMS = [f"/item/{number}" for number in range(6)]
@@ -175,3 +175,41 @@ async def test_a_crawlers_choice_comes_back_too(site):
     assert seen == ["EUR"] * 6
     await antcrawl.refresh_async("s")
     assert [cookies_of(request)["currency"] for request in site.requests(ITEMS[0])][:2] == ["EUR"] * 2
+
+
+def test_a_choice_that_leads_to_many_lists_is_made_again(site):
+    lists = [f"/list/{number}" for number in range(12)]
+    Shop(site, on_server=True, confirm=lambda _: anchors(*lists))
+    site.routes |= dict.fromkeys(lists, anchors(*ITEMS))
+    spider = antcrawl.Spider(site.url, store="s", concurrency=1)
+    spider.on()(lambda page: (page.emit({"currency": "EUR"}), page.follow("/currency?to=eur", label="lists")))
+    spider.on("lists")(lambda page: page.follow_links(label="list"))
+    spider.on("list")(lambda page: page.follow_links(label="item"))
+    spider.on("item")(lambda page: page.emit({"currency": page.select_one("span").text}))
+    spider.run(max_pages=14)
+    assert (spider.run().exit_code, currencies()) == (0, ["EUR"] * 7)
+
+
+@pytest.mark.parametrize("redirects", [False, True])
+@pytest.mark.parametrize(("field", "code"), [("currency", 3), ("q", 0)])
+def test_a_post_that_shares_no_field_with_the_pager_may_be_a_choice(site, field, code, redirects):
+    Shop(site, on_server=True)
+    site["/"] = Reply(
+        f"<form method=post action=/list><input name={field} value=x></form>", headers={"Set-Cookie": "sid=1"}
+    )
+
+    def listing(request):
+        fields = dict(parse_qsl(request.body.decode() or request.target.partition("?")[2]))
+        number = int(fields.get("page", 1))
+        if redirects and request.method == "POST":
+            return moved(f"/list?page={number}", 303)
+        form = f"<form method=post action=/list><input name=q value=x><input name=page value={number + 1}></form>"
+        return f"<h1>{number}</h1>" + form * (number < 4)
+
+    site["/robots.txt"], site.fallback = status(404), listing
+    del site.routes["/list"]
+    spider = antcrawl.Spider(site.url, store="s", concurrency=1)
+    spider.on()(lambda page: page.submit(label="list"))
+    spider.on("list")(lambda page: (page.emit({}), page.select("form") and page.submit(label="list")))
+    spider.run(max_pages=3)
+    assert (spider.run().exit_code, len(items_in("s"))) == (code, 4)

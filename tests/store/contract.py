@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from antcrawl.model import need
-from antcrawl.model.body import PART_BYTES, BodyWriter, body_from, decompress
+from antcrawl.model.body import PART_BYTES, Body, BodyWriter, body_from, decompress
 from antcrawl.model.plan import Plan
 from antcrawl.model.result import Cause, PastVisit, Reason, Refusal, Result
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome
@@ -341,6 +341,8 @@ class StoreContract:
     def test_dropped_bodies_are_gone(self, store):
         old, new = body_from(b"old"), body_from(b"new")
         store.commit(Batch([found(A), found(B)], [fetched(A, body=old), fetched(B, body=new)]))
+        store.commit(Batch(templates=[Body("t" + old.digest, old.data)]))
+        assert sorted(store.body_digests()) == sorted([old.digest, new.digest])
         store.drop_bodies([old.digest, "unknown"])
         assert (list(store.body(old.digest)), list(store.body(new.digest))) == ([], [new.data])
 

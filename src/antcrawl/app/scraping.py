@@ -89,12 +89,10 @@ def report_worked_round(options: Mapping[str, object], ending: Ending, log_forma
         return False
     with closing(connect_store(str(options["store"]))) as store:
         present = judge_round(store)
-    if ending is Ending.LIMIT and not present.has_ended:
-        return False
     with events_shown(log_format, worker_name(options.get("name"))):
         for fault in present.faults:
             log_event("incomplete", message=fault)
-    return bool(present.faults) and not present.is_allowed
+    return bool(present.faults) and not present.are_faults_allowed
 
 
 def _fill(summary: SpiderSummary, present: Round) -> None:

@@ -3,9 +3,11 @@
 import fnmatch
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from urllib.parse import unquote_plus
+
+from xxhash import xxh3_64_intdigest
 
 from antcrawl.config.settings import Settings
 from antcrawl.model.urls import WEB_SCHEMES, normalize, split_userinfo, typed_url
@@ -19,7 +21,8 @@ TRACKING_PARAMETERS = (
 )
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
 # These names can also be ordinary ids, so they are dropped only when a cookie has the same value.
-_MAYBE_SESSION = lazy_pattern(r"(?<=[?&;])(?:sid|sessid|session_?id)=([\w%.-]{8,})(?=$|[?&;/])", re.IGNORECASE)
+_MAYBE_SESSION = lazy_pattern(r"(?<=[?&;])(?:sid|sessid|session_?id)=([\w%.-]+)(?=$|[?&;/])", re.IGNORECASE)
+_SHORTEST_ID = 8
 _PATTERN_SYNTAX = lazy_pattern(r"^[(^]|\$$|\*|\\[.dw/]|\.\+|\(\?|\[\^|s\?:|\([^()]*\|")
 _PATH_PARAMETER = lazy_pattern(r";([^;/]*)")
 
@@ -32,10 +35,17 @@ def rewriter(settings: Settings, crawling: bool) -> Callable[[str], str] | None:
     return _Rewriter(settings, defaults).rewrite
 
 
-def without_session_ids(url: str, cookies: bytes) -> str:
-    """Drop each parameter such as `sid` whose value is that of a cookie. `cookies` is a Cookie header, or like one."""
-    for match in reversed(list(_MAYBE_SESSION.finditer(url))) if cookies and "=" in url else ():
-        if re.search(rb'="?%b"?(?:;|$)' % re.escape(match[1].encode()), cookies):
+def quoted_cookies(header: bytes, set_cookies: Iterable[bytes], data: bytes) -> list[int]:
+    """Give a hash of each cookie's value that a page has as a parameter's. `header` is a Cookie header."""
+    pairs = (*header.split(b";"), *(line.partition(b";")[0] for line in set_cookies))
+    values = {pair.partition(b"=")[2].strip(b'"') for pair in pairs}
+    return sorted(xxh3_64_intdigest(value) for value in values if len(value) >= _SHORTEST_ID and b"=" + value in data)
+
+
+def without_session_ids(url: str, quoted: Collection[int]) -> str:
+    """Drop each parameter such as `sid` whose value is among its page's `quoted_cookies`."""
+    for match in reversed(list(_MAYBE_SESSION.finditer(url))) if quoted and "=" in url else ():
+        if xxh3_64_intdigest(match[1].encode()) in quoted:
             before, after = url[: match.start()], url[match.end() :]
             url = before + after[1:] if after.startswith("&") else before[:-1] + after
     return url

@@ -18,6 +18,7 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
 
 _ROWS_READ = 20_000  # the first, which are those nearest to the starts
+_ROWS_READ_FOR_A_SPIDER = 2_000  # It needs only witnesses, since its rounds count what is lost.
 _PAGES_WITH_A_COMMON_TITLE = 3
 
 
@@ -27,7 +28,7 @@ def read_earlier(store: Store, plan: Plan, profile: Profile) -> Earlier:
     Call it before a restart, which clears what the rows say of the starts.
     """
     earlier, pages, titles = Earlier(), defaultdict[str, list[Witness]](list), Counter[str]()
-    for row in itertools.islice(store.scan(), _ROWS_READ):
+    for row in itertools.islice(store.scan(), _ROWS_READ_FOR_A_SPIDER if profile.keeps_records else _ROWS_READ):
         result = row.result
         if result is None or not has_plain_key(row.url) or (host := plan.host_key(row.url)) == LOCAL_HOST:
             continue

@@ -7,12 +7,13 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
 from antcrawl.crawling.engine.extension import Commit, Extension
 from antcrawl.crawling.pages.page import Page, begin, finish, request_of
-from antcrawl.crawling.rewriting import without_session_ids
+from antcrawl.crawling.rewriting import quoted_cookies, without_session_ids
 from antcrawl.model import need
 from antcrawl.model.events import log_event
 from antcrawl.model.links import PAGE, Links
@@ -81,8 +82,9 @@ class Handlers(Extension):
     async def made_of(self, page: Page) -> Scraped:
         request, made = request_of(page), Scraped()
         rows = await self.crawl.call_store(self.crawl.store.records, [request.key], ["asks"])
+        url_to_send = partial(self._url_to_send, self._quoted_cookies(page, []))
         for ask in asks_of(request, rows[request.key].asks if rows else None):
-            begin(page, request.asked_as(ask))
+            begin(page, request.asked_as(ask), url_to_send)
             with contextlib.suppress(Exception):
                 await self._call_handler(page)
             made.add(Handling(ask), finish(page))
@@ -109,6 +111,7 @@ class Handlers(Extension):
         code = stored.code if stored and known else self._code
         scraped, calls = Scraped(code=code, handled_at=time.time()), Counter[str | None]()
         asked: set[tuple[str, str | None, bytes]] = set()
+        scraped.quoted_cookies = [] if fetched else await self._stored_quotes(task)
         for ask in asks:
             if ask.label == FILE_LABEL:
                 handling, made = Handling(ask), Scraped()
@@ -116,7 +119,10 @@ class Handlers(Extension):
                 handling, made = known[ask.identity]
             else:
                 page = page or await self._page(task, result, fetched)
-                made = await self._call(page, (task.request or StoredRequest(task.key)).asked_as(ask))
+                if fetched and not scraped.quoted_cookies:
+                    scraped.quoted_cookies = self._quoted_cookies(page, fetched.set_cookies)
+                request = (task.request or StoredRequest(task.key)).asked_as(ask)
+                made = await self._call(page, request, scraped.quoted_cookies)
                 circling = _end_circles(ask, made, asked) if calls[ask.label] >= CONTEXTS_IN_A_CIRCLE else []
                 handling = Handling(ask, len(made.items), len(made.follows), made.traceback, circling)
             calls[ask.label] += 1
@@ -135,8 +141,8 @@ class Handlers(Extension):
 
         return Page.live(task, fetched) if fetched else await self.crawl.call_store(read)
 
-    async def _call(self, page: Page, request: StoredRequest) -> Scraped:
-        begin(page, request)
+    async def _call(self, page: Page, request: StoredRequest, quoted: list[int]) -> Scraped:
+        begin(page, request, partial(self._url_to_send, quoted))
         try:
             await self._call_handler(page)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -149,17 +155,30 @@ class Handlers(Extension):
             return Scraped(traceback=clean_text("".join(traceback.format_exception(None, error, frames))))
         made = finish(page)
         line = request.line if request.label in request.line else (*request.line, request.label)
-        made.follows = [replace(one, url=self._without_session_id(one), line=line) for one in made.follows]
+        made.follows = [replace(one, url=_without_session_ids(one, quoted), line=line) for one in made.follows]
         return made
 
     async def _call_handler(self, page: Page) -> None:
         if inspect.isawaitable(outcome := handler_for(self.by_label, page.label)(page)):
             await outcome
 
-    def _without_session_id(self, request: StoredRequest) -> str:
-        if "=" not in request.url or not request.is_link or self.crawl.settings.keep_params:
-            return request.url
-        return without_session_ids(request.url, self.crawl.cookies.header_for(request.url))
+    def _quoted_cookies(self, page: Page, set_cookies: list[bytes]) -> list[int]:
+        header = self.crawl.cookies.header_for(page.url)
+        if self.crawl.settings.keep_params or not (header or set_cookies):
+            return []
+        return quoted_cookies(header, set_cookies, page.body)
+
+    async def _stored_quotes(self, task: Task) -> list[int]:
+        row = None if task.previous_scraped else await self._read_row(task)
+        quoted = unpack_scraped(row.scraped if row else task.previous_scraped).quoted_cookies
+        return [] if self.crawl.settings.keep_params else quoted
+
+    def _url_to_send(self, quoted: list[int], request: StoredRequest) -> str:
+        return self.crawl.admission.rewritten(replace(request, url=_without_session_ids(request, quoted))).url
+
+
+def _without_session_ids(request: StoredRequest, quoted: list[int]) -> str:
+    return without_session_ids(request.url, quoted) if quoted and request.is_link else request.url
 
 
 def handler_for(by_label: Mapping[str | None, Handler], label: str | None) -> Handler:

@@ -15,6 +15,7 @@ import re
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import lru_cache
 from typing import Protocol, runtime_checkable
 from urllib.parse import unquote_plus
 
@@ -23,22 +24,23 @@ import msgspec
 from antcrawl.crawling.engine.extension import Commit, Entry, Extension, Interception
 from antcrawl.crawling.pages.page import Page, source_of
 from antcrawl.extract.content.reading import PageBody
-from antcrawl.extract.content.views import Views
 from antcrawl.extract.content.volatile import steady
 from antcrawl.http.cookies import Cookies
 from antcrawl.http.secret_headers import is_secret_header
-from antcrawl.model.body import body_from
+from antcrawl.model.body import body_from, digest_of
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.domains import domain_of
+from antcrawl.model.form_tokens import FORM_TYPE
 from antcrawl.model.request import Request
 from antcrawl.model.rows import Batch, Record
 from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, unpack_scraped
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import target_of
-from antcrawl.store.sessions import LOST_SESSION_PREFIX, SESSION_PREFIX
+from antcrawl.store.protocol import Store
+from antcrawl.store.sessions import LOST_SESSION_PREFIX, PAGER_PREFIX, SESSION_PREFIX
 
 MAX_STEPS = 8
-_WITNESSES = 3
+_WITNESSES, _PAGERS_CACHED = 3, 100
 _SHORT_WORD = r"(?<![\w{0}])[\w{0}]{{1,15}}(?![\w{0}])"  # a longer one may be a token
 _WORDS = (re.compile(_SHORT_WORD.format("")), re.compile(_SHORT_WORD.format(".-")))
 
@@ -55,7 +57,6 @@ class Session(msgspec.Struct, omit_defaults=True):
     needs_witness: bool = False  # No page that could show such a change has given a record since.
     # These GETs came after the last witness, and gave no record. One that only led on is marked as a likely choice.
     later: list[tuple[StoredRequest, bool]] = []
-    pagers: list[str] = []  # The forms to these URLs turn a list's pages, and choose nothing.
     before: "Session | None" = None  # It counts if the commit that brought the witnesses never came.
 
 
@@ -67,6 +68,48 @@ class MakesRecords(Protocol):
         """Handle a page for its row's asks, and store nothing."""
 
 
+class _Pagers:
+    """Knows the forms that turn a list's pages. Each is a value of its own, so that no worker overwrites another's."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._is_known = lru_cache(_PAGERS_CACHED)(store.get_value)
+
+    def only_reads(self, request: StoredRequest, scraped: Scraped) -> bool:
+        """Tell whether a request seems to choose nothing: it turns pages, or gives records and leads nowhere."""
+        if following := next((one for one in scraped.follows if _goes_on_from(request, one)), None):
+            if new := [key for key in map(_pager_key, (request, following)) if not self._is_known(key)]:
+                self._store.commit(Batch(values=dict.fromkeys(new, True)))
+                self._is_known.cache_clear()
+            return True
+        is_leaf = bool(scraped.items and not scraped.follows)
+        return request.is_repeatable or is_leaf or bool(self._store.get_value(_pager_key(request)))
+
+    def posted_before(self, request: StoredRequest) -> StoredRequest:
+        """Give the POST whose redirect led to a request."""
+        row = self._store.records([request.after], ["request"]).get(request.after)
+        if row and row.request:
+            return decode_request(row.request)
+        return StoredRequest(request.after.partition("#")[0], "POST")
+
+
+def _goes_on_from(request: StoredRequest, following: StoredRequest) -> bool:
+    """A form that has none of a request's fields can go on from it only through the session."""
+    if (following.method, following.url.partition("?")[0]) != (request.method, request.url.partition("?")[0]):
+        return False
+    names = _field_names(request)
+    return not names or not set(names).isdisjoint(_field_names(following))
+
+
+def _field_names(request: StoredRequest) -> list[str]:
+    is_form = request.headers.get("Content-Type") == FORM_TYPE
+    return sorted(name for name in request.fields if not request.is_token(name)) if is_form else []
+
+
+def _pager_key(request: StoredRequest) -> str:
+    return PAGER_PREFIX + digest_of(repr((request.url.partition("?")[0], _field_names(request))).encode())
+
+
 class SessionState(Extension):
     def __init__(self, own: Sequence[Extension]) -> None:
         """`own` are the caller's extensions."""
@@ -74,6 +117,9 @@ class SessionState(Extension):
         self._sessions: dict[str, Session] = {}  # by domain
         self._restorations: dict[str, tuple[int, asyncio.Event]] = {}  # the latest, with its `Cookies.session`
         self._unproven: set[str] = set()
+
+    async def on_start(self) -> None:
+        self._pagers = _Pagers(self.crawl.store)
 
     def intercept(self, task: Task, reply: FetchResult | None) -> Interception | None:
         crawl = self.crawl
@@ -101,7 +147,7 @@ class SessionState(Extension):
                 continue
             if domain not in before:
                 before[domain] = session.before = msgspec.structs.replace(session, before=None)
-            if _learn(session, entry, is_chosen=bool(task.request) or self.crawl.profile.keeps_records):
+            if _learn(session, entry, self._pagers, is_chosen=bool(task.request) or self.crawl.profile.keeps_records):
                 values[SESSION_PREFIX + domain] = session
             if domain in self._unproven and task.scraped and task.scraped.items:
                 values[LOST_SESSION_PREFIX + domain] = True
@@ -173,10 +219,12 @@ async def _wait_for(done: asyncio.Event) -> None:
 
 
 def _content(source: PageBody) -> bytes:
+    from antcrawl.extract.content.views import Views  # It loads NumPy, and few runs need it.
+
     return steady("\n".join(Views(source).content).encode(errors="replace"))
 
 
-def _learn(session: Session, entry: Entry, is_chosen: bool) -> bool:
+def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> bool:
     """Take in a finished task, and return whether the session must be stored. `is_chosen`: the user's code asked."""
     task, result = entry.task, entry.result
     assert entry.fetched
@@ -208,29 +256,31 @@ def _learn(session: Session, entry: Entry, is_chosen: bool) -> bool:
                 _keep_later(session, request, is_likely_choice=len(scraped.follows) <= 1)
         else:
             session.is_doubtful = True
-            if not _only_reads(session, request, scraped):
+            if not pagers.only_reads(request, scraped):
                 session.needs_witness |= session.cookies == before.cookies
     elif request.after and result.succeeded and session.before:  # Only now is it known what that POST led to.
-        posted = StoredRequest(request.after.partition("#")[0], "POST")
-        if _only_reads(session, posted, scraped):
-            session.needs_witness &= session.before.needs_witness
+        only_reads = pagers.only_reads(pagers.posted_before(request), scraped)
+        session.needs_witness &= session.before.needs_witness or not only_reads
     return session.has_cookies and (session != before or not session.has_records)
 
 
 def _keep_later(session: Session, request: StoredRequest, is_likely_choice: bool) -> None:
-    """Keep the latest GETs, and likely choices before any others. If one of those must go, only a witness can tell."""
-    session.later = later = [*session.later, (StoredRequest(request.url, headers=request.headers), is_likely_choice)]
+    """Keep a few GETs, and likely choices before any others. If one of those must go, only a witness can tell.
+
+    Of the others, the oldest of the commonest shape goes, since a list has many pages and a choice is made once.
+    """
+    step = StoredRequest(request.url, headers=request.headers, label=request.label)
+    session.later = later = [*session.later, (step, is_likely_choice)]
     if len(later) > MAX_STEPS:
-        session.needs_witness |= later.pop(min(range(len(later)), key=lambda at: later[at][1]))[1]
+        shapes = [_shape_of(step) for step, _ in later]
+        kinds = [shape[:2] for shape in shapes]
+        ranks = [(later[at][1], -shapes.count(shape), -kinds.count(kinds[at])) for at, shape in enumerate(shapes)]
+        session.needs_witness |= later.pop(ranks.index(min(ranks)))[1]
 
 
-def _only_reads(session: Session, request: StoredRequest, scraped: Scraped) -> bool:
-    """Tell whether a request seems to choose nothing: it turns a list's pages, or gives records and leads nowhere."""
-    action = request.url.partition("?")[0]
-    leads_on = any(one.method == request.method and one.url.partition("?")[0] == action for one in scraped.follows)
-    if leads_on and action not in session.pagers:
-        session.pagers = [*session.pagers, action][-MAX_STEPS:]
-    return action in session.pagers or request.is_repeatable or bool(scraped.items and not scraped.follows)
+def _shape_of(request: StoredRequest) -> tuple[str | None, list[str], str]:
+    """Give a GET's label, the names of its parameters, and its folder."""
+    return request.label, sorted(request.fields), request.url.partition("?")[0].rstrip("/").rpartition("/")[0]
 
 
 def _harmless_cookies(

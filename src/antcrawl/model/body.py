@@ -19,6 +19,7 @@ from antcrawl.support.errors import StoreError
 
 PART_BYTES = 1 << 20  # stores keep a body in parts of this size
 LEVEL = 3
+TEMPLATE_PREFIX = "t"  # A template's key begins so, which sorts it after every digest.
 _SPOOL_SUFFIX = ".antcrawl-body"
 _SKIPPABLE = b"\x50\x2a\x4d\x18"
 _small_compressor = zstandard.ZstdCompressor(level=LEVEL)

@@ -125,6 +125,7 @@ class Scraped(msgspec.Struct, omit_defaults=True):
     ruled_out: list[tuple[str | None, str]] = []  # Each request that got no row has its label here, and why.
     code: str = ""  # This is the digest of the spider's code.
     handled_at: float = 0.0
+    quoted_cookies: list[int] = []  # These tell the session's ids in the stored page, once its cookies are gone.
 
     def split(self, first: Ask) -> Iterator[tuple[Handling, "Scraped"]]:
         """Give each handling with what it made. `first` stands in where none was stored."""

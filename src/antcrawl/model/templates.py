@@ -7,7 +7,7 @@ them along with the bodies that need them, so nothing has to be agreed between p
 import msgspec
 import zstandard
 
-from antcrawl.model.body import LEVEL, Body, body_from, digest_of, template_mark
+from antcrawl.model.body import LEVEL, TEMPLATE_PREFIX, Body, body_from, digest_of, template_mark
 
 _SAMPLES = 4
 _HEAD, _TAIL = 12_000, 4_000  # These bytes of each sample are used, since the boilerplate is there.
@@ -49,6 +49,6 @@ class TemplateCompressor:
 
 def _template(text: bytes) -> tuple[Body, zstandard.ZstdCompressor]:
     body = body_from(text)
-    body.digest = "t" + body.digest  # never the key of a page, so it is not deleted along with a page's body
+    body.digest = TEMPLATE_PREFIX + body.digest  # It is then not deleted along with a page's body.
     dictionary = zstandard.ZstdCompressionDict(text, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
     return body, zstandard.ZstdCompressor(level=LEVEL, dict_data=dictionary)

@@ -61,6 +61,9 @@ class Store(ReadableStore, Protocol):
     def peek(self, wanted: Mapping[str, int], skip: Container[str]) -> dict[str, list[Task]]:
         """Up to `wanted[host]` pending rows of each host, in the order of `Task.rank`, without the URLs in `skip`."""
 
+    def body_digests(self) -> Iterator[str]:
+        """The digest of each body that is no template. Bodies may be dropped meanwhile."""
+
     def drop_bodies(self, digests: Collection[str]) -> None:
         """Delete bodies, whoever refers to them. Unknown digests are ignored."""
 
@@ -76,7 +79,7 @@ class Store(ReadableStore, Protocol):
         """
 
     def drop_unreached(self) -> None:
-        """Delete the rows that have no `needs`, with all that they hold but their bodies."""
+        """Delete the rows that have no `needs`, and all that no row holds any longer, but for bodies."""
 
     def reopen(self, scores: Mapping[str, float], *, keep: bool) -> None:
         """Make wanted rows pending again, to be requested in the order of these scores.

@@ -8,6 +8,7 @@ import itertools
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cached_property
 from typing import Any
 
@@ -18,18 +19,22 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from antcrawl.app.spiders.tally import Tally
 from antcrawl.app.status import read_status
 from antcrawl.crawling.outages import is_much
+from antcrawl.index.spool import temporary_database, temporary_file_errors
+from antcrawl.model.ending import Ending
 from antcrawl.model.rows import Batch
 from antcrawl.store.ledger import Entry, Ledger
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.restart_marks import SEEDING_KEY, is_replaying
-from antcrawl.store.sessions import LOST_SESSION_PREFIX, SESSION_PREFIX
+from antcrawl.store.sessions import LOST_SESSION_PREFIX, PAGER_PREFIX, SESSION_PREFIX
 from antcrawl.store.spider_values import FORM_ANSWER_PREFIX, PAGE_LIMIT_KEY, PUBLISHED_KEY, load_consent
+from antcrawl.support.batches import batches
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
 
 ROUNDS_REMEMBERED = 100
 _KEYED, _UNKEYED = b"k", b"u"  # A record without a key is known by its content.
 _EMPTY: tuple[object, ...] = (None, "", [], {})
+_DIGEST_TABLES = "CREATE TABLE named (digest TEXT NOT NULL); CREATE TABLE stored (digest TEXT NOT NULL)"
 
 _Pair = tuple[Entry | None, Entry | None]  # These are one key's entry in the ledger, and in the present round.
 
@@ -43,7 +48,10 @@ class Round:
         plan, status = load_plan(store), read_status(store)
         self._consent, self._pending = load_consent(store, plan.run if plan else 0), status.pending
         is_under_way = store.get_value(SEEDING_KEY) or is_replaying(store)
-        is_at_rest = not is_under_way and (has_stopped or status.state != "running")
+        # A worker that was killed seems alive for a while, though a later one may have seen the round to its end.
+        last_heard = min(status.workers, key=lambda worker: worker.heartbeat_age, default=None)
+        was_finished = store.shared and last_heard is not None and last_heard.ending == Ending.FINISHED
+        is_at_rest = not is_under_way and (has_stopped or was_finished or status.state != "running")
         self.is_finished = is_at_rest and not status.pending
         # A round also ends at --max-pages, though it is then incomplete.
         self.has_ended = self.is_finished or (is_at_rest and has_reached(store, store.get_value(PAGE_LIMIT_KEY)))
@@ -102,9 +110,13 @@ class Round:
         return [f"the spider has not finished ({plural(self._pending, 'request')} pending)", *self.faults]
 
     @property
+    def are_faults_allowed(self) -> bool:
+        return bool(self._consent.incomplete) and not self.mass_change
+
+    @property
     def is_allowed(self) -> bool:
         """Tell whether the round is whole, or the user has allowed what it lacks."""
-        return not self.shortfalls or (self.has_ended and bool(self._consent.incomplete) and not self.mass_change)
+        return not self.shortfalls or (self.has_ended and self.are_faults_allowed)
 
     @cached_property
     def counts(self) -> bool:
@@ -273,19 +285,19 @@ def close_round(store: Store, *, opens_next: bool) -> None:
         finally:
             present.close()
     if opens_next:
-        prefixes = (SESSION_PREFIX, LOST_SESSION_PREFIX, FORM_ANSWER_PREFIX)
+        prefixes = (SESSION_PREFIX, LOST_SESSION_PREFIX, PAGER_PREFIX, FORM_ANSWER_PREFIX)
         store.set_value(PUBLISHED_KEY, True)  # The round must not be judged again without these values.
         store.commit(Batch(values={key: None for prefix in prefixes for key in store.get_values(prefix)}))
         _drop_unused(store)
 
 
 def _drop_unused(store: Store) -> None:
-    """Delete the rows that the round did not reach, and the bodies that no other row has."""
-    unused: set[str | None] = set()
-    for row in store.scan():
-        if row.result:
-            unused |= {row.result.superseded, None if row.needs else row.result.digest}
+    """Delete the rows that the round did not reach, and the bodies that neither a row nor the ledger names."""
     store.drop_unreached()
-    if unused - {None}:
-        unused.difference_update(row.result.digest for row in store.scan() if row.result)
-        store.drop_bodies([digest for digest in unused if digest])
+    ledger = Ledger.load(store) or Ledger()
+    of_rows = (row.result.digest for row in store.scan() if row.result and row.result.digest)
+    with temporary_file_errors(), closing(temporary_database(_DIGEST_TABLES)) as db:
+        db.executemany("INSERT INTO named VALUES (?)", zip(itertools.chain(ledger.chunks, ledger.retired, of_rows)))
+        db.executemany("INSERT INTO stored VALUES (?)", zip(store.body_digests()))
+        for unused in batches(db.execute("SELECT digest FROM stored WHERE digest NOT IN named")):
+            store.drop_bodies([digest for (digest,) in unused])

@@ -66,6 +66,9 @@ class Pool:
         self._automatic = settings.processes is None
         self._most = 0 if workspace else child_count(settings)
         self._local = 0
+        self._lead_of_304s = (
+            0  # Since the last sample, this process has had so many more of them than of other replies.
+        )
 
     async def start(self) -> None:
         """Children that cost nothing, or were asked for by number, are there before the first request."""
@@ -88,7 +91,9 @@ class Pool:
             return
         before, self._sampled = self._sampled, (now, time.process_time())
         self._load = (self._sampled[1] - before[1]) / (now - before[0])
-        if len(self._children) < self._most and self._load > _BUSY_SHARE and queued() >= _WORTH_A_CHILD:
+        # A 304 has nothing to parse, so handing its request to a child costs as much as making it.
+        is_parsing, self._lead_of_304s = self._lead_of_304s <= 0, 0
+        if len(self._children) < self._most and is_parsing and self._load > _BUSY_SHARE and queued() >= _WORTH_A_CHILD:
             while len(self._children) < self._most:
                 self._start_child()
 
@@ -151,6 +156,7 @@ class Pool:
             else:
                 fetched = await self._download(request)
             self._local -= 1
+            self._lead_of_304s += 1 if fetched.result.status == 304 else -1
             self._on_fetched(task, fetched)
 
         self._local += 1

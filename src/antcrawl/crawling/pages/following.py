@@ -32,7 +32,8 @@ def link_request(target: str | Element | None, base: str, options: RequestOption
 
 def file_path(url: str) -> str:
     """Name a download by its URL alone, in a way that is safe on every system and differs for each URL."""
-    name = re.sub(r"[^\w.-]+", "_", unquote(url.partition("?")[0].rpartition("/")[2]))[-50:].strip("._")
+    last = url.partition("?")[0].rpartition("/")[2].partition(";")[0]
+    name = re.sub(r"[^\w.-]+", "_", unquote(last))[-50:].strip("._")
     digest = xxh3_64_hexdigest(url.encode())
     return f"{digest[:2]}/{digest[2:]}-{name}".removesuffix("-")
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self, Unpack
 
 from msgspec.structs import replace
@@ -45,6 +46,8 @@ from antcrawl.store.protocol import ReadableStore
 from antcrawl.support.decoding import decode
 from antcrawl.support.errors import UsageError
 
+_OWN_URL = attrgetter("url")
+
 
 class Page:
     """Any fetched URL: a page, an asset, a redirect or a failure.
@@ -70,6 +73,7 @@ class Page:
         self._result, self._links, self._parts_of = result, links, parts_of
         self._request = StoredRequest(url)
         self._scraped, self._is_in_hand = Scraped(), False
+        self._url_to_send: Callable[[StoredRequest], str] = _OWN_URL
 
     @classmethod
     def stored(cls, record: Record, store: ReadableStore) -> Self:
@@ -139,7 +143,7 @@ class Page:
 
     def download(self, target: str | Element | None) -> str:
         """Keep a file, from any host. Return the relative path that it will have in the folder of `export --files`."""
-        path = file_path(link_request(target, self._base, {}).url)
+        path = file_path(self._url_to_send(link_request(target, self._base, {})))
         self.follow(target, label=FILE_LABEL, context={"path": path})
         return path
 
@@ -306,8 +310,12 @@ def with_lazy_depth(page: Page, find: Callable[[], int | None]) -> Page:
     return page
 
 
-def begin(page: Page, request: StoredRequest) -> None:
-    """Hand a page out for another label or context, without reading or parsing it again."""
+def begin(page: Page, request: StoredRequest, url_to_send: Callable[[StoredRequest], str] = _OWN_URL) -> None:
+    """Hand a page out for another label or context, without reading or parsing it again.
+
+    `url_to_send` gives a request's URL without the parameters that the run drops, which names a download.
+    """
+    page._url_to_send = url_to_send
     page._request, page._scraped, page._is_in_hand = request, Scraped(), True
     vars(page).pop("context", None)
 

@@ -9,7 +9,7 @@ from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from antcrawl.config.settings import Settings
-from antcrawl.crawling.rewriting import without_session_ids
+from antcrawl.crawling.rewriting import quoted_cookies, without_session_ids
 from antcrawl.crawling.workers.reader import Reader, max_bytes_read
 from antcrawl.crawling.workers.turn_limit import TurnLimit
 from antcrawl.extract.extractor import Resource
@@ -258,11 +258,10 @@ class WebReader:
 
 def _drop_session_ids(request: Request, fetched: FetchResult, data: bytes) -> None:
     """Take out of a page's links the ids that its session's cookies show to be a login's."""
-    cookies = b"; ".join([request.cookies, *(line.partition(b";")[0] for line in fetched.set_cookies)])
-    values = (pair.partition(b"=")[2].strip(b'"') for pair in cookies.split(b";"))
-    if fetched.links and any(value and b"=" + value in data for value in values):
+    has_cookies = request.cookies or fetched.set_cookies
+    if fetched.links and has_cookies and (quoted := quoted_cookies(request.cookies, fetched.set_cookies, data)):
         links = unpack_links(fetched.links)
-        links.targets = [without_session_ids(url, cookies) for url in links.targets]
+        links.targets = [without_session_ids(url, quoted) for url in links.targets]
         fetched.links = pack(links)
 
 

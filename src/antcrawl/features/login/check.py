@@ -13,18 +13,26 @@ from antcrawl.model.body import decompress
 from antcrawl.model.request import Request
 from antcrawl.model.result import SKIP_REASONS
 from antcrawl.model.secrets import marks_in
+from antcrawl.model.stored_request import FILE_LABEL
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.support.errors import LoginError, LoginFault
 
 _MAX_STARTS_TRIED = 5
+_HIDING_STATUSES = (401, 403, 404)
 
 
 def may_be_a_guests(pattern: re.Pattern[str], task: Task, fetched: FetchResult) -> bool:
-    """Tell whether a row's reply is a page or data that does not itself show the login."""
+    """Tell whether a row's reply may be what a guest gets, and does not itself show the login.
+
+    A site may hide a page from guests with a redirect or a 404. Of the files, only those that a handler reads count.
+    """
     result, body = fetched.result, fetched.body
-    if task.needs & (need.RAW | need.SITEMAP) or not result.succeeded:
+    if task.needs & (need.RAW | need.SITEMAP):
         return False
-    if not (result.is_page or result.content_type.endswith("json")):
+    if not result.succeeded:
+        return bool(result.location) or result.status in _HIDING_STATUSES
+    is_handled = task.request is not None and task.request.label != FILE_LABEL
+    if not (result.is_page or result.content_type.endswith("json") or is_handled):
         return False
     if body is None or body.spool:
         return True
@@ -70,7 +78,7 @@ class LoginCheck(Extension):
             result = fetched.result
             if result.reason in SKIP_REASONS:
                 skipped.append(f"{url.partition('?')[0]}, which is skipped ({result.message})")
-            is_down = self._doubts and not result.succeeded and result.status not in (401, 403)
+            is_down = self._doubts and not result.succeeded and result.status not in _HIDING_STATUSES
             if result.status is not None and not is_down:  # Otherwise the run itself reports the start's failure.
                 has_answered = True
                 if not page_matches(self._pattern, fetched.raw, result.charset):

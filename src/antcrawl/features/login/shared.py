@@ -49,19 +49,21 @@ class SharedSession:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _open(self, record: Record, log_in: Callable[[], Awaitable[list[SavedCookie]]]) -> list[SavedCookie]:
-        login, sealed = asyncio.ensure_future(log_in()), record.get("sealed")
+        """Log in, and keep the claim meanwhile. On a busy machine, making the key can outlast a lease."""
+        login, keying = asyncio.ensure_future(log_in()), asyncio.ensure_future(self._cipher_for(record))
+        sealed = record.get("sealed")
         try:
-            cipher = await self._cipher_for(record)
-            while not (await asyncio.wait([login], timeout=self._crawl.settings.lease / 3))[0]:
+            while (await asyncio.wait([login, keying], timeout=self._crawl.settings.lease / 3))[1]:
                 if await self._swap(record, renewed := record | {"claim": os.urandom(8).hex()}):
                     record = renewed
-            cookies = login.result()
+            cookies, cipher = login.result(), keying.result()
             sealed = self._seen = cipher.encrypt(json.dumps(list(map(asdict, cookies))).encode()).decode()
             self.age = 0.0
             log_event("logged-in")
             return cookies
         finally:
             login.cancel()
+            keying.cancel()
             await self._swap(record, {"salt": record["salt"], "sealed": sealed})
 
     async def _take(self, record: Record) -> list[SavedCookie] | None:

@@ -130,6 +130,9 @@ class MongoStore:
         for name in head.get("parts", ()):
             yield from self.body(name)
 
+    def body_digests(self) -> Iterator[str]:
+        return self._blob_keys("^[0-9a-f]+$")
+
     def drop_bodies(self, digests: Collection[str]) -> None:
         for some in batches(digests, BULK_ROWS):
             heads = self.database.find(BLOBS, {"_id": {"$in": some}, "parts": {"$exists": True}})
@@ -164,6 +167,12 @@ class MongoStore:
 
     def drop_unreached(self) -> None:
         self.database.write(URLS, [DeleteMany({"want": 0})], long=True)
+        # A large part is a blob that its row names, and stays behind when the row gets another.
+        if unused := set(self._blob_keys(f"^({'|'.join(schema.PARTS)})-[0-9a-f]+$")):
+            has_blob = {"$or": [{part: {"$type": "string"}} for part in schema.PARTS]}
+            for row in self._scan(has_blob, ["sequence", *schema.PARTS]):
+                unused.difference_update(map(row.get, schema.PARTS))
+            self.drop_bodies(unused)
 
     def reopen(self, scores: Mapping[str, float], *, keep: bool) -> None:
         wanted = {"want": {"$bitsAllSet": need.FETCH}}
@@ -254,6 +263,13 @@ class MongoStore:
         while rows := self.database.find(URLS, {"sequence": {"$gt": last}, **query}, fields, **options):
             last = rows[-1]["sequence"]
             yield from rows
+
+    def _blob_keys(self, pattern: str) -> Iterator[str]:
+        last = ""
+        options: Document = {"sort": [("_id", 1)], "limit": BULK_ROWS, "batch_size": BULK_ROWS}
+        while blobs := self.database.find(BLOBS, {"_id": {"$gt": last, "$regex": pattern}}, ["_id"], **options):
+            last = blobs[-1]["_id"]
+            yield from (blob["_id"] for blob in blobs)
 
     def _update(self, updates: Iterable[UpdateOne]) -> None:
         for some in batches(updates, BULK_ROWS):

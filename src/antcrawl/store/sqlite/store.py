@@ -11,7 +11,7 @@ from typing import Any, get_args
 import msgspec
 
 from antcrawl.model import need
-from antcrawl.model.body import Body
+from antcrawl.model.body import TEMPLATE_PREFIX, Body
 from antcrawl.model.result import Refusal
 from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
 from antcrawl.model.stored_request import decode_request, encode_request
@@ -270,6 +270,13 @@ class SqliteStore:
         while rows := self._read("SELECT data FROM bodies WHERE digest = ? AND part = ?", digest, part):
             yield rows[0][0]
             part += 1
+
+    def body_digests(self) -> Iterator[str]:
+        query = f"SELECT DISTINCT digest FROM bodies WHERE digest > ? AND digest < ? ORDER BY digest LIMIT {_SCAN_ROWS}"
+        last = ""
+        while rows := self._read(query, last, TEMPLATE_PREFIX):
+            last = rows[-1][0]
+            yield from (digest for (digest,) in rows)
 
     def drop_bodies(self, digests: Collection[str]) -> None:
         with self._transaction() as db:
