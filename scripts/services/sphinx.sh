@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# Sourced by scripts/test. Puts sphinx-build on PATH, with MyST. Without it, the test that builds a site skips.
+# Sourced by scripts/test. Puts sphinx-build on PATH, with MyST-NB. Without it, the test that builds a site skips.
 
-if [[ ! -x .cache/sphinx/bin/sphinx-build ]]; then
-  { python3 -m venv .cache/sphinx && .cache/sphinx/bin/pip install --quiet 'sphinx==9.*' 'myst-parser==5.*'; } >&2 ||
+if [[ ! -x .cache/sphinx/bin/mystnb-quickstart ]]; then
+  { python3 -m venv .cache/sphinx &&
+    .cache/sphinx/bin/pip install --quiet 'sphinx==9.*' 'myst-parser==5.*' 'myst-nb==1.*'; } >&2 ||
     echo "WARNING: Sphinx could not be installed, so our rules are not compared with it." >&2
 fi
 export PATH="$PATH:$PWD/.cache/sphinx/bin"

@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 import antcrawl
+from antcrawl.model.plan import SiteRoot
+from antcrawl.sources.generators.registry import Sites
+from antcrawl.support.workspace import WorkTree
 from tests.support.folders import write_files
 
 _LABEL = re.compile(r"\b(?:good|dead) [\w-]+")
@@ -30,13 +33,18 @@ def verdicts(folder, **options):
     return {source.raw: link.verdict for link in reversed(report.links) for source in link.sources}
 
 
-def assert_agrees_with_build(folder, files, command, output, base_url=None):
-    """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes."""
+def assert_agrees_with_build(folder, files, command, output, base_url=None, config="."):
+    """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes.
+
+    `config` is the folder of the site's config.
+    """
     if not (program := shutil.which(command[0])):
         pytest.skip(f"{command[0]} is not installed; see scripts/services")
     labels = {label for text in files.values() for label in _LABEL.findall(text)}
     expected = {label: "ok" if label.startswith("good") else "broken" for label in labels}
     from_sources = _verdicts_by_label(repository(folder, files))
+    site = _site_in(folder, command[0].removesuffix("-build"), config)
+    urls = {url for path in site.files() for url in site.urls_of(path)} | site.redirects.keys()
     if (packages := Path(program).parent.parent).name == "node_modules":
         (folder / "node_modules").symlink_to(packages)
     built = subprocess.run(
@@ -46,6 +54,23 @@ def assert_agrees_with_build(folder, files, command, output, base_url=None):
     for name, found in ("output", _verdicts_by_label(folder / output, base_url=base_url)), ("sources", from_sources):
         wrong = {label: found.get(label) for label in found | expected if found.get(label) != expected.get(label)}
         assert not wrong, f"in the {name}: {wrong}"
+    _assert_same_urls(site, urls, folder / output)
+
+
+def _site_in(folder, generator, config):
+    root = SiteRoot(generator, os.path.normpath(folder / config), str(folder))
+    sites = Sites([root], WorkTree())
+    return next(filter(None, (sites.site_of(str(path)) for path in folder.rglob("*.*"))))
+
+
+def _assert_same_urls(site, urls, output):
+    """Each URL that we give a source is built, and each built page is one of those or is known to be generated."""
+    built = {"/" + path.relative_to(output).as_posix() for path in output.rglob("*") if path.is_file()}
+    spellings = {url: {url, url + ".html", url.rstrip("/") + "/index.html"} for url in urls}
+    assert {url for url in urls if built.isdisjoint(spellings[url])} == set()
+    pages = (name for name in built.difference(*spellings.values()) if name.endswith(".html"))
+    others = {re.sub(r"(?<=/)index\.html$", "", name) for name in pages}
+    assert {url for url in others if site.at_url(url).fault == "no-page"} == set()
 
 
 def _verdicts_by_label(folder, **options):

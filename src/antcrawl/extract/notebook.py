@@ -92,13 +92,14 @@ class _Cell(NamedTuple):
 def extract_notebook(resource: Resource) -> Document:
     text = resource.text()
     try:
-        cells = list(_markdown_cells(_load_with_places(text))) if text.strip() else []
+        every_cell = _cells_of(_load_with_places(text)) if text.strip() else []
+        cells = list(_markdown_cells(every_cell))
     except (ValueError, RecursionError) as error:
         raise FetchError(Reason.UNREADABLE, f"not a valid notebook: {error}") from None
     if sum(len(piece) for cell in cells for piece in cell.pieces) > MAX_PARSED_BYTES:
         return Document(problem=f"it has over {MAX_PARSED_BYTES:,} characters of Markdown")
     links, lines = LinkCollector(), LineIndex(text)
-    anchors: list[kinds.Anchor] = []
+    anchors = list(_cell_anchors(every_cell))
     needs_links = resource.needs_links and not any(ignored_lines("".join(cell.pieces)).is_whole_file for cell in cells)
     for cell in cells:
         source = "".join(cell.pieces).encode(errors="replace").decode()  # JSON can hold half a surrogate pair
@@ -112,12 +113,23 @@ def extract_notebook(resource: Resource) -> Document:
     return Document(links if resource.needs_links else None, anchors)
 
 
-def _markdown_cells(notebook: Any) -> Iterator[_Cell]:
+def _cells_of(notebook: Any) -> list[Any]:
     match notebook:
         case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
-            pass
-        case _:
-            raise ValueError("it has no list of cells")
+            return cells
+    raise ValueError("it has no list of cells")
+
+
+def _cell_anchors(cells: list[Any]) -> Iterator[kinds.Anchor]:
+    """The fragments with which Colab and JupyterLab name a cell. Colab may add other parameters."""
+    for cell in cells:
+        holders = [cell, cell.get("metadata")] if isinstance(cell, dict) else []
+        for name in (one["id"] for one in holders if isinstance(one, dict) and "id" in one):
+            yield from (f"scrollTo={name}", f"cell-id={name}")
+    yield from map(kinds.AnchorPattern, ("scrollTo=*&*", "*&scrollTo=*"))
+
+
+def _markdown_cells(cells: list[Any]) -> Iterator[_Cell]:
     for number, cell in enumerate(cells, 1):
         match cell:
             case {"cell_type": "markdown" | "heading" as kind, "source": source}:

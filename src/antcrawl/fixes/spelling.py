@@ -24,7 +24,8 @@ _PLAIN_PARENTHESES = lazy_pattern(r"%28([\w%,.-]*)%29")
 _PLAIN_IN_A_NAME = frozenset(f"{string.ascii_letters}{string.digits}_/,.~+@=-")
 _PARTS = lazy_pattern(r"([^?#]*)(.*)", re.DOTALL)
 _ESCAPED_LETTER = lazy_pattern(r"%[89A-F][\dA-F]", re.IGNORECASE)
-_PLAIN_RELATIVE = lazy_pattern(r"(?!/)[^{}:$@]*")
+# A path such as `../blob/main/` starts from a pull request, and not from its template's folder.
+_PLAIN_RELATIVE = lazy_pattern(r"(?!/|\.\./(?:blob|tree|raw|blame)/(?:main|master|HEAD|develop|dev|trunk)/)[^{}:$@]*")
 
 
 def split_address(raw: str) -> tuple[str, str]:

@@ -31,7 +31,7 @@ _MAY_CONFIGURE = re.compile(
 _OF_TEMPLATES = re.compile(r"/(?:_includes|_layouts|layouts|themes|overrides)/")
 # These may hold a link that is followed, such as a redirect's destination or an entry of a menu.
 _MAY_REDIRECT = re.compile(
-    r"config|redirect|netlify|vercel|mkdocs|hugo\.|book\.toml|conf\.py|antora|\.css$|\.vitepress|\.pages$"
+    r"config|redirect|netlify|vercel|wrangler|mkdocs|hugo\.|book\.toml|conf\.py|antora|\.css$|\.vitepress|\.pages$"
     r"|(?:nav|menu|sidebar|toc|meta|docs|header|footer|quarto|myst|zensical)[^/]*\.(?:ya?ml|toml|json|[cm]?[jt]sx?)$"
     r"|_data/",
     re.IGNORECASE,

@@ -1,29 +1,27 @@
 """The redirects and rewrites of static hosts: `_redirects`, `netlify.toml` and `vercel.json`."""
 
-import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
-from antcrawl.sources.git.commands import repository_root
+from antcrawl.sources.host_configs import host_configs
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
-from antcrawl.support.saved_text import require_text
-from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
+from antcrawl.support.workspace import Workspace
 
 _STATUS = lazy_pattern(r"(\d{3})(!?)")
 _NETLIFY_WILDCARD = lazy_pattern(r"(/\*$|\*|(?<=/):[A-Za-z]\w*)")
 _GROUP = r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.|\([^()]*\))*\))*\)"
-_VERCEL_WILDCARD = lazy_pattern(rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*+?]?)|(.)")
+_VERCEL_WILDCARD = lazy_pattern(
+    rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*+?]?)|\{{((?:{_GROUP}|[^{{}}()])*+)\}}([*+?]?)|(.)"
+)
+_PLAIN_ROUTE = lazy_pattern(r"\^?((?:[\w/.~%-]|\\\W)*?)(?:/\??)?\$?")
 _REFERENCE = lazy_pattern(r":([A-Za-z]\w*)[*+]?|\$(\d)")
-
-_FolderTest = Callable[[object], bool]  # It tells whether the folder that a config publishes is the one being checked.
 
 
 class RedirectRule(msgspec.Struct, frozen=True):
@@ -39,6 +37,12 @@ class RedirectRule(msgspec.Struct, frozen=True):
     def only_path(self) -> str | None:
         """The one path that it matches, decoded; None if it has a wildcard."""
         return None if self.pattern.groups else unquote(re.sub(r"\\(.)", r"\1", self.pattern.pattern))
+
+    @property
+    def is_fallback(self) -> bool:
+        """Tell whether it answers with an error, or with one page of the site for many paths."""
+        has_one_page = self.pattern.groups and "://" not in self.to and not _REFERENCE.search(self.to)
+        return self.status >= 400 or bool(self.status == 200 and has_one_page)
 
     def destination(self, path: str, parameters: dict[str, str]) -> str | None:
         """Where the rule sends a request, or None if it does not apply."""
@@ -92,65 +96,47 @@ def load_rules(folder: str, workspace: Workspace, is_built: bool = True) -> list
     A site that is not built yet takes the rules for any folder.
     """
     rules: list[RedirectRule] = []
-    for name, read in (("_redirects", _redirects_file), ("netlify.toml", _netlify), ("vercel.json", _vercel)):
-        if path := _nearest(name, folder, workspace, climb=name != "_redirects"):
-            rules += _load(path, read, folder if is_built else str(path.parent), workspace)
+    configs = workspace.once(host_configs, folder, is_built)
+    is_on_cloudflare = {config.host for config in configs} == {"", "cloudflare"}
+    for host, path, settings in configs:
+        try:
+            if not host:
+                rules += _redirects_file(settings["text"], forces_redirects=is_on_cloudflare)
+            elif host == "netlify":
+                rules += _netlify(settings)
+            elif host == "vercel":
+                rules += [*_vercel(settings), *_vercel_routes(settings)]
+        except KeyError as error:
+            raise UsageError(f"{os.path.relpath(path)} has a rule without {error}") from None
+        except (ValueError, TypeError, AttributeError, RecursionError, re.error) as error:
+            raise UsageError(f"{os.path.relpath(path)} is not valid: {error}") from None
     return rules
 
 
-def _nearest(name: str, folder: str, workspace: Workspace, climb: bool) -> Path | None:
-    """A host's config is usually above the built site: as high as the repository's top, or else the working folder."""
-    above = [Path(folder), *Path(folder).parents] if climb else [Path(folder)]
-    tops = [at for at, one in enumerate(above) if (one / ".git").exists()]
-    top = tops[0] if tops else next((at for at, one in enumerate(above) if one == Path.cwd()), 0)
-    return next((one / name for one in above[: top + 1] if workspace.is_file(str(one / name))), None)
-
-
-def _load(
-    path: Path, read: Callable[[str, _FolderTest], Iterator[RedirectRule]], folder: str, workspace: Workspace
-) -> list[RedirectRule]:
-    def publishes_folder(named: object) -> bool:
-        return not named or str(path.parent) == folder or folder == workspace.real(str(path.parent / str(named)))
-
-    if not workspace.stays_in(str(path), workspace.real(repository_root(folder))):
-        raise UsageError(f"{os.path.relpath(path)} is a symbolic link that leads elsewhere")
-    try:
-        return list(read(require_text(workspace.read(str(path), MAX_PARSED_BYTES)[0], str(path)), publishes_folder))
-    except OSError as error:
-        raise UsageError(f"cannot read the redirects file {path}: {str(error.strerror).lower()}") from None
-    except KeyError as error:
-        raise UsageError(f"{os.path.relpath(path)} has a rule without {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError, re.error) as error:
-        raise UsageError(f"{os.path.relpath(path)} is not valid: {error}") from None
-
-
-def _redirects_file(text: str, _: _FolderTest) -> Iterator[RedirectRule]:
+def _redirects_file(text: str, forces_redirects: bool) -> Iterator[RedirectRule]:
     """Each line is `FROM [name=value...] TO [STATUS[!]] [conditions]`. Hosts skip a line that is not."""
     for line in text.split("\n"):
         source, *words = re.sub(r"(?:^|\s)#.*", "", line).split() or [""]
         at = next((at for at, word in enumerate(words) if word.startswith(("/", "http")) or "=" not in word), None)
-        if at is not None:
+        if at is not None and not _STATUS.fullmatch(words[at]):
             query = {name: value for name, _, value in (word.partition("=") for word in words[:at])}
             status = _STATUS.fullmatch("".join(words[at + 1 : at + 2]))
-            is_forced = bool(status and status[2]) and not words[at + 2 :]
-            yield _netlify_rule(source, words[at], int(status[1]) if status else 301, is_forced, query)
+            code = int(status[1]) if status else 301
+            is_forced = bool(status and status[2]) or (forces_redirects and 300 <= code < 400)
+            yield _netlify_rule(source, words[at], code, is_forced and not words[at + 2 :], query)
 
 
-def _netlify(text: str, publishes_folder: _FolderTest) -> Iterator[RedirectRule]:
-    import tomllib
-
-    config = tomllib.loads(text)
-    build = config.get("build", {})
-    publish = build.get("publish", "").strip("/")
-    if publishes_folder(publish) or publishes_folder(os.path.join(build.get("base", "").strip("/"), publish)):
-        for rule in config.get("redirects", ()):
+def _netlify(config: dict[str, Any]) -> Iterator[RedirectRule]:
+    """A rule without `to` only says who may see the files at its path."""
+    for rule in config.get("redirects", ()):
+        if to := rule.get("to") or rule.get("destination"):
             is_forced = bool(rule.get("force")) and not rule.get("conditions")
-            yield _netlify_rule(
-                rule["from"], rule["to"], int(rule.get("status", 301)), is_forced, rule.get("query", {})
-            )
+            source = rule.get("origin") or rule["from"]
+            yield _netlify_rule(source, to, int(rule.get("status", 301)), is_forced, rule.get("query", {}))
 
 
 def _netlify_rule(source: str, to: str, status: int, is_forced: bool, query: dict[str, str]) -> RedirectRule:
+    is_forced = is_forced and status not in (401, 403)  # An earlier rule lets some visitors see the file.
     host = ""
     if "://" in source:
         host, _, source = source.partition("://")[2].partition("/")
@@ -163,25 +149,58 @@ def _netlify_rule(source: str, to: str, status: int, is_forced: bool, query: dic
     return RedirectRule(re.compile(pattern), str(to), status, is_forced, tuple(query.items()), host, tuple(pieces[::2]))
 
 
-def _vercel(text: str, publishes_folder: _FolderTest) -> Iterator[RedirectRule]:
-    config: Any = json.loads(text)
-    if publishes_folder(config.get("outputDirectory")):
-        for kind, status in (("redirects", 308), ("rewrites", 200)):
-            for rule in config.get(kind, ()):
-                conditions = [*rule.get("has", ()), *rule.get("missing", ())]
-                if not any(condition.get("type") == "host" for condition in conditions):
-                    source = rule["source"].rstrip("/")
-                    pattern = re.compile(_VERCEL_WILDCARD.sub(_as_regex, source))
-                    texts = _VERCEL_WILDCARD.sub(lambda token: token[1] or token[7] or "\0", source).split("\0")
-                    is_forced = kind == "redirects" and not conditions
-                    yield RedirectRule(pattern, str(rule["destination"]), status, is_forced, texts=tuple(texts))
+def _vercel(config: dict[str, Any]) -> Iterator[RedirectRule]:
+    for kind, status in (("redirects", 308), ("rewrites", 200)):
+        for rule in filter(_is_for_any_host, config.get(kind, ())):
+            source = rule["source"].removesuffix("{/}?").rstrip("/")
+            texts = _VERCEL_WILDCARD.sub(lambda token: token[1] or token[9] or "\0", source).split("\0")
+            pattern = _compile(_VERCEL_WILDCARD.sub(_as_regex, source), is_plain=len(texts) == 1)
+            is_forced = kind == "redirects" and not _conditions(rule)
+            yield RedirectRule(pattern, str(rule["destination"]), status, is_forced, texts=tuple(texts))
+
+
+def _vercel_routes(config: dict[str, Any]) -> Iterator[RedirectRule]:
+    """Read `routes`, whose sources are regular expressions. They come before the files, until one may serve a file."""
+    is_before_files = True
+    for route in filter(_is_for_any_host, config.get("routes", ())):
+        if route.get("handle") in ("hit", "error"):
+            return
+        location = next((to for name, to in route.get("headers", {}).items() if name.lower() == "location"), None)
+        to, status = location or route.get("dest") or route.get("destination"), int(route.get("status", 200))
+        is_redirect = 300 <= status < 400
+        is_before_files = is_before_files and bool(is_redirect or route.get("continue"))
+        if route.get("continue") or not (to or status >= 400) or "GET" not in route.get("methods", ["GET"]):
+            continue
+        source = route.get("source") or route["src"]
+        if plain := _PLAIN_ROUTE.fullmatch(source):
+            pattern = _compile(re.escape(plain[1].replace("\\", "")), is_plain=True)
+        else:
+            pattern = _compile(re.sub(r"\(\?<(?=\w)", "(?P<", source), is_plain=False)
+        to = re.sub(r"\$(?=[A-Za-z])", ":", str(to or "/"))
+        to = to if "://" in to else "/" + to.lstrip("/")
+        yield RedirectRule(pattern, to, status, is_before_files and not _conditions(route))
+
+
+def _conditions(rule: dict[str, Any]) -> list[dict[str, Any]]:
+    return [*rule.get("has", ()), *rule.get("missing", ())]
+
+
+def _is_for_any_host(rule: dict[str, Any]) -> bool:
+    return not any(condition.get("type") == "host" for condition in _conditions(rule))
+
+
+def _compile(pattern: str, is_plain: bool) -> re.Pattern[str]:
+    """A group is what marks a pattern that matches several paths."""
+    return re.compile(pattern if is_plain else f"(?:{pattern})()")
 
 
 def _as_regex(token: re.Match[str]) -> str:
-    """One token of path-to-regexp, such as `/:name`, `/:name*`, `:name(\\d+)` or `(.*)`."""
-    escaped, slash, name, own, unnamed, repeat, plain = token.groups()
+    """One token of path-to-regexp, such as `/:name`, `/:name*`, `:name(\\d+)`, `(.*)` or `{/old}?`."""
+    escaped, slash, name, own, unnamed, repeat, braced, braces_repeat, plain = token.groups()
     if escaped or plain:
         return re.escape(escaped or plain)
+    if braced is not None:
+        return f"(?:{_VERCEL_WILDCARD.sub(_as_regex, braced)}){braces_repeat}"
     one = f"(?:{(own or unnamed or '([^/]+)')[1:-1]})"
     group = f"({f'?P<{name}>' if name else ''}{one}{f'(?:/{one})*' if repeat in ('*', '+') and slash else ''})"
     return f"(?:{slash}{group})?" if repeat in ("*", "?") else slash + group

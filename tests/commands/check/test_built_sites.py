@@ -28,6 +28,7 @@ NETLIFY = '[build]\npublish = "public/"\n' + "".join(
     for old, new in [*RULES, ("/blog/*", "/posts/:splat"), ("/kept.html", "/no"), ("/f.png", "/no"), ("/alias", "new")]
 )
 VERCEL = {
+    "cleanUrls": True,
     "redirects": [
         {"source": old, "destination": new}
         for old, new in [*RULES, ("/blog/:path*", "/posts/:path*"), ("/(f|g)\\.png", "/no-$1")]

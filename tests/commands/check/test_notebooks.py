@@ -39,6 +39,12 @@ def test_headings_have_jupyters_ids():
     assert written(report.broken) == {"#über", "#Comment", "b.ipynb#Gone"}
 
 
+def test_a_link_may_name_a_cell():
+    code = {"cell_type": "code", "source": [], "id": "f1", "metadata": {"id": "Ab3_x"}}
+    links = "[a](#scrollTo=Ab3_x) [b](#scrollTo=Ab3_x&line=2) [c](#cell-id=f1) [d](#scrollTo=gone)"
+    assert written(check_files({"a.ipynb": notebook(links, code)}).broken) == {"#scrollTo=gone"}
+
+
 def test_attachments_mathematics_and_ignoring():
     pictures = {"cell_type": "markdown", "source": "![](attachment:a%20b.png) ![](attachment:c.png)"}
     maths = "$ f[g](w) $ \\begin{align}f[g](v)\\end{align} `$` [x](gone) `$`\n\n<!-- antcrawl-ignore -->\n[x](no)"

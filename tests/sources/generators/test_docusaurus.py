@@ -6,7 +6,8 @@ SITE = {
     "website/docusaurus.config.js": """module.exports = {
   title: 'Ants', url: 'https://ants.example', baseUrl: '/manual/',
   onBrokenLinks: 'ignore', onBrokenAnchors: 'ignore',
-  markdown: {hooks: {onBrokenMarkdownLinks: 'ignore'}},
+  i18n: {defaultLocale: 'en', locales: ['en', 'fr']},
+  markdown: {anchors: {maintainCase: true}, hooks: {onBrokenMarkdownLinks: 'ignore'}},
   future: {faster: true, v4: {removeLegacyPostBuildHeadAttribute: true}},
   themes: ['@docusaurus/theme-classic'],
   plugins: [
@@ -33,10 +34,13 @@ export const pick = (list) => {
 
 [good source](01-nests/02-soil.md) [good id](nests/earth) [dead file-name](nests/soil) [dead source](gone.md)
 [good slug](/docs/next/food) [good index](/docs/next/nests/) [good version](/docs/old) [dead version](/docs/start)
-[good base](/manual/docs/old) [good post](/blog/2024/03/01/hello) [dead post](/blog/hello) [good home](/)
-[good static](pathname:///manual/map.pdf) [dead static](/gone.pdf) [dead draft](/docs/next/draft)
+[good post](/blog/2024/03/01/hello) [dead post](/blog/hello) [good home](/)
+[dead static](/gone.pdf) [dead draft](/docs/next/draft)
 [good heading](nests/earth#buildlib) [good own-id](nests/earth#wet) [dead replaced-id](nests/earth#wet-soil)
-[good comment-id](nests/earth#damp) [good partial](nests/earth#tools) <Link to="nests/gone">dead component</Link>
+[good comment-id](nests/earth#damp) [good partial](nests/earth#Tools) <Link to="nests/gone">dead component</Link>
+[dead lower-case](nests/earth#tools) [good locale](pathname:///manual/fr/docs/next/boire)
+[dead no-locale](/docs/next/boire)
+[dead locale](pathname:///manual/de/docs/old)
 
 {/* [comment](gone.md) */}
 
@@ -69,6 +73,17 @@ import Tools from '../_tools.md';
 <Tools />
 """,
     "docs/_tools.md": "## Tools",
+    "docs/drink.md": "## Water\n\n[good base](/manual/docs/old) [good static](pathname:///manual/map.pdf)",
+    "website/i18n/fr/docusaurus-plugin-content-docs/current/drink.md": """---
+slug: /boire
+---
+## Eau
+
+[good translated](/docs/next/boire#Eau) [dead untranslated](/docs/next/drink/gone) [good fallback](/docs/next/food)
+[good own-prefix](/manual/fr/docs/old) [good relative](nests/earth)
+""",
+    "website/i18n/fr/docusaurus-plugin-content-docs/current/orphan.md": "",
+    "website/static/old.html": '<a href="/manual/docs/old">good from-static</a>',
     "docs/eat.md": "---\nslug: /food\n---\n",
     "docs/draft.md": "---\ndraft: true\n---\n",
 }
@@ -77,7 +92,7 @@ import Tools from '../_tools.md';
 @pytest.mark.service
 def test_verdicts_equal_those_on_the_built_site(tmp_path):
     command = ["docusaurus", "build", "--no-minify", "website"]
-    assert_agrees_with_build(tmp_path, SITE, command, "website/build", "https://ants.example/manual/")
+    assert_agrees_with_build(tmp_path, SITE, command, "website/build", "https://ants.example/manual/", "website")
 
 
 def test_a_typescript_config_with_a_preset_and_plugins(tmp_path):
@@ -118,3 +133,16 @@ export default {presets: [...shared].filter(Boolean)};""",
         "docs/a.md": "[a](/manual/a) [b](/docs/a)",
     }
     assert verdicts(repository(tmp_path, files) / "docs") == {"/manual/a": "ok", "/docs/a": "broken"}
+
+
+def test_versions_and_languages_that_a_script_supplies(tmp_path):
+    links = {"/docs/a": "unverified", "/de/about": "unverified", "/docs/gone": "broken", "/docs/next/a": "broken"}
+    files = {
+        "docusaurus.config.js": "export default {i18n: {locales},"
+        "presets: [['classic', {docs: {includeCurrentVersion: false}}]]}",
+        "versions.json": '["2"]',
+        "docs/a.md": "[a](./b.md#b)",
+        "docs/b.md": "## B",
+        "src/pages/about.md": " ".join(f"[a]({link})" for link in links),
+    }
+    assert verdicts(repository(tmp_path, files)) == links | {"./b.md#b": "ok"}

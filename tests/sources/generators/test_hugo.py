@@ -12,6 +12,7 @@ LAYOUTS = {
 SITE = LAYOUTS | {
     "hugo.toml": """baseURL = 'https://ants.invalid/'
 params.part = 'guide'
+ignoreFiles = ['skipped\\.md$']
 [permalinks]
 posts = '/blog/:year/:month/:slug/'
 [markup.goldmark.parser]
@@ -37,6 +38,10 @@ target = 'content/guide/more'
 [good code](/elsewhere/#the-vect-type) [good dash](/elsewhere/#über--all) [good flag](/elsewhere/#use---force)
 [good included](/elsewhere/#from-a-part) [good footnote](/elsewhere/#fn:1) [dead heading](#gone)
 ![good static](/ant.png) ![dead static](/gone.png) ![good resource](/guide/home/a.png) ![good loose](/guide/img/b.png)
+[good slash](/blog/2019/03/ci/cd/) [dead slash](/blog/2019/03/ci-cd/) [good cascade](/short/tea/)
+[dead cascade](/menu/a/)
+[dead expired](/expired/) [dead its-alias](/was/) [dead future](/future/) [good due](/due/)
+![dead of-draft](/later/a.png) [dead ignored](/skipped/)
 
 [d]:
   {{< ref "b" >}}
@@ -78,7 +83,16 @@ URL: /elsewhere
     "content/draft.md": "---\ndraft: true\n---\n",
     "content/parts/_index.md": "---\ncascade: {build: {render: never}}\n---\n",
     "content/parts/one.md": "## From a part\n\n[good from-part](#wet)\n",
-    "manual/c.md": '{\n"slug": "see"\n}\n',
+    "content/posts/second.md": "---\ntitle: CI/CD\npubdate: 2019-03-04T23:00:00-08:00\n---\n",
+    "content/menu/_index.md": "---\ntitle: Menu\ncascade: {url: '/short/:slug/'}\n---\n",
+    "content/menu/a.md": "---\ntitle: Tea\n---\n",
+    "content/expired.md": "+++\nexpiryDate = 2020-01-01\naliases = ['/was']\n+++\n",
+    "content/future.md": "---\ndate: 2999-01-01\n---\n",
+    "content/due.md": "---\ndate: 2999-01-01\npublishDate: 2020-01-01\n---\n",
+    "content/later/index.md": "---\ndraft: true\n---\n",
+    "content/later/a.png": "",
+    "content/skipped.md": "",
+    "manual/c.md": '{\n"slug": "see",\n"note": "[gone](gone/)"\n}\n[good after-json](/)',
     "static/ant.png": "",
 }
 # Several languages also turn on the render hooks that Hugo comes with.
@@ -92,7 +106,7 @@ TRANSLATED = LAYOUTS | {
     "content/x/nest/index.md": "[good beside-bundle](one/) [good above](../one.md) [good dotted](./one.md)",
     "content/x/one.md": "",
     "content/y/one.md": "",
-    "content/b.fr.md": "---\nslug: bee\n---\n[good relative](../../a/)",
+    "content/b.fr.md": "---\nslug: bee\naliases: [/abeille]\n---\n[good relative](../../a/)",
     "german/c.md": "",
     "assets/logo.png": "",
 }
@@ -102,6 +116,44 @@ TRANSLATED = LAYOUTS | {
 @pytest.mark.parametrize(("files", "base"), [(SITE, "/"), (TRANSLATED, "/ants/")], ids=["plain", "translated"])
 def test_verdicts_equal_those_on_the_built_site(tmp_path, files, base):
     assert_agrees_with_build(tmp_path, files, ["hugo"], "public", "https://ants.invalid" + base)
+
+
+def test_pages_that_are_held_back_may_link_to_each_other(tmp_path):
+    files = {
+        "hugo.toml": "",
+        "content/a/index.md": '---\ndraft: true\n---\n[a](/b/#b) [b](/b/#gone) ![c](a.png) {{< ref "b" >}} [d](/gone/)',
+        "content/a/a.png": "",
+        "content/b.md": "---\ndate: 2999-01-01\n---\n# B",
+    }
+    good, broken = ["/b/#b", "a.png", "b"], ["/b/#gone", "/gone/"]
+    assert verdicts(repository(tmp_path, files)) == dict.fromkeys(good, "ok") | dict.fromkeys(broken, "broken")
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [
+        ({"hugo.toml": "buildFuture = true"}, "ok"),
+        ({".github/workflows/a.yml": "run: hugo --minify -F"}, "ok"),
+        ({"Makefile": "serve:\n\thugo server \\\n--buildFuture"}, "broken"),
+    ],
+)
+def test_a_build_may_ask_for_future_pages(tmp_path, more, verdict):
+    files = {"hugo.toml": "", "content/a.md": "[a](/b/)", "content/b.md": "---\ndate: 2999-01-01\n---\n"}
+    assert verdicts(repository(tmp_path, files | more)) == {"/b/": verdict}
+
+
+def test_a_layout_may_fill_a_page_with_sections(tmp_path):
+    links = {"/stub/#any": "unverified", "/terms/#any": "unverified", "/plain/#any": "broken"}
+    files = {
+        "hugo.toml": "",
+        "layouts/_default/glossary.html": '{{ range site.Data.terms }}<h2 id="{{ .id }}">{{ end }}',
+        "layouts/_default/wide.html": "{{ .Content }}",
+        "content/a.md": " ".join(f"[a]({link})" for link in links),
+        "content/stub.md": "---\ntitle: Stub\n---\n",
+        "content/terms.md": "---\nlayout: glossary\n---\nText",
+        "content/plain.md": "---\nlayout: wide\n---\nText",
+    }
+    assert verdicts(repository(tmp_path, files)) == links
 
 
 def test_a_shortcode_that_would_stop_the_build_is_broken(tmp_path):
@@ -160,12 +212,6 @@ def test_a_mount_may_serve_several_languages_or_a_readme(tmp_path):
 def test_another_programs_config_is_no_site(tmp_path):
     files = {"config.toml": "base_url = '/'", "content/a.md": "[a](a.md)"}
     assert verdicts(repository(tmp_path, files)) == {"a.md": "ok"}
-
-
-@pytest.mark.parametrize(("host_file", "verdict"), [("netlify.toml", "ok"), ("other.toml", "broken")])
-def test_only_netlify_finds_an_ugly_url_with_a_slash(tmp_path, host_file, verdict):
-    files = {"hugo.toml": "uglyURLs = true", host_file: "", "content/a.md": "[a](/a/) [b](/a.html) [c](/gone/)"}
-    assert verdicts(repository(tmp_path, files)) == {"/a/": verdict, "/a.html": "ok", "/gone/": "broken"}
 
 
 def test_a_formula_in_a_lists_fence_hides_no_later_heading():

@@ -6,6 +6,8 @@ PAGE = "---\n---\n"
 SITE = {
     "_config.yml": """baseurl: /ants
 permalink: pretty
+timezone: Asia/Tokyo
+future: false
 plugins: [jekyll-relative-links, jekyll-redirect-from]
 exclude: [notes]
 collections:
@@ -31,6 +33,9 @@ layout: page
 [good flag](about/#using---deep) [dead flag](about/#using-deep)
 [good digits](about/#1-über_all) [good included](about/#from-a-part) [good layout](#top-bar) [dead heading](#gone)
 [good footnote](about/#fn:n) [good style](main.css) ![good image](ant.png) ![dead underscore](_private/a.png)
+[good zone](2020/03/02/late/) [dead zone](2020/03/01/late/) [good utc](2020/04/02/plain/) [good local](2020/05/01/local/)
+[dead future](2999/01/01/later/) [good converted](shout/)
+[good script](js/all.js)
 
 <div markdown="1">
 [dead in-html](lost/)
@@ -69,6 +74,23 @@ Text.[^n] [good relative](../learn/deep/dig/)
     "_layouts/page.html": '<p id="top-bar"><a href="{{ site.baseurl }}/nowhere/">dead in-layout</a></p>{{ content }}',
     "_posts/2020-01-02-First_Nest.md": "---\ncategories: News big\n---\n",
     "blog/_posts/2020-01-03-second.md": "---\nslug: other\ndate: 2021-05-06 12:00:00\n---\n",
+    "_posts/2020-03-01-late.md": "---\ndate: 2020-03-01 20:00:00 -0500\n---\n",
+    "_posts/2020-04-01-plain.md": "---\ndate: 2020-04-01 20:00:00\n---\n",
+    "_posts/2020-05-01-local.md": "---\ndate: 2020-05-01 20:00\n---\n",
+    "_posts/2999-01-01-later.md": PAGE,
+    "_plugins/upcase.rb": """class Upcase < Jekyll::Converter
+  def matches(ext)
+    ext =~ /^\\.upcase$/i
+  end
+  def output_ext(ext)
+    ".html"
+  end
+  def convert(content)
+    content.upcase
+  end
+end""",
+    "shout.upcase": PAGE,
+    "scripts.js": "---\npermalink: /js/all.js\n---\n",
     "_guides/deep/dig.md": PAGE + "[dead source-in-collection](../../pages/who.md)",
     "_guides/deep/a.png": "",
     "_people/ann.md": PAGE,
@@ -116,3 +138,16 @@ def test_github_pages_turns_plugins_on(tmp_path, gem, verdict):
     files["c/README.md"] = "[on GitHub](../_config.yml)"
     expected = dict.fromkeys(["b.html", "c/", "a.md"], verdict) | {"../_config.yml": "ok"}
     assert verdicts(repository(tmp_path, files)) == expected
+
+
+def test_settings_that_the_build_leaves_open(tmp_path):
+    """GitHub publishes future posts. Without a time zone, the day is UTC's or the author's."""
+    links = ["/2020/03/01/a.html", "/2020/03/02/a.html", "/2999/01/01/b.html", "/c.html", "#a--b"]
+    files = {
+        "_config.yml": "markdown: CommonMarkGhPages\nplugins: [jekyll-asciidoc]",
+        "a.md": PAGE + "# A--b\n" + " ".join(f"[a]({link})" for link in links),
+        "_posts/2020-03-01-a.md": "---\ndate: 2020-03-01 20:00:00 -0500\n---\n",
+        "_posts/2999-01-01-b.md": PAGE,
+        "c.adoc": "= C",
+    }
+    assert verdicts(repository(tmp_path, files)) == dict.fromkeys(links, "ok")

@@ -13,6 +13,21 @@ BOOK = {
 [dead page](gone.html) [dead source](gone.md) [dead unlisted](draft.md) [dead readme](nests/README.md)
 [good moved](old.html) [good dash](nests/soil.md#a--b) [good footnote](#footnote-n) A claim.[^n]
 ![good image](ant.png) ![dead image](gone.png)
+[good term](#a-worker) [good repeated-term](#start-1) [good long-term](#on-two-lines) [dead meaning](#digs)
+
+A `worker`
+  : Digs.
+
+    [dead in-definition](lost.md)
+
+Start
+
+: Here.
+: Or there.
+
+On two
+lines
+: Long.
 
 [^n]: [good query](nests/soil.md?highlight=dry)
 """,

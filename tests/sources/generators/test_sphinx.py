@@ -1,11 +1,25 @@
+import json
 import subprocess
 
 import pytest
 
 from tests.support.generators import assert_agrees_with_build, repository, verdicts
 
+CELL = """(in-notebook)=
+# Get data
+
+[good from-notebook](dry-soil) {doc}`good notebook-role <index>` [dead from-notebook](guide/gone.rst)
+"""
+NOTEBOOK = {
+    "cells": [{"cell_type": "markdown", "metadata": {}, "source": CELL.splitlines(keepends=True)}],
+    "metadata": {},
+    "nbformat": 4,
+    "nbformat_minor": 4,
+}
 SITE = {
-    "docs/conf.py": """extensions = ['myst_parser']
+    "docs/data.ipynb": json.dumps(NOTEBOOK, indent=1),
+    "docs/conf.py": """extensions = ['myst_nb']
+nb_execution_mode = 'off'
 extensions += ['sphinx.ext.extlinks']
 html_static_path = ['_static']
 html_extra_path = ['extra']
@@ -32,6 +46,8 @@ extlinks = {'page': ('guide/%s.html', '%s')}
 `good term-id <guide/nests.html#term-Worker-ant>`_ `good myst-id <notes.html#seeds-0-9-mm>`_
 `good static <_static/a.txt>`_ `dead static <_static/gone.txt>`_ `good extra <ants.txt>`_
 `dead excluded <drafts/a.html>`_ `dead uncopied <ant.png>`_ `good named`_
+:term:`good other-script <蚂蚁>` `good spelt-id <guide/nests.html#term-Grosze-Ameise>`_
+:ref:`good notebook-label <in-notebook>` `good notebook-id <data.html#get-data>`_ `dead notebook-id <data.html#gone>`_
 
 .. _good named: notes.html
 
@@ -57,6 +73,12 @@ The ``Vec<T>`` type
 
    Worker ant
       Digs.
+
+   蚂蚁
+      An ant.
+
+   Große Ameise
+      A large one.
 
 .. include:: ../../CHANGES.rst
 """,
@@ -106,7 +128,7 @@ The ``Vec<T>`` type
 
 @pytest.mark.service
 def test_verdicts_equal_those_on_the_built_site(tmp_path):
-    assert_agrees_with_build(tmp_path, SITE, ["sphinx-build", "-q", "docs", "built"], "built")
+    assert_agrees_with_build(tmp_path, SITE, ["sphinx-build", "-q", "docs", "built"], "built", config="docs")
 
 
 def check(folder, conf, index, **more):
@@ -115,12 +137,11 @@ def check(folder, conf, index, **more):
 
 def test_a_name_that_leads_nowhere_is_broken(tmp_path):
     """Sphinx warns of these and leaves plain text, so its output has no link to compare."""
-    index = (
-        ":doc:`a` :ref:`b` :term:`c` :download:`d.zip` :class:`E` :ref:`!f`\n\n.. toctree::\n\n   g\n   self\n   x/*\n"
-    )
+    index = ":doc:`a` :ref:`b` :term:`c` :term:`蜜蜂` :download:`d.zip` :class:`E` :ref:`!f`\n\n.. toctree::\n\n   g\n   self\n   x/*\n"
     index += "\n.. include:: h.rst\n\n.. literalinclude:: i.py\n"
+    index += "\n.. glossary::\n\n   蚂蚁\n      An ant.\n"
     notes = {"docs/notes.md": "{doc}`j` [k](k)\n\n```{toctree}\n:hidden:\nl\n```\n\n```{include} m.md\n```\n"}
-    names = ["a", "b", "c", "d.zip", "g", "h.rst", "i.py", "j", "k", "l", "m.md"]
+    names = ["a", "b", "c", "蜜蜂", "d.zip", "g", "h.rst", "i.py", "j", "k", "l", "m.md"]
     assert check(tmp_path, "extensions = ['myst_parser']", index, **notes) == dict.fromkeys(names, "broken")
 
 

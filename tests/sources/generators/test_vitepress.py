@@ -46,7 +46,7 @@ SITE = {
 @pytest.mark.service
 def test_verdicts_equal_those_on_the_built_site(tmp_path):
     command = ["vitepress", "build", "docs"]
-    assert_agrees_with_build(tmp_path, SITE, command, "docs/.vitepress/dist", "https://ants.example/manual/")
+    assert_agrees_with_build(tmp_path, SITE, command, "docs/.vitepress/dist", "https://ants.example/manual/", "docs")
 
 
 def test_assets_snippets_components_and_dynamic_routes(tmp_path):
@@ -78,3 +78,12 @@ def test_a_config_with_its_own_slugify_leaves_only_the_spelling_of_ids_unknown(t
     }
     expected = {"#Dry-Soil-wet-": "unverified", "#nests": "ok", "#Wet-Soil": "broken", "#nests-gone": "broken"}
     assert verdicts(repository(tmp_path, files)) == expected
+
+
+def test_an_own_slug_may_keep_code_and_git_may_ignore_a_section(tmp_path):
+    files = {
+        ".vitepress/config.ts": "export default {markdown: {anchor: {slugify}}}",
+        ".gitignore": "api",
+        "index.md": "## `useLink`\n\n```\n## Code\n```\n\n[a](#useLink) [b](#Code) [c](/api/)",
+    }
+    assert verdicts(repository(tmp_path, files)) == {"#useLink": "unverified", "#Code": "broken", "/api/": "unverified"}

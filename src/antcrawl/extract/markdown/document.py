@@ -175,6 +175,7 @@ def _spread_ignoring(tree: "Tree") -> None:
 
 def _heading_anchors(headings: list[tuple[str, str]], dialect: Dialect, slug: Callable[[str], str]) -> Iterator[str]:
     repeats: dict[str, int] = {}
+    slugs, own_ids = [], []
     for tag, text in headings:
         if (
             dialect.heading_ids
@@ -183,9 +184,12 @@ def _heading_anchors(headings: list[tuple[str, str]], dialect: Dialect, slug: Ca
         ):
             text = text[: attributes.start()].rstrip()
             if own := _ID.search(attributes[1]):
-                yield own[1]
+                own_ids.append(own[1])
                 continue
         name = first = slug(text)
+        if dialect.unique:
+            slugs.append(name)
+            continue
         while name in repeats:
             repeats[first] += 1
             name = dialect.repeat.format(first, repeats[first])
@@ -195,3 +199,5 @@ def _heading_anchors(headings: list[tuple[str, str]], dialect: Dialect, slug: Ca
         yield name
         if "\ufe0f" in name:  # the invisible half of an emoji, which links are written both with and without
             yield name.replace("\ufe0f", "")
+    yield from own_ids
+    yield from dialect.unique(slugs, own_ids) if dialect.unique else ()

@@ -1,7 +1,6 @@
 """Reads a directive for its links and names. None is run, so nothing is included, fetched or executed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -89,17 +88,11 @@ def _read_content(state: Any, source: RstText, node: DirectiveNode, content: Str
         state.nested_parse(content, offset, node, match_titles=True)  # Sphinx allows headings in `only` and others
         state.memo.title_styles = styles
         if name == "glossary":
-            node["ids"] += term_ids(content)
+            node["terms"] = glossary_terms(content)
 
 
-def term_ids(glossary: Iterable[str]) -> list[str]:
-    return [term_id(line.partition(" : ")[0]) for line in glossary if line[:1].strip()]
-
-
-def term_id(term: str) -> str:
-    """The id of a glossary's term. Sphinx keeps a term's case, dots and underscores."""
-    plain = unicodedata.normalize("NFKD", term).encode("ascii", "ignore").decode()
-    return re.sub(r"[^\w.]+", "-", f"term-{plain}").rstrip("-")
+def glossary_terms(glossary: Iterable[str]) -> list[str]:
+    return [line.partition(" : ")[0].strip() for line in glossary if line[:1].strip()]
 
 
 def _options(lines: StringList, first_line: int) -> Iterator[tuple[str, str, int]]:

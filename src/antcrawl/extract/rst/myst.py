@@ -11,7 +11,7 @@ from docutils.nodes import fully_normalize_name, make_id
 from antcrawl.extract.dialect import blank
 from antcrawl.extract.document import LineIndex
 from antcrawl.extract.fences import FENCE, closes
-from antcrawl.extract.rst.directives import HOLDS_CODE, NAMES_A_FILE, file_markup, term_ids
+from antcrawl.extract.rst.directives import HOLDS_CODE, NAMES_A_FILE, file_markup, glossary_terms
 from antcrawl.extract.rst.inline import split_title
 from antcrawl.extract.rst.outline import Directive, Outline, OutlineLink
 from antcrawl.extract.rst.parser import parse_rst
@@ -84,7 +84,7 @@ def _read_fence(fence: re.Match[str], lines: list[str], at: int, outline: Outlin
     rest = (lines[index] for index in range(start, len(lines)))
     content = list(takewhile(lambda line: not closes(line, fence), rest))
     if name == "glossary":
-        outline.anchors += term_ids(content)
+        outline.terms += glossary_terms(content)
         return start, True
     if name == "toctree":
         for number, line in enumerate(content, start + 1):
@@ -97,6 +97,7 @@ def _read_fence(fence: re.Match[str], lines: list[str], at: int, outline: Outlin
         outline.directives += inner.directives
         outline.anchors += inner.anchors
         outline.labels |= inner.labels
+        outline.terms += inner.terms
     return start + len(content) + 1, False
 
 

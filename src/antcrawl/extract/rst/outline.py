@@ -31,6 +31,7 @@ class Outline:
     anchors: list[str] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)  # the text of each heading
     labels: set[str] = field(default_factory=set)  # the names given to places, in lower case
+    terms: list[str] = field(default_factory=list)  # those of glossaries, as written
     names: set[str] = field(default_factory=set)  # all that `name`_ can refer to
     named_links: list[OutlineLink] = field(default_factory=list)  # each `name`_
 

@@ -120,6 +120,7 @@ def _outline_of(document: nodes.document) -> Outline:
             outline.labels.update(node["names"], node["dupnames"])
             if isinstance(node, DirectiveNode):
                 outline.directives.append(node.directive)
+                outline.terms += node.get("terms", ())
     if whole_file:
         outline.links, outline.named_links = [], []
     return outline

@@ -9,7 +9,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
-from antcrawl.extract.dialect import Dialect, blank
+from antcrawl.extract.dialect import Dialect, blank, github_slug
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
 from antcrawl.extract.markdown.mdx import MDX
@@ -25,9 +25,11 @@ from antcrawl.support.workspace import Workspace
 _IMPORT = re.compile(r"""^import\s+([\w\s{},*]{1,500}?)\sfrom\s+["']((?:\.|@site/)[^"'\n]+)["']""", re.MULTILINE)
 _MDX_BLOCK = re.compile(r"^([ \t]*(`{3,})mdx-code-block)(\n.*?^[ \t]*)(\2|\Z)", re.DOTALL | re.MULTILINE)
 _SCRIPT_ENDINGS = ("", *(f"{name}.{suffix}" for name in ("", "/index") for suffix in ("js", "jsx", "ts", "tsx")))
-_OWN_IDS = re.compile(r"maintainCase|slug(?:ger|ify)|re(?:hype|mark)-?slug|heading-?ids?\b", re.IGNORECASE)
+_OWN_IDS = re.compile(r"slug(?:ger|ify)|re(?:hype|mark)-?slug|heading-?ids?\b", re.IGNORECASE)
 _SLUG = re.compile(r"""slug["']?:\s*["']?/?([^"'\s,}]+)""")
 _PAGE_WRITERS = re.compile(r"typedoc|openapi|redoc|graphql|remote-content|api-(?:docs|extractor)")
+
+_LOCALE = re.compile(r"/[a-z]{2,3}(?:-\w{2,4}){0,2}(?=/|$)")
 
 _MAX_PLUGINS = 10_000  # constants that hold one another could multiply without end
 _DEFAULTS = {"docs": ("docs", "docs"), "blog": ("blog", "blog"), "pages": ("src/pages", "")}  # folder and route
@@ -52,6 +54,10 @@ _MDX = replace(MDX, title_ids=False, prepare=_unwrap, footnote_ids=_FOOTNOTES)
 _COMMONMARK = replace(_MDX, indented_code=True, nested_urls=False, syntax=(fenced_notes,))
 
 
+def _cased_slug(heading: str) -> str:
+    return "".join(char if char.isupper() and github_slug(char) else github_slug(char) for char in heading)
+
+
 @lru_cache(maxsize=4)
 def _prose_with_imports(text: str) -> str:
     """The text outside code, or nothing if it imports no file."""
@@ -67,13 +73,15 @@ class _Section:
     route: str  # with both slashes
     options: Mapping[str, Any]
     original: str | None = None  # the folder that this one translates
+    prefix: str = ""  # Its language puts this before each URL, as in `/fr`.
+    is_built: bool = True  # The config may leave a version out.
 
     def url_of(self, path: str, matter: Mapping[str, object]) -> str | None:
         name = relative(path, self.folder)
         stem, suffix = posixpath.splitext(name)
         suffixes = (".md", ".mdx", ".js", ".jsx", ".ts", ".tsx") if self.kind == "pages" else (".md", ".mdx")
         excluded, included = strings(self.options.get("exclude")), strings(self.options.get("include"))
-        if suffix not in suffixes or matter.get("draft") is True:
+        if suffix not in suffixes:
             return None
         if glob_pattern(excluded).fullmatch(name) if excluded else "/_" in "/" + name:
             return None
@@ -86,7 +94,7 @@ class _Section:
             slug = re.sub(r"(?:^|/)index$", "/" * (self.kind == "pages"), stem)
             if self.kind == "blog" and (dated := _DATED.fullmatch(slug)):
                 slug = dated.expand(r"\2/\3/\4/\1\5")
-        return self.route + slug.lstrip("/")
+        return self.prefix + self.route + slug.lstrip("/")
 
     def may_generate(self, url: str, workspace: Workspace) -> bool:
         if self.kind not in _LISTS or not (url + "/").startswith(self.route):
@@ -121,7 +129,17 @@ class Docusaurus(Site):
         statics = strings(first(config, "staticDirectories")) or ["static"]
         self._statics = [self.path_in(folder, name) for name in statics]
         self._plugins = list(_plugins_of(config))
-        self._sections = sorted(_sections_of(self, self._plugins), key=lambda section: -len(section.folder))
+        is_cased = setting(first(config, "markdown"), "anchors", "maintainCase") is True
+        self._mdx, self._commonmark = (
+            replace(one, slug=_cased_slug) if is_cased else one for one in (_MDX, _COMMONMARK)
+        )
+        i18n = first(config, "i18n")
+        self._locales = _locales_of(self, i18n, self._base)
+        self._prefixes = list(filter(None, self._locales.values()))
+        self._computes_locales = i18n is not None and not _is_literal(setting(i18n, "locales"))
+        self._sections = sorted(
+            _sections_of(self, self._plugins, self._locales), key=lambda section: -len(section.folder)
+        )
         self._sections_by_folder = {one.folder: one for one in reversed(self._sections)}
         self._section_of = cache(self._find_section)
         self._slash = "/" * (first(config, "trailingSlash") is True)
@@ -133,6 +151,8 @@ class Docusaurus(Site):
                 self.redirects.update(dict.fromkeys(strings(redirect.get("from")), new))
 
     def owns(self, path: str) -> bool:
+        if path.endswith(".html"):
+            return self._static_of(path) is not None
         return path.lower().endswith(self.page_suffixes) and self._section_of(path) is not None
 
     def files(self) -> Iterator[str]:
@@ -140,12 +160,29 @@ class Docusaurus(Site):
             yield from self.walk(folder)
 
     def urls_of(self, path: str) -> Iterator[str]:
-        if static := next((folder for folder in self._statics if is_within(path, folder)), None):
-            yield "/" + relative(path, static)
-        elif (section := self._section_of(path)) and (url := section.url_of(path, self._front_matter(path))):
-            yield url if url.endswith("/") else url + self._slash
-            for other in ["/", *self._old_suffixes] if url != "/" else ():
-                yield url.rstrip("/") + other
+        """Each language is a build of its own, with a copy of every file that has no translation."""
+        section = self._section_of(path)
+        if static := self._static_of(path):
+            urls = ["/" + relative(path, static)]
+        elif section and (url := self._page_url(path)) and not self._is_held_back(path, section):
+            urls = [url, *(url.rstrip("/") + suffix for suffix in self._old_suffixes if url != section.prefix + "/")]
+        else:
+            return
+        yield from urls
+        if static or (section and not section.original):
+            yield from (prefix + url for prefix in self._prefixes for url in urls)
+
+    def draft_url(self, path: str) -> str | None:
+        section = self._section_of(path)
+        return self._page_url(path) if section and self._is_held_back(path, section) else None
+
+    def lookup(self, url: str) -> str | None:
+        """The router finds a page with or without a slash."""
+        page = url.removesuffix("index.html").rstrip("/")
+        found = super().lookup(url)
+        if not found and page != url and (found := super().lookup(page)) and self._static_of(found):
+            return None
+        return found
 
     def is_other_version(self, path: str, address: str, target: str) -> bool:
         if not (section := self._section_of(target)) or not self.owns(target):
@@ -153,9 +190,13 @@ class Docusaurus(Site):
         routes = {one.route for one in self._sections if one.options is section.options}
         url = without_base(address, self._base)
         url = posixpath.normpath(posixpath.join(posixpath.dirname(self.url_of(self.page_of(path))), url)) + "/"
+        url = url.removeprefix(self._prefix_of(url))
         return len(routes) > 1 and max(filter(url.startswith, routes), key=len, default=None) != section.route
 
     def at_url(self, url: str, fragment: str = "") -> Target:
+        if (prefix := self._prefix_of(url)) and not self.lookup(url):
+            moved = self._redirected(url, fragment)
+            return moved or self.at_url(url.removeprefix(prefix) or "/", fragment)
         blogs = (one.folder for one in self._sections if one.kind == "blog" and one.route == url.rstrip("/") + "/")
         blog = next(filter(self.workspace.is_folder, blogs), None)
         return Target(blog) if blog and not self.lookup(url) else super().at_url(url, fragment)
@@ -165,10 +206,16 @@ class Docusaurus(Site):
             return True
         if url.rstrip("/") in self._index_pages or url.startswith(self._written_by_plugins):
             return True
+        if self._computes_locales and (locale := _LOCALE.match(url)) and self.lookup(url[locale.end() :] or "/"):
+            return True
+        if url.rstrip("/") in self._pages_of_missing_versions:
+            return True
         # A function that makes redirects usually renames folders, and keeps the pages' names.
         return self._computes_redirects and posixpath.basename(url.rstrip("/")) in self._page_names
 
     def find(self, path: str, link: str, element: str) -> Target | None:
+        if path.endswith(".html"):
+            return self._at_address(path, link)
         if link.startswith("pathname://"):  # Docusaurus leaves this as it is, for a file that its router does not know.
             return self._at_address(path, link.removeprefix("pathname://"))
         address, fragment = split_link(link)
@@ -191,7 +238,7 @@ class Docusaurus(Site):
 
     def dialect(self, path: str) -> Dialect:
         chosen = setting(self._front_matter(path), "mdx", "format") or self._format
-        return _COMMONMARK if chosen == "md" or (chosen == "detect" and path.endswith(".md")) else _MDX
+        return self._commonmark if chosen == "md" or (chosen == "detect" and path.endswith(".md")) else self._mdx
 
     def references(self, path: str, text: str) -> Iterator[Reference]:
         for found in _IMPORT.finditer(_prose_with_imports(text)):
@@ -245,7 +292,27 @@ class Docusaurus(Site):
 
     def _at_address(self, path: str, link: str) -> Target | None:
         """Find a URL with or without the base path, since Docusaurus adds that where it is left out."""
-        return super().find(self.page_of(path), without_base(link, self._base), "a")
+        link, section = without_base(link, self._base), self._section_of(path)
+        if section and link.startswith("/") and not link.startswith("//") and not self._prefix_of(link):
+            link = section.prefix + link
+        return super().find(self.page_of(path), link, "a")
+
+    def _prefix_of(self, url: str) -> str:
+        return next((prefix for prefix in self._prefixes if (split_link(url)[0] + "/").startswith(prefix + "/")), "")
+
+    def _static_of(self, path: str) -> str | None:
+        return next((folder for folder in self._statics if is_within(path, folder)), None)
+
+    def _page_url(self, path: str) -> str | None:
+        section = self._section_of(path)
+        url = section.url_of(path, self._front_matter(path)) if section else None
+        return url if not url or url.endswith("/") else url + self._slash
+
+    def _is_held_back(self, path: str, section: _Section) -> bool:
+        """Tell whether a page is a draft, is of a version that is not built, or translates a page that is gone."""
+        original = self.path_in(section.original, relative(path, section.folder)) if section.original else None
+        is_orphan = original and not self.workspace.is_file(original)
+        return bool(is_orphan) or not section.is_built or self._front_matter(path).get("draft") is True
 
     def _module(self, path: str, name: str) -> str:
         if name.startswith("@site/"):
@@ -272,6 +339,19 @@ class Docusaurus(Site):
 
     def _read_front_matter(self, path: str) -> dict[str, object]:
         return table(self.owns(path) and front_matter(self.read(path)))
+
+    @cached_property
+    def _pages_of_missing_versions(self) -> set[str]:
+        """The URLs of each listed version that has no folder. A script most likely copies the current docs to it."""
+        docs = [one for one in self._sections if one.kind == "docs" and not one.original]
+        urls = set()
+        for version in (one for one in docs if not self.workspace.is_folder(one.folder)):
+            for current in (
+                one for one in docs if one.options is version.options and "versioned_docs" not in one.folder
+            ):
+                copy = replace(current, route=version.route)
+                urls |= {copy.url_of(path, self._front_matter(path)) for path in self.walk(current.folder)}
+        return {url.rstrip("/") for url in urls if url}
 
     @cached_property
     def _page_names(self) -> set[str]:
@@ -312,7 +392,7 @@ def _plugins_of(config: object) -> Iterator[tuple[str, dict[str, Any]]]:
                 pending += entry.parts if isinstance(entry, Computed) else entry
 
 
-def _sections_of(site: Site, plugins: list[tuple[str, dict[str, Any]]]) -> Iterator[_Section]:
+def _sections_of(site: Site, plugins: list[tuple[str, dict[str, Any]]], locales: dict[str, str]) -> Iterator[_Section]:
     preset = next((options for name, options in plugins if "classic" in name or "docs" in options), {})
     chosen = [(found[1], options) for name, options in plugins if (found := _PLUGIN.search(name))]
     replaced = {kind for kind, options in chosen if setting(options, "id") in (None, "default")}
@@ -323,7 +403,7 @@ def _sections_of(site: Site, plugins: list[tuple[str, dict[str, Any]]]) -> Itera
         section = _Section(kind, site.path_in(site.folder, folder), _route(route), options)
         for version, one in _versions(site, section) if kind == "docs" else [("", section)]:
             yield one
-            yield from _translations(site, one, version)
+            yield from _translations(site, one, version, locales)
 
 
 def _versions(site: Site, docs: _Section) -> Iterator[tuple[str, _Section]]:
@@ -331,23 +411,47 @@ def _versions(site: Site, docs: _Section) -> Iterator[tuple[str, _Section]]:
     prefix = "".join(f"{name}_" for name in strings(docs.options.get("id")) if name != "default")
     listed = values_in(read_script(site.read(os.path.join(site.folder, f"{prefix}versions.json"))))
     names = [name for name in listed if isinstance(name, str) and docs.options.get("disableVersioning") is not True]
-    latest = [*strings(docs.options.get("lastVersion")), *names, "current"][0]
+    only: Any = docs.options.get("onlyIncludeVersions")
+    built = [name for name in names if not _is_literal(only) or name in only]
+    latest = [*strings(docs.options.get("lastVersion")), *built, "current"][0]
     for name in ("current", *names):
         default = "" if name == latest else "next" if name == "current" else name
         route = _route(docs.route, [*strings(setting(docs.options, "versions", name, "path")), default][0])
+        is_left_out = name == "current" and docs.options.get("includeCurrentVersion") is False
+        is_built = not is_left_out and (not _is_literal(only) or name in only)
         if name == "current":
-            yield name, replace(docs, route=route)
+            yield name, replace(docs, route=route, is_built=is_built)
         else:
             folder = os.path.join(site.folder, f"{prefix}versioned_docs", f"version-{name}")
-            yield f"version-{name}", replace(docs, folder=folder, route=route)
+            yield f"version-{name}", replace(docs, folder=folder, route=route, is_built=is_built)
 
 
-def _translations(site: Site, section: _Section, version: str) -> Iterator[_Section]:
+def _locales_of(site: Site, i18n: object, base: str) -> dict[str, str]:
+    """For each language's folder, the prefix of its URLs. The folders show the languages if the config does not."""
+    top = site.path_in(site.folder, [*strings(setting(i18n, "path")), "i18n"][0])
+    listed = setting(i18n, "locales")
+    folders = [
+        name for name in sorted(site.workspace.listing(top)) if site.workspace.is_folder(os.path.join(top, name))
+    ]
+    default = [*strings(setting(i18n, "defaultLocale")), "en"][0]
+    locales = {}
+    for locale in listed if _is_literal(listed) else folders:
+        own = setting(i18n, "localeConfigs", locale)
+        prefix = without_base(base_path(setting(own, "baseUrl")), base).rstrip("/") or f"/{locale}"
+        locales[site.path_in(top, [*strings(setting(own, "path")), locale][0])] = "" if locale == default else prefix
+    return locales
+
+
+def _is_literal(names: object) -> bool:
+    return isinstance(names, list) and names == strings(names)
+
+
+def _translations(site: Site, section: _Section, version: str, locales: dict[str, str]) -> Iterator[_Section]:
     suffix = "".join(f"-{name}" for name in strings(section.options.get("id")) if name != "default")
-    for locale in sorted(site.workspace.listing(os.path.join(site.folder, "i18n"))):
-        folder = site.path_in(site.folder, f"i18n/{locale}/docusaurus-plugin-content-{section.kind}{suffix}/{version}")
+    for locale, prefix in locales.items():
+        folder = site.path_in(locale, f"docusaurus-plugin-content-{section.kind}{suffix}/{version}")
         if site.workspace.is_folder(folder):
-            yield replace(section, folder=folder, original=section.folder)
+            yield replace(section, folder=folder, original=section.folder, prefix=prefix)
 
 
 def _route(*parts: str) -> str:

@@ -125,10 +125,13 @@ def _is_larger_than(data: object, count: int) -> bool:
 
 @cache
 def _yaml_loader() -> Any:
-    """A safe loader that reads a value with an unknown tag, such as `!!python/name:` or `!ENV`, as plain data."""
+    """A safe loader that reads a value with an unknown tag, such as `!!python/name:`, as plain data."""
     import yaml
 
     def untagged(loader: Any, tag: str, node: Any) -> object:
+        if tag == "!ENV":  # The build's variables are unknown, so its default counts.
+            has_default = isinstance(node, yaml.SequenceNode) and len(node.value) > 1
+            return loader.construct_object(node.value[-1], deep=True) if has_default else None
         if isinstance(node, yaml.ScalarNode):
             return node.value or tag
         is_list = isinstance(node, yaml.SequenceNode)

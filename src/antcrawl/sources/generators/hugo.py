@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
 from antcrawl.extract.extractor import Reference
+from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.model.faults import LinkFault
-from antcrawl.model.links import Anchor
+from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, setting, strings, tables, walk
 from antcrawl.sources.generators.hugo_config import HugoMount, languages_of, mounts_of, read_hugo_config, themes_of
 from antcrawl.sources.generators.hugo_content import Content, HugoPage
-from antcrawl.sources.generators.hugo_markup import Layouts, goldmark, shortcodes, term_ids
+from antcrawl.sources.generators.hugo_markup import Layouts, goldmark, json_matter, shortcodes, term_ids
 from antcrawl.sources.generators.site import Site, Target, base_path, is_internal, split_link
 from antcrawl.sources.generators.templates import computed_headings, is_in_link
 from antcrawl.support.workspace import Workspace
@@ -24,6 +25,7 @@ _THEME_FILES = ("*.css", "*.js", "*.woff2", "/favicon*")
 
 class Hugo(Site):
     page_suffixes = (".md", ".markdown", ".mdown", ".html", ".htm")
+    has_router = False
     rewrites_html = False  # Render hooks see only Markdown's own links.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
@@ -32,11 +34,9 @@ class Hugo(Site):
         self._mounts = mounts_of(folder, self._config, workspace)
         self._sources = {kind: {one.source for one in self._mounted(kind)} for kind in ("content", "layouts", "static")}
         self.markdown = goldmark(self._config)
-        self._is_on_netlify = any(
-            self.workspace.is_file(os.path.join(one, "netlify.toml")) for one in (folder, repository)
-        )
         self._resolves = cache(self._find_whether_resolves)
         self.base = self._base = base_path(self._config.get("baseurl"))
+        self.published_at = str(self._config.get("baseurl"))
         themes = themes_of(folder, self._config, workspace)
         self._lacks_theme = not all(self.workspace.is_folder(os.path.join(theme, "layouts")) for theme in themes)
 
@@ -70,17 +70,27 @@ class Hugo(Site):
         elif path in content.resources:
             yield from content.urls_of_resource(content.resources[path])
         elif path in content.sections:
-            yield from map(content.url_of, content.sections[path])
+            for section in content.sections[path]:
+                yield from (content.url_of(section), *content.ways_home(section))
         elif (page := content.pages.get(path)) and content.is_published(page):
-            yield (url := content.url_of(page))
+            yield content.url_of(page)
             yield from map(content.url_of, content.copies.get(path, ()))
-            prefix = content.prefix_of(page.language)
-            for alias in strings(page.matter.get("aliases")):
-                alias = posixpath.normpath(posixpath.join(posixpath.dirname(url.rstrip("/")) or "/", alias))
-                # Versions of Hugo differ in whether an alias gets the language's prefix.
-                yield from (start + alias.rstrip("/") + "/" * (not alias.endswith(".html")) for start in ("", prefix))
-            if page.name == "/" and page.language == content.languages[0]:
-                yield from ("/", f"/{page.language}/")[: len(content.languages) + bool(prefix)]
+            yield from content.aliases_of(page, prefix := content.prefix_of(page.language))
+            yield from content.ways_home(page)
+
+    def likely_urls_of(self, path: str) -> Iterator[str]:
+        """Older versions give an alias no language's prefix, and no `.html` for `uglyURLs`."""
+        content = self._content
+        if (page := content.pages.get(path)) and content.is_published(page):
+            for alias in content.aliases_of(page, ""):
+                yield from (alias, alias.removesuffix(".html") + "/") if content.is_ugly(page) else [alias]
+
+    def draft_url(self, path: str) -> str | None:
+        content = self._content
+        if path in content.resources:
+            return next(content.urls_of_resource(content.resources[path], in_drafts=True), None)
+        page = content.pages.get(path)
+        return content.url_of(page) if page and content.is_draft(page) else None
 
     def route_folders(self) -> Iterator[str]:
         languages = ("", languages_of(self._config)[0])
@@ -89,16 +99,6 @@ class Hugo(Site):
     def url_of(self, path: str) -> str:
         page = self._content.pages.get(path)
         return self._content.url_of(page) if page else super().url_of(path)
-
-    def lookup(self, url: str) -> str | None:
-        """The source that is published at a URL.
-
-        With `uglyURLs` a page is `page.html`, to which Netlify also sends `page/`.
-        """
-        found = super().lookup(url)
-        if not found and url.endswith("/") and self._is_on_netlify:
-            return super().lookup(url[:-1] + ".html")
-        return found
 
     def may_generate(self, url: str) -> bool:
         if (built_in := _BUILT_IN.fullmatch(url)) and (self.lookup(built_in[1]) or self.may_generate(built_in[1])):
@@ -143,7 +143,7 @@ class Hugo(Site):
         if not link.startswith("/") and path not in self._static:
             if link in self._layouts.link_keywords or page is None:
                 return Target(self.path_in(self.sources, split_link(link)[0]), fault=LinkFault.GENERATED)
-            if not self._content.is_published(page) and not page.is_draft:
+            if not self._content.is_published(page) and not self._content.is_draft(page):
                 return self._link_in_part(page, link, element)
         return (page and self._hooked(page, link, element)) or self._as_written(path, link, element)
 
@@ -172,10 +172,21 @@ class Hugo(Site):
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         yield from self._layouts.ids
         yield from computed_headings(text)
+        if (page := self._content.pages.get(path)) and self._is_filled(page, text):
+            yield AnchorPattern()
         if setting(self._config, "markup", "goldmark", "parser", "autodefinitiontermid"):
             yield from term_ids(text, self.markdown.slug)
         for code in shortcodes(text):
             yield from self._layouts.anchors_of(code)
+
+    def shared_state(self, path: str, text: str) -> object:
+        return json_matter(text)[0] or None
+
+    def _is_filled(self, page: HugoPage, text: str) -> bool:
+        """Tell whether a layout writes the page's sections: the page is a stub, or names a layout that does."""
+        start = matter.end if (matter := split_front_matter(text)) else json_matter(text)[1]
+        named = strings([page.matter.get("layout"), page.matter.get("type")])
+        return bool(start and not text[start:].strip()) or any(map(self._layouts.may_fill, named))
 
     def _mounted(self, kind: str) -> list[HugoMount]:
         return [mount for mount in self._mounts if mount.target.partition("/")[0] == kind]
@@ -193,7 +204,7 @@ class Hugo(Site):
         if not address:
             return Target(self.includers.get(path, path), fragment)
         if found := self._content.get_page(self._content.pages.get(path), address, language):
-            return Target(found.path, fragment, LinkFault.NOT_PUBLISHED if found.is_draft else None)
+            return Target(found.path, fragment, LinkFault.NOT_PUBLISHED if self._content.is_draft(found) else None)
         url = "/" + address.strip("/").removesuffix(".md")
         missing = self.path_from(path, address)
         return Target(missing, fault=LinkFault.GENERATED if self.may_generate(url) else LinkFault.NO_PAGE)
@@ -218,7 +229,8 @@ class Hugo(Site):
         if not address or resolves is False or not page.path.endswith(self.page_suffixes[:3]):
             return None
         found = self._content.get_page(page, address) if hook == "link" else None
-        file = found.path if found and self._content.is_published(found) else None
+        is_shown = found and (self._content.is_published(found) or self._content.is_draft(page))
+        file = found.path if found and is_shown else None
         beside = self.beside(page.path, address)
         sees_resources = page.form or (resolves is True and hook in self._layouts.hooks)
         if not file and sees_resources and beside in self._content.resources:

@@ -1,22 +1,21 @@
 """Hugo's content tree: its pages, sections and bundles, and the URL of each."""
 
-import json
 import os
 import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from antcrawl.sources.generators.files import front_matter, relative, setting, strings, tables
 from antcrawl.sources.generators.hugo_config import HugoMount, languages_of, lower_keys
+from antcrawl.sources.generators.hugo_markup import json_matter
 from antcrawl.sources.generators.site import Site
-from antcrawl.sources.generators.templates import date_of
+from antcrawl.sources.generators.templates import is_built_with, moment_of, zone_named
 
 PAGE_SUFFIXES = (".md", ".markdown", ".mdown", ".html", ".htm", ".adoc", ".org", ".rst", ".pdc")
 
@@ -24,6 +23,14 @@ _DATE_TOKENS = {
     "year": "%Y", "month": "%m", "day": "%d", "monthname": "%B", "weekday": "%w", "weekdayname": "%A",
     "2006": "%Y", "06": "%y", "01": "%m", "02": "%d", "Jan": "%b", "January": "%B",
 }  # fmt: skip
+# For each of a page's dates, the keys that give it unless the config names others, and the other spellings of each.
+_DATE_KEYS = {
+    "date": ("date", "publishdate", "lastmod"),
+    "publishdate": ("publishdate", "date"),
+    "expirydate": ("expirydate",),
+}
+_DATE_ALIASES = {"publishdate": ("pubdate", "published"), "lastmod": ("modified",), "expirydate": ("unpublishdate",)}
+_DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)[ _-]*(.*)")
 _TOKEN = re.compile(r":(\w+)(?:\[([\w:]*)\])?")
 
 
@@ -39,10 +46,6 @@ class HugoPage:
     def folder(self) -> str:
         return self.name if self.form else posixpath.dirname(self.name)
 
-    @property
-    def is_draft(self) -> bool:
-        return self.matter.get("draft") is True
-
 
 class Content:
     def __init__(self, config: dict[str, Any], mounts: list[HugoMount], site: Site) -> None:
@@ -54,11 +57,20 @@ class Content:
         self.resources: dict[str, str] = {}  # by file: its path in the content tree
         self.sections: dict[str, list[HugoPage]] = {}  # by folder: those that have no file
         self._named: dict[tuple[str, str], HugoPage] = {}
+        self._now, self._zone = datetime.now(UTC), zone_named(config.get("timezone"))
+        self._is_built_with = cache(partial(is_built_with, site))
+        self._cascades = cache(self._find_cascades)
+        self._ignored = [one for one in strings(config.get("ignorefiles")) if _is_pattern(one)]
+        self.is_draft = cache(self._is_draft)
         self.is_published, self.url_of = cache(self._is_published), cache(self._url_of)
         for mount in mounts:
             for path in site.walk(mount.source) if site.workspace.is_folder(mount.source) else [mount.source]:
                 name = posixpath.normpath(f"/{mount.target.partition('/')[2]}/{relative(path, mount.source)}")
-                if site.workspace.is_file(path) and "/." not in name:
+                if (
+                    site.workspace.is_file(path)
+                    and "/." not in name
+                    and not any(re.search(one, path) for one in self._ignored)
+                ):
                     self._add(path, "/" + name.lstrip("/"), mount.language or self.languages[0], site.read)
         for page in list(self.pages.values()):
             self._add_sections_above(page)
@@ -85,8 +97,52 @@ class Content:
         if any(above.form == "index" for above in self._above(page.language, page.name)):
             return False  # It is a resource of that bundle.
         build = self._value(page, "build") or self._value(page, "_build")
-        is_hidden = self._value(page, "draft") is True or page.matter.get("headless") is True
+        is_hidden = self.is_draft(page) or page.matter.get("headless") is True
         return not is_hidden and setting(build, "render") not in ("never", "link", False)
+
+    def _is_draft(self, page: HugoPage) -> bool:
+        """Tell whether a page is held back: it is a draft, has expired, is not due yet, or its language is off."""
+        config, is_marked = self._config, self._value(page, "draft") in (True, "true")
+        is_off = setting(config, "languages", page.language, "disabled") is True
+        if (
+            (is_marked and not config.get("builddrafts"))
+            or is_off
+            or page.language in strings(config.get("disablelanguages"))
+        ):
+            return True
+        start = self._date(page, "publishdate") or self._date(page, "date")
+        if start and start > self._now and not (config.get("buildfuture") or self._is_built_with(_flag("Future"))):
+            return True
+        end = self._date(page, "expirydate")
+        return bool(
+            end and end < self._now and not (config.get("buildexpired") or self._is_built_with(_flag("Expired")))
+        )
+
+    def _date(self, page: HugoPage, kind: str) -> datetime | None:
+        for named in strings(setting(self._config, "frontmatter", kind)) or [":default"]:
+            for key in _DATE_KEYS[kind] if named == ":default" else [named.lower()]:
+                dated = key == ":filename" and _DATED_NAME.fullmatch(posixpath.basename(page.name))
+                values = [dated[1]] if dated else (self._value(page, one) for one in (key, *_DATE_ALIASES.get(key, ())))
+                if moment := next(filter(None, (moment_of(value, self._zone) for value in values if value)), None):
+                    return moment
+        return None
+
+    def aliases_of(self, page: HugoPage, prefix: str) -> Iterator[str]:
+        """The URLs that redirect to a page. `prefix` goes before those that are written from the root."""
+        folder = posixpath.dirname(self.url_of(page).rstrip("/")) or "/"
+        for alias in strings(self._value(page, "aliases")) if not self._config.get("disablealiases") else ():
+            url = posixpath.normpath(prefix + alias if alias.startswith("/") else posixpath.join(folder, alias))
+            yield url if url.endswith(".html") else url + ".html" if self.is_ugly(page) else url.rstrip("/") + "/"
+
+    def ways_home(self, page: HugoPage) -> list[str]:
+        """For the default language's home page, the URL with or without a prefix that redirects to it."""
+        if page.name != "/" or page.language != self.languages[0]:
+            return []
+        return ["/"] if self.prefix_of(page.language) else [f"/{page.language}/"] * (len(self.languages) > 1)
+
+    def is_ugly(self, page: HugoPage) -> bool:
+        ugly = self._config.get("uglyurls")
+        return ugly is True or setting(ugly, page.name.split("/")[1]) is True
 
     def parameter(self, page: HugoPage, name: str) -> str:
         """The text that the `param` shortcode gives, or nothing."""
@@ -97,24 +153,23 @@ class Content:
 
     def _url_of(self, page: HugoPage) -> str:
         prefix = self.prefix_of(page.language)
-        if own := strings(page.matter.get("url")):
+        if own := strings(self._value(page, "url")):
             url = self._expand(own[0], page) if ":" in own[0] else own[0]
             url = url if url.startswith("/") else f"{prefix}/{url}"
             return url if url.endswith("/") or posixpath.splitext(url)[1] else url + "/"
         if pattern := self._permalink(page):
             url = self._expand(pattern, page)
-        elif page.form != "_index" and (slug := page.matter.get("slug")):
+        elif page.form != "_index" and (slug := self._value(page, "slug")):
             url = f"{posixpath.dirname(page.name)}/{slug}"
         else:
             url = page.name
         url = re.sub(r"/+", "/", f"{prefix}/{self.urlize(url)}/")
-        ugly = self._config.get("uglyurls")
-        is_ugly = ugly is True or setting(ugly, page.name.split("/")[1]) is True
+        is_ugly = self.is_ugly(page)
         return url[:-1] + ".html" * is_ugly if (is_ugly and page.form != "_index") or url.endswith(".html/") else url
 
-    def urls_of_resource(self, name: str) -> Iterator[str]:
+    def urls_of_resource(self, name: str, in_drafts: bool = False) -> Iterator[str]:
         for language in self.languages:
-            if bundle := self.bundle_of(language, name):
+            if (bundle := self.bundle_of(language, name)) and self.is_draft(bundle) == in_drafts:
                 folder = self.url_of(bundle).removesuffix("index.html").removesuffix(".html").rstrip("/")
                 yield folder + "/" + name[len(bundle.name) :].lstrip("/")
 
@@ -137,7 +192,8 @@ class Content:
         form = posixpath.basename(name) if posixpath.basename(name) in ("index", "_index") else ""
         page = HugoPage(path, own_language or language, posixpath.dirname(name) if form else name, form)
         page.form = "_index" if page.name == "/" else form
-        page.matter = lower_keys(_front_matter(read(path)))
+        text = read(path)
+        page.matter = lower_keys(json_matter(text)[0] or front_matter(text) or {})
         if self.pages.setdefault(path, page) is not page:
             self.copies.setdefault(path, []).append(page)
         self._named.setdefault((page.language, _key(page.name)), page)
@@ -170,9 +226,11 @@ class Content:
         """A value from the page's front matter, or else from the nearest `cascade` that applies to it."""
         if key in page.matter:
             return page.matter[key]
+        return next((one[key] for one in self._cascades(page) if key in one), None)
+
+    def _find_cascades(self, page: HugoPage) -> list[dict[str, Any]]:
         holders = [page.matter, *(above.matter for above in self._above(page.language, page.name)), self._config]
-        cascades = (cascade for holder in holders for cascade in tables(holder.get("cascade")))
-        return next((one[key] for one in cascades if key in one and _is_target(one, page)), None)
+        return [one for holder in holders for one in tables(holder.get("cascade")) if _is_target(one, page)]
 
     def _permalink(self, page: HugoPage) -> str | None:
         own = setting(self._config, "languages", page.language, "permalinks")
@@ -187,12 +245,12 @@ class Content:
 
     def _expand(self, pattern: str, page: HugoPage) -> str:
         file_name = posixpath.basename(page.name)
-        dated = re.fullmatch(r"(\d{4}-\d\d-\d\d)[ _-]*(.*)", file_name)
+        dated = _DATED_NAME.fullmatch(file_name)
         if ":filename" not in strings(setting(self._config, "frontmatter", "date")):
             dated = None
-        dates = (page.matter.get("date"), dated and dated[1], page.matter.get("publishdate"))
-        day = next(filter(None, map(date_of, dates)), date.min)
-        slug, title = str(page.matter.get("slug") or (dated[2] if dated else "")), str(page.matter.get("title") or "")
+        day = self._date(page, "date") or date.min
+        slug = str(self._value(page, "slug") or (dated[2] if dated else ""))
+        title = str(self._value(page, "title") or "")
         chain = [*reversed(list(self._above(page.language, page.name))), page]
         sections = [one for one in chain if one.form == "_index" and one.name != "/"]
         names = sections[-1].name.split("/")[1:] if sections else []
@@ -205,19 +263,25 @@ class Content:
             "sections": names,
             "sectionslug": slugs[:1],
             "sectionslugs": slugs,
-            "title": [title.replace("/", "-")],
-            "slug": [slug or title.replace("/", "-")],
+            "title": [title],
+            "slug": [slug or title],
         }
         for token in ("filename", "contentbasename"):
             values |= {token: [file_name], f"slugor{token}": [slug or file_name]}
         return _TOKEN.sub(lambda one: self.urlize("/".join(_sliced(values.get(one[1], []), one[2]))), pattern)
 
 
-def _front_matter(text: str) -> dict[str, Any]:
-    """The page's front matter, which for Hugo may also be a JSON object."""
-    with suppress(ValueError, RecursionError):
-        return dict(json.JSONDecoder().raw_decode(text)[0]) if text.startswith("{") else front_matter(text) or {}
-    return {}
+def _flag(name: str) -> str:
+    """A pattern for an option such as `--buildFuture`, or `-F`."""
+    return rf"--build{name}|HUGO_BUILD{name.upper()}|\bhugo\b.* -[DEF]*{name[0]}[DEF]*\b"
+
+
+def _is_pattern(text: str) -> bool:
+    """Tell whether Python can read one of Go's regular expressions."""
+    try:
+        return bool(re.compile(text))
+    except (re.error, RecursionError, OverflowError):
+        return False
 
 
 def _key(name: str) -> str:

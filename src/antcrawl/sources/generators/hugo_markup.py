@@ -1,10 +1,12 @@
 """The syntax of Hugo's pages, Goldmark and shortcodes, and what a search of the templates shows them to do."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from antcrawl.extract.dialect import Dialect, blank
@@ -18,7 +20,9 @@ _ARGUMENT = re.compile(r"""(?:([\w-]+)\s*=\s*)?(?:"((?:\\.|[^"\\])*)"|`([^`]*)`|
 _CODE = re.compile(r"\{\{[<%]\s*(highlight|comment)\b(?:(?!\{\{[<%]\s*/?\1).)*+\{\{[<%]\s*/\1\s*[>%]\}\}", re.DOTALL)
 _DOTLESS_URL = re.compile(r"h(?<!<h)ttps?://(?=[\w-]++(?!\.\w))")  # Goldmark does not link it if it is bare
 _TERM_OR_HEADING = re.compile(r"^[ \t>]*+(?:#+ (.+)|([^:\s].*)\n(?=\n?[ \t>]*: ))", re.MULTILINE)
+_JSON_START = re.compile(r'\s*+(\{)\s*+["}]')
 
+_WRITES_SECTIONS = re.compile(r"""\sid=["']?\{\{|markdownify|RenderString|\.GetPage|[rR]eadFile""")
 _LOOKS_UP = re.compile(r"GetPage|(?i:relref)|Resources\.Get|\.md\b")
 _INCLUDES = re.compile(r"\.RenderShortcodes|\.(?:Raw)?Content\b|[rR]eadFile")
 _WRITES_HEADINGS_OR_TERMS = re.compile(r'^[ \t]*(?:#{1,6}|:) |"(?:\\n)*#{1,6} |\\n: ', re.MULTILINE)
@@ -100,7 +104,17 @@ def term_ids(text: str, slug: Callable[[str], str]) -> Iterator[str]:
         seen[name] += 1
 
 
+def json_matter(text: str) -> tuple[dict[str, Any], int]:
+    """Give the front matter that is written as a JSON object, and the offset of its end."""
+    if start := _JSON_START.match(text):
+        with suppress(ValueError, RecursionError):
+            return json.JSONDecoder().raw_decode(text, start.start(1))
+    return {}, 0
+
+
 def _prepare(text: str) -> str:
+    if end := json_matter(text)[1]:
+        text = blank(text[:end]) + text[end:]
     text = _DOTLESS_URL.sub(lambda url: url[0] if is_in_link(text, url.start()) else url[0].replace("/", "."), text)
     return definitions_as_lists(_SHORTCODE.sub(hide_tag, _CODE.sub(lambda code: blank(code[0]), text)))
 
@@ -112,6 +126,7 @@ class Layouts:
         self.hooks: dict[str, str] = {}  # These are the templates of the render hooks "link" and "image".
         self.ids: set[Anchor] = set()  # which layout a page gets is not worked out, so any of these may be on it
         self.redirected_urls: list[str] = []  # shell patterns, from a template for `_redirects`
+        self._texts = texts
         headings = (text for name, text in texts.items() if name.endswith("/render-heading.html"))
         self.makes_own_ids = not all(map(_PLAIN_ID.search, headings))
         for name, text in texts.items():
@@ -130,6 +145,11 @@ class Layouts:
         self._anchors = cache(self._find_anchors)
         # Destinations to which the hook gives a meaning of its own.
         self.link_keywords = set(_KEYWORD.findall(self.hooks.get("link", "")))
+
+    def may_fill(self, layout: str) -> bool:
+        """Tell whether a layout that a page asks for may add sections, with ids that only the build knows."""
+        names = (name for name in self._texts if name.endswith(f"/{layout}.html") or name.startswith(f"/{layout}/"))
+        return any(_WRITES_SECTIONS.search(self._texts[name]) for name in names)
 
     def looks_up(self, hook: str) -> bool:
         """Does the hook take a link for the name of a page or a resource?"""

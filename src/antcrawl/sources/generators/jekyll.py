@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime, tzinfo
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -22,9 +22,17 @@ from antcrawl.sources.generators.files import (
     strings,
     table,
 )
-from antcrawl.sources.generators.jekyll_liquid import FILE_TAG, file_tags, fill_in, kramdown, without_blocks
+from antcrawl.sources.generators.jekyll_liquid import FILE_TAG, dialect_of, file_tags, fill_in, without_blocks
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, base_path, is_internal, split_link
-from antcrawl.sources.generators.templates import computed_headings, date_of, is_in_link, template_ids
+from antcrawl.sources.generators.templates import (
+    computed_headings,
+    date_of,
+    is_built_with,
+    is_in_link,
+    moment_of,
+    template_ids,
+    zone_named,
+)
 from antcrawl.support.workspace import Workspace
 
 _CONFIGS = ("_config.yml", "_config.yaml", "_config.toml")
@@ -42,6 +50,20 @@ _PLUGIN_URLS = {
 }
 
 _MARKDOWN = (".md", ".markdown", ".mkdown", ".mkdn", ".mkd")
+# The extensions that a plugin turns into HTML.
+_CONVERTERS = {
+    "jekyll-asciidoc": (".adoc", ".asciidoc", ".ad"),
+    "jekyll-haml": (".haml",),
+    "jekyll-org": (".org",),
+    "jekyll-pug": (".pug",),
+    "jekyll-rst": (".rst",),
+    "jekyll-slim": (".slim",),
+    "jekyll-textile-converter": (".textile",),
+}
+_CONVERTER = re.compile(
+    r"""def matches\b(.{0,300}?)\bend\b.{0,1000}?def output_ext\b[^"']{0,100}["'](\.\w+)""", re.DOTALL
+)
+_TEMPLATED = (".xml", ".json", ".txt", ".css", ".js", ".php", ".rss", ".atom", ".ics", ".webmanifest", ".xhtml")
 _DATED_NAME = re.compile(r"(\d{2,4}-\d{1,2}-\d{1,2})-(.*)")
 
 _STYLES = {
@@ -60,6 +82,7 @@ _DATE_FORMATS = {
 
 class Jekyll(Site):
     page_suffixes = (*_MARKDOWN, ".html", ".htm")
+    has_router = False
     rewrites_html = False  # jekyll-relative-links sees only Markdown's own links.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
@@ -69,7 +92,9 @@ class Jekyll(Site):
         self.sources = self.path_in(folder, str(config.get("source") or ""))
         self.base = base_path(config.get("baseurl"))
         self._baseurl = self.base.rstrip("/")
-        self.markdown = kramdown(str(setting(config, "kramdown", "input") or "GFM").upper() == "GFM")
+        self._converter = str(config.get("markdown") or "kramdown").lower()
+        self.markdown = dialect_of(self._converter, str(setting(config, "kramdown", "input") or "GFM").upper() == "GFM")
+        self._zone = zone_named(config.get("timezone"))
         self._templates = [self._folder_of("layouts"), self._folder_of("includes")]
         named = config.get("collections")
         self._collections = {"posts": None} | (table(named) or dict.fromkeys(strings(named)))
@@ -78,7 +103,9 @@ class Jekyll(Site):
         self._plugins = {*strings(config.get("plugins")), *strings(config.get("gems"))}
         self._plugins.update(re.findall(r"jekyll-[\w-]+", gems.partition(":jekyll_plugins")[2]))
         # Without a Gemfile, it is GitHub that builds the site.
-        self._plugins.update(_GITHUB_PLUGINS if not gems or "github-pages" in gems else ())
+        self._is_built_by_github = not gems or "github-pages" in gems
+        self._plugins.update(_GITHUB_PLUGINS if self._is_built_by_github else ())
+        self.published_at = "https://pages.github.io/" if self._is_built_by_github else str(config.get("url"))
         self._has_theme = bool(config.get("theme") or config.get("remote_theme"))
         self._matter, self._layout_ids = cache(self._read_matter), cache(self._find_layout_ids)
         self._is_read, self._own_url = cache(self._find_whether_read), cache(self._find_own_url)
@@ -114,13 +141,23 @@ class Jekyll(Site):
             template = str(setting(self._collections, collection, "permalink") or "") if collection else ""
             folder = template.partition(":path")[0].replace(":collection", collection) if collection else ""
             yield posixpath.join(folder if ":path" in template else f"/{collection or ''}", name)
-        elif matter.get("published") is not False and (collection != "posts" or _DATED_NAME.match(_stem(path))):
+        elif not self._is_held_back(path, matter) and (collection != "posts" or _DATED_NAME.match(_stem(path))):
             yield self._own_url(path)
             if "jekyll-redirect-from" in self._plugins:
                 for old in strings(matter.get("redirect_from")):
                     yield "/" + old.lstrip("/") + ".html" * (not old.endswith(("/", ".html", ".htm")))
             if path.endswith(_MARKDOWN) and not collection and front_matter(self.read(path)) is None:
                 yield "/" + name  # the plugin that makes it a page leaves the file too
+
+    def likely_urls_of(self, path: str) -> Iterator[str]:
+        """Without a `timezone`, a post's day is that of the machine that builds it, which may be its author's."""
+        matter = self._matter(path) or {}
+        if "date" in matter and "timezone" not in self._config and self._place(path)[0] and self.has_url(path):
+            yield self._find_own_url(path, date_of(matter["date"]))
+
+    def draft_url(self, path: str) -> str | None:
+        matter = self._matter(path)
+        return self._own_url(path) if matter is not None and self._is_held_back(path, matter) else None
 
     def url_of(self, path: str) -> str:
         return self._own_url(path) if self._matter(path) is not None else super().url_of(path)
@@ -130,8 +167,7 @@ class Jekyll(Site):
 
     def has_known_ids(self, path: str) -> bool:
         """A page without front matter is as likely to be read on GitHub, whose ids differ from kramdown's."""
-        is_kramdown = str(self._config.get("markdown") or "kramdown").lower() == "kramdown"
-        return is_kramdown and front_matter(self.read(path)) is not None
+        return self._converter == "kramdown" and front_matter(self.read(path)) is not None
 
     def expand(self, path: str, raw: str, element: str) -> str:
         link = fill_in(raw, self._variables(path)) if "{{" in raw else raw
@@ -216,10 +252,38 @@ class Jekyll(Site):
     def _is_published(self, path: str) -> bool:
         return self.workspace.is_file(path) and self._is_read(path) and self.has_url(path)
 
+    def _is_held_back(self, path: str, matter: dict[str, Any]) -> bool:
+        """Tell whether a page is unpublished, or is a post whose time has not come. GitHub publishes those."""
+        if matter.get("published") is False and not self._config.get("unpublished"):
+            return True
+        moment = self._place(path)[0] and _moment(_stem(path), matter, self._zone)
+        return bool(moment and moment > datetime.now(UTC) and not self._publishes_future)
+
+    @cached_property
+    def _publishes_future(self) -> bool:
+        return bool(self._config.get("future", self._is_built_by_github)) or is_built_with(self, "--future")
+
+    @cached_property
+    def _converted(self) -> dict[str, str]:
+        """For each extension that a converter takes, the one that it gives."""
+        named = re.findall(r"\w+", str(self._config.get("markdown_ext") or ""))
+        pages = [f".{name.lower()}" for name in named] or [*_MARKDOWN]
+        pages += (extension for plugin in self._plugins for extension in _CONVERTERS.get(plugin, ()))
+        converted = dict.fromkeys(pages, ".html") | {".scss": ".css", ".sass": ".css", ".coffee": ".js"}
+        for path in self.walk(self._folder_of("plugins")):
+            for test, output in _CONVERTER.findall(self.read(path)):
+                names = re.findall(r"""(?:[\\"']\.\(?(?:\?:)?|\|)(\w+)""", test)
+                converted |= {f".{name.lower()}": output for name in names}
+        return converted
+
     def _read_matter(self, path: str) -> dict[str, Any] | None:
         """The front matter over its defaults; None for a file that is only copied."""
-        is_text = path.endswith((*self.page_suffixes, ".scss", ".sass", ".coffee", ".xml", ".json", ".txt"))
+        extension = os.path.splitext(path)[1].lower()
+        is_text = extension in self.page_suffixes or extension in self._converted
+        is_text = is_text or (extension in _TEMPLATED and b"---" in self.workspace.head(path, 16))
         matter = front_matter(self.read(path)) if is_text else None
+        if matter is None and extension in _CONVERTERS["jekyll-asciidoc"] and is_text:
+            matter = {}  # AsciiDoc has a header of its own.
         if matter is None and path.endswith(self.page_suffixes):
             matter = self._implied_matter(path)
         return None if matter is None else self._defaults(path) | matter
@@ -246,15 +310,18 @@ class Jekyll(Site):
                 matching.append(((len(scope), wanted is not None), values))
         return {key: value for _, values in sorted(matching, key=lambda pair: pair[0]) for key, value in values.items()}
 
-    def _find_own_url(self, path: str) -> str:
+    def _find_own_url(self, path: str, day: date | None = None) -> str:
         matter = self._matter(path) or {}
         (collection, name), style = self._place(path), str(self._config.get("permalink") or "date")
+        stem, extension = posixpath.splitext(name)
+        name = stem + self._converted.get(extension.lower(), extension)
         if collection is None:
             return _page_url(name, matter, style)
         above = relative(path, self.sources).removeprefix(f"{self._config.get('collections_dir')}/")
         folders = above.partition("_posts/")[0].split("/")[:-1] if collection == "posts" else []
         template = next(iter(strings(setting(self._collections, collection, "permalink"))), None)
-        return _document_url(collection, name, matter, style, template, folders)
+        day = day or _moment(_stem(path), matter, self._zone) or date.today()
+        return _document_url(collection, name, matter, style, template, folders, day)
 
     def _variables(self, path: str) -> dict[str, str]:
         """The site's own origin is left out, so that links which begin with it are checked here."""
@@ -336,7 +403,7 @@ def _page_url(name: str, matter: dict[str, Any], style: str) -> str:
 
 
 def _document_url(
-    collection: str, name: str, matter: dict[str, Any], style: str, template: str | None, folders: list[str]
+    collection: str, name: str, matter: dict[str, Any], style: str, template: str | None, folders: list[str], day: date
 ) -> str:
     """The URL of a document in a collection.
 
@@ -345,7 +412,6 @@ def _document_url(
     folder, stem, extension = _split(name)
     dated = _DATED_NAME.fullmatch(stem)
     slug = str(matter.get("slug") or (dated[2] if dated else stem))
-    day = date_of(matter.get("date")) or date_of(dated and dated[1]) or date.today()
     named = matter.get("category") or matter.get("categories") or []
     named = named if isinstance(named, list) else [named] if "category" in matter else str(named).split()
     categories = list(dict.fromkeys(str(one).lower() for one in (*folders, *named)))
@@ -375,10 +441,18 @@ def _slugify(text: str) -> str:
 
 
 def _split(name: str) -> tuple[str, str, str]:
-    """The folder, the name without its extension, and the extension that the built file has."""
-    stem, extension = posixpath.splitext(posixpath.basename(name))
-    converted = dict.fromkeys(_MARKDOWN, ".html") | {".scss": ".css", ".sass": ".css", ".coffee": ".js"}
-    return posixpath.dirname(name), stem, converted.get(extension.lower(), extension)
+    """The folder, the name without its extension, and the extension."""
+    return posixpath.dirname(name), *posixpath.splitext(posixpath.basename(name))
+
+
+def _moment(stem: str, matter: dict[str, Any], zone: tzinfo) -> datetime | None:
+    """A document's time in the site's zone. YAML takes a time with seconds and without a zone for UTC."""
+    written, dated = matter.get("date"), _DATED_NAME.fullmatch(stem)
+    moment = moment_of(written, UTC if isinstance(written, datetime) else zone) or moment_of(dated and dated[1], zone)
+    try:
+        return moment and moment.astimezone(zone)
+    except OverflowError:
+        return None
 
 
 def _ending(style: str) -> str:

@@ -86,9 +86,16 @@ def _slug_without_gfm(heading: str) -> str:
     return re.sub(r"^[^a-z]+|[^a-z0-9 -]", "", heading.strip().lower()).replace(" ", "-") or "section"
 
 
-def kramdown(is_gfm: bool) -> Dialect:
+def _slug_with_hyphens(heading: str) -> str:
+    return github_slug(heading.strip().replace(_KEPT_HYPHEN, "-"))
+
+
+def dialect_of(converter: str, is_gfm: bool) -> Dialect:
+    """The converters for CommonMark differ in their ids, so with one of those both usual kinds count."""
+    is_kramdown = converter == "kramdown"
     return Dialect(
-        slug=_slug if is_gfm else _slug_without_gfm,
+        slug=_slug if is_gfm and is_kramdown else _slug_without_gfm,
+        other_slug=None if is_kramdown else _slug_with_hyphens,
         heading_ids=True,
         attributes=True,
         footnote_ids=("fn:{label}", "fnref:{label}"),

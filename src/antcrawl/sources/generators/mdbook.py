@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
-from antcrawl.extract.dialect import Dialect
+from antcrawl.extract.dialect import Dialect, Edit
 from antcrawl.extract.extractor import Reference
 from antcrawl.model.faults import LinkFault
 from antcrawl.sources.generators.files import relative, setting, table
@@ -14,6 +15,7 @@ from antcrawl.support.workspace import Workspace
 
 _CHAPTER = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|([^()\s]+))")
 _INCLUDE = re.compile(r"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground)\s+([^\s:{}]+)[^{}]*\}\}")
+_DEFINITION = re.compile(r"\n(?:[ \t>]*+\n)?([ \t>]*+):(?=[ \t])")
 _MARKDOWN_SUFFIX = re.compile(r"^([^#?]*)\.md(?=[#?]|$)")
 
 
@@ -26,8 +28,14 @@ def _smart_slug(heading: str) -> str:
     return _slug(re.sub("--+", "", heading))
 
 
+def _definition_lists(text: str) -> Iterator[Edit]:
+    """Read a term as an underlined heading, whose id it gets from version 0.5, and its meaning as a list's item."""
+    return ((*found.span(), f"\n{found[1]}---\n{found[1]}-") for found in _DEFINITION.finditer(text))
+
+
 class MdBook(Site):
     built_in_urls = r"/(?:print\.html|toc\.html|404\.html|favicon\.\w+|(?:css|fonts|FontAwesome|theme)/.*)"
+    has_router = False
     markdown = Dialect(
         slug=_slug,
         other_slug=_smart_slug,
@@ -42,6 +50,8 @@ class MdBook(Site):
         self.sources = self.path_in(folder, str(setting(config, "book", "src") or "src"))
         site_url = setting(config, "output", "html", "site-url")
         self.base = site_url.rstrip("/") + "/" if isinstance(site_url, str) and site_url.startswith("/") else None
+        if setting(config, "output", "html", "definition-lists") is not False:
+            self.markdown = replace(self.markdown, syntax=(_definition_lists,))
         self._summary = os.path.join(self.sources, "SUMMARY.md")
         for old, new in table(setting(config, "output", "html", "redirect")).items():
             self.redirects["/" + old.lstrip("/")] = without_base(str(new), self.base or "/")

@@ -3,8 +3,7 @@
 import os
 import posixpath
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +22,18 @@ from antcrawl.sources.generators.files import (
     strings,
     table,
 )
+from antcrawl.sources.generators.mkdocs_i18n import Translations
+from antcrawl.sources.generators.mkdocs_markup import (
+    EMOJI,
+    block_anchors,
+    material_slug,
+    slugger,
+    tab_anchors,
+    tag_anchors,
+    unique_ids,
+)
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, base_path, is_internal, split_link
+from antcrawl.sources.generators.templates import date_of
 from antcrawl.sources.git.ignores import is_valid_pattern, spec_of
 from antcrawl.support.workspace import Workspace
 
@@ -33,8 +43,8 @@ _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']"""
 _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
 # What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
-_TAB = re.compile(r"""^[ \t]*===[+!]* +"(.*)"$""", re.MULTILINE)
-_EMOJI = re.compile(r":[a-z][\w+-]*:")
+_TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
+_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _PAGE_WRITERS = ("gen-files", "api-autonav", "autoapi", "mkapi", "monorepo", "multirepo", "mkdoxy")
 _KNOWN_SLUGIFIERS = ("pymdownx.slugs", "kwds", "markdown.extensions.toc")
 _LINK_GUESSERS = ("autolinks", "ezlinks", "roamlinks")
@@ -46,6 +56,7 @@ class MkDocs(Site):
         r"/(?:404\.html|sitemap\.xml(?:\.gz)?|objects\.inv|llms[\w-]*\.txt|feed_\w+\.\w+|search(?:\.html|/(?:.*\.js(?:on)?)?)"
         r"|assets/(?:javascripts|stylesheets|images/(?:favicon|social)).*)"
     )
+    has_router = False
     url_endings = ("", "/index.html", ".html")
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
@@ -53,10 +64,18 @@ class MkDocs(Site):
         config = self._config = self._read_config()
         self._extensions, self._plugins = _by_name(config.get("markdown_extensions")), _by_name(config.get("plugins"))
         self.sources = self.path_in(folder, str(config.get("docs_dir") or "docs"))
-        self.base = base_path(config.get("site_url"))
+        self.base = base_path(config.get("site_url")) if config.get("site_url", "") is not None else None
+        self._translations = Translations(self._plugins["i18n"]) if "i18n" in self._plugins else None
+        self._blog = str(setting(self._plugins, "blog", "blog_dir") or "blog")
+        posts = str(setting(self._plugins, "blog", "post_dir") or "{blog}/posts").replace("{blog}", self._blog)
+        self._posts = self.path_in(self.sources, posts) if "blog" in self._plugins else None
+        self.published_at = str(config.get("site_url"))
         self._folder_urls = config.get("use_directory_urls") is not False
-        patterns = [".*", "/templates/", *strings(config.get("exclude_docs")), *strings(config.get("draft_docs"))]
-        self._excluded = spec_of(filter(is_valid_pattern, "\n".join(patterns).split("\n")))
+        patterns = [".*", "/templates/", *strings(config.get("exclude_docs"))]
+        self._excluded, self._unpublished = (
+            spec_of(filter(is_valid_pattern, "\n".join(lines).split("\n")))
+            for lines in (patterns, patterns + strings(config.get("draft_docs")))
+        )
         overrides = setting(config, "theme", "custom_dir")
         self._theme = self.path_in(folder, overrides) if isinstance(overrides, str) else None
         slugify = str(setting(self._extensions, "toc", "slugify") or "")
@@ -75,12 +94,13 @@ class MkDocs(Site):
         name = relative(path, self.sources)
         if self._theme and is_within(path, self._theme) and not path.endswith(".html"):
             yield "/" + relative(path, self._theme)
-        if name.startswith("../") or self._excluded.match_file(name):
-            return
-        is_page = self.owns(path) or (path.endswith(".ipynb") and "jupyter" in self._plugins)
-        if is_page and "i18n" in self._plugins:  # `page.fr.md` is a translation of `page.md`
-            name = re.sub(r"\.[a-z]{2}(?:[-_]\w{2,4})?(?=\.md$)", "", name)
-        yield self._page_url("/" + name) if is_page else "/" + name
+        if not (name.startswith("../") or self._is_draft(path, name)):
+            yield from self._urls(path, name)
+
+    def draft_url(self, path: str) -> str | None:
+        name = relative(path, self.sources)
+        is_draft = self.owns(path) and self._is_draft(path, name) and not self._excluded.match_file(name)
+        return self._urls(path, name)[0] if is_draft else None
 
     def must_list(self, path: str) -> bool:
         extends_nav = any(word in name for name in self._plugins for word in ("nav", "pages", "blog", "i18n"))
@@ -91,7 +111,7 @@ class MkDocs(Site):
         if super().may_generate(url):
             return True
         section = url.split("/")[1]
-        if "blog" in self._plugins and section == (setting(self._plugins, "blog", "blog_dir") or "blog"):
+        if "blog" in self._plugins and section == self._blog:
             return not url.endswith(".md")
         # A plugin that writes pages puts them in a section of their own, which the navigation names.
         is_named = bool(section) and f"'{section}" in str(self._config.get("nav", f"'{section}"))
@@ -107,7 +127,7 @@ class MkDocs(Site):
         if address.startswith("/") and "relative_to_docs" not in str(self._config.get("validation")):
             return super().find(path, link, element)
         page = self.page_of(path)
-        source = self.path_from(page, address)
+        source = self._translated(page, self.path_from(self._written_for(path), address))
         if self.workspace.is_file(source) and self.has_url(source):
             return Target(source, fragment)
         if not self._plugins.keys().isdisjoint(_LINK_GUESSERS) and address in self._by_name:
@@ -121,6 +141,11 @@ class MkDocs(Site):
         return target
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
+        address, fragment = split_link(link)
+        if address and is_internal(link) and (origin := self._written_for(path)) != self.page_of(path):
+            source = self.path_from(origin, address)
+            if self.workspace.is_file(source) and self.has_url(source):
+                return Target(source, fragment)
         return super().find(self.page_of(path), link, element)
 
     def references(self, path: str, text: str) -> Iterator[Reference]:
@@ -139,8 +164,16 @@ class MkDocs(Site):
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         has_macros = "hooks" in self._config or any("macros" in name or "reader" in name for name in self._plugins)
         has_macros = has_macros and ("{{" in text or "{%" in text or "<!--" in text)
-        has_tabs = setting(self._extensions, "tabbed", "slugify") and "===" in text
-        text = outside_code(text) if has_macros or has_tabs or ":::" in text else text
+        tabs = [self._extensions[name] for name in ("tabbed", "tab") if setting(self._extensions, name, "slugify")]
+        tabs = tabs if "===" in text or "///" in text else []
+        if "tags" in self._plugins and self._lists_tags(path, text):
+            yield from self._tag_anchors
+        if "8<" in text or "{%" in text:  # Headings are numbered once the page is whole.
+            yield from (
+                [AnchorPattern("*_[0-9]"), AnchorPattern("*_[0-9][0-9]")] if any(self.included(path, text)) else ()
+            )
+        text = outside_code(text) if has_macros or tabs or ":::" in text or "///" in text else text
+        yield from block_anchors(text) if "///" in text else ()
         # mkdocstrings names its anchors after the objects.
         for package, rest in _API.findall(text) if ":::" in text else ():
             yield AnchorPattern("*" if rest.startswith("-") else f"{package}*")
@@ -149,10 +182,95 @@ class MkDocs(Site):
             "template" in text and "template" in (front_matter(text) or {})
         ):
             yield AnchorPattern()
-        if has_tabs:
-            for title in _TAB.findall(text):
-                yield AnchorPattern("*" + _slugger(self._extensions["tabbed"])(title))
+        for options in tabs:
+            yield from tab_anchors(text, options)
         yield from map(AnchorPattern, ("__tabbed_*", "__codelineno-*", "__span-*"))
+
+    def shared_state(self, path: str, text: str) -> object:
+        """A post's URL may come from its title."""
+        return _TITLE.findall(text)[:1] if self._is_post(path) else None
+
+    def _is_post(self, path: str) -> bool:
+        return bool(self._posts and is_within(path, self._posts) and self.owns(path))
+
+    def _is_draft(self, path: str, name: str) -> bool:
+        if self._is_post(path) and not setting(self._plugins, "blog", "draft"):
+            return setting(front_matter(self.read(path)), "draft") is True or self._unpublished.match_file(name)
+        return self._unpublished.match_file(name)
+
+    def _urls(self, path: str, name: str) -> list[str]:
+        is_page = self.owns(path) or (path.endswith(".ipynb") and "jupyter" in self._plugins)
+        prefixes = [""]
+        if self._is_post(path):
+            name = self._post_name(path) or name
+        elif self._translations:
+            language, name = self._translations.split(name)
+            prefixes = self._translations.prefixes(language, is_page)
+        url = self._page_url("/" + name) if is_page else "/" + name
+        return [prefix + url for prefix in prefixes]
+
+    def _post_name(self, path: str) -> str | None:
+        """The name of the page that Material's blog makes of a post."""
+        options, text = self._plugins["blog"], self.read(path)
+        matter, stem = front_matter(text) or {}, os.path.splitext(os.path.basename(path))[0]
+        if not (day := date_of(setting(matter, "date", "created") or matter.get("date"))):
+            return None
+        heading = _TITLE.search(text)
+        title = str(matter.get("title") or (heading[1] if heading else stem.replace("_", " ")))
+        form = str(setting(options, "post_url_date_format") or "yyyy/MM/dd")
+        most = setting(options, "post_url_max_categories")
+        categories = strings(matter.get("categories"))[: most if isinstance(most, int) else 1]
+        values = {
+            "date": re.sub("|".join(_DATE_FIELDS), lambda field: day.strftime(_DATE_FIELDS[field[0]]), form),
+            "slug": str(matter.get("slug") or material_slug(options, "post_", title)),
+            "categories": "/".join(material_slug(options, "categories_", one) for one in categories),
+            "file": stem,
+        }
+        form = str(setting(options, "post_url_format") or "{date}/{slug}")
+        name = re.sub(r"\{(\w+)\}", lambda field: values.get(field[1], ""), form)
+        return posixpath.normpath(f"{self._blog}/{name}") + ".md"
+
+    def _translated(self, page: str, source: str) -> str:
+        """The file that stands for a source in the page's language."""
+        if not self._translations:
+            return source
+        language = self._translations.split(relative(page, self.sources))[0]
+        names = self._translations.spellings(relative(source, self.sources), language)
+        return next(filter(self.workspace.is_file, (self.path_in(self.sources, name) for name in names)), source)
+
+    def _written_for(self, path: str) -> str:
+        """The file from which a file's relative links start. `include-markdown` rewrites them, and snippets do not."""
+        page = self.page_of(path)
+        options = self._plugins.get("include-markdown")
+        if (
+            page == path
+            or "include-markdown" not in self._plugins
+            or setting(options, "rewrite_relative_urls") is False
+        ):
+            return page
+        text = self.read(page)
+        named = (
+            self._included_file(page, one.raw, "include")
+            for one in self.references(page, text)
+            if one.element == "include"
+        )
+        return path if path in named and not re.search(r"rewrite-relative-urls *= *false", text) else page
+
+    def _lists_tags(self, path: str, text: str) -> bool:
+        options = self._plugins["tags"]
+        directive = str(setting(options, "listings_directive") or "material/tags")
+        return directive in text or relative(path, self.sources) == setting(options, "tags_file")
+
+    @cached_property
+    def _tag_anchors(self) -> list[Anchor]:
+        """The ids of the tags that any page has. A listing may show only some."""
+        matters = [front_matter(self.read(page)) for page in self.pages()]
+        if "meta" in self._plugins:
+            matters += (
+                front_matter(f"---\n{self.read(one)}\n---") for one in self.files() if one.endswith(".meta.yml")
+            )
+        lists = (tags for matter in matters if isinstance(tags := setting(matter, "tags"), list))
+        return list(tag_anchors({str(tag) for tags in lists for tag in tags}, self._plugins["tags"]))
 
     def _read_config(self) -> dict[str, Any]:
         paths = [os.path.join(self.folder, name) for name in ("mkdocs.yml", "mkdocs.yaml")]
@@ -172,7 +290,7 @@ class MkDocs(Site):
 
     def _included_file(self, path: str, name: str, element: str) -> str:
         if element == "include":
-            return self.path_in(os.path.dirname(path) if name.startswith(".") else self.sources, name)
+            return self.path_in(os.path.dirname(path) if name.startswith(("./", "../")) else self.sources, name)
         bases = strings(setting(self._extensions, "snippets", "base_path")) or ["."]
         named = {"!relative": os.path.dirname(path), "$config_dir": self.folder, "$docs_dir": self.sources}
         bases = [re.sub(r"^!relative|^\$\w+", lambda tag: named.get(tag[0], "."), base) for base in bases]
@@ -185,11 +303,11 @@ class MkDocs(Site):
         return {os.path.basename(path): path for path in self.files()}
 
     def _dialect(self) -> Dialect:
-        extensions, slug = self._extensions, _slugger(self._extensions.get("toc"))
+        extensions, slug = self._extensions, slugger(self._extensions.get("toc"))
         has_attributes = "attr_list" in extensions or "extra" in extensions
         return Dialect(
-            slug=(lambda heading: slug(_EMOJI.sub("", heading))) if "emoji" in extensions else slug,
-            repeat="{}_{}",
+            slug=(lambda heading: slug(EMOJI.sub("", heading))) if "emoji" in extensions else slug,
+            unique=unique_ids,
             heading_ids=has_attributes,
             attributes=has_attributes,
             bare_urls="magiclink" in extensions,
@@ -199,23 +317,6 @@ class MkDocs(Site):
             footnote_ids=("fn:{label}", "fnref:{label}"),
             syntax=(spaced_targets, indented_notes, fenced_notes, markdown_in_html),
         )
-
-
-def _slugger(options: object) -> Callable[[str], str]:
-    """The function that an extension's `slugify` option names. Its YAML tag is read as text."""
-    named, separator = str(setting(options, "slugify") or ""), str(setting(options, "separator") or "-")
-
-    def slug(heading: str) -> str:
-        if "pymdownx" in named or "kwds" in named:
-            is_cased = "cased" in named or not re.search("lower|fold|uslug|gfm", named)
-            kept = re.sub(r"[^\w\- ]", "", unicodedata.normalize("NFC", heading).strip())
-            return (kept if is_cased else kept.lower()).replace(" ", separator)
-        if "unicode" not in named:
-            heading = unicodedata.normalize("NFKD", heading).encode("ascii", "ignore").decode()
-        words = re.sub(r"[^\w\s-]", "", heading).strip().lower()
-        return re.sub(rf"[{re.escape(separator)}\s]+", lambda _: separator, words)
-
-    return slug
 
 
 def _by_name(entries: object) -> dict[str, Any]:

@@ -35,6 +35,7 @@ _MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mt
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
 _TEST_DATA = lazy_pattern(r"/(?:_*(?:test)?fixtures_*|testdata|_+tests_*)/")
 _TESTS = lazy_pattern(r"/(?:tests?|e2e)/")
+_REQUEST_TEMPLATE = lazy_pattern(r"(?i)/(?:\.github/|docs/)?(?:pull_request|issue)_template(?:/[^/]+)?\.md")
 _OPENING_TAG = lazy_pattern(rb"\s*(?:\{[{%#]|<%)")
 _EXPRESSION_IN_TAG = lazy_pattern(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%""", re.MULTILINE)
 
@@ -107,6 +108,15 @@ def fixture_rules(path: str, repository: str, workspace: Workspace) -> Site | No
     from antcrawl.sources.generators.applications import Fixture
 
     return workspace.once(Fixture, repository, repository)
+
+
+def request_template_rules(path: str, repository: str, workspace: Workspace) -> Site | None:
+    """The rules for a file that belongs to no site, or None unless it is the template of a pull request or an issue."""
+    if not _REQUEST_TEMPLATE.fullmatch(path[len(repository) :].replace(os.sep, "/")):
+        return None
+    from antcrawl.sources.generators.github_templates import RequestTemplate
+
+    return workspace.once(RequestTemplate, repository, repository)
 
 
 def find_sites(plan: Plan, generator: str, notes: list[str], workspace: Workspace) -> list[SiteRoot]:

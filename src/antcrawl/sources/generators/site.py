@@ -26,6 +26,7 @@ from antcrawl.model.urls import normalize as normalize_url
 from antcrawl.sources.folder import file_url
 from antcrawl.sources.generators.files import is_within, may_read, read_config, relative, walk
 from antcrawl.sources.git.ignores import IgnoreRules
+from antcrawl.sources.hosts import Hosting
 from antcrawl.sources.redirect_rules import RedirectRules, load_rules
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
@@ -53,6 +54,7 @@ class Site:
     # What a static host tries for a URL that does not end in a slash.
     url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")
     rewrites_html: ClassVar[bool] = True  # If it is false, `find` gets the element `html` for any link in a tag.
+    has_router: ClassVar[bool] = True  # If it is false, the host alone decides whether `/a` or `/a/` finds `a.html`.
     built_in_urls: ClassVar[str] = ""  # This pattern matches the URLs that any build may have without a source.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
@@ -60,6 +62,7 @@ class Site:
         self.repository, self.workspace = repository, workspace
         self.sources = folder  # This folder holds the pages.
         self.base: str | None = "/"  # the path at which it is published, with both slashes; None if unknown
+        self.published_at = ""  # This URL of the site, if the config has one, may show its host.
         self.redirects: dict[str, str] = {}  # from a URL to a link, which is read from that URL
         self.makes_own_ids = False  # The config has its own way to make the ids of headings.
         self._first_url = cache(lambda path: next(filter(None, self.urls_of(path)), None))
@@ -90,6 +93,14 @@ class Site:
 
     def route_folders(self) -> Iterable[str]:
         """The folders, other than `sources`, whose pages have their paths as URLs unless they say otherwise."""
+        return ()
+
+    def draft_url(self, path: str) -> str | None:
+        """The URL that a page would have if it were not held back, as a draft is. Such pages may link to each other."""
+        return None
+
+    def likely_urls_of(self, path: str) -> Iterable[str]:
+        """Further URLs that the file has with some versions of the generator, or on some machines."""
         return ()
 
     def must_list(self, path: str) -> bool:
@@ -174,15 +185,23 @@ class Site:
         return next((self._by_url[url + ending] for ending in endings if url + ending in self._by_url), None)
 
     def at_url(self, url: str, fragment: str = "") -> Target:
-        if found := self.lookup(url):
-            return Target(found, fragment)
+        found = self.lookup(url)
+        page_of_host = None if self.has_router else self._page_with_suffix(url, found)
+        is_served = self._hosting.adds_html(url.endswith("/")) if page_of_host else bool(found)
+        if is_served:
+            return Target(page_of_host or found or "", fragment)
         if moved := self._redirected(url, fragment):
             return moved
         path = self.path_in(self.sources, url)
         page = path.removesuffix(".html")
         source = path if os.path.splitext(page)[1] else page + self.page_suffixes[0]
         index = os.path.join(page, "index" + self.page_suffixes[0])
-        is_generated = self.may_generate(url) or any(map(self._is_left_to_build, (source, index)))
+        is_generated = (
+            is_served is None
+            or self.may_generate(url)
+            or self._hosting.answerer_of(url)
+            or any(map(self._is_left_to_build, (source, index)))
+        )
         return Target(path, fault=LinkFault.GENERATED if is_generated else LinkFault.NO_PAGE)
 
     def file_at(self, path: str, fragment: str = "") -> Target:
@@ -208,7 +227,7 @@ class Site:
 
     def url_of(self, path: str) -> str:
         """The URL against which a file's relative links are resolved."""
-        return self._first_url(path) or "/" + relative(path, self.sources)
+        return self._first_url(path) or self.draft_url(path) or "/" + relative(path, self.sources)
 
     def page_of(self, path: str) -> str:
         """The page in which a file's links end up: the file itself, unless it is only included in another."""
@@ -253,6 +272,27 @@ class Site:
         pairs = [(part, page) for page in self.pages() for part in self.included(page, self.read(page))]
         return dict(reversed(pairs))
 
+    def _page_with_suffix(self, url: str, found: str | None) -> str | None:
+        """For `/a` or `/a/`, give the source of `/a.html`, unless a file or a folder has the URL as it is."""
+        if url.endswith(".html") or (found and url.endswith("/")):
+            return None
+        url = normalize("NFC", url.rstrip("/"))
+        return None if url in self._by_url or url + "/index.html" in self._by_url else self._by_url.get(url + ".html")
+
+    @cached_property
+    def _hosting(self) -> Hosting:
+        return Hosting(self.folder, self.workspace, self.published_at, is_built=False)
+
+    @cached_property
+    def _drafts(self) -> dict[str, str]:
+        """The pages that are held back, by the paths that a failed link to one may have."""
+        urls = ((path, url) for path in self.files() if (url := self.draft_url(path)))
+        return {
+            name: path
+            for path, url in urls
+            for name in (path, self.path_in(self.sources, url), self.path_in(self.sources, url.removesuffix(".html")))
+        }
+
     def _redirected(self, url: str, fragment: str) -> Target | None:
         for _ in range(MAX_REDIRECTS):
             spellings = (url, url.rstrip("/"), url + "/", url + "index.html", url.removesuffix("index.html"))
@@ -275,7 +315,7 @@ class Site:
             rules = load_rules(os.path.dirname(listing) if listing else self.folder, self.workspace, is_built=False)
         except UsageError:
             rules = []
-        return RedirectRules(rule for rule in rules if not rule.host and (300 <= rule.status < 400 or "://" in rule.to))
+        return RedirectRules(rule for rule in rules if not (rule.host or rule.is_fallback))
 
     def _is_left_to_build(self, path: str) -> bool:
         """A missing file that Git ignores is one that a script writes before the build."""
@@ -297,7 +337,7 @@ class Site:
         own: dict[str, str] = {}
         aliases: dict[str, str] = {}
         for path in self.files():
-            for number, url in enumerate(self.urls_of(path)):
+            for number, url in enumerate(chain(self.urls_of(path), self.likely_urls_of(path))):
                 (aliases if number else own)[normalize("NFC", url) + "index.html" * url.endswith("/")] = path
         return aliases | own
 
@@ -309,7 +349,10 @@ class Site:
 
     def resolve(self, path: str, raw: str, element: str, in_html: bool = False) -> Resolved | None:
         link = self.expand(path, raw.strip(), element)
-        if (target := (self.find_in_html if in_html else self.find)(path, link, element)) is None:
+        target = (self.find_in_html if in_html else self.find)(path, link, element)
+        if target and target.fault and self.draft_url(path) and (draft := self._drafts.get(target.path)):
+            target = Target(draft, target.fragment or ("" if has_placeholder(link) else split_link(link)[1]))
+        if target is None:
             url = normalize_url(link) if link != raw.strip() and not has_placeholder(link) else None
             return Resolved(url) if url else None
         return resolved(target)

@@ -1,6 +1,7 @@
 """Sphinx, with reStructuredText and MyST. Roles and directives name documents, labels and files, not URLs."""
 
 import ast
+import json
 import os
 import posixpath
 import re
@@ -18,17 +19,25 @@ from docutils.nodes import fully_normalize_name, make_id
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.resolver import has_placeholder
-from antcrawl.extract.rst.directives import term_id, url_of
+from antcrawl.extract.rst.directives import url_of
 from antcrawl.extract.rst.myst import parse_myst
 from antcrawl.extract.rst.outline import Outline, OutlineLink
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, setting, strings, table, tables
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, split_link
-from antcrawl.sources.generators.sphinx_markup import is_misspelling, lost_labels, object_anchors, outline_of
+from antcrawl.sources.generators.sphinx_markup import (
+    is_misspelling,
+    lost_labels,
+    object_anchors,
+    outline_of,
+    term_id,
+    term_key,
+)
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 
 _MYST = Dialect(slug=make_id, attributes=True, indented_code=False, prepare=lambda text: parse_myst(text).markdown)
+_MARKDOWN = (".md", ".ipynb")
 _ROLES = (":doc:", ":ref:", ":numref:", ":term:", ":download:")
 _USES_ROLES = re.compile(r"[:{](?:doc|ref)[:}]`")
 _INCLUDES = re.compile(r"\.\. +include ?::|\{include\}")
@@ -42,7 +51,8 @@ class Sphinx(Site):
         r"/(?:(?:genindex|py-modindex|search)(?:\.html|/)?|objects\.inv|_(?:images|downloads|sources|modules)/.*"
         r"|_static/.*\.(?:css|js))"
     )
-    page_suffixes = (".rst", ".md")
+    page_suffixes = (".rst", ".md", ".ipynb")
+    has_router = False
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
         super().__init__(folder, repository, workspace)
@@ -74,13 +84,15 @@ class Sphinx(Site):
     def owns(self, path: str) -> bool:
         if not path.endswith(self.page_suffixes):
             return False
+        if path.endswith(".ipynb"):
+            return self._is_document(path)
         if is_within(path, self.sources):
             return self._is_document(path) or path in self.includers
         # A file from elsewhere, such as a change log, is also read on GitHub, unless it is written for Sphinx.
         return bool(_USES_ROLES.search(self.read(path))) and path in self.includers
 
     def pages(self) -> Iterator[str]:
-        return (path for path in self._documents.values() if not path.endswith(".ipynb"))
+        return iter(self._documents.values())
 
     def files(self) -> Iterator[str]:
         yield from self._documents.values()
@@ -106,17 +118,24 @@ class Sphinx(Site):
         return super().may_generate(url) or self._may_make(url.removesuffix(".html").strip("/"))
 
     def has_known_ids(self, path: str) -> bool:
-        return not path.endswith(".md") or (self._uses("myst") and "myst_heading_slug_func" not in self._conf_text)
+        return not path.endswith(_MARKDOWN) or (self._uses("myst") and "myst_heading_slug_func" not in self._conf_text)
 
     def references(self, path: str, text: str) -> Iterator[Reference]:
         starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        outline = outline_of(path, text)
+        outline, offset = outline_of(path, text), 0
         for link in (*outline.links, *self._undefined_names(path, outline)):
             markup = link.markup.replace(":std:", ":")
             is_listing = markup == "toctree" and link.target != "self" and not re.search(r"[*?\[]", link.target)
             is_role = markup in (*_ROLES, "name") or markup in self._extlinks
-            if is_listing or (is_role and link.target[:1] != "!") or (path.endswith(".md") and not link.needs_sphinx):
-                offset = starts[min(link.position[0], len(starts)) - 1] + link.position[1]
+            if (
+                is_listing
+                or (is_role and link.target[:1] != "!")
+                or (path.endswith(_MARKDOWN) and not link.needs_sphinx)
+            ):
+                if path.endswith(".ipynb"):  # The outline's lines are those of the cells, not of the JSON.
+                    offset = _find_in_json(text, link.raw, offset + 1)
+                else:
+                    offset = starts[min(link.position[0], len(starts)) - 1] + link.position[1]
                 yield Reference(offset, link.raw, "url" if markup == "a" else markup, link.text)
 
     def expand(self, path: str, raw: str, element: str) -> str:
@@ -133,20 +152,21 @@ class Sphinx(Site):
             return self._label(link, element)
         if element == ":doc:" or (element == "toctree" and "://" not in link):
             return self._document(page, link)
-        if path.endswith(".md") and element == "a":
+        if path.endswith(_MARKDOWN) and element == "a":
             return self._myst_link(page, link)
         if EXTERNAL.match(link) or (element == "a" and _MAIL_ADDRESS.fullmatch(link)):
             return None
         if element in ("include", "literalinclude", ":download:"):
             return self._file(page, link)
-        if element == "image" or (element == "img" and path.endswith(".md")):
+        if element == "image" or (element == "img" and path.endswith(_MARKDOWN)):
             return self._file(page, unquote(link.replace("\\", "")))
         return super().find(page, url_of(link), element)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
         """Find the target of an HTML tag. MyST passes HTML on as it is, except for images if it is told to."""
-        is_copied = element == "img" and "html_image" in strings(self._conf.get("myst_enable_extensions"))
-        return self.find(path, link, element if is_copied else "url")
+        is_copied = "html_image" in strings(self._conf.get("myst_enable_extensions"))
+        is_copied = is_copied or (path.endswith(".ipynb") and self._uses("nbsphinx"))
+        return self.find(path, link, element if is_copied and element == "img" else "url")
 
     def included(self, path: str, text: str) -> Iterator[str]:
         for link in outline_of(path, text).links if _INCLUDES.search(text) else ():
@@ -162,15 +182,17 @@ class Sphinx(Site):
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         outline = outline_of(path, text)
         yield from outline.anchors
+        yield from map(term_id, outline.terms)
+        if outline.terms:  # A term without ASCII letters, or whose id is taken, gets a number.
+            yield AnchorPattern("term-[0-9]*")
         yield from map(AnchorPattern, ("id[0-9]*", "index-[0-9]*", "equation-*"))
         yield from (AnchorPattern(pattern) for one in outline.directives for pattern in object_anchors(one))
 
     def shared_state(self, path: str, text: str) -> object:
         outline = outline_of(path, text)
         titles = outline.titles if self._uses("autosectionlabel") else ()
-        terms = [name for name in outline.anchors if name.startswith("term-")]
         summaries = [directive for directive in outline.directives if directive.name == "autosummary"]
-        return outline.labels, titles, terms, summaries
+        return outline.labels, titles, outline.terms, summaries
 
     def _undefined_names(self, path: str, outline: Outline) -> list[OutlineLink]:
         """Each `name`_ without a target, unless other text is joined to the file, where the target may be."""
@@ -214,7 +236,7 @@ class Sphinx(Site):
         return Target(path, fault=LinkFault.NO_PAGE)
 
     def _label(self, link: str, role: str) -> Target:
-        name = term_id(link).lower() if role == ":term:" else fully_normalize_name(link)
+        name = term_key(link) if role == ":term:" else fully_normalize_name(link)
         if found := self._labels.get(name):
             return Target(found)
         is_made = (
@@ -246,7 +268,7 @@ class Sphinx(Site):
             return Target(found, "" if self._labels.get(fragment.lower()) == found else fragment)
         if address and self.workspace.is_file(self.path_from(page, address)):
             return self._file(page, address)  # Sphinx offers it as a download.
-        if found := self._labels.get(fully_normalize_name(name)) or self._labels.get(term_id(name).lower()):
+        if found := self._labels.get(fully_normalize_name(name)) or self._labels.get(term_key(name)):
             return Target(found)
         if address.endswith(tuple(self._suffixes)):
             return self._document(page, address)
@@ -307,7 +329,7 @@ class Sphinx(Site):
             for part in parts:
                 outline = outline_of(part, text := self.read(part))
                 titles = outline.titles if self._uses("autosectionlabel") else ()
-                terms = (name.lower() for name in outline.anchors if name.startswith("term-"))
+                terms = map(term_key, outline.terms)
                 names = (*outline.labels, *terms, *(fully_normalize_name(prefix + title) for title in titles))
                 labels |= dict.fromkeys(names, page)
                 parts += [one for one in self.included(part, text) if one not in parts]
@@ -363,6 +385,14 @@ def _read_conf(text: str) -> dict[str, Any]:
                 more = _literal(value)
                 settings[name] += more if isinstance(more, list) else [more]
     return settings
+
+
+def _find_in_json(text: str, link: str, start: int) -> int:
+    """The offset of a role's or a directive's target in a notebook, after `start` if it is there."""
+    spellings = {re.escape(json.dumps(link, ensure_ascii=is_escaped)[1:-1]) for is_escaped in (False, True)}
+    pattern = re.compile(rf"""(?<=[`<" ])(?:{"|".join(spellings)})(?=[`>"\\])""")
+    found = pattern.search(text, start) or pattern.search(text)
+    return found.start() if found else 0
 
 
 def _glob_pattern(pattern: str) -> str:

@@ -3,12 +3,15 @@
 A lost or misspelt label shows that a link meant one of the site's own, and not one that intersphinx finds elsewhere.
 """
 
+import json
 import re
+import unicodedata
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from string import ascii_lowercase
 
-from docutils.nodes import fully_normalize_name
+from docutils.nodes import fully_normalize_name, make_id
 
 from antcrawl.extract.rst.myst import parse_myst
 from antcrawl.extract.rst.outline import Directive, Outline
@@ -24,8 +27,40 @@ _LENGTHS = range(6, 101)  # shorter names are often one letter apart by chance
 
 def outline_of(path: str, text: str) -> Outline:
     with suppress(FetchError):  # the file itself is reported when it is read
+        if path.endswith(".ipynb"):
+            return _notebook_outline(text)
         return parse_myst(text).outline if path.endswith(".md") else parse_rst(text, True)
     return Outline()
+
+
+@lru_cache(maxsize=16)
+def _notebook_outline(text: str) -> Outline:
+    """What a notebook's Markdown cells hold, and the raw cells that nbsphinx reads as reStructuredText."""
+    try:
+        cells = [(one["cell_type"], "".join(one["source"])) for one in json.loads(text)["cells"]]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return Outline()
+    markdown = parse_myst("\n\n".join(source for kind, source in cells if kind == "markdown")).outline
+    raw = parse_rst("\n\n".join(source for kind, source in cells if kind == "raw"), True)
+    return Outline(
+        links=markdown.links,
+        directives=markdown.directives + raw.directives,
+        anchors=markdown.anchors + raw.anchors,
+        titles=markdown.titles + raw.titles,
+        labels=markdown.labels | raw.labels,
+        terms=markdown.terms + raw.terms,
+    )
+
+
+def term_id(term: str) -> str:
+    """The id of a glossary's term. It keeps the term's case, dots and underscores, and spells `ß` as docutils does."""
+    spelt = (one if one.isascii() else make_id(f"a{one}a")[1:-1] for one in unicodedata.normalize("NFKD", term))
+    return re.sub(r"[^\w.]+", "-", f"term-{''.join(spelt)}").rstrip("-")
+
+
+def term_key(term: str) -> str:
+    """The name by which a role finds a term: its words in any script, without case or markup."""
+    return "term-" + re.sub(r"[^\w.]+", "-", term.lower()).strip("-")
 
 
 def object_anchors(directive: Directive) -> Iterable[str]:

@@ -1,12 +1,15 @@
 """What Hugo and Jekyll share: pages whose text holds template tags, and layouts that are HTML with such tags."""
 
+import os
 import re
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import UTC, date, datetime, tzinfo
+from zoneinfo import ZoneInfo
 
 from antcrawl.extract.dialect import blank
 from antcrawl.extract.fences import outside_code
 from antcrawl.model.links import Anchor, AnchorPattern
+from antcrawl.sources.generators.site import Site
 
 _TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}")
 _ID = re.compile(rf"""id=(?<=\sid=)(["'])((?:{_TAG.pattern}|[^"'{{\n]){{1,200}}+)\1""")
@@ -14,6 +17,8 @@ _TAGGED_HEADING = re.compile(r"\n#{1,6} +(?=[^\n{]*+\{)(.*)")
 _OPEN_LINK = re.compile(rf"""(?:\]\(<?|\]:\s*<?|\b(?:href|src)=["']|https?://)(?:{_TAG.pattern}|[^\s{{()"'<])*+$""")
 _DEFINITION = re.compile(r"(\n {0,3}):(?= +\S)")
 _LITERAL_ID = re.compile(r"""\sid=["']([^"'\s]+)""")
+_TIME = re.compile(r"\d[Tt ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* *(Z|UTC|[+-]\d\d(?::?\d\d)?)?")
+_BUILD_SCRIPTS = ("netlify.toml", "vercel.json", "package.json", "Makefile", "build.sh", ".gitlab-ci.yml")
 _COMPUTED_ID = re.compile(r"\s(?:id=\{|:id=|v-html)|dangerouslySetInnerHTML|\.mdx?[\"']")
 
 
@@ -64,6 +69,36 @@ def date_of(value: object) -> date | None:
         return datetime(year, month, day)
     except (ValueError, OverflowError):
         return None
+
+
+def moment_of(value: object, zone: tzinfo) -> datetime | None:
+    """A date with its time of day. `zone` counts unless it names its own."""
+    if not (day := date_of(value)):
+        return None
+    found = _TIME.search(str(value))
+    time = f"{found[1]:0>2}:{found[2]}:{found[3] or '00'}{(found[4] or '').replace('UTC', 'Z')}" if found else "00:00"
+    try:
+        moment = datetime.fromisoformat(f"{day.isoformat()[:10]}T{time}")
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def zone_named(name: object) -> tzinfo:
+    """A config's time zone. Without one, the build's is taken to be UTC, as on the hosts' machines."""
+    try:
+        return ZoneInfo(name) if isinstance(name, str) else UTC
+    except (KeyError, ValueError, OSError):
+        return UTC
+
+
+def is_built_with(site: Site, flag: str) -> bool:
+    """Tell whether a script or a workflow has a command, other than a preview's, that matches this pattern."""
+    workflows = os.path.join(site.repository, ".github", "workflows")
+    paths = [os.path.join(folder, name) for folder in {site.folder, site.repository} for name in _BUILD_SCRIPTS]
+    texts = (site.read(path).replace("\\\n", " ") for path in (*paths, *site.walk(workflows)))
+    lines = (line for text in texts for line in text.split("\n"))
+    return any(re.search(flag, line) and not re.search("serve|DEPLOY_PRIME_URL|DEPLOY_URL", line) for line in lines)
 
 
 def component_anchors(source: str) -> Iterator[Anchor]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Reference
-from antcrawl.extract.fences import outside_code
+from antcrawl.extract.fences import fenced_lines, outside_code
 from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, strings, table
@@ -119,7 +119,10 @@ class VitePress(Site):
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         if self.makes_own_ids:
-            yield from map(_any_slug, _HEADING.findall(outside_code(text)))
+            lines = text.split("\n")
+            fenced = fenced_lines(lines)
+            headings = (_HEADING.match(line) for index, line in enumerate(lines) if index not in fenced)
+            yield from (_any_slug(heading[1]) for heading in headings if heading)
         for name in set(_COMPONENT.findall(outside_code(text) if _COMPONENT.search(text) else "")) - {"Badge"}:
             yield from component_anchors(self.read(self._components.get(name, "")))
 
