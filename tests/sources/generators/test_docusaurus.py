@@ -79,7 +79,7 @@ slug: /boire
 ---
 ## Eau
 
-[good translated](/docs/next/boire#Eau) [dead untranslated](/docs/next/drink/gone) [good fallback](/docs/next/food)
+[good translated](/docs/next/boire#Eau) [dead untranslated](/docs/next/drink) [good fallback](/docs/next/food)
 [good own-prefix](/manual/fr/docs/old) [good relative](nests/earth)
 """,
     "website/i18n/fr/docusaurus-plugin-content-docs/current/orphan.md": "",

@@ -33,7 +33,8 @@ layout: page
 [good flag](about/#using---deep) [dead flag](about/#using-deep)
 [good digits](about/#1-über_all) [good included](about/#from-a-part) [good layout](#top-bar) [dead heading](#gone)
 [good footnote](about/#fn:n) [good style](main.css) ![good image](ant.png) ![dead underscore](_private/a.png)
-[good zone](2020/03/02/late/) [dead zone](2020/03/01/late/) [good utc](2020/04/02/plain/) [good local](2020/05/01/local/)
+[good zone](2020/03/02/late/) [dead zone](2020/03/01/late/) [good utc](2020/04/02/plain/)
+[good local](2020/05/01/local/)
 [dead future](2999/01/01/later/) [good converted](shout/)
 [good script](js/all.js)
 

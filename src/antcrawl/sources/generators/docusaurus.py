@@ -169,8 +169,11 @@ class Docusaurus(Site):
         else:
             return
         yield from urls
-        if static or (section and not section.original):
-            yield from (prefix + url for prefix in self._prefixes for url in urls)
+        if self._prefixes and (static or (section and not section.original)):
+            name = relative(path, section.folder) if section else ""
+            translations = (one for one in self._sections if section and one.original == section.folder)
+            taken = {one.prefix for one in translations if self.workspace.is_file(os.path.join(one.folder, name))}
+            yield from (prefix + url for prefix in self._prefixes if prefix not in taken for url in urls)
 
     def draft_url(self, path: str) -> str | None:
         section = self._section_of(path)
@@ -195,8 +198,10 @@ class Docusaurus(Site):
 
     def at_url(self, url: str, fragment: str = "") -> Target:
         if (prefix := self._prefix_of(url)) and not self.lookup(url):
-            moved = self._redirected(url, fragment)
-            return moved or self.at_url(url.removeprefix(prefix) or "/", fragment)
+            # A language has the default one's redirects and generated pages, but a translation has its own slug.
+            plain = url.removeprefix(prefix) or "/"
+            if not (self.lookup(plain) or self._redirected(url, fragment)):
+                return self.at_url(plain, fragment)
         blogs = (one.folder for one in self._sections if one.kind == "blog" and one.route == url.rstrip("/") + "/")
         blog = next(filter(self.workspace.is_folder, blogs), None)
         return Target(blog) if blog and not self.lookup(url) else super().at_url(url, fragment)

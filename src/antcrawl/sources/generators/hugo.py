@@ -75,7 +75,7 @@ class Hugo(Site):
         elif (page := content.pages.get(path)) and content.is_published(page):
             yield content.url_of(page)
             yield from map(content.url_of, content.copies.get(path, ()))
-            yield from content.aliases_of(page, prefix := content.prefix_of(page.language))
+            yield from content.aliases_of(page, content.prefix_of(page.language))
             yield from content.ways_home(page)
 
     def likely_urls_of(self, path: str) -> Iterator[str]:
