@@ -185,6 +185,18 @@ def test_a_render_hook_that_looks_pages_up_lets_links_name_sources(tmp_path, hoo
     assert verdicts(repository(tmp_path, files)) == {"a.md": verdict}
 
 
+def test_an_own_hook_may_or_may_not_translate_a_link(tmp_path):
+    links = {"/food/#sugar": "ok", "/food/#zucker": "ok", "/food/#gone": "broken"}
+    files = {
+        "hugo.yaml": "languages: {en: {}, de: {}}",
+        "layouts/_markup/render-link.html": "{{ .Page.GetPage .Destination }}",
+        "content/food.md": "## Sugar",
+        "content/food.de.md": "## Zucker",
+        "content/nest.de.md": " ".join(f"[a]({link})" for link in links),
+    }
+    assert verdicts(repository(tmp_path, files)) == links
+
+
 def test_a_word_that_the_render_hook_tests_for_is_unverified(tmp_path):
     hook = '{{ if eq .Destination "g" }}{{ partial "glossary" . }}{{ end }}'
     files = {"hugo.toml": "", "layouts/_markup/render-link.html": hook, "content/a.md": "[a](g) [b](h)"}

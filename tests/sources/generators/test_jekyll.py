@@ -125,11 +125,14 @@ def test_what_cannot_be_known_is_not_broken(tmp_path):
         "/page2/": "unverified",
         "/assets/css/style.css": "unverified",
         "#version-2": "unverified",
+        "/style.css": "unverified",
+        "/plain.css": "broken",
         "/pages/": "broken",
         "#gone": "broken",
     }
     text = PAGE + "## Version {{ site.data.version }}\n" + " ".join(f"[a]({link})" for link in links)
     files = {"_config.yml": "theme: minima\npaginate: 5\nplugins: [jekyll-feed]", "a.md": text}
+    files |= {"style.tailwindcss": PAGE, "plain.less": ""}
     assert verdicts(repository(tmp_path, files)) == links
 
 

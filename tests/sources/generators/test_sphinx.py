@@ -137,7 +137,8 @@ def check(folder, conf, index, **more):
 
 def test_a_name_that_leads_nowhere_is_broken(tmp_path):
     """Sphinx warns of these and leaves plain text, so its output has no link to compare."""
-    index = ":doc:`a` :ref:`b` :term:`c` :term:`蜜蜂` :download:`d.zip` :class:`E` :ref:`!f`\n\n.. toctree::\n\n   g\n   self\n   x/*\n"
+    index = ":doc:`a` :ref:`b` :term:`c` :term:`蜜蜂` :download:`d.zip` :class:`E` :ref:`!f`\n"
+    index += "\n.. toctree::\n\n   g\n   self\n   x/*\n"
     index += "\n.. include:: h.rst\n\n.. literalinclude:: i.py\n"
     index += "\n.. glossary::\n\n   蚂蚁\n      An ant.\n"
     notes = {"docs/notes.md": "{doc}`j` [k](k)\n\n```{toctree}\n:hidden:\nl\n```\n\n```{include} m.md\n```\n"}

@@ -129,7 +129,9 @@ class Docusaurus(Site):
         statics = strings(first(config, "staticDirectories")) or ["static"]
         self._statics = [self.path_in(folder, name) for name in statics]
         self._plugins = list(_plugins_of(config))
-        is_cased = setting(first(config, "markdown"), "anchors", "maintainCase") is True
+        keeps_case = setting(first(config, "markdown"), "anchors", "maintainCase")
+        self.makes_own_ids |= "maintainCase" in script and not isinstance(keeps_case, bool)
+        is_cased = keeps_case is True
         self._mdx, self._commonmark = (
             replace(one, slug=_cased_slug) if is_cased else one for one in (_MDX, _COMMONMARK)
         )

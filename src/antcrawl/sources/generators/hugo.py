@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from urllib.parse import unquote
 
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.front_matter import split_front_matter
@@ -239,6 +240,11 @@ class Hugo(Site):
             return None
         if resolves is None and (as_written := self._as_written(page.path, link, element)) and not as_written.fault:
             return None
+        if fragment and hook in self._layouts.hooks:  # The site's own hook may leave such a link as it is.
+            as_written = self._as_written(page.path, link, element)
+            other = as_written.path if as_written and not as_written.fault and as_written.path != file else None
+            if other in self._content.pages and unquote(fragment) in self.anchors_of(other):
+                return as_written
         return Target(file, fragment, None if resolves else LinkFault.GENERATED)
 
     def _find_whether_resolves(self, hook: str) -> bool | None:

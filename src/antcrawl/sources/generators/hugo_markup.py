@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
 from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from antcrawl.extract.dialect import Dialect, blank

@@ -163,6 +163,8 @@ class Jekyll(Site):
         return self._own_url(path) if self._matter(path) is not None else super().url_of(path)
 
     def may_generate(self, url: str) -> bool:
+        if self._may_be_converted(url):
+            return True
         return any(fnmatchcase(url, pattern) or fnmatchcase(url + "/", pattern) for pattern in self._generated_urls)
 
     def has_known_ids(self, path: str) -> bool:
@@ -275,6 +277,14 @@ class Jekyll(Site):
                 names = re.findall(r"""(?:[\\"']\.\(?(?:\?:)?|\|)(\w+)""", test)
                 converted |= {f".{name.lower()}": output for name in names}
         return converted
+
+    def _may_be_converted(self, url: str) -> bool:
+        """Tell whether a file of this name has front matter, and an extension that only some plugin can know."""
+        folder, stem = os.path.split(os.path.splitext(self.path_in(self.sources, url))[0])
+        names = self.workspace.listing(folder) if is_within(folder, self.sources) else ()
+        paths = (os.path.join(folder, name) for name in names if name.startswith(stem + "."))
+        unknown = (path for path in paths if self._is_read(path) and self._matter(path) is None)
+        return any(b"---" in self.workspace.head(path, 16) for path in unknown)
 
     def _read_matter(self, path: str) -> dict[str, Any] | None:
         """The front matter over its defaults; None for a file that is only copied."""
