@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import time
 import urllib.request
 
@@ -14,6 +15,7 @@ from tests.cluster.crew import Pace, fetchers_of, pages_of, plant_tree
 from tests.support.cli import finish, run_cli, started
 from tests.support.mongo import Mongod, free_port, wait_until
 from tests.support.replies import after, anchors, status, text
+from tests.support.tangled_site import tangled_site
 
 pytestmark = pytest.mark.service
 
@@ -30,6 +32,16 @@ def test_check_with_a_second_worker_reports_what_one_machine_does(site, outside,
     assert (shared.code, shared.json["summary"]["broken"]) == (1, 4)
     stored = run_cli("report", crew.store, "--format", "json", "--all")
     assert shared.json["links"] == stored.json["links"] == run_cli(*words).json["links"]
+
+
+def test_two_workers_sample_and_judge_tools_as_one_machine_does(site, crew):
+    site.routes.update(tangled_site(random.Random(0))[0])
+    crew.start("w2")
+    words = ("check", site.url, "--format", "json", "--all")
+    shared = run_cli(*words, "--store", crew.store, "--assign", f"{site.url}/w=w2", "--pin")
+    crew.finish()
+    assert fetchers_of(crew.store)[f"{site.url}/wiki/Tools"] == "w2"
+    assert shared.json["links"] == run_cli(*words).json["links"]
 
 
 @pytest.mark.parametrize("command", ["crawl", "check"])

@@ -63,6 +63,13 @@ class StoreContract:
         assert decode_request(row(store, post.key, "request").request) == post
         assert row(store, post.key).request is None
 
+    def test_a_refused_row_is_listed_as_it_was_found_until_it_is_wanted(self, store):
+        waiting, other = Refusal(Reason.SAMPLED, "waits"), Refusal(Reason.TRAP, "grows")
+        refused = [Discovery(url, HOST, need.LINKED, 2, 1, 7, refusal=waiting) for url in (A, B)]
+        store.commit(Batch([*refused, found(C, need.LINKED, refusal=other)]))
+        store.commit(Batch([found(B)]))
+        assert list(store.refused(Reason.SAMPLED)) == [Discovery(A, HOST, need.LINKED, 2, 1, 7)]
+
     def test_the_first_discovery_that_needs_a_fetch_gives_the_request(self, store):
         def labelled(url, label):
             return found(url, request=StoredRequest(url, label=label))

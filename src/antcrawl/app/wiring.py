@@ -86,9 +86,9 @@ def extensions_for(
     if profile.finds_traps:
         extensions.append(TrapBudget(store, settings.scope in ("domain", "any"), setup.worker))
     if profile.finds_real_pages and profile.explores and plan.web_starts():
-        from antcrawl.features.sampling import Sampling
+        from antcrawl.features.real_pages.reviewing import Reviewing
 
-        extensions.append(Sampling())
+        extensions.append(Reviewing(store, planned.restart))
     if profile.finds_duplicates:
         from antcrawl.features.duplicates.index import Duplicates
 

@@ -11,13 +11,12 @@ from antcrawl.index.index import Index
 from antcrawl.model import need
 from antcrawl.model.links import unpack_links
 from antcrawl.model.report import Link, Note, Summary
-from antcrawl.model.result import Aside, Cause, Reason, Verdict
+from antcrawl.model.result import Cause, Reason, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.support.text import plural
 
 _UNREAD = (Reason.UNREADABLE, Reason.TOO_LARGE, Reason.PROTOCOL)
-_ASIDES = {Aside.COPY: "{} copying others", Aside.TOOL: "{} of the site's tools"}
 _START_HINTS: dict[Reason | None, str] = {
     Reason.ROBOTS: "; --robots off ignores it",
     Reason.TLS: "; see --ca-file and --insecure",
@@ -34,7 +33,7 @@ class Coverage:
         self._starts = set(index.plan.starts)
         self._has_pending = self._has_links = False
         self._pages = self._starts_read = self._beyond_depth = self._outside_start_folder = 0
-        self._asides: Counter[Aside] = Counter()
+        self._asides = 0
         self._start_faults: list[str] = []
         self._forwarding: str | None = None
 
@@ -46,7 +45,7 @@ class Coverage:
             self.completeness.add(row)
             if (result := row.current) and result.is_page:
                 if result.aside:
-                    self._asides[result.aside] += 1
+                    self._asides += 1
                 elif row.needs & need.LINKS and not result.missing & need.LINKS:
                     self._pages += 1
                 elif depth_limit is not None and row.depth > depth_limit:
@@ -97,10 +96,8 @@ class Coverage:
             fact = "only the start was read: the pages it links to are outside its folder"
             yield Note("folder", fact, " (--scope host reads them)")
         if self._asides:
-            counts = " and ".join(
-                _ASIDES[kind].format(plural(self._asides[kind], "page")) for kind in sorted(self._asides)
-            )
-            yield Note("tools", f"the links of {counts} were not checked", "; --follow-tools checks them")
+            fact = f"not all links were checked on {plural(self._asides, 'page')} of the site's tools and copies"
+            yield Note("tools", fact, "; --follow-tools checks them")
         if self._beyond_depth:
             fact = f"--depth {self._settings.depth} left the links of {self._beyond_depth:,} more page(s) unread"
             yield Note("depth", fact)

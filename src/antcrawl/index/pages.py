@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from antcrawl.crawling.real_pages import names_a_tool
 from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.facts import canonical_in, says_noindex
@@ -17,7 +18,7 @@ from antcrawl.model.indexability import NotIndexable, why_not_indexable
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places
 from antcrawl.model.page_facts import PageFacts
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import Result, Selected
+from antcrawl.model.result import Aside, Result, Selected
 from antcrawl.model.rows import Record
 from antcrawl.store.protocol import ReadableStore
 from antcrawl.support.patterns import lazy_pattern
@@ -36,7 +37,9 @@ class IndexedPage:
     def __init__(self, store: ReadableStore, plan: Plan, row: Record, result: Result) -> None:
         self._store, self._plan = store, plan
         self.url, self.row, self.result = row.url, row, result
-        self.links = unpack_links(row.links) if row.links and not result.aside else Links([], b"", {})
+        self.links = unpack_links(row.links) if row.links else Links([], b"", {})
+        if result.aside:
+            self.links = _checked_links(self.links, result.aside)
 
     @cached_property
     def name(self) -> str:
@@ -114,3 +117,15 @@ class IndexedPage:
         if not (digest and (parts := list(self._store.body(digest)))):
             raise NotKeptError
         return b"".join(decompress(parts, lambda key: list(self._store.body(key))))
+
+
+def _checked_links(links: Links, aside: Aside) -> Links:
+    """Leave out the fragments and faults of a tool's links, and the fragments of a view's links to views.
+
+    Its other links are reported only if the run has made their rows LINKED.
+    """
+    if aside is not Aside.VIEW:
+        return Links(links.targets, links.kinds, {}, {}, links.unclicked)
+    return replace(
+        links, fragments={at: one for at, one in links.fragments.items() if not names_a_tool(links.targets[at])}
+    )

@@ -96,8 +96,9 @@ class Novelty(StrEnum):
 class Aside(StrEnum):
     """What a page is, if it is none of its site's real pages. See `crawling.real_pages`."""
 
-    TOOL = "tool"  # such as a form to edit a page, its history or a diff
-    COPY = "copy"  # a real page under another URL
+    TOOL = "tool"  # A wiki generates it, as it does a page's history or a list of changes.
+    VIEW = "view"  # It is outside a wiki, and its URL asks to edit or answer a page, or for its past.
+    UNDECIDED = "undecided"  # It may be either, and its links wait until the run knows where the wikis are.
 
 
 class Refusal(NamedTuple):
@@ -164,6 +165,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     forwards_to: str | None = None  # the target of an immediate meta refresh
     canonical: str | None = None
     noindex: bool | None = None  # A meta element or a header says so. It is None for a page that an older release read.
+    nofollow: bool = False  # A check sets it for a page that says both this and `noindex`.
     hides_referrer: bool | None = None  # its policy keeps it from other origins; None if the policy was not read
     links_deferred: bool = False  # a spider's page: its stored links are only those that its handler followed
     link_signature: int = 0  # equal for pages whose links are written alike
@@ -172,7 +174,8 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     simhash: int | None = None
     outline: int = 0  # This is a digest of the main text's headings.
     novelty: Novelty | None = None  # None if the page was not examined
-    aside: Aside | None = None  # A check does not check such a page's links.
+    aside: Aside | None = None  # A check leaves out some of such a page's links.
+    wiki: list[str] = []  # A check sets it; see `crawling.real_pages.wiki_of`.
     text_digest: int = 0  # A check sets it for a page that has a query, or that links to itself with one.
     duplicate_of: str | None = None
     warnings: list[tuple[str, str]] = []  # code and message

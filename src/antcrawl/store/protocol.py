@@ -7,7 +7,8 @@ import msgspec
 
 from antcrawl.config.settings import rememberable
 from antcrawl.model.plan import Plan, Purpose
-from antcrawl.model.rows import Batch, Counts, Record
+from antcrawl.model.result import Reason
+from antcrawl.model.rows import Batch, Counts, Discovery, Record
 from antcrawl.model.task import Task
 
 Part = Literal["links", "places", "anchors", "scraped", "request", "asks"]
@@ -63,6 +64,9 @@ class Store(ReadableStore, Protocol):
 
     def body_digests(self) -> Iterator[str]:
         """The digest of each body that is no template. Bodies may be dropped meanwhile."""
+
+    def refused(self, reason: Reason) -> Iterator[Discovery]:
+        """Stream the rows that this reason kept from being queued, each as a discovery with no refusal."""
 
     def drop_bodies(self, digests: Collection[str]) -> None:
         """Delete bodies, whoever refers to them. Unknown digests are ignored."""

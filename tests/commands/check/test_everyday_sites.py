@@ -30,6 +30,14 @@ def moved(url):
     return Reply("", 302, headers={"Location": url})
 
 
+def article(name, *links, head=""):
+    return page(name, *links, *(f"/w?title={name}&action={one}" for one in ACTIONS), head=head)
+
+
+ACTIONS = ("history", "edit")
+FEED = "<link rel=alternate type=application/rss+xml href={}>"
+WIKI = each("/wiki/Ant_{}", lambda n: article(f"Ant_{n}"), 6)
+WIKI_TOOLS = {f"/w?title=Ant_{n}&action={one}": PRIVATE for n in range(6) for one in ACTIONS}
 SITES = {
     "shop with colours": home(each("/p/mug-{}", lambda n: page(f"Mug {n}", f"/p/mug-{n}?colour=red")))
     | each("/p/mug-{}?colour=red", lambda n: page(f"Mug {n}", *["/gone"][: n == 33], head=canonical(f"/p/mug-{n}"))),
@@ -65,6 +73,39 @@ SITES = {
     | each("/apply?job=role-{}", lambda n: page(f"Apply for {n}", *["/gone"][: n == 27], head=PRIVATE, body=FORM)),
     "recipes": home(each("/recipe/pie-{}", lambda n: page(f"Pie {n}", f"/print/pie-{n}")))
     | each("/print/pie-{}", lambda n: Reply("", 404) if n == 34 else page(f"Pie {n}", head=PRIVATE)),
+    "hotel": home(each("/room/suite-{}", lambda n: page(f"Suite {n}", f"/book?room=suite-{n}&nights=1")))
+    | each("/book?room=suite-{}&nights=1", lambda n: page("Book", *["/gone"][: n == 22], head=PRIVATE, body=FORM)),
+    "calendar": home({"/events": page("Events", "/events?month=0&year=1")})
+    | {
+        f"/events?month={n}&year=1": page(
+            f"Month {n}", "/gone" if n == 9 else f"/events?month={n + 1}&year=1", head=PRIVATE + canonical("/events")
+        )
+        for n in range(10)
+    },
+    "tabs of products": home(each("/p/{}", lambda n: page(f"Mug {n}", f"/p/{n}?tab=care&open=1")))
+    | each("/p/{}?tab=care&open=1", lambda n: page("Care", *["/gone"][: n == 18], head=NOINDEX + canonical(f"/p/{n}"))),
+    "orders with edit forms": home(each("/order/{}", lambda n: page(f"Order {n}", f"/order/{n}?action=edit")))
+    | each("/order/{}?action=edit", lambda n: page("Edit", *["/gone"][: n == 25], head=PRIVATE, body=FORM)),
+    "checkout in steps": home({"/cart": page("Cart", "/pay?step=0&cart=7", head=PRIVATE)})
+    | each("/pay?step={}&cart=7", lambda n: page(n, f"/pay?step={n + 1}&cart=7", head=PRIVATE, body=FORM), 4),
+    "photos that name the one before": home({"/photo?id=0": page("Photo", "/photo?id=1&from=0")})
+    | {f"/photo?id={n + 1}&from={n}": page(f"Photo {n}", f"/photo?id={n + 2}&from={n + 1}") for n in range(30)},
+    "members' area beside a wiki": home(WIKI, "/members/")
+    | WIKI_TOOLS
+    | {
+        "/members/": page("Members", "/rota?week=1&team=a", head=PRIVATE),
+        "/rota?week=1&team=a": page("Rota", "/keys", head=PRIVATE),
+        "/keys": page("Keys", "/gone", head=PRIVATE, body=FORM),
+    },
+    "wiki with a hidden draft": home(WIKI | {"/wiki/Plans": article("Plans", "/wiki/Draft")})
+    | WIKI_TOOLS
+    | {f"/w?title={name}&action={one}": PRIVATE for name in ("Plans", "Draft", "Notes") for one in ACTIONS}
+    | {"/wiki/Draft": article("Draft", "/wiki/Notes", head=PRIVATE)}
+    | {"/wiki/Notes": article("Notes", "/wiki/Plans#gone", head=PRIVATE)},
+    "staged manual of an old version": {"/": page("Home", "/a?version=2", head=PRIVATE)}
+    | {"/a?version=2": page("A", "/b?version=2", head=PRIVATE), "/b?version=2": page("B", "/gone", head=PRIVATE)},
+    "podcast": home(each("/ep/{}", lambda n: page(n, f"/ep/{n}.xml", head=FEED.format(f"/ep/{n}.xml"))))
+    | each("/ep/{}.xml", lambda n: Reply("", 404) if n == 11 else text(f"Feed {n}")),
 }
 
 
@@ -74,11 +115,16 @@ def test_the_broken_link_is_found(site, name):
     assert check(site.url, concurrency=1).summary.broken == 1
 
 
-@pytest.mark.parametrize(("tools", "broken"), [(["history"], 1), (["history", "edit"], 0)])
-def test_pages_make_a_wiki_only_with_their_own_history_and_edit_form(site, tools, broken):
-    site.routes.update(home(each("/o/{}", lambda n: page(n, "/more", *(f"?action={one}" for one in tools)), 8)))
+@pytest.mark.parametrize(
+    ("tools", "folder", "broken"),
+    [(["history"], "/o", 1), (["history", "edit"], "", 1), (["history", "edit"], "/o", 0)],
+)
+def test_pages_make_their_folder_a_wiki_with_their_own_history_and_edit_form(site, tools, folder, broken):
+    """Only there does a tool that another tool alone links to lose its links."""
+    first, second = f"{folder}/tools", f"{folder}/form"
+    site.routes.update(home(each("/o/{}", lambda n: page(n, first, *(f"?action={one}" for one in tools)), 8)))
     site.routes.update({f"/o/{n}?action={one}": PRIVATE + FORM for n in range(8) for one in tools})
-    site.routes.update({"/more": page("More", "/form"), "/form": page("Form", "/gone", head=PRIVATE, body=FORM)})
+    site.routes.update({first: page("Tools", second, head=PRIVATE), second: page("Form", "/gone", head=PRIVATE)})
     assert check(site.url, concurrency=1).summary.broken == broken
 
 

@@ -19,12 +19,25 @@ def checked(site, pages, **options):
     return check(site.url, concurrency=1, **options)
 
 
-def test_a_tools_links_are_not_checked_unless_asked(site):
+def test_a_tools_links_to_further_tools_are_not_checked_unless_asked(site):
     pages = {"/": anchors("/w?t=A&action=history"), "/w?t=A&action=history": TOOL + anchors("/w?t=A&diff=1", "/gone")}
     report = checked(site, pages)
-    assert (broken(report), report.summary.pages, site.requests("/w?t=A&diff=1")) == (set(), 1, [])
-    assert report.notes == ["the links of 1 page of the site's tools were not checked; --follow-tools checks them"]
+    assert (broken(report, site), report.summary.pages, site.requests("/w?t=A&diff=1")) == ({"/gone"}, 1, [])
+    note = "not all links were checked on 1 page of the site's tools and copies; --follow-tools checks them"
+    assert report.notes == [note]
     assert broken(check(site.url, follow_tools=True), site) == {"/w?t=A&diff=1", "/gone"}
+
+
+def test_a_wikis_tool_has_its_plain_links_checked_if_a_real_page_links_to_it(site):
+    pages = {
+        "/": WIKI + anchors("/tools", "/?oldid=1"),
+        "/tools": TOOL + anchors("/version", "/gone", "/#stale", "/tools?days=7&limit=50") + "<img src=/gone.png>",
+        "/version": TOOL + anchors("/licence"),
+        "/?oldid=1": TOOL + anchors("/deleted-long-ago"),
+    }
+    report = checked(site, pages)
+    assert (broken(report, site), site.requests("/licence")) == ({"/gone", "/gone.png"}, [])
+    assert [source.page for source in entry(report, "/gone").sources] == [site.url + "/tools"]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +68,9 @@ def posts(link, target, answer):
         pages[f"/post/p{n}"] = (
             f"<main>Post {n} <a href='{link.format(n)}'>x</a></main>" if link[0] != "<" else link.format(n)
         )
+        if link.startswith("/links-to"):  # Such a link waits only on a wiki's page.
+            pages[f"/post/p{n}"] += anchors("?action=history", "?action=edit")
+            pages |= {f"/post/p{n}?action={action}": TOOL for action in ("history", "edit")}
         pages[target.format(n)] = answer(n) if answer else pages[f"/post/p{n}"]
     return pages
 
@@ -67,7 +83,8 @@ def posts(link, target, answer):
         ("/in?next=p{}", "/in?next=p{}", lambda n: f"<main>Log in<input type=password><input value={n}></main>"),
         ("?sort={}", "/post/p{0}?sort={0}", lambda n: f"<main><a href='?sort={n}'>x</a>Post {n} </main>"),
         ("?post={}", "/post/p{0}?post={0}", None),
-        ("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Links to {n}", 404 if n == 2 else 200)),
+        ("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Links to {n}", 200 if n % 2 else 404)),
+        ("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Nothing links to {n}", 404)),
         ("<link rel=shortlink href=/?p={}>", "/?p={}", lambda n: moved(f"/post/p{n}", 301)),
         ("<link rel=alternate type=application/rss+xml href=p{}/feed>", "/post/p{}/feed", lambda n: text(str(n))),
     ],
@@ -89,7 +106,9 @@ def test_a_small_wiki_is_checked_whole_and_an_empty_tool_is_no_fault(site):
 @pytest.mark.parametrize("odd", [anchors("/gone"), Reply("", 404)])
 def test_a_real_page_or_a_failure_in_the_sample_brings_back_the_rest(site, odd):
     target = "/w?title=P{}&action=edit"
-    report = checked(site, posts(target, target, lambda n: odd if n == 15 else f"{TOOL}{n}"), all=True)
+    checked(site, posts(target, target, lambda n: f"{TOOL}{n}"))
+    sampled = next(target.format(n) for n in MANY if site.requests(target.format(n)))
+    report = checked(site, {sampled: odd}, all=True)
     assert (len(broken(report)), skipped(report)) == (1, {})
     assert all(site.requests(target.format(n)) for n in MANY)
 

@@ -4,7 +4,7 @@ It never touches the event loop, so with a remote store it runs on a thread.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -13,22 +13,14 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.admission import Admission
 from antcrawl.crawling.engine.extension import Commit, Entry, Extension, overriding
 from antcrawl.crawling.engine.seen import Seen
+from antcrawl.crawling.engine.sifter import Sifter
 from antcrawl.crawling.logins import looks_like_login
-from antcrawl.crawling.real_pages import (
-    is_plain,
-    names_a_tool,
-    names_an_edition,
-    own_history,
-    views_among,
-    worth_scouting,
-)
 from antcrawl.crawling.revisits import carry_over
 from antcrawl.crawling.scope import Scope
-from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
-from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
+from antcrawl.model.result import SKIP_REASONS, Aside, Reason, Refusal
 from antcrawl.model.rows import Batch, Discovery, Outcome, Record
 from antcrawl.model.secrets import marks_in
 from antcrawl.model.stored_request import (
@@ -47,8 +39,6 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
 
 _SEED_BATCH = 5_000
-_MAX_VIEWS = 100_000
-_WIKI_PAGES = 5  # So many pages with a history of their own make a wiki.
 
 Finished = tuple[Task, FetchResult | None]  # without a result, the stored one is reused
 
@@ -67,11 +57,7 @@ class Committer:
         skips = [one.skips for one in overriding(extensions, "skips")]
         self.admission = Admission(plan, settings, self.profile, self.scope, filters, skips)
         self._worker = worker
-        self._indexable_starts: dict[str, bool] = {}  # by host
-        # These three hold only evidence against pages, so a run that lacks some of it checks more.
-        self._wikis: set[str] = set()
-        self._histories: dict[str, set[str]] = {}  # by host
-        self._views: set[str] = set()  # Pages link to these URLs only as their own views.
+        self._sifter = Sifter(store, self.scope, self.profile.explores) if self.profile.finds_real_pages else None
         self._templates: set[str] = set()  # already in the store
         self._seen = Seen()  # depth << 8 | the link kinds already entered
 
@@ -89,6 +75,8 @@ class Committer:
         """Also returns, by host, about how many rows became pending."""
         if self._store.shared:
             self.read_roots()
+        if self._sifter:
+            self._sifter.begin_commit()
         batch = Batch()
         steps: list[Finished] = [step for task, fetched in finished for step in (*task.trail, (task, fetched))]
         of_hops = self._store.records([task.key for task, _ in steps if task.trail])
@@ -133,17 +121,14 @@ class Committer:
             entry.targets = [result.location.partition("#")[0]]
             onward = (self.admission.redirect(entry.targets[0], one, result.status) for one in _for_each_ask(task))
             entry.found = list(filter(None, onward))
-            if task.key in self._views and len(self._views) < _MAX_VIEWS:
-                self._views.update(entry.targets)
         else:
             # A root grants its marks to its host, so one that has any counts only if it could really be sent.
             if task.needs & need.START and (result.status or not marks_in(task.key)):
                 self._add_root(task.key, batch)
-            if result.aside and (task.needs & need.START or not self._is_telling(task)):
-                result.aside = None
-            if links and result.aside and task.needs & need.LINKS:
-                self._scout(entry, links)
-            elif links and task.needs & self.profile.entered_needs:
+            aside = self._sifter.aside_of(task, result, batch) if self._sifter and result.noindex else None
+            if aside is not result.aside:
+                result.aside, fetched = aside, fetched or FetchResult(result, unchanged=True)
+            if links and task.needs & self.profile.entered_needs:
                 self._enter_links(entry, links)
                 if result.forwards_to and task.needs & need.START:
                     self._follow_stub(entry, result.forwards_to, batch)
@@ -154,6 +139,8 @@ class Committer:
         batch.discoveries += entry.found
         packed = pack_scraped(task.scraped) if task.scraped and not task.is_scraped_stored else None
         outcome = Outcome(task.key, done | task.needs | need.LINKED, task.depth, fetched, None, packed)
+        if result.aside and not task.needs & need.LINKED:
+            outcome.done &= ~need.LINKED  # A later link from a real page has more of its links checked.
         if self.profile.keeps_records:
             outcome.asks_read = len(task.asks)
             if task.trail:  # A redirect's hop did not come with its row's asks, so a replay serves them.
@@ -204,56 +191,11 @@ class Committer:
             entry.found = [*entry.found, found]
             self._add_root(url, batch)
 
-    def _is_telling(self, task: Task) -> bool:
-        """Whether a page's `noindex` is evidence.
-
-        Outside a wiki it is so only at a URL that names a tool, or that is known as another page's view.
-        Alone it is none on a site whose start says so too.
-        """
-        if (host := task.host) not in self._indexable_starts:
-            urls = [url for url in (*self._store.roots(), *self._plan.starts) if self._plan.host_key(url) == host]
-            rows = self._store.records(urls[:_SEED_BATCH], ["links"]).values()
-            pages = [row.current for row in rows if row.current and row.current.is_page]
-            for row in rows:  # A resumed run has not seen their links.
-                self._note_wiki(host, row.url, unpack_targets(row.links).targets if row.links else (), True)
-            self._indexable_starts[host] = bool(pages) and not any(page.noindex for page in pages)
-        is_view = task.key in self._views or (names_a_tool(task.key) and not names_an_edition(task.key))
-        if host not in self._wikis and (is_plain(task.key) or not is_view):
-            return False
-        return self._indexable_starts[host] or names_a_tool(task.key)
-
-    def _note_wiki(self, host: str, page: str, targets: Iterable[str], is_start: bool) -> None:
-        if host not in self._wikis and (history := own_history(page, targets)):
-            histories = self._histories.setdefault(host, set())
-            histories.add(history)
-            if is_start or len(histories) >= _WIKI_PAGES:
-                self._wikis.add(host)
-
-    def _note_views(self, entry: Entry) -> None:
-        """Remember a page's new views, and forget those of other pages that it links to by its author's choice."""
-        queries = [url for url in entry.targets if "?" in url]
-        self._note_wiki(entry.task.host, entry.task.key, queries, bool(entry.task.needs & need.START))
-        new = {one.url for one in entry.found if "?" in one.url and one.needs & need.LINKS}
-        if entry.task.host in self._wikis or (not new and self._views.isdisjoint(queries)):
-            return
-        views = views_among(queries, entry.task.key)
-        self._views.difference_update(url for url in queries if url not in views)
-        if len(self._views) < _MAX_VIEWS:
-            self._views |= views & new
-
-    def _scout(self, entry: Entry, links: bytes) -> None:
-        """Request what a tool or a copy links to only if it may be a real page, and not as a link to report."""
-        plain = worth_scouting(unpack_targets(links).clickable(), entry.task.key, bool(entry.task.needs & need.LINKED))
-        found = (self.admission.link(url, kinds.PAGE, entry.task, entry.result.link_signature) for url in plain)
-        entry.found = [one for one in found if one and one.needs & need.LINKS and not one.refusal]
-        for one in entry.found:
-            one.needs &= ~need.LINKED
-
     def _enter_links(self, entry: Entry, links: bytes) -> None:
+        if entry.result.aside is Aside.UNDECIDED:
+            return
         unpacked = unpack_targets(links)
         entry.targets, entry.kinds = unpacked.targets, unpacked.kinds
-        if unpacked.unclicked:
-            entry.for_machines = unpacked.for_machines()
         task, signature, seen, older = entry.task, entry.result.link_signature, self._seen.recent, self._seen.older
         self._seen.make_room()
         depth = task.depth + (not task.needs & need.SITEMAP)
@@ -269,8 +211,9 @@ class Committer:
                 if discovery.refusal and discovery.refusal.reason is Reason.TRAP:
                     continue  # another page may lead there without a trap
             seen[url] = depth << 8 | kind | (known & 0xFF if known >> 8 <= depth else 0)
-        if self.profile.finds_real_pages:
-            self._note_views(entry)
+        if self._sifter and found and entry.result.is_page and task.host != LOCAL_HOST:
+            for url in self._sifter.sift(entry, unpacked):
+                self._seen.forget(url)
 
     def _drop_redundant_parts(self, batch: Batch) -> None:
         """Keep each template once, and no places beside a page from which `index.places` can read them again."""

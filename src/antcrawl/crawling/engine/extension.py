@@ -5,7 +5,7 @@ This is the only module of the engine that a feature may import.
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence, Set
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -46,7 +46,6 @@ class Entry(msgspec.Struct):
     fetched: FetchResult | None  # None if the stored result was reused without a request
     targets: Sequence[str] = ()  # every distinct link, or a redirect's destination
     kinds: bytes = b""
-    for_machines: Set[str] = frozenset()  # those of its targets that no visitor follows
     found: Sequence[Discovery] = ()  # those of its targets that may tell the store something new
 
 

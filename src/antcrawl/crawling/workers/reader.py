@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings
-from antcrawl.crawling.real_pages import aside_of, text_digest
+from antcrawl.crawling.real_pages import text_digest, wiki_of
 from antcrawl.crawling.rewriting import rewriter
 from antcrawl.crawling.traps.growing_urls import can_vary
 from antcrawl.extract.code_hosts import SOURCE_VIEW
@@ -154,17 +154,20 @@ class Reader:
             tree = located_tree(resource.data, resource.charset, form is XHTML)
             result.selected = {selector: select(tree, selector) for selector in self._plan.selectors}
         if document.get_tree and resource.needs_links and resource.mount is None:
-            if self.profile.finds_real_pages and result.noindex:
-                nofollow = document.nofollow or resource.nofollow
-                is_linked = bool(needs & need.LINKED)
-                result.aside = aside_of(resource.url, result, nofollow, is_linked, document.get_tree, self._plan)
-            self._fingerprint(resource.url, result, document.get_tree, self._has_views(resource.url, document))
+            has_views = self.profile.finds_real_pages and self._note_tools(resource, document, result)
+            self._fingerprint(resource.url, result, document.get_tree, has_views)
 
-    def _has_views(self, url: str, document: Document) -> bool:
-        """Whether a page may be a view of another, or have views. What scripts will make of one cannot be compared."""
-        if not self.profile.finds_real_pages or self._settings.render != "off" or document.links is None:
-            return False
-        return "?" in url or f"\n{url}?" in "\n".join(["", *document.links.indexes])
+    def _note_tools(self, resource: Resource, document: Document, result: Result) -> bool:
+        """Keep what tells real pages from tools, and return whether the page may be a view of another, or have views.
+
+        What scripts will make of a page cannot be compared, so a run that renders has no views.
+        """
+        url, targets = resource.url, document.links.indexes if document.links else {}
+        result.nofollow = bool(result.noindex and (document.nofollow or resource.nofollow))
+        listed = "\n".join(targets)
+        if "=history" in listed or "=revisions" in listed:
+            result.wiki = wiki_of(url, targets)
+        return self._settings.render == "off" and ("?" in url or f"{url}?" in listed)
 
     def _read_sitemap(self, resource: Resource, needs: int, fetched: FetchResult) -> bool:
         """Return False if it is not a sitemap and may be read as a page instead.
@@ -191,7 +194,7 @@ class Reader:
     def _fingerprint(self, url: str, result: Result, get_tree: Callable[[], Tree], has_views: bool) -> None:
         """Work out the values that reveal duplicates, changes and traps. This destroys the tree."""
         content = None
-        if has_views and not result.aside:
+        if has_views:
             from antcrawl.extract.content.own_text import own_text
 
             content = own_text(get_tree())

@@ -8,8 +8,8 @@ import msgspec
 from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
 
 from antcrawl.model import need
-from antcrawl.model.result import Result
-from antcrawl.model.rows import UNREACHED, Batch, Counts, Record
+from antcrawl.model.result import Reason, Result
+from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Record
 from antcrawl.model.stored_request import decode_request
 from antcrawl.model.task import Task
 from antcrawl.store.columns import REFRESH_LANE, decode_rank, decode_result
@@ -122,6 +122,11 @@ class MongoStore:
     def scan(self, parts: Collection[Part] = (), fetched_since: float | None = None) -> Iterator[Record]:
         recent = {} if fetched_since is None else {"fetched_at": {"$gte": fetched_since}}
         return map(self._record, self._scan(recent, [*_RECORD_FIELDS, *parts]))
+
+    def refused(self, reason: Reason) -> Iterator[Discovery]:
+        fields = ["url", "host", "want", "depth", "hops", "lineage"]
+        query = {"refusal": {"$regex": f"^{reason.value} "}, "want": {"$bitsAllClear": need.FETCH}}
+        return (Discovery(*(row[name] for name in fields)) for row in self._scan(query, [*fields, "sequence"]))
 
     def body(self, digest: str) -> Iterator[bytes]:
         head = self.database.get(BLOBS, digest) or {}

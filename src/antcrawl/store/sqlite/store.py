@@ -12,8 +12,8 @@ import msgspec
 
 from antcrawl.model import need
 from antcrawl.model.body import TEMPLATE_PREFIX, Body
-from antcrawl.model.result import Refusal
-from antcrawl.model.rows import UNREACHED, Batch, Counts, Outcome, Record
+from antcrawl.model.result import Reason, Refusal
+from antcrawl.model.rows import UNREACHED, Batch, Counts, Discovery, Outcome, Record
 from antcrawl.model.stored_request import decode_request, encode_request
 from antcrawl.model.task import Task
 from antcrawl.store.columns import REFRESH_LANE, decode_rank, decode_refusal, decode_result, encode_cause
@@ -264,6 +264,16 @@ class SqliteStore:
         while rows := self._read(query, last, fetched_since):
             last = rows[-1][0]
             yield from map(_record, rows)
+
+    def refused(self, reason: Reason) -> Iterator[Discovery]:
+        query = (
+            "SELECT id, url, host, want, depth, hops, lineage FROM urls"
+            f" WHERE id > ? AND refusal = ? AND NOT want & {need.FETCH} ORDER BY id LIMIT {_SCAN_ROWS}"
+        )
+        last = 0
+        while rows := self._read(query, last, reason.value):
+            last = rows[-1][0]
+            yield from (Discovery(*row[1:]) for row in rows)
 
     def body(self, digest: str) -> Iterator[bytes]:
         part = 0
