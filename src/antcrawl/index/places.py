@@ -17,7 +17,7 @@ from antcrawl.index.addresses import page_name
 from antcrawl.index.spool import SourceSpool
 from antcrawl.model import need
 from antcrawl.model.body import decompress
-from antcrawl.model.finding import Source
+from antcrawl.model.finding import ON_REAL_PAGE, ON_TOOL, ON_VIEW, Source
 from antcrawl.model.indexability import why_not_indexable
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places
 from antcrawl.model.packing import pack
@@ -44,9 +44,9 @@ class PlaceGatherer(SourceSpool):
                 packed, links = pages[url]
                 keys = (links if row.links == packed else unpack_links(row.links)).keys()
                 quoted = set(compress(count(), map(listed.__contains__, keys)))
-                name, is_secondary = page_name(self._plan, url), self._is_secondary(row)
+                name, standing = page_name(self._plan, url), self._standing(row)
                 for place in unpack_places(row.places, quoted):
-                    self.add(listed[keys[place.target]], source_at(name, place, is_secondary))
+                    self.add(listed[keys[place.target]], source_at(name, place, standing))
 
     def quote_fragments(self, pages: Collection[str], listed: Mapping[str, Mapping[str, Link]]) -> None:
         """Gather the places of listed fragments. `listed` is by URL, then by fragment."""
@@ -62,20 +62,22 @@ class PlaceGatherer(SourceSpool):
             }
             for place in unpack_places(row.places, faulty) if faulty else ():
                 if link := faulty[place.target].get(serialize_fragment(place.fragment)):
-                    self.add(link, source_at(name, place, self._is_secondary(row)))
+                    self.add(link, source_at(name, place, self._standing(row)))
 
-    def _is_secondary(self, row: Record) -> bool:
-        """Whether a web page is less likely than others to be where an author would mend a link."""
+    def _standing(self, row: Record) -> int:
         if row.result is None or not row.result.is_page or self._plan.mount_of(row.url):
-            return False
-        return bool(parameters_of(row.url) or why_not_indexable(row.url, row.result, self._plan))
+            return ON_REAL_PAGE
+        if row.result.aside:
+            return ON_TOOL
+        is_view = parameters_of(row.url) or why_not_indexable(row.url, row.result, self._plan)
+        return ON_VIEW if is_view else ON_REAL_PAGE
 
 
-def source_at(page: str, place: Place, is_secondary: bool = False) -> Source:
+def source_at(page: str, place: Place, standing: int = ON_REAL_PAGE) -> Source:
     """A stored place as a report shows it. Its strings are interned, since a footer repeats them on every page."""
     line, column = (place.position[0], place.position[1] + 1) if place.position else (None, None)
     element, raw, text = map(sys.intern, (place.element, place.raw, " ".join(place.text.split())))
-    return Source(page, line, column, element, raw, text, place.part or None, is_secondary=is_secondary)
+    return Source(page, line, column, element, raw, text, place.part or None, standing=standing)
 
 
 def records_with_places(store: ReadableStore, plan: Plan, urls: Collection[str]) -> dict[str, Record]:

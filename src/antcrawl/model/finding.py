@@ -11,6 +11,8 @@ from antcrawl.model.evidence import Doubt, Why
 MIN_SHARED = 3  # A fault that this many pages have is taken for one of their template.
 BaselineState = Literal["new", "known", "fixed"]
 
+STANDINGS = ON_REAL_PAGE, ON_VIEW, ON_TOOL = range(3)  # An author is likeliest to mend a link in the first.
+
 
 class Subject(StrEnum):
     LINK = "link"
@@ -69,7 +71,7 @@ class Source:
     fix: Fix | None = None
     origin: Origin | None = None  # It is set with --sources.
     end: tuple[int, int] | None = field(default=None, repr=False, compare=False)  # line and column; it is not public
-    is_secondary: bool = field(default=False, repr=False, compare=False)  # Its page is another's view; nor is this.
+    standing: int = field(default=0, repr=False, compare=False)  # One of `STANDINGS`; nor is this public.
 
     @property
     def is_file(self) -> bool:
@@ -77,7 +79,7 @@ class Source:
 
     def to_dict(self) -> dict[str, Any]:
         entry: dict[str, Any] = msgspec.to_builtins(self)
-        del entry["end"], entry["is_secondary"]
+        del entry["end"], entry["standing"]
         for name in ("part", "fix", "origin"):
             if entry[name] is None:
                 del entry[name]
@@ -90,9 +92,9 @@ def place_order(source: Source) -> tuple[str, int, int]:
     return source.page, source.line or 0, source.column or 0
 
 
-def source_order(source: Source) -> tuple[bool, str, int, int]:
+def source_order(source: Source) -> tuple[int, str, int, int]:
     """The order of `Link.sources`, which has the real pages first."""
-    return source.is_secondary, *place_order(source)
+    return source.standing, *place_order(source)
 
 
 @dataclass(slots=True)

@@ -132,8 +132,15 @@ class CircuitBreaker:
             self.given_up(origin, now)
         return True
 
+    def is_unproven_scheme(self, host: Host, task: Task) -> bool:
+        """Whether a host has worked only under the other scheme. A site without TLS may well link to its https twin."""
+        origins = set(map(origin_of, host.health.working_urls))
+        return bool(origins) and origin_of(task.key) not in origins and not task.needs & need.START
+
     def lost_robots_txt(self, host: Host, task: Task, why: str, now: float) -> bool:
         """Give up a host that has served pages, since a check whose rows are all done cannot resume. True if it did."""
+        if self.is_unproven_scheme(host, task):
+            return False
         has_served = self._crawl.profile.starts_over and host.health.working_urls and self._is_own(host.name)
         if not (self._earlier.knows(host.name) or (has_served and not task.trail)):
             return False

@@ -105,7 +105,12 @@ class Dispatcher:
                 self._withdraw(task, self.breaker.given_up(host, now), now)
                 return
             refusal = policy.refusal(task.address, has_copy=task.previous is not None and self._profile.keeps_copies)
-            if refusal and policy.failure and host.health.working_urls:
+            if (
+                refusal
+                and policy.failure
+                and host.health.working_urls
+                and not self.breaker.is_unproven_scheme(host, task)
+            ):
                 refusal.uncertain = True  # the host was up before, so this is an outage and no dead link
         if refusal:
             self._refuse(task, refusal, now)

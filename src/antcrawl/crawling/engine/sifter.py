@@ -51,14 +51,14 @@ class Sifter:
         is_revision = names_a_tool(url) or names_the_past(url)
         if task.needs & need.START or task.host == LOCAL_HOST or not (result.nofollow or is_revision):
             return None
+        wikis = tuple(self._review.wikis or ())
+        # A wiki hides its pages too while they are new or staged. A tool may show another page's tabs, from its folder.
+        if result.wiki and not is_revision and (result.wiki[0] in wikis or not url.startswith(wikis)):
+            return None
         if self._review.wikis is None and self._is_reviewed:
             batch.values[DOUBTS_KEY] = True
             return Aside.UNDECIDED
-        wikis = tuple(self._review.wikis or ())
-        if not url.startswith(wikis):
-            return Aside.VIEW if names_a_tool(url) else None
-        is_article = not is_revision and result.wiki and result.wiki[0] in wikis  # A staged wiki hides those too.
-        return None if is_article else Aside.TOOL
+        return Aside.TOOL if url.startswith(wikis) else Aside.VIEW if names_a_tool(url) else None
 
     def sift(self, entry: Entry, links: Targets) -> list[str]:
         """Change what a page has found, and return the URLs that did not get all that their links ask for."""

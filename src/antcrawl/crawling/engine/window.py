@@ -55,6 +55,11 @@ class Queue:
         return self._frontier.has_left_a_host or any(host.closed for host in self._frontier.hosts.values())
 
     @property
+    def is_at_limit(self) -> bool:
+        """Whether a limit on pages makes this run leave rows unread."""
+        return any(host.closed and not host.health.give_up_reason for host in self._frontier.hosts.values())
+
+    @property
     def why_given_up(self) -> str | None:
         """What a host of the site did to be given up, as a sentence. None if none was."""
         reasons = (host.health.give_up_reason for host in self._frontier.hosts.values() if host.closed)

@@ -17,7 +17,7 @@ class Reviewing(Extension):
             store.commit(Batch(values={REVIEW_KEY: None, DOUBTS_KEY: None}))
 
     async def on_idle(self) -> bool:
-        if not self.crawl.is_leader or self.crawl.queue.is_cut_short:
+        if not self.crawl.is_leader or self.crawl.queue.is_at_limit:  # A review of half a site would sample others.
             return True
         return not await self.crawl.call_store(self._review)
 

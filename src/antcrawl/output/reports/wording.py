@@ -5,13 +5,13 @@ import heapq
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import filterfalse, groupby, islice
+from itertools import groupby, islice
 from operator import attrgetter
 
 from antcrawl.index.addresses import address, is_on_disk, legible
 from antcrawl.index.spool import sorted_like
 from antcrawl.model.evidence import in_words
-from antcrawl.model.finding import Finding, Fix, Severity, Source, place_order
+from antcrawl.model.finding import STANDINGS, Finding, Fix, Severity, Source, place_order
 from antcrawl.model.report import MAX_PLACES_WITH_FIXES, Entry, Link, ReportData
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.support.text import plural, shorten
@@ -94,8 +94,12 @@ def authored(link: Entry) -> Iterator[Iterable[Source]]:
     """Give a link's places `as_authored`, in groups that share no page. Those on disk come a page at a time."""
     if isinstance(link.sources, list):
         return iter([map(as_authored, link.sources)])
-    is_secondary, page = attrgetter("is_secondary"), attrgetter("page")
-    by_page = heapq.merge(filterfalse(is_secondary, link.sources), filter(is_secondary, link.sources), key=page)
+
+    def of_standing(standing: int) -> Iterator[Source]:
+        return (source for source in link.sources if source.standing == standing)
+
+    page = attrgetter("page")
+    by_page = heapq.merge(*map(of_standing, STANDINGS), key=page)
     return (in_page for _, in_page in groupby(by_page, page))
 
 
