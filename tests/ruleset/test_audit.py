@@ -147,6 +147,53 @@ def test_headers_and_redirects_count(site):
     assert found == [(rule, site.url + path) for rule, path in expected.items()]
 
 
+@pytest.mark.parametrize(("command", "options"), [("check", {"audit": True}), ("crawl", {"sitemap": True})])
+def test_hreflang_counts_in_markup_headers_and_sitemaps_alike(command, options, site):
+    def header(**paths):
+        return {"Link": ", ".join(f'<{site.url}/{to}>; rel=alternate; hreflang="{code}"' for code, to in paths.items())}
+
+    def entry(name, **paths):
+        links = (f'<x:link rel="alternate" hreflang="{code}" href="{site.url}/{to}"/>' for code, to in paths.items())
+        return f"\n<url>{''.join(links)}<loc>{site.url}/{name}</loc></url>"
+
+    names = ("en.html", "de.html", "fr.html", "it.html", "nl.html")
+    site.routes.update({f"/{name}": page(name) for name in names})
+    site["/"] = page("Home", body="".join(f"<a href={name}>On</a>" for name in names))
+    site["/en.html"] = page("Ants", hreflang(en="en", de="de", fr="fr").replace("SITE", site.url), WORDS)
+    site["/de.html"] = Reply(page("Ants", body=WORDS), headers=header(de="de.html", en="en.html", fr="fr.html"))
+    site["/fr.html"] = page("Ants", body=WORDS)
+    site["/it.html"] = Reply(page("it"), headers=header(en="en.html", it_IT="it.html"))
+    entries = [entry("fr.html", fr="fr.html", en="en.html", de="de.html"), entry("nl.html", en="en.html", xx="nl.html")]
+    entries += map(entry, ("", "en.html", "de.html", "it.html"))
+    site["/sitemap.xml"] = Reply(f"<urlset>{''.join(entries)}</urlset>", type="application/xml")
+    getattr(antcrawl, command)(site.url, store="s.antcrawl", processes=1, **options)
+    findings = antcrawl.read_report("s.antcrawl", audit=True).findings
+    found = {(one.rule, source.page.removeprefix(site.url), source.line) for one in findings for source in one.sources}
+    places = [("/it.html", None), ("/sitemap.xml", 3)]
+    assert found == {(rule, *place) for rule in ("hreflang-invalid", "hreflang-no-return") for place in places}
+
+
+@pytest.mark.parametrize("markup", ["<iframe src=/{}/embed></iframe>", "<video><source src=/{}.mp4></video>",
+    "<audio src=/play?id={}></audio>", "<object data=/{}.pdf></object>"])  # fmt: skip
+@pytest.mark.parametrize(("second", "expected"), [("a", ["duplicate-content"]), ("b", [])])
+def test_pages_that_embed_different_things_are_no_duplicates(site, markup, second, expected):
+    site.fallback = Reply("", type="text/plain")
+    site["/"] = page("Home", body="<a href=/1>1</a><a href=/2>2</a>")
+    site["/1"], site["/2"] = (page(n, body=WORDS + markup.format(name)) for n, name in ((1, "a"), (2, second)))
+    assert [one.rule for one in antcrawl.check(site.url, audit=True, processes=1).findings] == expected
+
+
+def test_a_folder_s_redirect_rules_count_and_its_rewrites_do_not():
+    pages = {"kept": page("kept"), "hidden": page("hidden"), "new": page("new")}
+    files = {f"{name}.html": text for name, text in pages.items()} | {"index.html": page("Home")}
+    files["_redirects"] = "/old /new.html 301\n/hidden.html /new.html 302!\n/kept.html /new.html\n/alias /new.html 200"
+    listed = ("", "old", "hidden.html", "kept.html", "alias", "new.html")
+    files["sitemap.xml"] = "\n".join(f"https://ants.test/{path}" for path in listed)
+    report = antcrawl.check(write_files(Path("public"), files), base_url="https://ants.test", audit=True, processes=1)
+    found = {url for one in report.findings if one.rule == "redirect-in-sitemap" for url in one.urls or [one.url]}
+    assert found == {"https://ants.test/old", "https://ants.test/hidden.html"}
+
+
 @pytest.mark.parametrize(("command", "options"), [("check", {"audit": True}), ("crawl", {})])
 def test_canonical_of_the_link_header_must_agree_with_the_markup(command, options, site):
     site["/"] = Reply(page("Home", canonical("/"), "<a href=/a>A</a>"), headers={"Link": "</>; rel=canonical"})

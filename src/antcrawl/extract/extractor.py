@@ -57,6 +57,7 @@ class Resource(msgspec.Struct):
     mount: Mount | None = None  # the folder that it came from
     nofollow: bool = False  # from the X-Robots-Tag header
     refresh: str | None = None  # the Refresh header
+    link_header: str = ""
     # An extractor may use these two to save work, or ignore them.
     needs_links: bool = True  # false if only the anchors and facts are needed
     needs_places: bool = True  # false if the links' positions and texts are not needed

@@ -11,6 +11,7 @@ from antcrawl.extract.document import Document, LineIndex, LinkCollector
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
 from antcrawl.model.links import unpack_places, unpack_targets
+from antcrawl.model.page_facts import ListedTranslation
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.support.decoding import encoding_of
 from antcrawl.support.saved_text import decode_saved_text
@@ -37,15 +38,20 @@ class _LimitError(Exception):
     pass
 
 
-def read_sitemap(data: bytes, resolver: Resolver, max_bytes: int) -> tuple[Document, str | None]:
-    """The entries as links whose text is their date, and what cut the reading short, if anything did."""
+def read_sitemap(
+    data: bytes, resolver: Resolver, max_bytes: int, translations: list[ListedTranslation] | None = None
+) -> tuple[Document, str | None]:
+    """The entries as links whose text is their date, and what cut the reading short, if anything did.
+
+    The entries' `hreflang` links are added to `translations`, if that is given.
+    """
     fault = None
     if data.startswith(b"\x1f\x8b"):
         data, fault = _gunzip(data, max_bytes)
     text = _decode(data)
     collector = LinkCollector()
     if text.lstrip().startswith("<"):
-        xml_fault = _XmlReader(collector, resolver).read(text)
+        xml_fault = _XmlReader(collector, resolver, translations).read(text)
         fault = fault or xml_fault
     else:
         _read_lines(collector, resolver, text, fault)
@@ -119,8 +125,11 @@ class _XmlReader:
     Namespaces are ignored, since sites get them wrong; `image:loc` and its like lie deeper than an entry's own.
     """
 
-    def __init__(self, collector: LinkCollector, resolver: Resolver) -> None:
-        self._collector, self._resolver = collector, resolver
+    def __init__(
+        self, collector: LinkCollector, resolver: Resolver, translations: list[ListedTranslation] | None
+    ) -> None:
+        self._collector, self._resolver, self._translations = collector, resolver, translations
+        self._languages: list[tuple[str, str, tuple[int, int]]] = []  # These are the entry's, with their links.
         self._parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -162,11 +171,13 @@ class _XmlReader:
             self._root = name
         elif not self._entry_depth:
             if name == _ENTRIES[self._root]:
-                self._entry_depth, self._fields = self._depth, {}
+                self._entry_depth, self._fields, self._languages = self._depth, {}, []
         elif self._depth == self._entry_depth + 1:
             self._text, self._position = [], (self._parser.CurrentLineNumber, self._parser.CurrentColumnNumber)
             if name == "link" and "href" in attributes and attributes.get("rel", "alternate") == "alternate":
                 self._fields.setdefault("href", (attributes["href"].strip(), self._position))
+                if "hreflang" in attributes and self._root == "urlset":
+                    self._languages.append((attributes["hreflang"].strip(), attributes["href"].strip(), self._position))
 
     def _characters(self, text: str) -> None:
         if self._entry_depth and self._depth == self._entry_depth + 1:
@@ -191,3 +202,7 @@ class _XmlReader:
         self._collector.add(self._resolver, raw, kind, position, element, date, names_anchor=False)
         if self._collector.excess:
             raise _LimitError(f"it has {self._collector.excess}")
+        if self._translations is not None and self._languages and (page := self._resolver.resolve(raw)[0]):
+            for code, href, (line, column) in self._languages:
+                url = self._resolver.resolve(href)[0] or ""
+                self._translations.append(ListedTranslation(page, code[:100], href, url, line, column + 1))

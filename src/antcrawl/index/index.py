@@ -70,7 +70,7 @@ class Index:
     def sitemaps(self) -> "Sitemaps":
         from antcrawl.index.sitemaps import Sitemaps
 
-        return Sitemaps(self.store, self.plan, self.destinations)
+        return Sitemaps(self.store, self.plan, self.destinations, self.workspace, self.rewrite)
 
     @cached_property
     def repositories(self) -> list["Repository"]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from antcrawl.crawling.real_pages import names_a_tool
 from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Resource
-from antcrawl.extract.html.facts import canonical_in, says_noindex
+from antcrawl.extract.html.facts import canonical_in, says_noindex, translations_in
 from antcrawl.extract.registry import HTML, UNTYPED, XHTML, format_of
 from antcrawl.index.addresses import page_name
 from antcrawl.index.places import records_with_places
@@ -81,7 +81,9 @@ class IndexedPage:
             return self.result.facts
         if (facts := self._document.facts) is None:
             raise NotKeptError
-        facts.add_header_canonical(canonical_in(",".join(self._header("link")), self.url))
+        header = ",".join(self._header("link"))
+        facts.add_header_canonical(canonical_in(header, self.url))
+        facts.translations = [*facts.translations, *translations_in(header, self.url)]
         return facts
 
     def places(self) -> tuple[Links, list[Place]]:

@@ -12,15 +12,27 @@ class Mark(NamedTuple):
     value: str
     line: int | None
     column: int | None
+    sitemap: str = ""  # This names the sitemap that it is in, if it is not in the page.
 
 
 class Declared(NamedTuple):
-    """A `<link>` that names the page's canonical URL or one of its translations."""
+    """A `<link>`, a header or a sitemap's entry that names the page's canonical URL or one of its translations."""
 
     mark: Mark  # Its value is the `href` as written.
     url: str
     is_in_head: bool
     hreflang: str = ""
+
+
+class ListedTranslation(NamedTuple):
+    """An `<xhtml:link>` in a sitemap's entry."""
+
+    page: str
+    hreflang: str
+    href: str
+    url: str
+    line: int
+    column: int
 
 
 class Summary(NamedTuple):
@@ -37,7 +49,7 @@ class PageFacts(msgspec.Struct, omit_defaults=True, gc=False):
     noindex: Mark | None = None
     h1: str | None = None  # It is empty for a heading without text, such as a logo.
     word_count: int = 0  # of the page's own text
-    text_digest: int = 0  # This covers that text but for its `h1`, and the file names of the page's pictures.
+    text_digest: int = 0  # This covers that text but for its `h1`, the file names of its pictures, and its media.
     canonicals: list[Declared] = []
     translations: list[Declared] = []
     unnamed_images: list[Mark] = []  # Each has its source.

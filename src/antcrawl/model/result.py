@@ -182,6 +182,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     selected: dict[str, list[Selected]] = {}  # by CSS selector; see `Plan.selectors`
     summary: Summary | None = None  # A crawl keeps it where the scanner gives it, so that an export need not parse.
     facts: PageFacts | None = None  # See `Plan.keeps_facts`.
+    listed_translations: bytes = b""  # An audit or a crawl packs a sitemap's `ListedTranslation`s here.
     worker: str | None = None
     run: int = 1
     history: list[PastVisit] = []  # earlier visits, oldest first, bounded

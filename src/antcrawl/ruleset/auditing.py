@@ -11,7 +11,7 @@ from antcrawl.index.pages import IndexedPage, NotKeptError
 from antcrawl.index.scratch import ScratchTable
 from antcrawl.model.finding import Finding, Source, Subject
 from antcrawl.model.indexability import names_itself
-from antcrawl.model.page_facts import Mark
+from antcrawl.model.page_facts import Declared, Mark
 from antcrawl.model.report import Note
 from antcrawl.ruleset.rule import PageRule, Rule, place_of
 from antcrawl.sources.folder import url_path
@@ -66,14 +66,20 @@ class AuditRule(PageRule):
 
     def fault(self, page: IndexedPage, message: str, *arguments: str, at: Iterable[Mark | None] = ()) -> Finding:
         """A finding on the page, or `at` some of its elements. A report merges those that have one message."""
-        has_lines = page.result.rendered_text is None  # The lines of what a browser made are in no file.
+        is_rendered = page.result.rendered_text is not None  # The lines of what a browser made are in no file.
         sources = [
-            Source(page.name, line if has_lines else None, column if has_lines else None, element, "", value[:200])
-            for element, value, line, column in filter(None, at)
+            Source(page.name, None, None, element, "", value[:200])
+            if is_rendered and not sitemap
+            else Source(sitemap or page.name, line, column, element, "", value[:200])
+            for element, value, line, column, sitemap in filter(None, at)
         ]
         finding = Finding(self.code, self.subject, self.severity, page.url, message, arguments)
         finding.sources, finding.cause, finding.in_template = sources or [place_of(page)], message, self.in_template
         return finding
+
+    def translations_of(self, page: IndexedPage) -> list[Declared]:
+        """A page's `hreflang` links, from its markup, its Link header and the sitemaps."""
+        return [*page.facts.translations, *self.index.sitemaps.translations_of(page.url)]
 
     def name_of(self, url: str) -> str:
         """A URL for a message. A file has its path."""
@@ -109,7 +115,7 @@ class DuplicateRule(AuditRule):
 
     def check(self, page: IndexedPage) -> Iterable[Finding]:
         if value := self.value_of(page):
-            versions = [one.url for one in page.facts.translations]
+            versions = [one.url for one in self.translations_of(page)]
             own, plan = page.url.removesuffix("index.html"), self.index.plan
             is_version = any(url == own or names_itself(page.url, url, plan) for url in versions)
             family = self.address_of(min(versions) if is_version else page.result.canonical or page.url)

@@ -34,6 +34,7 @@ class StaticHost:
         except UsageError as error:
             self._problem = f"; redirects were not followed, because {error}"
         self._rules, self._forced = RedirectRules(rules), RedirectRules(rule for rule in rules if rule.is_forced)
+        self._redirects = RedirectRules(rule for rule in rules if 300 <= rule.status < 400)
 
     def locate(self, url: str, is_start: bool) -> tuple[str, str]:
         """As `Folder.locate`. For a redirect, no file and the destination. A start is read even if a rule hides it."""
@@ -86,6 +87,13 @@ class StaticHost:
         if self._mount.is_root and self._workspace.is_file(os.path.join(self._mount.folder, "package.json")):
             with contextlib.suppress(FetchError):
                 return self._folder.locate(url.replace(self._mount.prefix, self._mount.prefix + "public/", 1))[1]
+        return None
+
+    def redirect_of(self, url: str) -> str | None:
+        """Where a rule sends the browser that asks for this URL. A rewrite sends it nowhere."""
+        with contextlib.suppress(FetchError):
+            if (destination := self._follow(self._redirects, url)) and self.locate(url, False) == ("", destination):
+                return destination
         return None
 
     def _follow(self, rules: RedirectRules, url: str) -> str | None:

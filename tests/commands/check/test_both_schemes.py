@@ -60,3 +60,11 @@ def test_a_session_and_a_starts_token_never_go_down_either(docs):
     docs.check("https://docs.test/?token=Hush12", cookies="jar", scope="host")
     assert docs.plain.targets == ["/b"] and not any("cookie" in request.headers for request in docs.plain.log)
     assert docs.secure.requests("/down")[0].headers["cookie"] == "sid=1"
+
+
+def test_site_without_tls_is_checked_whole_though_it_links_to_its_https_twin(site):
+    twin = site.url.replace("http:", "https:") + "/"
+    site.routes.update({"/": anchors(twin, "/0"), **{f"/{n}": anchors(f"/{n + 1}") for n in range(30)}})
+    report = check(site.url, processes=1, max_retries=0, timeout=1)
+    assert report.summary.complete
+    assert {link.url for link in report.links} == {twin, site.url + "/30"}

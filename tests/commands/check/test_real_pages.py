@@ -62,6 +62,23 @@ def test_a_staging_site_still_has_tools(site):
     assert (broken(checked(site, pages)), site.requests("/?version=0")) == (set(), [])
 
 
+def test_a_wiki_whose_new_pages_are_hidden_is_known_by_them(site):
+    pages = {
+        "/": anchors(*(f"/d?id=p{n}" for n in range(5))),
+        "/d?id=p0&do=media": TOOL + anchors("?id=p0&tab=2&do=media"),
+    }
+    for n in range(5):
+        pages[f"/d?id=p{n}"] = TOOL + anchors(f"?id=p{n}&do=revisions", f"?id=p{n}&do=edit", "?id=p0&do=media", "#gone")
+        pages[f"/d?id=p{n}&do=revisions"] = pages[f"/d?id=p{n}&do=edit"] = TOOL
+    assert broken(checked(site, pages), site) == {f"/d?id=p{n}#gone" for n in range(5)}
+
+
+def test_a_second_check_on_one_store_judges_the_site_anew(site):
+    pages = {"/": WIKI + anchors("/a"), "/a": TOOL + anchors("/b"), "/b": TOOL + anchors("/gone")}
+    assert broken(checked(site, pages, store="s.antcrawl")) == set()
+    assert broken(checked(site, {"/": anchors("/a")}, store="s.antcrawl"), site) == {"/gone"}
+
+
 def posts(link, target, answer):
     pages = {"/": WIKI + anchors(*(f"/post/p{n}" for n in MANY))}
     for n in MANY:
@@ -121,9 +138,10 @@ def test_real_pages_with_queries_are_all_read(site, box):
 
 def test_real_pages_are_listed_first(site):
     pages = {"/": anchors("/a?sort=up", "/b", "/z"), "/a?sort=up": anchors("/gone"), "/z": anchors("/gone")}
+    pages["/z"], pages["/a?action=edit"] = anchors("/gone", "/a?action=edit"), TOOL + anchors("/gone")
     pages["/b"] = Reply(anchors("/gone"), headers={"Link": '</x>; title="a, rel=canonical", </z>; rel="canonical"'})
     sources = entry(checked(site, pages), "/gone").sources
-    assert [source.page.removeprefix(site.url) for source in sources] == ["/z", "/a?sort=up", "/b"]
+    assert [source.page.removeprefix(site.url) for source in sources] == ["/z", "/a?sort=up", "/b", "/a?action=edit"]
 
 
 def test_only_an_authors_red_links_are_broken(site):

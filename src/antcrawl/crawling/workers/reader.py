@@ -18,13 +18,14 @@ from antcrawl.extract.code_hosts import SOURCE_VIEW
 from antcrawl.extract.document import Document, links_and_places
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.absence import mark_red_links, streams_not_found
-from antcrawl.extract.html.facts import forward_target
+from antcrawl.extract.html.facts import forward_target, translations_in
 from antcrawl.extract.html.wording import is_empty_shell
 from antcrawl.extract.registry import CSS, HTML, NOTEBOOK, OTHER, PDF, UNTYPED, XHTML, Format, Role, is_page_copy, sniff
 from antcrawl.extract.resolver import has_placeholder
 from antcrawl.model import need
 from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.packing import pack
+from antcrawl.model.page_facts import ListedTranslation
 from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
@@ -145,6 +146,10 @@ class Reader:
             mark_red_links(document, resource.url)
         if resource.refresh and not document.forwards_to and (onward := forward_target(resource.refresh)):
             document.forwards_to = resource.resolver().resolve(onward)[0]
+        if document.facts and result.facts:  # A browser's page has the headers of the one that was served.
+            document.facts.translations += [one for one in result.facts.translations if one.mark.element == "header"]
+        elif document.facts and resource.link_header:
+            document.facts.translations += translations_in(resource.link_header, resource.url)
         self._fill(fetched, document, is_page=form.role is not Role.ASSET)
         if streams_not_found(document, resource.data):
             result.reason, result.message = Reason.HTTP_STATUS, "404 Not Found, streamed after a status of 200"
@@ -178,14 +183,18 @@ class Reader:
 
         result = fetched.result
         result.missing &= ~need.SITEMAP
+        translations: list[ListedTranslation] | None = (
+            [] if self._plan.keeps_facts or self.profile.keeps_copies else None
+        )
         try:
-            document, fault = read_sitemap(resource.data, resource.resolver(), MAX_SITEMAP_BYTES)
+            document, fault = read_sitemap(resource.data, resource.resolver(), MAX_SITEMAP_BYTES, translations)
         except NotASitemapError as error:
             if needs & need.LINKS:
                 return False
             result.reason, result.message = Reason.PROTOCOL, f"not a sitemap: {error}"
             return True
         self._fill(fetched, document, is_page=False)
+        result.listed_translations = pack(translations) if translations else b""
         if fault and result.reason is None:
             result.reason = Reason.TOO_LARGE if result.truncated else Reason.PROTOCOL
             result.message = f"only part of the sitemap was read: {'it is too large' if result.truncated else fault}"

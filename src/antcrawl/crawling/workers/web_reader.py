@@ -211,6 +211,8 @@ class WebReader:
             return None
         nofollow = any(map(says_nofollow, response.headers.getall("X-Robots-Tag", ())))
         resource = Resource(request.url, data, result.charset, nofollow=nofollow, refresh=response.header("Refresh"))
+        if self._plan.keeps_facts:
+            resource.link_header = ",".join(response.headers.getall("Link", ()))
         return _Downloaded(resource, form, keeps_body, fault)
 
     async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool) -> None:

@@ -1,10 +1,12 @@
 """What a page's `<meta>`, `<link>`, `<script>` and `<input>` elements say about it."""
 
 import re
+from collections.abc import Iterator
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.html.attributes import Attributes, refresh_target
 from antcrawl.extract.resolver import Resolver
+from antcrawl.model.page_facts import Declared, Mark
 from antcrawl.model.referrers import hides_referrer
 from antcrawl.support.patterns import lazy_pattern
 
@@ -68,11 +70,24 @@ def forward_target(refresh: str) -> str | None:
 
 def canonical_in(header: str, url: str) -> str | None:
     """The canonical URL that a Link header names for the resource at `url`."""
-    for target, parameters in _HEADER_LINK.findall(header) if "canonical" in header.lower() else ():
+    return next((Resolver(url).resolve(target)[0] for target, _ in _header_links(header, "canonical")), None)
+
+
+def translations_in(header: str, url: str) -> list[Declared]:
+    """The translations that a Link header names for the page at `url`."""
+    return [
+        Declared(Mark("header", target, None, None), Resolver(url).resolve(target)[0] or "", True, named["hreflang"])
+        for target, named in _header_links(header, "alternate")
+        if "hreflang" in named and "html" in named.get("type", "html").lower()
+    ]
+
+
+def _header_links(header: str, relation: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """The target and the parameters of each link that has this relation to the resource itself."""
+    for target, parameters in _HEADER_LINK.findall(header) if relation in header.lower() else ():
         named = {name.lower(): value.strip('"') for name, value in reversed(_LINK_PARAMETER.findall(parameters))}
-        if "canonical" in named.get("rel", "").lower().split() and "anchor" not in named:
-            return Resolver(url).resolve(target)[0]
-    return None
+        if relation in named.get("rel", "").lower().split() and "anchor" not in named:
+            yield target, named
 
 
 def says_noindex(directives: str) -> bool:

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from turbohtml import Document as Tree
     from turbohtml import Element
 
-OUTLINE_TAGS = frozenset({"html", "title", "meta", "link", "script", "img", "area", "input"})
+MEDIA_TAGS = frozenset({"iframe", "video", "audio", "source", "embed", "object"})
+OUTLINE_TAGS = frozenset({"html", "title", "meta", "link", "script", "img", "area", "input"}) | MEDIA_TAGS
 MUTED_TAGS = frozenset({"nav", "aside", "footer", "noscript", "select", "svg"})
 MUTED_ROLES = frozenset({"navigation", "complementary", "contentinfo"})
 # A word ends where one of these begins or ends.

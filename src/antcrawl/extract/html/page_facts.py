@@ -8,7 +8,7 @@ import xxhash
 from antcrawl.extract.document import Position
 from antcrawl.extract.html.attributes import Attributes
 from antcrawl.extract.html.facts import SEARCH_NAMES, says_noindex
-from antcrawl.extract.html.outline import Outline, OutlineTag
+from antcrawl.extract.html.outline import MEDIA_TAGS, Outline, OutlineTag
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model.page_facts import Declared, Mark, PageFacts, Summary
 
@@ -41,6 +41,8 @@ def page_facts(outline: Outline, resolver: Resolver) -> PageFacts:
             is_json_ld = (attr("type") or "").partition(";")[0].strip().lower() == "application/ld+json"
             if is_json_ld and (fault := _json_ld_fault(tag)):
                 facts.json_ld_faults.append(fault)
+        elif name in MEDIA_TAGS:  # A player's file name is the same for all that it plays.
+            pictures.update(filter(None, [attr("data-src") or attr("src") or attr("data") or attr("srcdoc")]))
         elif source := _source_of(name, attr):
             pictures.add(source.rpartition("/")[2])
             if not (tag.is_hidden or _is_named_or_decorative(name, attr)):

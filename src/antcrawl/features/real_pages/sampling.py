@@ -8,9 +8,10 @@ from itertools import combinations, islice
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from antcrawl.crawling.real_pages import REVIEW_KEY, Review, patterns_of
+from antcrawl.crawling.real_pages import REVIEW_KEY, Review, parameters_of, patterns_of
 from antcrawl.features.real_pages.wikis import WikiTools
 from antcrawl.model import need
+from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Aside, Reason
 from antcrawl.model.rows import Batch, Discovery, Record
 from antcrawl.model.urls import target_of
@@ -76,7 +77,7 @@ class Sampler:
 
     def _is_dull(self, pattern: str, urls: list[str]) -> bool:
         """Whether a sample speaks for the rest. One failure or one page with something of its own refutes that."""
-        rows = list(self._store.records(urls).values())
+        rows = list(self._store.records(urls, ["links"]).values())
         results = [row.current for row in rows if row.current]
         if len(results) < len(urls):
             return False
@@ -98,11 +99,14 @@ class Sampler:
         return self._tools.is_empty(row)
 
     def _has_original(self, row: Record) -> bool:
-        """Whether the same text was read at the same URL with fewer parameters."""
+        """Whether the same text was read at the same URL with fewer parameters, or at a page of its list."""
         path, _, query = row.url.partition("?")
         pairs = query.split("&")[:_MOST_PARAMETERS]
         fewer = (some for count in range(len(pairs)) for some in combinations(pairs, count))
-        others = self._store.records([f"{path}?{'&'.join(some)}" if some else path for some in fewer]).values()
+        urls = {f"{path}?{'&'.join(some)}" if some else path for some in fewer}
+        targets = unpack_targets(row.links).targets if row.links else []
+        urls.update(url for url in targets if url.startswith(path + "?") and not parameters_of(url))
+        others = self._store.records(urls - {row.url}).values()
         text = row.current and row.current.text_digest
         return any(one.needs and one.current and one.current.text_digest == text for one in others)
 

@@ -15,8 +15,8 @@ class DuplicateContent(DuplicateRule):
     """Google lists only one of several copies, and chooses which unless the site does. Redirect the copies to one URL,
     or name that URL in their `<link rel="canonical">`.
 
-    Only indexable pages are compared. They must have the same pictures, and the same main text of at least 25 words
-    but for its `<h1>`. Translations that name each other with `hreflang` may be equal.
+    Only indexable pages are compared. They must have the same pictures, frames, video and audio, and the same main text
+    of at least 25 words but for its `<h1>`. Translations that name each other with `hreflang` may be equal.
     """
 
     code = "duplicate-content"

@@ -37,7 +37,7 @@ class HreflangInvalid(AuditRule):
     language of ISO 639-1 with an optional script and an optional region of ISO 3166-1: `en-GB` and `zh-Hant`, but not
     `en_GB`, `en-UK` or `es-419`. The link must be in the `<head>` and have a full URL, and a code may name only one.
 
-    Only the `<link>` elements of indexable pages are judged.
+    Indexable pages are judged, by their `<link>`s, `Link` headers and sitemap entries.
     """
 
     code = "hreflang-invalid"
@@ -53,7 +53,7 @@ class HreflangInvalid(AuditRule):
     def check(self, page: IndexedPage) -> Iterator[Finding]:
         faults: defaultdict[str, list[Mark]] = defaultdict(list)
         named: dict[str, str] = {}
-        for link in page.facts.translations:
+        for link in self.translations_of(page):
             code = link.hreflang.lower()
             if fault := _fault_of(code):
                 faults[f"hreflang={quoted(link.hreflang)} {fault}"].append(link.mark)

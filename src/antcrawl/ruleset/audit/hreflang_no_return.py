@@ -25,7 +25,8 @@ class HreflangNoReturn(AuditRule):
     """Google ignores an `hreflang` link unless the page that it names links back, so that no site can claim another's
     pages. Give every version of the page the same set of links, its own included.
 
-    Only the `<link>` elements of indexable pages are judged, and only against pages that the run has read.
+    Indexable pages are judged, by their `<link>`s, `Link` headers and sitemap entries, and only against pages
+    that the run has read.
     """
 
     code = "hreflang-no-return"
@@ -49,7 +50,7 @@ class HreflangNoReturn(AuditRule):
         self._names.add(page.url, self._name(page.url), 1, 0)
         if canonical and canonical != page.url and names_itself(page.url, canonical, self.index.plan):
             self._names.add(page.url, self._name(canonical), 1, 0)
-        for link in page.facts.translations:
+        for link in self.translations_of(page):
             self._has_links = True
             self._names.add(page.url, self._target(link), 0, not page.why_not_indexable)
         return ()
@@ -61,7 +62,7 @@ class HreflangNoReturn(AuditRule):
         for some in batches(self._names.query(_UNRETURNED)):
             pages = {page.url: page for page in self.index.pages_at({url for url, _, _ in some})}
             for url, name, other in some:
-                marks = [link.mark for link in pages[url].facts.translations if self._target(link) == name]
+                marks = [link.mark for link in self.translations_of(pages[url]) if self._target(link) == name]
                 message = f"the translation {self.name_of(other)} does not link back"
                 yield self.fault(pages[url], message, self.key_of(other), at=marks)
 

@@ -10,7 +10,7 @@ from antcrawl.ruleset.rule import Example
 
 class RedirectInSitemap(SitemapRule):
     """A sitemap should list the URLs that are to appear in search results, and one that redirects never does. List the
-    URL that it leads to instead. An immediate meta refresh counts as a redirect.
+    URL that it leads to instead. An immediate meta refresh counts, and so does a rule in a folder's `_redirects`.
     """
 
     code = "redirect-in-sitemap"
