@@ -26,7 +26,7 @@ def summary_of(h1: bytes | None, text: bytes, spaces: int) -> Summary:
 
 def page_facts(outline: Outline, resolver: Resolver) -> PageFacts:
     h1, word_count = summary_of(outline.h1, outline.text, outline.spaces)
-    facts, pictures = PageFacts(h1=h1, word_count=word_count), set()
+    facts, pictures = PageFacts(h1=h1, word_count=word_count), set[str]()
     for tag in outline.tags:
         name, attr = tag.name, tag.attr
         if name == "html":
