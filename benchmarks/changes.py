@@ -1,7 +1,7 @@
 """What a one-line change costs beside a whole check, and a folder full of faults beside lychee.
 
-Each repository is cloned, and its middle source file with a heading is edited: once by a new paragraph with a broken
-link, and once by renaming that heading. The folder is a copy of the JDK's manual in which some pages are renamed.
+Each repository is cloned, and its middle source file with a heading is changed: by a new paragraph with a broken link, by
+renaming that heading, and by deleting the file. The folder is a copy of the JDK's manual in which some pages are renamed.
 """
 
 import argparse
@@ -55,8 +55,12 @@ def one_line_changes(repository: Path, scratch: Path, repeat: int) -> Iterator[l
     text = (page := sources[len(sources) // 2]).read_bytes()
     link = b"`A <gone.html>`_" if page.suffix == ".rst" else b"[A](gone.md)"
     renamed = _HEADING.sub(lambda found: found[0][:-1] + b"Z", text, count=1)
-    for name, edited in (("a broken link", text + b"\n" + link + b"\n"), ("a renamed heading", renamed)):
-        page.write_bytes(edited)
+    edits = {"a broken link": text + b"\n" + link + b"\n", "a renamed heading": renamed, "a deletion": b""}
+    for name, edited in edits.items():
+        if edited:
+            page.write_bytes(edited)
+        else:
+            page.unlink()
         _git(clone, "add", page)
         whole, changed, staged = _medians([_CHECK, [*_CHECK, "--changed=HEAD"], [*_CHECK, "--staged"]], clone, repeat)
         yield _row(f"{clone.name}, {name}: `--changed`, against a whole check", changed, whole)

@@ -97,6 +97,23 @@ def test_git_tells_what_became_of_a_heading():
     }
 
 
+def test_a_blob_that_the_clone_lacks_hides_no_other_move():
+    commit_files({"a.md": "[x](old.md) [y](lost.md)", "old.md": "Ants dig.", "lost.md": "One.\n" * 20})
+    blob = subprocess.check_output(["git", "rev-parse", "HEAD:lost.md"], text=True).strip()
+    commit_files({"old.md": None, "new.md": "Ants dig.", "lost.md": None, "found.md": "One.\n" * 21})
+    Path(".git/objects", blob[:2], blob[2:]).unlink()
+    assert fixes(check_files({}))["old.md"] == Fix("new.md", True)
+
+
+def test_the_headings_of_many_files_are_followed_together(monkeypatch):
+    monkeypatch.setattr("antcrawl.sources.git.history._LEAST_SHARE", 1)
+    names, text = [f"d{number % 3}/p{number}.md" for number in range(10)], "\n\nAnts dig where the soil is damp, "
+    commit_files({"a.md": " ".join(f"[x]({name}#first)" for name in names)})
+    for title in ("First", "Second", "Begin"):
+        commit_files({name: f"# {title}{text}as in {name}." for name in names} | {"d0/other.md": title})
+    assert fixes(check_files({})) == {f"{name}#first": Fix(f"{name}#begin", True) for name in names}
+
+
 def test_only_a_proven_target_costs_a_search_for_its_headings(monkeypatch):
     text = "\n\nAnts dig where the soil is damp and the roots are few.\n"
     routes = " ".join(f"[x](p{number}#gone)" for number in range(5))

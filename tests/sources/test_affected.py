@@ -96,6 +96,7 @@ def test_a_change_breaks_what_two_whole_checks_differ_by(generator, seed=0, edit
 
 
 SITE = {"mkdocs.yml": "site_name: A", "docs/a.md": "# Old\n", "docs/b.md": "[a](a.md#old)", "docs/c.md": "[b](b.md)"}
+NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,16 @@ SITE = {"mkdocs.yml": "site_name: A", "docs/a.md": "# Old\n", "docs/b.md": "[a](
         ({"docs/c.md": "[x](fresh/#a)"}, {"docs/fresh.md": ""}, 2),
         ({}, {"docs/index.md": ""}, None),
         ({}, {"mkdocs.yml": "site_name: B"}, None),
-        ({}, {"docs/c.md": None}, None),
+        ({}, {"docs/c.md": None}, 0),
+        (NEST, {"docs/02-nest.md": None}, 1),
+        (NEST, {"docs/02-nest.md": None, "docs/burrow.md": "Ants."}, 2),
+        (NEST | {"docs/b.md": "[up](../)", "docs/a.md": "[x](02-n%65st.md)"}, {"docs/02-nest.md": None}, 3),
+        ({"docs/nest.png": "", "docs/c.md": "![](nest.png)"}, {"docs/nest.png": None}, 1),
+        (NEST | {"docs/_redirects": "/x /02-nest/"}, {"docs/02-nest.md": None}, None),
+        (NEST | {"docs/b.md": '--8<-- "docs/02-nest.md"'}, {"docs/02-nest.md": None}, None),
+        ({"docs/last/nest.md": ""}, {"docs/last/nest.md": None}, None),
+        ({"docs/index.md": ""}, {"docs/index.md": None}, None),
+        ({"docs/_redirects": ""}, {"docs/_redirects": None}, None),
     ],
 )
 def test_only_what_an_edit_can_affect_is_read(before, after, read):
@@ -120,3 +130,10 @@ def test_only_what_an_edit_can_affect_is_read(before, after, read):
     commit_files(after)
     note = check(".", changed="HEAD~", processes=1).notes[-1]
     assert f"and {read} of " in note if read is not None else "affected" not in note
+
+
+def test_a_deleted_file_breaks_the_links_to_its_symbolic_link():
+    Path("alias.png").symlink_to("nest.png")
+    commit_files({"nest.png": "", "a.md": "![x](alias.png)"})
+    commit_files({"nest.png": None})
+    assert broken(check(".", changed="HEAD~", processes=1)) == {("a.md", "x")}

@@ -1,17 +1,16 @@
 """Work that is shared among processes gives the results of one process."""
 
 import os
+import signal
 import sys
-import time
 
 import pytest
 
+from antcrawl.extract.markdown.outline import Outline
 from antcrawl.support import cores
 from tests.support.repositories import check_files
 
 pytestmark = pytest.mark.skipif(not cores.can_start_children(), reason="children cannot be started here")
-
-TAKEN = []  # Only a child adds to it.
 
 
 @pytest.fixture(params=["forked", "spawned"])
@@ -23,35 +22,58 @@ def children(request, monkeypatch):
     monkeypatch.setattr(cores, "_WORTH_AN_INTERPRETER", 1e-12)
 
 
-def wait_for(path):
-    deadline = time.monotonic() + 60
-    while not os.path.exists(path) and time.monotonic() < deadline:
-        time.sleep(0.005)
-
-
 def square(job):
-    """The parent waits until a child has died in its first job, or has begun its second."""
-    number, parent, mark, dies = job
+    number, parent, fate = job
     sum(range(10_000))
-    if os.getpid() != parent:
-        TAKEN.append(number)
-        if dies or len(TAKEN) > 1:
-            os.close(os.open(mark, os.O_CREAT))
-        if dies:
-            os._exit(1)
-    elif number > 1:
-        wait_for(mark)
+    if os.getpid() != parent and number in (9, 10, 28):
+        if fate == "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if fate == "error":
+            raise OSError
     return number * number, os.getpid() != parent
 
 
 @pytest.mark.usefixtures("children")
-@pytest.mark.parametrize("dies", [False, True])
-def test_results_come_in_order_even_if_a_child_dies(tmp_path, dies):
-    jobs = [(number, os.getpid(), str(tmp_path / "mark"), dies) for number in range(30)]
+def test_results_come_in_order_and_a_childs_error_is_met_again_here():
+    jobs = [(number, os.getpid(), "error") for number in range(30)]
     results = [one for chunk in cores.map_on_cores(square, jobs, tuple[int, bool], 2, least_chunk=1) for one in chunk]
     assert [value for value, _ in results] == [number * number for number in range(30)]
-    assert (tmp_path / "mark").exists()
-    assert any(is_childs for _, is_childs in results) is not dies
+    assert [results[number][1] for number in (0, 5, 9)] == [False, True, False]
+
+
+@pytest.mark.parametrize("children", ["forked"], indirect=True)
+@pytest.mark.parametrize("least_chunk", [1, 4])
+def test_a_crash_costs_only_its_item(children, least_chunk):
+    jobs = [(number, os.getpid(), "crash") for number in range(30)]
+    chunks = cores.map_on_cores(square, jobs, tuple[int, bool], 2, least_chunk, crashed=lambda _: None, at_once=True)
+    expected = [None if number in (9, 10, 28) else (number * number, True) for number in range(30)]
+    assert [one for chunk in chunks for one in chunk] == expected
+
+
+class PanicException(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("children", ["forked"], indirect=True)
+def test_a_parser_that_crashes_or_panics_costs_one_file(children, monkeypatch):
+    read, parent = Outline.__init__, os.getpid()
+
+    def crashing(self, source, dialect):
+        if "crash" in source.text and os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if "panic" in source.text:
+            raise PanicException
+        read(self, source, dialect)
+
+    monkeypatch.setattr(Outline, "__init__", crashing)
+    monkeypatch.setattr("antcrawl.index.files.may_fork", lambda: True)
+    files = {f"{number:02}.md": f"[a](gone{number}.md)" for number in range(40)}
+    report = check_files(files | {"00.md": "crash", "20.md": "panic"}, processes=2)
+    assert len(report.broken) == 38
+    assert {link.url.rpartition("/")[2]: link.message for link in report.unverified} == {
+        "00.md": "reading it crashed a process twice",
+        "20.md": "antcrawl could not read it: PanicException()",
+    }
 
 
 @pytest.mark.usefixtures("children")
@@ -73,7 +95,7 @@ SITE = {
 
 def test_the_files_give_one_report_with_and_without_the_engine(monkeypatch):
     monkeypatch.setattr(cores, "_WORTH_A_FORK", 1e-12)
-    for module in ("antcrawl.support.cores", "antcrawl.fixes.suggest"):
+    for module in ("antcrawl.support.cores", "antcrawl.fixes.suggest", "antcrawl.index.files"):
         monkeypatch.setattr(f"{module}.may_fork", lambda: sys.platform == "linux")
     ways = [{"processes": 1}, {"processes": 3}, {"store": "s.antcrawl"}, {"max_pages": 999, "processes": 1}]
     first, *others = [check_files(SITE, all=True, **options) for options in ways]

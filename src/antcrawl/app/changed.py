@@ -1,7 +1,8 @@
 """`check --changed` and `--staged`: the earlier files are checked too, offline, and their faults are left out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import msgspec
 
@@ -32,10 +33,33 @@ from antcrawl.support.workspace import Workspace
 _NOTHING = ReportData(Summary(), [])
 
 
+class _Stopper(Extension):
+    """Lets the caller's extensions stop a reading that they take no other part in. One stop ends the later ones too."""
+
+    def __init__(self, extensions: Sequence[Extension]) -> None:
+        self._extensions, self.has_stopped = extensions, False
+
+    @contextmanager
+    def reading_files(self, stop: Callable[[], None]) -> Iterator[None]:
+        def stop_all() -> None:
+            self.has_stopped = True
+            stop()
+
+        with ExitStack() as stack:
+            if self.has_stopped:
+                stop()
+            else:
+                for extension in self._extensions:
+                    stack.enter_context(extension.reading_files(stop_all))
+            yield
+
+
 class Change:
     """Check `starts` with `extensions`, and then pass the report through `filter_for`."""
 
-    def __init__(self, targets: Sequence[Target], settings: Settings) -> None:
+    def __init__(self, targets: Sequence[Target], settings: Settings, extensions: Sequence[Extension] = ()) -> None:
+        """`extensions` are the caller's, which may stop the reading of either side."""
+        self._stopper = _Stopper(extensions)
         paths = [path for target in targets if (path := as_path(target)) is not None]
         if len(paths) < len(targets):
             flag = "--staged" if settings.staged else "--changed"
@@ -72,24 +96,34 @@ class Change:
         self._earlier = await self._check_earlier(
             path for url in self.starts.urls if (path := path_in(self._plan, url))
         )
+        if self._stopper.has_stopped:
+            return [self._stopper]
         if not self._earlier.links:
             return []
         touched = self._changed | self._deleted
         places = OldPlaces(place for place in self._places(self._earlier.links) if place.page in touched)
         present = await self._check(self._changed, self._difference.after)
+        if self._stopper.has_stopped:
+            return [self._stopper]
         added = {link.url for link in present.links if places.new_places(link, self._page_of)}
         return [OldLinks({link.url for link in self._earlier.links if link.reason is Reason.EXTERNAL} - added)]
 
-    async def filter_for(self, found: ReportData) -> Step:
-        """Check those of the earlier files that can account for a finding, and give the filter."""
+    async def filter_for(self, found: ReportData) -> Step | None:
+        """Check those of the earlier files that can account for a finding, and give the filter.
+
+        If either side was stopped, there is none, and the report says so.
+        """
         entries = [entry for entry in found.entries if entry.severity]
-        if self._earlier is None:
+        if self._earlier is None and not found.interrupted:
             pages = {self._page_of(source) for entry in entries for source in entry.sources}
             urls = {entry.url for entry in entries}
             needs_all = self._needs_all or found.findings  # What is wrong with a page may depend on any other.
             pages.update(path for path, url in self._files.items() if url in urls or needs_all)
             self._earlier = await self._check_earlier(pages | self._changed) if entries else _NOTHING
-        earlier = self._earlier
+        if (earlier := self._earlier) is None or found.interrupted or self._stopper.has_stopped:
+            found.interrupted, found.summary.complete = True, False
+            found.notes.append("the check was stopped before its comparison, so older findings are listed too")
+            return None
         return lambda report, _: self._narrow(report, earlier)
 
     def _narrow(self, report: ReportData, earlier: ReportData) -> None:
@@ -138,7 +172,7 @@ class Change:
         options |= {"no_external": True, "all": not self._settings.no_external}
         starts = Starts(urls, self._all.mounts, folders=self.starts.folders, others=self._all.urls, workspace=workspace)
         async with Run(Purpose.START, "check", starts, options) as run:
-            await run.attempt()
+            await run.attempt([self._stopper])
             found = evaluate(Index(run.rows, workspace), run.settings)
         found.links = [link for link in found.links if link.is_finding or link.reason is Reason.EXTERNAL]
         return found

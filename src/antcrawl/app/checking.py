@@ -64,7 +64,7 @@ async def run_check(
         from antcrawl.app.changed import Change
 
         named = named or ["."]
-        change = Change(named, asked)
+        change = Change(named, asked, extensions)
         if not change.starts.urls:
             return _nothing_to_check(change.starts)
     run = Run(Purpose.START, "check", change.starts if change else named, options, clock)
@@ -86,7 +86,7 @@ async def run_check(
         ran_out_of_time = run.settings.max_time is not None and clock() - started >= run.settings.max_time
         if ending is Ending.LIMIT and not report.summary.complete and (run.hit_page_limit or ran_out_of_time):
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
-        changed = await change.filter_for(report) if change and not report.interrupted else None
+        changed = await change.filter_for(report) if change else None
         fixes = partial(fixing.suggest, finds_edits=finds_edits)
         report = conclude(
             report, index, run.settings, on_report=on_report, baseline=baseline, changed=changed, fixes=fixes

@@ -1,8 +1,8 @@
 """Finds the files whose links a change can break, so that the others need not be parsed.
 
 An edit of a page's text reaches other pages only through the anchors that it loses, and a link to one has to spell its
-name. Whatever can do more, such as a config, a template, front matter, an include or a deletion, may affect every
-file. So does every case of doubt. A new page can take only the links that spell its name or its URL.
+name. Whatever can do more, such as a config, a template, front matter or an include, may affect every file. So
+does every case of doubt. A new page can take, and a deleted file can break, only the links that spell its name or URL.
 """
 
 import os
@@ -17,10 +17,11 @@ from antcrawl.model.links import Anchor
 from antcrawl.model.plan import Plan
 from antcrawl.sources.difference import Difference, url_in
 from antcrawl.sources.file_targets import is_page, is_source
+from antcrawl.sources.generators.files import front_matter
 from antcrawl.sources.generators.registry import Sites, find_sites
 from antcrawl.sources.generators.site import Site
 from antcrawl.support.saved_text import decode_saved_text
-from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
+from antcrawl.support.workspace import MAX_PARSED_BYTES, Kind, Workspace
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".mp4", ".mov", ".webm", ".mp3")
 # A generator or a host may read these without any page naming them.
@@ -43,6 +44,8 @@ _INCLUDES_REACH = 2000  # A snippet's block may name a file this many bytes afte
 # In AsciiDoc, attributes and conditions pass between a file and those that it includes, in both directions.
 _ASCIIDOC_STATE = re.compile(r"^(?::|include::|if|endif|[-.=+/`]{3}|.*\b(?:tag|end)::).*", re.MULTILINE)
 _ESCAPED_LETTER = re.compile(rb"#[^\s)\"'<>]{0,200}?(?:%(?:3\d|[46][1-9a-f]|[57][\da])|&#)")
+_ESCAPED_NAME = rb"%(?:3\d|[46][1-9a-f]|[57][\da])|&#(?:x[3-7]|[4-9]\d|1[012]\d)"
+_ONLY_DOTS = rb"""\.(?<=[("'<=\s]\.)[./]*+[#?)"'>\s]"""  # On a site, `../` may lead to any page.
 _BETWEEN_WORDS = rb"(?:%[\da-f]{2}|&#?\w{2,8};|[^a-z\d]){0,80}?"
 
 
@@ -57,19 +60,25 @@ class _Mentions:
     anchors: set[bytes] = field(default_factory=set)
     files: set[bytes] = field(default_factory=set)
     parts: set[bytes] = field(default_factory=set)  # These name files that a page may include.
+    unspelt: list[bytes] = field(default_factory=list)  # These find links that need not spell a file's name.
 
 
 def affected_files(difference: Difference, plan: Plan, checked: Collection[str], generator: str) -> set[str] | None:
     """Give those of the checked files that may have a new finding. None means that any may."""
     edited = {path for path in difference.edited | difference.added if not _is_picture(path)}
-    if difference.deleted or difference.unknown or difference.untracked:
+    if difference.unknown or difference.untracked:
         return None
     if not all(path in checked for path in edited & difference.added):
         return None
-    if len(edited) > max(10, len(checked) // 4):  # Comparing a file costs more than checking it.
+    if len(edited) + len(difference.deleted) > max(
+        10, len(checked) // 4
+    ):  # Comparing a file costs more than checking it.
         return None
     try:
-        found = _mentioning(difference, checked, _mentions_of(difference, plan, edited, generator))
+        mentions = _mentions_of(difference, plan, edited, generator)
+        if difference.deleted:
+            _add_deleted(mentions, difference, plan, generator)
+        found = _mentioning(difference, checked, mentions)
     except _AllAffectedError:
         return None
     return {path for path in checked if path in edited or path in found or (edited and difference.after.is_link(path))}
@@ -90,7 +99,7 @@ def _mentions_of(difference: Difference, plan: Plan, edited: set[str], generator
         if path not in pages:
             mentions.files.add(_spelling(os.path.basename(path)))
         elif path in difference.added:
-            mentions.files.update(map(_spelling, _names_of_new(path, difference.after, site)))
+            mentions.files.update(map(_spelling, _names_of_page(path, difference.after, site)))
         else:
             (old, old_state), (new, new_state) = (
                 _outside_of(path, side, site) for side in (difference.before, difference.after)
@@ -105,8 +114,33 @@ def _mentions_of(difference: Difference, plan: Plan, edited: set[str], generator
     return mentions
 
 
-def _names_of_new(path: str, workspace: Workspace, site: Site | None) -> list[str]:
-    """Give the names by which a link may reach a new page. One to an index page needs none, as in `../`."""
+def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, generator: str) -> None:
+    before, deleted = difference.before, difference.deleted
+    pages = {path for path in deleted if is_page(path) or is_source(path, before)}
+    for path in deleted:
+        name = path[len(difference.root) :].replace(os.sep, "/")
+        is_setting = not _is_picture(path) and (_OF_TEMPLATES if path in pages else _MAY_CONFIGURE).search(name)
+        if is_setting or before.kind(path) is not Kind.FILE or not difference.after.is_folder(os.path.dirname(path)):
+            raise _AllAffectedError
+    if any(before.real(path) in deleted for path in difference.earlier_links()):  # The file had another name.
+        raise _AllAffectedError
+    own = Plan("check", list(filter(None, (url_in(plan, path) for path in pages))), plan.mounts)
+    sites = Sites(find_sites(own, generator, [], before), before)
+    for path in deleted:
+        # A link may leave out the suffix, a language before that, and a date or a number at the start.
+        stem = os.path.basename(path).partition(".")[0]
+        names = [stem.lstrip("0123456789-_ ") or stem]
+        if path in pages:
+            matter = front_matter(before.text(path)) or {}
+            names += _names_of_page(path, before, sites.site_of(path))[1:]
+            names += (str(matter[key]) for key in ("id", "uid") if key in matter)
+        mentions.files.update(map(_spelling, names))
+        mentions.parts.update([] if _is_picture(path) else [_spelling(names[0])])
+    mentions.unspelt = [_ESCAPED_NAME, *([_ONLY_DOTS] if pages else [])]
+
+
+def _names_of_page(path: str, workspace: Workspace, site: Site | None) -> list[str]:
+    """Give the names by which a link may reach a page. One to an index page needs none, as in `../`."""
     folder, stem = os.path.split(os.path.splitext(path)[0].lower())
     text = workspace.text(path)
     is_index = stem.split(".")[0] in ("index", "_index", "readme", os.path.basename(folder))
@@ -145,6 +179,7 @@ def _outside_of(path: str, workspace: Workspace, site: Site | None) -> tuple[set
 def _mentioning(difference: Difference, checked: Collection[str], mentions: _Mentions) -> set[str]:
     workspace, found = difference.after, set()
     names, parts = _any_of(mentions.anchors | mentions.files), _any_of(mentions.parts)
+    unspelt = _any_of(mentions.unspelt)
     for path in checked if names or parts else ():
         data = _searchable(workspace, path)
         if any(_is_included(data, match.start()) for part in parts for match in part.finditer(data)):
@@ -153,9 +188,12 @@ def _mentioning(difference: Difference, checked: Collection[str], mentions: _Men
             found.add(path)
             if any(_REDIRECTS.search(line) for line in data.split(b"\n") if any(name.search(line) for name in names)):
                 raise _AllAffectedError
+        elif any(pattern.search(data) for pattern in unspelt):
+            found.add(path)
     links = _any_of({b"#" + anchor for anchor in mentions.anchors} | mentions.files)
     for path in difference.paths() if links else ():
-        if _MAY_REDIRECT.search(path, len(difference.root)) and path not in checked and not _is_picture(path):
+        is_read = path in checked and (is_page(path) or is_source(path))
+        if not is_read and _MAY_REDIRECT.search(path, len(difference.root)) and not _is_picture(path):
             data = _searchable(workspace, path)
             if any(link.search(data) for link in links):
                 raise _AllAffectedError

@@ -67,6 +67,10 @@ class Difference:
         """The files that there were before the change."""
         return self._old.keys()
 
+    def earlier_links(self) -> list[str]:
+        """The symbolic links that there were before the change."""
+        return [path for path, entry in self._old.items() if entry.kind is Kind.LINK]
+
     def notes(self) -> list[str]:
         """Say what the comparison could not see."""
         notes = [
