@@ -116,7 +116,7 @@ NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
         ({}, {"docs/c.md": None}, 0),
         (NEST, {"docs/02-nest.md": None}, 1),
         (NEST, {"docs/02-nest.md": None, "docs/burrow.md": "Ants."}, 2),
-        (NEST | {"docs/b.md": "[up](../)", "docs/a.md": "[x](02-n%65st.md)"}, {"docs/02-nest.md": None}, 3),
+        (NEST | {"docs/d.md": "[up](../)", "docs/a.md": "[x](02-n%65st.md)"}, {"docs/02-nest.md": None}, 3),
         ({"docs/nest.png": "", "docs/c.md": "![](nest.png)"}, {"docs/nest.png": None}, 1),
         (NEST | {"docs/_redirects": "/x /02-nest/"}, {"docs/02-nest.md": None}, None),
         (NEST | {"docs/b.md": '--8<-- "docs/02-nest.md"'}, {"docs/02-nest.md": None}, None),
