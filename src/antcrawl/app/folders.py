@@ -10,6 +10,7 @@ from antcrawl.index.files import FileRows
 from antcrawl.model.plan import Plan, Purpose
 from antcrawl.model.progress import Progress
 from antcrawl.support.loop import next_turn
+from antcrawl.support.process import may_fork
 from antcrawl.support.workspace import Workspace
 
 _PROGRESS_SECONDS = 0.2
@@ -30,6 +31,8 @@ async def read_files(
         return None
     files = FileRows(plan, settings, workspace, [one.skips for one in overriding(extensions, "skips")])
     started = due = clock()
+    # The findings of --changed are mostly left out, and a library's caller would have to wait for Git to end.
+    may_ask_git = files.processes > 1 and may_fork() and not (settings.changed or settings.staged)
     with ExitStack() as stack:
         for extension in overriding(extensions, "reading_files"):
             stack.enter_context(extension.reading_files(files.stop))
@@ -39,10 +42,21 @@ async def read_files(
                 if on_progress:
                     rate = files.done / max(elapsed, _PROGRESS_SECONDS)
                     on_progress(Progress(files.done, files.queued, rate, files.broken, elapsed))
+            if may_ask_git and files.lacks_a_file:
+                may_ask_git = False
+                _ask_for_moves(plan, workspace)
             await next_turn()
             if files.is_stopped:
                 break
     return files
+
+
+def _ask_for_moves(plan: Plan, workspace: Workspace) -> None:
+    """Have Git list its commits beside the rest of the check, for the suggestions of a missing file."""
+    if len(plan.mounts) == 1 and plan.mounts[0].is_repository:
+        from antcrawl.sources.git.history import ask_for_commits
+
+        workspace.once(ask_for_commits, plan.mounts[0].folder)
 
 
 def needs_engine(files: FileRows, settings: Settings, extensions: Sequence[Extension]) -> bool:

@@ -16,10 +16,11 @@ from antcrawl.crawling.admission import Admission
 from antcrawl.crawling.scope import Scope
 from antcrawl.crawling.workers.downloader import Downloader, crashed_result
 from antcrawl.model import need
+from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import unpack_targets
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import Request
-from antcrawl.model.result import SKIP_REASONS, Refusal
+from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
 from antcrawl.model.rows import Discovery, Record
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST
@@ -54,7 +55,7 @@ class FileRows:
         self._due: dict[str, None] = {}
         self._entered: dict[tuple[int, int], set[tuple[str, int]]] = {}  # by the depth and kind of the linking page
         self.done = self.broken = 0
-        self.is_stopped = False
+        self.lacks_a_file = self.is_stopped = False
 
     @property
     def queued(self) -> int:
@@ -129,6 +130,7 @@ class FileRows:
             self._due.pop(row.url, None)
         else:
             self.broken += bool(result.reason) and not result.uncertain
+            self.lacks_a_file |= result.reason is Reason.MISSING_FILE
             self._enter(row, needs)
 
     def _enter(self, row: Record, needs: int) -> None:
@@ -143,6 +145,7 @@ class FileRows:
             self._roots.append(row.url)
         if row.links and task.needs & need.READS:
             links = unpack_targets(row.links)
+            self.lacks_a_file = self.lacks_a_file or links.has_fault(LinkFault.NO_PAGE)
             entered = self._entered.setdefault((task.depth, task.needs & need.SITEMAP), set())
             for link in filterfalse(entered.__contains__, zip(links.targets, links.kinds, strict=True)):
                 entered.add(link)

@@ -63,6 +63,9 @@ class Targets(msgspec.Struct, array_like=True, gc=False):
     _faults: msgspec.Raw = msgspec.Raw()
     unclicked: dict[int, bool] = {}
 
+    def has_fault(self, fault: LinkFault) -> bool:
+        return len(self._faults) > 1 and fault in msgspec.msgpack.decode(self._faults).values()
+
     def clickable(self) -> Iterator[str]:
         """The targets that a visitor can go to."""
         chosen = bytearray(self.kinds.translate(_IS_NAVIGATION))

@@ -45,7 +45,8 @@ _INCLUDES_REACH = 2000  # A snippet's block may name a file this many bytes afte
 _ASCIIDOC_STATE = re.compile(r"^(?::|include::|if|endif|[-.=+/`]{3}|.*\b(?:tag|end)::).*", re.MULTILINE)
 _ESCAPED_LETTER = re.compile(rb"#[^\s)\"'<>]{0,200}?(?:%(?:3\d|[46][1-9a-f]|[57][\da])|&#)")
 _ESCAPED_NAME = rb"%(?:3\d|[46][1-9a-f]|[57][\da])|&#(?:x[3-7]|[4-9]\d|1[012]\d)"
-_ONLY_DOTS = rb"""\.(?<=[("'<=\s]\.)[./]*+[#?)"'>\s]"""  # On a site, `../` may lead to any page.
+# On a site, a link such as `../` may lead to any page.
+_ONLY_DOTS = rb"""\.(?:(?<=[("'<=:]\.)|(?<=[(:]\s\.)|(?<=\s\.)(?=\.?/))[./]*+(?![^#?)"'>\s])"""
 _BETWEEN_WORDS = rb"(?:%[\da-f]{2}|&#?\w{2,8};|[^a-z\d]){0,80}?"
 
 
@@ -70,9 +71,7 @@ def affected_files(difference: Difference, plan: Plan, checked: Collection[str],
         return None
     if not all(path in checked for path in edited & difference.added):
         return None
-    if len(edited) + len(difference.deleted) > max(
-        10, len(checked) // 4
-    ):  # Comparing a file costs more than checking it.
+    if len(edited | difference.deleted) > max(10, len(checked) // 4):  # Comparing costs more than checking.
         return None
     try:
         mentions = _mentions_of(difference, plan, edited, generator)
@@ -192,8 +191,8 @@ def _mentioning(difference: Difference, checked: Collection[str], mentions: _Men
             found.add(path)
     links = _any_of({b"#" + anchor for anchor in mentions.anchors} | mentions.files)
     for path in difference.paths() if links else ():
-        is_read = path in checked and (is_page(path) or is_source(path))
-        if not is_read and _MAY_REDIRECT.search(path, len(difference.root)) and not _is_picture(path):
+        may_redirect = _MAY_REDIRECT.search(path, len(difference.root)) and not _is_picture(path)
+        if may_redirect and not (path in checked and (is_page(path) or is_source(path))):
             data = _searchable(workspace, path)
             if any(link.search(data) for link in links):
                 raise _AllAffectedError

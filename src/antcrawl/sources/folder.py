@@ -18,7 +18,7 @@ _INDEXES = tuple(f"index.{suffix}" for suffix in ("html", "htm", "xhtml", "php",
 _READMES = ("README.md", "readme.md", "Readme.md", "README.markdown")
 _SOURCES = suffixes_of(Role.SOURCE)
 _URL_SAFE = "/!$&'()*+,;=:@[]|~"
-_NEEDS_NO_ESCAPES = re.compile(r"[\w./-]*", re.ASCII).fullmatch
+_NEEDS_NO_ESCAPES = re.compile(r"[\w./+@,=~-]*", re.ASCII).fullmatch
 
 
 def url_path(relative: str) -> str:

@@ -50,7 +50,7 @@ class Moves:
         self._top, self._workspace = top, workspace
         objects = Objects(top)
         self.read_blob = cache(partial(read_blob, objects))
-        self._history = RecentCommits(top, objects, workspace.is_from_git)
+        self._history = RecentCommits(top, objects, workspace)
         self._commits = self._history.commits  # A commit's index is its age.
         # These two are by name within the folder.
         self._left: dict[str, int] = {}  # the age of the last commit that removed a file

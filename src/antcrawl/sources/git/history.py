@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,27 +72,28 @@ def listed_paths(folder: str) -> list[str]:
     return [os.path.join(folder, *name.split("/")) for name in names if name]
 
 
+def ask_for_commits(folder: str, _: Workspace) -> tuple[tuple[str, ...], Question]:
+    """Start Git on the list that `RecentCommits` reads. The words of its log come with the question."""
+    log = (*_LOG, "--format=%x01%H", *_merges(folder))
+    return log, Question(folder, *log, *_NAMES, "--name-status", "--diff-filter=AD", f"-{MAX_MOVING_COMMITS}")
+
+
 class RecentCommits:
     """The commits that added or removed files, newest first. What is not yet committed counts as one.
 
     Git reads both sides of a commit to find its renames, which is most of a log's time, so only `changes` asks it.
     """
 
-    def __init__(self, folder: str, objects: Objects, is_staged: bool) -> None:
-        """With `is_staged`, only what the index has is not yet committed."""
-        self._folder, self._log = folder, (*_LOG, "--format=%x01%H", *_merges(folder))
-        listing = (*_NAMES, "--name-status", "--diff-filter=AD", f"-{MAX_MOVING_COMMITS}")
-        with Question(folder, *self._log, *listing) as question:
-            pending = _uncommitted(folder, objects, is_staged)
-            self.commits = [
-                Commit("", [one.new for one in pending if one.new], [one.old for one in pending if one.old])
-            ]
-            for name, entries in map(_name_and_entries, question.records()):
-                words = entries.split("\0")
-                pairs = list(zip(words[::2], words[1::2], strict=False))
-                added = [path for status, path in pairs if status == "A"]
-                self.commits.append(Commit(name, added, [path for status, path in pairs if status == "D"]))
+    def __init__(self, folder: str, objects: Objects, workspace: Workspace) -> None:
+        self._folder, (self._log, question) = folder, workspace.once(ask_for_commits, folder)
+        pending = _uncommitted(folder, objects, workspace.is_from_git)
         self._changes = {"": pending}
+        self.commits = [Commit("", [one.new for one in pending if one.new], [one.old for one in pending if one.old])]
+        for name, entries in map(_name_and_entries, question.records()):
+            words = entries.split("\0")
+            statuses, paths = words[::2], words[1::2]
+            added, removed = (list(compress(paths, map(sign.__eq__, statuses))) for sign in "AD")
+            self.commits.append(Commit(name, added, removed))
 
     def changes(self, commit: Commit) -> list[Change]:
         if not (commit.added and commit.removed) and commit.name:
@@ -144,7 +145,7 @@ def recent_patches(folder: str, paths: list[str], is_staged: bool) -> Iterator[P
     while len(places) > _MAX_PATHSPECS:
         depth = max(place.count("/") for place in places)
         places = {posixpath.dirname(place) or "." if place.count("/") == depth else place for place in places}
-    with Question(folder, *log, *_NAMES, "--name-only", "--", *places) as question:
+    with Question(folder, *log, *_NAMES, "--name-only", "--", *places, is_endless=True) as question:
         yield Patch(folder, diff_work_tree(folder, *_DIFF, *_PATCH, *_since_head(is_staged), *names) or "", False)
         listed = map(_name_and_entries, question.records())
         editing = (name for name, entries in listed if not wanted.isdisjoint(entries.split("\0")))

@@ -3,8 +3,9 @@
 import os
 import subprocess
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import IO, Self
 
 from antcrawl.sources.git.commands import environment, git_command, is_in_repository
@@ -13,43 +14,46 @@ _PIECE = 1 << 16
 
 
 class Question:
-    """Git starts when the block is entered, and is ended when it is left. If it fails, its answer just stops."""
+    """Git starts at once, and ends with this object or its `with` block. If it fails, its answer just stops."""
 
-    def __init__(self, folder: str, *words: str, given: Sequence[str] = ()) -> None:
-        """`given` are the lines of its input. With them the answer goes to a file, so that Git never waits."""
+    def __init__(self, folder: str, *words: str, given: Sequence[str] = (), is_endless: bool = False) -> None:
+        """`given` are the lines of its input.
+
+        The answer goes to a file, so that Git never waits, unless it `is_endless` and only its start will be read.
+        """
         self._folder, self._words, self._given = folder, words, given
-        self._cleanup = ExitStack()
         self._git: subprocess.Popen[bytes] | None = None
         self._file: IO[bytes] | None = None
+        self._owner = os.getpid()
+        with suppress(OSError, ValueError):
+            if is_in_repository(folder):
+                self._start(is_endless)
 
     def __enter__(self) -> Self:
-        with suppress(OSError):  # Without temporary files, a pipe serves.
-            self._file = self._cleanup.enter_context(tempfile.TemporaryFile()) if self._given else None
-        with suppress(OSError, ValueError):
-            if is_in_repository(self._folder):
-                self._start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            self._cleanup.close()
+        _end(self._git, self._file, self._owner)
 
     def records(self, mark: str = "\1") -> Iterator[str]:
-        """Yield the parts of the answer that the mark divides. A failure may cut the last, so it is left out."""
-        if not self._git:
-            return
-        if self._file:
-            self._git.wait()
-            self._file.seek(0)
-        answer, separator, rest = self._file or self._git.stdout, mark.encode(), b""
-        assert answer
-        while piece := answer.read(max(_PIECE, len(rest))):
-            *whole, rest = (rest + piece).split(separator)
-            yield from map(os.fsdecode, filter(None, whole))
-        if rest and self._git.wait() == 0:
-            yield os.fsdecode(rest)
+        """Yield the parts of the answer that the mark divides. A failure may cut the last, so it is then left out."""
+        if self._owner != os.getpid():  # A fork cannot wait for its parent's child.
+            with Question(self._folder, *self._words, given=self._given) as own:
+                yield from own.records(mark)
+        elif self._git and (answer := self._file or self._git.stdout):
+            if self._file:
+                self._git.wait()
+                self._file.seek(0)
+            rest = b""
+            while piece := answer.read(max(_PIECE, len(rest))):
+                *whole, rest = (rest + piece).split(mark.encode())
+                yield from map(os.fsdecode, filter(None, whole))
+            if rest and self._git.wait() == 0:
+                yield os.fsdecode(rest)
 
-    def _start(self) -> None:
+    def _start(self, is_endless: bool) -> None:
+        with suppress(OSError):  # Without temporary files, a pipe serves.
+            self._file = None if is_endless else tempfile.TemporaryFile()  # noqa: SIM115
         self._git = git = subprocess.Popen(
             git_command(*self._words),
             cwd=self._folder,
@@ -58,8 +62,15 @@ class Question:
             stdout=self._file or subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self._cleanup.enter_context(git)
-        self._cleanup.callback(git.kill)
+        weakref.finalize(self, _end, git, self._file, self._owner)
         assert git.stdin
         with git.stdin:
             git.stdin.write("".join(line + "\n" for line in self._given).encode())
+
+
+def _end(git: "subprocess.Popen[bytes] | None", file: IO[bytes] | None, owner: int) -> None:
+    if git and owner == os.getpid():
+        with suppress(OSError), git:
+            git.kill()
+    if file:
+        file.close()
