@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension, overriding
 from antcrawl.features.render.hint import needs_render
-from antcrawl.index.files import FileRows
+from antcrawl.index.files import MANY_FILES, FileRows
 from antcrawl.model.plan import Plan, Purpose
 from antcrawl.model.progress import Progress
 from antcrawl.support.loop import next_turn
@@ -32,7 +32,8 @@ async def read_files(
     files = FileRows(plan, settings, workspace, [one.skips for one in overriding(extensions, "skips")])
     started = due = clock()
     # The findings of --changed are mostly left out, and a library's caller would have to wait for Git to end.
-    may_ask_git = files.processes > 1 and may_fork() and not (settings.changed or settings.staged)
+    is_shared = files.processes > 1 and may_fork() and len(plan.starts) >= MANY_FILES
+    may_ask_git = is_shared and not (settings.changed or settings.staged)
     with ExitStack() as stack:
         for extension in overriding(extensions, "reading_files"):
             stack.enter_context(extension.reading_files(files.stop))

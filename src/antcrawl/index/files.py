@@ -29,7 +29,7 @@ from antcrawl.support.cores import can_start_children, core_count, map_on_cores
 from antcrawl.support.process import may_fork
 from antcrawl.support.workspace import Workspace
 
-_MANY_FILES = 32
+MANY_FILES = 32  # Fewer are read sooner without forks.
 
 
 class FileRows:
@@ -83,7 +83,7 @@ class FileRows:
     def _results_of(self, jobs: list[tuple[str, int]]) -> Generator[list[FetchResult], None, None]:
         """Where forks are cheap, leave all parsing to them unless the files are few, so that a crash costs one file."""
         parsed = [url for url, needs in jobs if needs & need.READS] if self.processes > 1 and may_fork() else []
-        if at_once := len(parsed) >= _MANY_FILES:
+        if at_once := len(parsed) >= MANY_FILES:
             self._reading.prepare(parsed)
         return map_on_cores(self._reading, jobs, FetchResult, self.processes, crashed=_crashed, at_once=at_once)
 
@@ -194,7 +194,7 @@ class _Reading:
 
     def prepare(self, urls: list[str]) -> None:
         """Load what each fork would otherwise load for itself."""
-        self._downloader.files.prepare(urls[:: len(urls) // _MANY_FILES or 1])
+        self._downloader.files.prepare(urls[:: len(urls) // MANY_FILES or 1])
 
     def __call__(self, job: tuple[str, int]) -> FetchResult:
         url, needs = job
