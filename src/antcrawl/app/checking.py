@@ -74,6 +74,10 @@ async def run_check(
         fixing, own_extensions = _Fixing(run.settings, named), extensions
         if change:
             extensions = [*extensions, *await change.extensions()]
+        if not run.settings.no_external and any(site.generator == "sphinx" for site in run.plan.sites):
+            from antcrawl.features.inventories import Inventories
+
+            extensions = [*extensions, Inventories(run.starts.workspace)]
         started = clock()
         ending, failure = await run.attempt([*extensions, *fixing.extensions], on_progress)
         index = Index(run.rows, run.starts.workspace)

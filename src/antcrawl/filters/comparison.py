@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from antcrawl.index.spool import sorted_like
-from antcrawl.model.faults import old_urls
+from antcrawl.model.faults import LinkFault, old_urls
 from antcrawl.model.finding import Finding, Source, source_order
 from antcrawl.model.plan import Plan
 from antcrawl.model.report import Entry, Link, ReportData
@@ -73,6 +73,8 @@ def covers(before: Link, now: Link) -> bool:
     """Whether the link was at least as bad before. A 404 that has become a 503 is not a new finding."""
     if before.verdict is Verdict.BROKEN:
         return True
+    if before.fault == now.fault == LinkFault.OTHER_PROJECT and before.verdict is Verdict.UNVERIFIED:
+        return True  # The earlier check read no inventory, and these sources lacked the name then too.
     if now.verdict is Verdict.BROKEN or (now.verdict is Verdict.UNVERIFIED and before.verdict is not now.verdict):
         return False
     return {warning.code for warning in now.warnings} <= {warning.code for warning in before.warnings}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from antcrawl.config.exclusions import Exclusions
-from antcrawl.index.destinations import Destination, Judgement, judge_refusal
+from antcrawl.index.destinations import GOOD, Destination, Judgement, judge_refusal
 from antcrawl.model import need
-from antcrawl.model.faults import LinkFault, link_key, old_urls
+from antcrawl.model.faults import LISTED_ELSEWHERE_KEY, LinkFault, link_key, old_urls
 from antcrawl.model.plan import Plan
 from antcrawl.model.report import Link
 from antcrawl.model.result import Reason, Result, Verdict
@@ -16,15 +16,20 @@ _SINCE = "faults_since"
 # These verdicts stand unless the fault's rule gives another.
 _UNFILLED = Judgement(Verdict.SKIPPED, Reason.PLACEHOLDER, "only the build or the application can tell where it leads")
 _NO_TARGET = Judgement(Verdict.SKIPPED, Reason.SCHEME, "it has no target")
+_UNLISTED = Judgement(Verdict.BROKEN, Reason.MISSING_FRAGMENT, "neither the site nor an inventory has this name")
 
 
 class FaultyLinks:
     def __init__(self, store: ReadableStore, plan: Plan, exclusions: Exclusions) -> None:
         self._store, self._plan, self._exclusions = store, plan, exclusions
         self._since: dict[str, float] | None = store.get_value(_SINCE)
+        listed = store.get_value(LISTED_ELSEWHERE_KEY)
+        self._listed: dict[str, bool] = listed["urls"] if listed and listed["run"] == plan.run else {}
 
     def destination(self, url: str, fault: LinkFault) -> Destination:
         judgement = _UNFILLED if fault is LinkFault.PLACEHOLDER else _NO_TARGET
+        if fault is LinkFault.OTHER_PROJECT and url in self._listed:
+            judgement = GOOD if self._listed[url] else _UNLISTED
         old_rows = self._old_rows(url, fault)
         for refusal in (*(row.refusal for row in old_rows), self._exclusions.refusal(url)):
             if refusal and refusal.reason is Reason.EXCLUDED:

@@ -10,6 +10,8 @@ from enum import StrEnum
 from urllib.parse import unquote
 
 EMPTY = "(empty)"  # A report shows this in place of a target that is left out.
+# This value of a store has a `run`, and as `urls` whether an inventory lists each `OTHER_PROJECT` link that it judged.
+LISTED_ELSEWHERE_KEY = "listed_elsewhere"
 
 
 class LinkFault(StrEnum):
@@ -27,6 +29,7 @@ class LinkFault(StrEnum):
     FIXTURE = "fixture"
     OTHER_SITE = "other-site"
     OTHER_COMPONENT = "other-component"
+    OTHER_PROJECT = "other-project"
     UNDEFINED_REFERENCE = "undefined-reference"
     EMPTY_TARGET = "empty-target"
     RED_LINK = "red-link"

@@ -179,6 +179,34 @@ class OtherComponent(FaultRule):
     )
 
 
+class OtherProject(FaultRule):
+    """The Sphinx site has no such label, term or document, and intersphinx may find it in another project. With outside
+    links on, the projects' inventories decide, and a name that none lists is broken, with the reason
+    `missing-fragment`. Otherwise its reason is `generated`.
+    """
+
+    code = "other-project"
+    summary = "The reference is not the site's own, and no inventory was seen to list it"
+    severity = Severity.UNVERIFIED
+    message = "not in the sources, but intersphinx may find it in another project"
+    examples = (
+        Example(
+            {
+                "docs/conf.py": "extensions = ['sphinx.ext.intersphinx']\nintersphinx_mapping = PROJECTS",
+                "docs/index.rst": "See :ref:`food`.",
+            },
+            {"docs/food.rst": ".. _food:\n\nFood\n===="},
+        ),
+    )
+
+    def check_faults(self, links: Sequence[Destination]) -> Iterator[Finding]:
+        for link in (link for link in links if link.fault == self.code):
+            if link.judgement.verdict is Verdict.BROKEN:
+                yield self.failure(link, link.judgement)
+            elif link.judgement.verdict is not Verdict.OK:
+                yield from super().check_faults([link])
+
+
 class EmptyTarget(FaultRule):
     """A link such as `[text]()` in a source file leads back to its own page. Give it an address, or make it plain text.
 

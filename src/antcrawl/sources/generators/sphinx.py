@@ -39,6 +39,7 @@ from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 _MYST = Dialect(slug=make_id, attributes=True, indented_code=False, prepare=lambda text: parse_myst(text).markdown)
 _MARKDOWN = (".md", ".ipynb")
 _ROLES = (":doc:", ":ref:", ":numref:", ":term:", ":download:")
+_EXTERNAL_ROLE = re.compile(r":external(?:\+([^:]+))?(:(?:ref|term|doc):)")
 _USES_ROLES = re.compile(r"[:{](?:doc|ref)[:}]`")
 _INCLUDES = re.compile(r"\.\. +include ?::|\{include\}")
 _OBJECT_NAME = re.compile(r"(?:\w+\.)+(?!(?:html?|png|svg|jpe?g|gif|pdf|txt|py|zip|ipynb)$)[^\W\d]\w*|\w+:.+")
@@ -126,7 +127,7 @@ class Sphinx(Site):
         for link in (*outline.links, *self._undefined_names(path, outline)):
             markup = link.markup.replace(":std:", ":")
             is_listing = markup == "toctree" and link.target != "self" and not re.search(r"[*?\[]", link.target)
-            is_role = markup in (*_ROLES, "name") or markup in self._extlinks
+            is_role = markup in (*_ROLES, "name") or markup in self._extlinks or _EXTERNAL_ROLE.fullmatch(markup)
             if (
                 is_listing
                 or (is_role and link.target[:1] != "!")
@@ -148,6 +149,8 @@ class Sphinx(Site):
             return Target(f"[{link}]", fault=LinkFault.UNDEFINED_REFERENCE)
         if has_placeholder(link):
             return None
+        if external := _EXTERNAL_ROLE.fullmatch(element):
+            return self._in_another_project(external[2], f"{external[1]}:{link}" if external[1] else link)
         if element in (":ref:", ":numref:", ":term:"):
             return self._label(link, element)
         if element == ":doc:" or (element == "toctree" and "://" not in link):
@@ -231,22 +234,27 @@ class Sphinx(Site):
         name = self._name_of(path := self.path_in(self.sources, name))
         if found := self._documents.get(name):
             return Target(found)
-        if link in _BUILT_IN_PAGES or self._may_make(name) or self._is_of_another_project(link, "doc"):
+        if link in _BUILT_IN_PAGES or self._may_make(name):
             return Target(path, fault=LinkFault.GENERATED)
+        if self._is_of_another_project(link, "doc"):
+            return self._in_another_project(":doc:", link)
         return Target(path, fault=LinkFault.NO_PAGE)
 
     def _label(self, link: str, role: str) -> Target:
         name = term_key(link) if role == ":term:" else fully_normalize_name(link)
         if found := self._labels.get(name):
             return Target(found)
-        is_made = (
-            name in _BUILT_IN_PAGES
-            or name.startswith("sphx_glr_")
-            or (self._is_of_another_project(name, "term" if role == ":term:" else "ref") and not self._was_own(name))
-            or name in self._docstring_labels
-        )
+        is_made = name in _BUILT_IN_PAGES or name.startswith("sphx_glr_") or name in self._docstring_labels
+        is_foreign = self._is_of_another_project(link, "term" if role == ":term:" else "ref")
+        if is_foreign and not is_made and not self._was_own(name):
+            return self._in_another_project(role, link)
         fault = LinkFault.GENERATED if is_made else LinkFault.NO_LABEL
         return Target(os.path.join(self.sources, link.strip("/.")), fault=fault)
+
+    def _in_another_project(self, role: str, name: str) -> Target:
+        """`sources/navigation/inventories.py` reads the kind and the name back from this target."""
+        kind = role if role in (":term:", ":doc:") else ""
+        return Target(f"{self.sources}{os.sep}{kind}{name}", fault=LinkFault.OTHER_PROJECT)
 
     def _was_own(self, label: str) -> bool:
         """Is it one of this site's labels misspelt, or one that the site has lost?"""
