@@ -50,28 +50,29 @@ def after_move(files, old, new, text=BODY):
         ({"docs/anthill.config.js": ""}, "docs/a.md", "unknown-generator"),
         ({"docs/toc.yml": ""}, "docs/guide/a.md", "unknown-generator"),
         ({"docs/example.yml": ""}, "docs/a.md", "safe"),
-        ({}, "src/__file_snapshots__/a.md", "fixture"),
+        ({}, "src/__file_snapshots__/a.md", "unverified"),
         ({}, "UnitTests/a.md", "fixture"),
         ({}, "docs/_template.md", "template"),
         ({}, "README.in.md", "template"),
         ({}, "third-party-libs/a.md", "vendored"),
-        ({}, "tests/format/input.md", "fixture"),
+        ({}, "tests/format/input.md", "unverified"),
         ({}, "tests/README.md", "safe"),
-        ({}, "src/__snapshots__/a.md", "fixture"),
-        ({}, "src/a.snap.md", "fixture"),
-        ({}, "project-template/README.md", "template"),
-        ({}, "{{cookiecutter.name}}/README.md", "template"),
+        ({}, "src/__snapshots__/a.md", "unverified"),
+        ({}, "src/a.snap.md", "unverified"),
+        ({}, "project-template/README.md", "unverified"),
+        ({}, "{{cookiecutter.name}}/README.md", "unverified"),
         ({}, ".github/PULL_REQUEST_TEMPLATE.md", "template"),
-        ({}, "third_party/beetle/README.md", "vendored"),
+        ({}, "third_party/beetle/README.md", "unverified"),
         ({".gitmodules": '[submodule "b"]\n\tpath = lib/beetle\n'}, "lib/beetle/README.md", "vendored"),
         ({}, "website/themes/docsy/README.md", "vendored"),
         ({"lib/beetle/.git": ""}, "lib/beetle/README.md", "vendored"),
         ({"mkdocs.yml": "site_name: a"}, "docs/tests/template.md", "safe"),
-        ({"tests/site/mkdocs.yml": "site_name: a"}, "tests/site/docs/a.md", "fixture"),
+        ({"tests/site/mkdocs.yml": "site_name: a"}, "tests/site/docs/a.md", "unverified"),
     ],
 )
 def test_where_nothing_is_safe(config, page, right):
-    assert verdict(check_files(config | {page: "[x](ann@a.test)"})) == right
+    report = check_files(config | {page: "[x](ann@a.test)"})
+    assert ("unverified" if report.unverified else verdict(report)) == right
 
 
 def test_naming_github_s_rules_vouches_for_them():

@@ -36,7 +36,7 @@ def check(**options):
 def findings_in(report):
     return sorted(
         (place["page"], place["line"], place["column"], link["verdict"], link["reason"], str(link["warnings"]))
-        + ((link["message"],) if link["verdict"] != "skipped" else ())
+        + ((link["message"],) if link["verdict"] != "skipped" and not place["page"].startswith("testdata") else ())
         for link in report["links"]
         for place in link["sources"]
     )

@@ -244,6 +244,8 @@ class CheckOptions(_Start, ReportOptions, total=False):
     """the sources of the built site, to which its faults are traced"""
     generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
     """whose rules the links in source files follow (default: auto)"""
+    site: _OneOrMany[Mapping[str, Any]] | None
+    """how a folder is published: its pages, url, static and slugs"""
     max_age: float | str | timedelta | None
     """check: reuse a store's good outside results that are younger; refresh: pages unseen for longer go first (default:
     180d)"""

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -24,11 +26,15 @@ from antcrawl.ruleset.registry import chosen_rules
 from antcrawl.sources.affected import affected_files
 from antcrawl.sources.difference import Difference, path_in, url_in
 from antcrawl.sources.file_targets import is_page, is_source
+from antcrawl.sources.sites import find_sites
 from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import Target, as_path, read_targets
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
 from antcrawl.support.workspace import Workspace
+
+if TYPE_CHECKING:
+    from antcrawl.filters.forms import Forms
 
 _NOTHING = ReportData(Summary(), [])
 
@@ -80,10 +86,11 @@ class Change:
         # A rule that is off by default may compare pages with each other, and a store is to hold the whole result.
         self._needs_all = bool(settings.sitemap) or not all(rule.default for rule in chosen_rules(settings))
         is_whole = self._needs_all or settings.store or settings.render != "off"
-        affected = None if is_whole else affected_files(difference, self._plan, self._files, settings.generator)
+        affected = None if is_whole else affected_files(difference, self._plan, self._files, settings)
         self._read = len(self._files if affected is None else affected)
         urls = whole.urls if affected is None else [url for path, url in self._files.items() if path in affected]
         self.starts = msgspec.structs.replace(whole, urls=urls, notes=whole.notes + ([] if urls else self._notes()))
+        self.starts.change = difference
         if affected is not None:
             self.starts.folders, self.starts.others = [], whole.urls
         self._earlier: ReportData | None = None
@@ -125,6 +132,24 @@ class Change:
             found.notes.append("the check was stopped before its comparison, so older findings are listed too")
             return None
         return lambda report, _: self._narrow(report, earlier)
+
+    def worked_before(self, page: str, raw: str, is_fragment: bool) -> bool:
+        """Whether the link or its form worked before the change, which shows that our model of it is right."""
+        earlier = next(iter(self._difference.earlier_paths([page])), page)
+        return bool(self._earlier_forms and self._earlier_forms.speaks_for(earlier, raw, is_fragment))
+
+    @cached_property
+    def _earlier_forms(self) -> "Forms | None":
+        from antcrawl.filters.forms import Forms
+        from antcrawl.index.parsed_files import Files
+
+        before, plan = self._difference.before, msgspec.structs.replace(self._plan)
+        plan.starts = [url for path in self._difference.earlier_paths(self._files) if (url := url_in(plan, path))]
+        try:
+            plan.sites = find_sites(plan, self._settings, [], before)
+        except UsageError:
+            return None
+        return Forms(Files(plan, self._settings, disk=before))
 
     def _narrow(self, report: ReportData, earlier: ReportData) -> None:
         """Keep only the places that the change broke. The other findings count as skipped."""

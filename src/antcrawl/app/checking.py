@@ -13,6 +13,7 @@ from antcrawl.app.run import Run, given_settings
 from antcrawl.config.file import with_config
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension
+from antcrawl.filters.unproven import Unproven
 from antcrawl.index.index import Index
 from antcrawl.index.places import PlaceGatherer
 from antcrawl.model.ending import Ending
@@ -92,9 +93,11 @@ async def run_check(
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         changed = await change.filter_for(report) if change else None
         fixes = partial(fixing.suggest, finds_edits=finds_edits)
-        report = conclude(
-            report, index, run.settings, on_report=on_report, baseline=baseline, changed=changed, fixes=fixes
-        )
+        unproven = Unproven(index, change.worked_before if change else None)
+        steps = {"on_report": on_report, "baseline": baseline, "changed": changed, "fixes": fixes}
+        report = conclude(report, index, run.settings, unproven=unproven, **steps)
+        if index.plan.mounts and run.settings.store and not failure:
+            unproven.remember(run.store)
         if asked.sources:
             from antcrawl.fixes.tracing import trace_origins
 

@@ -18,7 +18,7 @@ from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.secrets import Secret
 from antcrawl.model.urls import host_of, join
 from antcrawl.sources.file_lists import parse_file_list
-from antcrawl.sources.generators.registry import find_sites
+from antcrawl.sources.sites import find_sites
 from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import Target, Targets, as_list, names_a_file
 from antcrawl.store.connect import is_database_url, require_extra
@@ -89,7 +89,8 @@ def plan_run(
         has_render_hook=settings.render != "off" and bool(hook or (stored and remembers and stored.has_render_hook)),
     )
     whole = msgspec.structs.replace(plan, starts=[*plan.starts, *starts.others])
-    plan.started_at, plan.sites = time.time(), find_sites(whole, settings.generator, starts.notes, starts.workspace)
+    plan.started_at = time.time()
+    plan.sites = find_sites(whole, settings, starts.notes, starts.workspace, starts.change)
     if plan.sites and starts.folders:
         from antcrawl.sources.navigation.starts import navigation_starts
 

@@ -1,6 +1,6 @@
 """The one way from a store to a report, for the command line, the library and the interface.
 
-index -> rules -> filters (ignore, baseline, changed) -> fixes -> grouping -> counts
+index -> rules -> filters (unproven, ignore, baseline, changed) -> fixes -> grouping -> counts
 """
 
 from collections.abc import Callable, Mapping
@@ -8,6 +8,8 @@ from dataclasses import fields
 
 from antcrawl.config.ignored_links import IgnoredLinks
 from antcrawl.config.settings import Settings
+from antcrawl.filters.causes import group_links
+from antcrawl.filters.unproven import Unproven
 from antcrawl.index.index import Index
 from antcrawl.index.places import PlaceGatherer
 from antcrawl.model.report import MAX_PLACES_WITH_FIXES, ReportData
@@ -58,17 +60,22 @@ def conclude(
     baseline: Step | None = None,
     changed: Step | None = None,
     fixes: Step | None = suggest_fixes,
+    unproven: Unproven | None = None,
 ) -> Report:
     """Take what `evaluate` found through the rest of the pipeline."""
     report = Report(**{field.name: getattr(found, field.name) for field in fields(found)})
     report.strict, report.fail_on_warnings = settings.strict, settings.fail_on_warnings
     report.allow_incomplete, report.group_by = settings.allow_incomplete, settings.group_by
+    unproven = unproven or Unproven(index)
+    unproven.mark(report)
     if settings.ignore_link:
         from antcrawl.filters.ignored import skip_ignored
 
         skip_ignored(report, IgnoredLinks(settings.ignore_link), index.plan)
     for step in filter(None, (on_report, baseline, changed, fixes)):
         step(report, index)
+    unproven.add_notes(report)
+    group_links(report.links, index)
     if report.findings and settings.group_by != "file":
         from antcrawl.filters.grouping import group_findings
 

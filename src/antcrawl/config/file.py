@@ -10,6 +10,7 @@ import msgspec
 from antcrawl.config.ignored_links import absolute_url
 from antcrawl.config.options import OptionError, convert, nearest_hint
 from antcrawl.config.settings import COMMANDS, OPTIONS, options_of
+from antcrawl.config.stated_sites import with_folders
 from antcrawl.config.trust import Found, Permit, objection_to, reads_variables
 from antcrawl.support.errors import UsageError
 from antcrawl.support.trees import stays_in
@@ -97,6 +98,9 @@ class Config(msgspec.Struct, frozen=True):
                 value = [self._path(item) for item in value] if isinstance(value, list) else self._path(value)
             elif name == "remap":
                 value = [self._remapping(rule) for rule in cast("tuple[str, ...]", convert(name, OPTIONS[name], value))]
+            elif name == "site":
+                sites = cast("tuple[dict[str, Any], ...]", convert(name, OPTIONS[name], value))
+                value = [with_folders(table, self._path) for table in sites]
             elif name == "ignore_link":
                 tables = cast("tuple[dict[str, str], ...]", convert(name, OPTIONS[name], value))
                 value = [table | {"url": absolute_url(table["url"], os.path.dirname(self.path))} for table in tables]

@@ -11,6 +11,7 @@ from antcrawl.config import options as checks
 from antcrawl.config.ignored_links import check_ignored_link
 from antcrawl.config.options import Group, Option, convert, nearest_hint, option
 from antcrawl.config.rules import read_rule, read_statuses, without_headers
+from antcrawl.config.stated_sites import read_site
 from antcrawl.config.traits import (
     ACCESS,
     BROWSER_ACTION,
@@ -30,7 +31,7 @@ from antcrawl.config.traits import (
     UNSAVED,
     WHOLE_RUN,
 )
-from antcrawl.config.trust import ALWAYS, HEADER, PATH, REMAP, RULE, SITEMAP, STORE
+from antcrawl.config.trust import ALWAYS, HEADER, PATH, REMAP, RULE, SITE, SITEMAP, STORE
 from antcrawl.model.plan import GENERATORS
 from antcrawl.model.version import __version__
 from antcrawl.support.errors import UsageError
@@ -135,6 +136,9 @@ class Settings:
         metavar="DIR", traits=UNSAVED, untrusted=PATH)
     generator: str = option("auto", str, "whose rules the links in source files follow", _CHECKING,
         choices=("auto", "github", *GENERATORS), commands=("check", "links"), traits=COMPARED, untrusted=ALWAYS)
+    site: tuple[dict[str, Any], ...] = option((), dict, "how a folder is published: its pages, url, static and slugs",
+        _CHECKING, metavar="TABLE", check=read_site, commands=("check", "links"), traits=UNSAVED | COMPARED,
+        untrusted=SITE)
 
     input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or table; - is standard input",
         _SCOPE, metavar="FILE", short="-i", keyword_of=(), traits=UNSAVED)

@@ -86,6 +86,11 @@ def _rule(table: dict[str, Any], found: Found) -> str | None:
     return next(filter(None, (_header(name, found) for name in table.get("headers", ()))), None)
 
 
+def _site(table: dict[str, Any], found: Found) -> str | None:
+    """The file's reader has put its own folder before each of these, and has made `static` a list."""
+    return next(filter(None, (_path(folder, found) for folder in (table["pages"], *table.get("static", ())))), None)
+
+
 def reads_variables(rules: object) -> bool:
     """Tell whether a header of one rule or several names a variable. The rules need not be valid."""
     if isinstance(rules, list):
@@ -108,6 +113,7 @@ STORE = Permit("outside its folder, or a database", _store)
 SITEMAP = Permit("as a start", _sitemap)
 REMAP = Permit("to a URL, or outside its folder", _remap)
 HEADER = Permit("for `Host` and the like", _header)
+SITE = Permit("outside its folder", _site)
 RULE = Permit("for variables, browser actions, `Host` and the like", _rule)
 
 _DISPLAY = {"format": ALWAYS, "quiet": ALWAYS, "verbose": ALWAYS, "output": OUTPUT}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from antcrawl.model.domains import domain_of
-from antcrawl.model.plan import GENERATORS, Plan
+from antcrawl.model.plan import Plan
 from antcrawl.model.secrets import marks_in
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, folder_of, host_of
 
@@ -96,8 +96,10 @@ class Scope:
             names = sorted(self._domains or {host_of(root) for root in web_roots})
         for mount in sorted(self._plan.mounts, key=lambda mount: not (mount.is_repository and self._plan.sites)):
             files = sum(root.startswith(mount.prefix) for root in self._roots)
-            used = sorted({GENERATORS[site.generator] for site in self._plan.sites if site.repository == mount.folder})
-            generators = f" ({', '.join(used)})" if used and mount.is_repository else ""
+            used = sorted({site.describe() for site in self._plan.sites if site.repository == mount.folder})
+            generators = (
+                f" ({('; ' if ':' in ''.join(used) else ', ').join(used)})" if used and mount.is_repository else ""
+            )
             names.append(f"{files:,} file{'s' * (files != 1)} in {mount.label}{generators}")
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         return f"{self.kind + ' ' if web_roots else ''}{', '.join(names[:3])}{more}"

@@ -131,13 +131,15 @@ class KnownRules:
     def _off_limits(self, page: str) -> Doubt | None:
         """Why no fix in this file is safe."""
         top, built, site = self._top_of(page), self._built_site_of(page), self._files.site_of(page)
+        if site and site.is_inferred:
+            return Doubt.UNKNOWN_GENERATOR
         published = built or (site.sources if site and site.sources != top else None)
         if kind := kind_of_file(page, top, self._files.disk, published):
             return kind
         mount = self._files.mount_of(page) if not site and format_of_path(page).role is Role.PAGE else None
         if mount and is_template(page, self._start_of(page, may_be_template(page, mount)), mount):
             return Doubt.TEMPLATE
-        if self._is_told:
+        if self._is_told or (site and site.is_stated):
             return None
         # Only a config that is as near as a known site's own can be its rival.
         for folder in _folders_above(page, built or (site.folder if site and is_within(page, site.folder) else top)):

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from antcrawl.index.graph import LinkScores
     from antcrawl.index.repository import Repository
     from antcrawl.index.sitemaps import Sitemaps
+    from antcrawl.sources.generators.registry import Sites
 
 
 class Index:
@@ -79,6 +80,12 @@ class Index:
 
         mounts = {mount.folder: mount for mount in self.plan.mounts if mount.is_repository}
         return [Repository(mount, self.store, self.destinations, self.workspace) for mount in mounts.values()]
+
+    @cached_property
+    def sites(self) -> "Sites":
+        from antcrawl.sources.generators.registry import Sites
+
+        return Sites(self.plan.sites, self.workspace)
 
     @cached_property
     def rewrite(self) -> Callable[[str], str] | None:

@@ -1,6 +1,6 @@
 """A site's rules as plain data. `sources/generators/layout.py` has the `Site` that follows them."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -37,3 +37,19 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     relative_links: Literal["url", "file", "either", "root"] = "either"
     bundles_images: bool = True  # What a page embeds is looked for beside its file, published or not.
     wikilinks: bool = False  # `[[Name]]` leads to the page of that name, in any folder.
+
+
+class Placement(NamedTuple):
+    """A folder, from its project's own, and the path at which it is published."""
+
+    folder: str
+    url: str
+
+
+class Inference(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What a project's links show of a site whose generator is not known. Stored plans keep the fields."""
+
+    parts: tuple[str, ...]  # The links in these folders follow it. `.` stands for the project's own files alone.
+    pages: tuple[Placement, ...] = ()
+    static: tuple[Placement, ...] = ()
+    slugs: str = "github"

@@ -1,11 +1,12 @@
 """The definition of a crawl: its mode, starts and settings. A store keeps it, so any process can resume the crawl."""
 
+import os
 from enum import Enum, auto
 from typing import Any, Literal
 
 import msgspec
 
-from antcrawl.model.layout import Layout
+from antcrawl.model.layout import Inference, Layout
 from antcrawl.model.secrets import Secret
 from antcrawl.model.urls import LOCAL_HOST, host_of
 
@@ -25,6 +26,7 @@ GENERATORS = {
     "jekyll": "Jekyll",
     "sphinx": "Sphinx",
 }
+INFERRED, STATED = "inferred", "stated"  # These label a site that has no generator.
 
 
 class Purpose(Enum):
@@ -55,6 +57,23 @@ class SiteRoot(msgspec.Struct, frozen=True, omit_defaults=True):
     folder: str  # absolute; holds the generator's config
     repository: str  # the folder of its mount
     layout: Layout | None = None  # With this, the site has no generator's module, and `generator` is only a label.
+    inference: Inference | None = None  # The same holds with this.
+
+    def describe(self) -> str:
+        """What the scope line says of it."""
+        if self.generator in GENERATORS or not (model := self.inference or self.layout):
+            return GENERATORS.get(self.generator, self.generator)
+
+        def name(folder: str) -> str:
+            return os.path.relpath(os.path.join(self.folder, folder), self.repository).replace(os.sep, "/")
+
+        if isinstance(model, Inference):
+            facts = [f"{name(folder)} at {url}" for folder, url in (*model.pages, *model.static)]
+            facts = facts or [f"a site in {' and '.join(map(name, model.parts))}"]
+        else:
+            facts = [f"{name(model.pages)} at {model.url}", *(f"{name(folder)} at /" for folder in model.static)]
+        facts += [] if model.slugs == "github" else [f"slugs as {model.slugs}"]
+        return f"{self.generator}: {', '.join(facts)}"
 
 
 class Plan(msgspec.Struct, omit_defaults=True):

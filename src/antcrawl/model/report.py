@@ -40,6 +40,14 @@ class LinkWarning:
     arguments: tuple[str, ...] = field(default=(), repr=False, compare=False)  # those of its finding; not public
 
 
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The one cause of several links' findings."""
+
+    message: str
+    count: int  # of the links
+
+
 @dataclass(slots=True)
 class Link:
     """A URL that the site links to, with all that the rules found wrong with it."""
@@ -56,6 +64,7 @@ class Link:
     baseline: BaselineState | None = None
     fault: str | None = None  # This is the code of what the link's source or its site's generator showed.
     cause: Cause | None = field(default=None, repr=False, compare=False)  # not public, and in no report
+    group: Group | None = field(default=None, compare=False)  # It is set if other links fail for the same cause.
 
     @property
     def key(self) -> str:
@@ -89,7 +98,7 @@ class Link:
         del entry["cause"]
         entry["warnings"] = [{"code": warning.code, "message": warning.message} for warning in self.warnings]
         entry["sources"] = [source.to_dict() for source in self.sources]
-        for name in ("broken_since", "baseline", "fault"):
+        for name in ("broken_since", "baseline", "fault", "group"):
             if entry[name] is None:
                 del entry[name]
         return entry

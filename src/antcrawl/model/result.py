@@ -41,6 +41,7 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     PLACEHOLDER = "placeholder"
     GENERATED = "generated"
+    UNKNOWN_RULES = "unknown-rules"
     UNCHANGED = "unchanged"
     IGNORED = "ignored"
     SAMPLED = "sampled"

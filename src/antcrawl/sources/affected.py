@@ -10,6 +10,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from antcrawl.config.settings import Settings
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.extract.registry import ASCIIDOC, format_of_path
@@ -18,8 +19,9 @@ from antcrawl.model.plan import Plan
 from antcrawl.sources.difference import Difference, url_in
 from antcrawl.sources.file_targets import is_page, is_source
 from antcrawl.sources.generators.files import front_matter
-from antcrawl.sources.generators.registry import Sites, find_sites
+from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site
+from antcrawl.sources.sites import find_sites
 from antcrawl.support.saved_text import decode_saved_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Kind, Workspace
 
@@ -64,7 +66,7 @@ class _Mentions:
     unspelt: list[bytes] = field(default_factory=list)  # These find links that need not spell a file's name.
 
 
-def affected_files(difference: Difference, plan: Plan, checked: Collection[str], generator: str) -> set[str] | None:
+def affected_files(difference: Difference, plan: Plan, checked: Collection[str], settings: Settings) -> set[str] | None:
     """Give those of the checked files that may have a new finding. None means that any may."""
     edited = {path for path in difference.edited | difference.added if not _is_picture(path)}
     if difference.unknown or difference.untracked:
@@ -74,16 +76,16 @@ def affected_files(difference: Difference, plan: Plan, checked: Collection[str],
     if len(edited | difference.deleted) > max(10, len(checked) // 4):  # Comparing costs more than checking.
         return None
     try:
-        mentions = _mentions_of(difference, plan, edited, generator)
+        mentions = _mentions_of(difference, plan, edited, settings)
         if difference.deleted:
-            _add_deleted(mentions, difference, plan, generator)
+            _add_deleted(mentions, difference, plan, settings)
         found = _mentioning(difference, checked, mentions)
     except _AllAffectedError:
         return None
     return {path for path in checked if path in edited or path in found or (edited and difference.after.is_link(path))}
 
 
-def _mentions_of(difference: Difference, plan: Plan, edited: set[str], generator: str) -> _Mentions:
+def _mentions_of(difference: Difference, plan: Plan, edited: set[str], settings: Settings) -> _Mentions:
     pages = {path for path in edited if is_page(path) or is_source(path)}
     for path in edited:
         if (_OF_TEMPLATES if path in pages else _MAY_CONFIGURE).search(
@@ -91,7 +93,7 @@ def _mentions_of(difference: Difference, plan: Plan, edited: set[str], generator
         ):
             raise _AllAffectedError
     own = Plan("check", list(filter(None, (url_in(plan, path) for path in pages))), plan.mounts)
-    sites, mentions = Sites(find_sites(own, generator, [], difference.after), difference.after), _Mentions()
+    sites, mentions = Sites(find_sites(own, settings, [], difference.after, difference), difference.after), _Mentions()
     for path in edited:
         site = sites.site_of(path) if path in pages else None
         stem = _spelling(os.path.splitext(os.path.basename(path))[0])
@@ -113,7 +115,7 @@ def _mentions_of(difference: Difference, plan: Plan, edited: set[str], generator
     return mentions
 
 
-def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, generator: str) -> None:
+def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, settings: Settings) -> None:
     before, deleted = difference.before, difference.deleted
     pages = {path for path in deleted if is_page(path) or is_source(path, before)}
     for path in deleted:
@@ -124,7 +126,7 @@ def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, genera
     if any(before.real(path) in deleted for path in difference.earlier_links()):  # The file had another name.
         raise _AllAffectedError
     own = Plan("check", list(filter(None, (url_in(plan, path) for path in pages))), plan.mounts)
-    sites = Sites(find_sites(own, generator, [], before), before)
+    sites = Sites(find_sites(own, settings, [], before), before)
     for path in deleted:
         # A link may leave out the suffix, a language before that, and a date or a number at the start.
         stem = os.path.basename(path).partition(".")[0]

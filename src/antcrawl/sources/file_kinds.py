@@ -1,11 +1,21 @@
-"""Recognises files that are not a project's own documentation: fixtures, snapshots, templates and vendored text."""
+"""Recognises files that are not a project's own documentation: fixtures, snapshots, templates and vendored text.
+
+`kind_of_file` says what a file may be, which is enough to keep a fix from it. `kind_of_input` asks for firmer
+evidence, since it keeps a link from being called broken.
+"""
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from antcrawl.model.evidence import Doubt
+from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
+
+if TYPE_CHECKING:
+    from antcrawl.sources.generators.site import Site
 
 # For each kind: the folders that are always of it, and those that a site may also have as a section about the subject.
 _FOLDERS = {
@@ -32,6 +42,81 @@ _FILES = {
 }
 _SUBMODULE = re.compile(r"^[ \t]*path *= *(.*\S)", re.MULTILINE)
 _ABOUT_TESTS = re.compile(r"(?:.*/)?(?:tests?|e2e)/readme\.\w+")
+_VENDORED, _FIXTURES = (lazy_pattern(_FOLDERS[kind][0]) for kind in (Doubt.VENDORED, Doubt.FIXTURE))
+_INPUT_FILES = {
+    Doubt.FIXTURE: lazy_pattern(_FILES[Doubt.FIXTURE]),
+    Doubt.TEMPLATE: lazy_pattern(r".+\.(?:template|tmpl|tpl)\.md"),
+}
+_LICENCES = ("LICEN", "COPYING")
+_DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki")
+_ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing)\b.*|[A-Z_-]{4,}\.md")
+_TESTS = lazy_pattern(r"tests?|e2e|testsuite|(?:unit|integration|e2e)[-_]?tests?|.+\.tests")
+_SAMPLES = lazy_pattern(r"(?:.+[-_.])?(?:fixtures?|snapshots?|goldens?)|expected|baselines?|corpus")
+_COPIES = lazy_pattern(r"_?extern(?:als?)?|_?deps|bundled|subprojects|submodules")
+_SCAFFOLDS = lazy_pattern(
+    r"(?:.+[-_.])?(?:templates?|skel(?:eton)?s?|scaffolds?|boilerplates?)|template[-_].+|archetypes"
+)
+_MARKED_AS_VENDORED = lazy_pattern(r"^(\S+)[ \t].*(?<![-!])linguist-vendored(?!=false)", re.MULTILINE)
+
+
+def kind_of_input(path: str, top: str, disk: Workspace) -> Doubt | None:
+    """Say what a file is, if it is surely the input of a test or a tool, or another project's text."""
+    folder, name = os.path.split(path)
+    kind, depth = disk.once(_input_folder, folder, top)
+    if kind is Doubt.FIXTURE and depth <= 1 and _ABOUT_ITS_FOLDER.fullmatch(name):
+        return None
+    is_prose = not name.endswith((".html", ".htm", ".xhtml", ".css"))
+    if kind is Doubt.FIXTURE and not depth and is_prose and _TESTS.fullmatch(os.path.basename(folder).lower()):
+        return None
+    if kind is Doubt.TEMPLATE and not is_prose:  # An application's templates have rules of their own.
+        return None
+    if kind or name.count(".") < 2:
+        return kind
+    return next((kind for kind, pattern in _INPUT_FILES.items() if pattern.fullmatch(name.lower())), None)
+
+
+def input_rules(path: str, repository: str, workspace: Workspace) -> "Site | None":
+    """The rules for a file that belongs to no site, or None if it may be the project's own documentation."""
+    if not kind_of_input(path, repository, workspace):
+        return None
+    from antcrawl.sources.generators.applications import Fixture
+
+    return workspace.once(Fixture, repository, repository)
+
+
+def without_samples(roots: list[SiteRoot], workspace: Workspace) -> list[SiteRoot]:
+    """Leave out the sites that are a test's input, a template or another project's."""
+    return [root for root in roots if not kind_of_input(os.path.join(root.folder, "*.md"), root.repository, workspace)]
+
+
+def _input_folder(folder: str, top: str, disk: Workspace) -> tuple[Doubt | None, int]:
+    """The kind of the files in a folder, and how far it lies below the folder that shows this."""
+    if folder == top or not is_within(folder, top):
+        return None, 0
+    parent, name = os.path.dirname(folder), os.path.basename(folder).lower()
+    kind, depth = disk.once(_input_folder, parent, top)
+    if kind:
+        is_about_tests = kind is Doubt.FIXTURE and not depth and _DOCUMENTATION.fullmatch(name)
+        return (None, 0) if is_about_tests and _TESTS.fullmatch(os.path.basename(parent)) else (kind, depth + 1)
+    if "{{" in name or "{%" in name:
+        return Doubt.TEMPLATE, 0
+    # In documentation, a folder is named for its subject.
+    if name[0] != "_" and any(map(_DOCUMENTATION.fullmatch, relative(parent, top).lower().split("/"))):
+        return None, 0
+    names = disk.listing(folder)
+    is_copy = _COPIES.fullmatch(os.path.basename(parent)) and any(one.upper().startswith(_LICENCES) for one in names)
+    if is_copy or _VENDORED.fullmatch(name) or relative(folder, top) in disk.once(_listed_as_vendored, top):
+        return Doubt.VENDORED, 0
+    is_playground = name == "playground" and "package.json" in names  # It holds sample applications for a bundler.
+    if is_playground or any(pattern.fullmatch(name) for pattern in (_FIXTURES, _TESTS, _SAMPLES)):
+        return Doubt.FIXTURE, 0
+    return (Doubt.TEMPLATE if _SCAFFOLDS.fullmatch(name) and ".github" not in folder[len(top) :] else None), 0
+
+
+def _listed_as_vendored(top: str, disk: Workspace) -> set[str]:
+    """The folders that `.gitattributes` marks so."""
+    patterns = _MARKED_AS_VENDORED.findall(disk.text(os.path.join(top, ".gitattributes")))
+    return {pattern.strip("/*") for pattern in patterns if not _DOCUMENTATION.fullmatch(pattern.strip("/*"))}
 
 
 def kind_of_file(path: str, top: str, disk: Workspace, site: str | None = None) -> Doubt | None:

@@ -1,10 +1,14 @@
 """Divides a repository into projects, and a project into the parts whose files are likely to follow the same rules."""
 
 import os
+from collections.abc import Iterable
+from itertools import filterfalse, islice
 from typing import NamedTuple
 from zlib import crc32
 
+from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.support.workspace import Kind, Workspace
 
 MANIFESTS = (
@@ -12,8 +16,7 @@ MANIFESTS = (
     *("build.gradle.kts", "composer.json", "pubspec.yaml", "mix.exs", "Package.swift", "Chart.yaml", "DESCRIPTION"),
 )
 MANIFEST_SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal", ".podspec")
-# These hold what a build or an installer writes, which must not sway what is learnt from the sources.
-_NOT_SOURCES = frozenset({"node_modules", "target", "dist", "_site", "_build", "_book", "site-packages", "__pycache__"})
+_SOURCES = suffixes_of(Role.SOURCE)
 _MAX_FOLDERS = 2_000
 
 
@@ -23,12 +26,19 @@ class Part(NamedTuple):
     project: str
     folder: str
 
-    def files(self, workspace: Workspace) -> list[str]:
-        """Its files, without those of the projects within it."""
+    def pages(self, repository: str, workspace: Workspace) -> list[str]:
+        """Its source files in `shuffled` order, without those of the projects within it."""
         if self.folder == self.project:
             names = (name for name, kind in workspace.listing(self.folder).items() if kind is Kind.FILE)
-            return [os.path.join(self.folder, name) for name in sorted(names)]
-        return workspace.once(files_below, self.folder, False)
+            files = [os.path.join(self.folder, name) for name in names]
+        else:
+            files = workspace.once(files_below, self.folder, repository, False)
+        return shuffled([path for path in files if path.lower().endswith(_SOURCES)], repository)
+
+    def sample(self, count: int, repository: str, workspace: Workspace) -> list[str]:
+        """The first of its pages that Git does not ignore."""
+        ignored = workspace.once(IgnoreRules, repository)
+        return list(islice(filterfalse(ignored.cause, self.pages(repository, workspace)), count))
 
 
 def part_of(folder: str, repository: str, workspace: Workspace) -> Part:
@@ -39,20 +49,20 @@ def part_of(folder: str, repository: str, workspace: Workspace) -> Part:
     return Part(above.project, folder) if above.folder == above.project else above
 
 
-def files_below(top: str, enters_projects: bool, workspace: Workspace) -> list[str]:
-    """List the files in a folder and in the nearest 2,000 below it, without hidden folders and symbolic links."""
-    folders, files = [top], []
+def files_below(top: str, repository: str, enters_projects: bool, workspace: Workspace) -> list[str]:
+    """List the files in a folder and in the nearest 2,000 below it that are neither hidden nor ignored by Git."""
+    folders, files, ignored = [top], [], workspace.once(IgnoreRules, repository)
     for folder in folders:
-        if folder == top or enters_projects or not _is_project(folder, workspace):
+        if folder == top or not (ignored.cause(folder) or (not enters_projects and _is_project(folder, workspace))):
             for name, kind in sorted(workspace.listing(folder).items()):
                 if kind is Kind.FILE:
                     files.append(folder + os.sep + name)
-                elif kind is Kind.FOLDER and name[0] != "." and name not in _NOT_SOURCES:
-                    folders += [folder + os.sep + name] if len(folders) <= _MAX_FOLDERS else []
+                elif kind is Kind.FOLDER and name[0] != "." and name != "node_modules" and len(folders) <= _MAX_FOLDERS:
+                    folders.append(folder + os.sep + name)
     return files
 
 
-def shuffled(paths: list[str], repository: str) -> list[str]:
+def shuffled(paths: Iterable[str], repository: str) -> list[str]:
     """Put files in an order whose start is a fair sample, which is the same in every checkout and changes little."""
     return sorted(paths, key=lambda path: crc32(os.fsencode(path[len(repository) :].replace(os.sep, "/"))))
 

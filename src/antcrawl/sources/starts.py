@@ -1,9 +1,14 @@
 """What a run starts from."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
 from antcrawl.model.plan import Mount
 from antcrawl.support.workspace import Workspace, WorkTree
+
+if TYPE_CHECKING:
+    from antcrawl.sources.difference import Difference
 
 
 class Starts(msgspec.Struct):
@@ -15,3 +20,4 @@ class Starts(msgspec.Struct):
     unread: dict[str, int] = {}  # see `Plan.unread`
     notes: list[str] = []  # These tell of the named files that were left out.
     workspace: Workspace = msgspec.field(default_factory=WorkTree)  # The mounts are read from it.
+    change: "Difference | None" = None  # It is set if only what this change broke is to be reported.

@@ -21,7 +21,8 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason
 from antcrawl.model.task import FetchResult
-from antcrawl.sources.generators.registry import Sites, fixture_rules, request_template_rules, template_rules
+from antcrawl.sources.file_kinds import input_rules
+from antcrawl.sources.generators.registry import Sites, request_template_rules, template_rules
 from antcrawl.sources.ignore_rules import ExcludedPaths
 from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.workspace import UnavailableError, Workspace
@@ -90,7 +91,7 @@ class FileReader:
         site = None if request.url.endswith(GITHUB_VIEW) else self.sites.site_of(path)
         is_page_of_site = site is not None
         if site is None and (repository := self._reader.repository_of(request.url)):
-            site = fixture_rules(path, repository.folder, self._workspace)
+            site = input_rules(path, repository.folder, self._workspace)
             site = site or request_template_rules(path, repository.folder, self._workspace)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
             site = template_rules(path, data, mount, self._workspace)

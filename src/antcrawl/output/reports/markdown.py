@@ -38,7 +38,7 @@ def render_markdown(report: ReportData) -> Iterator[str]:
     counts = Counter(map(title_of, report.entries))
     others = (entry for entry in wording.in_order(report) if title_of(entry) not in ("Known", None))
     for title, entries in groupby(others, title_of):
-        yield from _section(title, entries, counts[title])
+        yield from _section(title, wording.gathered(entries, report), counts[title])
     yield from _section("Known", wording.known_in(report), counts["Known"])
     yield from _section("Fixed", report.fixed_entries, len(report.fixed_entries))
     yield "---\n\n"
@@ -56,12 +56,24 @@ def _files(report: ReportData) -> Iterator[str]:
         yield "\n"
 
 
-def _section(title: str | None, links: Iterable[Entry], count: int) -> Iterator[str]:
+def _section(title: str | None, links: Iterable[Entry | list[Link]], count: int) -> Iterator[str]:
     if count:
         yield f"## {title} ({count:,})\n\n"
         for link in links:
-            yield from _item(link)
+            yield from _group(link) if isinstance(link, list) else _item(link)
         yield "\n"
+
+
+def _group(links: list[Link]) -> Iterator[str]:
+    heading, shown, rest = wording.sample_of(links)
+    yield f"- {_prose(heading)}\n"
+    for link, source in shown:
+        yield f"  - {_linked(shorten(wording.name_at(link, source), 200), link.url)}"
+        if source:
+            yield f" in {_linked(wording.place(source), source.page)}{wording.other_places(link)}{_fix(source)}"
+        yield "\n"
+    if rest:
+        yield f"  - {rest}\n"
 
 
 def _item(link: Entry) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from antcrawl.index.addresses import legible
 from antcrawl.model.report import Entry, Link, ReportData
 from antcrawl.output.reports import wording
-from antcrawl.support.text import printable, printable_line, without_line_commands
+from antcrawl.support.text import printable, printable_line, shorten, without_line_commands
 
 _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32", "skipped": "2"}
 
@@ -31,6 +31,16 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
             lines = wording.places(wording.own_places(link), verbose, " (-v lists them)", moved_to or "")
             yield from (f"    {paint(printable(line), '2')}\n" for line in lines)
             yield "\n"
+
+    def describe_group(links: list[Link]) -> Iterator[str]:
+        heading, shown, rest = wording.sample_of(links)
+        label = paint(wording.label_of(links[0]), _COLOURS[wording.kind_of(links[0])])
+        yield f"{label}  {paint(printable(heading), '1')}\n"
+        for link, source in shown:
+            where = f" in {wording.place(source)}{wording.other_places(link)}" if source else ""
+            line = shorten(wording.name_at(link, source), 200) + where + wording.suggestion(source)
+            yield f"    {printable_line(line)}\n"
+        yield f"    {paint(rest + ' (-v lists them)', '2')}\n\n" if rest else "\n"
 
     def describe_files() -> Iterator[str]:
         for page, in_page in wording.by_file(
@@ -59,9 +69,10 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
         yield "\n"
     if report.group_by == "file":
         yield from describe_files()
-    for link in wording.in_order(report):
-        if link.baseline != "known" and not (report.group_by == "file" and link.sources):
-            yield from describe(link)
+    is_by_file = report.group_by == "file"
+    others = (one for one in wording.in_order(report) if one.baseline != "known" and not (is_by_file and one.sources))
+    for entry in others if verbose or is_by_file else wording.gathered(others, report):
+        yield from describe_group(entry) if isinstance(entry, list) else describe(entry)
     summary = report.summary
     counts = {"broken": summary.broken, "unverified": summary.unverified, "ok": summary.ok}
     parts = [paint(f"{count:,} {name}", _COLOURS[name] if count else "0") for name, count in counts.items()]

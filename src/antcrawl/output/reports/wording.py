@@ -17,6 +17,7 @@ from antcrawl.model.result import Cause, Verdict
 from antcrawl.support.text import plural, shorten
 
 _SOURCES_SHOWN = 5
+_LINKS_SHOWN = 5  # of a group
 _KINDS = {Severity.ERROR: "broken", Severity.UNVERIFIED: "unverified", Severity.WARNING: "warning"}
 _GRAVEST_FIRST = (*_KINDS.values(), Verdict.OK, Verdict.SKIPPED)
 _SKIP_ADVICE = {
@@ -65,6 +66,32 @@ def in_order(report: ReportData, key: Callable[[Entry], tuple[int, ...]] = reach
     """Give a report's links and findings together."""
     links: Iterable[Entry] = sorted(report.links, key=key)
     return iter(heapq.merge(links, sorted_like(report.findings, report.findings, key), key=key))
+
+
+def gathered(entries: Iterable[Entry], report: ReportData) -> Iterator[Entry | list[Link]]:
+    """Give the links of each group as one list, in the place of the first of them."""
+    groups: dict[object, list[Link]] = {}
+    for link in report.links:
+        if link.group:
+            groups.setdefault((link.group, link.verdict, link.baseline), []).append(link)
+    for entry in entries:
+        if not (isinstance(entry, Link) and entry.group) or entry.baseline in ("known", "fixed"):
+            yield entry
+        elif links := groups.pop((entry.group, entry.verdict, entry.baseline), None):
+            yield links
+
+
+def sample_of(links: list[Link]) -> tuple[str, list[tuple[Link, Source | None]], str | None]:
+    """Give a group's heading, its first links with the first place of each, and a sentence that counts the rest."""
+    heading = f"{plural(len(links), 'link')} with one cause: {links[0].group and links[0].group.message}"
+    shown = links if len(links) <= _LINKS_SHOWN + 1 else links[:_LINKS_SHOWN]
+    rest = f"and {len(links) - len(shown):,} more" if len(shown) < len(links) else None
+    return heading, [(link, next(iter(link.sources), None)) for link in shown], rest
+
+
+def other_places(link: Link) -> str:
+    """Give the suffix that counts a link's places after its first."""
+    return f" and {plural(len(link.sources) - 1, 'other place')}" if len(link.sources) > 1 else ""
 
 
 def known_in(report: ReportData) -> Iterator[Entry]:

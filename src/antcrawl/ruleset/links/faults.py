@@ -136,15 +136,36 @@ class Generated(FaultRule, FailureRule):
     )
 
 
+class UnknownRules(FailureRule):
+    """Most links that are written in this form fail in this part of the repository, and a plugin, a preprocessor or an
+    unknown generator may resolve them. So the fault is more likely in antcrawl's model of the site than in the links. A
+    note names the form and the likely setting. State the site with `[[site]]`, or check the built site.
+    """
+
+    code = "unknown-rules"
+    summary = "Links of this form follow rules that antcrawl does not know"
+    severity = Severity.UNVERIFIED
+    examples = (
+        Example(
+            {
+                "book.toml": "[preprocessor.rules]",
+                "src/SUMMARY.md": "[Soil](soil.md)",
+                "src/soil.md": "rule[soil.damp]\n\nKeep it [damp](soil.damp).",
+            },
+            {"src/soil.md": "# Damp\n\nKeep it [damp](#damp)."},
+        ),
+    )
+
+
 class Fixture(FaultRule):
-    """A test may make the target, or need the link to be dead. `--exclude-path` leaves the fixtures out. Its reason is
-    `generated`.
+    """The file is a test's input or snapshot, the template of a project, or vendored text. Its links were written for
+    another place, or to be dead. `--exclude-path` leaves such files out. Its reason is `generated`.
     """
 
     code = "fixture"
-    summary = "A test's fixture links to a file that does not exist"
+    summary = "A file that is not documentation links to one that does not exist"
     severity = Severity.UNVERIFIED
-    message = "a test's fixture links to it, so it may be missing on purpose"
+    message = "missing, but a test's input, a template or vendored text links to it"
     examples = (Example({"README.md": "# Ants", "testdata/a.md": "[Food](b.md)"}, {"testdata/b.md": "# Food"}),)
 
 

@@ -1,9 +1,10 @@
-"""An application's HTML templates and its tests' fixtures, which belong to no site generator."""
+"""An application's HTML templates and the files that are not its documentation, which belong to no site generator."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from antcrawl.extract.dialect import GITHUB
+from antcrawl.extract.dialect import GITHUB, Dialect
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within
@@ -26,14 +27,17 @@ class Template(Site):
 
 
 class Fixture(Template):
-    """The input of a test. Nobody visits it. A test may make what it links to, or need the link to be dead."""
+    """A test's input, a project's template or vendored text. Its links are meant for another place, or to be dead."""
 
-    markdown = GITHUB
+    def dialect(self, path: str) -> Dialect:
+        from antcrawl.extract.markdown.mdx import MDX
+
+        return replace(MDX if path.endswith(".mdx") else GITHUB, outside_references=True)
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address = split_link(link)[0]
         if not address or not is_internal(link):
             return None
         place = self.beside(path, address)
-        exists = is_within(place, self.repository) and self.workspace.is_file(place)
+        exists = is_within(place, self.repository) and self.workspace.exists(place)
         return Target(place, split_link(link)[1], None if exists else LinkFault.FIXTURE)

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from antcrawl.model.plan import Mount, Plan, SiteRoot
+from antcrawl.model.plan import INFERRED, STATED, Mount, SiteRoot
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Kind, Workspace
@@ -33,8 +33,6 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
 
 _MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", ".pages", "_redirects", "conf.py")
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
-_TEST_DATA = lazy_pattern(r"/(?:_*(?:test)?fixtures_*|testdata|_+tests_*)/")
-_TESTS = lazy_pattern(r"/(?:tests?|e2e)/")
 _REQUEST_TEMPLATE = lazy_pattern(r"(?i)/(?:\.github/|docs/)?(?:pull_request|issue)_template(?:/[^/]+)?\.md")
 _OPENING_TAG = lazy_pattern(rb"\s*(?:\{[{%#]|<%)")
 _EXPRESSION_IN_TAG = lazy_pattern(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%""", re.MULTILINE)
@@ -45,7 +43,7 @@ class Sites:
 
     def __init__(self, roots: Iterable[SiteRoot], workspace: Workspace) -> None:
         sites = {root: site_at(root, workspace) for root in roots}
-        self._sites = dict(sorted(sites.items(), key=lambda pair: -len(pair[1].sources)))  # the innermost first
+        self._sites = dict(sorted(sites.items(), key=lambda pair: _rank(*pair)))
 
     def root_of(self, path: str) -> SiteRoot | None:
         return next((root for root, site in self._sites.items() if site.owns(path)), None)
@@ -63,7 +61,16 @@ class Sites:
         return url.startswith("file:") and self.root_of(path) is not None
 
 
+def _rank(root: SiteRoot, site: Site) -> tuple[bool, bool, int]:
+    """A stated site comes first and an inferred one last. Among the others, the innermost wins."""
+    return root.generator != STATED, root.generator == INFERRED, -len(site.sources)
+
+
 def site_at(root: SiteRoot, workspace: Workspace) -> Site:
+    if root.inference or root.generator == STATED:
+        kind = getattr(import_module("antcrawl.sources.inference.sites"), f"{root.generator.title()}Site")
+        site: Site = workspace.once(kind, root.inference or root.layout, root.folder, root.repository)
+        return site
     if root.layout is None:
         return workspace.once(_class_of(root.generator), root.folder, root.repository)
     from antcrawl.sources.generators.layout import laid_out
@@ -90,26 +97,6 @@ def may_be_template(path: str, mount: Mount) -> bool:
     return mount.is_repository or bool(_TEMPLATE_FOLDER.search(path, len(os.path.dirname(mount.folder))))
 
 
-def fixture_rules(path: str, repository: str, workspace: Workspace) -> Site | None:
-    """The rules for a file that belongs to no site, or None unless it is the input of a project's tests."""
-    name = path[len(repository) :].replace(os.sep, "/").lower()
-    if not name.endswith((".html", ".htm", ".css", ".md", ".markdown")) or re.search(
-        r"/docs?/(?!_)|/readme\.\w+$", name
-    ):
-        return None
-    is_web_file = not name.endswith((".md", ".markdown"))
-    # Markdown in a folder of tests is mostly about them, unless it is part of a sample site.
-    is_fixture = _TEST_DATA.search(name) or (_TESTS.search(name) and (is_web_file or "/_" in name))
-    if not is_fixture and is_web_file and "/playground/" in name:  # sample applications for a bundler
-        playground = path[: len(repository) + name.index("/playground/") + len("/playground/")]
-        is_fixture = workspace.is_file(os.path.join(playground, "package.json"))
-    if not is_fixture:
-        return None
-    from antcrawl.sources.generators.applications import Fixture
-
-    return workspace.once(Fixture, repository, repository)
-
-
 def request_template_rules(path: str, repository: str, workspace: Workspace) -> Site | None:
     """The rules for a file that belongs to no site, or None unless it is the template of a pull request or an issue."""
     if not _REQUEST_TEMPLATE.fullmatch(path[len(repository) :].replace(os.sep, "/")):
@@ -117,17 +104,6 @@ def request_template_rules(path: str, repository: str, workspace: Workspace) -> 
     from antcrawl.sources.generators.github_templates import RequestTemplate
 
     return workspace.once(RequestTemplate, repository, repository)
-
-
-def find_sites(plan: Plan, generator: str, notes: list[str], workspace: Workspace) -> list[SiteRoot]:
-    """The sites that own any of the plan's files. `generator` is the option's value. Adds to `notes`."""
-    found = []
-    for mount in plan.mounts:
-        if mount.is_repository and generator != "github":
-            names = (url.removeprefix(mount.prefix) for url in plan.starts if url.startswith(mount.prefix))
-            paths = [os.path.join(mount.folder, *unquote(name, errors="surrogateescape").split("/")) for name in names]
-            found += _sites_of(paths, mount.folder, generator, notes, workspace) if paths else []
-    return list(dict.fromkeys(found))
 
 
 def has_unreadable_config(folder: str, repository: str, workspace: Workspace) -> bool:
@@ -142,9 +118,10 @@ def has_unreadable_config(folder: str, repository: str, workspace: Workspace) ->
     return False
 
 
-def _sites_of(
+def sites_of(
     paths: list[str], repository: str, generator: str, notes: list[str], workspace: Workspace
 ) -> list[SiteRoot]:
+    """The known generators' sites that own any of the files. `generator` is the option's value. Adds to `notes`."""
     roots = []
     for folder, names in _folders_near(paths, repository, workspace):
         for name in GENERATORS:

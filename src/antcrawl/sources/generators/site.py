@@ -56,6 +56,8 @@ class Site:
     rewrites_html: ClassVar[bool] = True  # If it is false, `find` gets the element `html` for any link in a tag.
     has_router: ClassVar[bool] = True  # If it is false, the host alone decides whether `/a` or `/a/` finds `a.html`.
     built_in_urls: ClassVar[str] = ""  # This pattern matches the URLs that any build may have without a source.
+    is_stated: ClassVar[bool] = False  # The user has said what its rules are.
+    is_inferred: ClassVar[bool] = False  # Only its links speak for its rules.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
         self.folder = folder  # This folder holds the config.
@@ -221,6 +223,12 @@ class Site:
     def has_section(self, url: str) -> bool:
         """Whether the site has anything below a URL that ends in a slash, other than an index page."""
         return url in self._folders
+
+    def missing_section(self, folder: str) -> str | None:
+        """The outermost folder of a rooted path under which the site publishes nothing."""
+        names = without_base(folder + "/", self.base or "/").split("/")[1:-1]
+        above = ("/" + "/".join(names[:count]) + "/" for count in range(1, len(names) + 1))
+        return next((one for one in above if not self.has_section(one)), None)
 
     def has_url(self, path: str) -> bool:
         return self._first_url(path) is not None

@@ -1,0 +1,224 @@
+"""Judges our model of a repository's pages, form by form.
+
+A failing link shows a fault in the link only if the model is right. The model is in doubt for a form of link where
+three things hold: something else builds the pages, most links of that form fail, and what they name is in the
+repository all the same. The last keeps a deleted folder's links broken.
+
+The evidence is a sample of the site's files that does not depend on which of them are checked. It is read only for a
+form that has a failing link, and the check's own rows spare parsing the files again.
+"""
+
+import os
+import posixpath
+import re
+from functools import cache
+from itertools import filterfalse, islice
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from antcrawl.extract.registry import Role, format_of_path
+from antcrawl.index.parsed_files import Files, ParsedLink
+from antcrawl.model.faults import LinkFault
+from antcrawl.model.result import Verdict
+from antcrawl.ruleset.links.fragments import judge_fragment
+from antcrawl.sources.builders import STATE_THE_SITE, Builder, add_on_of, generator_of, included_by_rust
+from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.site import Site, split_link
+from antcrawl.sources.git.ignores import IgnoreRules
+from antcrawl.sources.link_forms import Form, form_of_address, form_of_fragment, written_links
+from antcrawl.sources.projects import Part, files_below, part_of, shuffled
+from antcrawl.support.patterns import lazy_pattern
+
+_FRAGMENTS = (Form.FRAGMENT, Form.CAPITAL_FRAGMENT, Form.PUNCTUATED_FRAGMENT)
+_ROOTED = (Form.ROOTED_ROUTE, Form.ROOTED_FILE)
+_ODD = (Form.DOTTED_NAME, Form.ALIAS, Form.QUERY, Form.PUNCTUATED_FRAGMENT)  # No author writes these by a slip.
+_MAX_FILES = 3_000  # of one site, that are searched for a form
+_ENOUGH_LINKS, _ENOUGH_PAGES = 40, 6
+_LEAST_FAILING = 3
+_RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
+_LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
+_NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
+
+
+class Doubt(NamedTuple):
+    form: Form
+    folder: str  # from the repository's top
+    advice: str
+
+
+class _Region(NamedTuple):
+    """Files that follow the same rules: those of a known or stated site, or else a part of a project."""
+
+    home: Site | Part
+    repository: str
+
+
+class _Tally(NamedTuple):
+    working: int
+    failing: list[tuple[str, ParsedLink]]  # each with its page
+
+    @property
+    def mostly_fails(self) -> bool:
+        return len(self.failing) > 2 * self.working
+
+
+class Forms:
+    """Paths are absolute."""
+
+    def __init__(self, files: Files) -> None:
+        self._files, self._disk = files, files.disk
+        self._region_of, self._builder_of = cache(self._find_region), cache(self._find_builder)
+        self._pages_of, self._tally = cache(self._list_pages), cache(self._count)
+        self._is_doubted, self._links_in = cache(self._judge), cache(lambda page: written_links(self._disk.text(page)))
+        self._names_in, self._words_of = cache(self._list_names), cache(self._read_words)
+
+    def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
+        """Say why a link whose address or fragment fails may be right all the same."""
+        form = (form_of_fragment if is_fragment else form_of_address)(link.raw)
+        if not form or form is Form.PATH or not (region := self._region_of(page)):
+            return None
+        home, repository = region
+        folder = relative(home.folder if isinstance(home, Part) else home.sources, repository)
+        if isinstance(home, Part) and not is_fragment and self._is_for_rustdoc(page, link, home):
+            return Doubt(Form.CODE_PATH, folder, "rustdoc resolves them, and cargo doc checks them")
+        builder = self._builder_of(region)
+        if form is Form.CODE_PATH:  # No file has such a name.
+            return Doubt(form, folder, builder.advice if builder else "a tool that documents code may resolve them")
+        # Most forms are in doubt only for the links that name something. Another site may answer any route.
+        is_open = form in _ROOTED or form is Form.ALIAS or form is Form.QUERY
+        if not builder or not self._is_doubted(region, form) or not (is_open or self._has_echo(region, form, link)):
+            return None
+        if form in _ROOTED and (near := self._tally(region, form, _section_of(link.raw))).working > len(near.failing):
+            return None
+        return Doubt(form, folder, builder.advice)
+
+    def speaks_for(self, page: str, raw: str, is_fragment: bool) -> bool:
+        """Whether this link works in the page, or most of its form do round it."""
+        links = self._files.read(page).links if self._disk.is_file(page) else []
+        if any(self._works(link, is_fragment) for link in links if link.raw == raw):
+            return True
+        form, region = (form_of_fragment if is_fragment else form_of_address)(raw), self._region_of(page)
+        return bool(form and region and (tally := self._tally(region, form, None)).working > len(tally.failing))
+
+    def _find_region(self, page: str) -> _Region | None:
+        tops = (mount.folder for mount in self._files.plan.mounts if mount.is_repository)
+        if not (top := next((top for top in tops if is_within(page, top)), None)):
+            return None
+        if (site := self._files.site_of(page)) and not site.is_inferred:
+            return _Region(site, top)
+        is_source = format_of_path(page).role is Role.SOURCE
+        return _Region(self._disk.once(part_of, os.path.dirname(page), top), top) if is_source else None
+
+    def _find_builder(self, region: _Region) -> Builder | None:
+        home, repository = region
+        if not isinstance(home, Part):
+            return add_on_of(home.folder, repository, self._disk)
+        return generator_of(home, repository, self._disk) or (
+            Builder(STATE_THE_SITE, False) if self._is_inferred(region) else None
+        )
+
+    def _is_inferred(self, region: _Region) -> bool:
+        return any(map(self._files.site_of, self._pages_of(region)[:_ENOUGH_PAGES]))
+
+    def _is_for_rustdoc(self, page: str, link: ParsedLink, part: Part) -> bool:
+        is_item = form_of_address(link.raw) is Form.CODE_PATH or _RUST_ITEM.fullmatch(split_link(link.raw)[0])
+        return bool(is_item) and page in self._disk.once(included_by_rust, part.project)
+
+    def _judge(self, region: _Region, form: Form) -> bool:
+        builder, tally = self._builder_of(region), self._tally(region, form, None)
+        if not (builder and tally.mostly_fails):
+            return False
+        is_unknown, failing = isinstance(region.home, Part), len(tally.failing)
+        echoed = [page for page, link in tally.failing if self._has_echo(region, form, link)]
+        if form is Form.FILE_NAME:  # A page that was moved leaves such links too, but in one folder.
+            return len(set(map(os.path.dirname, echoed))) >= _LEAST_FAILING and 2 * len(echoed) > failing
+        if form in _ROOTED:
+            sections = {_section_of(link.raw) for _, link in tally.failing}
+            is_unmodelled = is_unknown and builder.is_sure and not tally.working and not self._is_inferred(region)
+            if form is Form.ROOTED_ROUTE and (is_unmodelled or (is_unknown and len(sections) >= _LEAST_FAILING)):
+                return True
+            return 2 * len(echoed) >= failing >= _LEAST_FAILING
+        if form is Form.ALIAS and builder.is_sure and is_unknown:
+            return True
+        return len(echoed) >= (1 if builder.is_sure and form in _ODD else _LEAST_FAILING)
+
+    def _count(self, region: _Region, form: Form, section: str | None) -> _Tally:
+        """Count the distinct links of a form, or of those that lead into one section, in enough of a region's pages."""
+        is_fragment, pages = form in _FRAGMENTS, 0
+        form_of = form_of_fragment if is_fragment else form_of_address
+        working, failing = set[tuple[str, str]](), dict[tuple[str, str], tuple[str, ParsedLink]]()
+
+        def is_counted(raw: str) -> bool:
+            return form_of(raw) is form and section in (None, _section_of(raw))
+
+        for page in self._pages_of(region):
+            if not any(map(is_counted, self._links_in(page))):
+                continue
+            for link in self._files.read(page).links:
+                if is_counted(link.raw) and (works := self._works(link, is_fragment)) is not None:
+                    key = link.url, link.fragment if is_fragment else ""
+                    working.add(key) if works else failing.setdefault(key, (page, link))
+            pages += 1
+            if pages >= _ENOUGH_PAGES and (len(working) + len(failing) >= _ENOUGH_LINKS or len(working) > pages):
+                break
+        return _Tally(len(working), list(failing.values()))
+
+    def _works(self, link: ParsedLink, is_fragment: bool) -> bool | None:
+        """None if the link shows nothing either way."""
+        if link.fault:
+            return False if link.fault is LinkFault.NO_PAGE and not is_fragment else None
+        if not self._files.plan.mount_of(link.url):
+            return None
+        end = self._files.end_of(link.url)
+        if not is_fragment:
+            return bool(end)
+        if not end or (anchors := self._files.anchors(end)) is None:
+            return None
+        verdict = judge_fragment(link.fragment, anchors, False, end, is_source=True).verdict
+        return None if verdict is Verdict.UNVERIFIED else verdict is Verdict.OK
+
+    def _has_echo(self, region: _Region, form: Form, link: ParsedLink) -> bool:
+        """Whether what a link names occurs other than in links: as a file's name, or as words where an id would be."""
+        address, fragment = split_link(link.raw)
+        if form in _FRAGMENTS:
+            target, words = self._files.path_of(self._files.end_of(link.url) or ""), _words(unquote(fragment))
+            # A tool may put a prefix before the ids that it makes.
+            spellings = [words, words[1:]] if len(words) > 2 else [words]
+            return bool(target) and any(f" {' '.join(one)} " in self._words_of(target) for one in spellings)
+        if form is Form.FILE_NAME:
+            return address.lower() in self._names_in(region.repository)
+        if form is not Form.DOTTED_NAME and _name_of(address) in self._names_in(region.repository):
+            return True
+        phrase = f" {' '.join(_words(address))} "
+        is_id = form in (Form.NAME, Form.DOTTED_NAME)
+        return is_id and any(phrase in self._words_of(page) for page in self._pages_of(region))
+
+    def _list_pages(self, region: _Region) -> list[str]:
+        home, repository = region
+        pages = home.pages(repository, self._disk) if isinstance(home, Part) else shuffled(home.pages(), repository)
+        own = (page for page in pages if self._find_region(page) == region)
+        return list(islice(filterfalse(self._disk.once(IgnoreRules, repository).cause, own), _MAX_FILES))
+
+    def _list_names(self, repository: str) -> set[str]:
+        files = self._disk.once(files_below, repository, repository, True)
+        names = {os.path.basename(path).lower() for path in (*files, *set(map(os.path.dirname, files)))}
+        return names | set(map(_name_of, names))
+
+    def _read_words(self, page: str) -> str:
+        return f" {' '.join(_words(_LINK.sub(' ', self._disk.text(page))))} "
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def _name_of(address: str) -> str:
+    """The last name in a path that says anything, without its suffix, number or date."""
+    names = (posixpath.splitext(name)[0] for name in reversed(address.lower().split("/")))
+    return _NUMBERING.sub("", next((name for name in names if name not in ("", "index", "readme")), ""))
+
+
+def _section_of(raw: str) -> str:
+    """The first folder of a rooted link, or nothing if it names a page at the root."""
+    names = split_link(raw)[0].strip("/").split("/")
+    return names[0] if len(names) > 1 else ""

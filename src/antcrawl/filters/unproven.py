@@ -1,0 +1,145 @@
+"""Turns broken links in a repository's files into unverified ones, where their failure proves nothing.
+
+That takes the files, which may have changed when a store is read. So a check keeps the outcome in its store.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from antcrawl.index.addresses import page_name
+from antcrawl.index.index import Index
+from antcrawl.model.faults import LinkFault
+from antcrawl.model.finding import Source
+from antcrawl.model.report import Link, Note, ReportData
+from antcrawl.model.result import Reason, Verdict
+from antcrawl.store.protocol import Store
+from antcrawl.support.text import plural, shorten
+
+if TYPE_CHECKING:
+    from antcrawl.filters.forms import Forms
+    from antcrawl.index.parsed_files import Files
+
+_KEY = "unproven"
+_FAILURES = (Reason.MISSING_FILE, Reason.MISSING_FRAGMENT)
+# A generator's own syntax, such as an include or a menu's entry, has another element and is never in doubt.
+_ELEMENTS = ("a", "area", "iframe", "img", "source", "video", "audio", "script", "link")
+_BUNDLED = "not in the sources, but a bundler, a compiler or a search indexer writes such a file"
+
+# This tells from a page, a link in it and whether its fragment fails, that such a link worked before a change.
+Witness = Callable[[str, str, bool], bool]
+
+
+class _Excuse(NamedTuple):
+    form: str = ""  # It is empty for a file that a bundler writes.
+    folder: str = ""
+    advice: str = ""
+
+
+class Unproven:
+    """Call `mark` before the other filters, and `add_notes` after them."""
+
+    def __init__(self, index: Index, worked_before: Witness | None = None) -> None:
+        self._index, self._worked_before = index, worked_before
+        self._excuses: dict[str, _Excuse] = {}  # by `Link.key`
+
+    def mark(self, report: ReportData) -> None:
+        index = self._index
+        if not any(self._tops()) or not (failing := [link for link in report.links if _has_failed(link)]):
+            return
+        stored = None if index.is_fresh else index.store.get_value(_KEY)
+        if stored and stored["run"] == index.plan.run:
+            self._excuses = {key: _Excuse(*excuse) for key, *excuse in stored["links"]}
+        elif index.settings.generator != "github":
+            self._excuses = {link.key: excuse for link in failing if (excuse := self._excuse_of(link))}
+        for link in failing:
+            if (excuse := self._excuses.get(link.key)) is not None:
+                link.verdict, link.reason = (
+                    Verdict.UNVERIFIED,
+                    Reason.UNKNOWN_RULES if excuse.form else Reason.GENERATED,
+                )
+                link.message = f"{excuse.form} follow rules that antcrawl does not know" if excuse.form else _BUNDLED
+
+    def remember(self, store: Store) -> None:
+        links = [[key, *excuse] for key, excuse in self._excuses.items()]
+        store.set_value(_KEY, {"run": self._index.plan.run, "links": links})
+
+    def add_notes(self, report: ReportData) -> None:
+        by_form: defaultdict[str, list[Link]] = defaultdict(list)
+        for link in sorted(report.links, key=lambda link: link.key) if self._excuses else ():
+            if link.reason is Reason.UNKNOWN_RULES:
+                by_form[self._excuses[link.key].form].append(link)
+        for form, links in sorted(by_form.items()):
+            excuses = [self._excuses[link.key] for link in links]
+            folders = sorted({excuse.folder for excuse in excuses})
+            place = ", ".join(folders[:3]) + (", …" if len(folders) > 3 else "")
+            example = shorten(next((one.raw for link in links for one in link.sources), ""), 60)
+            count = plural(len(links), "link")
+            fact = f"{form}, such as {example}, mostly fail in {place}, which leaves {count} unverified"
+            note = Note("unknown-rules", "; ".join([fact, *list(dict.fromkeys(one.advice for one in excuses))[:2]]))
+            report.coded_notes = [*report.coded_notes, note]
+            report.notes = [*report.notes, str(note)]
+
+    def _excuse_of(self, link: Link) -> _Excuse | None:
+        """A link stays broken if any of its places has no excuse."""
+        first = None
+        for source in link.sources:
+            if (excuse := self._excuse_at(link, source)) is None:
+                return None
+            first = first or excuse
+        return first
+
+    def _excuse_at(self, link: Link, source: Source) -> _Excuse | None:
+        from antcrawl.index.parsed_files import ParsedLink
+
+        page, is_fragment = self._paths.get(source.page), link.reason is Reason.MISSING_FRAGMENT
+        if not page or source.element not in _ELEMENTS:
+            return None
+        if source.element in ("script", "link"):
+            excuse = _Excuse() if self._is_bundled(page, link) else None
+        else:
+            url, _, fragment = link.url.partition("#")
+            doubt = self._forms.doubt_of(page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment)
+            excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
+        has_broken = excuse is not None and self._worked_before and self._worked_before(page, source.raw, is_fragment)
+        return None if has_broken else excuse
+
+    def _is_bundled(self, page: str, link: Link) -> bool:
+        from antcrawl.sources.builders import is_bundled
+        from antcrawl.sources.generators.files import is_within
+        from antcrawl.sources.projects import part_of
+
+        disk, site, path = self._files.disk, self._files.site_of(page), self._files.path_of(link.url)
+        for top in self._tops():
+            if path and is_within(page, top):
+                project = disk.once(part_of, os.path.dirname(page), top).project
+                return any(is_bundled(path, one, top, disk) for one in {project, site.folder if site else project})
+        return False
+
+    def _tops(self) -> Iterator[str]:
+        return (mount.folder for mount in self._index.plan.mounts if mount.is_repository)
+
+    @cached_property
+    def _paths(self) -> dict[str, str | None]:
+        """The path of each checked file, by its name in the report."""
+        plan = self._index.plan
+        return {page_name(plan, url): self._files.path_of(url) for url in plan.starts if plan.mount_of(url)}
+
+    @cached_property
+    def _files(self) -> "Files":
+        from antcrawl.index.parsed_files import Files
+
+        index = self._index
+        return Files(index.plan, index.settings, index.store, index.workspace if index.is_fresh else None)
+
+    @cached_property
+    def _forms(self) -> "Forms":
+        from antcrawl.filters.forms import Forms
+
+        return Forms(self._files)
+
+
+def _has_failed(link: Link) -> bool:
+    return link.verdict is Verdict.BROKEN and link.reason in _FAILURES and link.fault in (None, LinkFault.NO_PAGE)

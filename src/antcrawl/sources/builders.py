@@ -1,0 +1,105 @@
+"""Finds what, besides the rules that we know, may have a say in where a page's links lead."""
+
+import os
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from antcrawl.extract.front_matter import split_front_matter
+from antcrawl.sources.generators.files import may_read, relative
+from antcrawl.sources.generators.others import Reach, reach_of_config
+from antcrawl.sources.projects import Part, files_below
+from antcrawl.support.patterns import lazy_pattern
+from antcrawl.support.workspace import Kind, Workspace
+
+STATE_THE_SITE = "[[site]] in antcrawl.toml can say how the pages are published"
+
+_CONFIG = lazy_pattern(r"(?!.*lock|antcrawl).*\.(?:ya?ml|toml|json|[cm]?[jt]s|py|rb|sh)|Makefile|Gemfile|_redirects")
+_CONFIG_FOLDERS = ("", ".vitepress", ".vuepress", "config", "scripts")
+_MAX_CONFIGS = 60
+# These settings run code that may rewrite links or make ids. The preprocessors that are left out do neither.
+_ADD_ON = lazy_pattern(
+    r"^\[preprocessor\.(?!links|index|mermaid|katex|admonish|alerts|toc|svgbob|plantuml|graphviz|tabs|pagetoc)[\w-]+\]"
+    r"|^hooks:|(?<=- )(?:autolinks|ezlinks|roamlinks|wikilinks|abs-to-rel|site-urls|alias|monorepo|multirepo)\b"
+    r"|\b(?:beforeDefault)?[Rr]e(?:mark|hype)Plugins\b|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
+    re.MULTILINE,
+)
+_HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
+_INCLUDED = lazy_pattern(r'doc *= *include_str!\([^"]{0,80}(?:"\w+"[^"]{0,20})?"([^"]+\.md)"')
+_BUNDLER = lazy_pattern(r"\b(?:esbuild|webpack|rollup|vite|parcel|tailwindcss|postcss|sass|gulp|browserify|tsup)\b")
+_SOURCES_OF = {
+    ".js": (".ts", ".tsx", ".jsx", ".mts", ".coffee", ".elm"),
+    ".css": (".scss", ".sass", ".less", ".styl", ".pcss", ".postcss", ".tailwindcss"),
+}
+_OUTPUT = lazy_pattern(r"/(?:dist|build|bundles?|pkg)/|[./-]bundle\.")
+_SAMPLED_PAGES = 12
+
+
+class Builder(NamedTuple):
+    advice: str  # It names the setting that is likely to be behind the links.
+    is_sure: bool  # A config shows it, and not only the look of the pages.
+
+
+def add_on_of(folder: str, repository: str, workspace: Workspace) -> Builder | None:
+    """The preprocessor, plugin or hook of the known site whose config is in this folder."""
+    for path, text in workspace.once(configs_in, folder, repository).items():
+        if found := _ADD_ON.search(text):
+            return Builder(f"{found[0].rstrip(':')} in {relative(path, repository)} may resolve them", True)
+    hooks = filter(workspace.exists, (os.path.join(folder, *name.split("/")) for name in _HOOKS))
+    return next((Builder(f"{relative(path, repository)} may resolve them", True) for path in hooks), None)
+
+
+def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder | None:
+    """The sign that a generator without a module publishes a part of a project."""
+    reaches = [workspace.once(reach_of_config, folder, repository) for folder in part]
+    if Reach.FOLDER in reaches or (part.folder != part.project and any(reaches)):
+        return Builder(STATE_THE_SITE, True)
+    pages = part.sample(_SAMPLED_PAGES, repository, workspace)
+    marked = sum(page.endswith(".mdx") or bool(split_front_matter(workspace.text(page))) for page in pages)
+    return Builder(STATE_THE_SITE, False) if 2 * marked > len(pages) else None
+
+
+def included_by_rust(project: str, workspace: Workspace) -> set[str]:
+    """The Markdown files that a crate makes part of its rustdoc pages."""
+    if not workspace.is_file(os.path.join(project, "Cargo.toml")):
+        return set()
+    code = (path for path in workspace.once(files_below, project, project, False) if path.endswith(".rs"))
+    return {
+        os.path.normpath(os.path.join(project if name[0] == "/" else os.path.dirname(path), name.lstrip("/")))
+        for path in code
+        if b"include_str" in workspace.head(path, 1 << 18)
+        for name in _INCLUDED.findall(workspace.text(path))
+    }
+
+
+def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -> bool:
+    """Whether a missing script or style sheet is one that a compiler, a bundler or a search indexer writes."""
+    folder, name = os.path.split(path)
+    stem, suffix = os.path.splitext(name.replace(".min.", ".").replace(".mjs", ".js"))
+    if suffix not in _SOURCES_OF:
+        return False
+    configs = "\n".join(workspace.once(configs_in, project, repository).values())
+    if os.path.basename(folder).lstrip("_") == "pagefind":
+        return bool(configs)
+    names = workspace.once(_file_names, project, repository)
+    if any(stem + ending in names for ending in _SOURCES_OF[suffix]):
+        return True
+    is_output = _OUTPUT.search("/" + relative(path, project)) or re.search(rf"(?<![\w.-]){re.escape(name)}\b", configs)
+    return bool(_BUNDLER.search(configs) and (is_output or (stem + suffix in names and not workspace.exists(folder))))
+
+
+def configs_in(project: str, repository: str, workspace: Workspace) -> dict[str, str]:
+    """The texts of the files that may configure or run a project's build, by their paths."""
+    folders = (os.path.join(project, name) if name else project for name in _CONFIG_FOLDERS)
+    paths = (
+        os.path.join(folder, name)
+        for folder in folders
+        for name, kind in sorted(workspace.listing(folder).items())
+        if kind is Kind.FILE and _CONFIG.fullmatch(name)
+    )
+    readable = (path for path in paths if may_read(path, repository, workspace))
+    return {path: workspace.text(path) for path in islice(readable, _MAX_CONFIGS)}
+
+
+def _file_names(project: str, repository: str, workspace: Workspace) -> set[str]:
+    return set(map(os.path.basename, workspace.once(files_below, project, repository, True)))
