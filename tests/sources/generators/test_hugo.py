@@ -163,12 +163,14 @@ def test_a_shortcode_that_would_stop_the_build_is_broken(tmp_path):
 
 def test_what_cannot_be_known_is_not_broken(tmp_path):
     unverified = ["/tags/dry-soil/", "/index.xml", "/api/v1/nest/", "/latest/a/", "/css/theme.css", "b.md", "/b/#any"]
+    unverified += ["/elsewhere"]
     broken = ["/tags/gone/", "/api/gone/", "/gone/", "gone.md", "#gone"]
     links = dict.fromkeys(unverified, "unverified") | dict.fromkeys(broken, "broken") | {"{{< param x >}}": "skipped"}
     files = {
         "config.toml": "baseURL = '/'\ntheme = 'not-downloaded'",
         ".gitignore": "themes/",
         "content/a.md": "---\ntags: [Dry soil]\n---\n" + " ".join(f"[a]({link})" for link in links),
+        "content/elsewhere.md": "---\nbuild: {render: link}\n---\n",
         "content/b.md": "{{% terms %}}",
         "content/api/_content.gotmpl": '{{ .AddPage (dict "path" (printf "v1/%s" .name)) }}',
         "layouts/index.redirects": "/latest/* /{{ site.Params.version }}/:splat\n",

@@ -5,7 +5,7 @@ from tests.support.generators import assert_agrees_with_build, repository, verdi
 SITE = {
     "mkdocs.yml": """site_name: Ants
 site_url: !ENV [ANTS_URL, "https://ants.example/manual/"]
-theme: {name: material, font: false}
+theme: {name: material, font: false, custom_dir: theme}
 exclude_docs: parts/
 draft_docs: later.md
 plugins:
@@ -71,6 +71,7 @@ Term
     [dead in-footnote](gone.md)
 """,
     "docs/two words.md": "# Two",
+    "theme/logo.png": "",
     "docs/later.md": "# Later",
     "docs/tags.md": "# Tags\n\n<!-- material/tags -->\n",
     "docs/blog/index.md": "# Blog",
@@ -122,7 +123,7 @@ Damp.
 {: #damp }
 
 ![good image](../ant.png) <img src="../../ant.png" alt="good tag"> <img src="../ant.png" alt="dead tag">
-<a href="README.md">dead source-in-tag</a> [good from-url](../../two%20words/)
+<a href="README.md">dead source-in-tag</a> [good from-url](../../two%20words/) ![good of-theme](../logo.png)
 
 --8<-- "docs/parts/tools.md"
 """,

@@ -163,6 +163,11 @@ def test_what_extensions_may_make_is_unverified(tmp_path):
     assert check(tmp_path, conf, index, **{".gitignore": "docs/written.rst"}) == expected
 
 
+def test_a_notebook_may_have_another_format(tmp_path):
+    conf = "extensions = ['myst_nb']\nnb_custom_formats = {'.Rmd': ['jupytext.reads', {}]}"
+    assert check(tmp_path, conf, ":doc:`a` :ref:`b`", **{"docs/a.Rmd": "(b)=\n# A"}) == {"a": "ok", "b": "ok"}
+
+
 def test_headings_are_labels_with_autosectionlabel(tmp_path):
     conf = "extensions = ['sphinx.ext.autosectionlabel']\nautosectionlabel_prefix_document = True"
     found = check(tmp_path, conf, "Dry soil\n========\n\n:ref:`index:Dry soil` :ref:`Dry soil`")

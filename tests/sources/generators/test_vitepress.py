@@ -87,3 +87,15 @@ def test_an_own_slug_may_keep_code_and_git_may_ignore_a_section(tmp_path):
         "index.md": "## `useLink`\n\n```\n## Code\n```\n\n[a](#useLink) [b](#Code) [c](/api/)",
     }
     assert verdicts(repository(tmp_path, files)) == {"#useLink": "unverified", "#Code": "broken", "/api/": "unverified"}
+
+
+def test_what_a_component_shows_follows_the_site(tmp_path):
+    files = {
+        ".vitepress/config.ts": "export default {srcExclude: ['steps/*']}",
+        "Repl.vue": "<script>show(location.hash)</script>",
+        "play.md": "<ClientOnly>\n  <Repl />\n</ClientOnly>",
+        "steps/one.md": "[a](/play.html) [b](/play#grid) [c](/gone)",
+        "steps/README.md": "[d](/Repl.vue)",
+    }
+    expected = {"/play.html": "ok", "/play#grid": "unverified", "/gone": "broken", "/Repl.vue": "ok"}
+    assert verdicts(repository(tmp_path, files)) == expected

@@ -106,7 +106,9 @@ class Hugo(Site):
             return True
         if url.removesuffix("index.html").rstrip("/") in self._taxonomy_urls:
             return True
-        is_made = any(fnmatchcase(url.rstrip("/"), pattern) for pattern in self._generated_urls)
+        is_made = url.rstrip("/") in self._placeholder_urls or any(
+            fnmatchcase(url.rstrip("/"), pattern) for pattern in self._generated_urls
+        )
         name = url + "index.md" * url.endswith("/")
         folders = filter(
             self.workspace.is_folder, (one.source for one in self._mounts if one.target in ("content", "static"))
@@ -277,6 +279,14 @@ class Hugo(Site):
     @cached_property
     def _layouts(self) -> Layouts:
         return Layouts({name: self.read(path) for path, name in reversed(self._files_of("layouts").items())})
+
+    @cached_property
+    def _placeholder_urls(self) -> set[str]:
+        """The URLs of pages that are linked to and not rendered. A redirect or another tool is meant to answer them."""
+        content = self._content
+        return {
+            content.url_of(page).rstrip("/") for page in content.pages.values() if content.render_of(page) == "link"
+        }
 
     @cached_property
     def _taxonomy_urls(self) -> set[str]:

@@ -96,9 +96,11 @@ class Content:
     def _is_published(self, page: HugoPage) -> bool:
         if any(above.form == "index" for above in self._above(page.language, page.name)):
             return False  # It is a resource of that bundle.
-        build = self._value(page, "build") or self._value(page, "_build")
         is_hidden = self.is_draft(page) or page.matter.get("headless") is True
-        return not is_hidden and setting(build, "render") not in ("never", "link", False)
+        return not is_hidden and self.render_of(page) not in ("never", "link", False)
+
+    def render_of(self, page: HugoPage) -> object:
+        return setting(self._value(page, "build") or self._value(page, "_build"), "render")
 
     def _is_draft(self, page: HugoPage) -> bool:
         """Tell whether a page is held back: it is a draft, has expired, is not due yet, or its language is off."""

@@ -128,8 +128,9 @@ class MkDocs(Site):
             return super().find(path, link, element)
         page = self.page_of(path)
         source = self._translated(page, self.path_from(self._written_for(path), address))
-        if self.workspace.is_file(source) and self.has_url(source):
-            return Target(source, fragment)
+        for file in source, self._theme and self.path_in(self._theme, relative(source, self.sources)):
+            if file and self.workspace.is_file(file) and self.has_url(file):
+                return Target(file, fragment)
         if not self._plugins.keys().isdisjoint(_LINK_GUESSERS) and address in self._by_name:
             return Target(self._by_name[address], fragment)
         target = super().find(page, link, element)

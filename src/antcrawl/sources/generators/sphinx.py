@@ -64,6 +64,8 @@ class Sphinx(Site):
         self._suffixes = [*strings(list(suffixes) if isinstance(suffixes, dict) else suffixes), ".rst"]
         self._suffixes += [".md"] * self._uses("myst", "recommonmark", "m2r", "mdinclude")
         self._suffixes += [".ipynb"] * self._uses("nbsphinx", "myst_nb")
+        for key in ("nb_custom_formats", "nbsphinx_custom_formats"):
+            self._suffixes += table(self._conf.get(key))
         extensions = strings(self._conf.get("myst_enable_extensions"))
         self.markdown = replace(_MYST, bare_urls="linkify" in extensions, math="dollarmath" in extensions)
         if self._conf.get("myst_heading_anchors"):

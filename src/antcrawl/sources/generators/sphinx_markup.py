@@ -22,6 +22,7 @@ from antcrawl.sources.git.commands import removed_lines
 # Directives that describe no object, and so make no anchor from their argument.
 _NO_OBJECT = re.compile(r"include|image|figure|code|table|version|admonition|note|warning|tip|only|tab|topic|rubric")
 _LABEL = re.compile(r"\s*(?:\.\. _([^:]+):|\(([^()]+)\)=)\s*")  # in reStructuredText and in MyST
+_MYST_SUFFIXES = (".md", ".markdown", ".myst", ".mystnb", ".Rmd", ".qmd")
 _LENGTHS = range(6, 101)  # shorter names are often one letter apart by chance
 
 
@@ -29,7 +30,7 @@ def outline_of(path: str, text: str) -> Outline:
     with suppress(FetchError):  # the file itself is reported when it is read
         if path.endswith(".ipynb"):
             return _notebook_outline(text)
-        return parse_myst(text).outline if path.endswith(".md") else parse_rst(text, True)
+        return parse_myst(text).outline if path.endswith(_MYST_SUFFIXES) else parse_rst(text, True)
     return Outline()
 
 

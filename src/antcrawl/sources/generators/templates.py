@@ -19,7 +19,7 @@ _DEFINITION = re.compile(r"(\n {0,3}):(?= +\S)")
 _LITERAL_ID = re.compile(r"""\sid=["']([^"'\s]+)""")
 _TIME = re.compile(r"\d[Tt ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* *(Z|UTC|[+-]\d\d(?::?\d\d)?)?")
 _BUILD_SCRIPTS = ("netlify.toml", "vercel.json", "package.json", "Makefile", "build.sh", ".gitlab-ci.yml")
-_COMPUTED_ID = re.compile(r"\s(?:id=\{|:id=|v-html)|dangerouslySetInnerHTML|\.mdx?[\"']")
+_COMPUTED_ID = re.compile(r"\s(?:id=\{|:id=|v-html)|dangerouslySetInnerHTML|location\.hash|\.mdx?[\"']")
 
 
 def is_in_link(text: str, offset: int) -> bool:

@@ -20,7 +20,8 @@ from antcrawl.support.workspace import Workspace
 _CONFIGS = [f"{name}.{suffix}" for name in ("config", "config/index") for suffix in ("ts", "mts", "js", "mjs")]
 _INCLUDE = re.compile(r"<!--\s*@include:\s*([^\s#{]+?)(?:[#{][^>\n]*)?\s*-->")
 _SNIPPET = re.compile(r"^[ \t]*<<< *([^\s#{\[]+)", re.MULTILINE)
-_COMPONENT = re.compile(r"^<([A-Z]\w+)\b[^<>]*/>[ \t]*$", re.MULTILINE)
+_COMPONENT = re.compile(r"^[ \t]*+<([A-Z]\w+)\b[^<>]*/>[ \t]*$", re.MULTILINE)
+_ROOTED_LINK = re.compile(r"""(?:\]\(|\bhref=["'])(/[^\s()"']++)""")
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
 _SEPARATORS = re.compile(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'\u201c\u201d\u2018\u2019<>,.?/]+""")
 _EMOJI = re.compile(r"(?<!\S):[\w+-]+:(?!\S)")
@@ -77,7 +78,10 @@ class VitePress(Site):
             return False
         if path == os.path.join(self.repository, "README.md"):
             return False
-        return not self._excluded.fullmatch(relative(path, self.sources)) or path in self._parts
+        if not self._excluded.fullmatch(relative(path, self.sources)) or path in self._parts:
+            return True
+        # A link to one of the site's routes shows that a component puts this text on a page.
+        return any(self.lookup(split_link(link)[0]) for link in _ROOTED_LINK.findall(self.read(path)))
 
     def urls_of(self, path: str) -> Iterator[str]:
         name = relative(path, self.sources)
