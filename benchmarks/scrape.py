@@ -17,7 +17,7 @@ from benchmarks.peers.tools import ANTCRAWL, CHECKERS, CONNECTIONS, PACE, PEERS
 from benchmarks.shop import EDITED_EVERY, record, serve_shop
 from benchmarks.tables import hardware, markdown_table, megabytes
 
-LEAST_SPEED_UP, MOST_GROWTH, MOST_FOR_A_SECOND_ROUND = 4.0, 1.1, 1 / 3
+LEAST_SPEED_UP, MOST_GROWTH, MOST_FOR_A_SECOND_ROUND = 5.0, 1.1, 1 / 3
 _SPIDERS = Path(__file__).resolve().parent / "spiders"
 _OUTPUT = "items.jsonl"
 _SCRAPY_SETTINGS = (

@@ -136,6 +136,10 @@ def test_workers_finish_a_round_and_say_if_it_lacks_records(site, store):
         assert (worked.code, "a handler failed" in worked.err) == (code, bool(code))
         assert items_in(store) == [{"price": price}] * 2
         assert load_spider("daily.py").work(store) == ("incomplete" if code else "finished")
+        assert len(antcrawl.status(store).workers) <= 2  # Those of earlier rounds are forgotten.
+        assert "has changed" not in worked.err
+    Path("daily.py").write_text(Path("daily.py").read_text() + "# edited")
+    assert "daily.py has changed" in run_cli("worker", store, "--spider", "daily.py").err
 
 
 def test_a_worker_gets_the_starts_token_and_another_workers_headers(site, store, crew):

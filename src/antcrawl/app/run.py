@@ -149,6 +149,11 @@ class Run:
         return [*self.starts.notes, *self._planned.notes, *own[:_MAX_NOTES]]
 
     @property
+    def plan_notes(self) -> list[str]:
+        """The notes that are known before the run begins."""
+        return self._planned.notes
+
+    @property
     def hit_page_limit(self) -> bool:
         return self.rows is self.store and self._coordination.quota.was_hit
 

@@ -52,6 +52,9 @@ async def run_worker(
     async with Run(Purpose.JOIN, None, None, options, cookies=cookies, spider=spider) as run:
         if run.plan.mounts:
             raise UsageError(f"{run.store.label} holds a check of local files, which other workers cannot read")
+        with events_shown(given.log_format, worker_name(given.name)):
+            for note in run.plan_notes:
+                log_event("note", message=note)
         return await run.execute(extensions, on_progress)
 
 

@@ -19,6 +19,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from antcrawl.app.spiders.tally import Tally
 from antcrawl.app.status import read_status
 from antcrawl.crawling.outages import is_much
+from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX
 from antcrawl.index.spool import temporary_database, temporary_file_errors
 from antcrawl.model.ending import Ending
 from antcrawl.model.rows import Batch
@@ -285,7 +286,7 @@ def close_round(store: Store, *, opens_next: bool) -> None:
         finally:
             present.close()
     if opens_next:
-        prefixes = (SESSION_PREFIX, LOST_SESSION_PREFIX, PAGER_PREFIX, FORM_ANSWER_PREFIX)
+        prefixes = (SESSION_PREFIX, LOST_SESSION_PREFIX, PAGER_PREFIX, FORM_ANSWER_PREFIX, WORKER_PREFIX)
         store.set_value(PUBLISHED_KEY, True)  # The round must not be judged again without these values.
         store.commit(Batch(values={key: None for prefix in prefixes for key in store.get_values(prefix)}))
         _drop_unused(store)

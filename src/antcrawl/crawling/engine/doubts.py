@@ -193,7 +193,7 @@ class Doubts:
     ) -> Doubt | None:
         before, was_page = None, False
         if previous and is_answer(previous.status) and not self._believes_changes:
-            before = look_of(url, previous)
+            before = look if fetched.result.status == 304 and not task.trail else look_of(url, previous)
             was_page = before.kind is Kind.PAGE or (
                 self._crawl.profile.keeps_copies and previous.succeeded and bool(task.first.needs & need.LINKS)
             )
