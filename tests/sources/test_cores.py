@@ -102,3 +102,21 @@ def test_the_files_give_one_report_with_and_without_the_engine(monkeypatch):
     assert len(first.broken) == 83
     for report in others:
         assert (report.summary, report.links, report.notes) == (first.summary, first.links, first.notes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks only on Linux")
+@pytest.mark.parametrize("trouble", [None, "error", "exit", "no file"])
+def test_a_fork_gives_all_its_items_or_else_they_are_made_here(monkeypatch, tmp_path, trouble):
+    parent = os.getpid()
+    if trouble == "no file":
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+
+    def produce():
+        is_childs = os.getpid() != parent
+        yield from [("ant" * 5_000, is_childs)] * 3
+        if is_childs and trouble:
+            os._exit(0) if trouble == "exit" else int("ant")
+        yield "last", is_childs
+
+    with cores.in_a_fork(produce, tuple[str, bool]) as items:
+        assert list(items) == [("ant" * 5_000, not trouble)] * 3 + [("last", not trouble)]

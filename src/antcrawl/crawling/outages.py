@@ -25,6 +25,7 @@ _MOST_BLANK_BYTES = 512
 _URLS_WITH_ONE_ANSWER = 3
 _BLANK_TYPES = ("", "text/plain", "application/json", "application/octet-stream")
 _VALUE = lazy_pattern(r"\b(?=[a-zA-Z-]*\d)(?:[\w-]{16,}|[\da-f-]{8,}\b)|\d(?:\d?:\d\d|[\d.]{5})[\d:.]*")
+_MAY_HOLD_A_VALUE = lazy_pattern(r"\d(?:[\w:.-]{3}|(?<=[\w-]{5}))")  # It is far quicker, and misses none.
 _FILE = lazy_pattern(r"^[^?]*\.(?!html?\b|php\b|aspx?\b|jsp\b)\w{1,5}(?:\?|$)")
 _NOTICE_TITLE = lazy_pattern(
     r"^\W*(?:site )?maintenance\W*$|(?:for|under|undergoing|scheduled|in|en) maintenance|maintenance (?:mode|in prog)"
@@ -191,7 +192,7 @@ def _merged(group: list[int], changes: Sequence[tuple[Look, Look]]) -> Iterator[
 def _plain_title(title: str, url: str) -> str:
     if "/" in title and len(path := target_of(url).partition("?")[0]) > 1:
         title = title.replace(url, "").replace(target_of(url), "").replace(path, "")
-    return _VALUE.sub("", title).strip()
+    return (_VALUE.sub("", title) if _MAY_HOLD_A_VALUE.search(title) else title).strip()
 
 
 def _look_of_redirect(url: str, location: str, status: int | None) -> Look:

@@ -31,7 +31,7 @@ Render = Callable[[Task, FetchResult], Awaitable[None]]
 
 _PROBE_NAME = "antcrawl-no-such-page-"
 _SOUNDS_GONE = lazy_pattern(
-    r"\b404\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
+    r"404(?<!\w404)\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
     r"|não encontrad|niet gevonden|не найден|見つかりません|不存在|未找到"
 )
 _FILE = lazy_pattern(r"\.(?!html?\b)\w{1,5}(?:\?|$)")

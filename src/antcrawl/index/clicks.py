@@ -2,11 +2,8 @@
 
 import tempfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
-
-import numpy as np
-from numpy.typing import NDArray
 
 from antcrawl.config.settings import Settings
 from antcrawl.model import need
@@ -16,9 +13,7 @@ from antcrawl.model.rows import Record
 from antcrawl.store.protocol import ReadableStore
 
 _HELD_BYTES = 8 << 20
-_ROWS_AT_ONCE = 2_000
-
-Numbers = NDArray[np.int64]
+_LINKS_AT_ONCE = 50_000
 
 
 class ClickDepths:
@@ -42,26 +37,22 @@ class ClickDepths:
                     starts.append(hashes[-1])
                 if result and row.links and not result.location:
                     if result.is_page and row.needs & need.LINKS:
-                        file.write(array("q", map(hash, unpack_targets(row.links).clickable())))
+                        file.write(array("q", list(map(hash, unpack_targets(row.links).clickable()))))
                     elif row.needs & need.SITEMAP and row.needs & need.START:
                         starts.extend(map(hash, unpack_targets(row.links).targets))
                 ends.append(file.tell())
-            self._order = np.asarray(hashes).argsort().astype(np.int32)
-            self._hashes = np.asarray(hashes)  # It shares the array's memory, and is sorted in place.
-            self._hashes.sort()
-            self._depths = np.full(len(hashes), -1, np.int32)
-            self._search(np.asarray(starts), np.asarray(aliases), file, ends)
+            self._hashes, self._slots, self._depths = hashes, _table_of(hashes), array("i", [-1]) * len(hashes)
+            self._search(starts, aliases, file, ends)
 
     @property
     def has_start(self) -> bool:
         """A folder has none unless it has a home page."""
-        return bool((self._depths >= 0).any())
+        return self._depths.count(-1) < len(self._depths)
 
     def of(self, url: str) -> int | None:
         """Return None for a URL that no chain of clicks reaches."""
-        place = int(self._hashes.searchsorted(hash(url)))
-        is_known = place < len(self._hashes) and self._hashes[place] == hash(url)
-        return depth if is_known and (depth := int(self._depths[self._order[place]])) >= 0 else None
+        row = self._row_of(hash(url))
+        return self._depths[row] if row >= 0 and self._depths[row] >= 0 else None
 
     def shown_for(self, row: Record) -> int | None:
         """The depth that users see. What nobody clicks keeps its row's, unless it is a page and a sitemap gave that."""
@@ -76,25 +67,45 @@ class ClickDepths:
         is_named = row.depth == 0 and (not self._settings.sitemap or self._settings.scope == "page")
         return is_named or bool(row.needs & need.START)
 
-    def _search(self, starts: Numbers, aliases: Numbers, file: IO[bytes], ends: "array[int]") -> None:
-        def reach(wanted: Numbers, depth: int) -> Iterator[int]:
-            while len(wanted) and len(self._hashes):
-                places = self._hashes.searchsorted(wanted).clip(max=len(self._hashes) - 1)
-                rows = self._order[places[self._hashes[places] == wanted]]
-                rows = np.unique(rows[self._depths[rows] < 0])
-                self._depths[rows] = depth
-                yield from rows.tolist()
-                wanted = aliases[rows]
+    def _search(self, starts: "array[int]", aliases: "array[int]", file: IO[bytes], ends: "array[int]") -> None:
+        depths = self._depths
 
-        def links_of(row: int) -> bytes:
-            file.seek(ends[row])
-            return file.read(ends[row + 1] - ends[row])
+        def reach(hashes: Iterable[int], depth: int) -> Iterator[int]:
+            for row in map(self._row_of, hashes):
+                while row >= 0 > depths[row]:
+                    depths[row] = depth
+                    yield row
+                    row = self._row_of(aliases[row])
 
-        level, depth = array("i"), 0
-        for at in range(0, len(starts), _ROWS_AT_ONCE):
-            level.extend(reach(starts[at : at + _ROWS_AT_ONCE], 0))
+        def linked_from(rows: "array[int]") -> Iterator[int]:
+            linked: set[int] = set()  # Most links repeat on pages that lie near each other.
+            for row in rows:
+                file.seek(ends[row])
+                linked.update(array("q", file.read(ends[row + 1] - ends[row])))
+                if len(linked) >= _LINKS_AT_ONCE:
+                    yield from linked
+                    linked.clear()
+            yield from linked
+
+        level, depth = array("i", reach(starts, 0)), 0
         while level:
-            earlier, level, depth = level, array("i"), depth + 1
-            for at in range(0, len(earlier), _ROWS_AT_ONCE):
-                linked = b"".join(map(links_of, earlier[at : at + _ROWS_AT_ONCE]))
-                level.extend(reach(np.frombuffer(linked, np.int64), depth))
+            depth += 1
+            level = array("i", reach(linked_from(level), depth))
+
+    def _row_of(self, hashed: int) -> int:
+        """Give the number of the row with this hash, or -1."""
+        slots, at = self._slots, hashed % len(self._slots)
+        while (row := slots[at]) >= 0 and self._hashes[row] != hashed:
+            at -= 1
+        return row
+
+
+def _table_of(hashes: "array[int]") -> "array[int]":
+    """Make a hash table of the hashes' positions, half empty. It takes a tenth of a dictionary's memory."""
+    slots = array("i", [-1]) * (2 * len(hashes) + 1)
+    for row, hashed in enumerate(hashes):
+        at = hashed % len(slots)
+        while slots[at] >= 0:
+            at -= 1  # A negative index goes on from the end.
+        slots[at] = row
+    return slots

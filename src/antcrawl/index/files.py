@@ -7,7 +7,7 @@ too, which stay pending unless the options refuse them.
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
-from itertools import filterfalse
+from itertools import compress, repeat
 from typing import Any
 
 from antcrawl.config.profile import Profile
@@ -53,7 +53,7 @@ class FileRows:
         self._roots: list[str] = []
         self._hops: dict[str, int] = {}  # This has an entry for each URL that a folder answers.
         self._due: dict[str, None] = {}
-        self._entered: dict[tuple[int, int], set[tuple[str, int]]] = {}  # by the depth and kind of the linking page
+        self._entered: dict[tuple[int, int], dict[str, int]] = {}  # each URL's kinds, by its pages' depth and kind
         self.done = self.broken = 0
         self.lacks_a_file = self.is_stopped = False
 
@@ -146,10 +146,12 @@ class FileRows:
         if row.links and task.needs & need.READS:
             links = unpack_targets(row.links)
             self.lacks_a_file = self.lacks_a_file or links.has_fault(LinkFault.NO_PAGE)
-            entered = self._entered.setdefault((task.depth, task.needs & need.SITEMAP), set())
-            for link in filterfalse(entered.__contains__, zip(links.targets, links.kinds, strict=True)):
-                entered.add(link)
-                self._add(self._admission.link(*link, task, result.link_signature))
+            entered = self._entered.setdefault((task.depth, task.needs & need.SITEMAP), {})
+            known = bytes(map(entered.get, links.targets, repeat(0)))
+            if new := int.from_bytes(links.kinds) & ~int.from_bytes(known):  # This compares all the kinds at once.
+                for url, kind in compress(zip(links.targets, links.kinds, strict=True), new.to_bytes(len(known))):
+                    entered[url] = entered.get(url, 0) | kind
+                    self._add(self._admission.link(url, kind, task, result.link_signature))
         elif row.links:
             row.done &= ~need.READS
         if row.pending:

@@ -58,9 +58,13 @@ class Index:
 
     def pages(self) -> Iterator[list[IndexedPage]]:
         """Everything whose links were read: pages, source files, style sheets and sitemaps."""
-        read = (row for row in self.store.scan(["links"]) if row.links and row.needs & need.READS)
+        read = self.rows_with_links()
         pages = (IndexedPage(self.store, self.plan, row, result) for row in read if (result := row.current))
         return batches(pages, PAGES_AT_ONCE)
+
+    def rows_with_links(self) -> Iterator[Record]:
+        """The rows of `pages`, with their links still packed."""
+        return (row for row in self.store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
 
     def pages_at(self, urls: Collection[str]) -> list[IndexedPage]:
         """Some pages again, without their links."""

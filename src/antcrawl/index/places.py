@@ -28,13 +28,15 @@ from antcrawl.store.protocol import ReadableStore
 from antcrawl.support.batches import batches
 
 PAGES_AT_ONCE = 50
+_FILES_FOR_MORE_ROOM, _MOST_ROOM = 3_000, 4
 
 
 class PlaceGatherer(SourceSpool):
     """Reads the places of the links that a report lists, and keeps them until the report is whole."""
 
     def __init__(self, store: ReadableStore, plan: Plan, may_spill: bool = False) -> None:
-        super().__init__(may_spill)
+        files = len(plan.starts) if plan.mounts else 0  # A check of files holds all their rows in memory anyway.
+        super().__init__(may_spill, room=min(1 + files // _FILES_FOR_MORE_ROOM, _MOST_ROOM))
         self._store, self._plan = store, plan
 
     def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:

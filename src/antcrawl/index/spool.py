@@ -52,8 +52,8 @@ class FindingSpool(_Spilled[Finding]):
     On disk they are sorted runs in one file, which each reader merges. A change to one that was read there is lost.
     """
 
-    def __init__(self, may_spill: bool, key: _Key = _BY_IDENTITY) -> None:
-        self.may_spill, self._key = may_spill, key
+    def __init__(self, may_spill: bool, key: _Key = _BY_IDENTITY, room: int = 1) -> None:
+        self.may_spill, self._key, self._room = may_spill, key, room
         self._held: list[Finding] = []
         self._weight = 0  # This counts the places of those.
         self._runs: list[tuple[int, int]] = []  # Each is where its blocks start and end.
@@ -61,7 +61,7 @@ class FindingSpool(_Spilled[Finding]):
     def add(self, finding: Finding) -> None:
         self._held.append(finding)
         self._weight += len(finding.sources) or 1
-        if self.may_spill and self._weight >= _MAX_HELD_FINDINGS:
+        if self.may_spill and self._weight >= _MAX_HELD_FINDINGS * self._room:
             self._spill()
 
     def hand_over(self) -> list[Finding]:
@@ -107,8 +107,9 @@ def sorted_like(model: Sequence[Finding], findings: Iterable[Finding], key: _Key
 class SourceSpool:
     """Gathers places, and gives each link its own in order. Unless `may_spill`, they all stay in memory."""
 
-    def __init__(self, may_spill: bool) -> None:
-        self.may_spill = may_spill
+    def __init__(self, may_spill: bool, room: int = 1) -> None:
+        """With more `room`, so many times as many are held before they spill."""
+        self.may_spill, self.room = may_spill, room
         self._held: list[tuple[Link, Source]] = []
         self._counts: Counter[int] = Counter()  # These count the places on disk, by the id of their link.
         self._spilled = 0
@@ -116,8 +117,13 @@ class SourceSpool:
 
     def add(self, link: Link, source: Source) -> None:
         self._held.append((link, source))
-        if self.may_spill and len(self._held) >= _MAX_HELD:
+        if self.may_spill and len(self._held) >= _MAX_HELD * self.room:
             self._spill()
+
+    def take(self) -> list[tuple[Link, Source]]:
+        """Give away the places that are held, for another spool to keep."""
+        taken, self._held = self._held, []
+        return taken
 
     def hand_over(self, links: list[Link]) -> None:
         if self._db:

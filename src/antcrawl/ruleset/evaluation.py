@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import partial
 
 from antcrawl.config.settings import Settings
 from antcrawl.index.coverage import Coverage
@@ -13,14 +15,16 @@ from antcrawl.index.places import PAGES_AT_ONCE, PlaceGatherer
 from antcrawl.index.spool import FindingSpool
 from antcrawl.model import need
 from antcrawl.model.faults import LinkFault
-from antcrawl.model.finding import Finding
+from antcrawl.model.finding import Finding, Source
 from antcrawl.model.report import Link, LinkWarning, Note, ReportData, tally_key
 from antcrawl.model.result import Reason
 from antcrawl.model.rows import Record
 from antcrawl.model.task import Lane
 from antcrawl.ruleset.registry import chosen_rules
-from antcrawl.ruleset.rule import LinkFinding
+from antcrawl.ruleset.rule import LinkFinding, PageRule
+from antcrawl.ruleset.side_passes import Judged, Remarks, has_side_passes, judge_pages, quote_links, remarks_of
 from antcrawl.support.batches import batches
+from antcrawl.support.cores import in_a_fork
 from antcrawl.support.text import plural
 
 
@@ -35,27 +39,27 @@ def evaluate(index: Index, settings: Settings, sources: PlaceGatherer | None = N
 class _Evaluation:
     def __init__(self, index: Index, settings: Settings, sources: PlaceGatherer) -> None:
         self._index, self._settings, self._sources = index, settings, sources
-        self._rules = [rule(index) for rule in chosen_rules(index.settings, settings)]
+        self._chosen = chosen_rules(index.settings, settings)
         self._coverage = Coverage(index)
         self._unlisted: Counter[str] = Counter()
         self._listed: dict[str, Link] = {}  # by `Link.key`
+        self._to_quote: dict[str, Link] = {}  # These are the listed links whose places no side pass gathers.
         self._faults: set[tuple[str, LinkFault]] = set()  # The rules have seen these.
         self._listed_fragments: dict[str, dict[str, Link]] = {}
-        self._findings = FindingSpool(sources.may_spill)
+        self._findings = FindingSpool(sources.may_spill, room=sources.room)
         self._was_refreshed = False
         self._unheld: set[str] = set()  # A link led to these findings, but no page has been seen to hold them yet.
 
     def run(self) -> ReportData:
-        self._pass_over_links()
-        self._pass_over_pages()
+        remarks = self._run_rules()
         if self._was_refreshed:
             self._drop_unheld()
         links = [link for listed in (self._listed, *self._listed_fragments.values()) for link in listed.values()]
         self._sources.hand_over(links)
         summary, notes = self._coverage.summary(), list(self._coverage.notes(links))
-        notes += dict.fromkeys(note for rule in self._rules for note in rule.notes())
-        if unjudged := [rule for rule in self._rules if rule.unjudged]:
-            first, count = unjudged[0], max(rule.unjudged for rule in unjudged)
+        notes += dict.fromkeys(note for rule in self._chosen for note in remarks[rule.code].notes)
+        if unjudged := [rule for rule in self._chosen if remarks[rule.code].unjudged]:
+            first, count = unjudged[0], max(remarks[rule.code].unjudged for rule in unjudged)
             is_audit = len(unjudged) > 1 and all(rule.in_audit for rule in unjudged)
             flags = "--audit" if is_audit else " ".join(f"--warn {rule.code}" for rule in unjudged)
             name = "the audit" if is_audit else first.code
@@ -65,9 +69,31 @@ class _Evaluation:
         report = ReportData(summary, links, list(map(str, notes)), self._coverage.error(), coded_notes=notes)
         report.root, report.unlisted = self._index.root, dict(+self._unlisted)
         report.has_kept_result = self._coverage.completeness.has_kept_result
-        report.rules = [rule.code for rule in self._rules]
+        report.rules = [rule.code for rule in self._chosen]
         report.findings = self._findings.hand_over()
         return report
+
+    def _run_rules(self) -> dict[str, Remarks]:
+        index, may_fork = self._index, has_side_passes(self._index)
+        judged: Iterable[Judged] = ()
+        quoted: Iterable[list[tuple[str, Source]]] = ()
+        with ExitStack() as forks:
+            if apart := [rule for rule in self._chosen if may_fork and issubclass(rule, PageRule)]:
+                judged = forks.enter_context(in_a_fork(partial(judge_pages, index, apart), Judged))
+            self._rules = [rule(index) for rule in self._chosen if rule not in apart]
+            self._pass_over_links()
+            if may_fork and self._to_quote:
+                early, self._to_quote = self._to_quote, {}
+                quoted = forks.enter_context(in_a_fork(partial(quote_links, index, early), list[tuple[str, Source]]))
+            self._pass_over_pages()
+            for places in quoted:
+                for key, source in places:
+                    self._sources.add(self._listed[key], source)
+            remarks = remarks_of(self._rules)
+            for some in judged:
+                self._add(some.findings)
+                remarks |= some.remarks
+        return remarks
 
     def _pass_over_links(self) -> None:
         for rows in self._index.rows():
@@ -82,16 +108,16 @@ class _Evaluation:
             self._add(rule.after_links())
 
     def _pass_over_pages(self) -> None:
-        listed = self._listed.keys()
+        listed = self._to_quote.keys()
         for pages in self._index.pages():
             self._count(faulty := self._new_faults(pages))
             for rule in self._rules:
                 self._add(rule.check_faults(faulty))
                 self._add(rule.check_pages(pages))
-            holders = [page for page in pages if not listed.isdisjoint(page.links.keys())]
+            holders = [page for page in pages if listed and not listed.isdisjoint(page.links.keys())]
             for page in holders if self._was_refreshed else ():
                 self._unheld.difference_update(page.links.keys())
-            self._sources.quote_targets({page.url: (page.row.links, page.links) for page in holders}, self._listed)
+            self._sources.quote_targets({page.url: (page.row.links, page.links) for page in holders}, self._to_quote)
         for rule in self._rules:
             self._add(rule.after_pages())
 
@@ -126,7 +152,7 @@ class _Evaluation:
     def _list(self, end: Destination) -> Link:
         if (key := end.key) not in self._listed:
             self._unlisted[tally_key(end.judgement.verdict, end.judgement.reason)] -= 1
-            self._listed[key] = self._link(end.first.url, end.judgement, end)
+            self._listed[key] = self._to_quote[key] = self._link(end.first.url, end.judgement, end)
         return self._listed[key]
 
     def _list_fragment(self, finding: LinkFinding, fragment: str, judgement: Judgement) -> None:

@@ -12,7 +12,7 @@ import select
 import signal
 import sys
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Generic, NoReturn, TypeVar
 
 import msgspec
@@ -24,6 +24,7 @@ R = TypeVar("R")
 
 _TICKET_BYTES, _MAX_CHUNKS = 2, 2048  # All the numbers fit into the smallest pipe.
 _LENGTH_BYTES = 8
+_FINISHED = b"!"  # The file of `in_a_fork` begins so once it is whole.
 _POLL_SECONDS = 0.02
 # These are the seconds of work that make a child worth starting. A fork's are for each MiB that it may have to copy.
 _WORTH_A_FORK, _WORTH_AN_INTERPRETER = 0.001, 0.3
@@ -69,6 +70,34 @@ def map_on_cores(
         seconds_left, earlier = min(seconds, earlier) * left, seconds  # One may have built a table.
         children = min(most, int(seconds_left / worth) + 1, left)
         yield results
+
+
+@contextlib.contextmanager
+def in_a_fork(produce: Callable[[], Iterable[R]], item_type: type[R]) -> Iterator[Iterator[R]]:
+    """Start `produce` in a fork, while this process does other work. Call it only if `may_fork`.
+
+    Reading the items waits for the fork. If that did not finish, `produce` is called here, and raises what it met.
+    """
+
+    def items() -> Iterator[R]:
+        if not pid or _wait(pid) or os.pread(output, 1, 0) != _FINISHED:
+            yield from produce()
+            return
+        decode = msgspec.msgpack.Decoder(item_type).decode
+        with open(output, "rb", closefd=False) as file:
+            file.seek(len(_FINISHED))
+            while length := int.from_bytes(file.read(_LENGTH_BYTES)):
+                yield decode(file.read(length))
+
+    with contextlib.ExitStack() as cleanup:
+        pid, parent = 0, os.getpid()
+        with contextlib.suppress(OSError):
+            output = _temporary_file(cleanup)
+            gc.freeze()
+            if not (pid := os.fork()):
+                _produce(produce, output, parent)
+            cleanup.callback(_end, pid)
+        yield items()
 
 
 def _mebibytes_used() -> float:
@@ -204,9 +233,7 @@ def _end(pid: int) -> None:
 def _serve(work: Callable[[T], R], chunks: list[Sequence[T]], queue: int, output: int, parent: int) -> NoReturn:
     """Work until the queue is empty or the parent has gone. The parent alone answers a Ctrl-C."""
     try:
-        signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _leave_signals_to_parent()
         with open(output, "wb", closefd=False) as file:
             while os.getppid() == parent and (ticket := os.read(queue, _TICKET_BYTES)):
                 number = int.from_bytes(ticket)
@@ -215,6 +242,26 @@ def _serve(work: Callable[[T], R], chunks: list[Sequence[T]], queue: int, output
                 file.flush()
     finally:
         os._exit(0)
+
+
+def _produce(produce: Callable[[], Iterable[R]], output: int, parent: int) -> NoReturn:
+    try:
+        _leave_signals_to_parent()
+        with open(output, "wb", closefd=False) as file:
+            file.seek(len(_FINISHED))
+            for message in map(msgspec.msgpack.encode, produce()):
+                file.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+                if os.getppid() != parent:
+                    os._exit(0)
+        os.pwrite(output, _FINISHED, 0)
+    finally:
+        os._exit(0)
+
+
+def _leave_signals_to_parent() -> None:
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def serve_spawned() -> NoReturn:

@@ -21,7 +21,7 @@ def encoding_of(data: bytes, *labels: str | None) -> str:
     """Name the encoding: that of a byte order mark, else the first label that browsers know, else the likeliest."""
     from turbohtml.detect import detect
 
-    declared = next(filter(None, map(encoding_named, labels)), None)
+    declared = _declared(labels)
     # The detector would obey a `<meta charset>` that a Markdown file or a table only quotes.
     found = detect(data[:3] if declared else data.replace(b"<", b">"))
     return declared if declared and not found.bom else (found.encoding or "utf-8").lower()
@@ -29,10 +29,14 @@ def encoding_of(data: bytes, *labels: str | None) -> str:
 
 def decode(data: bytes, *labels: str | None) -> str:
     """Decode by `encoding_of`, without the byte order mark. Bytes that the encoding lacks become U+FFFD."""
-    if not any(labels) and (text := as_utf8(data)) is not None:
+    if _declared(labels) in (None, "utf-8") and (text := as_utf8(data)) is not None:
         return text.removeprefix("\ufeff")
     encoding = encoding_of(data, *labels)  # Its import registers the codecs.
     return data.decode(f"whatwg-{encoding}").removeprefix("\ufeff")
+
+
+def _declared(labels: tuple[str | None, ...]) -> str | None:
+    return next(filter(None, map(encoding_named, labels)), None)
 
 
 def as_utf8(data: bytes) -> str | None:
