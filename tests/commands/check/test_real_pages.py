@@ -79,6 +79,20 @@ def test_a_second_check_on_one_store_judges_the_site_anew(site):
     assert broken(checked(site, {"/": anchors("/a")}, store="s.antcrawl"), site) == {"/gone"}
 
 
+def test_another_site_s_tool_is_none_of_ours(site, outside):
+    outside["/?action=history"] = TOOL + "<p id=a>"
+    assert checked(site, {"/": anchors(outside.url + "/?action=history#a")}).notes == []
+
+
+def test_waiting_links_are_requested_though_another_site_is_given_up(simulation):
+    site, other = simulation.serve(), simulation.serve("127.0.0.2")
+    site["/"] = anchors("/?view=grid")
+    other["/"], other.fallback = anchors(*(f"/{n}" for n in MANY)), Reply("", 503)
+    other["/robots.txt"] = text("")
+    report = simulation.check([site.url, other.url], max_outage=20)
+    assert (report.summary.complete, broken(report, site) >= {"/?view=grid"}) == (False, True)
+
+
 def posts(link, target, answer):
     pages = {"/": WIKI + anchors(*(f"/post/p{n}" for n in MANY))}
     for n in MANY:

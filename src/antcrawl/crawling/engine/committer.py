@@ -57,7 +57,8 @@ class Committer:
         skips = [one.skips for one in overriding(extensions, "skips")]
         self.admission = Admission(plan, settings, self.profile, self.scope, filters, skips)
         self._worker = worker
-        self._sifter = Sifter(store, self.scope, self.profile.explores) if self.profile.finds_real_pages else None
+        is_reviewed = self.profile.explores and bool(plan.web_starts())
+        self._sifter = Sifter(store, self.scope, is_reviewed) if self.profile.finds_real_pages else None
         self._templates: set[str] = set()  # already in the store
         self._seen = Seen()  # depth << 8 | the link kinds already entered
 

@@ -49,7 +49,8 @@ class Sifter:
         """Judge a page that says `noindex`."""
         url = task.key
         is_revision = names_a_tool(url) or names_the_past(url)
-        if task.needs & need.START or task.host == LOCAL_HOST or not (result.nofollow or is_revision):
+        is_read = result.is_page and task.needs & need.LINKS and task.host != LOCAL_HOST
+        if not is_read or task.needs & need.START or not (result.nofollow or is_revision):
             return None
         wikis = tuple(self._review.wikis or ())
         # A wiki hides its pages too while they are new or staged. A tool may show another page's tabs, from its folder.
