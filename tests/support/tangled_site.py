@@ -23,7 +23,7 @@ def tangled_site(chance):
         page(history, diff, f"/wiki/Links/A{n}", head=PRIVATE)
         page(edit, history, head=PRIVATE)
         page(diff, "/deleted-long-ago", head=PRIVATE)
-        page(f"/wiki/Links/A{n}", history, head=PRIVATE)
+        page(f"/wiki/Links/A{n}", history, edit, f"/w?title=Links/A{n}&days=1", head=PRIVATE)
         if chance.random() < 0.3:
             pages[f"/wiki/Links/A{n}"] = Reply("Nothing links here", 404)
         feed = f"<link rel=alternate type=application/rss+xml href=/blog/p{n}/feed>"
@@ -40,5 +40,7 @@ def tangled_site(chance):
     for target in chance.sample(starts, 12):
         pages[target] += anchors(chance.choice(others))
     chance.shuffle(starts)
-    page("/", *starts)
+    page("/wiki/Alias", "/wiki/Links/A0")  # It shows another page, with that page's tools.
+    page("/wiki/Links/A0", "/w?title=A0&action=history", "/w?title=A0&action=edit", "?days=1&limit=9", head=PRIVATE)
+    page("/", *starts, "/wiki/Alias")
     return pages, faults

@@ -40,7 +40,8 @@ _ROUNDS = 8  # Each round waits for all requests to end, so a long chain of wait
 class Review(msgspec.Struct):
     """What the reviews of a run have concluded so far. The store keeps it, for a resumed run and for other workers."""
 
-    wikis: list[str] | None = None  # The URLs of wikis begin with these. It is None until it is decided.
+    wikis: list[str] | None = None  # The URLs of wikis begin with these. It is None before the first review.
+    knows_wikis: bool = False  # `wikis` is final.
     samples: dict[str, list[str]] = {}  # This has the URLs that stand for each sampled pattern.
     rounds: int = 0
 

@@ -128,6 +128,14 @@ def test_many_links_of_one_dull_pattern_are_sampled(site, link, target, answer):
     assert (broken(report), [link.url for link in report.links if link.warnings]) == (set(), [])
 
 
+def test_copies_of_a_topic_s_later_page_are_sampled(site):
+    pages = {"/": anchors(*(f"/t{n}" for n in MANY))}
+    for n in MANY:
+        pages[f"/t{n}"] = f"<main>Topic {n}{anchors('?page=2')}</main>"
+        pages[f"/t{n}?page=2"] = pages[f"/t{n}?post=9"] = f"<main>More on {n}{anchors('?page=2', '?post=9')}</main>"
+    assert len(skipped(checked(site, pages, all=True))) == 55
+
+
 def test_a_small_wiki_is_checked_whole_and_an_empty_tool_is_no_fault(site):
     pages = posts("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Links to {n}", 404 if n == 12 else 200))
     report = checked(site, pages | {"/": WIKI + anchors(*(f"/post/p{n}" for n in range(20)))})

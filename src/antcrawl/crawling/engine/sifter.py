@@ -52,11 +52,13 @@ class Sifter:
         is_read = result.is_page and task.needs & need.LINKS and task.host != LOCAL_HOST
         if not is_read or task.needs & need.START or not (result.nofollow or is_revision):
             return None
-        wikis = tuple(self._review.wikis or ())
+        review = self._review
+        wikis = tuple(review.wikis or ())
         # A wiki hides its pages too while they are new or staged. A tool may show another page's tabs, from its folder.
-        if result.wiki and not is_revision and (result.wiki[0] in wikis or not url.startswith(wikis)):
+        is_article = result.wiki and not is_revision and (result.wiki[0] in wikis or not url.startswith(wikis))
+        if is_article and (review.wikis is not None or not self._is_reviewed):
             return None
-        if self._review.wikis is None and self._is_reviewed:
+        if self._is_reviewed and not review.knows_wikis:
             batch.values[DOUBTS_KEY] = True
             return Aside.UNDECIDED
         return Aside.TOOL if url.startswith(wikis) else Aside.VIEW if names_a_tool(url) else None

@@ -26,12 +26,15 @@ class Reviewing(Extension):
         store = self.crawl.store
         review = Review.of(store)
         if store.get_value(DOUBTS_KEY):
-            if review.wikis is None:
-                review.wikis = find_wikis(store)
+            if not review.knows_wikis:
+                is_first = review.wikis is None
+                review.wikis, has_hidden_pages = find_wikis(store)
+                review.knows_wikis = not (is_first and has_hidden_pages)  # Those are read first, and then count.
                 store.set_value(REVIEW_KEY, msgspec.to_builtins(review))
             for outcomes in batches(undecided_pages(store)):
                 store.commit(Batch(outcomes=outcomes))
-            store.set_value(DOUBTS_KEY, None)
+            if review.knows_wikis:
+                store.set_value(DOUBTS_KEY, None)
             return True
         tools = WikiTools(store, review.wikis or [])
         if Sampler(store, review, tools).release():

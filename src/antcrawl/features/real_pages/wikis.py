@@ -19,13 +19,16 @@ _WIKI_PAGES = 5  # So many pages with a history of their own make a wiki, and so
 _EMPTY = Refusal(Reason.SAMPLED, "a wiki's tool that has nothing to show for this page")
 
 
-def find_wikis(store: Store) -> list[str]:
-    """Return how the URLs of the wikis begin."""
-    counts = Counter[tuple[str, ...]]()
+def find_wikis(store: Store) -> tuple[list[str], bool]:
+    """Return how the URLs of the wikis begin, and whether undecided pages may be those of a further one."""
+    counts, has_hidden_pages = Counter[tuple[str, ...]](), False
     for row in store.scan():
-        if row.needs and (result := row.current) and result.wiki and not result.aside:
-            counts[tuple(result.wiki)] += _WIKI_PAGES if row.needs & need.START else 1
-    return sorted({base for wiki, count in counts.items() if count >= _WIKI_PAGES for base in wiki})
+        if row.needs and (result := row.current) and result.wiki:
+            if result.aside:
+                has_hidden_pages = True
+            else:
+                counts[tuple(result.wiki)] += _WIKI_PAGES if row.needs & need.START else 1
+    return sorted({base for wiki, count in counts.items() if count >= _WIKI_PAGES for base in wiki}), has_hidden_pages
 
 
 def undecided_pages(store: Store) -> Iterator[Outcome]:
