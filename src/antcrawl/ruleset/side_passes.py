@@ -17,7 +17,7 @@ from antcrawl.ruleset.rule import Rule
 from antcrawl.support.batches import batches
 from antcrawl.support.process import may_fork
 
-_WORTH_A_FORK = 1_000  # files
+_WORTH_A_FORK = 2_000  # files
 
 
 class Remarks(msgspec.Struct):

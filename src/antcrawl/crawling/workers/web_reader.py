@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from antcrawl.crawling.workers.secret_keeper import SecretKeeper
     from antcrawl.http.issuers import IssuerFetcher
 
-# A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap.
+# A page that nobody has linked with a fragment yet is read for its anchors only if that is cheap. An image is not.
 _CHEAP_BYTES, _CHEAP_SECONDS = 1 << 20, 1.0
 _SNIFFED_BYTES = 1445  # as in browsers
 _PARSED_IN_A_TURN = 16
@@ -182,7 +182,7 @@ class WebReader:
             return None
         sniffs = form is UNTYPED and profile.verifies_links and not request.needs & (need.STYLE | need.SITEMAP)
         download = _download_if_html if sniffs else _download
-        fault = None
+        fault, wanted = None, request.needs & need.ANCHORS
         if may_be_page or request.needs & result.missing & need.READS:
             if form in (HTML, XHTML):
                 data, fault = await _download_page(response, result, limit)
@@ -197,8 +197,7 @@ class WebReader:
         elif keeps_body:
             await self._stream_to_body(fetched, response)
             return None
-        elif result.missing & need.ANCHORS and profile.reads_anchors:
-            wanted = request.needs & need.ANCHORS
+        elif result.missing & need.ANCHORS and profile.reads_anchors and (wanted or form.role is not Role.ASSET):
             try:
                 async with asyncio.timeout(settings.max_request_time / 2 if wanted else _CHEAP_SECONDS):
                     data = await download(response, result, limit if wanted else _CHEAP_BYTES)
