@@ -166,3 +166,35 @@ def test_a_binary_file_with_a_sources_name_is_not_ok(tmp_path, name):
     (tmp_path / name).write_bytes(b"PK\x03\x04\x14\0\0\0\x08\0word/document.xml")
     summary = antcrawl.check(tmp_path / name).summary
     assert (summary.ok, summary.complete) == (0, False)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "hugo.toml": "timeZone = '../x'\nignoreFiles = ['(', 1]",
+            "content/b.md": "---\ndate: 2020-01-01 25:61 +99\n---\n",
+        },
+        {"hugo.toml": "timeZone = ''", "content/b.md": '{"expiryDate": "0001-01-01T00:00:00+14:00", "aliases": 1}'},
+        {
+            "_config.yml": "timezone: 1\nmarkdown_ext: [md]",
+            "_posts/2020-01-01-b.md": "---\ndate: 9999-12-31 23:00 -1200\n---\n",
+        },
+        {
+            "mkdocs.yml": "plugins: [i18n: {languages: [1]}, tags: 1, blog: {post_url_format: '{'}]",
+            "docs/blog/posts/b.md": "---\ndate: 2020-01-01\n---\n",
+        },
+        {
+            "mkdocs.yml": "docs_dir: !ENV DOCS\nplugins: !ENV []",
+            "wrangler.toml": "directory = 1",
+            "vercel.json": '{"routes": [1]}',
+        },
+        {
+            "docusaurus.config.js": "x = {i18n: {locales: ['..', ''], localeConfigs: true}}",
+            "netlify.toml": "edge_functions = [1]",
+        },
+    ],
+)
+def test_odd_settings_hide_no_broken_link(tmp_path, files):
+    page = "content/a.md" if "hugo.toml" in files else "docs/a.md"
+    assert verdicts(repository(tmp_path, files | {page: "---\n---\n[a](gone/)"}))["gone/"] == "broken"

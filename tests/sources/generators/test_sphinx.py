@@ -163,6 +163,13 @@ def test_what_extensions_may_make_is_unverified(tmp_path):
     assert check(tmp_path, conf, index, **{".gitignore": "docs/written.rst"}) == expected
 
 
+def test_nbsphinx_lets_a_link_name_a_source(tmp_path):
+    links = {"a.ipynb#Get-data": "ok", "index.rst#Dry-Soil": "ok", "a.ipynb#Gone": "broken", "gone.ipynb": "broken"}
+    index = "Dry Soil\n========\n\n" + " ".join(f"`a <{link}>`__" for link in links)
+    notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": "# Get data"}]})
+    assert check(tmp_path, "extensions = ['nbsphinx']", index, **{"docs/a.ipynb": notebook}) == links
+
+
 def test_a_notebook_may_have_another_format(tmp_path):
     conf = "extensions = ['myst_nb']\nnb_custom_formats = {'.Rmd': ['jupytext.reads', {}]}"
     assert check(tmp_path, conf, ":doc:`a` :ref:`b`", **{"docs/a.Rmd": "(b)=\n# A"}) == {"a": "ok", "b": "ok"}

@@ -69,7 +69,7 @@ class Content:
                 if (
                     site.workspace.is_file(path)
                     and "/." not in name
-                    and not any(re.search(one, path) for one in self._ignored)
+                    and not any(re.search(one, path.removeprefix(site.repository)) for one in self._ignored)
                 ):
                     self._add(path, "/" + name.lstrip("/"), mount.language or self.languages[0], site.read)
         for page in list(self.pages.values()):

@@ -165,6 +165,9 @@ class Sphinx(Site):
             return self._file(page, link)
         if element == "image" or (element == "img" and path.endswith(_MARKDOWN)):
             return self._file(page, unquote(link.replace("\\", "")))
+        address, fragment = split_link(url_of(link))
+        if element == "a" and address.endswith(tuple(self._suffixes)) and self._uses("nbsphinx"):
+            return self._document(page, address)._replace(fragment=fragment)  # nbsphinx lets a link name a source.
         return super().find(page, url_of(link), element)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
@@ -188,6 +191,8 @@ class Sphinx(Site):
         outline = outline_of(path, text)
         yield from outline.anchors
         yield from map(term_id, outline.terms)
+        if self._uses("nbsphinx"):  # It also finds a section by Jupyter's id.
+            yield from (title.replace(" ", "-") for title in outline.titles)
         if outline.terms:  # A term without ASCII letters, or whose id is taken, gets a number.
             yield AnchorPattern("term-[0-9]*")
         yield from map(AnchorPattern, ("id[0-9]*", "index-[0-9]*", "equation-*"))
