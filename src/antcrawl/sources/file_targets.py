@@ -58,12 +58,13 @@ def contents_of(folder: str, workspace: Workspace) -> Contents:
     is_project, pages = _is_project(folder, workspace), sum(map(is_page, files))
     if pages and not is_project:
         sources = [file for file in sources if not is_page_copy(file, workspace)]
-    if pages and not sources:
+    has_html_sources = is_project and _is_jekyll_source(folder, workspace)
+    if pages and not (sources or has_html_sources):
         return Contents(published, [folder], has_sources=False)
     if not is_project and _is_built_site(folder, sources, pages, workspace):
         return Contents(published, _sites_among(published, workspace), has_sources=True)
     kept = without_ignored(files, folder, workspace)
-    if any(is_source(file, workspace) for file in kept) or not pages:
+    if has_html_sources or any(is_source(file, workspace) for file in kept) or not pages:
         sites = [site for site in _sites_among(kept, workspace) if "templates" not in Path(site[len(folder) :]).parts]
         return Contents(kept, sites, has_sources=True)
     return Contents([file for file in files if not is_source(file, workspace)], [folder], has_sources=False)
@@ -77,6 +78,12 @@ def _is_project(folder: str, workspace: Workspace) -> bool:
     marks = (*_PROJECT_FILES, *(name for _, names in GENERATORS.values() for name in names))
     is_checkout = os.path.exists(os.path.join(folder, ".git"))
     return is_checkout or any(workspace.exists(os.path.join(folder, name)) for name in marks)
+
+
+def _is_jekyll_source(folder: str, workspace: Workspace) -> bool:
+    """Whether its home page is a template beside Jekyll's config. Such a site needs no Markdown."""
+    has_config = any(workspace.is_file(os.path.join(folder, name)) for name in GENERATORS["jekyll"][1])
+    return has_config and bool(_TEMPLATE.search(workspace.head(os.path.join(folder, "index.html"))))
 
 
 def _is_built_site(folder: str, sources: list[str], pages: int, workspace: Workspace) -> bool:

@@ -155,3 +155,14 @@ def test_settings_that_the_build_leaves_open(tmp_path):
         "c.adoc": "= C",
     }
     assert verdicts(repository(tmp_path, files)) == dict.fromkeys(links, "ok")
+
+
+def test_a_site_needs_no_markdown(tmp_path):
+    links = {"/about/": "ok", "/who.html": "broken", "/rss": "unverified"}
+    files = {
+        "_config.yml": "plugins: [jekyll-feed]",
+        "_redirects": "/rss /feed.xml",
+        "index.html": PAGE + "".join(f'<a href="{link}">a</a>' for link in links),
+        "who.html": "---\npermalink: /about/\n---\n",
+    }
+    assert verdicts(repository(tmp_path, files)) == links | {"/feed.xml": "unverified"}

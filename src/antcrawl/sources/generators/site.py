@@ -313,6 +313,8 @@ class Site:
             url, fragment = urljoin(url, address), own_fragment or fragment
             if found := self.lookup(url):
                 return Target(found, fragment)
+            if self.may_generate(url):
+                return Target(self.path_in(self.sources, url), fault=LinkFault.GENERATED)
         return None
 
     @cached_property
