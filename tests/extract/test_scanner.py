@@ -1,5 +1,6 @@
 """The compiled scanner against the tree, which is the reference."""
 
+import itertools
 import json
 import os
 import random
@@ -152,3 +153,13 @@ def test_they_agree_on_the_html5lib_tokenizer_inputs():
 )
 def test_a_long_run_of_one_thing_is_scanned(start, repeated):
     assert compare(Resource(URL, (start + repeated * LONG).encode())) is None
+
+
+def test_utf8_is_judged_as_python_judges_it():
+    from antcrawl.extract.html.scanner.core import is_valid_utf8
+
+    edges = b"\0A\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xec\xed\xee\xef\xf0\xf1\xf3\xf4\xf5\xff"
+    ends = (b"", b"\x80", b"A", b"\xc0", b"\xbf\x80", b"\x80A", b"\x80\x80\x80")
+    for number, (first, second, end) in enumerate(itertools.product(edges, edges, ends)):
+        data = b"a" * (number % 67) + bytes([first, second]) + end + b"z" * (number % 3 * 20)
+        assert is_valid_utf8(data) == (data.decode(errors="ignore").encode() == data), data

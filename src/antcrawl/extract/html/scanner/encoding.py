@@ -4,7 +4,7 @@ import codecs
 import re
 
 from antcrawl.extract.html.attributes import Attributes
-from antcrawl.extract.html.scanner import NeedsTreeError
+from antcrawl.extract.html.scanner import NeedsTreeError, core
 from antcrawl.support.decoding import encoding_named
 
 _PRESCAN_BYTES = 1024  # Browsers look this far for a declaration, even within scripts.
@@ -13,12 +13,7 @@ _CHANGES_ASCII = ("utf-16le", "utf-16be", "iso-2022-jp", "replacement", "x-user-
 
 
 def is_utf8(data: bytes, is_ascii: bool) -> bool:
-    if b"\x1b" in data:  # a sign of ISO-2022-JP
-        return False
-    try:
-        return is_ascii or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
+    return b"\x1b" not in data and (is_ascii or core.is_valid_utf8(data))  # An escape is a sign of ISO-2022-JP.
 
 
 def transcode(data: bytes, charset: str | None) -> tuple[bytes, str, bool]:

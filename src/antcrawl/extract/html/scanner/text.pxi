@@ -142,3 +142,26 @@ cdef class LineCounter:
     cdef tuple position(self, Cursor at):
         self.advance(at)
         return self.line, self.column
+
+
+def is_valid_utf8(bytes data not None):
+    """Tell whether `data.decode()` would succeed, without making the text. The NUL after the data ends any sequence."""
+    cdef Cursor at = data
+    cdef Cursor end = at + len(data)
+    cdef unsigned char first, lowest, highest
+    cdef int length, index
+    while at < end:
+        first = at[0]
+        if first < 0x80:
+            at = skip_ascii(at, end)
+            continue
+        lowest = 0xA0 if first == 0xE0 else 0x90 if first == 0xF0 else 0x80  # Less would have a shorter form.
+        highest = 0x9F if first == 0xED else 0x8F if first == 0xF4 else 0xBF  # More is a surrogate, or too large.
+        if not (0xC2 <= first <= 0xF4 and lowest <= at[1] <= highest):
+            return False
+        length = 2 + (first >= 0xE0) + (first >= 0xF0)
+        for index in range(2, length):
+            if at[index] & 0xC0 != 0x80:
+                return False
+        at += length
+    return True

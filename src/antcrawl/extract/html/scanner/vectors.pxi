@@ -47,6 +47,17 @@ cdef extern from *:
         return count;
     }
 
+    static inline bytes_at skip_ascii(bytes_at at, bytes_at end) {
+    #ifdef HAS_VECTORS
+        for (; end - at >= 32; at += 32) {
+            unsigned found = BITS(LOAD(at)) | BITS(LOAD(at + 16)) << 16;
+            if (found) return at + __builtin_ctz(found);
+        }
+    #endif
+        while (at < end && *at < 0x80) at++;
+        return at;
+    }
+
     static inline size_t count_byte(bytes_at at, bytes_at end, unsigned char byte) {
         size_t count = 0;
         while (at < end) {  /* Compilers make vectors of a sum that fits a byte. */
@@ -90,6 +101,7 @@ cdef extern from *:
     Cursor find(Cursor at, Cursor end, unsigned char byte) noexcept
     # It counts the line feeds. If there is one, `last_line` is set to what follows the last.
     unsigned int count_lines(Cursor at, Cursor end, Cursor* last_line) noexcept
+    Cursor skip_ascii(Cursor at, Cursor end) noexcept
     size_t count_byte(Cursor at, Cursor end, unsigned char byte) noexcept
     # It makes one space of each run of white or no-break space, drops a first, and gives the end of the copy.
     # `to` needs room for all the bytes.
