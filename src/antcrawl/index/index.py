@@ -56,15 +56,16 @@ class Index:
         """Where each of these URLs leads. One that has no row is left out."""
         return self.destinations.of(self.store.records(urls, parts).values(), parts)
 
-    def pages(self) -> Iterator[list[IndexedPage]]:
+    def pages(self, with_places: bool = False) -> Iterator[list[IndexedPage]]:
         """Everything whose links were read: pages, source files, style sheets and sitemaps."""
-        read = self.rows_with_links()
+        read = self.rows_with_links(with_places)
         pages = (IndexedPage(self.store, self.plan, row, result) for row in read if (result := row.current))
         return batches(pages, PAGES_AT_ONCE)
 
-    def rows_with_links(self) -> Iterator[Record]:
+    def rows_with_links(self, with_places: bool = False) -> Iterator[Record]:
         """The rows of `pages`, with their links still packed."""
-        return (row for row in self.store.scan(["links"]) if row.links and row.needs & need.READS and row.current)
+        rows = self.store.scan(["links", "places"] if with_places else ["links"])
+        return (row for row in rows if row.links and row.needs & need.READS and row.current)
 
     def pages_at(self, urls: Collection[str]) -> list[IndexedPage]:
         """Some pages again, without their links."""

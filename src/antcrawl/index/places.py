@@ -19,7 +19,7 @@ from antcrawl.model import need
 from antcrawl.model.body import decompress
 from antcrawl.model.finding import ON_REAL_PAGE, ON_TOOL, ON_VIEW, Source
 from antcrawl.model.indexability import why_not_indexable
-from antcrawl.model.links import Links, Place, unpack_links, unpack_places
+from antcrawl.model.links import Links, Place, unpack_links, unpack_places, unpack_targets
 from antcrawl.model.packing import pack
 from antcrawl.model.plan import Plan
 from antcrawl.model.report import Link
@@ -39,12 +39,19 @@ class PlaceGatherer(SourceSpool):
         super().__init__(may_spill, room=min(1 + files // _FILES_FOR_MORE_ROOM, _MOST_ROOM))
         self._store, self._plan = store, plan
 
-    def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
-        """Gather the places of listed links, by `Link.key`. `pages` come with their links, packed and unpacked."""
-        for url, row in records_with_places(self._store, self._plan, pages).items():
+    def expects_most_pages(self, listed: Collection[str]) -> bool:
+        """Tell whether it will need most pages' places. A link on the start page is likely to be in a template."""
+        starts = self._store.records(self._plan.starts[:1], ["links"]).values() if listed else ()
+        return any(url in listed for row in starts if row.links for url in unpack_targets(row.links).targets)
+
+    def quote_targets(self, pages: Mapping[str, tuple[Record, Links]], listed: Mapping[str, Link]) -> None:
+        """Gather the places of listed links, by `Link.key`. `pages` come with their rows, and those rows' links."""
+        rows = {url: row for url, (row, _) in pages.items() if row.places}
+        rows |= records_with_places(self._store, self._plan, [url for url in pages if url not in rows])
+        for url, row in rows.items():
             if row.links and row.places:
-                packed, links = pages[url]
-                keys = (links if row.links == packed else unpack_links(row.links)).keys()
+                given, links = pages[url]
+                keys = (links if row.links == given.links else unpack_links(row.links)).keys()
                 quoted = set(compress(count(), map(listed.__contains__, keys)))
                 name, standing = page_name(self._plan, url), self._standing(row)
                 for place in unpack_places(row.places, quoted):

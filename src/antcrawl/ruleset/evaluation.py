@@ -109,7 +109,7 @@ class _Evaluation:
 
     def _pass_over_pages(self) -> None:
         listed = self._to_quote.keys()
-        for pages in self._index.pages():
+        for pages in self._index.pages(with_places=self._sources.expects_most_pages(listed)):
             self._count(faulty := self._new_faults(pages))
             for rule in self._rules:
                 self._add(rule.check_faults(faulty))
@@ -117,7 +117,7 @@ class _Evaluation:
             holders = [page for page in pages if listed and not listed.isdisjoint(page.links.keys())]
             for page in holders if self._was_refreshed else ():
                 self._unheld.difference_update(page.links.keys())
-            self._sources.quote_targets({page.url: (page.row.links, page.links) for page in holders}, self._to_quote)
+            self._sources.quote_targets({page.url: (page.row, page.links) for page in holders}, self._to_quote)
         for rule in self._rules:
             self._add(rule.after_pages())
 

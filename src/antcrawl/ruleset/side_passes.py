@@ -56,7 +56,7 @@ def quote_links(index: Index, listed: Mapping[str, Link]) -> Iterator[list[tuple
     gatherer = PlaceGatherer(index.store, index.plan)
     for rows in batches(index.rows_with_links(), PAGES_AT_ONCE):
         pages = ((row, _without_fragments(row.links)) for row in rows if row.links)
-        holders = {row.url: (row.links, links) for row, links in pages if not listed.keys().isdisjoint(links.keys())}
+        holders = {row.url: (row, links) for row, links in pages if not listed.keys().isdisjoint(links.keys())}
         gatherer.quote_targets(holders, listed)
         yield [(link.key, source) for link, source in gatherer.take()]
 

@@ -23,6 +23,7 @@ from antcrawl.model.finding import Source
 from antcrawl.model.links import Links, Place, unpack_links
 from antcrawl.model.plan import Plan
 from antcrawl.model.report import Link
+from antcrawl.model.rows import Record
 from antcrawl.model.urls import folder_of
 from antcrawl.store.protocol import Store
 
@@ -43,7 +44,10 @@ class FirstPlaces(PlaceGatherer):
             if page not in site.changed:
                 self._earlier[link, page].append(place)
 
-    def quote_targets(self, pages: Mapping[str, tuple[bytes | None, Links]], listed: Mapping[str, Link]) -> None:
+    def expects_most_pages(self, listed: Collection[str]) -> bool:
+        return False
+
+    def quote_targets(self, pages: Mapping[str, tuple[Record, Links]], listed: Mapping[str, Link]) -> None:
         held = {url: map(listed.__getitem__, listed.keys() & links.keys()) for url, (_, links) in pages.items()}
         super().quote_targets({url: pages[url] for url in self._pages_due(held)}, listed)
 
