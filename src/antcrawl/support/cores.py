@@ -27,7 +27,7 @@ _LENGTH_BYTES = 8
 _FINISHED = b"!"  # The file of `in_a_fork` begins so once it is whole.
 _POLL_SECONDS = 0.02
 # These are the seconds of work that make a child worth starting. A fork's are for each MiB that it may have to copy.
-_WORTH_A_FORK, _WORTH_AN_INTERPRETER = 0.001, 0.3
+_WORTH_A_FORK, _WORTH_AN_INTERPRETER = 0.004, 0.3
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve_spawned; serve_spawned()"
 
 
