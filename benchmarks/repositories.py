@@ -60,10 +60,8 @@ def _row(name: str, checkout: Path, options: argparse.Namespace) -> list[str]:
     folder = _REPOSITORIES[name]
     ours, theirs = _antcrawl(checkout, folder), _lychee(checkout, folder)
     with tempfile.TemporaryDirectory() as temporary:
-        copy = Path(temporary, checkout.name)
-        shutil.copytree(checkout, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"), copy_function=_link)
-        (copy / ".git").mkdir()
-        planted = plant(copy / folder, options.plant, options.seed)
+        copy = copy_checkout(checkout, Path(temporary))
+        planted = list(plant(copy / folder, options.plant, options.seed))
         ours_after, theirs_after = _antcrawl(copy, folder), _lychee(copy, folder)
         broken, unverified = (_found(planted, ours_after, verdict) for verdict in ("broken", "unverified"))
         if options.list:
@@ -76,6 +74,18 @@ def _row(name: str, checkout: Path, options: argparse.Namespace) -> list[str]:
     return [f"{name} `{folder}`", *(f"{count:,}" for count in counts)]
 
 
+def copy_checkout(checkout: Path, into: Path) -> Path:
+    """Copy a checkout without its history, by hard links where that can be done."""
+    copy = into / checkout.name
+    shutil.copytree(checkout, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"), copy_function=_link)
+    (copy / ".git").mkdir()
+    return copy
+
+
+def report_of(checkout: Path, folder: str) -> Any:
+    return _json([sys.executable, "-m", "antcrawl", "check", folder, "--no-external", "--format", "json"], checkout)
+
+
 def _found(planted: list[str], findings: list[Finding], verdict: str) -> set[str]:
     links = " ".join(link for said, _, link in findings if said == verdict and MARK in link)
     return {mark for mark in planted if mark in links}
@@ -83,10 +93,9 @@ def _found(planted: list[str], findings: list[Finding], verdict: str) -> set[str
 
 def _antcrawl(checkout: Path, folder: str) -> list[Finding]:
     """One finding for each distinct target, at its first place."""
-    report = _json([sys.executable, "-m", "antcrawl", "check", folder, "--no-external", "--format", "json"], checkout)
     return [
         (link["verdict"], f"{source.get('page')}:{source.get('line')}", source.get("raw", link["url"]))
-        for link in report["links"]
+        for link in report_of(checkout, folder)["links"]
         for source in link["sources"][:1] or [{}]
         if link["verdict"] in ("broken", "unverified")
     ]

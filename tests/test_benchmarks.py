@@ -13,11 +13,13 @@ if sys.platform != "linux":
     pytest.skip("the benchmarks run on Linux", allow_module_level=True)
 
 from benchmarks import scrape
+from benchmarks.first_contact import outcomes_of_planting
 from benchmarks.measure import measure
 from benchmarks.shop import serve_shop
 from benchmarks.synthetic import Shape, serve_web
 from benchmarks.synthetic_pages import Pages, host_address
 from tests.support.cli import run_cli
+from tests.support.folders import write_files
 
 
 @pytest.mark.parametrize("shape", [Shape(pages=1), Shape(pages=500), Shape(7, 300, links=5), Shape(260, 263)])
@@ -83,3 +85,10 @@ def test_memory_is_summed_over_children():
 def test_the_time_limit_ends_the_command():
     result = measure(["sleep", "600"], time_limit=0.1)
     assert (result.exit_code, result.timed_out) == (-9, True)
+
+
+def test_planted_links_are_counted_by_their_verdicts_and_the_checkout_stays(tmp_path):
+    files = {"a.md": "[a](b.md) [b](b.md#b)", "b.md": "# B", "testdata/c.md": "![](c.png) [c](https://ants.test/)"}
+    outcomes = outcomes_of_planting(write_files(tmp_path, files), 10, seed=1)
+    assert sorted(outcome for outcome, _ in outcomes.values()) == ["broken", "broken", "not documentation"]
+    assert {name: (tmp_path / name).read_text() for name in files} == files

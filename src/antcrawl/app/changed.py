@@ -133,10 +133,14 @@ class Change:
             return None
         return lambda report, _: self._narrow(report, earlier)
 
-    def worked_before(self, page: str, raw: str, is_fragment: bool) -> bool:
-        """Whether the link or its form worked before the change, which shows that our model of it is right."""
-        earlier = next(iter(self._difference.earlier_paths([page])), page)
-        return bool(self._earlier_forms and self._earlier_forms.speaks_for(earlier, raw, is_fragment))
+    def link_worked(self, page: str, raw: str, is_fragment: bool) -> bool:
+        return bool((forms := self._earlier_forms) and forms.link_works(self._earlier_path(page), raw, is_fragment))
+
+    def form_worked(self, page: str, raw: str, is_fragment: bool) -> bool:
+        return bool((forms := self._earlier_forms) and forms.form_works(self._earlier_path(page), raw, is_fragment))
+
+    def _earlier_path(self, page: str) -> str:
+        return next(iter(self._difference.earlier_paths([page])), page)
 
     @cached_property
     def _earlier_forms(self) -> "Forms | None":

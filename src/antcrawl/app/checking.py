@@ -93,7 +93,7 @@ async def run_check(
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         changed = await change.filter_for(report) if change else None
         fixes = partial(fixing.suggest, finds_edits=finds_edits)
-        unproven = Unproven(index, change.worked_before if change else None)
+        unproven = Unproven(index, change)
         steps = {"on_report": on_report, "baseline": baseline, "changed": changed, "fixes": fixes}
         report = conclude(report, index, run.settings, unproven=unproven, **steps)
         if index.plan.mounts and run.settings.store and not failure:

@@ -49,7 +49,7 @@ def _causes_of(link: Link, index: Index) -> Iterator[tuple[int, str]]:
 
 def _missing_folder(link: Link, page: str, raw: str, index: Index) -> str | None:
     """Name the outermost folder of the link's path that does not exist, on disk or on the page's site."""
-    if link.fault is LinkFault.NO_PAGE and raw.startswith("/"):
+    if link.fault == LinkFault.NO_PAGE and raw.startswith("/"):
         site = index.sites.site_of(os.path.abspath(page))
         section = site.missing_section(posixpath.dirname(raw.partition("#")[0].rstrip("/"))) if site else None
         return section and f"the site has nothing under {section}"

@@ -25,16 +25,18 @@ from antcrawl.sources.builders import STATE_THE_SITE, Builder, add_on_of, genera
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.site import Site, split_link
 from antcrawl.sources.git.ignores import IgnoreRules
-from antcrawl.sources.link_forms import Form, form_of_address, form_of_fragment, written_links
+from antcrawl.sources.link_forms import Form, form_of_address, form_of_fragment, written_headings, written_links
 from antcrawl.sources.projects import Part, files_below, part_of, shuffled
 from antcrawl.support.patterns import lazy_pattern
 
 _FRAGMENTS = (Form.FRAGMENT, Form.CAPITAL_FRAGMENT, Form.PUNCTUATED_FRAGMENT)
 _ROOTED = (Form.ROOTED_ROUTE, Form.ROOTED_FILE)
+_ROUTES = (Form.ROOTED_ROUTE, Form.ROUTE)
 _ODD = (Form.DOTTED_NAME, Form.ALIAS, Form.QUERY, Form.PUNCTUATED_FRAGMENT)  # No author writes these by a slip.
 _MAX_FILES = 3_000  # of one site, that are searched for a form
 _ENOUGH_LINKS, _ENOUGH_PAGES = 40, 6
 _LEAST_FAILING = 3
+_MAX_NESTING = 3  # of the headings that one id may join
 _RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
 _LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
 _NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
@@ -84,19 +86,27 @@ class Forms:
         builder = self._builder_of(region)
         if form is Form.CODE_PATH:  # No file has such a name.
             return Doubt(form, folder, builder.advice if builder else "a tool that documents code may resolve them")
+        is_unknown = builder and isinstance(home, Part) and (builder.is_sure or self._is_inferred(region))
+        if builder and is_unknown and is_fragment and self._spells_a_heading(link):
+            return Doubt(Form.RESPELT_FRAGMENT, folder, builder.advice)
+        if builder and is_unknown and form in _ROUTES and self._leads_into_added_section(region, form, link):
+            return Doubt(Form.ADDED_SECTION, folder, builder.advice)
         # Most forms are in doubt only for the links that name something. Another site may answer any route.
-        is_open = form in _ROOTED or form is Form.ALIAS or form is Form.QUERY
+        climbs_out = form is Form.ROUTE and link.raw.startswith("../") and not self._has_folder(link)
+        is_open = form in _ROOTED or form in (Form.ALIAS, Form.QUERY) or climbs_out
         if not builder or not self._is_doubted(region, form) or not (is_open or self._has_echo(region, form, link)):
             return None
         if form in _ROOTED and (near := self._tally(region, form, _section_of(link.raw))).working > len(near.failing):
             return None
         return Doubt(form, folder, builder.advice)
 
-    def speaks_for(self, page: str, raw: str, is_fragment: bool) -> bool:
-        """Whether this link works in the page, or most of its form do round it."""
+    def link_works(self, page: str, raw: str, is_fragment: bool) -> bool:
+        """Whether the page has this link, and its address or fragment works."""
         links = self._files.read(page).links if self._disk.is_file(page) else []
-        if any(self._works(link, is_fragment) for link in links if link.raw == raw):
-            return True
+        return any(self._works(link, is_fragment) for link in links if link.raw == raw)
+
+    def form_works(self, page: str, raw: str, is_fragment: bool) -> bool:
+        """Whether most links of this one's form work round the page."""
         form, region = (form_of_fragment if is_fragment else form_of_address)(raw), self._region_of(page)
         return bool(form and region and (tally := self._tally(region, form, None)).working > len(tally.failing))
 
@@ -124,6 +134,41 @@ class Forms:
         is_item = form_of_address(link.raw) is Form.CODE_PATH or _RUST_ITEM.fullmatch(split_link(link.raw)[0])
         return bool(is_item) and page in self._disk.once(included_by_rust, part.project)
 
+    def _leads_into_added_section(self, region: _Region, form: Form, link: ParsedLink) -> bool:
+        """Whether the links into a folder mostly fail, and the build seems to fill that folder.
+
+        It does if Git ignores files there, or if the link names something that lies outside the pages.
+        """
+        folder = _folder_of(link.raw)
+        if not (name := posixpath.basename(folder[:-1]).strip(".")):
+            return False
+        if f"/{name}/" not in self._ignore_rules(region) and not self._lies_outside(region, link):
+            return False
+        tally = self._tally(region, form, folder)
+        return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
+
+    def _ignore_rules(self, region: _Region) -> str:
+        folders = {region.repository, region.home.project if isinstance(region.home, Part) else region.repository}
+        return "\n".join(self._disk.text(os.path.join(folder, ".gitignore")) for folder in folders)
+
+    def _lies_outside(self, region: _Region, link: ParsedLink) -> bool:
+        name = _name_of(split_link(link.raw)[0])
+        return name in self._names_in(region.repository) and name not in self._names_in(
+            region.repository, region.home.folder
+        )
+
+    def _has_folder(self, link: ParsedLink) -> bool:
+        return self._disk.is_folder(os.path.dirname(self._files.path_of(link.url) or ""))
+
+    def _spells_a_heading(self, link: ParsedLink) -> bool:
+        """Whether a fragment has the letters of a heading of its target, perhaps after those of others above it."""
+        target = self._files.path_of(self._files.end_of(link.url) or "")
+        headings = {"".join(_words(one)) for one in written_headings(self._disk.text(target))} if target else set()
+        letters, ends = "".join(_words(unquote(link.fragment))), {0}
+        for _ in range(_MAX_NESTING):
+            ends |= {end + len(one) for end in ends for one in headings if letters.startswith(one, end)}
+        return bool(letters) and len(letters) in ends
+
     def _judge(self, region: _Region, form: Form) -> bool:
         builder, tally = self._builder_of(region), self._tally(region, form, None)
         if not (builder and tally.mostly_fails):
@@ -143,13 +188,13 @@ class Forms:
         return len(echoed) >= (1 if builder.is_sure and form in _ODD else _LEAST_FAILING)
 
     def _count(self, region: _Region, form: Form, section: str | None) -> _Tally:
-        """Count the distinct links of a form, or of those that lead into one section, in enough of a region's pages."""
+        """Count the distinct links of a form, or those into one section or folder, in enough of a region's pages."""
         is_fragment, pages = form in _FRAGMENTS, 0
         form_of = form_of_fragment if is_fragment else form_of_address
         working, failing = set[tuple[str, str]](), dict[tuple[str, str], tuple[str, ParsedLink]]()
 
         def is_counted(raw: str) -> bool:
-            return form_of(raw) is form and section in (None, _section_of(raw))
+            return form_of(raw) is form and section in (None, _section_of(raw), _folder_of(raw))
 
         for page in self._pages_of(region):
             if not any(map(is_counted, self._links_in(page))):
@@ -199,8 +244,8 @@ class Forms:
         own = (page for page in pages if self._find_region(page) == region)
         return list(islice(filterfalse(self._disk.once(IgnoreRules, repository).cause, own), _MAX_FILES))
 
-    def _list_names(self, repository: str) -> set[str]:
-        files = self._disk.once(files_below, repository, repository, True)
+    def _list_names(self, repository: str, folder: str = "") -> set[str]:
+        files = self._disk.once(files_below, folder or repository, repository, True)
         names = {os.path.basename(path).lower() for path in (*files, *set(map(os.path.dirname, files)))}
         return names | set(map(_name_of, names))
 
@@ -216,6 +261,11 @@ def _name_of(address: str) -> str:
     """The last name in a path that says anything, without its suffix, number or date."""
     names = (posixpath.splitext(name)[0] for name in reversed(address.lower().split("/")))
     return _NUMBERING.sub("", next((name for name in names if name not in ("", "index", "readme")), ""))
+
+
+def _folder_of(raw: str) -> str:
+    """A link's path as it is written, up to its last name."""
+    return posixpath.dirname(split_link(raw)[0].rstrip("/")) + "/"
 
 
 def _section_of(raw: str) -> str:

@@ -5,9 +5,9 @@ That takes the files, which may have changed when a store is read. So a check ke
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from antcrawl.index.addresses import page_name
 from antcrawl.index.index import Index
@@ -28,8 +28,15 @@ _FAILURES = (Reason.MISSING_FILE, Reason.MISSING_FRAGMENT)
 _ELEMENTS = ("a", "area", "iframe", "img", "source", "video", "audio", "script", "link")
 _BUNDLED = "not in the sources, but a bundler, a compiler or a search indexer writes such a file"
 
-# This tells from a page, a link in it and whether its fragment fails, that such a link worked before a change.
-Witness = Callable[[str, str, bool], bool]
+_LEFT_THE_SITE = "outside this site, but before the change this link or all of its form led into it"
+
+
+class Earlier(Protocol):
+    """The files before a change. What worked there shows that our model of it is right."""
+
+    def link_worked(self, page: str, raw: str, is_fragment: bool) -> bool: ...
+
+    def form_worked(self, page: str, raw: str, is_fragment: bool) -> bool: ...
 
 
 class _Excuse(NamedTuple):
@@ -41,12 +48,16 @@ class _Excuse(NamedTuple):
 class Unproven:
     """Call `mark` before the other filters, and `add_notes` after them."""
 
-    def __init__(self, index: Index, worked_before: Witness | None = None) -> None:
-        self._index, self._worked_before = index, worked_before
+    def __init__(self, index: Index, earlier: "Earlier | None" = None) -> None:
+        """`earlier` is given if only what a change broke is to be reported."""
+        self._index, self._earlier = index, earlier
         self._excuses: dict[str, _Excuse] = {}  # by `Link.key`
 
     def mark(self, report: ReportData) -> None:
         index = self._index
+        for link in report.links if self._earlier else ():
+            if link.fault == LinkFault.OTHER_SITE and link.is_finding and any(map(self._has_left_site, link.sources)):
+                link.verdict, link.reason, link.message = Verdict.BROKEN, Reason.MISSING_FILE, _LEFT_THE_SITE
         if not any(self._tops()) or not (failing := [link for link in report.links if _has_failed(link)]):
             return
         stored = None if index.is_fresh else index.store.get_value(_KEY)
@@ -103,8 +114,18 @@ class Unproven:
             url, _, fragment = link.url.partition("#")
             doubt = self._forms.doubt_of(page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment)
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
-        has_broken = excuse is not None and self._worked_before and self._worked_before(page, source.raw, is_fragment)
-        return None if has_broken else excuse
+        if excuse is None or not (earlier := self._earlier):
+            return excuse
+        asked = page, source.raw, is_fragment
+        return None if earlier.link_worked(*asked) or (excuse.form and earlier.form_worked(*asked)) else excuse
+
+    def _has_left_site(self, source: Source) -> bool:
+        """Whether the change took the link's target from the site, or all the targets of its form."""
+        if not (self._earlier and (page := self._paths.get(source.page))):
+            return False
+        asked = page, source.raw, False
+        is_whole_form = source.element in _ELEMENTS and not self._forms.form_works(*asked)
+        return self._earlier.link_worked(*asked) or (is_whole_form and self._earlier.form_worked(*asked))
 
     def _is_bundled(self, page: str, link: Link) -> bool:
         from antcrawl.sources.builders import is_bundled

@@ -45,7 +45,7 @@ _ABOUT_TESTS = re.compile(r"(?:.*/)?(?:tests?|e2e)/readme\.\w+")
 _VENDORED, _FIXTURES = (lazy_pattern(_FOLDERS[kind][0]) for kind in (Doubt.VENDORED, Doubt.FIXTURE))
 _INPUT_FILES = {
     Doubt.FIXTURE: lazy_pattern(_FILES[Doubt.FIXTURE]),
-    Doubt.TEMPLATE: lazy_pattern(r".+\.(?:template|tmpl|tpl)\.md"),
+    Doubt.TEMPLATE: lazy_pattern(r"(?:readme\.template|.+\.(?:tmpl|tpl))\.md"),
 }
 _LICENCES = ("LICEN", "COPYING")
 _DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki")

@@ -16,6 +16,9 @@ _FILE_SUFFIX = lazy_pattern(
     r"|s?css|[cm]?[jt]sx?|py|rb|rs|go|java|kt|[ch](?:pp)?|cc|cs|php|sh|ps1|sql|tf|proto|lock|docx?|xlsx?|pptx?|drawio)"
 )
 _CODE_PATH = lazy_pattern(r"`[^`]+`|(?:[a-z]+@)?`?\w+(?:::\w+)+(?:!|\(\))?`?|(?:fn|struct|enum|trait|macro|mod)@\w+!?")
+_HOST_OR_MAIL = lazy_pattern(r".+@.+|www\..+|.+\.(?:com|org|net|io|dev|edu|gov)")
+_HEADING = lazy_pattern(r"\n#{1,6} +(.{1,300})")
+_MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>|[`*[]|(?<![ #\r])[ #\r]+$")
 _WRITTEN = lazy_pattern(r"""\](?:\( ?<?|: +<?)([^\s()<>"']{1,500})""")
 _IN_TAG = lazy_pattern(r"""=(?:(?<=href=)|(?<=src=)|(?<= to=))["']([^\s"'<>]{1,500})["']""")
 
@@ -26,6 +29,7 @@ class Form(StrEnum):
     ROOTED_ROUTE = "routes from the root"
     ROOTED_FILE = "paths from the root"
     ROUTE = "relative routes"
+    ADDED_SECTION = "routes into a folder that the build fills"
     NAME = "bare names"
     DOTTED_NAME = "names with dots"
     FILE_NAME = "file names without a folder"
@@ -34,6 +38,7 @@ class Form(StrEnum):
     ALIAS = "links that begin with an alias"
     CODE_PATH = "paths to items of code"
     FRAGMENT = "fragments"
+    RESPELT_FRAGMENT = "fragments that spell a heading in another way"
     CAPITAL_FRAGMENT = "fragments with capitals"
     PUNCTUATED_FRAGMENT = "fragments with punctuation"
 
@@ -58,6 +63,8 @@ def form_of_address(link: str) -> Form | None:
         return Form.PATH if "/" in address else Form.FILE_NAME
     if "/" in address or suffix in _OF_PAGES[1:]:
         return Form.ROUTE
+    if _HOST_OR_MAIL.fullmatch(address):  # Its author forgot the scheme.
+        return None
     return Form.DOTTED_NAME if suffix else Form.NAME
 
 
@@ -68,6 +75,11 @@ def form_of_fragment(link: str) -> Form | None:
     if re.search(r"[^\w%-]", fragment):
         return Form.PUNCTUATED_FRAGMENT
     return Form.CAPITAL_FRAGMENT if re.search("[A-Z]", re.sub("%..", "", fragment)) else Form.FRAGMENT
+
+
+def written_headings(text: str) -> list[str]:
+    """Find a text's headings by their look, without most of their markup."""
+    return [_MARKUP.sub("", heading) for heading in _HEADING.findall("\n" + text)]
 
 
 def written_links(text: str) -> list[str]:

@@ -39,5 +39,5 @@ class Fixture(Template):
         if not address or not is_internal(link):
             return None
         place = self.beside(path, address)
-        exists = is_within(place, self.repository) and self.workspace.exists(place)
+        exists = is_within(place, self.repository) and self.workspace.is_file(place)
         return Target(place, split_link(link)[1], None if exists else LinkFault.FIXTURE)

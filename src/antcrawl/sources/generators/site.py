@@ -226,7 +226,7 @@ class Site:
 
     def missing_section(self, folder: str) -> str | None:
         """The outermost folder of a rooted path under which the site publishes nothing."""
-        names = without_base(folder + "/", self.base or "/").split("/")[1:-1]
+        names = without_base(folder.rstrip("/") + "/", self.base or "/").split("/")[1:-1]
         above = ("/" + "/".join(names[:count]) + "/" for count in range(1, len(names) + 1))
         return next((one for one in above if not self.has_section(one)), None)
 

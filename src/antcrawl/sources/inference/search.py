@@ -18,7 +18,7 @@ from antcrawl.model.layout import Inference, Placement
 from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import Sites, sites_of
-from antcrawl.sources.link_forms import written_links
+from antcrawl.sources.link_forms import written_headings, written_links
 from antcrawl.sources.projects import Part, files_below, part_of
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Kind, Workspace
@@ -29,8 +29,6 @@ _MAX_NAMESAKES, _MAX_PLACEMENTS = 60, 4
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _STATIC = ("public", "static")
 _SLUG_STYLES = ("hexo", "vitepress", "mkdocs")
-_HEADING = lazy_pattern(r"\n#{1,6} +(.{1,300})")
-_MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>|[`*[]|[ #\r]+$")
 _LANGUAGE = lazy_pattern(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 
 
@@ -164,7 +162,7 @@ class _Inference:
             target = self._target_of(link)
             ids = self._workspace.once(_github_ids, target, self._repository) if target else None
             if target and ids and link.fragment.lower() not in ids:
-                left[link] = _headings(own_ids(self._workspace.text(target)))
+                left[link] = written_headings(own_ids(self._workspace.text(target)))
         given = {link for link, headings in left.items() if any(f"#{link.fragment}}}" in one for one in headings)}
         best, by_style = "github", set[_Link]()
         for style in _SLUG_STYLES if len(left) - len(given) > 1 else ():
@@ -196,20 +194,16 @@ def _is_route(address: str) -> bool:
     return posixpath.splitext(address)[1] in ("", ".html")
 
 
-def _headings(text: str) -> list[str]:
-    return [_MARKUP.sub("", heading) for heading in _HEADING.findall("\n" + text)]
-
-
 def _github_ids(path: str, repository: str, workspace: Workspace) -> set[str]:
     """Roughly the anchors that a file has on GitHub, in lower case."""
     text = workspace.text(path) if path.endswith(_MARKDOWN) and workspace.stays_in(path, repository) else ""
     written = re.findall(r"""=(?:(?<=id=)|(?<=name=))["']([^"']+)""", text) if "<" in text else []
-    return {*map(github_slug, _headings(text)), *map(str.lower, written)}
+    return {*map(github_slug, written_headings(text)), *map(str.lower, written)}
 
 
 def _route(path: str) -> list[str]:
     """The names in a page's path or URL, without what a generator may drop. One that is dropped whole is empty."""
-    stem = re.sub(r"\.(?:mdx?|markdown|html)$", "", path.lower().strip("/"))
+    stem = re.sub(r"(?:\.html)?(?:\.mdx?|\.markdown)?$", "", path.lower().strip("/"))
     names = [re.sub(r"^(?:\d+[-_.])+(?=\D)|^\(.*\)$", "", name) for name in stem.split("/")]
     return names[:-1] if names[-1] in ("index", "readme", "_index", "page", "+page") else names
 

@@ -25,7 +25,8 @@ from antcrawl.sources.projects import files_below, part_of
 from antcrawl.support.workspace import Workspace
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown")
-_UNPUBLISHED_NAMES = r"(?:^|(?<=/))(?:(?:\d+[-_.])+(?=[^\d/])|\([^/]*\)/)"  # a number or a date, and a route group
+# A URL may leave out a number or a date, a route group, and the first suffix of `a.html.md`.
+_UNPUBLISHED_NAMES = r"(?:^|(?<=/))(?:(?:\d+[-_.])+(?=[^\d/])|\([^/]*\)/)|\.html$"
 _OWN_ID = re.compile(
     r"^(#{1,6} .*?)(\{/\* *#?([\w.:-]+) *\*/\}|\[#([\w.:-]+)\]|\\\{#([\w.:-]+)\\?\})(?=[ \t\r]*$)", re.M
 )
@@ -150,6 +151,9 @@ class InferredSite(Site):
     def urls_of(self, path: str) -> Iterator[str]:
         return (url for tree in self._trees for url in tree.urls_of(path))
 
+    def may_generate(self, url: str) -> bool:
+        return any(tree.may_generate(url) for tree in self._trees)
+
     def dialect(self, path: str) -> Dialect:
         return self._dialects[path.endswith(".mdx")]
 
@@ -196,7 +200,7 @@ class InferredSite(Site):
         spellings = [re.escape(route)]
         if section:  # Its path or its name may stand alone, or before a parameter.
             spellings += [re.escape(one) + r"(?:/[:*($].*?)?" for one in (section[:-1], section.split("/")[-2])]
-        is_named = re.search(rf"""["'`](?:{"|".join(spellings)})/?["'`]""", self._configs)
+        is_named = re.search(rf"""["'`](?:/:\w+)?(?:{"|".join(spellings)})/?["'`]""", self._configs)
         if is_named or any(pattern.fullmatch(route) for pattern in self._open_routes):
             return Target(self.path_in(self.sources, url), fault=LinkFault.GENERATED)
         return None

@@ -1,0 +1,298 @@
+"""A link is broken only where there is evidence that our model of its site is right."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from antcrawl import check
+from tests.support.folders import write_files
+from tests.support.repositories import check_files, commit_files, git, written
+
+OFFLINE = {"no_external": True, "processes": 1}
+MATTER = "---\ntitle: Ants\n---\n"
+BOOK = {
+    "book.toml": "[preprocessor.rules]",
+    "src/SUMMARY.md": "[Soil](soil.md) [Dig](dig.md)",
+    "src/soil.md": "rule[soil.damp] rule[soil.dry]\n\n# Soil",
+    "src/dig.md": "[a](soil.damp) [b](soil.md#r-soil.dry) [c](soil.gone) [d](gone.md) [e](soil.md#gone)",
+}
+TOPICS = {
+    f"site/pages/topic-{n}.md": f"## Part {n}\n\n[a](/manual/topic-{(n + 1) % 6}/#part-{(n + 1) % 6}) ![](/img/{n}.png)"
+    for n in range(6)
+}
+SITE = {"site/build.py": "", **TOPICS, **{f"site/public/img/{n}.png": "" for n in range(6)}}
+GUIDES = {f"site/pages/guide/g{n}.md": "" for n in range(9)}
+TO_GUIDES = {f"/manual/guide/g{n}/" for n in range(9)}
+
+
+def links_to(targets):
+    return " ".join(f"[x]({target})" for target in sorted(targets))
+
+
+def reasons(report):
+    """The verdict of each link that is broken, and the reason of each that is unverified."""
+    return {
+        source.raw: "broken" if link.verdict == "broken" else link.reason
+        for link in report.broken + report.unverified
+        for source in link.sources
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "broken", "unknown"),
+    [
+        (BOOK, "soil.gone gone.md soil.md#gone", "soil.damp soil.md#r-soil.dry"),
+        # Nothing else could resolve them.
+        (
+            BOOK | {"book.toml": "[preprocessor.mermaid]"},
+            "soil.damp soil.md#r-soil.dry soil.gone gone.md soil.md#gone",
+            "",
+        ),
+        (
+            {"Cargo.toml": "", "src/lib.rs": '#![doc = include_str!("a.md")]', "src/a.md": "[a](Queen) [b](gone.md)"},
+            "gone.md",
+            "Queen",
+        ),
+        ({"a.md": "[a](Queen) [b](ant_hill::Queen)"}, "Queen", "ant_hill::Queen"),
+        # The rest of the host may answer these, but nothing shows that the second repository has a host.
+        ({"docs/a.md": MATTER + links_to(["/a/x", "/b/x", "/c/x", "gone.md"])}, "gone.md", "/a/x /b/x /c/x"),
+        ({"docs/a.md": links_to(["/a/x", "/b/x", "/c/x"])}, "/a/x /b/x /c/x", ""),
+        (
+            {
+                "next.config.js": "",
+                ".gitignore": "docs/api/*.md",
+                "docs/a.md": links_to(["api/x", "api/y", "api/z", "b/x"]),
+            },
+            "b/x",
+            "api/x api/y api/z",
+        ),
+        (
+            {"next.config.js": "", "docs/a.md": links_to(f"demos/{n}" for n in "wxyz")}
+            | {f"examples/{n}/main.js": "" for n in "xyz"},
+            "demos/w",
+            "demos/x demos/y demos/z",
+        ),
+        # A folder was deleted.
+        (
+            {"gatsby-config.js": "", "docs/a.md": links_to(f"old/{n}.md" for n in "abc")},
+            "old/a.md old/b.md old/c.md",
+            "",
+        ),
+        ({"docs/a.md": MATTER + links_to(f"/old/{n}" for n in "xyz")}, "/old/x /old/y /old/z", ""),
+        (
+            {"mkdocs.yml": "site_name: a\nhooks: [a.py]", "docs/a.md": links_to(f"/old/{n}/" for n in "xyz")},
+            "/old/x/ /old/y/ /old/z/",
+            "",
+        ),
+        (
+            {"gatsby-config.js": "", "docs/a.md": "# Food\n## Sugar\n[a](#Food-Sugar) [b](#Food-Salt) [c](a@b.org)"},
+            "#Food-Salt a@b.org",
+            "#Food-Sugar",
+        ),
+    ],
+)
+def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken, unknown):
+    report = check_files(files)
+    assert reasons(report) == dict.fromkeys(broken.split(), "broken") | dict.fromkeys(unknown.split(), "unknown-rules")
+    assert not any(source.fix for link in report.unverified for source in link.sources)
+
+
+def test_one_dead_link_among_working_ones_of_its_form_is_broken():
+    ids = "".join(f'<a id="r-soil.{n}"></a>' for n in "ab")
+    files = {
+        "src/soil.md": f"rule[soil.dry] {ids}",
+        "src/dig.md": links_to(f"soil.md#r-soil.{n}" for n in ("a", "b", "dry")),
+    }
+    assert reasons(check_files(BOOK | files)) == {"soil.md#r-soil.dry": "broken"}
+
+
+def test_each_form_has_one_note_that_names_the_setting():
+    assert check_files(BOOK).notes == [
+        f"{form}, such as {link}, mostly fail in src, which leaves 1 link unverified; "
+        "[preprocessor.rules] in book.toml may resolve them"
+        for form, link in [("fragments with punctuation", "soil.md#r-soil.dry"), ("names with dots", "soil.damp")]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "page", "text"),
+    [
+        (BOOK, "src/dig.md", BOOK["src/dig.md"]),
+        (
+            SITE,
+            "site/pages/index.md",
+            links_to(["/manual/topic-1/", "/manual/gone/", "/manual/topic-1/#gone", "/shop/"]),
+        ),
+        (
+            {"docs/a.md": MATTER + links_to(["/a/x", "/b/x", "/c/x"])},
+            "docs/b.md",
+            MATTER + links_to(["/d/x", "gone.md"]),
+        ),
+    ],
+)
+def test_every_way_to_check_gives_the_same_verdicts(files, page, text, tmp_path_factory):
+    git("init")
+    commit_files(files | {page: ""})
+    write_files(Path(), {page: text})
+    git("add", "-A")
+    store = tmp_path_factory.mktemp("store") / "a.antcrawl"
+    whole = check(".", store=store, **OFFLINE)
+    expected = {raw: reason for raw, reason in reasons(whole).items() if f"({raw})" in text}
+    assert len(set(expected.values())) == 2
+    for options in ({}, {"changed": "HEAD"}, {"staged": True}):
+        assert reasons(check("." if options else page, **OFFLINE, **options)) == expected, options
+    for name in files:
+        Path(name).unlink()
+    stored = antcrawl.read_report(store)
+    assert (reasons(stored), stored.notes) == (reasons(whole), whole.notes)
+
+
+def _moved(files, old, new):
+    moved = {name: text for name, text in files.items() if name.startswith(old)}
+    return dict.fromkeys(moved) | {name.replace(old, new): text for name, text in moved.items()}
+
+
+@pytest.mark.parametrize(
+    ("change", "broken"),
+    [
+        (_moved(SITE, "site/public", "site/static"), 6),
+        (_moved(SITE, "site/public", "site/static") | {"site/build.py": "copy('static')"}, 0),
+        (dict.fromkeys(name for name in SITE if name.endswith(".png")), 6),
+        ({name: text.replace("/manual/", "/manul/") for name, text in TOPICS.items()}, 6),
+        ({name: text.replace("/manual/", "/v2/") for name, text in TOPICS.items()} | {"site/build.py": "'/v2/'"}, 0),
+        (_moved(SITE, "site/", "www/"), 0),
+    ],
+)
+def test_a_change_that_breaks_a_whole_form_does_not_pass(change, broken):
+    git("init")
+    commit_files(SITE | {"site/gatsby-config.js": ""} if broken else SITE)
+    commit_files(change)
+    report = check(".", changed="HEAD~1", **OFFLINE)
+    assert len(report.broken) == broken
+
+
+def test_a_site_is_inferred_from_its_links():
+    dead = ["/manual/gone/", "/manual/topic-1/#gone", "/img/gone.png", "gone.md"]
+    report = check_files(SITE | {"site/pages/index.md": links_to([*dead, "topic-1", "../build.py", "/manual/topic-2"])})
+    assert reasons(report) == dict.fromkeys(dead, "broken")
+    assert report.summary.scope == "7 files in . (inferred: site/pages at /manual/, site/public at /)"
+    assert check(".", generator="github", **OFFLINE).summary.scope == "7 files in ."
+
+
+@pytest.mark.parametrize("guides", [{}, {name.replace("guide", "howto"): "" for name in GUIDES}])
+def test_inference_does_not_explain_a_deleted_or_renamed_folder_away(guides):
+    report = check_files(SITE | guides | {"site/pages/index.md": links_to(TO_GUIDES)})
+    assert reasons(report) == dict.fromkeys(TO_GUIDES, "broken")
+    assert {link.group.message for link in report.broken} == {"the site has nothing under /manual/guide/"}
+
+
+def test_pictures_that_were_moved_in_a_plain_repository_are_not_taken_for_a_static_folder():
+    files = {"docs/a.md": links_to(f"/img/{n}.png" for n in range(4))} | {f"art/img/{n}.png": "" for n in range(4)}
+    assert len(check_files(files).broken) == 4
+
+
+@pytest.mark.parametrize(
+    ("files", "link", "expected"),
+    [
+        ({"site/pages/01-care/2020-01-02-food.md": ""}, "/manual/care/food/", None),
+        ({"site/pages/a.md": "---\nslug: sugar\n---"}, "/manual/sugar", None),
+        ({"site/pages/a.md": "---\nredirect_from: [/manual/old]\n---"}, "/manual/old", None),
+        ({"site/pages/a.html.md": ""}, "/manual/a/", None),
+        ({"site/pages/about.njk": ""}, "/manual/about/", None),
+        ({"app/(shop)/prices/page.tsx": ""}, "/prices", None),
+        ({"app/manual/ants/[name]/page.tsx": ""}, "/manual/ants/red", "generated"),
+        ({"app/manual/[...slug]/page.tsx": ""}, "/manual/ants/red", "broken"),
+        ({"next.config.js": "redirects: [{source: '/manual/old'}]"}, "/manual/old", "generated"),
+        ({"site/pages/a.md": "## Food {/*eat*/}"}, "/manual/a/#eat", None),
+        ({"site/pages/a.md": '<Recipe titleId="eat" />'}, "/manual/a/#eat", "generated"),
+    ],
+)
+def test_what_an_inferred_site_may_publish(files, link, expected):
+    assert reasons(check_files(SITE | files | {"site/pages/index.md": links_to([link])})).get(link) == expected
+
+
+def test_the_style_of_ids_is_inferred_and_no_fix_is_safe():
+    text = MATTER + "## Node.js\n## Sugar & Salt\n## A/B\n" + links_to(["#Node-js", "#Sugar-Salt", "#A-B", "B.md"])
+    report = check_files({"source/a.md": text, "source/b.md": MATTER})
+    assert report.summary.scope == "2 files in . (inferred: a site in source, slugs as hexo)"
+    assert [(one.raw, one.fix.safe) for link in report.broken for one in link.sources] == [("B.md", False)]
+
+
+STATED = {
+    "antcrawl.toml": '[[site]]\npages = "site/pages"\nurl = "/manual/"\nstatic = ["site/public"]\nslugs = "vitepress"',
+    "site/pages/a.md": "## Node.js\n"
+    + links_to(["/manual/a/#node-js", "/manual/a/#nodejs", "/ant.png", "/manual/gone"]),
+    "site/public/ant.png": "",
+}
+
+
+def test_a_site_can_be_stated_in_the_config_file_or_as_a_keyword(monkeypatch):
+    report = check_files(STATED, config="antcrawl.toml")
+    assert written(report.broken) == {"/manual/a/#nodejs", "/manual/gone"}
+    assert report.summary.scope == "1 file in . (stated: site/pages at /manual/, site/public at /, slugs as vitepress)"
+    monkeypatch.chdir("site")
+    table = {"pages": Path("pages"), "url": "https://ants.example/manual", "static": "public", "slugs": "VitePress"}
+    for options in ({"site": [table]}, {"config": "../antcrawl.toml"}):
+        assert reasons(check("pages/a.md", **OFFLINE, **options)) == reasons(report)
+
+
+@pytest.mark.parametrize(
+    ("table", "error"),
+    [
+        ({"url": "/"}, "needs `pages`"),
+        ({"page": "site"}, "unknown key 'page'; did you mean"),
+        ({"pages": ["site"]}, "expected text as pages"),
+        ({"pages": "sight"}, "pages: there is no folder sight"),
+        ({"pages": "site", "static": ["publik"]}, "static: there is no folder publik"),
+        ({"pages": "site", "static": [".."]}, "static: .. lies outside the repository"),
+        ({"pages": "site", "slugs": "hugi"}, "unknown slugs 'hugi'; did you mean"),
+        ({"pages": "site", "url": "/a?b"}, "expected a path"),
+    ],
+)
+def test_a_faulty_site_is_refused(table, error):
+    with pytest.raises(antcrawl.UsageError, match=error):
+        check_files(STATED, site=[table])
+
+
+INPUTS = """tests/format/links/input.md src/__snapshots__/a.md src/a.snap.md vendor/bee/README.md deps/bee/a.md
+    {{cookiecutter.name}}/README.md packages/create-ant/template-red/README.md lib/copied/a.md test/site/docs/a.md"""
+DOCUMENTATION = """tests/guide.md tests/e2e/README.md test/docs/a.md docs/templates/a.md docs/vendor/a.md deps/a.md
+    content/tests/unit/a.md latest/a.md"""
+
+
+def test_inputs_templates_and_vendored_text_are_not_documentation():
+    names = dict.fromkeys(INPUTS.split(), "generated") | dict.fromkeys(DOCUMENTATION.split(), "broken")
+    files = {name: f"[a](gone-{n}.md)" for n, name in enumerate(names)}
+    files |= {"deps/bee/LICENSE": "", ".gitattributes": "lib/copied/** linguist-vendored", "test/site/mkdocs.yml": ""}
+    found = reasons(check_files(files))
+    assert {name: found[f"gone-{n}.md"] for n, name in enumerate(names)} == names
+
+
+@pytest.mark.parametrize(
+    ("files", "url", "expected"),
+    [
+        ({"styles/ants.scss": ""}, "/css/ants.css", "generated"),
+        ({"package.json": '{"scripts": {"build": "esbuild a.js --outfile=js/all.js"}}'}, "/js/all.js", "generated"),
+        ({}, "/pagefind/pagefind-ui.js", "generated"),
+        ({"package.json": '{"devDependencies": {"esbuild": "*"}}'}, "/js/gone.js", "broken"),
+        ({}, "/dist/all.js", "broken"),
+    ],
+)
+def test_what_a_bundler_writes_is_generated(files, url, expected):
+    site = {"_config.yml": "title: a", "a.md": f'{MATTER}<script src="{url}"></script>'}
+    assert reasons(check_files(site | files)) == {url: expected}
+
+
+def test_links_with_one_cause_are_one_entry_for_people_and_several_for_programs():
+    report = check_files({"a.md": links_to([*(f"old/in/{n}.md" for n in range(8)), "gone.md"])})
+    for text in map(report.render, ("text", "markdown")):
+        assert text.count("8 links with one cause") == 1
+        assert ("old/in/4.md" in text, "old/in/5.md" in text, "and 3 more" in text) == (True, False, True)
+    groups = [link.get("group") for link in json.loads(report.render("json"))["links"]]
+    assert groups == [None, *[{"message": "there is no folder old", "count": 8}] * 8]
+    for kind in ("baseline", "json"):
+        Path("known.json").write_text(report.render(kind))
+        later = check_files({"b.md": "[x](old/new.md)"}, baseline="known.json")
+        assert [(written([link]), link.group) for link in later.new] == [({"old/new.md"}, None)]
