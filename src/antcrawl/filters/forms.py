@@ -152,10 +152,10 @@ class Forms:
         return "\n".join(self._disk.text(os.path.join(folder, ".gitignore")) for folder in folders)
 
     def _lies_outside(self, region: _Region, link: ParsedLink) -> bool:
-        name = _name_of(split_link(link.raw)[0])
-        return name in self._names_in(region.repository) and name not in self._names_in(
-            region.repository, region.home.folder
-        )
+        """Whether the repository has the link's last name, and the pages lack that or the name before it."""
+        names = _name_of(split_link(link.raw)[0]), _name_of(_folder_of(link.raw))
+        everywhere, here = self._names_in(region.repository), self._names_in(region.repository, region.home.folder)
+        return names[0] in everywhere and (names[0] not in here or (names[1] in everywhere and names[1] not in here))
 
     def _has_folder(self, link: ParsedLink) -> bool:
         return self._disk.is_folder(os.path.dirname(self._files.path_of(link.url) or ""))

@@ -151,6 +151,9 @@ class InferredSite(Site):
     def urls_of(self, path: str) -> Iterator[str]:
         return (url for tree in self._trees for url in tree.urls_of(path))
 
+    def lookup(self, url: str) -> str | None:
+        return next(filter(None, (tree.lookup(url) for tree in self._trees)), None)
+
     def may_generate(self, url: str) -> bool:
         return any(tree.may_generate(url) for tree in self._trees)
 
