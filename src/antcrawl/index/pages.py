@@ -1,4 +1,4 @@
-"""A page as rules see it. Its places and elements are unpacked only when they are asked for."""
+"""A page as rules see it. Its links, places and elements are unpacked only when they are asked for."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -37,9 +37,14 @@ class IndexedPage:
     def __init__(self, store: ReadableStore, plan: Plan, row: Record, result: Result) -> None:
         self._store, self._plan = store, plan
         self.url, self.row, self.result = row.url, row, result
-        self.links = unpack_links(row.links) if row.links else Links([], b"", {})
-        if result.aside:
-            self.links = _checked_links(self.links, result.aside)
+        self._links: Links | None = None
+
+    @property
+    def links(self) -> Links:
+        if (links := self._links) is None:
+            links = unpack_links(self.row.links) if self.row.links else Links([], b"", {})
+            links = self._links = _checked_links(links, self.result.aside) if self.result.aside else links
+        return links
 
     @cached_property
     def name(self) -> str:

@@ -43,9 +43,10 @@ class AuditRule(PageRule):
         self._judged = self._passed_over = self._among_sources = 0
 
     def check_pages(self, pages: Sequence[IndexedPage]) -> Iterator[Finding]:
+        soft_404s = self.index.soft_404s
         for page in pages:
             try:
-                if not page.is_audited or page.url in self.index.soft_404s:
+                if not page.is_audited or page.url in soft_404s:
                     self._among_sources += page.is_html and page.is_among_sources
                 elif self.only_indexable and page.why_not_indexable:
                     self._passed_over += 1
@@ -101,7 +102,7 @@ class DuplicateRule(AuditRule):
 
     def __init__(self, index: Index) -> None:
         super().__init__(index)
-        self._values = ScratchTable("value, family, url")
+        self._values = ScratchTable("value, url")
 
     def value_of(self, page: IndexedPage) -> str | int | None:
         raise NotImplementedError
@@ -115,17 +116,26 @@ class DuplicateRule(AuditRule):
 
     def check(self, page: IndexedPage) -> Iterable[Finding]:
         if value := self.value_of(page):
-            versions = [one.url for one in self.translations_of(page)]
-            own, plan = page.url.removesuffix("index.html"), self.index.plan
-            is_version = any(url == own or names_itself(page.url, url, plan) for url in versions)
-            family = self.address_of(min(versions) if is_version else page.result.canonical or page.url)
-            self._values.add(hash(value), hash(family), page.url)
+            self._values.add(hash(value), page.url)
         return ()
 
     def after_pages(self) -> Iterator[Finding]:
-        shared = "SELECT value FROM notes GROUP BY value HAVING min(family) < max(family)"
-        for urls in batches(url for (url,) in self._values.query(f"SELECT url FROM notes WHERE value IN ({shared})")):
-            yield from map(self.describe, self.index.pages_at(urls))
+        twins = ScratchTable("value, family, url")
+        for page in self._pages_in(self._values, "count(*) > 1"):
+            twins.add(hash(self.value_of(page)), hash(self._family_of(page)), page.url)
+        return map(self.describe, self._pages_in(twins, "min(family) < max(family)"))
+
+    def _pages_in(self, table: ScratchTable, condition: str) -> Iterator[IndexedPage]:
+        """Read again the pages whose value's rows meet the condition."""
+        shared = f"SELECT value FROM notes GROUP BY value HAVING {condition}"
+        for urls in batches(url for (url,) in table.query(f"SELECT url FROM notes WHERE value IN ({shared})")):
+            yield from self.index.pages_at(urls)
+
+    def _family_of(self, page: IndexedPage) -> str:
+        versions = [one.url for one in self.translations_of(page)]
+        own, plan = page.url.removesuffix("index.html"), self.index.plan
+        is_version = any(url == own or names_itself(page.url, url, plan) for url in versions)
+        return self.address_of(min(versions) if is_version else page.result.canonical or page.url)
 
 
 class SitemapRule(AuditRule):

@@ -80,7 +80,7 @@ class Sifter:
             if result.aside and is_clicked and one.needs & need.LINKS and names_a_tool(url):
                 withheld.append(url)
                 continue
-            is_own = is_about(url, page) if "?" in url else bool(name) and url.endswith("/" + name)
+            is_own = is_clicked and (is_about(url, page) if "?" in url else bool(name) and url.endswith("/" + name))
             if (is_own if is_clicked else url in machines) and self._may_wait(one, is_clicked):
                 # ENTER stays on a link that visitors follow, so that the row tells of one whichever link came first.
                 one.needs &= ~(need.FETCH if is_clicked else need.FETCH | need.ENTER)

@@ -44,8 +44,9 @@ class MissingFragment(FailureRule):
     def check_pages(self, pages: Sequence[IndexedPage]) -> Iterator[Finding]:
         by_target, referrers = self._fragments, self._referrers
         for page in () if self.index.settings.no_fragments else pages:
-            for at, fragments in page.links.fragments.items():
-                url = page.links.targets[at]
+            links = page.links
+            for at, fragments in links.fragments.items():
+                url = links.targets[at]
                 if url in by_target:
                     by_target[url].update(fragments)
                     referrers[url].append(page.url)
