@@ -11,12 +11,13 @@ from antcrawl.extract.html.facts import SEARCH_NAMES, says_noindex
 from antcrawl.extract.html.outline import MEDIA_TAGS, Outline, OutlineTag
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model.page_facts import Declared, Mark, PageFacts, Summary
+from antcrawl.support.patterns import lazy_pattern
 
 MAX_MARKS = 500  # of one kind on a page
 _MAX_TEXT = 1_000  # characters
-_NOT_SHOWN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_NOT_SHOWN = lazy_pattern(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # Chinese and Japanese put no spaces between words, so each character counts as one.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = lazy_pattern("[\u3040-\u30ff\u3400-\u9fff]")
 _UNSPACED_FIRST_BYTES = [bytes([byte]) for byte in range(0xE3, 0xEA)]
 
 

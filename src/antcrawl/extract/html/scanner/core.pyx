@@ -79,7 +79,9 @@ cdef class Scan:
         self.columns, self.nesting, self.scratch, self.lines = Columns(), Nesting(needs_outline), Buffer(), LineCounter()
         self.lines.at, self.lines.line = start, 1
         self.lines.is_ascii, self.lines.has_returns = is_ascii, holds(Span(start, self.end), b"\r")
-        self.outline = Outline(self.nesting, self.lines) if needs_outline else None
+        if needs_outline:
+            self.outline = Outline(self.nesting, self.lines)
+            self.outline.end = self.end
         self.read(start)
         if self.is_in_link:
             self.end_link()

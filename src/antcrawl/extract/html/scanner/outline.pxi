@@ -29,6 +29,7 @@ cdef class Outline:
     cdef readonly list tags
     cdef Nesting nesting
     cdef LineCounter lines
+    cdef Cursor end  # of the page
     cdef Buffer words, heading, id_positions, scratch
     cdef Region muted, hidden, main, h1
     cdef bint has_main, has_h1
@@ -48,16 +49,23 @@ cdef class Outline:
     cdef inline bint takes_words(self) noexcept:
         return not self.muted.depth and (self.main.depth or not self.has_main)
 
-    cdef int on_text(self, Span text) except -1:
+    cdef inline int on_text(self, Span text) except -1:
+        cdef Py_ssize_t length
         if TRAITS[self.nesting.current()] & TABLE_FRAME and skip_space(text.start) < text.end:
             raise NeedsTreeError("text between a table's cells")
         if self.h1.depth and not self.nesting.foreign_from:
             self.heading.add_decoded(text, IN_TEXT)
         if self.takes_words():
-            self.words.add_decoded(text, IN_TEXT)
+            length = text.end - text.start
+            if self.words.size + length + 32 > self.words.capacity:
+                self.words.grow(4 * (self.words.size + length + 32))
+            if copy_without(b"&", text.start, length, self.end, self.words.data + self.words.size):
+                self.words.size += length  # A carriage return becomes a space later, as a line feed would.
+            else:
+                self.words.add_decoded(text, IN_TEXT)
         return 0
 
-    cdef int separate(self) except -1:
+    cdef inline int separate(self) except -1:
         if self.h1.depth:
             self.heading.add_byte(b" ")
         if self.takes_words():
@@ -75,7 +83,7 @@ cdef class Outline:
         self.leave(&self.main)
         self.leave(&self.h1)
 
-    cdef int on_end_tag(self, Tag* tag, int top_before, bint was_foreign) except -1:
+    cdef inline int on_end_tag(self, Tag* tag, int top_before, bint was_foreign) except -1:
         cdef int depth
         cdef bint separates = tag.name == P or tag.name == BR  # Alone, each of these makes an element.
         for depth in range(self.nesting.top + 1, top_before + 1):

@@ -15,6 +15,7 @@ from antcrawl.extract.html.attributes import (
 )
 from antcrawl.extract.html.facts import Fact, fact_in, note_facts
 from antcrawl.extract.html.outline import Outline, OutlineTag
+from antcrawl.extract.html.page_facts import page_facts, summary_of
 from antcrawl.extract.html.scanner import NeedsTreeError, core
 from antcrawl.extract.html.scanner.encoding import encoding_of, is_utf8, label_in, transcode
 from antcrawl.extract.resolver import Resolver
@@ -58,8 +59,6 @@ def scan_html(resource: Resource) -> Document:
     if scan.outline and resource.needs_facts:
         document.facts = _facts_of(scan.outline, scan.ids, resolver)
     elif scan.outline:
-        from antcrawl.extract.html.page_facts import summary_of
-
         document.summary = summary_of(*scan.outline.texts())
     if resource.needs_links:
         collector = document.links = LinkCollector(resource.needs_places)
@@ -72,11 +71,9 @@ def scan_html(resource: Resource) -> Document:
 
 
 def _facts_of(scanned: core.Outline, ids: list[str], resolver: Resolver) -> PageFacts:
-    from antcrawl.extract.html.page_facts import page_facts
-
     tags = []
     for source, position, text, is_in_head, is_hidden in scanned.tags:
-        name, attributes = core.read_start_tag(source)
+        name, attributes = (_recall_start if len(source) <= _MAX_REMEMBERED_TAG else core.read_start_tag)(source)
         tags.append(OutlineTag(name, attributes.get, position, text, is_in_head, is_hidden))
     placed = list(zip(ids, scanned.positions_of_ids(), strict=True)) if len(set(ids)) < len(ids) else []
     return page_facts(Outline(tags, placed, *scanned.texts()), resolver)
@@ -114,6 +111,7 @@ def _read_tag(source: bytes, language: str) -> _StartTag:
 
 
 _recall_tag = lru_cache(maxsize=2048)(_read_tag)
+_recall_start = lru_cache(maxsize=256)(core.read_start_tag)
 
 
 def _spell(name: str, language: str) -> str:

@@ -69,6 +69,18 @@ cdef extern from *:
         return count;
     }
 
+    static inline int copy_without(unsigned char byte, bytes_at at, size_t length, bytes_at end, unsigned char* to) {
+    #ifdef HAS_VECTORS
+        if (length < 32 && end - at >= 32) {
+            __m128i one = LOAD(at), two = LOAD(at + 16);
+            _mm_storeu_si128((__m128i*)to, one);
+            _mm_storeu_si128((__m128i*)(to + 16), two);
+            return !((BITS(EQUAL(one, byte)) | BITS(EQUAL(two, byte)) << 16) & ((1u << length) - 1));
+        }
+    #endif
+        return !memchr(at, byte, length) && memcpy(to, at, length);
+    }
+
     static inline unsigned char* copy_words(bytes_at at, bytes_at end, unsigned char* to) {
         unsigned was_space = 1;
         while (at < end) {
@@ -103,6 +115,8 @@ cdef extern from *:
     unsigned int count_lines(Cursor at, Cursor end, Cursor* last_line) noexcept
     Cursor skip_ascii(Cursor at, Cursor end) noexcept
     size_t count_byte(Cursor at, Cursor end, unsigned char byte) noexcept
+    # It copies `length` bytes and gives True, unless they hold `byte`. `to` needs room for 32 more.
+    bint copy_without(unsigned char byte, Cursor at, size_t length, Cursor end, unsigned char* to) noexcept
     # It makes one space of each run of white or no-break space, drops a first, and gives the end of the copy.
     # `to` needs room for all the bytes.
     unsigned char* copy_words(Cursor at, Cursor end, unsigned char* to) noexcept
