@@ -1,7 +1,7 @@
 """What a one-line change costs beside a whole check, and a folder full of faults beside lychee.
 
-Each repository is cloned, and its middle source file with a heading is changed: by a new paragraph with a broken link, by
-renaming that heading, and by deleting the file. The folder is a copy of the JDK's manual in which some pages are renamed.
+Each repository is cloned, and its middle source file with a heading is changed: by a new paragraph with a broken link,
+by renaming that heading, and by deleting the file. The folder is a copy of the JDK's manual with some pages renamed.
 """
 
 import argparse

@@ -137,3 +137,13 @@ def test_a_deleted_file_breaks_the_links_to_its_symbolic_link():
     commit_files({"nest.png": "", "a.md": "![x](alias.png)"})
     commit_files({"nest.png": None})
     assert broken(check(".", changed="HEAD~", processes=1)) == {("a.md", "x")}
+
+
+def test_a_deleted_page_takes_its_tag_along():
+    config = {"hugo.toml": "baseURL = 'https://a.test/'\n[taxonomies]\nkind = 'kinds'"}
+    pages = {"nest": "---\nkinds: Fire ants\n---", "b": "[x](/kinds/fire-ants/)", "c": ""}
+    commit_files(config | {f"content/{name}.md": text for name, text in pages.items()})
+    commit_files({"content/nest.md": None})
+    report = check(".", changed="HEAD~", processes=1)
+    assert broken(report) == {("content/b.md", "x")}
+    assert "could be affected" in report.notes[-1]

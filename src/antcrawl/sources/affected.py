@@ -7,8 +7,9 @@ does every case of doubt. A new page can take, and a deleted file can break, onl
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from antcrawl.config.settings import Settings
 from antcrawl.extract.extractor import Resource
@@ -18,7 +19,7 @@ from antcrawl.model.links import Anchor
 from antcrawl.model.plan import Plan
 from antcrawl.sources.difference import Difference, url_in
 from antcrawl.sources.file_targets import is_page, is_source
-from antcrawl.sources.generators.files import front_matter
+from antcrawl.sources.generators.files import front_matter, table
 from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.sites import find_sites
@@ -132,12 +133,22 @@ def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, settin
         stem = os.path.basename(path).partition(".")[0]
         names = [stem.lstrip("0123456789-_ ") or stem]
         if path in pages:
-            matter = front_matter(before.text(path)) or {}
-            names += _names_of_page(path, before, sites.site_of(path))[1:]
-            names += (str(matter[key]) for key in ("id", "uid") if key in matter)
+            site = sites.site_of(path)
+            names += _names_of_page(path, before, site)[1:]
+            names += _names_in_matter(front_matter(before.text(path)) or {}, site) if site else ()
+            names += (name.rpartition("/")[2] for name in (site.names_of(path) if site else ()))
         mentions.files.update(map(_spelling, names))
         mentions.parts.update([] if _is_picture(path) else [_spelling(names[0])])
     mentions.unspelt = [_ESCAPED_NAME, *([_ONLY_DOTS] if pages else [])]
+
+
+def _names_in_matter(matter: dict[str, Any], site: Site) -> Iterator[str]:
+    """Yield a page's ids, and for each of its tags a word that any slug keeps. A tag goes with its last page."""
+    values = {str(key).lower(): value for key, value in (table(matter.get("params")) | matter).items()}
+    for key in ("id", "uid", *site.taxonomies()):
+        value = values.get(key.lower()) or []
+        for term in value if isinstance(value, list) else [value]:
+            yield max(re.split(r"[^A-Za-z0-9]", str(term)), key=len)
 
 
 def _names_of_page(path: str, workspace: Workspace, site: Site | None) -> list[str]:

@@ -9,8 +9,8 @@ import pytest
 
 from antcrawl import UsageError, check
 from antcrawl.cli.main import main
+from antcrawl.crawling.workers.file_reader import FileReader
 from antcrawl.sources.difference import Difference
-from antcrawl.sources.git.views import GitView
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
 from tests.support.moving import Repository
@@ -331,15 +331,15 @@ def test_what_cannot_be_compared_is_refused(repository, site, tmp_path, monkeypa
 @pytest.mark.parametrize("flags", [["--no-external"], []], ids=["read last", "read first"])
 def test_ctrl_c_among_the_earlier_files_gives_a_partial_report(repository, monkeypatch, capsys, flags):
     Path("README.md").write_text(FILES["README.md"] + "[new](fresh.md)\n")
-    load = GitView.load_file
+    read = FileReader.read
 
     def stopping(self, *arguments):
-        if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        if self._workspace.is_from_git and signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
             signal.raise_signal(signal.SIGINT)
-        return load(self, *arguments)
+        return read(self, *arguments)
 
     monkeypatch.setattr("antcrawl.cli.main.own_process", lambda: None)
-    monkeypatch.setattr(GitView, "load_file", stopping)
+    monkeypatch.setattr(FileReader, "read", stopping)
     assert main(["check", "--changed=HEAD", "--processes", "1", "--format", "json", *flags]) == 130
     report = json.loads(capsys.readouterr().out)
     assert not report["summary"]["complete"]

@@ -288,11 +288,14 @@ class Hugo(Site):
             content.url_of(page).rstrip("/") for page in content.pages.values() if content.render_of(page) == "link"
         }
 
+    def taxonomies(self) -> list[str]:
+        named = tables(self._config.get("taxonomies", {"tag": "tags", "category": "categories"}))
+        return [str(plural) for table in named for plural in table.values()]
+
     @cached_property
     def _taxonomy_urls(self) -> set[str]:
-        named = tables(self._config.get("taxonomies", {"tag": "tags", "category": "categories"}))
         urls = set()
-        for plural in (str(plural) for table in named for plural in table.values()):
+        for plural in self.taxonomies():
             pattern = setting(self._config, "permalinks", "term", plural) or setting(self._config, "permalinks", plural)
             for page in self._content.pages.values():
                 prefix = self._content.prefix_of(page.language)

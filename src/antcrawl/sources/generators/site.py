@@ -171,6 +171,10 @@ class Site:
         """Anchors that the parser does not see. An `AnchorPattern` stands for those that only may exist."""
         return ()
 
+    def taxonomies(self) -> list[str]:
+        """The keys of front matter whose values get a page or an anchor for as long as some page has them."""
+        return ["tags"]
+
     def shared_state(self, path: str, text: str) -> object:
         """What the links of other pages depend on in this text, besides its front matter, anchors and includes.
 
