@@ -9,12 +9,14 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.extract.dialect import github_slug
 from antcrawl.model.layout import Inference, Placement
+from antcrawl.sources.builders import generator_of
 from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import Sites, sites_of
@@ -40,15 +42,20 @@ class _Link(NamedTuple):
 
 def needs_other_rules(part: Part, repository: str, workspace: Workspace) -> bool:
     """Whether GitHub's rules leave much of one kind of link in a part unexplained."""
+    links = list(_links(part, _FIRST_LOOK, repository, workspace))
     balance: Counter[str] = Counter()
-    for link in _links(part, _FIRST_LOOK, repository, workspace):
-        path = _on_github(link, repository)
-        if link.address:
-            kind = "rooted" if link.address[0] == "/" else "route" if _is_route(link.address) else "file"
-            balance[kind] += -1 if workspace.exists(path) else 1
-        if link.fragment and path.endswith(_MARKDOWN) and is_within(path, repository):
-            ids = workspace.once(_github_ids, path, repository)
-            balance["fragment"] += -1 if not ids or link.fragment.lower() in ids else 4
+    for link in (link for link in links if link.address):
+        kind = "rooted" if link.address[0] == "/" else "route" if _is_route(link.address) else "file"
+        balance[kind] += -1 if workspace.exists(_on_github(link, repository)) else 1
+    if balance["rooted"] > 0 or balance["route"] > 0:
+        return True
+    # Without a sign of a generator, failing paths and fragments are simply broken.
+    fragments = [link for link in links if link.fragment]
+    if not (fragments or balance["file"] > 0) or not workspace.once(generator_of, part, repository):
+        return False
+    for link in fragments:
+        ids = workspace.once(_github_ids, _on_github(link, repository), repository)
+        balance["fragment"] += -1 if not ids or link.fragment.lower() in ids else 4  # Few ids differ between styles.
     return any(count > 0 for count in balance.values())
 
 
@@ -63,11 +70,9 @@ def infer(project: str, repository: str, workspace: Workspace) -> Inference | No
 
 class _Inference:
     def __init__(self, project: str, parts: list[Part], repository: str, workspace: Workspace) -> None:
-        from antcrawl.sources.builders import generator_of
-
         self._project, self._repository, self._workspace = project, repository, workspace
         self._links = {part: list(_links(part, _CLOSER_LOOK, repository, workspace)) for part in parts}
-        self._builders = {part: generator_of(part, repository, workspace) for part in parts}
+        self._builders = {part: workspace.once(generator_of, part, repository) for part in parts}
         self._has_builder = any(self._builders.values())
         self._least = 1 if any(one and one.is_sure for one in self._builders.values()) else _LEAST_LINKS
         every = (link for links in self._links.values() for link in links)
@@ -157,16 +162,17 @@ class _Inference:
         """The style of ids that explains the most fragments that GitHub's does not, and those links."""
         from antcrawl.sources.inference.sites import ids_of, own_ids
 
+        headings_of = cache(lambda path: written_headings(own_ids(self._workspace.text(path))))
         left: dict[_Link, list[str]] = {}  # each with its target's headings
         for link in (link for links in self._links.values() for link in links if link.fragment):
             target = self._target_of(link)
             ids = self._workspace.once(_github_ids, target, self._repository) if target else None
             if target and ids and link.fragment.lower() not in ids:
-                left[link] = written_headings(own_ids(self._workspace.text(target)))
+                left[link] = headings_of(target)
         given = {link for link, headings in left.items() if any(f"#{link.fragment}}}" in one for one in headings)}
         best, by_style = "github", set[_Link]()
         for style in _SLUG_STYLES if len(left) - len(given) > 1 else ():
-            slug = ids_of(style, self._project, self._repository, self._workspace).slug
+            slug = cache(ids_of(style, self._project, self._repository, self._workspace).slug)
             links = {link for link in left.keys() - given if link.fragment in map(slug, left[link])}
             if len(links) > max(1, len(by_style)):
                 best, by_style = style, links
@@ -176,11 +182,16 @@ class _Inference:
 def _links(part: Part, count: int, repository: str, workspace: Workspace) -> Iterator[_Link]:
     pages = (page for page in part.sample(count, repository, workspace) if page.endswith(_MARKDOWN))
     own = [page for page in pages if not kind_of_input(page, repository, workspace)]
-    known = Sites(sites_of(own, repository, "auto", [], workspace) if own else (), workspace)
-    for page in filterfalse(known.root_of, own):
-        for link in written_links(workspace.text(page)):
+    written = {page: links for page in own if (links := workspace.once(_written_in, page))}
+    known = Sites(sites_of(list(written), repository, "auto", [], workspace) if written else (), workspace)
+    for page in filterfalse(known.root_of, written):
+        for link in written[page]:
             address, _, fragment = link.partition("#")
             yield _Link(page, unquote(address.partition("?")[0]).replace("\0", ""), unquote(fragment))
+
+
+def _written_in(page: str, workspace: Workspace) -> list[str]:
+    return written_links(workspace.text(page))
 
 
 def _on_github(link: _Link, repository: str) -> str:

@@ -28,7 +28,7 @@ PAGE_SUFFIXES = (".md", ".mdx", ".markdown")
 # A URL may leave out a number or a date, a route group, and the first suffix of `a.html.md`.
 _UNPUBLISHED_NAMES = r"(?:^|(?<=/))(?:(?:\d+[-_.])+(?=[^\d/])|\([^/]*\)/)|\.html$"
 _OWN_ID = re.compile(
-    r"^(#{1,6} .*?)(\{/\* *#?([\w.:-]+) *\*/\}|\[#([\w.:-]+)\]|\\\{#([\w.:-]+)\\?\})(?=[ \t\r]*$)", re.M
+    r"(\n#{1,6} .*?)(\{/\* *#?([\w.:-]+) *\*/\}|\[#([\w.:-]+)\]|\\\{#([\w.:-]+)\\?\})(?=[ \t\r]*(?:\n|$))"
 )
 _ROUTE_FILE = re.compile(r"(?:src/)?(?:pages|app|routes)/(.+?)\.(?:[jt]sx?|astro|vue|svelte|mdx?|html)")
 _NO_PART_OF_A_ROUTE = re.compile(r"\([^/]*\)/|(?:^|/)\+?(?:index|page|route)$")
@@ -45,7 +45,7 @@ def own_ids(text: str) -> str:
     """Rewrite each way to give a heading an id as `{#id}`."""
     if "*/}" not in text and "[#" not in text and "\\{#" not in text:
         return text
-    return _OWN_ID.sub(lambda one: one[1] + f"{{#{one[3] or one[4] or one[5]}}}".ljust(len(one[2])), text)
+    return _OWN_ID.sub(lambda one: one[1] + f"{{#{one[3] or one[4] or one[5]}}}".ljust(len(one[2])), "\n" + text)[1:]
 
 
 def _hexo_slug(heading: str) -> str:
