@@ -77,7 +77,7 @@ def test_where_nothing_is_safe(config, page, right):
 
 def test_naming_github_s_rules_vouches_for_them():
     files = {"retype.yml": "", "docs/a.md": MATTER + "[x](#nest-depth)\n\n## nest.depth"}
-    assert verdict(check_files(files)) == "unknown-generator"
+    assert [link.reason for link in check_files(files).links] == ["unknown-rules"]
     assert verdict(check_files(files, generator="github")) == "safe"
 
 

@@ -213,6 +213,12 @@ def test_what_an_inferred_site_may_publish(files, link, expected):
     assert reasons(check_files(SITE | files | {"site/pages/index.md": links_to([link])})).get(link) == expected
 
 
+def test_a_translation_may_link_to_the_default_language_or_to_its_own():
+    files = {f"content/en/{name}.md": "# Food\n" + links_to(["/a", "/b", "/c"]) for name in "abc"}
+    files["content/de/a.md"] = "# Futter\n" + links_to(["/a#futter", "/a#food", "/a#gone"])
+    assert reasons(check_files(files)) == {"/a#gone": "broken"}
+
+
 def test_the_style_of_ids_is_inferred_and_no_fix_is_safe():
     text = MATTER + "## Node.js\n## Sugar & Salt\n## A/B\n" + links_to(["#Node-js", "#Sugar-Salt", "#A-B", "B.md"])
     report = check_files({"source/a.md": text, "source/b.md": MATTER})

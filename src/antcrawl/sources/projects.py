@@ -9,6 +9,7 @@ from zlib import crc32
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.git.ignores import IgnoreRules
+from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Kind, Workspace
 
 MANIFESTS = (
@@ -17,6 +18,7 @@ MANIFESTS = (
 )
 MANIFEST_SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal", ".podspec")
 _SOURCES = suffixes_of(Role.SOURCE)
+LANGUAGE = lazy_pattern(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")  # This is how a folder of translations is named.
 _MAX_FOLDERS = 2_000
 
 

@@ -21,8 +21,7 @@ from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import Sites, sites_of
 from antcrawl.sources.link_forms import written_headings, written_links
-from antcrawl.sources.projects import Part, files_below, part_of
-from antcrawl.support.patterns import lazy_pattern
+from antcrawl.sources.projects import LANGUAGE, Part, files_below, part_of
 from antcrawl.support.workspace import Kind, Workspace
 
 _FIRST_LOOK, _CLOSER_LOOK = 16, 300  # pages of one part
@@ -31,7 +30,6 @@ _MAX_NAMESAKES, _MAX_PLACEMENTS = 60, 4
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _STATIC = ("public", "static")
 _SLUG_STYLES = ("hexo", "vitepress", "mkdocs")
-_LANGUAGE = lazy_pattern(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 
 
 class _Link(NamedTuple):
@@ -122,7 +120,7 @@ class _Inference:
         for outer, links in votes.items():
             if place.folder != "." and (outer.folder == "." or place.folder.startswith(outer.folder + "/")):
                 below = place.folder.removeprefix(outer.folder + "/")
-                is_default_language = outer.url == place.url and _LANGUAGE.fullmatch(below)
+                is_default_language = outer.url == place.url and LANGUAGE.fullmatch(below)
                 is_renamed = place.url.startswith(outer.url) and place.url != f"{outer.url}{below}/"
                 if is_renamed and not is_default_language and len(links.keys() - votes[place].keys()) > 1:
                     return True

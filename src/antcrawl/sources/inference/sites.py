@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from urllib.parse import unquote
 
 import msgspec
 
@@ -21,7 +22,7 @@ from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.registry import site_at
 from antcrawl.sources.generators.site import Site, Target, is_internal, split_link
-from antcrawl.sources.projects import files_below, part_of
+from antcrawl.sources.projects import LANGUAGE, files_below, part_of
 from antcrawl.support.workspace import Workspace
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown")
@@ -137,6 +138,7 @@ class InferredSite(Site):
         self._static = [(self.path_in(folder, name), url) for name, url in inference.static]
         static = tuple(name for name, url in inference.static if url == "/")
         self._trees = [self._tree(name, url, static) for name, url in inference.pages]
+        self._anchors_in = cache(self.anchors_of)
         self.sources = self._trees[0].sources if self._trees else folder
 
     def owns(self, path: str) -> bool:
@@ -183,7 +185,7 @@ class InferredSite(Site):
                 continue
             target = tree.find(path, link, element)
             if target and not target.fault:
-                return target
+                return self._translated(path, target, tree) if is_rooted else target
             is_nearer = not failed or (failed.fault is LinkFault.OTHER_SITE and address.startswith(tree.prefix))
             failed = target if is_nearer else failed
         if self.workspace.exists(on_github):
@@ -193,6 +195,16 @@ class InferredSite(Site):
         # A link that names a file keeps the message and the suggestions that GitHub's rules give it.
         names_file = posixpath.splitext(address)[1] not in ("", ".html") and not is_rooted
         return None if names_file or not self._trees else failed
+
+    def _translated(self, path: str, target: Target, tree: _Pages) -> Target:
+        """A translation's link may lead to the page in its own language. It does if the fragment is there."""
+        above, default = os.path.split(tree.sources)
+        own = path[len(above) + 1 :].partition(os.sep)[0] if is_within(path, above) else default
+        if own == default or not (target.fragment and LANGUAGE.fullmatch(own) and LANGUAGE.fullmatch(default)):
+            return target
+        twin = os.path.join(above, own) + target.path.removeprefix(tree.sources)
+        is_there = self.workspace.is_file(twin) and unquote(target.fragment) in self._anchors_in(twin)
+        return Target(twin, target.fragment) if is_there else target
 
     def _elsewhere(self, url: str) -> Target | None:
         """Find a URL among the project's other routes, or in its configs, as a redirect or a section that is added."""
