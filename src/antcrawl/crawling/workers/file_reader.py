@@ -118,12 +118,12 @@ class FileReader:
 
     def _add_listed(self, resource: Resource, site: Site | None, form: Format) -> None:
         navigation = self._navigation
-        if site:
-            resource.listed = partial(navigation.links_in_front_matter, site, resource.path)
-        elif form in (NAVIGATION, TEXT) and resource.path in navigation.files:
+        if form in (NAVIGATION, TEXT) and resource.path in navigation.files:
             if form is NAVIGATION and (problem := navigation.problems.get(resource.path)):
                 raise FetchError(Reason.UNREADABLE, f"its links were not read: {problem}", uncertain=True)
             resource.listed = partial(navigation.links_in, resource.path)
+        elif site:
+            resource.listed = partial(navigation.links_in_front_matter, site, resource.path)
 
     def _own_target(self, url: str, fragment: str) -> Resolved | None:
         return self._own_links.resolve(url, fragment)

@@ -36,12 +36,16 @@ _UNRELEASED = ("dev", "main", "master", "next", "nightly")
 
 # By generator: the files, the key of the address, and the key of a base path that must be put after it.
 _ADDRESSES: dict[str, tuple[Files, str, str]] = {
-    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml"), "site_url", ""),
+    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml", "zensical.toml"), "**.site_url", ""),
     "docusaurus": (named("docusaurus.config.*"), "**.url", "baseUrl"),
     "vitepress": (named(".vitepress/config.*", ".vitepress/config/index.*"), "**.sitemap.hostname", ""),
     "hugo": (named("config/production/*", "hugo.*", "config.*", "config/_default/*"), "baseURL", ""),
     "jekyll": (named("_config.yml", "_config.yaml", "_config.toml"), "url", ""),
     "sphinx": (named("conf.py"), "html_baseurl", ""),
+    "starlight": (named("astro.config.*"), "site", ""),
+    "quarto": (named("_quarto.yml", "_quarto.yaml"), "website|book.site-url", ""),
+    "zola": (named("zola.toml", "config.toml"), "base_url", ""),
+    "docfx": (named("docfx.json"), "build.sitemap.baseUrl", ""),
 }
 
 
@@ -50,6 +54,8 @@ def address_of(generator: str, site: Site) -> str | None:
     address = next(_stated(generator, site), None)
     url = normalize(address.rstrip("/") + "/") if address and address.startswith(WEB_SCHEMES) else None
     if not url or _EXAMPLE_HOST.fullmatch(urlsplit(url).hostname or ""):
+        return None
+    if site.base is None and generator != "sphinx":  # Sphinx alone has the base path only in its address.
         return None
     if site.base and urlsplit(url).path == "/":
         url += site.base[1:]

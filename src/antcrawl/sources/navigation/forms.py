@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from antcrawl.model.faults import LinkFault
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link, without_base
 from antcrawl.sources.navigation.entries import Entry, Files, Form
 
@@ -90,8 +91,11 @@ def at_route(site: Site, link: str) -> Target | None:
         return Target(site.path_in(site.sources, address), fault=LinkFault.OTHER_SITE)
     url = posixpath.normpath("/" + address.lstrip("/"))
     url += "/" * (address.endswith("/") and url != "/")
-    found = site.at_url(url, fragment)
-    return site.at_url(without_base(url, site.base), fragment) if found.fault and site.base else found
+    # A menu that all languages share leaves the language out.
+    language = site.layout.locales[0] if isinstance(site, LayoutSite) and site.layout.locales else ""
+    urls = dict.fromkeys([url, without_base(url, site.base or "/"), f"/{language}{url}" if language else url])
+    found = [site.at_url(one, fragment) for one in urls]
+    return next((one for one in found if one.fault in (None, LinkFault.GENERATED)), found[0])
 
 
 def route(entry: Entry) -> Target | None:
@@ -141,6 +145,11 @@ def source(entry: Entry) -> Target | None:
     return file_in(entry.site, entry.site.sources, entry.link)
 
 
+def in_project(entry: Entry) -> Target | None:
+    """Find a file by its path from the site's folder."""
+    return file_in(entry.site, entry.site.folder, entry.link)
+
+
 def sibling(entry: Entry) -> Target | None:
     """Find a file by its path from the file that names it."""
     return file_in(entry.site, os.path.dirname(entry.origin), entry.link)
@@ -159,3 +168,20 @@ def host_redirect(entry: Entry) -> Target | None:
     if found and found.fault and site.base and not entry.link.startswith(site.base):
         return found._replace(fault=LinkFault.OTHER_SITE)
     return found
+
+
+def from_old_page(entry: Entry) -> Target | None:
+    """Find a redirect's target, which a browser reads on the old page, whose path is the key."""
+    old, link = entry.match.keys[-1], entry.link
+    if not link or "$" in link or "*" in old or not is_internal(link):
+        return outside(entry) if "$" not in link else None
+    if link.startswith("/"):
+        found = route(entry)
+        return found._replace(fault=LinkFault.OTHER_SITE) if found and found.fault else found
+    folder = posixpath.dirname(split_link(old)[0]).strip("/")
+    address, mark, fragment = link.partition("#")
+    path = posixpath.normpath(posixpath.join(folder, address or posixpath.basename(split_link(old)[0])))
+    found = at_route(entry.site, path + "/" * address.endswith("/") + mark + fragment)
+    # Where each page is a folder, the old page lies one step deeper.
+    deeper = at_route(entry.site, posixpath.normpath(f"{old.strip('/')}/{address}") + "/" + mark + fragment)
+    return deeper if found and found.fault and deeper and not deeper.fault else found

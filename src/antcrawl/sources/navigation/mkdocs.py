@@ -1,17 +1,15 @@
 """The forms of link in MkDocs' `nav`, in the files of its navigation plugins, and in its redirect maps."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterable
 
 from antcrawl.model.faults import LinkFault
-from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.site import Site, Target, is_internal
 from antcrawl.sources.navigation.entries import Entry
 from antcrawl.sources.navigation.forms import among_pages, is_dead, named, outside
 
-configs = named("mkdocs.yml", "mkdocs.yaml")
+configs = named("mkdocs.yml", "mkdocs.yaml", "zensical.toml")
 
 _FOR_A_PLUGIN = re.compile(r"^(?:\.\.\.|[!#])|[*|]")  # These stand for other pages, as `...` and `!include x` do.
 
@@ -33,9 +31,8 @@ def page(entry: Entry, folder: str = "") -> Target | None:
     found = site.find(os.path.join(folder, "index.md"), link.replace("%", "%25") if is_source else link, "a")
     if not found or not is_dead(site, found):
         return found
-    if not is_source:  # Another program may publish it, as is usual for an API's reference.
-        return found._replace(fault=LinkFault.GENERATED)
-    return _translation(site, site.path_in(folder, name)) or found
+    # Another program may publish what is no source, as is usual for an API's reference.
+    return found if is_source else found._replace(fault=LinkFault.GENERATED)
 
 
 def in_folder(entry: Entry) -> Target | None:
@@ -45,15 +42,3 @@ def in_folder(entry: Entry) -> Target | None:
         path = entry.site.path_in(folder, link)
         return None if entry.site.workspace.is_folder(path) else entry.site.missing(path)
     return page(entry, folder) if "." in link else None
-
-
-def _translation(site: Site, path: str) -> Target | None:
-    """With the `i18n` plugin, `a.md` stands for `a.en.md` or `en/a.md`."""
-    if not any("i18n" in site.read(config) for config in configs(site)):
-        return None
-    stem, suffix = posixpath.splitext(os.path.basename(path))
-    folder, listing = os.path.dirname(path), site.workspace.listing
-    paths = [os.path.join(folder, name) for name in listing(folder) if name.startswith(stem + ".")]
-    paths += [site.path_in(site.sources, f"{name}/{relative(path, site.sources)}") for name in listing(site.sources)]
-    found = (one for one in sorted(paths) if one.endswith(suffix) and site.workspace.is_file(one))
-    return next(map(Target, found), None)

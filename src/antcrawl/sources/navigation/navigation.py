@@ -11,7 +11,7 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site, Target, resolved
-from antcrawl.sources.navigation.entries import REDIRECT, Entry, Row
+from antcrawl.sources.navigation.entries import MENU, REDIRECT, Entry, Row
 from antcrawl.sources.navigation.forms import PICTURE, is_dead, picture, works
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
@@ -43,6 +43,12 @@ class Navigation:
 
     def site_of(self, path: str) -> Site | None:
         return self.files[path][0][1].site if self.files.get(path) else None
+
+    def menu_targets(self, site: Site) -> set[str]:
+        """Give the files that a site's menus lead to. A redirect lists no page."""
+        entries = (found for entries in self.files.values() for found in entries)
+        targets = (row.form(entry) for row, entry in entries if entry.site is site and row.element == MENU)
+        return {target.path for target in targets if target}
 
     def links_in(self, path: str, text: str) -> list[Listed]:
         """Give the links that one of `files` has with this text, which may be an edited one."""

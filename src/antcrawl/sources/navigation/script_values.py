@@ -21,6 +21,7 @@ _SUFFIXES = (".ts", ".mts", ".js", ".mjs", ".cjs", ".tsx", ".jsx", ".json")
 _STATEMENTS = frozenset({";", ",", "const", "let", "var", "export", "import", "return", "module", "if", "for"})
 _CHANGES = frozenset({"forEach", "splice", "pop", "shift"})
 _ESCAPE = re.compile(r"\\(?:u([\da-fA-F]{4})|(.))", re.DOTALL)
+_TYPING = re.compile(r"define\w*|navbar|sidebar")  # These functions only give their argument a type.
 _WORDS = {"true": True, "false": False}
 _MAX_NESTING = 100
 
@@ -62,6 +63,7 @@ class _Module:
         self._path, self._scripts = path, scripts
         self._written: dict[str, list[_Part]] = {}  # This has the expression that each name stands for.
         self._imports: dict[str, tuple[str, str]] = {}
+        self._passed_on: list[str] = []  # It exports all that these modules do.
         self._bindings: Counter[str] = Counter()
         self._values: dict[str, object] = {}
         parts = _parts(path, text)
@@ -77,6 +79,9 @@ class _Module:
                 self._values[name] = self._scripts.imported(self._path, *self._imports[name])
             elif name in self._written:
                 self._values[name] = self._value(self._written[name])
+            else:
+                found = (self._scripts.imported(self._path, module, name) for module in self._passed_on)
+                self._values[name] = next((one for one in found if isinstance(one, list | dict)), Computed([]))
             if self._bindings[name] > 1:  # It has two definitions, or a statement changes it.
                 self._values[name] = Computed([self._values[name]])
         return self._values[name]
@@ -99,6 +104,8 @@ class _Module:
                     self._define(name, ["=", parts[at + 2], "=", ">", body], after="=")
                 case ["import" | "export", "{", "from", '"'] | ["import", _, "from", '"']:
                     self._import(parts[at + 1], str(parts[at + 3]))
+                case ["export", "*", "from", '"']:
+                    self._passed_on.append(str(parts[at + 3]))
                 case [name, ".", method, "("] if method in _CHANGES:
                     self._bindings[name] += 1
                 case ["of", name]:
@@ -134,8 +141,8 @@ class _Module:
                 return _WORDS[name] if name in _WORDS else self.named(name)
             case ["require", "("] if _words(inner) == ['"']:
                 return self._scripts.imported(self._path, str(inner[0]), "default")
-            case [name, "("] if name.startswith("define") and name not in self._written and len(_items(inner)) == 1:
-                return self._value(_items(inner)[0])  # As `defineConfig`, it only gives the value a type.
+            case [name, "("] if _TYPING.fullmatch(name) and name not in self._written and len(_items(inner)) == 1:
+                return self._value(_items(inner)[0])
             case [name, "("] if not inner and isinstance(function := self.named(name), _Function):
                 return function.parts[0]
             case [name, ".", key] if isinstance(table := self.named(name), dict) and key in table:

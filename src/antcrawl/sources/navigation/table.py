@@ -4,18 +4,14 @@ A generator's rows are made only when it is used, since some of their forms impo
 """
 
 import os
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from antcrawl.model.faults import LinkFault
-from antcrawl.sources.generators.files import relative
-from antcrawl.sources.generators.site import Site, Target, is_internal, split_link
-from antcrawl.sources.navigation import forms
+from antcrawl.sources.generators.site import Target
+from antcrawl.sources.navigation import forms, menus
 from antcrawl.sources.navigation.entries import FRONT_MATTER, REDIRECT, Entry, Row
 from antcrawl.sources.navigation.forms import among_pages, named, only, outside, page_link, rooted_route, route
-from antcrawl.sources.navigation.script_values import SPREAD
 
 PICTURE_KEYS = (
     "image|images|img|cover|coverImage|cover_image|thumbnail|thumb|banner|logo|icon|avatar|picture|photo|poster|src"
@@ -34,6 +30,7 @@ def _mkdocs() -> Iterator[Row]:
     from antcrawl.sources.navigation.mkdocs import configs, folder_menus, in_folder, page
 
     yield Row(configs, "nav.**", page)
+    yield Row(configs, "project.nav.**", page)  # Zensical's config has this table round the rest.
     yield Row(configs, "plugins.i18n.languages.nav.**", page)
     yield Row(configs, "plugins.redirects.redirect_maps.*", page, REDIRECT)
     yield Row(folder_menus, "nav.**", in_folder)
@@ -58,7 +55,7 @@ def _docusaurus() -> Iterator[Row]:
 
 def _vitepress() -> Iterator[Row]:
     config = named(".vitepress/config.*", ".vitepress/config/index.*")
-    yield Row(config, "**.themeConfig.nav|sidebar.**.link", _below("base", _vitepress_route))
+    yield Row(config, "**.themeConfig.nav|sidebar.**.link", menus.vitepress_link)
     yield Row(config, "**.themeConfig.logo", rooted_route)
     yield Row(config, "**.themeConfig.logo.src|light|dark", rooted_route)
     for keys in ("hero.actions.link", "features|prev|next.link", "hero.image", "hero.image.src|light|dark"):
@@ -68,12 +65,12 @@ def _vitepress() -> Iterator[Row]:
 
 def _hugo() -> Iterator[Row]:
     config = named("hugo.*", "config.*", *(f"config/_default/{name}.*" for name in ("hugo", "config", "languages")))
-    menus = named("config/_default/menu.*", "config/_default/menus.*")
+    own_files = named("config/_default/menu.*", "config/_default/menus.*")
     for files, menu in ((config, "menu|menus"), (config, "languages.*.menu|menus"), (config, "*.menu|menus")):
-        yield Row(files, f"{menu}.*.pageRef", _hugo_page)
-        yield Row(files, f"{menu}.*.url", _hugo_url)
-    yield Row(menus, "**.pageRef", _hugo_page)
-    yield Row(menus, "**.url", _hugo_url)
+        yield Row(files, f"{menu}.*.pageRef", menus.hugo_page)
+        yield Row(files, f"{menu}.*.url", menus.hugo_url)
+    yield Row(own_files, "**.pageRef", menus.hugo_page)
+    yield Row(own_files, "**.url", menus.hugo_url)
 
 
 def _jekyll() -> Iterator[Row]:
@@ -81,7 +78,7 @@ def _jekyll() -> Iterator[Row]:
     yield Row(config, "header_pages", forms.source)
     yield Row(config, "minima.nav_pages", forms.source)
     yield Row(config, "nav_external_links.url", outside)
-    yield Row(_jekyll_menus, "**.url|link|href", rooted_route, is_sure=False)
+    yield Row(menus.data_files, "**.url|link|href", rooted_route, is_sure=False)
     yield Row(None, "redirect_to", rooted_route, REDIRECT)
     yield Row(None, "header.actions.url", rooted_route, FRONT_MATTER)
     yield Row(None, "feature_row.url", rooted_route, FRONT_MATTER)
@@ -95,11 +92,85 @@ def _sphinx() -> Iterator[Row]:
     yield Row(named("_toc.yml"), "**.file", document)
     yield Row(named("_toc.yml"), "**.url", outside)
     yield Row(named("conf.py"), "rediraffe_redirects.*", document, REDIRECT)
-    yield Row(named("conf.py"), "redirects.*", _from_old_page, REDIRECT)
+    yield Row(named("conf.py"), "redirects.*", forms.from_old_page, REDIRECT)
 
 
 def _mdbook() -> Iterator[Row]:
-    yield Row(named("book.toml"), "output.html.redirect.*", _from_old_page, REDIRECT)
+    yield Row(named("book.toml"), "output.html.redirect.*", forms.from_old_page, REDIRECT)
+
+
+def _starlight() -> Iterator[Row]:
+    config = named("astro.config.*")
+    yield Row(config, "**.sidebar.**", only(menus.is_starlight_item, route))
+    yield Row(
+        config, "**.logo.src|light|dark", only(lambda one: one.link.startswith(("./", "/src/")), forms.in_project)
+    )
+    yield Row(config, "**.redirects.*", only(lambda one: "[" not in one.link, rooted_route), REDIRECT)
+    yield Row(config, "**.redirects.*.destination", only(lambda one: "[" not in one.link, rooted_route), REDIRECT)
+    yield Row(None, "hero.actions.link", page_link, FRONT_MATTER)
+    yield Row(None, "prev|next.link", page_link, FRONT_MATTER)
+    yield Row(None, "hero.image.file|light|dark", only(lambda one: one.link[:1] == ".", forms.sibling), FRONT_MATTER)
+
+
+_NEXT_REDIRECTS = Row(named("next.config.*"), "**.destination", menus.next_redirect, REDIRECT, is_sure=False)
+
+
+def _nextra() -> Iterator[Row]:
+    yield Row(among_pages("_meta.*"), "*", menus.nextra_key, in_keys=True)
+    yield Row(among_pages("_meta.*"), "*.**.href", rooted_route)
+    yield _NEXT_REDIRECTS
+
+
+def _fumadocs() -> Iterator[Row]:
+    yield Row(among_pages("meta.json", "meta.*.json", "meta.yaml"), "pages", menus.fumadocs_item)
+    yield _NEXT_REDIRECTS
+
+
+def _mintlify() -> Iterator[Row]:
+    config = menus.mintlify_configs
+    yield Row(config, "**.pages|root", menus.mintlify_page)
+    yield Row(config, "**.destination", only(lambda one: not re.search("[*:]", one.link), route), REDIRECT)
+    yield Row(config, "**.destination", only(lambda one: not re.search(r"\*|/:", one.link), outside), REDIRECT)
+    yield Row(config, "navigation|navbar|footer.**.href", rooted_route)
+    yield Row(config, "logo|favicon", route)
+    yield Row(config, "logo|favicon.light|dark", route)
+
+
+def _quarto() -> Iterator[Row]:
+    config = named("_quarto*.yml", "_quarto*.yaml")
+    yield Row(config, "website|book.navbar|sidebar|page-footer|chapters|appendices.**", menus.quarto_item)
+    yield Row(config, "website|book.favicon|image|cover-image", forms.source)
+
+
+def _myst() -> Iterator[Row]:
+    def page(entry: Entry) -> Target | None:
+        return forms.file_in(entry.site, entry.site.folder, entry.link, entry.site.page_suffixes)
+
+    yield Row(named("myst.yml"), "project.toc.**.file", page)
+    yield Row(named("myst.yml"), "project.toc.**.url", outside)
+    yield Row(named("myst.yml"), "site.nav|actions.**.url", rooted_route, is_sure=False)
+    yield Row(named("myst.yml"), "site.options.logo|logo_dark|favicon", forms.in_project)
+
+
+def _zola() -> Iterator[Row]:
+    yield Row(named("zola.toml", "config.toml"), "extra.**.url|path|link", menus.zola_link, is_sure=False)
+    yield Row(None, "redirect_to", route, REDIRECT)
+
+
+def _eleventy() -> Iterator[Row]:
+    yield Row(menus.data_files, "**.url|link|href", rooted_route, is_sure=False)
+    yield Row(None, "eleventyNavigation.url", rooted_route, FRONT_MATTER)
+
+
+def _vuepress() -> Iterator[Row]:
+    config = named(".vuepress/config.*", "vuepress.config.*")
+    yield Row(config, "**.navbar|nav|sidebar.**", menus.vuepress_item, is_sure=False)
+    for keys in ("actions|features.link", "actionLink", "heroImage|heroImageDark", "prev|next.link"):
+        yield Row(None, keys, page_link, FRONT_MATTER)
+
+
+def _docfx() -> Iterator[Row]:
+    yield Row(among_pages("toc.yml", "TOC.yml"), "**.href|topicHref|tocHref|homepage", menus.docfx_item)
 
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
@@ -110,6 +181,16 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "jekyll": _jekyll,
     "sphinx": _sphinx,
     "mdbook": _mdbook,
+    "starlight": _starlight,
+    "nextra": _nextra,
+    "fumadocs": _fumadocs,
+    "mintlify": _mintlify,
+    "quarto": _quarto,
+    "myst": _myst,
+    "zola": _zola,
+    "eleventy": _eleventy,
+    "vuepress": _vuepress,
+    "docfx": _docfx,
 }
 
 
@@ -117,77 +198,3 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
 def rows_of(generator: str) -> tuple[Row, ...]:
     """Give a generator's rows. Where two match one string, the first that takes it for a link counts."""
     return (*_TABLES.get(generator, tuple)(), *_OF_EVERY_SITE)
-
-
-def _below(key: str, find: Callable[[Site, str], Target | None]) -> Callable[[Entry], Target | None]:
-    """Make a form for links that follow a prefix, which the nearest table with this key gives."""
-
-    def form(entry: Entry) -> Target | None:
-        keys, tables = entry.match.keys, entry.match.tables
-        if not is_internal(entry.link):
-            return outside(entry)
-        for table in reversed(tables[keys.index("sidebar") + 1 :] if "sidebar" in keys else ()):
-            if SPREAD in table or not isinstance(prefix := table.get(key, ""), str):
-                return None
-            if prefix:
-                return find(entry.site, (prefix + entry.link).replace("//", "/"))
-        return find(entry.site, entry.link)
-
-    return form
-
-
-def _vitepress_route(site: Site, link: str) -> Target | None:
-    """A link without a first slash depends on the page that shows the menu, so it counts only if it works."""
-    found = site.find(os.path.join(site.sources, "index.md"), link, "a") if split_link(link)[0] else None
-    return found if found and (link.startswith("/") or not found.fault) else None
-
-
-def _hugo_page(entry: Entry) -> Target | None:
-    """Hugo takes the `url` of an entry whose page it does not find."""
-    site = entry.site
-    found = site.find(os.path.join(site.sources, "_index.md"), "/" + entry.link.lstrip("/"), "ref")
-    if not found or not found.fault:
-        return found
-    has_url = any(key.lower() == "url" for key in entry.match.tables[-1])
-    return None if has_url else _unless_dead(site, _hugo_url(entry, is_fallback=False)) or found
-
-
-def _hugo_url(entry: Entry, is_fallback: bool = True) -> Target | None:
-    """Themes put the language of a menu before its URLs, or leave them as they are."""
-    if is_fallback and any(key.lower() == "pageref" for key in entry.match.tables[-1]):
-        return None
-    found = route(entry)
-    if not found or not found.fault:
-        return found
-    if entry.match.beside("identifier") and entry.site.has_section(f"/{entry.link.strip('/')}/"):
-        return found._replace(fault=LinkFault.GENERATED)  # Many themes show the parent of a submenu as plain text.
-    names = [*entry.match.keys[:2], *os.path.basename(entry.origin).split(".")[1:-1], "en"]
-    translated = (forms.at_route(entry.site, f"/{name.lower()}/{entry.link.lstrip('/')}") for name in names)
-    return next((one for one in translated if one and not one.fault), found)
-
-
-def _unless_dead(site: Site, target: Target | None) -> Target | None:
-    return target if target and not forms.is_dead(site, target) else None
-
-
-def _jekyll_menus(site: Site) -> Iterator[str]:
-    folder = site.path_in(site.sources, "_data")
-    pattern = re.compile(r"(?:nav|menu|sidebar|toc|header|footer).*\.(?:ya?ml|json)$", re.IGNORECASE)
-    return (path for path in site.walk(folder) if pattern.search(relative(path, folder)))
-
-
-def _from_old_page(entry: Entry) -> Target | None:
-    """Find a redirect's target, which a browser reads on the old page, whose path is the key."""
-    old, link = entry.match.keys[-1], entry.link
-    if not link or "$" in link or "*" in old or not is_internal(link):
-        return outside(entry) if "$" not in link else None
-    if link.startswith("/"):
-        found = route(entry)
-        return found._replace(fault=LinkFault.OTHER_SITE) if found and found.fault else found
-    folder = posixpath.dirname(split_link(old)[0]).strip("/")
-    address, mark, fragment = link.partition("#")
-    path = posixpath.normpath(posixpath.join(folder, address or posixpath.basename(split_link(old)[0])))
-    found = forms.at_route(entry.site, path + "/" * address.endswith("/") + mark + fragment)
-    # Where each page is a folder, the old page lies one step deeper.
-    deeper = forms.at_route(entry.site, posixpath.normpath(f"{old.strip('/')}/{address}") + "/" + mark + fragment)
-    return deeper if found and found.fault and deeper and not deeper.fault else found
