@@ -40,6 +40,7 @@ def test_the_sites_own_address():
             "-2/x",
             "/1.2/care/food/",
             "/de/",
+            "/care/Food.html",
             "/api/",
             "/other/page",
             "/care/v2/x",

@@ -23,6 +23,7 @@ from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
+from antcrawl.sources.generators.site import Site
 
 # Hugo's `{{< ref "a" >}}`, and Jekyll's `{% link a %}` and `{{ "a" | relative_url }}`.
 _IN_A_TAG = re.compile(r"""\{(?:\{[<%]\s*(?:rel)?ref\s+["`]?|%-?\s*link\s+|\{-?\s*["'])([^"'`\s]+)""")
@@ -50,6 +51,7 @@ class Candidates:
         )
         self._fragments = Fragments(store, self.files, moves_of, links, lambda: self._moved_targets(links))
         self.rules = KnownRules(self.files, settings.generator, self._leads_near)
+        self._by_own_name = cache(_by_own_name)
         self._proofs = Proofs(self.files, self.rules, moves_of)
         self._shared_landings = cache(lambda: shared_landings(store.scan()))
         self._end_of = lru_cache(maxsize=256)(self._stored_end)
@@ -199,14 +201,24 @@ class Candidates:
         readings = [missing]
         if (site := self.files.site_of(page)) and ":" not in written:  # `missing` is then only where a URL points
             readings.append(site.path_in(site.sources if written[:1] == "/" else os.path.dirname(page), written))
-            readings += [site.path_in(folder, written) for folder in site.route_folders() if written[:1] == "/"]
+            readings += site.usual_paths(written) if written[:1] == "/" else ()
         matches = []
         for path in dict.fromkeys(readings):
             if self.files.disk.is_file(path):  # The file is there, but the link is not written as its site needs.
                 matches.append(FileMatch(path, Why.SITE_ADDRESS))
             elif not self.files.disk.is_folder(path):
                 matches += filter(None, [self._missing_files(top).meant(path, page, written, address)])
+        if site and site.names_pages and not any(match.is_sure for match in matches):
+            matches += (match for path in readings for match in self._moved_with_its_name(site, top, path))
         return max(matches, key=lambda one: (one.is_sure, one.why is Why.SITE_ADDRESS, one.why.is_proof), default=None)
+
+    def _moved_with_its_name(self, site: Site, top: str, missing: str) -> Iterator[FileMatch]:
+        """Find the page that has left a folder, and that its front matter names as the link does."""
+        (folder, name), moves = os.path.split(missing), self._moves_of(top)
+        for page in self._by_own_name(site).get(name, ()):
+            for old in (old for old in moves.former(page) if os.path.dirname(old) == folder):
+                if (move := moves.now(old)) and move.path == page:
+                    yield FileMatch(page, Why.GIT_MOVE, move.doubt, old)
 
     def _leads_near(self, page: str, link: ParsedLink) -> bool:
         """Whether a failing link names a file that is there, so that other rules might find it."""
@@ -235,6 +247,16 @@ class Candidates:
         for end in self._destinations.of(self._store.records([url], ["anchors"]).values(), ["anchors"]):
             return end, frozenset(unpack_anchors(end.last.anchors)) if end.last.anchors else None
         return None, None
+
+
+def _by_own_name(site: Site) -> dict[str, list[str]]:
+    """Group the pages that are not named after their files by the last part of that name."""
+    pages: dict[str, list[str]] = {}
+    for page in site.pages():
+        for name in {own.rpartition("/")[2] for own in site.names_of(page)}:
+            if name != os.path.splitext(os.path.basename(page))[0]:
+                pages.setdefault(name, []).append(page)
+    return pages
 
 
 def _doubt_of_second(anchor: AnchorMatch) -> Doubt | None:

@@ -26,14 +26,19 @@ SITES = {
         {"index.md", "a b.md", "index.md#sugar", "food.md", "../index.md"},
     ),
     "mkdocs with translations": (
-        {"mkdocs.yml": "plugins: [i18n]\nnav: [a.md, b.md, gone.md]", "docs/a.en.md": "", "docs/en/b.md": ""},
+        {
+            "mkdocs.yml": "plugins: [i18n]\nnav:\n- a.md\n- !ENV [B, Title]: b.md\n- gone.md",
+            "docs/a.en.md": "",
+            "docs/b.md": "",
+        },
         {"a.md", "b.md"},
     ),
     "docusaurus": (
         {
             "docusaurus.config.ts": DOCUSAURUS
             % "themeConfig: {navbar: {logo: {src: 'img/gone.svg'}, items: [{type: 'doc', docId: 'care/eat'},"
-            " {items: [{to: 'docs/a'}, {to: '/docs/gone'}]}, {href: '/other-app/'}]}},"
+            " {items: [{to: 'docs/a'}, {to: '/blog'},"
+            " {to: '/docs/gone'}]}, {href: '/other-app/'}]}},"
             " plugins: [['client-redirects', {redirects: [{from: '/x', to: '/docs/gone-2'}]}]]",
             "sidebars.ts": "export default {main: ['a', 'gone', {Short: ['gone-3']}, {type: 'html', value: 'x'},"
             " {type: 'category', label: 'x', customProps: {tags: ['x']}, link: {type: 'doc', id: 'gone-4'},"
@@ -41,11 +46,13 @@ SITES = {
             "versions.json": '["1"]',
             "versioned_sidebars/version-1-sidebars.json": '{"main": ["old", "gone-5"]}',
             "versioned_docs/version-1/old.md": "---\nslug: /a\n---\n",
+            "index.html": "",
+            "blog/post.md": "",
             "docs/a.md": "---\npagination_next: gone-6\n---\n",
             "docs/01-care/02-food.md": "---\nid: eat\n---\n",
             "docs/01-care/_category_.yml": "link: {type: doc, id: eat}",
         },
-        {"a", "care/eat", "docs/a", "/ants/docs/a", "old", "eat"},
+        {"a", "care/eat", "docs/a", "/ants/docs/a", "old", "eat", "/blog"},
     ),
     "vitepress": (
         {
@@ -266,6 +273,16 @@ def test_a_fix_changes_only_the_link(config, name, text, old, new, was, now):
     commit_files({old: None, new: TEXT})
     assert not check(".", no_external=True, processes=1, fix=True).broken
     assert Path(name).read_bytes() == (text % now).encode()
+
+
+def test_a_page_with_an_id_of_its_own_is_followed():
+    sidebars, page = "export default {main: ['%s', {type: 'link', href: '/docs/%s'}]}", "---\nid: eat\n---\n" + TEXT
+    commit_files(
+        {"docusaurus.config.js": DOCUSAURUS % "", "sidebars.ts": sidebars % ("eat", "eat"), "docs/Food.md": page}
+    )
+    commit_files({"docs/Food.md": None, "docs/care/Meals.md": page})
+    check(".", no_external=True, processes=1, fix=True)
+    assert Path("sidebars.ts").read_text() == sidebars % ("care/eat", "care/eat")
 
 
 @pytest.mark.parametrize("new", ["a', run(), 'b", "a`${run()}`", "a, b", "a: b", "a #b", 'a"\\'])

@@ -8,6 +8,8 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.workers.reader import Reader, max_bytes_read
 from antcrawl.extract.code_hosts import GITHUB_VIEW
@@ -37,7 +39,12 @@ class FileReader:
     def __init__(self, plan: Plan, settings: Settings, reader: Reader, workspace: Workspace) -> None:
         self._workspace = workspace
         self._plan, self._settings, self._reader = plan, settings, reader
-        self.folders = {mount: StaticHost(mount, workspace) for mount in plan.mounts}
+        # A generator's folder may have an index.html, yet its subfolders stand for pages as in any repository.
+        projects = {root.folder for root in plan.sites if root.layout is None}
+        self.folders = {
+            mount: StaticHost(replace(mount, is_repository=True) if mount.folder in projects else mount, workspace)
+            for mount in plan.mounts
+        }
         self._excluded = ExcludedPaths(settings.exclude_path)
         self.sites, self._navigation_files = Sites(plan.sites, workspace), set(plan.navigation)
 

@@ -116,6 +116,7 @@ class _Section:
 class Docusaurus(Site):
     built_in_urls = r"/(?:404\.html|search/?|sitemap\.xml|llms[\w-]*\.txt)"
     page_suffixes = (".md", ".mdx")
+    names_pages = True
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
         super().__init__(folder, repository, workspace)
@@ -262,9 +263,14 @@ class Docusaurus(Site):
                 sources = (self.read(self._module(path, module) + ending) for ending in _SCRIPT_ENDINGS)
                 yield from component_anchors(next(filter(None, sources), "")) if ".svg" not in module else ()
 
+    def usual_paths(self, url: str) -> Iterator[str]:
+        docs = (one for one in self._sections if one.kind == "docs" and not one.original and url.startswith(one.route))
+        if section := max(docs, key=lambda one: len(one.route), default=None):
+            yield self.path_in(section.folder, url.removeprefix(section.route))
+
     def names_of(self, path: str) -> Iterator[str]:
         if (section := self._section_of(path)) and section.kind == "docs":
-            yield from (name for name, document in self.documents(section.folder).items() if document == path)
+            yield from self._ids_of(path, section)
 
     def docs_folders(self, plugin: str | None = None) -> list[str]:
         """The folders of every version and translation of the docs, or of those that have this plugin's id."""
@@ -288,14 +294,15 @@ class Docusaurus(Site):
 
     def _find_documents(self, folder: str) -> dict[str, str]:
         """The documents in a folder of docs, by their ids."""
-        found, section = {}, self._sections_by_folder[folder]
-        has_own_parser = "numberPrefixParser" in section.options
-        for path in filter(self.owns, self.walk(folder)):
-            matter, stem = self._front_matter(path), posixpath.splitext(relative(path, folder))[0]
-            keeps_numbers = matter.get("parse_number_prefixes") is False
-            for name in {stem if keeps_numbers else _NUMBER_PREFIX.sub("", stem), *[stem] * has_own_parser}:
-                found[posixpath.join(posixpath.dirname(name), str(matter.get("id") or posixpath.basename(name)))] = path
-        return found
+        section = self._sections_by_folder[folder]
+        return {name: path for path in filter(self.owns, self.walk(folder)) for name in self._ids_of(path, section)}
+
+    def _ids_of(self, path: str, section: _Section) -> Iterator[str]:
+        """A page has one id, but a parser of the site's own may or may not take its number prefixes off."""
+        matter, stem = self._front_matter(path), posixpath.splitext(relative(path, section.folder))[0]
+        names = [stem if matter.get("parse_number_prefixes") is False else _NUMBER_PREFIX.sub("", stem)]
+        for name in dict.fromkeys(names + [stem] * ("numberPrefixParser" in section.options)):
+            yield posixpath.join(posixpath.dirname(name), str(matter.get("id") or posixpath.basename(name)))
 
     def _at_address(self, path: str, link: str) -> Target | None:
         """Find a URL with or without the base path, since Docusaurus adds that where it is left out."""

@@ -93,9 +93,10 @@ class Hugo(Site):
         page = content.pages.get(path)
         return content.url_of(page) if page and content.is_draft(page) else None
 
-    def route_folders(self) -> Iterator[str]:
+    def usual_paths(self, url: str) -> Iterator[str]:
         languages = ("", languages_of(self._config)[0])
-        return (one.source for one in self._mounts if one.target == "content" and one.language in languages)
+        mounts = (one for one in self._mounts if one.target == "content" and one.language in languages)
+        return (self.path_in(mount.source, url) for mount in mounts)
 
     def url_of(self, path: str) -> str:
         page = self._content.pages.get(path)

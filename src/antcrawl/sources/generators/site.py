@@ -53,6 +53,7 @@ class Site:
     page_suffixes: tuple[str, ...] = (".md",)
     # What a static host tries for a URL that does not end in a slash.
     url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")
+    names_pages: ClassVar[bool] = False  # `names_of` gives something.
     rewrites_html: ClassVar[bool] = True  # If it is false, `find` gets the element `html` for any link in a tag.
     has_router: ClassVar[bool] = True  # If it is false, the host alone decides whether `/a` or `/a/` finds `a.html`.
     built_in_urls: ClassVar[str] = ""  # This pattern matches the URLs that any build may have without a source.
@@ -93,8 +94,8 @@ class Site:
         """What navigation may call a page, other than its path and its URL."""
         return ()
 
-    def route_folders(self) -> Iterable[str]:
-        """The folders, other than `sources`, whose pages have their paths as URLs unless they say otherwise."""
+    def usual_paths(self, url: str) -> Iterable[str]:
+        """Where the source of a URL would usually lie, without its suffix, if that is not in `sources`."""
         return ()
 
     def draft_url(self, path: str) -> str | None:

@@ -11,7 +11,7 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.urls import WEB_SCHEMES, normalize
 from antcrawl.sources.generators.site import Site, resolved, split_link
 from antcrawl.sources.navigation.entries import Files
-from antcrawl.sources.navigation.forms import PICTURE, named, static_file
+from antcrawl.sources.navigation.forms import PICTURE, is_near_page, named, static_file
 from antcrawl.sources.navigation.keys import find
 from antcrawl.sources.navigation.reading import Reader
 
@@ -89,7 +89,7 @@ def at_own_address(site: Site, address: str, link: str, fragment: str) -> Resolv
         # With a query, the fragment may be for a script.
         return resolved(target) if os.path.isabs(target.path) and "?" not in link else None
     is_dead = target.fault is LinkFault.NO_PAGE and _is_own(site, url, bool(_SHARED_HOST.fullmatch(address)))
-    return resolved(target) if is_dead else None
+    return resolved(target) if is_dead and not is_near_page(site, url) else None
 
 
 def _is_own(site: Site, url: str, is_shared: bool) -> bool:

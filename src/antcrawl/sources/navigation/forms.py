@@ -11,6 +11,7 @@ from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link, without_base
 from antcrawl.sources.navigation.entries import Entry, Files, Form
+from antcrawl.support.workspace import Workspace
 
 PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico)\b", re.IGNORECASE)
 
@@ -98,6 +99,19 @@ def at_route(site: Site, link: str) -> Target | None:
     return next((one for one in found if one.fault in (None, LinkFault.GENERATED)), found[0])
 
 
+def is_near_page(site: Site, url: str) -> bool:
+    """Whether a URL is a page's but for letter case or `.html`, which some hosts overlook."""
+    return _loose(url) in site.workspace.once(_loose_urls, site)
+
+
+def _loose_urls(site: Site, _: Workspace) -> set[str]:
+    return {_loose(url) for path in site.files() for url in site.urls_of(path)}
+
+
+def _loose(url: str) -> str:
+    return url.lower().removesuffix(".html").removesuffix("/index").rstrip("/")
+
+
 def route(entry: Entry) -> Target | None:
     return at_route(entry.site, entry.link)
 
@@ -165,6 +179,8 @@ def host_redirect(entry: Entry) -> Target | None:
     if not entry.link.startswith("/") or "://" in old or "host" in str(match.beside("has")):
         return outside(entry)
     found = route(entry)
+    if found and found.fault is LinkFault.NO_PAGE and is_near_page(site, split_link(entry.link)[0]):
+        return found._replace(fault=LinkFault.GENERATED)
     if found and found.fault and site.base and not entry.link.startswith(site.base):
         return found._replace(fault=LinkFault.OTHER_SITE)
     return found

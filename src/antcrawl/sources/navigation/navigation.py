@@ -21,6 +21,8 @@ from antcrawl.support.workspace import Workspace
 
 _LABELS = ("text", "label", "title", "name", "from", "source")
 
+_NO_LABELS = ("id", "slug", "link", "href", "file")
+
 _Found = tuple[Row, Entry]
 
 
@@ -113,5 +115,5 @@ def _is_in_doubt(row: Row, worked: int, failed: int) -> bool:
 def _labels(row: Row, match: Match) -> Iterator[str]:
     """Yield the words that a reader sees for a link, or the old address of a redirect."""
     yield from (str(label) for key in _LABELS if isinstance(label := match.beside(key), str) and label != match.value)
-    if row.keys.endswith("*") and match.keys and not match.is_item and match.keys[-1] != "id":
-        yield str(match.keys[-1])
+    if row.keys.endswith("*") and match.keys and not match.is_item and match.keys[-1] not in _NO_LABELS:
+        yield from (str(key) for key in match.keys[-1:] if key[:1] != "(")  # A key in brackets is a computed one.

@@ -53,8 +53,9 @@ def read_yaml(path: str, text: str, start: int = 0, end: int | None = None) -> o
         elif kind == "seq" and node.id == "sequence":
             made[id(node)] = [value_of(item) for item in node.value]
         elif kind == "map" and node.id == "mapping":
-            own = {located(key): value_of(item) for key, item in node.value if key.id == "scalar"}
-            shared = own.pop(Text("<<"), [])
+            keys = (located(key) if key.id == "scalar" else f"({id(key)})" for key, _ in node.value)
+            own = {key: value_of(item) for key, (_, item) in zip(keys, node.value, strict=True)}
+            shared = own.pop("<<", [])
             parents = [one for one in (shared if isinstance(shared, list) else [shared]) if isinstance(one, dict)]
             made[id(node)] = {key: item for one in (*reversed(parents), own) for key, item in one.items()}
         return made[id(node)]
