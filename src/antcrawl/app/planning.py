@@ -91,7 +91,7 @@ def plan_run(
     whole = msgspec.structs.replace(plan, starts=[*plan.starts, *starts.others])
     plan.started_at = time.time()
     plan.sites = find_sites(whole, settings, starts.notes, starts.workspace, starts.change)
-    if plan.sites and starts.folders:
+    if starts.folders:
         from antcrawl.sources.navigation.starts import navigation_starts
 
         plan.navigation = navigation_starts(plan, starts, settings)

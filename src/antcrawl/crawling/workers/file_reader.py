@@ -110,6 +110,10 @@ class FileReader:
             resource.own_target = self._own_target
             if self._plan.sites:
                 self._add_listed(resource, site, form)
+        if form is NAVIGATION and not resource.listed:
+            from antcrawl.sources.navigation.redirect_targets import links_of_built_site
+
+            resource.listed = partial(links_of_built_site, path, resource.resolver())
         self._reader.read(resource, request.needs, fetched, form)
         self._reader.note_scripts(fetched, request, form, data)
 
@@ -129,7 +133,7 @@ class FileReader:
             if form is NAVIGATION and (problem := navigation.problems.get(resource.path)):
                 raise FetchError(Reason.UNREADABLE, f"its links were not read: {problem}", uncertain=True)
             resource.listed = partial(navigation.links_in, resource.path)
-        elif site:
+        elif site and form is not NAVIGATION:
             resource.listed = partial(navigation.links_in_front_matter, site, resource.path)
 
     def _own_target(self, url: str, fragment: str) -> Resolved | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from antcrawl.sources.generators.site import Site, Target
 from antcrawl.sources.navigation.keys import Match
 
-MENU, REDIRECT, FRONT_MATTER = "navigation", "redirect", "front-matter"  # A report shows these as the link's element.
+MENU, FRONT_MATTER = "navigation", "front-matter"  # A report shows these as the link's element.
 
 
 class Entry(NamedTuple):

@@ -11,12 +11,10 @@ from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link, without_base
 from antcrawl.sources.navigation.entries import Entry, Files, Form
+from antcrawl.sources.navigation.redirect_targets import can_be_checked
 from antcrawl.support.workspace import Workspace
 
 PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico)\b", re.IGNORECASE)
-
-_WILDCARD = re.compile(r"[*(]|(?<![A-Za-z\d]):[A-Za-z_]|:splat|\$\w")
-_FUNCTIONS = ("/.netlify/", "/api/", "/_vercel/")
 
 
 def named(*globs: str) -> Files:
@@ -170,14 +168,10 @@ def sibling(entry: Entry) -> Target | None:
 
 
 def host_redirect(entry: Entry) -> Target | None:
-    """Find where a host's rule sends readers, unless it is a rewrite, depends on the request or is for another host."""
-    match, site = entry.match, entry.site
-    status = match.beside("status") or match.beside("statusCode") or 301
-    old = str(match.beside("from") or match.beside("source") or "")
-    if str(status)[0] != "3" or _WILDCARD.search(entry.link) or entry.link.startswith(_FUNCTIONS):
+    """Find where a host's rule sends readers. Its paths start at the host's root, which may be above the site's."""
+    site = entry.site
+    if not can_be_checked(entry.match.tables[-1], entry.link):
         return None
-    if not entry.link.startswith("/") or "://" in old or "host" in str(match.beside("has")):
-        return outside(entry)
     found = route(entry)
     if found and found.fault is LinkFault.NO_PAGE and is_near_page(site, split_link(entry.link)[0]):
         return found._replace(fault=LinkFault.GENERATED)

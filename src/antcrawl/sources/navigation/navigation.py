@@ -11,10 +11,11 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site, Target, resolved
-from antcrawl.sources.navigation.entries import MENU, REDIRECT, Entry, Row
+from antcrawl.sources.navigation.entries import MENU, Entry, Row
 from antcrawl.sources.navigation.forms import PICTURE, is_dead, picture, works
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
+from antcrawl.sources.navigation.redirect_targets import REDIRECT
 from antcrawl.sources.navigation.table import rows_of
 from antcrawl.sources.navigation.values import read_toml, read_yaml
 from antcrawl.support.workspace import Workspace

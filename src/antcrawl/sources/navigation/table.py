@@ -10,8 +10,9 @@ from functools import cache
 
 from antcrawl.sources.generators.site import Target
 from antcrawl.sources.navigation import forms, menus
-from antcrawl.sources.navigation.entries import FRONT_MATTER, REDIRECT, Entry, Row
+from antcrawl.sources.navigation.entries import FRONT_MATTER, Entry, Row
 from antcrawl.sources.navigation.forms import among_pages, named, only, outside, page_link, rooted_route, route
+from antcrawl.sources.navigation.redirect_targets import REDIRECT
 
 PICTURE_KEYS = (
     "image|images|img|cover|coverImage|cover_image|thumbnail|thumb|banner|logo|icon|avatar|picture|photo|poster|src"

@@ -142,7 +142,7 @@ def read_python(path: str, text: str) -> object:
     return settings
 
 
-def read_redirects(path: str, text: str) -> object:
+def read_redirects(path: str, text: str) -> dict[str, Any]:
     """Read lines of the form `FROM TO [STATUS]` as tables with the keys of `netlify.toml`."""
     rules = [
         {"from": Text.of(line[1], path, text, *line.span(1)), "to": Text.of(line[2], path, text, *line.span(2))}
