@@ -114,7 +114,7 @@ SITES = {
         {
             "astro.config.mjs": "import starlight from '@astrojs/starlight'\nexport default defineConfig({"
             "redirects: {'/x': '/gone-3/', '/y/[id]': '/z/[id]'}, integrations: [starlight({sidebar: ['a', 'gone',"
-            " {label: 'B', badge: 'x', items: [{slug: 'gone-2'}, {link: '/a/'}, {autogenerate: {directory: 'x'}}]}]})]})",
+            " {label: 'B', badge: 'x', items: [{slug: 'gone-2'}, {link: '/a/'}, {autogenerate: {}}]}]})]})",
             "src/content/docs/a.md": "---\nhero:\n  image: {file: ./gone.png}\n  actions: [link: /gone-4/]\n---\n",
         },
         {"a", "/a/"},
