@@ -44,7 +44,8 @@ VERCEL = {
 )
 def test_redirects_are_followed(config):
     report = check_files(PAGES | config | {"public/index.html": anchors(*GOOD, *BAD)}, "public")
-    assert (written(report.broken), report.unverified, report.warned) == (set(BAD), [], [])
+    targets = {"/no", "/nowhere", "/pool"} if "public/_redirects" in config else set()
+    assert (written(report.broken), report.unverified, report.warned) == ({*BAD, *targets}, [], [])
 
 
 def test_redirects_under_a_base_url_and_with_parameters():
