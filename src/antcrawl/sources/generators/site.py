@@ -225,6 +225,9 @@ class Site:
             return Target(path, fault=LinkFault.NOT_PUBLISHED if self.workspace.exists(path) else LinkFault.NO_PAGE)
         return self.file_at(path)
 
+    def all_urls(self) -> Iterable[str]:
+        return self._by_url.keys()
+
     def has_section(self, url: str) -> bool:
         """Whether the site has anything below a URL that ends in a slash, other than an index page."""
         return url in self._folders

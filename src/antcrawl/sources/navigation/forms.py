@@ -103,7 +103,7 @@ def is_near_page(site: Site, url: str) -> bool:
 
 
 def _loose_urls(site: Site, _: Workspace) -> set[str]:
-    return {_loose(url) for path in site.files() for url in site.urls_of(path)}
+    return set(map(_loose, site.all_urls()))
 
 
 def _loose(url: str) -> str:
