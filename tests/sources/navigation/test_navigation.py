@@ -115,7 +115,7 @@ SITES = {
             "astro.config.mjs": "import starlight from '@astrojs/starlight'\nexport default defineConfig({"
             "redirects: {'/x': '/gone-3/', '/y/[id]': '/z/[id]'}, integrations: [starlight({sidebar: ['a', 'gone',"
             " {label: 'B', badge: 'x', items: [{slug: 'gone-2'}, {link: '/a/'}, {autogenerate: {}}]}]})]})",
-            "src/content/docs/a.md": "---\nhero:\n  image: {file: ./gone.png}\n  actions: [link: /gone-4/]\n---\n",
+            "src/content/docs/a.md": "---\nhero:\n  image: {file: ../gone.png}\n  actions: [link: /gone-4/]\n---\n",
         },
         {"a", "/a/"},
     ),
@@ -132,7 +132,8 @@ SITES = {
     "fumadocs": (
         {
             "source.config.ts": "import {defineDocs} from 'fumadocs-mdx/config'",
-            "content/docs/meta.json": '{"pages": ["a", "---Care---", "care", "gone", "...", "!x"]}',
+            "content/docs/meta.json": '{"pages": ["a", "---Care---", "care", "gone", "...", "!x", "...(api)"]}',
+            "package.json": '{"dependencies": {"fumadocs-openapi": "*"}}',
             **dict.fromkeys(["content/docs/a.mdx", "content/docs/care/food.mdx"], ""),
         },
         {"a", "care"},
@@ -195,7 +196,7 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("files", "working"), SITES.values(), ids=SITES)
 def test_each_dead_entry_is_broken_at_its_own_place(files, working):
     report = check_files(files, all=True)
-    dead = {link for text in files.values() for link in re.findall(r"[\w/]*gone[\w./-]*", text)}
+    dead = {link for text in files.values() for link in re.findall(r"[\w./]*gone[\w./-]*", text)}
     assert written(report.broken) == dead
     assert written(link for link in report.links if link.verdict == "ok") == working
     for source in (source for link in report.broken for source in link.sources):

@@ -14,6 +14,7 @@ from antcrawl.sources.navigation.script_values import SPREAD
 
 _NAMED_LIKE_A_MENU = re.compile(r"(?:nav|menu|sidebar|toc|header|footer).*\.(?:ya?ml|json|[cm]?js)$", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:-\w{2,4})?")
+_FUMADOCS_SOURCES = re.compile(r"openapi|asyncapi|typedoc|fumadocs[-/](?:python|obsidian)")
 _MARKDOWN_LINK = re.compile(r".*\]\(([^()]+)\)")
 _QUARTO_DOCUMENT = re.compile(r"[^][*(){}<>\n]+\.(?:qmd|r?md|ipynb)(?:#[\w-]+)?", re.IGNORECASE)
 
@@ -102,7 +103,7 @@ def nextra_key(entry: Entry) -> Target | None:
     is_page = isinstance(item, str) or (
         isinstance(item, dict) and not item.keys() & {"href", SPREAD} and item.get("type") not in ("separator", "menu")
     )
-    if not is_page or entry.link == "*" or (found := _child(entry, entry.link)) is None:
+    if not is_page or entry.link in ("*", "index") or (found := _child(entry, entry.link)) is None:
         return None
     # The top one also lists the application's own routes, and in version 4 those of `content/`.
     is_top = (
@@ -118,7 +119,13 @@ def fumadocs_item(entry: Entry) -> Target | None:
     if link := _MARKDOWN_LINK.fullmatch(entry.link):
         return at_route(entry.site, link[1])
     is_mark = entry.link in ("...", "z...a") or entry.link.startswith(("---", "!"))
-    return None if is_mark else _child(entry, entry.link.removeprefix("..."))
+    found = None if is_mark else _child(entry, entry.link.removeprefix("..."))
+    # A source other than files, such as an API's specification, fills a folder of its own.
+    may_be_filled = entry.link.startswith(("...", "(")) or "api" in entry.link.lower()
+    has_other_source = _FUMADOCS_SOURCES.search(entry.site.read(os.path.join(entry.site.folder, "package.json")))
+    if found and may_be_filled and has_other_source and is_dead(entry.site, found):
+        return found._replace(fault=LinkFault.GENERATED)
+    return found
 
 
 def _child(entry: Entry, name: str) -> Target | None:
