@@ -115,6 +115,7 @@ def test_the_repositorys_own_files():
         ({".git/HEAD": "ref: refs/heads/release-1.x"}, {}, "skipped"),
         ({}, {"exclude": ["github"]}, "skipped"),
         ({}, {"remap": [f"{BLOB}=https://mirror.test"]}, "skipped"),
+        ({}, {"remap": [f"{BLOB}={BLOB}"]}, "skipped"),
         ({}, {"ignore_link": [{"url": f"{BLOB}/main/gone.py"}]}, "skipped"),
     ],
 )

@@ -1,6 +1,8 @@
 """Menus, redirect maps and front matter. In each site, a link with `gone` in it is broken and no other is."""
 
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -202,6 +204,19 @@ def test_each_dead_entry_is_broken_at_its_own_place(files, working):
     for source in (source for link in report.broken for source in link.sources):
         line = files[source.page].split("\n")[source.line - 1]
         assert line[source.column - 1 :].startswith(source.raw)
+
+
+@pytest.mark.service
+def test_mkdocs_warns_of_the_same_entries():
+    if not (program := shutil.which("mkdocs")):
+        pytest.skip("mkdocs is not installed; see scripts/services")
+    nav = "nav: [index.md, ./index.md, a b.md, a%20b.md, Index.md, gone.md, Care: [parts/a.md]]\nexclude_docs: parts/"
+    config = f"site_name: Ants\n{nav}\nplugins: [redirects: {{redirect_maps: {{x.md: index.md, y.md: lost.md}}}}]"
+    report = check_files(
+        {"mkdocs.yml": config} | dict.fromkeys(["docs/index.md", "docs/a b.md", "docs/parts/a.md"], "")
+    )
+    built = subprocess.run([program, "build"], capture_output=True, text=True, timeout=170, check=True)
+    assert written(report.broken) == set(re.findall(r"(?:A reference to|Redirect target) '([^']+)'", built.stderr))
 
 
 MENU = {"mkdocs.yml": "nav: [index.md, gone.md]\nrepo_url: https://ants.test/", "docs/index.md": "", "docs/b/a.md": ""}
