@@ -81,6 +81,16 @@ def test_the_sites_own_address():
         ),
         ({"mkdocs.yml": "site_url: https://a.test\nextra: {version: {provider: mike}}"}, "a.test/gone", "skipped"),
         ({"mkdocs.yml": "site_url: https://ants.github.io"}, "ants.github.io/project/", "skipped"),
+        ({"mkdocs.yml": "site_url: https://a.test", "Makefile": "\tcp -r a site/stats"}, "a.test/stats/", "skipped"),
+        (
+            {
+                "docusaurus.config.js": "import redirects from './moved'\n"
+                "export default {url: 'https://a.test', baseUrl: '/', plugins: [['client-redirects', {redirects}]]}",
+                "moved.js": "export default [{from: '/docs/old', to: '/docs/care/food'}]",
+            },
+            "a.test/docs/old/",
+            "skipped",
+        ),
         ({"mkdocs.yml": "", "docs/CNAME": "a.test\n"}, "a.test/gone", "broken"),
     ],
 )

@@ -65,9 +65,11 @@ class OwnLinks:
                 yield prefix.lower(), partial(self._in_repository, mount.folder)
         for root, site in self._sites.items():
             from antcrawl.sources.navigation.addresses import address_of, at_own_address
+            from antcrawl.sources.navigation.navigation import navigation_of
 
             if address := address_of(root.generator, site):
-                yield _START.sub("", address, 1).lower(), partial(at_own_address, site, address)
+                navigation = navigation_of(self._plan.sites, self._workspace)
+                yield _START.sub("", address, 1).lower(), partial(at_own_address, navigation, site, address)
 
     def _in_repository(self, top: str, link: str, fragment: str) -> Resolved | None:
         address = unquote(link.partition("?")[0])

@@ -64,6 +64,7 @@ SITES = {
             ".vitepress/menus.ts": "export const care = [{link: 'food'}, {items: [{link: 'gone-2'}]}]",
             "index.md": "---\nhero:\n  image: {src: /gone.png}\n"
             "  actions:\n  - link: /gone-3\n  - link: ./care/food\n---\n",
+            "de/config.ts": "export default {themeConfig: {nav: [{link: '/gone-4'}, {link: '/app/', target: '_self'}]}}",
             ".gitignore": "api",
             **dict.fromkeys(["care/food.md", "public/ant.svg"], PAGE),
         },
@@ -94,7 +95,7 @@ SITES = {
     "sphinx": (
         {
             "conf.py": "redirects = {'old/x': '../a.html', 'y': 'gone.html', 'z/*': '$source.html'}\n"
-            "rediraffe_redirects = {'b.rst': 'gone.rst'}",
+            "rediraffe_redirects = {'b.rst': 'gone.rst', 'c.rst': 'b.rst'}",
             "_toc.yml": "root: index\nentries:\n- file: a.rst\n  entries: [{file: gone-2}, {glob: x*}]",
             **dict.fromkeys(["index.rst", "a.rst"], ""),
         },

@@ -7,9 +7,9 @@ import pytest
 import tomlkit
 import yaml
 
+from antcrawl.sources.generators.located import read_python, read_redirects, read_toml, read_yaml
+from antcrawl.sources.generators.located_scripts import Scripts
 from antcrawl.sources.navigation.keys import find
-from antcrawl.sources.navigation.script_values import Scripts
-from antcrawl.sources.navigation.values import read_python, read_redirects, read_toml, read_yaml
 
 
 def read_script(path, text, **others):

@@ -286,7 +286,9 @@ class Docusaurus(Site):
             names = strings(one.options.get("sidebarPath"))
             if above.endswith("versioned_docs"):
                 names = [relative(above.removesuffix("docs") + f"sidebars/{version}-sidebars.json", self.folder)]
-            found |= {self.path_in(self.folder, name): one.folder for name in names}
+            for path in (self.path_in(self.folder, name) for name in names):  # `a.js` also finds `a.ts`.
+                paths = (path, *(path.removesuffix(".js") + end for end in (".js", ".ts")))
+                found[next(filter(self.workspace.is_file, paths), path)] = one.folder
         return found
 
     def is_written_by_plugin(self, *paths: str) -> bool:

@@ -13,7 +13,9 @@ from antcrawl.sources.generators.site import Site, resolved, split_link
 from antcrawl.sources.navigation.entries import Files
 from antcrawl.sources.navigation.forms import PICTURE, is_near_page, named, static_file
 from antcrawl.sources.navigation.keys import find
+from antcrawl.sources.navigation.navigation import Navigation
 from antcrawl.sources.navigation.reading import Reader
+from antcrawl.support.workspace import Workspace
 
 _VERSION = re.compile(
     r"(?:v|version-|release-)?\d+(?:\.[\dx]+)*[\w.-]*|stable|latest|next|dev|main|master|nightly", re.I
@@ -81,7 +83,7 @@ def _stated(generator: str, site: Site) -> Iterator[str | None]:
         yield from (f"https://{name}" for name in site.read(path).split()[:1])
 
 
-def at_own_address(site: Site, address: str, link: str, fragment: str) -> Resolved | None:
+def at_own_address(navigation: Navigation, site: Site, address: str, link: str, fragment: str) -> Resolved | None:
     """Find what follows the site's address in a URL. None if the sources cannot judge it."""
     url = split_link(link)[0] or "/"
     target = site.at_url(url, fragment)
@@ -89,7 +91,9 @@ def at_own_address(site: Site, address: str, link: str, fragment: str) -> Resolv
         # With a query, the fragment may be for a script.
         return resolved(target) if os.path.isabs(target.path) and "?" not in link else None
     is_dead = target.fault is LinkFault.NO_PAGE and _is_own(site, url, bool(_SHARED_HOST.fullmatch(address)))
-    return resolved(target) if is_dead and not is_near_page(site, url) else None
+    return (
+        resolved(target) if is_dead and not (is_near_page(site, url) or navigation.is_redirected(site, url)) else None
+    )
 
 
 def _is_own(site: Site, url: str, is_shared: bool) -> bool:
@@ -101,4 +105,13 @@ def _is_own(site: Site, url: str, is_shared: bool) -> bool:
     depth = max(at for at in range(len(names)) if not at or site.has_section(f"/{'/'.join(names[:at])}/"))
     if _VERSION.fullmatch(names[depth]) or _LANGUAGE.fullmatch(names[depth]):
         return False
-    return depth > 0 or (len(names) == 1 and not is_shared and not _OF_OTHERS.fullmatch(names[0]))
+    if depth == 0 and (len(names) > 1 or is_shared or _OF_OTHERS.fullmatch(names[0])):
+        return False
+    return not re.search(rf"/{re.escape(names[depth])}(?![\w.-])", site.workspace.once(_build_scripts, site))
+
+
+def _build_scripts(site: Site, _: Workspace) -> str:
+    """Give the text of the files that may copy another program's output into the built site."""
+    top = os.path.relpath(site.repository, site.folder)
+    names = ("package.json", "*.config.json", "Makefile", "[Jj]ustfile", "*.sh", ".github/workflows/*")
+    return "\n".join(map(site.read, named(*names, *(f"{top}/{name}" for name in names))(site)))

@@ -99,15 +99,15 @@ def at_route(site: Site, link: str) -> Target | None:
 
 def is_near_page(site: Site, url: str) -> bool:
     """Whether a URL is a page's but for letter case or `.html`, which some hosts overlook."""
-    return _loose(url) in site.workspace.once(_loose_urls, site)
+    return loose(url) in site.workspace.once(_loose_urls, site)
 
 
 def _loose_urls(site: Site, _: Workspace) -> set[str]:
-    return set(map(_loose, site.all_urls()))
+    return set(map(loose, site.all_urls()))
 
 
-def _loose(url: str) -> str:
-    return url.lower().removesuffix(".html").removesuffix("/index").rstrip("/")
+def loose(url: str) -> str:
+    return url.lower().removesuffix(".html").removesuffix("/index").strip("/")
 
 
 def route(entry: Entry) -> Target | None:

@@ -8,8 +8,8 @@ computed value, so a function may be given a whole config, but a menu that passe
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from antcrawl.sources.generators.located import Text
 from antcrawl.sources.generators.scripts import Computed
-from antcrawl.sources.navigation.values import Text
 
 
 class Match(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from antcrawl.model.faults import LinkFault
 from antcrawl.sources.generators.files import relative
+from antcrawl.sources.generators.located_scripts import SPREAD
 from antcrawl.sources.generators.site import Site, Target, is_internal, split_link
 from antcrawl.sources.navigation.entries import Entry
 from antcrawl.sources.navigation.forms import at_route, file_in, host_redirect, is_dead, named, outside, route, source
-from antcrawl.sources.navigation.script_values import SPREAD
 
 _NAMED_LIKE_A_MENU = re.compile(r"(?:nav|menu|sidebar|toc|header|footer).*\.(?:ya?ml|json|[cm]?js)$", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:-\w{2,4})?")
@@ -25,6 +25,16 @@ def data_files(site: Site) -> Iterator[str]:
     return (path for path in site.walk(folder) if _NAMED_LIKE_A_MENU.search(relative(path, folder)))
 
 
+def vitepress_configs(site: Site) -> Iterator[str]:
+    """Name the config, and those that the folder of pages and each language's folder may add."""
+    yield from named(".vitepress/config.*", ".vitepress/config/index.*")(site)
+    folders = (
+        relative(site.path_in(site.sources, name), site.folder) for name in ("", *site.workspace.listing(site.sources))
+    )
+    more = named(*(f"{folder}/config.{end}" for folder in folders for end in ("[jt]s", "m[jt]s")))(site)
+    yield from (path for path in more if ".vitepress" not in path and "themeConfig" in site.read(path))
+
+
 def vitepress_link(entry: Entry) -> Target | None:
     """Put the nearest `base` of a sidebar first. A link that is then still relative depends on the page."""
     site, link, keys = entry.site, entry.link, entry.match.keys
@@ -37,6 +47,8 @@ def vitepress_link(entry: Entry) -> Target | None:
             link = (base + link).replace("//", "/")
             break
     found = site.find(os.path.join(site.sources, "index.md"), link, "a") if split_link(link)[0] else None
+    if found and found.fault and entry.match.beside("target"):  # This is how a page of another program is linked.
+        return found._replace(fault=LinkFault.OTHER_SITE)
     return found if found and (link.startswith("/") or not found.fault) else None
 
 

@@ -9,15 +9,15 @@ from antcrawl.extract.extractor import Listed, Reference
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.plan import SiteRoot
+from antcrawl.sources.generators.located import read_toml, read_yaml
 from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site, Target, resolved
 from antcrawl.sources.navigation.entries import MENU, Entry, Row
-from antcrawl.sources.navigation.forms import PICTURE, is_dead, picture, works
+from antcrawl.sources.navigation.forms import PICTURE, is_dead, loose, picture, works
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
 from antcrawl.sources.navigation.redirect_targets import REDIRECT
 from antcrawl.sources.navigation.table import rows_of
-from antcrawl.sources.navigation.values import read_toml, read_yaml
 from antcrawl.support.workspace import Workspace
 
 _LABELS = ("text", "label", "title", "name", "from", "source")
@@ -52,6 +52,15 @@ class Navigation:
         entries = (found for entries in self.files.values() for found in entries)
         targets = (row.form(entry) for row, entry in entries if entry.site is site and row.element == MENU)
         return {target.path for target in targets if target}
+
+    def is_redirected(self, site: Site, url: str) -> bool:
+        """Whether a map that was read has this old address. A generator's module may not know of every map."""
+        return (site, loose(url)) in self._old_addresses
+
+    @cached_property
+    def _old_addresses(self) -> set[tuple[Site, str]]:
+        redirects = (found for entries in self.files.values() for found in entries if found[0].element == REDIRECT)
+        return {(entry.site, loose(old)) for row, entry in redirects for old in _labels(row, entry.match)}
 
     def links_in(self, path: str, text: str) -> list[Listed]:
         """Give the links that one of `files` has with this text, which may be an edited one."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 
+from antcrawl.sources.generators.located import read_python, read_redirects, read_toml, read_yaml
+from antcrawl.sources.generators.located_scripts import Scripts
 from antcrawl.sources.generators.site import Site
-from antcrawl.sources.navigation.script_values import Scripts
-from antcrawl.sources.navigation.values import read_python, read_redirects, read_toml, read_yaml
 from antcrawl.support.workspace import Workspace
 
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|json)$")

@@ -6,7 +6,7 @@ from typing import Any
 
 from antcrawl.extract.extractor import Listed, Reference
 from antcrawl.extract.resolver import Resolved, Resolver
-from antcrawl.sources.navigation.values import read_redirects
+from antcrawl.sources.generators.located import read_redirects
 
 REDIRECT = "redirect"  # A report shows this as the link's element.
 

@@ -55,7 +55,7 @@ def _docusaurus() -> Iterator[Row]:
 
 
 def _vitepress() -> Iterator[Row]:
-    config = named(".vitepress/config.*", ".vitepress/config/index.*")
+    config = menus.vitepress_configs
     yield Row(config, "**.themeConfig.nav|sidebar.**.link", menus.vitepress_link)
     yield Row(config, "**.themeConfig.logo", rooted_route)
     yield Row(config, "**.themeConfig.logo.src|light|dark", rooted_route)
@@ -89,10 +89,14 @@ def _sphinx() -> Iterator[Row]:
     def document(entry: Entry) -> Target | None:
         return entry.site.find(os.path.join(entry.site.sources, "index"), entry.link, ":doc:")
 
+    def is_last(entry: Entry) -> bool:
+        """In a chain of redirects, only the last names a document."""
+        return entry.link not in entry.match.tables[-1]
+
     yield Row(named("_toc.yml"), "root", document)
     yield Row(named("_toc.yml"), "**.file", document)
     yield Row(named("_toc.yml"), "**.url", outside)
-    yield Row(named("conf.py"), "rediraffe_redirects.*", document, REDIRECT)
+    yield Row(named("conf.py"), "rediraffe_redirects.*", only(is_last, document), REDIRECT)
     yield Row(named("conf.py"), "redirects.*", forms.from_old_page, REDIRECT)
 
 

@@ -12,8 +12,8 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from antcrawl.sources.generators.located import Text
 from antcrawl.sources.generators.scripts import TOKEN, Computed
-from antcrawl.sources.navigation.values import Text
 
 SPREAD = "..."  # A table has this key for the entries that are not known.
 
