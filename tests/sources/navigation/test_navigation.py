@@ -64,7 +64,8 @@ SITES = {
             ".vitepress/menus.ts": "export const care = [{link: 'food'}, {items: [{link: 'gone-2'}]}]",
             "index.md": "---\nhero:\n  image: {src: /gone.png}\n"
             "  actions:\n  - link: /gone-3\n  - link: ./care/food\n---\n",
-            "de/config.ts": "export default {themeConfig: {nav: [{link: '/gone-4'}, {link: '/app/', target: '_self'}]}}",
+            "de/config.ts": "export default {themeConfig: {nav: [{link: '/gone-4'},"
+            " {link: '/app/', target: '_self'}]}}",
             ".gitignore": "api",
             **dict.fromkeys(["care/food.md", "public/ant.svg"], PAGE),
         },

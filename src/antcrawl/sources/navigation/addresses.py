@@ -107,7 +107,8 @@ def _is_own(site: Site, url: str, is_shared: bool) -> bool:
         return False
     if depth == 0 and (len(names) > 1 or is_shared or _OF_OTHERS.fullmatch(names[0])):
         return False
-    return not re.search(rf"/{re.escape(names[depth])}(?![\w.-])", site.workspace.once(_build_scripts, site))
+    path = "/".join(names[: depth + 1])
+    return not re.search(rf"/{re.escape(path)}(?![\w.-])", site.workspace.once(_build_scripts, site))
 
 
 def _build_scripts(site: Site, _: Workspace) -> str:
