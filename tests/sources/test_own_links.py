@@ -89,7 +89,7 @@ def test_the_sites_own_address():
                 "moved.js": "export default [{from: '/docs/old', to: '/docs/care/food'}]",
             },
             "a.test/docs/old/",
-            "skipped",
+            "ok",
         ),
         ({"mkdocs.yml": "", "docs/CNAME": "a.test\n"}, "a.test/gone", "broken"),
     ],

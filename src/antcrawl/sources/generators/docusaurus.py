@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from itertools import islice
@@ -16,6 +17,7 @@ from antcrawl.extract.markdown.mdx import MDX
 from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.links import Anchor
 from antcrawl.sources.generators.files import front_matter, is_within, relative, setting, strings, table
+from antcrawl.sources.generators.located_scripts import Scripts
 from antcrawl.sources.generators.registry import GENERATORS
 from antcrawl.sources.generators.scripts import Computed, first, glob_pattern, read_script, values_in
 from antcrawl.sources.generators.site import Site, Target, base_path, is_internal, split_link, without_base
@@ -149,9 +151,15 @@ class Docusaurus(Site):
         options = next((options for name, options in self._plugins if "client-redirects" in name), {})
         self._old_suffixes = tuple(f".{suffix}" for suffix in strings(options.get("fromExtensions")))
         self._computes_redirects = "createRedirects" in options
-        for redirect in values_in(options.get("redirects")):
+        redirects = options.get("redirects")
+        if isinstance(redirects, Computed):  # A long list is often in a module of its own.
+            scripts = Scripts(self.read)
+            with suppress(ValueError):
+                exports = [scripts.exported(os.path.join(folder, name)) for name in GENERATORS["docusaurus"][1]]
+                redirects = [redirects, *(table(one).get("redirects") for one in values_in(exports))]
+        for redirect in values_in(redirects):
             if isinstance(new := setting(redirect, "to"), str):
-                self.redirects.update(dict.fromkeys(strings(redirect.get("from")), new))
+                self.redirects.update(dict.fromkeys(map(str, strings(redirect.get("from"))), str(new)))
 
     def owns(self, path: str) -> bool:
         if path.endswith(".html"):
