@@ -142,7 +142,8 @@ class Forms:
         folder = _folder_of(link.raw)
         if not (name := posixpath.basename(folder[:-1]).strip(".")):
             return False
-        if f"/{name}/" not in self._ignore_rules(region) and not self._lies_outside(region, link):
+        ignores_files = re.search(rf"/{re.escape(name)}/\S", self._ignore_rules(region))
+        if not ignores_files and not self._lies_outside(region, link):
             return False
         tally = self._tally(region, form, folder)
         return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
