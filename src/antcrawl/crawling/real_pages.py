@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 REVIEW_KEY = "real_pages"
 DOUBTS_KEY = "real_pages_in_doubt"  # It is set once a page waits for the review to name the wikis.
+SORTED = "sorted "  # The patterns of links to a list in another order begin so.
 
 _PAGER = lazy_pattern(r"(?:[\w-]*page|paged|pg|pagenum|page_?no|p|offset|start|skip)=\d{1,7}", re.IGNORECASE)
 _TOOL = lazy_pattern(r"[?&](?:(?:action|do)=(?:edit|history|revisions|diff|info)|reply\w*=\d+)(?:&|$)")
@@ -33,6 +34,10 @@ _EDITION = lazy_pattern(
     r"(?:lang|language|locale|lng|hl)=[a-z]{2,3}(?:[-_]\w+)*|(?:v|ver|version|rev|revision)=[\w.-]+", re.IGNORECASE
 )
 _VERB = lazy_pattern(r"(?:action|act|do|op|cmd|mode|task|view|type|format)=[a-z_-]{1,20}", re.IGNORECASE)
+_ORDER = lazy_pattern(
+    r"\w*(?:sort|order|ordering)(?:_?(?:by|field|key))?=(?:[-+@]|%40)?[a-z][a-z_.:-]*|\w+=(?:a|de)sc|(?:a|de)sc=[01]",
+    re.IGNORECASE,
+)
 _WORD = lazy_pattern(r"[^\W_]+")
 _ROUNDS = 8  # Each round waits for all requests to end, so a long chain of waiting links must not need one a link.
 
@@ -44,6 +49,7 @@ class Review(msgspec.Struct):
     knows_wikis: bool = False  # `wikis` is final.
     samples: dict[str, list[str]] = {}  # This has the URLs that stand for each sampled pattern.
     rounds: int = 0
+    is_done: bool = False  # The links that still wait are those that a sample stands for.
 
     @classmethod
     def of(cls, store: ReadableStore) -> Review:
@@ -67,6 +73,17 @@ def names_the_past(url: str) -> bool:
 def names_a_tool(url: str) -> bool:
     """Whether a URL asks to edit or answer a page, or for its past. A version alone may be an edition of a manual."""
     return bool(_TOOL.search(url) or (_PAST.search(url) and not all(map(_EDITION.fullmatch, parameters_of(url)))))
+
+
+def names_an_order(url: str) -> bool:
+    """Whether a URL asks for a list in some order, as with `sort=price` or `dir=desc`."""
+    return any(map(_ORDER.fullmatch, parameters_of(url))) and not names_a_tool(url)
+
+
+def unordered(url: str) -> str:
+    """A URL without the parameters that name an order, and with the others sorted."""
+    path, _, query = url.partition("?")
+    return f"{path}?{'&'.join(sorted(pair for pair in query.split('&') if not _ORDER.fullmatch(pair)))}"
 
 
 def is_plain(url: str) -> bool:
@@ -105,6 +122,8 @@ def is_about(url: str, page: str) -> bool:
     A language or a version does not. That some pages are alike in two editions says nothing of the rest.
     """
     own, parameters = set(parameters_of(page)), set(parameters_of(url))
+    if names_an_order(url) and unordered(url) == unordered(page):
+        return True
     if all(map(_EDITION.fullmatch, parameters - own)):
         return False
     path = page.partition("?")[0]
@@ -127,6 +146,9 @@ def patterns_of(url: str, is_clicked: bool) -> tuple[str, str]:
     """
     path, _, query = url.partition("?")
     kind, origin = "a " if is_clicked else "link ", origin_of(url)
+    if is_clicked and names_an_order(url):  # All of a script's lists share a pattern, whatever their filters.
+        form = "&".join(sorted(filter(_VERB.fullmatch, query.split("&"))))
+        return f"{SORTED}{path}?{form}", f"{SORTED}{origin}/*?{form}"
     if query:
         form = "&".join(
             sorted({pair if _VERB.fullmatch(pair) else pair.partition("=")[0] for pair in query.split("&")})
@@ -137,11 +159,8 @@ def patterns_of(url: str, is_clicked: bool) -> tuple[str, str]:
 
 
 def text_digest(title: str | None, content: OwnText) -> int:
-    """A digest that is equal for two views of one text, however they sort it. Links count without their queries."""
-    from antcrawl.extract.content.own_text import NODE_BREAK  # It loads the parser, which most checks never need.
-
+    """A digest that is equal for two views of one text. Links count without their queries."""
     links = {(link.attr("href") or "").partition("?")[0] for link in content.root.iter_elements("a")}
     images = (image.attr("src") or "" for image in content.root.iter_elements("img"))
     named = "\n".join([title or "", *sorted(links), *sorted(images)])
-    text = NODE_BREAK.join(sorted(content.text.split(NODE_BREAK)))
-    return xxhash.xxh3_64_intdigest(named.encode(errors="replace") + text) >> 1 or 1
+    return xxhash.xxh3_64_intdigest(named.encode(errors="replace") + content.text) >> 1 or 1

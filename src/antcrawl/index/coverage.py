@@ -41,7 +41,7 @@ class Coverage:
         plan, depth_limit = self._plan, self._settings.depth
         self._has_links |= bool(links)
         for row in rows:
-            self._has_pending |= row.pending
+            self._has_pending |= row.pending or self._index.destinations.awaits_review(row)
             self.completeness.add(row)
             if (result := row.current) and result.is_page:
                 if result.aside:

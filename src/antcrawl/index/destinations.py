@@ -7,12 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from antcrawl.config.rules import UrlRules
+from antcrawl.crawling.real_pages import Review
 from antcrawl.crawling.scope import Scope
 from antcrawl.model.domains import domain_of
 from antcrawl.model.faults import LinkFault, link_key
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.model.result import SKIP_REASONS, Cause, Reason, Refusal, Result, Verdict, describe_status
+from antcrawl.model.result import SKIP_REASONS, Aside, Cause, Reason, Refusal, Result, Verdict, describe_status
 from antcrawl.model.rows import Record
 from antcrawl.model.stored_request import decode_request, has_plain_key
 from antcrawl.model.urls import LOCAL_HOST, hostname_of
@@ -124,12 +125,22 @@ class Destinations:
             moving = [end for end in moving if end.url in rows]
         return ends
 
+    def awaits_review(self, row: Record) -> bool:
+        """Whether the run ended before it had decided on a link that may be sampled, or on a page's links."""
+        if row.refusal:
+            return row.refusal.reason is Reason.SAMPLED and not self._is_reviewed
+        return bool(row.needs and (result := row.current) and result.aside is Aside.UNDECIDED)
+
+    @cached_property
+    def _is_reviewed(self) -> bool:
+        return Review.of(self._store).is_done
+
     def _advance(self, end: Destination) -> bool:
         """Judge a destination, or point it at its next hop and return True."""
         record = end.last
         result = record.current
         if record.refusal:
-            end.judgement = judge_refusal(record.refusal)
+            end.judgement = _NOT_REACHED if self.awaits_review(record) else judge_refusal(record.refusal)
         elif result is None:
             end.judgement = _NOT_REACHED
         elif result.location is None:

@@ -177,7 +177,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     novelty: Novelty | None = None  # None if the page was not examined
     aside: Aside | None = None  # A check leaves out some of such a page's links.
     wiki: list[str] = []  # A check sets it; see `crawling.real_pages.wiki_of`.
-    text_digest: int = 0  # A check sets it for a page that has a query, or that links to itself with one.
+    text_digest: int = 0  # A check sets it for a page that has a query and asks for a password.
     duplicate_of: str | None = None
     warnings: list[tuple[str, str]] = []  # code and message
     selected: dict[str, list[Selected]] = {}  # by CSS selector; see `Plan.selectors`

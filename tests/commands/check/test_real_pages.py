@@ -3,6 +3,8 @@
 import pytest
 
 from antcrawl import check, crawl, export
+from antcrawl.features.real_pages.reviewing import Reviewing
+from antcrawl.model.ending import Ending
 from tests.support.findings import broken, entry, skipped
 from tests.support.replies import Reply, anchors, moved, text
 
@@ -102,7 +104,7 @@ def posts(link, target, answer):
         if link.startswith("/links-to"):  # Such a link waits only on a wiki's page.
             pages[f"/post/p{n}"] += anchors("?action=history", "?action=edit")
             pages |= {f"/post/p{n}?action={action}": TOOL for action in ("history", "edit")}
-        pages[target.format(n)] = answer(n) if answer else pages[f"/post/p{n}"]
+        pages[target.format(n)] = answer(n)
     return pages
 
 
@@ -112,8 +114,6 @@ def posts(link, target, answer):
         ("/w?title=P{}&action=edit", "/w?title=P{}&action=edit", lambda n: f"{TOOL}Edit {n}"),
         ("?reply={}", "/post/p{0}?reply={0}", lambda n: f"{NOINDEX}<link rel=canonical href=/post/p{n}>"),
         ("/in?next=p{}", "/in?next=p{}", lambda n: f"<main>Log in<input type=password><input value={n}></main>"),
-        ("?sort={}", "/post/p{0}?sort={0}", lambda n: f"<main><a href='?sort={n}'>x</a>Post {n} </main>"),
-        ("?post={}", "/post/p{0}?post={0}", None),
         ("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Links to {n}", 200 if n % 2 else 404)),
         ("/links-to/p{}", "/links-to/p{}", lambda n: Reply(f"{TOOL}Nothing links to {n}", 404)),
         ("<link rel=shortlink href=/?p={}>", "/?p={}", lambda n: moved(f"/post/p{n}", 301)),
@@ -128,12 +128,48 @@ def test_many_links_of_one_dull_pattern_are_sampled(site, link, target, answer):
     assert (broken(report), [link.url for link in report.links if link.warnings]) == (set(), [])
 
 
-def test_copies_of_a_topic_s_later_page_are_sampled(site):
-    pages = {"/": anchors(*(f"/t{n}" for n in MANY))}
-    for n in MANY:
-        pages[f"/t{n}"] = f"<main>Topic {n}{anchors('?page=2')}</main>"
-        pages[f"/t{n}?page=2"] = pages[f"/t{n}?post=9"] = f"<main>More on {n}{anchors('?page=2', '?post=9')}</main>"
-    assert len(skipped(checked(site, pages, all=True))) == 55
+def test_every_copy_is_read_since_one_may_have_something_of_its_own(site):
+    pages = posts("?tab={}", "/post/p{0}?tab={0}", lambda n: f"<main>Post {n} <a href='?tab={n}'>x</a></main>")
+    pages["/post/p50?tab=50"] += "<img src=/gone.png>"
+    assert broken(checked(site, pages), site) == {"/gone.png"}
+
+
+def sorted_lists(items, more=lambda n: ""):
+    """Twenty lists in five orders each. `items` gives what one of them shows in one order."""
+    pages = {"/": anchors(*(f"/q?tag={n}" for n in range(20)))} | {f"/item/{n}": "Item" for n in range(200)}
+    for n in range(20):
+        orders = [f"/q?tag={n}&order={key}" for key in "abcde"]
+        for at, url in enumerate([f"/q?tag={n}", *orders]):
+            pages[url] = anchors(*orders, *(f"/item/{item}" for item in items(n, at))) + more(n)
+    return pages
+
+
+def test_the_other_orders_of_lists_are_sampled(site):
+    report = checked(site, sorted_lists(lambda n, at: [n, n + 1][:: -1 if at else 1]), all=True)
+    assert (report.summary.complete, list(skipped(report).values())) == (True, ["sampled"] * 94)
+
+
+def test_lists_whose_orders_show_other_items_are_read_in_all(site):
+    pages = sorted_lists(lambda n, at: [n * 6 + at]) | {"/item/77": anchors("/gone")}
+    assert broken(checked(site, pages), site) == {"/gone"}
+
+
+def test_a_filter_that_names_an_order_is_read_in_one(site):
+    pages = sorted_lists(lambda n, at: [n], lambda n: anchors(f"/q?tag={n}&state=shut&order=a"))
+    pages |= {f"/q?tag={n}&state=shut&order=a": anchors("/gone") * (n == 7) + "Shut" for n in range(20)}
+    assert broken(checked(site, pages), site) == {"/gone"}
+
+
+def test_links_that_wait_when_a_check_stops_were_not_reached(site, monkeypatch):
+    async def stop(self):
+        self.crawl.stop(Ending.LIMIT)
+        return True
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Reviewing, "on_idle", stop)
+        report = checked(site, {"/": anchors("/?view=grid")}, all=True, store="s.antcrawl")
+    assert (report.summary.complete, list(skipped(report).values())) == (False, ["limit"])
+    assert broken(check(site.url, store="s.antcrawl"), site) == {"/?view=grid"}
 
 
 def test_a_small_wiki_is_checked_whole_and_an_empty_tool_is_no_fault(site):

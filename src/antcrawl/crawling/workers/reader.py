@@ -159,20 +159,20 @@ class Reader:
             tree = located_tree(resource.data, resource.charset, form is XHTML)
             result.selected = {selector: select(tree, selector) for selector in self._plan.selectors}
         if document.get_tree and resource.needs_links and resource.mount is None:
-            has_views = self.profile.finds_real_pages and self._note_tools(resource, document, result)
-            self._fingerprint(resource.url, result, document.get_tree, has_views)
+            is_compared = self.profile.finds_real_pages and self._note_tools(resource, document, result)
+            self._fingerprint(resource.url, result, document.get_tree, is_compared)
 
     def _note_tools(self, resource: Resource, document: Document, result: Result) -> bool:
-        """Keep what tells real pages from tools, and return whether the page may be a view of another, or have views.
+        """Keep what tells real pages from tools, and return whether it may be one of many equal forms to log in.
 
-        What scripts will make of a page cannot be compared, so a run that renders has no views.
+        What scripts will make of a page cannot be compared, so a run that renders compares none.
         """
         url, targets = resource.url, document.links.indexes if document.links else {}
         result.nofollow = bool(result.noindex and (document.nofollow or resource.nofollow))
         listed = "\n".join(targets)
         if "=history" in listed or "=revisions" in listed:
             result.wiki = wiki_of(url, targets)
-        return self._settings.render == "off" and ("?" in url or f"{url}?" in listed)
+        return self._settings.render == "off" and "?" in url and document.asks_password
 
     def _read_sitemap(self, resource: Resource, needs: int, fetched: FetchResult) -> bool:
         """Return False if it is not a sitemap and may be read as a page instead.
@@ -200,10 +200,10 @@ class Reader:
             result.message = f"only part of the sitemap was read: {'it is too large' if result.truncated else fault}"
         return True
 
-    def _fingerprint(self, url: str, result: Result, get_tree: Callable[[], Tree], has_views: bool) -> None:
+    def _fingerprint(self, url: str, result: Result, get_tree: Callable[[], Tree], is_compared: bool) -> None:
         """Work out the values that reveal duplicates, changes and traps. This destroys the tree."""
         content = None
-        if has_views:
+        if is_compared:
             from antcrawl.extract.content.own_text import own_text
 
             content = own_text(get_tree())

@@ -25,6 +25,7 @@ class Reviewing(Extension):
         """Return whether it has made work."""
         store = self.crawl.store
         review = Review.of(store)
+        review.is_done = False
         if store.get_value(DOUBTS_KEY):
             if not review.knows_wikis:
                 is_first = review.wikis is None
@@ -40,4 +41,6 @@ class Reviewing(Extension):
         if Sampler(store, review, tools).release():
             return True
         tools.settle()
+        review.is_done = True
+        store.set_value(REVIEW_KEY, msgspec.to_builtins(review))
         return False

@@ -3,15 +3,15 @@
 from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import islice
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from antcrawl.crawling.real_pages import REVIEW_KEY, Review, parameters_of, patterns_of
+from antcrawl.crawling.real_pages import REVIEW_KEY, SORTED, Review, patterns_of
+from antcrawl.features.real_pages.lists import Lists
 from antcrawl.features.real_pages.wikis import WikiTools
 from antcrawl.model import need
-from antcrawl.model.links import unpack_targets
 from antcrawl.model.result import Aside, Reason
 from antcrawl.model.rows import Batch, Discovery, Record
 from antcrawl.model.urls import target_of
@@ -21,12 +21,12 @@ from antcrawl.support.batches import batches
 _FEW = 25  # A pattern with no more waiting links than this is checked whole.
 _LEAST_SAMPLE, _LARGEST_SAMPLE = 5, 20
 _COUNTERS = 1 << 22  # Most links have one pattern to themselves, so patterns are counted by their hashes.
-_MOST_PARAMETERS = 6  # The search for a copy's original tries each choice of them.
 
 
 class Sampler:
     def __init__(self, store: Store, review: Review, tools: WikiTools) -> None:
         self._store, self._review, self._tools = store, review, tools
+        self._lists = Lists(store, review)
 
     def release(self) -> bool:
         """Have the waiting links requested that no sample stands for, and return whether there were any."""
@@ -37,7 +37,7 @@ class Sampler:
 
         def unsampled() -> Iterator[Discovery]:
             for link in self._waiting():
-                patterns = _patterns(link)
+                patterns = self._patterns(link)
                 large = (one for one in patterns if one in review.samples or (counts and counts[_slot(one)] > _FEW))
                 if (pattern := next(large, None)) is None or pattern in refuted:
                     yield link
@@ -65,13 +65,18 @@ class Sampler:
     def _waiting(self) -> Iterator[Discovery]:
         return self._store.refused(Reason.SAMPLED)
 
+    def _patterns(self, link: Discovery) -> tuple[str, ...]:
+        """The patterns whose samples may stand for a link. None stands for a list that is read in no order yet."""
+        patterns = patterns_of(link.url, is_clicked=bool(link.needs & need.ENTER))
+        return () if patterns[0].startswith(SORTED) and not self._lists.has_read(link.url) else patterns
+
     def _count(self) -> bytearray | None:
         """Count each pattern's links, up to one more than `_FEW`. Return None if no new pattern can be sampled."""
         if not self._review.takes_patterns or not any(islice(self._waiting(), _FEW, _FEW + 1)):
             return None
         counts = bytearray(_COUNTERS)
         for link in self._waiting():
-            for slot in map(_slot, _patterns(link)):
+            for slot in map(_slot, self._patterns(link)):
                 counts[slot] += counts[slot] <= _FEW
         return counts
 
@@ -85,10 +90,11 @@ class Sampler:
             return all(result.succeeded or result.location for result in results)
         if all(map(self._is_tool_or_copy, rows)):
             return True
+        if pattern.startswith(SORTED) and all(result.succeeded for result in results):
+            return not self._lists.shows_more(rows)
+        # Only a form to log in is known to be one page. Scripts may fill any other differently.
         texts = {result.text_digest if result.succeeded else 0 for result in results}
-        if len(texts) == 1:  # Only a form to log in is known to be one page. Scripts may fill any other differently.
-            return 0 not in texts and all(result.asks_password for result in results)
-        return 0 not in texts and all(map(self._has_original, rows))
+        return len(texts) == 1 and 0 not in texts
 
     def _is_tool_or_copy(self, row: Record) -> bool:
         result = row.current
@@ -97,22 +103,6 @@ class Sampler:
         if result and result.aside is Aside.VIEW:
             return result.canonical not in (None, row.url)
         return self._tools.is_empty(row)
-
-    def _has_original(self, row: Record) -> bool:
-        """Whether the same text was read at the same URL with fewer parameters, or at a page of its list."""
-        path, _, query = row.url.partition("?")
-        pairs = query.split("&")[:_MOST_PARAMETERS]
-        fewer = (some for count in range(len(pairs)) for some in combinations(pairs, count))
-        urls = {f"{path}?{'&'.join(some)}" if some else path for some in fewer}
-        targets = unpack_targets(row.links).targets if row.links else []
-        urls.update(url for url in targets if url.startswith(path + "?") and not parameters_of(url))
-        others = self._store.records(urls - {row.url}).values()
-        text = row.current and row.current.text_digest
-        return any(one.needs and one.current and one.current.text_digest == text for one in others)
-
-
-def _patterns(link: Discovery) -> tuple[str, str]:
-    return patterns_of(link.url, is_clicked=bool(link.needs & need.ENTER))
 
 
 def _slot(pattern: str) -> int:
