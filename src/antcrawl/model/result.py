@@ -99,6 +99,7 @@ class Aside(StrEnum):
 
     TOOL = "tool"  # A wiki generates it, as it does a page's history or a list of changes.
     VIEW = "view"  # It is outside a wiki, and its URL asks to edit or answer a page, or for its past.
+    EMPTY = "empty"  # It is a wiki's tool that answers 404 and says that it has nothing to list.
     UNDECIDED = "undecided"  # It may be either, and its links wait until the run knows where the wikis are.
 
 

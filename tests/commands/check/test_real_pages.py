@@ -178,6 +178,15 @@ def test_a_small_wiki_is_checked_whole_and_an_empty_tool_is_no_fault(site):
     assert (broken(report), all(site.requests(f"/links-to/p{n}") for n in range(20))) == (set(), True)
 
 
+def test_an_idle_wikis_list_of_changes_is_no_fault(site):
+    pages = {
+        "/": WIKI + anchors("/changes", "/gone"),
+        "/changes": Reply('<div class="mw-changeslist-empty">No changes</div>', 404),
+        "/gone": Reply('<div class="noarticletext">No such page</div>', 404),
+    }
+    assert broken(checked(site, pages), site) == {"/gone"}
+
+
 @pytest.mark.parametrize("odd", [anchors("/gone"), Reply("", 404)])
 def test_a_real_page_or_a_failure_in_the_sample_brings_back_the_rest(site, odd):
     target = "/w?title=P{}&action=edit"

@@ -127,7 +127,7 @@ class Committer:
             if task.needs & need.START and (result.status or not marks_in(task.key)):
                 self._add_root(task.key, batch)
             aside = self._sifter.aside_of(task, result, batch) if self._sifter and result.noindex else None
-            if aside is not result.aside:
+            if aside is not result.aside and result.aside is not Aside.EMPTY:
                 result.aside, fetched = aside, fetched or FetchResult(result, unchanged=True)
             if links and task.needs & self.profile.entered_needs:
                 self._enter_links(entry, links)

@@ -13,6 +13,7 @@ from antcrawl.crawling.rewriting import quoted_cookies, without_session_ids
 from antcrawl.crawling.workers.reader import Reader, max_bytes_read
 from antcrawl.crawling.workers.turn_limit import TurnLimit
 from antcrawl.extract.extractor import Resource
+from antcrawl.extract.html.absence import lists_nothing
 from antcrawl.extract.html.facts import canonical_in, says_nofollow, says_noindex
 from antcrawl.extract.media import is_document, is_pdf, looks_like_html, split_content_type
 from antcrawl.extract.registry import HTML, OTHER, SCRIPT, UNTYPED, XHTML, Format, Role, format_of
@@ -31,7 +32,7 @@ from antcrawl.model.packing import pack
 from antcrawl.model.plan import Plan
 from antcrawl.model.referrers import hides_referrer
 from antcrawl.model.request import HeaderValue, Request
-from antcrawl.model.result import Reason, Result
+from antcrawl.model.result import Aside, Reason, Result
 from antcrawl.model.task import FetchResult
 from antcrawl.model.templates import TemplateCompressor
 from antcrawl.support.workspace import MAX_PARSED_BYTES
@@ -178,7 +179,12 @@ class WebReader:
             _mark_blocked(fetched, wall)
             return None
         if response.status in WALL_STATUSES and response.status > 299 and form.role is Role.PAGE:
-            await self._read_error_page(fetched, response, keeps_body)
+            if wall := wall_in_page(await self._read_error_page(fetched, response, keeps_body, WALL_BYTES)):
+                _mark_blocked(fetched, wall)
+            return None
+        if response.status == 404 and form is HTML and profile.finds_real_pages and request.needs & need.LINKS:
+            if lists_nothing(await self._read_error_page(fetched, response, keeps_body, _CHEAP_BYTES)):
+                result.aside = Aside.EMPTY
             return None
         sniffs = form is UNTYPED and profile.verifies_links and not request.needs & (need.STYLE | need.SITEMAP)
         download = _download_if_html if sniffs else _download
@@ -214,18 +220,17 @@ class WebReader:
             resource.link_header = ",".join(response.headers.getall("Link", ()))
         return _Downloaded(resource, form, keeps_body, fault)
 
-    async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool) -> None:
-        """Read the body, since the status alone does not tell a bot wall from the site's own error page."""
+    async def _read_error_page(self, fetched: FetchResult, response: Response, keeps_body: bool, most: int) -> bytes:
+        """Read the body, since the status alone does not tell a bot wall or an empty list from an error."""
         chunks: list[bytes] = []
-        limit = min(self._settings.max_body_size, MAX_PARSED_BYTES) if keeps_body else WALL_BYTES
+        limit = min(self._settings.max_body_size, MAX_PARSED_BYTES) if keeps_body else most
         with suppress(FetchError, TimeoutError):  # the status stands, however the body ends
             async with asyncio.timeout(None if keeps_body else _CHEAP_SECONDS):
                 await _copy_body(response, fetched.result, limit, chunks.append)
             if keeps_body:
                 fetched.body = body_from(b"".join(chunks))
                 fetched.result.digest = fetched.body.digest
-        if wall := wall_in_page(b"".join(chunks)):
-            _mark_blocked(fetched, wall)
+        return b"".join(chunks)
 
     async def _stream_to_body(self, fetched: FetchResult, response: Response) -> None:
         writer = BodyWriter(self._spool)

@@ -1,4 +1,7 @@
-"""What a page that answers 200 says of a missing page: that it is one, or that it links to one."""
+"""What a page that answers 200 says of a missing page: that it is one, or that it links to one.
+
+A page that answers 404 may also say that it is not missing.
+"""
 
 from antcrawl.extract.document import Document
 from antcrawl.extract.resolver import Resolver
@@ -15,6 +18,11 @@ _WRITTEN_RED_LINKS = f"a.new[href*='{_RED}']:not([rel~=discussion], .mw-userlink
 def streams_not_found(document: Document, data: bytes) -> bool:
     """Whether the server found the page missing after it had sent its status. It then adds `noindex` too."""
     return document.noindex and bool(_STREAMED_404.search(data))
+
+
+def lists_nothing(data: bytes) -> bool:
+    """Whether a page that answers 404 is a wiki's list of changes, with none to show."""
+    return b'class="mw-changeslist-empty"' in data
 
 
 def mark_red_links(document: Document, url: str) -> None:

@@ -16,7 +16,7 @@ from antcrawl.model.rows import Batch, Discovery, Outcome, Record
 from antcrawl.store.protocol import Store
 
 _WIKI_PAGES = 5  # So many pages with a history of their own make a wiki, and so does a start alone.
-_EMPTY = Refusal(Reason.SAMPLED, "a wiki's tool that has nothing to show for this page")
+_EMPTY = Refusal(Reason.SAMPLED, "a wiki's tool that has nothing to show")
 
 
 def find_wikis(store: Store) -> tuple[list[str], bool]:
@@ -63,7 +63,9 @@ class WikiTools:
         self._folders -= set(wikis)
 
     def is_empty(self, row: Record) -> bool:
-        """Whether a 404 is a tool's way to say that it has nothing to list for a page that exists."""
+        """Whether a 404 is a tool's way to say that it has nothing to list for the wiki, or for a page that exists."""
+        if row.current and row.current.aside is Aside.EMPTY:
+            return True
         return _is_missing(row) and not self._folders.isdisjoint(self._folders_of(row.url))
 
     def hides_pages(self, url: str) -> bool:

@@ -38,6 +38,8 @@ class Fill extends Maintenance {
         }
         $this->save('Wood ant', '#REDIRECT [[Species 1]]');
         $this->save('Main Page', $this->prose(60) . " [[Wood ant]]\n$list");
+        // The wiki is idle from the start, so that its lists of recent changes do not depend on when it was filled.
+        $this->getDB(DB_PRIMARY)->delete('recentchanges', '*');
     }
 }
 
