@@ -13,7 +13,7 @@ from antcrawl.ruleset.registry import all_rules, warning_codes
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
 from tests.support.replies import moved, status
-from tests.support.repositories import git
+from tests.support.repositories import commit_files, git
 
 EXAMPLES = [pytest.param(code, example, id=code) for code, rule in all_rules().items() for example in rule.examples]
 
@@ -35,6 +35,8 @@ def codes_found(answers, site, options, is_checkout):
 @pytest.mark.parametrize(("code", "example"), EXAMPLES)
 def test_example_has_the_fault_until_it_is_mended(code, example, site):
     options = {**example.options, "warn": [code] if code in warning_codes() else []}
+    if example.committed:
+        commit_files(example.committed)
     assert code in codes_found(example.faulty, site, options, example.is_checkout)
     assert codes_found({**example.faulty, **example.mended}, site, options, example.is_checkout) == set()
 

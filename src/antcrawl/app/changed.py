@@ -17,7 +17,7 @@ from antcrawl.features.old_links import OldLinks
 from antcrawl.filters.comparison import OldPlace, OldPlaces, covers
 from antcrawl.index.index import Index
 from antcrawl.model.faults import link_key
-from antcrawl.model.finding import Source
+from antcrawl.model.finding import REMOVED_URL, Source
 from antcrawl.model.plan import Plan, Purpose
 from antcrawl.model.report import Link, ReportData, Summary
 from antcrawl.model.result import Reason, Verdict
@@ -26,6 +26,7 @@ from antcrawl.ruleset.registry import chosen_rules
 from antcrawl.sources.affected import affected_files
 from antcrawl.sources.difference import Difference, path_in, url_in
 from antcrawl.sources.file_targets import is_page, is_source
+from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.sites import find_sites
 from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import Target, as_path, read_targets
@@ -34,6 +35,7 @@ from antcrawl.support.text import plural
 from antcrawl.support.workspace import Workspace
 
 if TYPE_CHECKING:
+    from antcrawl.app.removed import Removals
     from antcrawl.filters.forms import Forms
 
 _NOTHING = ReportData(Summary(), [])
@@ -89,12 +91,27 @@ class Change:
         affected = None if is_whole else affected_files(difference, self._plan, self._files, settings)
         self._read = len(self._files if affected is None else affected)
         urls = whole.urls if affected is None else [url for path, url in self._files.items() if path in affected]
+        self.removals = self._find_removals(paths, affected is None)
+        if self.removals and not urls:  # Its findings need a report, and that needs a file.
+            urls = whole.urls[:1]
         self.starts = msgspec.structs.replace(whole, urls=urls, notes=whole.notes + ([] if urls else self._notes()))
         self.starts.change = difference
         if affected is not None:
             self.starts.folders, self.starts.others = [], whole.urls
         self._earlier: ReportData | None = None
         self._troubles: list[str] = []
+
+    def _find_removals(self, targets: list[str], may_be_any: bool) -> "Removals | None":
+        """Find the published URLs that the change loses. If few files are affected, only a deletion can lose one."""
+        difference, folders = self._difference, [os.path.realpath(path) for path in targets if os.path.isdir(path)]
+        deleted = [path for path in difference.deleted if not folders or any(is_within(path, one) for one in folders)]
+        is_on = any(rule.code == REMOVED_URL for rule in chosen_rules(self._settings))
+        if not (is_on and difference.base.commit and (deleted or may_be_any)):
+            return None
+        from antcrawl.app.removed import Removals
+
+        removals = Removals(difference, self._plan, [*deleted, *(self._files if may_be_any else ())], self._settings)
+        return removals if removals.lost else None
 
     async def extensions(self) -> list[Extension]:
         """For the check of the present files."""

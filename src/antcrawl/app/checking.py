@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from antcrawl.app.planning import listed_seeds
 from antcrawl.app.reporting import Step, baseline_step, conclude, suggest_fixes
@@ -28,6 +29,9 @@ from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import Targets, as_list
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
+
+if TYPE_CHECKING:
+    from antcrawl.app.removed import Removals
 
 
 async def run_check(
@@ -92,6 +96,8 @@ async def run_check(
         if ending is Ending.LIMIT and not report.summary.complete and (run.hit_page_limit or ran_out_of_time):
             report.notes.append(f"{'--max-pages' if run.hit_page_limit else '--max-time'} cut the check short")
         changed = await change.filter_for(report) if change else None
+        if removals := change.removals if change else None:
+            removals.add_to(report)
         fixes = partial(fixing.suggest, finds_edits=finds_edits)
         unproven = Unproven(index, change)
         steps = {"on_report": on_report, "baseline": baseline, "changed": changed, "fixes": fixes}
@@ -103,7 +109,7 @@ async def run_check(
 
             trace_origins(report.links, asked.sources, run.plan)
         rewritten = [] if rewritten is None else rewritten
-        if not (known_results := fixing.apply(report, run, rewritten)):
+        if not (known_results := fixing.apply(report, run, rewritten, removals)):
             return report
     if asked.staged:  # The index still has the faults, so the check fails until the fixes are staged.
         report.notes.append("the fixes are in the work tree; git add them")
@@ -160,7 +166,9 @@ class _Fixing:
     def suggest(self, report: ReportData, index: Index, finds_edits: bool) -> None:
         suggest_fixes(report, index, self._tried if self.is_on else None, finds_edits or self.is_on)
 
-    def apply(self, report: ReportData, run: Run, rewritten: list[Source]) -> Extension | None:
+    def apply(
+        self, report: ReportData, run: Run, rewritten: list[Source], removals: "Removals | None"
+    ) -> Extension | None:
         """Apply the report's fixes, and add the changed places to `rewritten` as it goes.
 
         If files were changed, they are to be checked again, with the extension that this returns.
@@ -174,7 +182,8 @@ class _Fixing:
         from antcrawl.fixes.apply import Fixer
         from antcrawl.fixes.requests import KnownResults
 
-        outcome = Fixer(run.store, run.plan, self._settings, self._targets, rewritten).apply(report.links)
+        redirects = removals.to_redirect(report, self._settings.unsafe_fixes) if removals else {}
+        outcome = Fixer(run.store, run.plan, self._settings, self._targets, rewritten).apply(report.links, redirects)
         report.applied, report.diff, self.notes = outcome.applied, outcome.diff, outcome.notes
         report.notes += outcome.notes
         return KnownResults(run.crawl) if outcome.applied and not self._settings.diff else None

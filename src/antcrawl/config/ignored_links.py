@@ -51,6 +51,13 @@ class IgnoredLinks:
         """None unless a table names this URL and this rule. With no `rule`, it must name the link as a whole."""
         return self._reasons.get((_key(url), rule)) if self._reasons else None
 
+    def names_path(self, path: str, rule: str, origins: Iterable[str]) -> bool:
+        """Whether a table names a site's path, or a folder above it with `/*`. It may put an origin before that."""
+        path = path.rstrip("/")
+        folders = (path[:at] + "/*" for at, letter in enumerate(path + "/") if letter == "/")
+        urls = [origin + one for one in (path, path + "/", *folders) for origin in ("", *origins)]
+        return any(self.reason_for(url, one) is not None for url in urls for one in (None, rule))
+
     def covers(self, url: str, rule: str, arguments: Iterable[str]) -> bool:
         """Whether a table names a page's finding: by its page or any, its rule, and perhaps one of its arguments."""
         return any(

@@ -8,10 +8,11 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from antcrawl.index.spool import sorted_like
-from antcrawl.model.finding import MIN_SHARED, Finding, Subject, place_order
+from antcrawl.model.finding import MIN_SHARED, REMOVED_URL, Finding, Subject, place_order
 from antcrawl.model.report import ReportData
 
 MAX_MERGED_PAGES = 1_000  # findings of one group; the others are only counted
+_URLS_SHOWN = 5
 
 
 def group_findings(report: ReportData) -> None:
@@ -38,5 +39,8 @@ def _merged(findings: Iterable[Finding], root: str) -> Iterator[Finding]:
         return
     count = len(listed) + sum(1 for _ in rest)
     message = f"{first.cause}, on {count:,} pages" + (f"; {len(listed):,} are listed" if count > len(listed) else "")
+    if first.rule == REMOVED_URL:
+        shown = ", ".join(one.url for one in listed[:_URLS_SHOWN]) + (", ..." if count > _URLS_SHOWN else "")
+        message = f"{count:,} URLs have no page and no redirect, since {first.cause}: {shown}"
     sources = sorted((source for one in listed for source in one.sources), key=place_order)
     yield replace(first, url=root, message=message, sources=sources, count=count, urls=[one.url for one in listed])

@@ -5,7 +5,7 @@ from itertools import filterfalse
 from antcrawl.config.ignored_links import IgnoredLinks
 from antcrawl.filters.comparison import old_urls_of
 from antcrawl.index.spool import sorted_like
-from antcrawl.model.finding import Finding, Severity
+from antcrawl.model.finding import REMOVED_URL, Finding, Severity
 from antcrawl.model.plan import Plan
 from antcrawl.model.report import ReportData
 from antcrawl.model.result import Reason
@@ -30,6 +30,8 @@ def skip_ignored(report: ReportData, ignored: IgnoredLinks, plan: Plan) -> None:
         report.excuses[link.key] = fault, why
 
     def is_ignored(finding: Finding) -> bool:
+        if finding.rule == REMOVED_URL and ignored.names_path(finding.url, finding.rule, finding.arguments):
+            return True
         return ignored.covers(finding.url, finding.rule, finding.arguments)
 
     report.ignored_findings = sorted_like(report.findings, filter(is_ignored, report.findings))

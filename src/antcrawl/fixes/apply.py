@@ -2,25 +2,30 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.editor import Editor
 from antcrawl.fixes.editing.saved_file import SavedFile
 from antcrawl.fixes.origins import files_round, in_origin
+from antcrawl.fixes.redirecting.ways import Redirect
 from antcrawl.fixes.suggest import key_of
 from antcrawl.index.parsed_files import Files
 from antcrawl.model.body import digest_of
-from antcrawl.model.finding import Source
-from antcrawl.model.plan import Plan
+from antcrawl.model.evidence import Why
+from antcrawl.model.finding import NEW_REDIRECT, Fix, Source
+from antcrawl.model.plan import Plan, SiteRoot
 from antcrawl.model.report import Link
 from antcrawl.sources.file_targets import is_page
 from antcrawl.sources.generators.files import is_within
 from antcrawl.store.protocol import ReadableStore
+from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
+from antcrawl.support.workspace import WorkTree
 
 _CHANGED = "it has changed since it was read"
+_READ_ONLY = "it is read-only"
 
 
 @dataclass
@@ -44,12 +49,14 @@ class Fixer:
         `rewritten` gains the places that are changed on disk, and is right even after an exception.
         """
         self._rewritten = rewritten
+        self._shown: dict[str, tuple[SavedFile, bytes]] = {}  # For --diff, this has each file and its new content.
         self._store, self._settings, self._files = store, settings, Files(plan, settings)
         self._named = {os.path.realpath(target) for target in targets if os.path.lexists(target)}
         self._folders = list(filter(os.path.isdir, self._named))
         self._matches = set(plan.starts) if not all(map(os.path.lexists, targets)) else set()
 
-    def apply(self, links: list[Link]) -> FixResult:
+    def apply(self, links: list[Link], redirects: Mapping[SiteRoot, list[Redirect]]) -> FixResult:
+        """Mend the links first, since a redirect would make them work as they are."""
         by_file: dict[str, list[Source]] = {}
         for source in (source for link in links for source in link.sources):
             if self._can_edit(source) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
@@ -62,7 +69,40 @@ class Fixer:
                 self._fix_file(name, sources, outcome)
             except (OSError, ValueError) as error:
                 outcome.notes.append(f"{name} was left alone: {getattr(error, 'strerror', None) or error}")
+        for root, wanted in redirects.items():
+            self._redirect(root, wanted, outcome)
+        outcome.diff = "".join(line for path, (file, data) in sorted(self._shown.items()) for line in _diff(file, data))
         return outcome
+
+    def _redirect(self, root: SiteRoot, wanted: list[Redirect], outcome: FixResult) -> None:
+        from antcrawl.fixes.redirecting.adding import add_redirects
+
+        workspace = WorkTree().with_edits({path: data for path, (_, data) in self._shown.items()})
+        try:
+            additions = add_redirects(root, workspace, wanted, self._refusal)
+        except UsageError as error:  # With --staged, the work tree may have another config than the index.
+            outcome.notes.append(f"no redirect was added: {error}")
+            return
+        outcome.notes += additions.notes
+        for path, data in sorted(additions.edits.items()):
+            name = os.path.relpath(path)
+            places = [
+                Source(name, None, None, NEW_REDIRECT if new else "redirect", old, "", fix=Fix(to, True, Why.GIT_MOVE))
+                for edited, old, to, new in additions.added
+                if edited == path
+            ]
+            try:
+                file = SavedFile(path, False)
+                if path not in self._shown and file.data != additions.originals[path]:
+                    raise ValueError(_CHANGED)
+                self._save(file, data, places, outcome)
+            except (OSError, ValueError) as error:
+                outcome.notes.append(f"{name} was left alone: {getattr(error, 'strerror', None) or error}")
+
+    def _refusal(self, path: str) -> str | None:
+        if not self._is_target(path):
+            return "it is outside the targets"
+        return None if self._settings.diff or _is_writable(path) else _READ_ONLY
 
     def _fix_file(self, name: str, places: list[Source], outcome: FixResult) -> None:
         """Rewrite one file. Raises `OSError` or `ValueError` with the reason to leave it alone."""
@@ -85,13 +125,15 @@ class Fixer:
             outcome.notes.append(f"{plural(left, 'link')} in {name} cannot be rewritten safely")
         if not raws:
             return
-        data, applied = editor.edited(raws), [sources[key] for key in sorted(raws)]
+        self._save(editor.file, editor.edited(raws), [sources[key] for key in sorted(raws)], outcome)
+
+    def _save(self, file: SavedFile, data: bytes, applied: list[Source], outcome: FixResult) -> None:
         if self._settings.diff:
-            outcome.diff += "".join(_diff(name, editor.file, data))
-        elif not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
-            raise ValueError("it is read-only")
+            self._shown[file.path] = file, data
+        elif not _is_writable(file.path):
+            raise ValueError(_READ_ONLY)
         else:
-            self._write(editor.file, data, applied)
+            self._write(file, data, applied)
         outcome.applied += applied
 
     def _write(self, file: SavedFile, data: bytes, places: list[Source]) -> None:
@@ -118,11 +160,15 @@ class Fixer:
         return url in self._matches and self._files.path_of(url) == real  # a glob may pass through a symbolic link
 
 
-def _diff(name: str, file: SavedFile, data: bytes) -> Iterator[str]:
+def _is_writable(path: str) -> bool:
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
+
+
+def _diff(file: SavedFile, data: bytes) -> Iterator[str]:
     """Make a patch of the file's own bytes. Those that are not UTF-8 come as surrogate escapes."""
     codec = file.codec if file.codec.startswith("utf") else "utf-8"
     before, after = (_lines(one.decode(codec, "surrogateescape")) for one in (file.data, data))
-    name = os.path.relpath(name).replace(os.sep, "/")
+    name = os.path.relpath(file.path).replace(os.sep, "/")
     end = "\t" if " " in name else ""
     for line in difflib.unified_diff(before, after, f"a/{name}{end}", f"b/{name}{end}"):
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"

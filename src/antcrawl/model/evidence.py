@@ -21,6 +21,7 @@ class Why(_Code):
     GIT_MOVE = "git-move", "Git has the move"
     GIT_HEADING = "git-heading", "Git has the heading's change"
     GIT_COMMIT = "git-commit", "one commit wrote the link and added this file"
+    SAME_PAGE = "same-page", "the same file is published there now"
     LETTER_CASE = "letter-case", "only the letter case differs"
     SLUG = "slug", "the anchor has the same letters"
     SCHEME = "scheme", "the scheme is missing or mistyped"
@@ -39,7 +40,7 @@ class Why(_Code):
 
 
 _BY_GIT = (Why.GIT_MOVE, Why.GIT_HEADING, Why.GIT_COMMIT)
-_PROOFS = {*_BY_GIT, Why.LETTER_CASE, Why.SLUG, Why.SCHEME, Why.PUNCTUATION, Why.REDIRECT}
+_PROOFS = {*_BY_GIT, Why.SAME_PAGE, Why.LETTER_CASE, Why.SLUG, Why.SCHEME, Why.PUNCTUATION, Why.REDIRECT}
 
 
 class Doubt(_Code):

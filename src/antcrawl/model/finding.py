@@ -9,6 +9,8 @@ import msgspec
 from antcrawl.model.evidence import Doubt, Why
 
 MIN_SHARED = 3  # A fault that this many pages have is taken for one of their template.
+REMOVED_URL = "removed-url"  # The `url` of this rule's finding is a path on the published site.
+NEW_REDIRECT = "new-redirect"  # This is the `element` of a place at which --fix has added a redirect.
 BaselineState = Literal["new", "known", "fixed"]
 
 STANDINGS = ON_REAL_PAGE, ON_VIEW, ON_TOOL = range(3)  # An author is likeliest to mend a link in the first.

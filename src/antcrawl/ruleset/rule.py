@@ -35,6 +35,7 @@ class Example(NamedTuple):
     mended: Mapping[str, Answer]
     options: Mapping[str, object] = {}
     is_checkout: bool = False  # The folder is the top of a Git repository.
+    committed: Mapping[str, str] = {}  # Its last commit has these files.
 
 
 @dataclass(slots=True, kw_only=True)

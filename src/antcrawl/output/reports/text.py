@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from antcrawl.index.addresses import legible
+from antcrawl.model.finding import NEW_REDIRECT
 from antcrawl.model.report import Entry, Link, ReportData
 from antcrawl.output.reports import wording
 from antcrawl.support.text import printable, printable_line, shorten, without_line_commands
@@ -57,7 +58,8 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
         change = (
             f"{wording.place(source)}  {source.raw} -> {source.fix and source.fix.raw}{wording.fix_reason(source.fix)}"
         )
-        yield f"{paint('rewrote', _COLOURS['ok'])}  {printable(change)}\n"
+        verb = "redirected" if source.element == NEW_REDIRECT else "rewrote"
+        yield f"{paint(verb, _COLOURS['ok'])}  {printable(change)}\n"
     # New findings come last, so that they are still on the screen.
     for link in report.fixed_entries:
         yield f"{paint('fixed', _COLOURS['ok'])}  {name(link)}\n"

@@ -11,7 +11,7 @@ from operator import attrgetter
 from antcrawl.index.addresses import address, is_on_disk, legible
 from antcrawl.index.spool import sorted_like
 from antcrawl.model.evidence import in_words
-from antcrawl.model.finding import STANDINGS, Finding, Fix, Severity, Source, place_order
+from antcrawl.model.finding import NEW_REDIRECT, STANDINGS, Finding, Fix, Severity, Source, place_order
 from antcrawl.model.report import MAX_PLACES_WITH_FIXES, Entry, Link, ReportData
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.support.text import plural, shorten
@@ -199,9 +199,12 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
 
 
 def _fix_remarks(report: ReportData) -> Iterator[str]:
-    if report.applied:
-        files = plural(len({source.page for source in report.applied}), "file")
-        yield f"{'would rewrite' if report.diff else 'rewrote'} {plural(len(report.applied), 'link')} in {files}"
+    for is_added, noun, verbs in (
+        (False, "link", ("rewrote", "would rewrite")),
+        (True, "redirect", ("added", "would add")),
+    ):
+        if pages := [source.page for source in report.applied if (source.element == NEW_REDIRECT) is is_added]:
+            yield f"{verbs[bool(report.diff)]} {plural(len(pages), noun)} in {plural(len(set(pages)), 'file')}"
     if report.diff:  # A patch has no room for the reasons.
         reasons = Counter(in_words(one.fix.why, one.fix.doubt) for one in report.applied if one.fix)
         yield from (f"{count:,} because {reason}" for reason, count in reasons.most_common())

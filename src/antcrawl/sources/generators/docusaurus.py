@@ -204,11 +204,11 @@ class Docusaurus(Site):
         routes = {one.route for one in self._sections if one.options is section.options}
         url = without_base(address, self._base)
         url = posixpath.normpath(posixpath.join(posixpath.dirname(self.url_of(self.page_of(path))), url)) + "/"
-        url = url.removeprefix(self._prefix_of(url))
+        url = url.removeprefix(self.language_prefix(url))
         return len(routes) > 1 and max(filter(url.startswith, routes), key=len, default=None) != section.route
 
     def at_url(self, url: str, fragment: str = "") -> Target:
-        if (prefix := self._prefix_of(url)) and not self.lookup(url):
+        if (prefix := self.language_prefix(url)) and not self.lookup(url):
             # A language has the default one's redirects and generated pages, but a translation has its own slug.
             plain = url.removeprefix(prefix) or "/"
             if not (self.lookup(plain) or self._redirected(url, fragment)):
@@ -317,11 +317,11 @@ class Docusaurus(Site):
     def _at_address(self, path: str, link: str) -> Target | None:
         """Find a URL with or without the base path, since Docusaurus adds that where it is left out."""
         link, section = without_base(link, self._base), self._section_of(path)
-        if section and link.startswith("/") and not link.startswith("//") and not self._prefix_of(link):
+        if section and link.startswith("/") and not link.startswith("//") and not self.language_prefix(link):
             link = section.prefix + link
         return super().find(self.page_of(path), link, "a")
 
-    def _prefix_of(self, url: str) -> str:
+    def language_prefix(self, url: str) -> str:
         return next((prefix for prefix in self._prefixes if (split_link(url)[0] + "/").startswith(prefix + "/")), "")
 
     def _static_of(self, path: str) -> str | None:

@@ -27,6 +27,7 @@ _THEME_FILES = ("*.css", "*.js", "*.woff2", "/favicon*")
 class Hugo(Site):
     page_suffixes = (".md", ".markdown", ".mdown", ".html", ".htm")
     has_router = False
+    alias_keys = ("aliases",)
     rewrites_html = False  # Render hooks see only Markdown's own links.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
@@ -76,13 +77,20 @@ class Hugo(Site):
         elif (page := content.pages.get(path)) and content.is_published(page):
             yield content.url_of(page)
             yield from map(content.url_of, content.copies.get(path, ()))
-            yield from content.aliases_of(page, content.prefix_of(page.language))
+            if not self._config.get("disablealiases"):
+                yield from content.aliases_of(page, content.prefix_of(page.language))
             yield from content.ways_home(page)
 
     def likely_urls_of(self, path: str) -> Iterator[str]:
-        """Older versions give an alias no language's prefix, and no `.html` for `uglyURLs`."""
+        """Older versions give an alias no language's prefix, and no `.html` for `uglyURLs`.
+
+        With `disableAliases`, a template may still write the aliases as rules for the host.
+        """
         content = self._content
+        if self._config.get("disablealiases") and not self._lists_aliases:
+            return
         if (page := content.pages.get(path)) and content.is_published(page):
+            yield from content.aliases_of(page, content.prefix_of(page.language))
             for alias in content.aliases_of(page, ""):
                 yield from (alias, alias.removesuffix(".html") + "/") if content.is_ugly(page) else [alias]
 
@@ -92,6 +100,10 @@ class Hugo(Site):
             return next(content.urls_of_resource(content.resources[path], in_drafts=True), None)
         page = content.pages.get(path)
         return content.url_of(page) if page and content.is_draft(page) else None
+
+    def language_prefix(self, url: str) -> str:
+        prefixes = map(self._content.prefix_of, languages_of(self._config))
+        return next((prefix for prefix in prefixes if prefix and url.startswith(prefix + "/")), "")
 
     def usual_paths(self, url: str) -> Iterator[str]:
         languages = ("", languages_of(self._config)[0])
@@ -280,6 +292,11 @@ class Hugo(Site):
     @cached_property
     def _layouts(self) -> Layouts:
         return Layouts({name: self.read(path) for path, name in reversed(self._files_of("layouts").items())})
+
+    @cached_property
+    def _lists_aliases(self) -> bool:
+        """Whether the site writes a file of redirects. Its template may be in a theme that is not there."""
+        return "redirects" in str(self._config.get("outputs")).lower()
 
     @cached_property
     def _placeholder_urls(self) -> set[str]:

@@ -132,7 +132,7 @@ class Content:
     def aliases_of(self, page: HugoPage, prefix: str) -> Iterator[str]:
         """The URLs that redirect to a page. `prefix` goes before those that are written from the root."""
         folder = posixpath.dirname(self.url_of(page).rstrip("/")) or "/"
-        for alias in strings(self._value(page, "aliases")) if not self._config.get("disablealiases") else ():
+        for alias in strings(self._value(page, "aliases")):
             url = posixpath.normpath(prefix + alias if alias.startswith("/") else posixpath.join(folder, alias))
             yield url if url.endswith(".html") else url + ".html" if self.is_ugly(page) else url.rstrip("/") + "/"
 

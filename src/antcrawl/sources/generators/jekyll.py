@@ -105,6 +105,7 @@ class Jekyll(Site):
         # Without a Gemfile, it is GitHub that builds the site.
         self._is_built_by_github = not gems or "github-pages" in gems
         self._plugins.update(_GITHUB_PLUGINS if self._is_built_by_github else ())
+        self.alias_keys = ("redirect_from",) if "jekyll-redirect-from" in self._plugins else ()
         self.published_at = "https://pages.github.io/" if self._is_built_by_github else str(config.get("url"))
         self._has_theme = bool(config.get("theme") or config.get("remote_theme"))
         self._matter, self._layout_ids = cache(self._read_matter), cache(self._find_layout_ids)
@@ -143,7 +144,7 @@ class Jekyll(Site):
             yield posixpath.join(folder if ":path" in template else f"/{collection or ''}", name)
         elif not self._is_held_back(path, matter) and (collection != "posts" or _DATED_NAME.match(_stem(path))):
             yield self._own_url(path)
-            if "jekyll-redirect-from" in self._plugins:
+            if self.alias_keys:
                 for old in strings(matter.get("redirect_from")):
                     yield "/" + old.lstrip("/") + ".html" * (not old.endswith(("/", ".html", ".htm")))
             if path.endswith(_MARKDOWN) and not collection and front_matter(self.read(path)) is None:

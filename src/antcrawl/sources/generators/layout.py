@@ -40,7 +40,7 @@ class LayoutSite(Site):
         layout = self.layout = layout or self.configured(self.layout)
         self.sources = os.path.normpath(os.path.join(folder, layout.pages))
         self.base = None if layout.url is None else layout.base
-        self.page_suffixes = layout.suffixes
+        self.page_suffixes, self.alias_keys = layout.suffixes, layout.alias_keys
         self.static = [os.path.normpath(os.path.join(folder, one)) for one in layout.static]
         self.prefix = layout.url or "/"
         self._excluded = glob_pattern([*layout.excluded, "**/.*", "**/.*/**", "**/node_modules/**"])

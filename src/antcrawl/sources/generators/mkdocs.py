@@ -102,6 +102,9 @@ class MkDocs(Site):
         is_draft = self.owns(path) and self._is_draft(path, name) and not self._excluded.match_file(name)
         return self._urls(path, name)[0] if is_draft else None
 
+    def url_of_name(self, name: str) -> str:
+        return self._page_url(f"/{name}.md")
+
     def must_list(self, path: str) -> bool:
         extends_nav = any(word in name for name in self._plugins for word in ("nav", "pages", "blog", "i18n"))
         is_meant = "not_in_nav" in self._config or not self.has_url(path)

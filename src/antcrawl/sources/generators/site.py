@@ -57,6 +57,8 @@ class Site:
     rewrites_html: ClassVar[bool] = True  # If it is false, `find` gets the element `html` for any link in a tag.
     has_router: ClassVar[bool] = True  # If it is false, the host alone decides whether `/a` or `/a/` finds `a.html`.
     built_in_urls: ClassVar[str] = ""  # This pattern matches the URLs that any build may have without a source.
+    alias_keys: tuple[str, ...] = ()  # These keys of a page's front matter list its old URLs.
+    base_url: str | None = None  # This is the base path, where links leave it out and so `base` is the root.
     is_stated: ClassVar[bool] = False  # The user has said what its rules are.
     is_inferred: ClassVar[bool] = False  # Only its links speak for its rules.
 
@@ -105,6 +107,14 @@ class Site:
     def likely_urls_of(self, path: str) -> Iterable[str]:
         """Further URLs that the file has with some versions of the generator, or on some machines."""
         return ()
+
+    def url_of_name(self, name: str) -> str:
+        """The URL of a page with this path from `sources`, without its suffix. The page need not exist."""
+        return f"/{name}.html"
+
+    def language_prefix(self, url: str) -> str:
+        """The first folder of a URL, such as `/de`, if it stands for one of the site's languages."""
+        return ""
 
     def must_list(self, path: str) -> bool:
         """Whether the page is surely in the navigation only if a file names it there."""

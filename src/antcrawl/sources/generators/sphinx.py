@@ -73,7 +73,7 @@ class Sphinx(Site):
         hosting = "".join(self.read(os.path.join(repository, f".readthedocs.{kind}")) for kind in ("yaml", "yml"))
         self._has_folder_urls = bool(re.search("dirhtml|htmldir", hosting))
         moved = table(self._conf.get("redirects"))  # This is sphinx-reredirects' setting.
-        self.redirects = {self._url_of_name(old): new for old, new in moved.items() if isinstance(new, str)}
+        self.redirects = {self.url_of_name(old): new for old, new in moved.items() if isinstance(new, str)}
         roles = table(self._conf.get("extlinks")).items()
         self._extlinks = {f":{role}:": url for role, one in roles if isinstance(one, list) for url in strings(one[:1])}
 
@@ -105,7 +105,7 @@ class Sphinx(Site):
         if path in self._copied:
             yield self._copied[path]
         elif self._is_document(path):
-            yield self._url_of_name(self._name_of(path))
+            yield self.url_of_name(self._name_of(path))
 
     def must_list(self, path: str) -> bool:
         return self._is_document(path) and not self._has_globs and not self.may_generate(self.url_of(path))
@@ -220,7 +220,7 @@ class Sphinx(Site):
         name = relative(path, self.sources)
         return name.removesuffix(next((suffix for suffix in self._suffixes if name.endswith(suffix)), ""))
 
-    def _url_of_name(self, name: str) -> str:
+    def url_of_name(self, name: str) -> str:
         return f"/{name}/" if self._has_folder_urls and name.rpartition("/")[2] != "index" else f"/{name}.html"
 
     def _is_document(self, path: str) -> bool:

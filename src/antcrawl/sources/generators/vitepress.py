@@ -71,7 +71,7 @@ class VitePress(Site):
         self._excluded = glob_pattern(strings(first(config, "srcExclude")))
         self._rewrites = first(config, "rewrites")
         # The sidebar has a `base` of its own, so only one beside the site's other settings counts.
-        self._html_base = base_path(first(config, "base", beside=("title", "themeConfig", "description", "lang")))
+        self.base_url = base_path(first(config, "base", beside=("title", "themeConfig", "description", "lang")))
 
     def owns(self, path: str) -> bool:
         if not super().owns(path) or is_within(path, self._public) or "/." in "/" + relative(path, self.sources):
@@ -110,7 +110,7 @@ class VitePress(Site):
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
         if element not in _NAVIGATING:
             return self.find(path, link, element)
-        return super().find(self._parts.get(path, path), without_base(link, self._html_base), element)
+        return super().find(self._parts.get(path, path), without_base(link, self.base_url or "/"), element)
 
     def references(self, path: str, text: str) -> Iterator[Reference]:
         text = outside_code(text) if "@include" in text or "<<<" in text else ""

@@ -1,0 +1,1 @@
+"""Adds redirects to a site, in the way that it already uses."""
