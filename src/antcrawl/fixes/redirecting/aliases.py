@@ -16,7 +16,7 @@ from antcrawl.sources.generators.files import strings, table
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.answers import url_key
 from antcrawl.sources.moves.spellings import UnspeltError
-from antcrawl.sources.navigation.values import Text, read_toml, read_yaml
+from antcrawl.sources.generators.located import Text, read_toml, read_yaml
 
 _WITH_FRONT_MATTER = (".md", ".mdx", ".markdown", ".qmd", ".rmd")  # A file of another kind gets none that it lacks.
 _TOML_TABLE = re.compile(r"""(?m)^(?:[ \t]*(?:#.*)?\n)*[ \t]*\[\[?[\w."' -]+\]\]?[ \t]*(?:#.*)?$""")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from antcrawl.fixes.editing.saved_file import Replacement
 from antcrawl.fixes.redirecting.brackets import Brackets, end_of_line, start_of_line
-from antcrawl.sources.navigation.values import Text
+from antcrawl.sources.generators.located import Text
 
 _AFTER_KEY = re.compile(r"[ \t]*:(?:\s|(?<=\s)#.*)*")
 _NULL = re.compile(r"""[ \t]*:((?:[ \t]+(?:~|null|""|''))?)""")

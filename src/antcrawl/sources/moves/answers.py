@@ -128,10 +128,9 @@ class Published:
         for rule, link in self._matches(addresses):
             if rule.is_fallback and not (rule.status == 410 or (rule.status >= 400 and rule.only_path)):
                 return None
-            if rule.is_forced or not only_forced:
-                # A rule that only adds or removes a slash matches its own destination.
-                if url_key(unquote(link)) not in map(url_key, addresses[:2]):
-                    return rule, link
+            # A rule that only adds or removes a slash matches its own destination.
+            if (rule.is_forced or not only_forced) and url_key(unquote(link)) not in map(url_key, addresses):
+                return rule, link
         return None
 
     def _matches(self, addresses: list[str]) -> Iterator[tuple[RedirectRule, str]]:

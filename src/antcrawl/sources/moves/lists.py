@@ -12,7 +12,7 @@ from antcrawl.sources.navigation import entries
 from antcrawl.sources.navigation.forms import named, static_file
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
-from antcrawl.sources.navigation.values import Text, read_redirects
+from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.support.workspace import Workspace
 
 _TOML_KEY = re.compile(r"""("(?:[^"\\]|\\.)*"|'[^']*')[ \t]*=[ \t]*$""")
