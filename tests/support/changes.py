@@ -11,7 +11,12 @@ TEXT = "# Nests\n\nAnts dig them.\nThey are deep.\n"
 MKDOCS = {"mkdocs.yml": "site_name: Ants\n", "docs/index.md": "# Ants\n", "docs/nest.md": TEXT}
 HUGO = {"hugo.toml": "baseURL = 'https://ants.example/'\n", "content/_index.md": "# Ants\n", "layouts/a.html": ""}
 JEKYLL = {"_config.yml": "plugins: [jekyll-redirect-from]\n", "index.md": "---\n---\n"}
-MDBOOK = {"book.toml": "[book]\n", "src/SUMMARY.md": "- [A](a.md)\n- [N](nest.md)\n", "src/a.md": "A\n", "src/nest.md": TEXT}
+MDBOOK = {
+    "book.toml": "[book]\n",
+    "src/SUMMARY.md": "- [A](a.md)\n- [N](nest.md)\n",
+    "src/a.md": "A\n",
+    "src/nest.md": TEXT,
+}
 SPHINX = {"docs/conf.py": "", "docs/index.rst": "Ants\n====\n", "docs/nest.rst": TEXT}
 VITEPRESS = {"docs/.vitepress/config.ts": "export default {}\n", "docs/index.md": "# Ants\n", "docs/nest.md": TEXT}
 
@@ -21,7 +26,9 @@ def page(*lines, marks="---"):
 
 
 def mkdocs_map(*lines):
-    return "site_name: Ants\nplugins:\n  - redirects:\n      redirect_maps:\n" + "".join(f"        {one}\n" for one in lines)
+    return "site_name: Ants\nplugins:\n  - redirects:\n      redirect_maps:\n" + "".join(
+        f"        {one}\n" for one in lines
+    )
 
 
 def docusaurus(options=None, more="", before=""):

@@ -154,7 +154,7 @@ def test_lines_are_printed_where_no_edit_is_safe(files, reason, line):
     [
         ("mkdocs.yml", mkdocs_map("a.md: index.md"), '"a: *b\'\\" (c).md": "é #$1.md"'.replace(" #", " ")),
         ("docs/_redirects", "/b /\n", "/a%3A%20%2Ab'%22%20(c)/ /%C3%A9%20%241/"),
-        ("netlify.toml", "", "from = \"/a%3A%20%2Ab'%22%20(c)/\""),
+        ("netlify.toml", "", 'from = "/a%3A%20%2Ab\'%22%20(c)/"'),
         ("vercel.json", "{}", json.dumps("/a\\:%20\\*b'%22%20\\(c\\)/") + ', "destination": "/%C3%A9%20%241/"'),
     ],
 )

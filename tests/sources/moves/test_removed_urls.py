@@ -129,7 +129,14 @@ def test_redirect_that_now_leads_nowhere_is_broken(files, link):
 
 @pytest.mark.parametrize(
     ("url", "left"),
-    [("/a/n/", 1), ("/a/n", 1), ("https://ants.example/a/n/", 1), ("/a/*", 0), ("/a/", 2), ("https://b.example/a/n/", 2)],
+    [
+        ("/a/n/", 1),
+        ("/a/n", 1),
+        ("https://ants.example/a/n/", 1),
+        ("/a/*", 0),
+        ("/a/", 2),
+        ("https://b.example/a/n/", 2),
+    ],
 )
 def test_ignored_url_was_meant(url, left):
     files = {**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/\n", "docs/a/n.md": "N\n", "docs/a/m.md": "M\n"}

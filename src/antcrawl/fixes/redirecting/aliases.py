@@ -13,10 +13,10 @@ from antcrawl.fixes.redirecting.strings import quote_of, replacing, string
 from antcrawl.fixes.redirecting.ways import Edits, Wanted, Way
 from antcrawl.fixes.redirecting.yaml_items import adding_to_key
 from antcrawl.sources.generators.files import strings, table
+from antcrawl.sources.generators.located import Text, read_toml, read_yaml
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.answers import url_key
 from antcrawl.sources.moves.spellings import UnspeltError
-from antcrawl.sources.generators.located import Text, read_toml, read_yaml
 
 _WITH_FRONT_MATTER = (".md", ".mdx", ".markdown", ".qmd", ".rmd")  # A file of another kind gets none that it lacks.
 _TOML_TABLE = re.compile(r"""(?m)^(?:[ \t]*(?:#.*)?\n)*[ \t]*\[\[?[\w."' -]+\]\]?[ \t]*(?:#.*)?$""")

@@ -4,9 +4,9 @@ import json
 import re
 
 from antcrawl.fixes.editing.saved_file import Replacement
+from antcrawl.sources.generators.located import Text
 from antcrawl.sources.moves.lists import is_table_of_lines
 from antcrawl.sources.moves.spellings import UnspeltError
-from antcrawl.sources.generators.located import Text
 
 _PLAIN_IN_YAML = re.compile(r"(?=.*/|.*\.[a-z]{2})(?:\.\./|[\w/])[\w/.%#-]*")
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.spellings import Documents, Escaped, Files, Relative, Routes, Spelling, WithBase
 from antcrawl.sources.navigation import entries
 from antcrawl.sources.navigation.forms import named, static_file
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
-from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.support.workspace import Workspace
 
 _TOML_KEY = re.compile(r"""("(?:[^"\\]|\\.)*"|'[^']*')[ \t]*=[ \t]*$""")
