@@ -110,7 +110,9 @@ class Change:
             return None
         from antcrawl.app.removed import Removals
 
-        removals = Removals(difference, self._plan, [*deleted, *(self._files if may_be_any else ())], self._settings)
+        # A site is found by its pages, so a deleted download needs the others to lead to it.
+        others = self._files if may_be_any or not self._deleted.issuperset(deleted) else ()
+        removals = Removals(difference, self._plan, [*deleted, *others], self._settings)
         return removals if removals.lost else None
 
     async def extensions(self) -> list[Extension]:

@@ -44,6 +44,8 @@ class Removals:
         try:
             old_roots = self._roots(sorted(difference.earlier_paths(paths)), settings, True)
             new_roots = self._roots([*paths, *self._moves.values()], settings, False) if old_roots else []
+            if not set(old_roots) <= set(new_roots):  # Some sites own only the files that exist.
+                new_roots = find_sites(plan, settings, [], after, difference)
         except UsageError:  # The check itself tells of a config that cannot be read.
             old_roots = new_roots = []
         self.lost = lost_urls(before, after, old_roots, new_roots, self._moves, changed)
@@ -126,7 +128,7 @@ class Removals:
         """Say what the loss may have in common with others: a folder, a config or a file."""
         old, new = lost.old_path, lost.path
         if lost.loss is Loss.BASE:
-            return lost.loss.value
+            return str(lost.loss.value)
         if lost.loss is Loss.MOVED and new:
             while os.path.basename(old) == os.path.basename(new):
                 old, new = os.path.dirname(old), os.path.dirname(new)

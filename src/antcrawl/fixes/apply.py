@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -59,7 +60,7 @@ class Fixer:
         """Mend the links first, since a redirect would make them work as they are."""
         by_file: dict[str, list[Source]] = {}
         for source in (source for link in links for source in link.sources):
-            if self._can_edit(source) and source.fix and (source.fix.safe or self._settings.unsafe_fixes):
+            if self._can_edit(source) and source.fix and not _would_loop(source) and (source.fix.safe or self._settings.unsafe_fixes):
                 by_file.setdefault((source.origin or source).page, []).append(source)
         outcome = FixResult()
         if not (self._files.plan.mounts or self._settings.sources):
@@ -158,6 +159,16 @@ class Fixer:
             return True
         url = self._files.url_of(path)
         return url in self._matches and self._files.path_of(url) == real  # a glob may pass through a symbolic link
+
+
+def _would_loop(source: Source) -> bool:
+    """Whether the place is the destination of a redirect, and its page has moved back to that redirect's old URL."""
+    if source.element != "redirect" or not source.fix or not source.text:
+        return False
+    from antcrawl.sources.moves.answers import page_key
+
+    old, new = (page_key("/" + one.partition("#")[0].lstrip("/")) for one in (source.text, source.fix.raw))
+    return old == new or old == posixpath.normpath(posixpath.dirname(old) + "/" + page_key(source.fix.raw))
 
 
 def _is_writable(path: str) -> bool:

@@ -59,7 +59,7 @@ LISTS = {
     "netlify-lines": (MKDOCS, "docs/_redirects", "# Old\n/b        /    301«\n/nest/    /hill/    301»\n\n/* /404.html 404\n"),
     "netlify-lines-only-fallback": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»# The rest\n/* /index.html 200\n"),
     "netlify-lines-empty": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»"),
-    "netlify-lines-chain": (VITEPRESS, "docs/public/_redirects", "/b /⟦nest⟧«hill.html» 302!«\n/nest.html /hill.html»"),
+    "netlify-lines-chain": (VITEPRESS, "docs/public/_redirects", "/b /⟦nest⟧«hill» 302!«\n/nest.html /hill.html»"),
     "netlify": (MKDOCS, "netlify.toml", '[[redirects]]\nfrom = "/b"\nto = "/"\nstatus = 301«\n\n[[redirects]]\nfrom = "/nest/"\nto = "/hill/"\nstatus = 301»\n\n# Safety\n[[headers]]\nfor = "/*"\n'),
     "netlify-fallback": (MKDOCS, "netlify.toml", '[build]\n\n«[[redirects]]\n  from = "/nest/"\n  to = "/hill/"\n\n»# The rest\n[[redirects]]\n  from = "/*"\n  to = "/"\n  status = 404\n'),
     "netlify-first": (MKDOCS, "netlify.toml", '[build]\n  publish = "site"«\n\n[[redirects]]\n  from = "/nest/"\n  to = "/hill/"»\n'),

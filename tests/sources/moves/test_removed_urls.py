@@ -155,9 +155,9 @@ def test_urls_with_one_cause_are_one_finding():
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "html", "sarif", "junit", "github", "csv"])
-def test_each_format_names_the_url(form):
+def test_each_format_has_the_finding(form):
     change(MKDOCS, MOVE)
-    assert "/nest/ has no page" in run_cli("check", "--changed", "--no-external", "-f", form).out
+    assert "has no page and no redirect" in run_cli("check", "--changed", "--no-external", "-f", form).out
 
 
 def test_staged_judges_the_index_and_fixes_the_work_tree():

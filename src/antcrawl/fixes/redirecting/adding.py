@@ -15,7 +15,7 @@ from antcrawl.fixes.redirecting.ways import Edits, Redirect, Wanted, Way
 from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.files import front_matter
 from antcrawl.sources.generators.scripts import Computed
-from antcrawl.sources.moves.answers import Outcome, Published, page_key, url_key
+from antcrawl.sources.moves.answers import Outcome, Published, page_key
 from antcrawl.sources.moves.lists import data_of
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
@@ -81,11 +81,13 @@ class _Adder:
         self._result.notes += [f"{one.url} got no redirect: {_name(one.path)} is not published" for one in unpublished]
         self._repoint([one for one in wanted if not site.lookup(one.redirect.url)])
         pending = self._unanswered(wanted)
-        for number in range(len(self._ways()) if pending else 0):
-            ways = self._ways()
-            # A site that has a way keeps to it. One that has none gets the first that can do the job.
-            if pending and number < len(ways) and (ways[number].uses or not ways[0].uses):
-                self._add(ways[number], pending)
+        tried = set()
+        while pending and (way := next((one for one in self._ways() if one.name not in tried), None)):
+            tried.add(way.name)
+            # A site keeps to the ways that it uses, unless none of those can redirect such a URL.
+            in_use = [] if way.uses else [other for other in self._ways() if other.uses]
+            if fitting := [one for one in pending if not any(other.can_redirect(one) for other in in_use)]:
+                self._add(way, fitting)
                 pending = self._unanswered(pending)
         self._result.left += [one.redirect for one in pending]
         self._result.notes += dict.fromkeys(self._advice(pending))
@@ -99,36 +101,48 @@ class _Adder:
 
     def _repoint(self, wanted: list[Wanted]) -> None:
         """Lead older redirects straight to the pages, and turn round those that start at a page's present URL."""
-        published, by_url = self._published, {page_key(one.redirect.url): one for one in wanted}
-        for way in self._ways() if wanted else ():
-            for one in wanted if isinstance(way, Aliases) else ():
-                with suppress(ValueError):
-                    if isinstance(way, Aliases) and (turned := list(way.turned_round(one))[:1]):
-                        added = Added(one.redirect.path, one.redirect.url, one.new_url)
-                        self._attempt({one.redirect.path: turned}, [(added, one)])
-        for listing in published.lists if wanted else ():
-            way, edits, proofs = Listed(published, listing), defaultdict(list), []
-            for entry in way.entries:
-                steps = published.answer(entry.new_url).steps if entry.new_url.startswith("/") else ()
-                own = entry.old_url if entry.is_plain and not entry.is_shared else None
-                urls = (url for url in (entry.new_url, *steps, own) if url and url.startswith("/"))
-                if not (one := next(filter(None, (by_url.get(page_key(url)) for url in urls)), None)):
-                    continue
-                is_turned = bool(entry.old_url) and url_key(entry.old_url or "") == url_key(one.new_url)
-                with suppress(ValueError):
-                    edits[entry.new.path] += list(way.repointed(entry, one, is_turned))
-                    old = one.redirect.url if is_turned else entry.old_url or str(entry.old)
-                    added = Added(entry.new.path, old, one.new_url, old == one.redirect.url)
-                    proofs.append((added, one if entry.old_url and entry.is_plain else None))
-            if proofs:
-                self._attempt({path: sorted(set(found)) for path, found in edits.items()}, proofs)
+        if not wanted:
+            return
+        for way in self._ways():
+            if isinstance(way, Aliases):
+                for one in wanted:
+                    self._turn_alias(way, one)
+        by_url = {page_key(one.redirect.url): one for one in wanted}
+        for number in range(len(self._published.lists)):
+            self._repoint_list(Listed(self._published, self._published.lists[number]), by_url)
+
+    def _turn_alias(self, aliases: Aliases, wanted: Wanted) -> None:
+        url, path, _ = wanted.redirect
+        with suppress(ValueError):
+            if path not in self._result.edits and (turned := next(aliases.turned_round(wanted), None)):
+                self._attempt({path: [turned]}, [(Added(path, url, wanted.new_url), wanted)])
+
+    def _repoint_list(self, way: Listed, by_url: dict[str, Wanted]) -> None:
+        edits: dict[str, set[Replacement]] = defaultdict(set)  # Entries may share their destination.
+        proofs: list[tuple[Added, Wanted | None]] = []
+        for entry in way.entries:
+            steps = self._published.answer(entry.new_url).steps if entry.new_url.startswith("/") else ()
+            is_dead_end = entry.is_plain and not entry.is_shared and page_key(entry.old_url or "?") in by_url
+            is_dead_end = is_dead_end and self._published.answer(entry.old_url or "").outcome is Outcome.NOTHING
+            urls = (entry.new_url, *steps, *([entry.old_url or ""] if is_dead_end else ()))
+            found = (by_url.get(page_key(url)) for url in urls if url.startswith("/"))
+            if not (wanted := next(filter(None, found), None)):
+                continue
+            is_turned = entry.old_url is not None and page_key(entry.old_url) == page_key(wanted.new_url)
+            old = wanted.redirect.url if is_turned else entry.old_url or str(entry.old)
+            with suppress(ValueError):
+                edits[entry.new.path].update(list(way.repointed(entry, wanted, is_turned)))
+                added = Added(entry.new.path, old, wanted.new_url, old == wanted.redirect.url)
+                # Only a plain redirect of a URL that has no page of its own can be followed.
+                is_live = entry.old_url and entry.is_plain and (is_turned or not self._published.site.lookup(old))
+                proofs.append((added, wanted if is_live else None))
+        if proofs:
+            self._attempt({path: sorted(found) for path, found in edits.items() if found}, proofs)
 
     def _add(self, way: Way, pending: list[Wanted]) -> None:
         by_file = defaultdict(list)
-        for one in pending:
-            with suppress(ValueError):
-                way.line(one)
-                by_file[way.file_of(one)].append(one)
+        for one in filter(way.can_redirect, pending):
+            by_file[way.file_of(one)].append(one)
         for _ in range(2):  # The second time is without those whose proof failed.
             edits: Edits = {}
             proofs: list[tuple[Added, Wanted | None]] = []
@@ -185,17 +199,14 @@ class _Adder:
         before, after = (_values(one, path) for one in (self._published, edited))
         text = self._workspace.text(path)
         replaced = "".join(text[one.start : one.end] for one in replacements).replace("\\", "")
-        return all(str(value).replace("\\", "") in replaced for _, value in before - after)
+        return all(any(one and one.replace("\\", "") in replaced for one in pair) for pair in before - after)
 
     def _advice(self, pending: list[Wanted]) -> Iterator[str]:
         for one in pending:
-            for way in self._ways():
-                with suppress(ValueError):
-                    line, path = way.line(one), way.file_of(one)
-                    reason = self._reasons.get(path, "the edit was not seen to work")
-                    yield f"{_name(path)} got no redirect: {reason}"
-                    yield f"add to {_name(path)}: {line}"
-                    break
+            if way := next((way for way in self._ways() if way.can_redirect(one)), None):
+                path = way.file_of(one)
+                yield f"{_name(path)} got no redirect: {self._reasons.get(path, 'the edit was not seen to work')}"
+                yield f"add to {_name(path)}: {way.line(one)}"
             else:
                 advice = _ADVICE.get(self._root.generator) if not self._ways() else None
                 yield f"the site has no way to redirect these URLs; {advice or 'add them to the rules of its host'}"
@@ -219,8 +230,8 @@ def _leads_to(published: Published, url: str, wanted: Wanted) -> bool:
     return is_in_place and old.path == path and len(old.steps) <= 1
 
 
-def _values(published: Published, path: str) -> Counter[tuple[tuple[str, ...], object]]:
-    """Count a file's values, each with the keys that lead to it. Raises `ValueError`."""
+def _values(published: Published, path: str) -> Counter[tuple[str, str]]:
+    """Count a file's values, each with its key. Raises `ValueError`."""
     site = published.site
     data: object
     if origins := [one.origin for one in published.lists if path in (one.origin, *(e.new.path for e in one.entries))]:
@@ -231,20 +242,15 @@ def _values(published: Published, path: str) -> Counter[tuple[tuple[str, ...], o
         data = [front_matter(text) or {}, text[matter.end if matter else 0 :].strip()]
     else:
         raise ValueError("it is malformed")
-    counts: Counter[tuple[tuple[str, ...], object]] = Counter()
-    pending, seen = [((), data)], set()
-    for keys, value in pending:
-        if isinstance(value, dict | list | Computed):
-            if id(value) not in seen:
-                seen.add(id(value))
-                parts = value.parts if isinstance(value, Computed) else value
-                pending += (
-                    [((str(key),), one) for key, one in parts.items()]
-                    if isinstance(parts, dict)
-                    else [(keys, one) for one in parts]
-                )  # type: ignore[misc]
-        elif value not in (None, ""):
-            counts[keys, str(value)] += 1
+    counts: Counter[tuple[str, str]] = Counter()
+    pending, seen = [("", data)], set()
+    for key, value in pending:
+        if not isinstance(value, dict | list | Computed):
+            counts[key, str(value)] += value not in (None, "")
+        elif id(value) not in seen:
+            seen.add(id(value))
+            parts = value.parts if isinstance(value, Computed) else value
+            pending += parts.items() if isinstance(parts, dict) else ((key, one) for one in parts)
     return counts
 
 

@@ -57,7 +57,7 @@ class Aliases(Way):
             return {path: [Replacement(0, 0, f"---\n{self._block(aliases, path)}---\n\n")]}
         start, end, values = _located(path, text)
         key = next((one for one in values if one.lower() == self._key.lower()), None)
-        last = next(reversed(strings(values.get(key))), None)
+        last = next(reversed(strings(values.get(key or ""))), None)
         assert last is None or isinstance(last, Text)
         if matter.is_toml:
             items = [string(alias, quote_of(text, last), path) for alias in aliases]

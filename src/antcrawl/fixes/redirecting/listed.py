@@ -25,6 +25,7 @@ class Listed(Way):
     def __init__(self, published: Published, listing: RedirectList) -> None:
         self._published, self._site = published, published.site
         self._kind, self._origin, self.entries = listing
+        self.name = f"{self._origin}:{self._kind.keys}"
         self._spelling = self._kind.spelling(self._site)
         plain = [entry for entry in self.entries if entry.is_plain and entry.old_url]
         working = [entry for entry in plain if entry.new_url.startswith("/") and self._site.lookup(entry.new_url)]

@@ -23,7 +23,14 @@ class Wanted(NamedTuple):
 
 
 class Way(ABC):
+    name = ""  # This tells it from the site's other ways.
     uses = 0  # The site has so many working redirects of this kind.
+
+    def can_redirect(self, wanted: Wanted) -> bool:
+        try:
+            return bool(self.line(wanted))
+        except ValueError:
+            return False
 
     @abstractmethod
     def file_of(self, wanted: Wanted) -> str:

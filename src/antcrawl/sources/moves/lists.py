@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.sources.generators.site import Site
-from antcrawl.sources.moves.spellings import Documents, Escaped, Files, Relative, Routes, Spelling, WithBase
+from antcrawl.sources.moves.spellings import Documents, Escaped, Files, Names, Relative, Routes, Spelling, WithBase
 from antcrawl.sources.navigation import entries
 from antcrawl.sources.navigation.forms import named, static_file
 from antcrawl.sources.navigation.keys import Match, find
@@ -102,8 +102,8 @@ _OF_GENERATORS = {
     "mdbook": (ListKind(named("book.toml"), "output.html.redirect", Relative),),
     "sphinx": (
         ListKind(named("conf.py"), "redirects", Documents, plugin="sphinx_reredirects"),
-        ListKind(named("conf.py"), "rediraffe_redirects", Files, plugin="rediraffe"),
-        ListKind(_rediraffe_file, "redirects", Files, _FROM_TO),
+        ListKind(named("conf.py"), "rediraffe_redirects", Names, plugin="rediraffe"),
+        ListKind(_rediraffe_file, "redirects", Names, _FROM_TO),
     ),
     "starlight": (ListKind(named("astro.config.*"), "**.redirects", WithBase, beside="**.integrations"),),
     "nextra": _NEXT,

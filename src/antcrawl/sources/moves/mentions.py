@@ -71,7 +71,7 @@ class Mentions:
         """Give a file's text without its comments, and without the lines of the entries that we read."""
         text = self._site.workspace.text(path)
         entries = (entry for one in self._published.lists for entry in one.entries)
-        spans = sorted((one.start, one.end) for entry in entries for one in entry[:2] if one.path == path)  # type: ignore[attr-defined]
+        spans = sorted((one.start, one.end) for entry in entries for one in (entry.old, entry.new) if one.path == path)
         pieces = [
             text[start:end] for (_, start), (end, _) in zip([(0, 0), *spans], [*spans, (len(text), 0)], strict=True)
         ]

@@ -135,16 +135,24 @@ class Files(Spelling):
 
     def write_old(self, url: str, path: str, model: str) -> str:
         own = relative(path, self.site.sources) if path else ""
-        name = own if own and self.read_old(own) == url else _name_of(url) + self.site.page_suffixes[0]
-        return self._like(name, model)
+        return own if own and self.read_old(own) == url else _name_of(url) + self.site.page_suffixes[0]
 
     def write_new(self, url: str, path: str, old: str, model: str) -> str:
         if "#" in (name := relative(path, self.site.sources)):
             raise UnspeltError
-        return self._like(name, model)
+        return name
+
+
+class Names(Files):
+    """rediraffe takes a file's name with or without its suffix."""
+
+    def write_old(self, url: str, path: str, model: str) -> str:
+        return self._like(super().write_old(url, path, model), model)
+
+    def write_new(self, url: str, path: str, old: str, model: str) -> str:
+        return self._like(super().write_new(url, path, old, model), model)
 
     def _like(self, name: str, model: str) -> str:
-        """rediraffe takes a name with or without its suffix."""
         return name if not model or model.endswith(self.site.page_suffixes) else os.path.splitext(name)[0]
 
 

@@ -57,7 +57,7 @@ def neighbour(entry: Entry) -> Target | None:
 def address(entry: Entry) -> Target | None:
     """Find a URL as `<Link>` does. `pathname://` is for what the router does not know, and may be another site."""
     link = entry.link.removeprefix("pathname://")
-    found = at_route(entry.site, without_base(link, cast(Docusaurus, entry.site).base_url))
+    found = at_route(entry.site, without_base(link, entry.site.base_url or "/"))
     is_unknown = found and found.fault and link != entry.link
     return found._replace(fault=LinkFault.OTHER_SITE) if found and is_unknown else found
 
