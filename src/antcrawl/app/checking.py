@@ -183,7 +183,8 @@ class _Fixing:
         from antcrawl.fixes.requests import KnownResults
 
         redirects = removals.to_redirect(report, self._settings.unsafe_fixes) if removals else {}
-        outcome = Fixer(run.store, run.plan, self._settings, self._targets, rewritten).apply(report.links, redirects)
+        fixer = Fixer(run.store, run.plan, self._settings, self._targets, rewritten)
+        outcome = fixer.apply(report.links, redirects, run.starts.workspace)
         report.applied, report.diff, self.notes = outcome.applied, outcome.diff, outcome.notes
         report.notes += outcome.notes
         return KnownResults(run.crawl) if outcome.applied and not self._settings.diff else None

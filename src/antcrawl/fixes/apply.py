@@ -5,6 +5,7 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.editor import Editor
@@ -23,7 +24,7 @@ from antcrawl.sources.generators.files import is_within
 from antcrawl.store.protocol import ReadableStore
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
-from antcrawl.support.workspace import WorkTree
+from antcrawl.support.workspace import Workspace, WorkTree
 
 _CHANGED = "it has changed since it was read"
 _READ_ONLY = "it is read-only"
@@ -50,17 +51,23 @@ class Fixer:
         `rewritten` gains the places that are changed on disk, and is right even after an exception.
         """
         self._rewritten = rewritten
+        self._saved: set[str] = set()
         self._shown: dict[str, tuple[SavedFile, bytes]] = {}  # For --diff, this has each file and its new content.
         self._store, self._settings, self._files = store, settings, Files(plan, settings)
         self._named = {os.path.realpath(target) for target in targets if os.path.lexists(target)}
         self._folders = list(filter(os.path.isdir, self._named))
         self._matches = set(plan.starts) if not all(map(os.path.lexists, targets)) else set()
 
-    def apply(self, links: list[Link], redirects: Mapping[SiteRoot, list[Redirect]]) -> FixResult:
-        """Mend the links first, since a redirect would make them work as they are."""
+    def apply(self, links: list[Link], redirects: Mapping[SiteRoot, list[Redirect]], checked: Workspace) -> FixResult:
+        """Mend the links first, since a redirect would make them work as they are. `checked` has the files as read."""
         by_file: dict[str, list[Source]] = {}
         for source in (source for link in links for source in link.sources):
-            if self._can_edit(source) and source.fix and not _would_loop(source) and (source.fix.safe or self._settings.unsafe_fixes):
+            if (
+                self._can_edit(source)
+                and source.fix
+                and not _would_loop(source)
+                and (source.fix.safe or self._settings.unsafe_fixes)
+            ):
                 by_file.setdefault((source.origin or source).page, []).append(source)
         outcome = FixResult()
         if not (self._files.plan.mounts or self._settings.sources):
@@ -71,16 +78,16 @@ class Fixer:
             except (OSError, ValueError) as error:
                 outcome.notes.append(f"{name} was left alone: {getattr(error, 'strerror', None) or error}")
         for root, wanted in redirects.items():
-            self._redirect(root, wanted, outcome)
+            self._redirect(root, wanted, checked, outcome)
         outcome.diff = "".join(line for path, (file, data) in sorted(self._shown.items()) for line in _diff(file, data))
         return outcome
 
-    def _redirect(self, root: SiteRoot, wanted: list[Redirect], outcome: FixResult) -> None:
+    def _redirect(self, root: SiteRoot, wanted: list[Redirect], checked: Workspace, outcome: FixResult) -> None:
         from antcrawl.fixes.redirecting.adding import add_redirects
 
         workspace = WorkTree().with_edits({path: data for path, (_, data) in self._shown.items()})
         try:
-            additions = add_redirects(root, workspace, wanted, self._refusal)
+            additions = add_redirects(root, workspace, wanted, partial(self._refusal, checked))
         except UsageError as error:  # With --staged, the work tree may have another config than the index.
             outcome.notes.append(f"no redirect was added: {error}")
             return
@@ -100,9 +107,11 @@ class Fixer:
             except (OSError, ValueError) as error:
                 outcome.notes.append(f"{name} was left alone: {getattr(error, 'strerror', None) or error}")
 
-    def _refusal(self, path: str) -> str | None:
+    def _refusal(self, checked: Workspace, path: str) -> str | None:
         if not self._is_target(path):
             return "it is outside the targets"
+        if self._settings.staged and path not in self._saved and checked.text(path) != WorkTree().text(path):
+            return "it has unstaged changes"
         return None if self._settings.diff or _is_writable(path) else _READ_ONLY
 
     def _fix_file(self, name: str, places: list[Source], outcome: FixResult) -> None:
@@ -135,6 +144,7 @@ class Fixer:
             raise ValueError(_READ_ONLY)
         else:
             self._write(file, data, applied)
+        self._saved.add(file.path)
         outcome.applied += applied
 
     def _write(self, file: SavedFile, data: bytes, places: list[Source]) -> None:

@@ -39,40 +39,154 @@ def config(options, **more):
 
 # The site, and one of its files. The fix adds what is between « and », and takes out what is between ⟦ and ⟧.
 LISTS = {
-    "mkdocs": (MKDOCS, "mkdocs.yml", mkdocs_map("# Old ones", "'a.md': 'index.md'  # Why«", "'nest.md': 'hill.md'»") + "  - search\n"),
+    "mkdocs": (
+        MKDOCS,
+        "mkdocs.yml",
+        mkdocs_map("# Old ones", "'a.md': 'index.md'  # Why«", "'nest.md': 'hill.md'»") + "  - search\n",
+    ),
     "mkdocs-empty": (MKDOCS, "mkdocs.yml", mkdocs_map()[:-1] + "⟦ {}⟧  # None«\n        nest.md: hill.md»\n"),
-    "mkdocs-flow": (MKDOCS, "mkdocs.yml", "plugins: [{redirects: {redirect_maps: {a.md: index.md«, nest.md: hill.md»}}}]"),
-    "mkdocs-inherited": ({**MKDOCS, "mkdocs.yml": "INHERIT: base.yml\n"}, "base.yml", mkdocs_map("a.md: index.md«", "nest.md: hill.md»")),
+    "mkdocs-flow": (
+        MKDOCS,
+        "mkdocs.yml",
+        "plugins: [{redirects: {redirect_maps: {a.md: index.md«, nest.md: hill.md»}}}]",
+    ),
+    "mkdocs-inherited": (
+        {**MKDOCS, "mkdocs.yml": "INHERIT: base.yml\n"},
+        "base.yml",
+        mkdocs_map("a.md: index.md«", "nest.md: hill.md»"),
+    ),
     "mkdocs-chain": (MKDOCS, "mkdocs.yml", mkdocs_map("a.md: ⟦nest⟧«hill».md#nests«", "nest.md: hill.md»")),
     "mkdocs-moved-back": (MKDOCS, "mkdocs.yml", mkdocs_map("⟦hill⟧«nest».md: ⟦nest⟧«hill».md")),
-    "docusaurus": (DOCUSAURUS, "docusaurus.config.js", config("{redirects: [\n    {\n      to: '/docs/a',\n      from: '/b',\n    }«,» // Why«\n    {\n      to: '/docs/hill',\n      from: '/docs/nest',\n    }»\n  ]}")),
-    "docusaurus-many-from": (DOCUSAURUS, "docusaurus.config.js", config("{redirects: [{from: ['/b', '/c'], to: '/docs/⟦nest⟧«hill»'}«, { from: '/docs/nest', to: '/docs/hill' }»]}")),
-    "docusaurus-empty": (DOCUSAURUS, "docusaurus.config.js", config("{redirects: [«\n    { from: '/docs/nest', to: '/docs/hill' }\n  »]}")),
-    "docusaurus-module": (docusaurus("{redirects}", before="import redirects from './r'\n"), "r.js", 'export default [\n\t{from: "/b", to: "/docs/a"},«\n\t{from: "/docs/nest", to: "/docs/hill"},»\n]\n'),
-    "mdbook": (MDBOOK, "book.toml", '[output.html.redirect]\n"/b.html" = "a.html" # Why«\n"/nest.html" = "hill.html"»\n\n[book]\n'),
+    "docusaurus": (
+        DOCUSAURUS,
+        "docusaurus.config.js",
+        config(
+            "{redirects: [\n    {\n      to: '/docs/a',\n      from: '/b',\n    }«,» // Why«\n    {\n"
+            "      to: '/docs/hill',\n      from: '/docs/nest',\n    }»\n  ]}"
+        ),
+    ),
+    "docusaurus-many-from": (
+        DOCUSAURUS,
+        "docusaurus.config.js",
+        config(
+            "{redirects: [{from: ['/b', '/c'], to: '/docs/⟦nest⟧«hill»'}«, { from: '/docs/nest', to: '/docs/hill' }»]}"
+        ),
+    ),
+    "docusaurus-empty": (
+        DOCUSAURUS,
+        "docusaurus.config.js",
+        config("{redirects: [«\n    { from: '/docs/nest', to: '/docs/hill' }\n  »]}"),
+    ),
+    "docusaurus-module": (
+        docusaurus("{redirects}", before="import redirects from './r'\n"),
+        "r.js",
+        'export default [\n\t{from: "/b", to: "/docs/a"},«\n\t{from: "/docs/nest", to: "/docs/hill"},»\n]\n',
+    ),
+    "mdbook": (
+        MDBOOK,
+        "book.toml",
+        '[output.html.redirect]\n"/b.html" = "a.html" # Why«\n"/nest.html" = "hill.html"»\n\n[book]\n',
+    ),
     "mdbook-new-table": (MDBOOK, "book.toml", '[book]«\n\n[output.html.redirect]\n"/nest.html" = "hill.html"»\n'),
-    "mdbook-inline": (MDBOOK, "book.toml", '[output.html]\nredirect = { "/x/b.html" = "../⟦nest⟧«hill».html"«, "/nest.html" = "hill.html"» }\n'),
+    "mdbook-inline": (
+        MDBOOK,
+        "book.toml",
+        '[output.html]\nredirect = { "/x/b.html" = "../⟦nest⟧«hill».html"«, "/nest.html" = "hill.html"» }\n',
+    ),
     "mdbook-moved-back": (MDBOOK, "book.toml", '[output.html.redirect]\n"/⟦hill⟧«nest».html" = "⟦nest⟧«hill».html"\n'),
-    "reredirects": (SPHINX, "docs/conf.py", 'extensions = ["sphinx_reredirects"]\nredirects = {\n    "b": "index.html",  # Why«\n    "nest": "hill.html",»\n}\n'),
-    "rediraffe": (SPHINX, "docs/conf.py", "extensions = ['sphinxext.rediraffe']\nrediraffe_redirects = {'b.rst': 'index.rst'«, 'nest.rst': 'hill.rst'»}\n"),
-    "rediraffe-file": ({**SPHINX, "docs/conf.py": "rediraffe_redirects = 'r.txt'\n"}, "docs/r.txt", '"b.rst" "index.rst"«\n"nest.rst" "hill.rst"»\n'),
-    "netlify-lines": (MKDOCS, "docs/_redirects", "# Old\n/b        /    301«\n/nest/    /hill/    301»\n\n/* /404.html 404\n"),
+    "reredirects": (
+        SPHINX,
+        "docs/conf.py",
+        'extensions = ["sphinx_reredirects"]\nredirects = {\n    "b": "index.html",  # Why«\n'
+        '    "nest": "hill.html",»\n}\n',
+    ),
+    "rediraffe": (
+        SPHINX,
+        "docs/conf.py",
+        "extensions = ['sphinxext.rediraffe']\n"
+        "rediraffe_redirects = {'b.rst': 'index.rst'«, 'nest.rst': 'hill.rst'»}\n",
+    ),
+    "rediraffe-file": (
+        {**SPHINX, "docs/conf.py": "rediraffe_redirects = 'r.txt'\n"},
+        "docs/r.txt",
+        '"b.rst" "index.rst"«\n"nest.rst" "hill.rst"»\n',
+    ),
+    "netlify-lines": (
+        MKDOCS,
+        "docs/_redirects",
+        "# Old\n/b        /    301«\n/nest/    /hill/    301»\n\n/* /404.html 404\n",
+    ),
     "netlify-lines-only-fallback": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»# The rest\n/* /index.html 200\n"),
     "netlify-lines-empty": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»"),
     "netlify-lines-chain": (VITEPRESS, "docs/public/_redirects", "/b /⟦nest⟧«hill» 302!«\n/nest.html /hill.html»"),
-    "netlify": (MKDOCS, "netlify.toml", '[[redirects]]\nfrom = "/b"\nto = "/"\nstatus = 301«\n\n[[redirects]]\nfrom = "/nest/"\nto = "/hill/"\nstatus = 301»\n\n# Safety\n[[headers]]\nfor = "/*"\n'),
-    "netlify-fallback": (MKDOCS, "netlify.toml", '[build]\n\n«[[redirects]]\n  from = "/nest/"\n  to = "/hill/"\n\n»# The rest\n[[redirects]]\n  from = "/*"\n  to = "/"\n  status = 404\n'),
-    "netlify-first": (MKDOCS, "netlify.toml", '[build]\n  publish = "site"«\n\n[[redirects]]\n  from = "/nest/"\n  to = "/hill/"»\n'),
-    "vercel": (MKDOCS, "vercel.json", '{\n  "redirects": [\n    { "source": "/b", "destination": "/", "permanent": false }«,\n    { "source": "/nest/", "destination": "/hill/", "permanent": true }»\n  ]\n}\n'),
-    "vercel-first": (MKDOCS, "vercel.json", '{\n  "cleanUrls": true«,\n  "redirects": [\n    { "source": "/nest/", "destination": "/hill/", "permanent": true }\n  ]»\n}\n'),
-    "vercel-moved-back": (MKDOCS, "vercel.json", '{"redirects": [{"source": "/⟦hill⟧«nest»/", "destination": "/⟦nest⟧«hill»/"}]}'),
-    "most-used": ({**MKDOCS, "mkdocs.yml": mkdocs_map("a.md: index.md")}, "docs/_redirects", "/b /\n/c /«\n/nest/ /hill/»\n"),
-    "starlight": (STARLIGHT, "astro.config.mjs", ASTRO + "  base: '/d',\n  redirects: {\n    '/b': '/d/',«\n    '/nest/': '/d/hill/',»\n  },\n  integrations: [starlight({})],\n})\n"),
-    "starlight-first": (STARLIGHT, "astro.config.mjs", ASTRO + "  integrations: [starlight({})],«\n  redirects: {\n    '/nest/': '/hill/'\n  },»\n})\n"),
-    "nextra": (NEXTRA, "next.config.mjs", NEXT + "  async redirects() {\n    return [\n      { source: '/b', destination: '/', permanent: true },«\n      { source: '/nest', destination: '/hill', permanent: true },»\n    ]\n  },\n})\n"),
-    "mintlify": (MINTLIFY, "docs.json", '{"navigation": {}, "redirects": [{"source": "/b", "destination": "/a"}«, {"source": "/nest", "destination": "/hill"}»]}'),
-    "mintlify-part": ({**MINTLIFY, "docs.json": '{"navigation": {}, "redirects": {"$ref": "r.json"}}'}, "r.json", '[\n  {"source": "/b", "destination": "/a"}«,\n  {"source": "/nest", "destination": "/hill"}»\n]'),
-}  # fmt: skip
+    "netlify": (
+        MKDOCS,
+        "netlify.toml",
+        '[[redirects]]\nfrom = "/b"\nto = "/"\nstatus = 301«\n\n[[redirects]]\nfrom = "/nest/"\nto = "/hill/"\n'
+        'status = 301»\n\n# Safety\n[[headers]]\nfor = "/*"\n',
+    ),
+    "netlify-fallback": (
+        MKDOCS,
+        "netlify.toml",
+        '[build]\n\n«[[redirects]]\n  from = "/nest/"\n  to = "/hill/"\n\n»# The rest\n[[redirects]]\n'
+        '  from = "/*"\n  to = "/"\n  status = 404\n',
+    ),
+    "netlify-first": (
+        MKDOCS,
+        "netlify.toml",
+        '[build]\n  publish = "site"«\n\n[[redirects]]\n  from = "/nest/"\n  to = "/hill/"»\n',
+    ),
+    "vercel": (
+        MKDOCS,
+        "vercel.json",
+        '{\n  "redirects": [\n    { "source": "/b", "destination": "/", "permanent": false }«,\n'
+        '    { "source": "/nest/", "destination": "/hill/", "permanent": true }»\n  ]\n}\n',
+    ),
+    "vercel-first": (
+        MKDOCS,
+        "vercel.json",
+        '{\n  "cleanUrls": true«,\n  "redirects": [\n'
+        '    { "source": "/nest/", "destination": "/hill/", "permanent": true }\n  ]»\n}\n',
+    ),
+    "vercel-moved-back": (
+        MKDOCS,
+        "vercel.json",
+        '{"redirects": [{"source": "/⟦hill⟧«nest»/", "destination": "/⟦nest⟧«hill»/"}]}',
+    ),
+    "most-used": (
+        {**MKDOCS, "mkdocs.yml": mkdocs_map("a.md: index.md")},
+        "docs/_redirects",
+        "/b /\n/c /«\n/nest/ /hill/»\n",
+    ),
+    "starlight": (
+        STARLIGHT,
+        "astro.config.mjs",
+        ASTRO + "  base: '/d',\n  redirects: {\n    '/b': '/d/',«\n    '/nest/': '/d/hill/',»\n  },\n"
+        "  integrations: [starlight({})],\n})\n",
+    ),
+    "starlight-first": (
+        STARLIGHT,
+        "astro.config.mjs",
+        ASTRO + "  integrations: [starlight({})],«\n  redirects: {\n    '/nest/': '/hill/'\n  },»\n})\n",
+    ),
+    "nextra": (
+        NEXTRA,
+        "next.config.mjs",
+        NEXT + "  async redirects() {\n    return [\n      { source: '/b', destination: '/', permanent: true },«\n"
+        "      { source: '/nest', destination: '/hill', permanent: true },»\n    ]\n  },\n})\n",
+    ),
+    "mintlify": (
+        MINTLIFY,
+        "docs.json",
+        '{"navigation": {}, "redirects": [{"source": "/b", "destination": "/a"}«, {"source": '
+        '"/nest", "destination": "/hill"}»]}',
+    ),
+    "mintlify-part": (
+        {**MINTLIFY, "docs.json": '{"navigation": {}, "redirects": {"$ref": "r.json"}}'},
+        "r.json",
+        '[\n  {"source": "/b", "destination": "/a"}«,\n  {"source": "/nest", "destination": "/hill"}»\n]',
+    ),
+}
 
 ZOLA = {"config.toml": 'base_url = "https://ants.example"\n', "content/_index.md": "+++\n+++\n"}
 QUARTO = {"_quarto.yml": "project:\n  type: website\n", "index.qmd": "A\n"}
@@ -85,20 +199,36 @@ ALIASES = {
     "null": (HUGO, "content/hill.md", page("aliases:«", "  - /nest/»", "title: N")),
     "none": (HUGO, "content/hill.md", "«---\naliases:\n  - /nest/\n---\n\n»" + TEXT),
     "moved-back": (HUGO, "content/hill.md", page("aliases: [/⟦hill⟧«nest»/]")),
-    "toml": (HUGO, "content/hill.md", page("title = 'N'", '«aliases = ["/nest/"]', "»", "# Why", "[params]", marks="+++")),
+    "toml": (
+        HUGO,
+        "content/hill.md",
+        page("title = 'N'", '«aliases = ["/nest/"]', "»", "# Why", "[params]", marks="+++"),
+    ),
     "toml-list": (HUGO, "content/hill.md", page("aliases = [", "  '/b',«", "  '/nest/',»", "]", marks="+++")),
     "language": (LANGUAGES, "content/hill.de.md", page("title: N«", "aliases:", "  - nest/»")),
     "jekyll-one-string": (JEKYLL, "hill.md", page("redirect_from:«\n  -» /b«\n  - /nest.html»")),
     "zola": (ZOLA, "content/hill.md", page("title = 'N'«", 'aliases = ["/nest/"]»', marks="+++")),
     "quarto": (QUARTO, "hill.qmd", page("title: N«", "aliases:", "  - /nest.html»")),
-}  # fmt: skip
+}
 
 BY_HAND = {
     "no-plugin": (MKDOCS, "install mkdocs-redirects", "redirect /nest/ to /hill/"),
-    "transformed": (docusaurus("{redirects: [{from: '/b', to: '/docs/a'}].map(f)}"), "not a plain literal", "add to docusaurus.config.js: { from: '/docs/nest', to: '/docs/hill' }"),
-    "computed": (docusaurus("{redirects: load()}"), "not a plain literal", "add to docusaurus.config.js: { from: '/docs/nest', to: '/docs/hill' }"),
-    "another-site's-host": ({"netlify.toml": "[build]\npublish = 'app'\n", **{f"web/{name}": text for name, text in MKDOCS.items()}}, "no way to redirect", "redirect /nest/ to /hill/"),
-}  # fmt: skip
+    "transformed": (
+        docusaurus("{redirects: [{from: '/b', to: '/docs/a'}].map(f)}"),
+        "not a plain literal",
+        "add to docusaurus.config.js: { from: '/docs/nest', to: '/docs/hill' }",
+    ),
+    "computed": (
+        docusaurus("{redirects: load()}"),
+        "not a plain literal",
+        "add to docusaurus.config.js: { from: '/docs/nest', to: '/docs/hill' }",
+    ),
+    "another-site's-host": (
+        {"netlify.toml": "[build]\npublish = 'app'\n", **{f"web/{name}": text for name, text in MKDOCS.items()}},
+        "no way to redirect",
+        "redirect /nest/ to /hill/",
+    ),
+}
 
 
 def sides(marked):
@@ -183,7 +313,10 @@ def test_changed_slug_gets_an_alias_and_a_removed_alias_does_not_return():
 
 
 def test_document_needs_a_hosts_rule():
-    change({**HUGO, "content/a.md": page("aliases: [/b/]"), "static/_redirects": "", "static/a.pdf": "x"}, {"static/b.pdf": "<- static/a.pdf"})  # fmt: skip
+    change(
+        {**HUGO, "content/a.md": page("aliases: [/b/]"), "static/_redirects": "", "static/a.pdf": "x"},
+        {"static/b.pdf": "<- static/a.pdf"},
+    )
     assert_fixed("static/_redirects", b"/a.pdf /b.pdf\n")
 
 

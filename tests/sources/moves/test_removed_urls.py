@@ -40,30 +40,70 @@ LOSSES = {
     "deleted": (MKDOCS, GONE, ["/nest/"]),
     "same-url-from-another-file": (MKDOCS, {"docs/nest/index.md": "<- docs/nest.md"}, []),
     "text-edited": (MKDOCS, {"docs/nest.md": "Other.\n"}, []),
-    "picture": ({**MKDOCS, "docs/a.png": "x", "docs/a.css": "", "docs/CNAME": ""}, {"docs/a.png": None, "docs/a.css": None, "docs/CNAME": None}, []),
+    "picture": (
+        {**MKDOCS, "docs/a.png": "x", "docs/a.css": "", "docs/CNAME": ""},
+        {"docs/a.png": None, "docs/a.css": None, "docs/CNAME": None},
+        [],
+    ),
     "document": ({**MKDOCS, "docs/map.pdf": "x"}, {"docs/map.pdf": None}, ["/map.pdf"]),
     "plain-repository": ({"README.md": "A\n", "docs/nest.md": TEXT}, MOVE, []),
-    "fixture": ({"README.md": "A\n", **{f"tests/fixtures/a/{name}": text for name, text in MKDOCS.items()}}, {"tests/fixtures/a/docs/nest.md": None}, []),
+    "fixture": (
+        {"README.md": "A\n", **{f"tests/fixtures/a/{name}": text for name, text in MKDOCS.items()}},
+        {"tests/fixtures/a/docs/nest.md": None},
+        [],
+    ),
     "with-the-base": ({**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/d/\n"}, GONE, ["/d/nest/"]),
-    "base-changed": ({**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/d/\n"}, {"mkdocs.yml": "site_url: https://ants.example/e/\n"}, ["/d/", "/d/nest/"]),
-    "base-changed-and-redirected": ({**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/d/\n"}, {"mkdocs.yml": "site_url: https://ants.example/e/\n", "_redirects": "/d/* /e/:splat\n"}, []),
+    "base-changed": (
+        {**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/d/\n"},
+        {"mkdocs.yml": "site_url: https://ants.example/e/\n"},
+        ["/d/", "/d/nest/"],
+    ),
+    "base-changed-and-redirected": (
+        {**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/d/\n"},
+        {"mkdocs.yml": "site_url: https://ants.example/e/\n", "_redirects": "/d/* /e/:splat\n"},
+        [],
+    ),
     "base-stated-at-last": (MKDOCS, {"mkdocs.yml": "site_url: https://ants.example/d/\n"}, []),
-    "next-version": ({**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/v1/\n"}, {"mkdocs.yml": "site_url: https://ants.example/v2/\n"}, []),
+    "next-version": (
+        {**MKDOCS, "mkdocs.yml": "site_url: https://ants.example/v1/\n"},
+        {"mkdocs.yml": "site_url: https://ants.example/v2/\n"},
+        [],
+    ),
     "no-folder-urls": (MKDOCS, {"mkdocs.yml": "use_directory_urls: false\n"}, ["/nest/"]),
     "no-folder-urls-on-netlify": ({**MKDOCS, "netlify.toml": ""}, {"mkdocs.yml": "use_directory_urls: false\n"}, []),
     "excluded": (MKDOCS, {"mkdocs.yml": "exclude_docs: nest.md\n"}, ["/nest/"]),
     "site-moved": (MKDOCS, {f"web/{name}": f"<- {name}" for name in MKDOCS}, []),
-    "other-generator": (MKDOCS, {"mkdocs.yml": None, "docs/.vitepress/config.ts": "", "docs/hill.md": "<- docs/nest.md"}, ["/nest/"]),
+    "other-generator": (
+        MKDOCS,
+        {"mkdocs.yml": None, "docs/.vitepress/config.ts": "", "docs/hill.md": "<- docs/nest.md"},
+        ["/nest/"],
+    ),
     "redirected": (MKDOCS, {**MOVE, "mkdocs.yml": mkdocs_map("nest.md: hill.md")}, []),
     "redirected-elsewhere": (MKDOCS, {**GONE, "mkdocs.yml": mkdocs_map("nest.md: https://b.example/")}, []),
-    "redirect-removed": ({**MKDOCS, "mkdocs.yml": mkdocs_map("old.md: nest.md")}, {"mkdocs.yml": mkdocs_map()}, ["/old/"]),
+    "redirect-removed": (
+        {**MKDOCS, "mkdocs.yml": mkdocs_map("old.md: nest.md")},
+        {"mkdocs.yml": mkdocs_map()},
+        ["/old/"],
+    ),
     "dead-redirect-removed": ({**MKDOCS, "mkdocs.yml": mkdocs_map("old.md: no.md")}, {"mkdocs.yml": mkdocs_map()}, []),
     "slug": (NEST, {"content/nest.md": page("slug: hill")}, ["/nest/"]),
     "slug-with-alias": (NEST, {"content/nest.md": page("slug: hill", "aliases: [/nest]")}, []),
     "alias-removed": ({**HUGO, "content/nest.md": page("aliases: [/old/]")}, {"content/nest.md": TEXT}, ["/old/"]),
-    "deleted-with-alias": ({**HUGO, "content/nest.md": page("aliases: [/old/]")}, {"content/nest.md": None}, ["/nest/", "/old/"]),
-    "aliases-as-rules": ({**NEST, "hugo.toml": "disableAliases = true\n[outputs]\nhome = ['REDIRECTS']\n"}, {"content/nest.md": page("slug: hill", "aliases: [/nest]")}, []),
-    "permalinks": ({**HUGO, "content/b/n.md": page("title: N")}, {"hugo.toml": "[permalinks]\nb = '/c/:title/'\n"}, ["/b/n/"]),
+    "deleted-with-alias": (
+        {**HUGO, "content/nest.md": page("aliases: [/old/]")},
+        {"content/nest.md": None},
+        ["/nest/", "/old/"],
+    ),
+    "aliases-as-rules": (
+        {**NEST, "hugo.toml": "disableAliases = true\n[outputs]\nhome = ['REDIRECTS']\n"},
+        {"content/nest.md": page("slug: hill", "aliases: [/nest]")},
+        [],
+    ),
+    "permalinks": (
+        {**HUGO, "content/b/n.md": page("title: N")},
+        {"hugo.toml": "[permalinks]\nb = '/c/:title/'\n"},
+        ["/b/n/"],
+    ),
     "made-a-draft": (NEST, {"content/nest.md": page("draft: true")}, ["/nest/"]),
     "draft-deleted": ({**HUGO, "content/nest.md": page("draft: true")}, {"content/nest.md": None}, []),
     "jekyll-permalink": ({**JEKYLL, "n.md": page()}, {"n.md": page("permalink: /h/")}, ["/n.html"]),
@@ -71,29 +111,57 @@ LOSSES = {
     "jekyll-no-front-matter": ({**JEKYLL, "n.md": TEXT}, {"n.md": None}, ["/n.html"]),
     "chapter-unlisted": (MDBOOK, {"src/SUMMARY.md": "- [A](a.md)\n"}, ["/nest.html"]),
     "sphinx": (SPHINX, {"docs/nest.rst": None}, ["/nest.html"]),
-    "rediraffe": (SPHINX, {"docs/nest.rst": None, "docs/conf.py": "rediraffe_redirects = 'r.txt'\n", "docs/r.txt": '"nest.rst" index.rst\n'}, []),
+    "rediraffe": (
+        SPHINX,
+        {
+            "docs/nest.rst": None,
+            "docs/conf.py": "rediraffe_redirects = 'r.txt'\n",
+            "docs/r.txt": '"nest.rst" index.rst\n',
+        },
+        [],
+    ),
     "each-language": (docusaurus(more=GERMAN), MOVE, ["/de/docs/nest", "/docs/nest"]),
-    "list-for-each-language": (docusaurus(more=GERMAN), {**docusaurus("{redirects: [{from: '/docs/nest', to: '/docs/a'}]}", GERMAN), **GONE}, []),
-    "rule-for-one-language": (docusaurus(more=GERMAN), {**GONE, "static/_redirects": "/docs/nest /docs/a\n"}, ["/de/docs/nest"]),
+    "list-for-each-language": (
+        docusaurus(more=GERMAN),
+        {**docusaurus("{redirects: [{from: '/docs/nest', to: '/docs/a'}]}", GERMAN), **GONE},
+        [],
+    ),
+    "rule-for-one-language": (
+        docusaurus(more=GERMAN),
+        {**GONE, "static/_redirects": "/docs/nest /docs/a\n"},
+        ["/de/docs/nest"],
+    ),
     "rule-without-html": (VITEPRESS, {**MOVE, "docs/public/_redirects": "/nest /hill\n"}, []),
     "fallback-page": ({**VITEPRESS, "docs/public/_redirects": "/* /index.html 200\n"}, GONE, ["/nest.html"]),
     "said-to-be-gone": (VITEPRESS, {**GONE, "docs/public/_redirects": "/nest / 410\n"}, []),
     "wildcard": ({**MKDOCS, "docs/a/n.md": TEXT}, {"docs/b": "<- docs/a", "docs/_redirects": "/a/* /b/:splat\n"}, []),
-    "wildcard-to-nowhere": ({**MKDOCS, "docs/a/n.md": TEXT}, {"docs/b": "<- docs/a", "docs/_redirects": "/a/* /c/:splat\n"}, ["/a/n/"]),
+    "wildcard-to-nowhere": (
+        {**MKDOCS, "docs/a/n.md": TEXT},
+        {"docs/b": "<- docs/a", "docs/_redirects": "/a/* /c/:splat\n"},
+        ["/a/n/"],
+    ),
     "menu-is-no-redirect": ({**MKDOCS, "menu.yml": "- /nest/\n"}, GONE, ["/nest/"]),
     "stated": (STATED, {"pages/nest.md": None}, ["/manual/nest/"]),
     "inferred-and-linked": (INFERRED, {"content/a.md": None}, ["/a/"]),
-}  # fmt: skip
+}
 
 DOUBTS = {
     "computed": (docusaurus("{createRedirects(path) {}}"), {"docs/b/nest.md": "<- docs/nest.md"}, "the build"),
     "unknown-list": (MKDOCS, {**MOVE, "redirects.json": '{"/nest/": "/hill/"}'}, "redirects.json"),
-    "unknown-plugin": (MKDOCS, {**MOVE, "mkdocs.yml": "plugins:\n  - my-redirects:\n      nest.md: hill.md\n"}, "mkdocs.yml"),
+    "unknown-plugin": (
+        MKDOCS,
+        {**MOVE, "mkdocs.yml": "plugins:\n  - my-redirects:\n      nest.md: hill.md\n"},
+        "mkdocs.yml",
+    ),
     "unknown-key": (MKDOCS, {**GONE, "docs/hill.md": page("redirect_from: /nest/")}, "hill.md"),
-    "server-pattern": ({**MKDOCS, "docs/a/n.md": TEXT}, {"docs/a/n.md": None, "docs/.htaccess": "RedirectMatch ^/a/(.*) /\n"}, ".htaccess"),
+    "server-pattern": (
+        {**MKDOCS, "docs/a/n.md": TEXT},
+        {"docs/a/n.md": None, "docs/.htaccess": "RedirectMatch ^/a/(.*) /\n"},
+        ".htaccess",
+    ),
     "site-gone": (MKDOCS, {"mkdocs.yml": None}, "site is gone"),
     "inferred-and-not-linked": (INFERRED, {"content/z.md": None}, "no link shows"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("files", "then", "urls"), LOSSES.values(), ids=LOSSES)
@@ -150,8 +218,12 @@ def test_urls_with_one_cause_are_one_finding():
     findings = json.loads(run_cli("check", "--changed", "--no-external", "-f", "json").out)["findings"]
     assert sorted((one["count"], one["message"]) for one in findings) == [
         (1, "/nest/ has no page and no redirect: its file was deleted"),
-        (7, "7 URLs have no page and no redirect, since docs/a was moved to docs/b: /a/0/, /a/1/, /a/2/, /a/3/, /a/4/, ..."),
-    ]  # fmt: skip
+        (
+            7,
+            "7 URLs have no page and no redirect, since docs/a was moved to docs/b: "
+            "/a/0/, /a/1/, /a/2/, /a/3/, /a/4/, ...",
+        ),
+    ]
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "html", "sarif", "junit", "github", "csv"])
@@ -168,6 +240,13 @@ def test_staged_judges_the_index_and_fixes_the_work_tree():
     assert Path("mkdocs.yml").read_text() == mkdocs_map("nest.md: hill.md")
     git("add", "-A")
     assert removed(check_change(changed=None, staged=True)) == []
+
+
+def test_staged_fix_leaves_a_file_with_unstaged_changes():
+    change({**MKDOCS, "mkdocs.yml": mkdocs_map()}, MOVE)
+    git("add", "-A")
+    Path("mkdocs.yml").write_text(mkdocs_map("a.md: index.md"))
+    assert "mkdocs.yml got no redirect: it has unstaged changes" in check_change(staged=True, fix=True).notes
 
 
 def test_only_the_sites_of_the_targets_are_compared():
