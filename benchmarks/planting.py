@@ -49,7 +49,7 @@ def plant(folder: Path, count: int, seed: int, alike: bool = False) -> dict[str,
 
 def _twin_of(target: str, name: str) -> str | None:
     """The link with its fragment replaced, or else the last name in its path."""
-    if not re.fullmatch(r"(?!//)[\w./#-]+", target):
+    if re.match(r"//|[a-zA-Z][\w+.-]*:|.*[{<$]", target):
         return None
     if "#" in target:
         return f"{target.partition('#')[0]}#{name}"

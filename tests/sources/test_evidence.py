@@ -7,6 +7,8 @@ import pytest
 
 import antcrawl
 from antcrawl import check
+from antcrawl.fixes import candidates
+from antcrawl.fixes.history.moves import Moves
 from tests.support.folders import write_files
 from tests.support.repositories import check_files, commit_files, git, written
 
@@ -25,6 +27,9 @@ TOPICS = {
 SITE = {"site/build.py": "", **TOPICS, **{f"site/public/img/{n}.png": "" for n in range(6)}}
 GUIDES = {f"site/pages/guide/g{n}.md": "" for n in range(9)}
 TO_GUIDES = {f"/manual/guide/g{n}/" for n in range(9)}
+PICTURES = [f"/img/{name}.png" for name in "abc"]
+FETCHER = {"site/fetch-guides.js": "save('../pages/guide')"}
+FETCHED = [f"/manual/guide/{name}/" for name in "xyz"]
 
 
 def links_to(targets):
@@ -56,6 +61,23 @@ def reasons(report):
             "Queen",
         ),
         ({"a.md": "[a](Queen) [b](ant_hill::Queen)"}, "Queen", "ant_hill::Queen"),
+        (
+            {
+                "retype.yml": "",
+                "docs/a.md": MATTER + "[a](#options-cache) [b](#options-gone)\n## Options\ncache\n~ bool",
+            },
+            "#options-gone",
+            "#options-cache",
+        ),
+        # Another repository publishes the first pages, and has their pictures.
+        ({"docs/a.md": MATTER + links_to(PICTURES)}, "", " ".join(PICTURES)),
+        ({"docs/a.md": MATTER + links_to(PICTURES), "static/logo.png": ""}, " ".join(PICTURES), ""),
+        (
+            SITE | GUIDES | FETCHER | {"site/pages/a.md": links_to({*TO_GUIDES, *FETCHED, "/manual/gone/"})},
+            "/manual/gone/",
+            " ".join(FETCHED),
+        ),
+        (SITE | GUIDES | {"site/pages/a.md": links_to({*TO_GUIDES, *FETCHED})}, " ".join(FETCHED), ""),
         # The rest of the host may answer these, but nothing shows that the second repository has a host.
         ({"docs/a.md": MATTER + links_to(["/a/x", "/b/x", "/c/x", "gone.md"])}, "gone.md", "/a/x /b/x /c/x"),
         ({"docs/a.md": links_to(["/a/x", "/b/x", "/c/x"])}, "/a/x /b/x /c/x", ""),
@@ -97,6 +119,42 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
     report = check_files(files)
     assert reasons(report) == dict.fromkeys(broken.split(), "broken") | dict.fromkeys(unknown.split(), "unknown-rules")
     assert not any(source.fix for link in report.unverified for source in link.sources)
+
+
+@pytest.mark.parametrize(
+    ("files", "right"),
+    [
+        (
+            {
+                "README.md": '<!-- ALL-CONTRIBUTORS-LIST:START -->\n<a href="#doc-ant">x</a> [x](#bug-ant) [x](b.md)\n'
+                "<!-- ALL-CONTRIBUTORS-LIST:END -->\n\n[x](#gone)"
+            },
+            {"b.md": "broken", "#gone": "broken"},
+        ),
+        ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
+        ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
+        (
+            {
+                "a.md": "",
+                "web/package.json": "",
+                "web/static/a.png": "",
+                "web/index.html": "<img src=/a.png><img src=/b.png>",
+            },
+            {"/b.png": "broken"},
+        ),
+    ],
+)
+def test_what_only_looks_like_a_dead_link(files, right):
+    assert reasons(check_files(files)) == right
+
+
+def test_many_built_sites_in_a_checkout_each_answer_for_their_own_files(monkeypatch):
+    files = {f"demos/{n}/index.html": f"<img src=/{n}.png><img src=/old.png>" for n in range(20)}
+    commit_files({"a.md": "", **files, **{f"demos/{n}/{n}.png": "" for n in range(20)}})
+    tops = []
+    monkeypatch.setattr(candidates, "Moves", lambda top, disk: tops.append(top) or Moves(top, disk))
+    assert [source.raw for link in check(".", **OFFLINE).broken for source in link.sources] == ["/old.png"] * 20
+    assert len(tops) == 1
 
 
 def test_one_dead_link_among_working_ones_of_its_form_is_broken():

@@ -25,8 +25,10 @@ _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
 
-# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers.
-_EXPRESSION = re.compile(r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%")
+# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers; JSX.
+_EXPRESSION = re.compile(
+    r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%|\{(?<!.\{)[\w.]+\}\Z"
+)
 
 
 class _FolderCaches:

@@ -21,7 +21,14 @@ from antcrawl.index.parsed_files import Files, ParsedLink
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.result import Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
-from antcrawl.sources.builders import STATE_THE_SITE, Builder, add_on_of, generator_of, included_by_rust
+from antcrawl.sources.builders import (
+    STATE_THE_SITE,
+    Builder,
+    add_on_of,
+    generator_of,
+    included_by_rust,
+    script_that_fetches_into,
+)
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.site import Site, split_link
 from antcrawl.sources.git.ignores import IgnoreRules
@@ -33,12 +40,14 @@ _FRAGMENTS = (Form.FRAGMENT, Form.CAPITAL_FRAGMENT, Form.PUNCTUATED_FRAGMENT)
 _ROOTED = (Form.ROOTED_ROUTE, Form.ROOTED_FILE)
 _ROUTES = (Form.ROOTED_ROUTE, Form.ROUTE)
 _ODD = (Form.DOTTED_NAME, Form.ALIAS, Form.QUERY, Form.PUNCTUATED_FRAGMENT)  # No author writes these by a slip.
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _MAX_FILES = 3_000  # of one site, that are searched for a form
 _ENOUGH_LINKS, _ENOUGH_PAGES = 40, 6
 _LEAST_FAILING = 3
 _MAX_NESTING = 3  # of the headings that one id may join
 _RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
 _LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
+_TERM = lazy_pattern(r"^[\w.-]+(?=\r?\n[:~] )", re.MULTILINE)
 _NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
 
 
@@ -89,6 +98,8 @@ class Forms:
         is_unknown = builder and isinstance(home, Part) and (builder.is_sure or self._is_inferred(region))
         if builder and is_unknown and is_fragment and self._spells_a_heading(link):
             return Doubt(Form.RESPELT_FRAGMENT, folder, builder.advice)
+        if builder and is_unknown and form in _ROUTES and (script := self._script_that_fills(region, form, link)):
+            return Doubt(Form.ADDED_SECTION, folder, f"{relative(script, repository)} may write those pages")
         if builder and is_unknown and form in _ROUTES and self._leads_into_added_section(region, form, link):
             return Doubt(Form.ADDED_SECTION, folder, builder.advice)
         # Most forms are in doubt only for the links that name something. Another site may answer any route.
@@ -148,23 +159,38 @@ class Forms:
         tally = self._tally(region, form, folder)
         return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
 
+    def _script_that_fills(self, region: _Region, form: Form, link: ParsedLink) -> str | None:
+        """Find the script that fetches pages into the link's folder, if several links miss pages there."""
+        folder = os.path.dirname(self._files.path_of(link.url) or "")
+        script = self._disk.once(script_that_fetches_into, folder, region.repository)
+        is_shared = script and len(self._tally(region, form, _folder_of(link.raw)).failing) >= _LEAST_FAILING
+        return script if is_shared else None
+
     def _ignore_rules(self, region: _Region) -> str:
         folders = {region.repository, region.home.project if isinstance(region.home, Part) else region.repository}
         return "\n".join(self._disk.text(os.path.join(folder, ".gitignore")) for folder in folders)
 
     def _lies_outside(self, region: _Region, link: ParsedLink) -> bool:
-        """Whether the repository has the link's last name, and the pages lack that or the name before it."""
-        names = _name_of(split_link(link.raw)[0]), _name_of(_folder_of(link.raw))
-        everywhere, here = self._names_in(region.repository), self._names_in(region.repository, region.home.folder)
-        return names[0] in everywhere and (names[0] not in here or (names[1] in everywhere and names[1] not in here))
+        """Whether the link's last name occurs outside the pages: only there, or as does the name before it."""
+        name, above = _name_of(split_link(link.raw)[0]), _name_of(_folder_of(link.raw))
+        here = self._names_in(region.repository, region.home.folder)
+        outside = self._names_in(region.repository, region.repository, region.home.folder)
+        return name in outside and (name not in here or above in outside)
+
+    def _has_pictures(self, region: _Region) -> bool:
+        return any(name.endswith(_PICTURES) for name in self._names_in(region.repository))
 
     def _has_folder(self, link: ParsedLink) -> bool:
         return self._disk.is_folder(os.path.dirname(self._files.path_of(link.url) or ""))
 
     def _spells_a_heading(self, link: ParsedLink) -> bool:
-        """Whether a fragment has the letters of a heading of its target, perhaps after those of others above it."""
+        """Whether a fragment has the letters of a heading of its target, perhaps after those of others above it.
+
+        A term that is being defined counts as a heading, since a custom block may give it an id.
+        """
         target = self._files.path_of(self._files.end_of(link.url) or "")
-        headings = {"".join(_words(one)) for one in written_headings(self._disk.text(target))} if target else set()
+        text = self._disk.text(target) if target else ""
+        headings = {"".join(_words(one)) for one in (*written_headings(text), *_TERM.findall(text))}
         letters, ends = "".join(_words(unquote(link.fragment))), {0}
         for _ in range(_MAX_NESTING):
             ends |= {end + len(one) for end in ends for one in headings if letters.startswith(one, end)}
@@ -183,7 +209,10 @@ class Forms:
             is_unmodelled = is_unknown and builder.is_sure and not tally.working and not self._is_inferred(region)
             if form is Form.ROOTED_ROUTE and (is_unmodelled or (is_unknown and len(sections) >= _LEAST_FAILING)):
                 return True
-            return 2 * len(echoed) >= failing >= _LEAST_FAILING
+            # Pages that nothing here builds are published by another repository, which has the static files.
+            is_elsewhere = form is Form.ROOTED_FILE and is_unknown and not (builder.is_sure or tally.working)
+            is_guest = is_elsewhere and not self._has_pictures(region)
+            return failing >= _LEAST_FAILING and (2 * len(echoed) >= failing or is_guest)
         if form is Form.ALIAS and builder.is_sure and is_unknown:
             return True
         return len(echoed) >= (1 if builder.is_sure and form in _ODD else _LEAST_FAILING)
@@ -245,9 +274,12 @@ class Forms:
         own = (page for page in pages if self._find_region(page) == region)
         return list(islice(filterfalse(self._disk.once(IgnoreRules, repository).cause, own), _MAX_FILES))
 
-    def _list_names(self, repository: str, folder: str = "") -> set[str]:
+    def _list_names(self, repository: str, folder: str = "", left_out: str = "") -> set[str]:
         files = self._disk.once(files_below, folder or repository, repository, True)
-        names = {os.path.basename(path).lower() for path in (*files, *set(map(os.path.dirname, files)))}
+        files = [path for path in files if not is_within(path, left_out)] if left_out else files
+        folders = (path[len(folder or repository) :] for path in set(map(os.path.dirname, files)))
+        names = {os.path.basename(path).lower() for path in files}
+        names |= {name for path in folders for name in path.lower().split(os.sep)}
         return names | set(map(_name_of, names))
 
     def _read_words(self, page: str) -> str:

@@ -23,6 +23,7 @@ from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
+from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.generators.site import Site
 
 # Hugo's `{{< ref "a" >}}`, and Jekyll's `{% link a %}` and `{{ "a" | relative_url }}`.
@@ -45,7 +46,10 @@ class Candidates:
         self.files = Files(plan, settings, store, index.workspace if index.is_fresh else None)
         self._store, self._plan, self._tried = store, plan, tried
         self._destinations = index.destinations
-        self._moves_of = moves_of = cache(lambda top: Moves(top, self.files.disk))
+        # The built sites within a checkout share its history, which is costly to read.
+        checkouts = [mount.folder for mount in plan.mounts if mount.is_checkout]
+        history = cache(lambda top: Moves(top, self.files.disk))
+        self._moves_of = moves_of = lambda top: history(next((one for one in checkouts if is_within(top, one)), top))
         self._missing_files = cache(
             lambda top: MissingFiles(top, self.files.disk, moves_of(top), self.files.is_published)
         )

@@ -39,6 +39,9 @@ class Purpose(Enum):
     INSPECT = auto()  # It looks at a URL or two, as `links` does.
 
 
+_FEW_MOUNTS = 16  # So many are quicker to try in turn than to look up.
+
+
 class Mount(msgspec.Struct, frozen=True):
     """A local folder from which the URLs under `prefix` are read."""
 
@@ -76,7 +79,7 @@ class SiteRoot(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{self.generator}: {', '.join(facts)}"
 
 
-class Plan(msgspec.Struct, omit_defaults=True):
+class Plan(msgspec.Struct, omit_defaults=True, dict=True):
     mode: Mode
     starts: list[str]
     mounts: list[Mount] = []
@@ -98,10 +101,25 @@ class Plan(msgspec.Struct, omit_defaults=True):
     secrets: list[Secret] = []  # The starts have marks in their place, and this is the only copy in a store.
 
     def mount_of(self, url: str) -> Mount | None:
-        for mount in self.mounts:  # called for every link, and a generator would cost three times as much
+        """The first mount whose prefix the URL has."""
+        # This is called for every link, and a generator would cost three times as much.
+        for mount in self.mounts if len(self.mounts) <= _FEW_MOUNTS else self._mounts_above(url.rpartition("/")[0]):
             if url.startswith(mount.prefix):
                 return mount
         return None
+
+    def _mounts_above(self, folder: str) -> list[Mount]:
+        """Find the mounts that hold a folder's URL, in order. A repository may have one for each of its examples."""
+        mounts, positions = vars(self).get("_positions", (None, {}))
+        if mounts is not self.mounts:
+            positions = {mount.prefix[:-1]: at for at, mount in reversed(list(enumerate(self.mounts)))}
+            vars(self)["_positions"] = self.mounts, positions
+        found = []
+        while folder:
+            if folder in positions:
+                found.append(positions[folder])
+            folder = folder.rpartition("/")[0]
+        return [self.mounts[at] for at in sorted(found)]
 
     def web_starts(self) -> list[str]:
         return [url for url in self.starts if not self.mount_of(url)]

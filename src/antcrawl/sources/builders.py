@@ -25,6 +25,9 @@ _ADD_ON = lazy_pattern(
     re.MULTILINE,
 )
 _HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
+_FETCHING = lazy_pattern(
+    r"(?:.*[-_])?(?:fetch|download|import|sync|pull|gen(?:erate)?)(?:[-_A-Z].*)?\.(?:[cm]?[jt]s|py|rb|sh)"
+)
 _INCLUDED = lazy_pattern(r'doc *= *include_str!\([^"]{0,80}(?:"\w+"[^"]{0,20})?"([^"]+\.md)"')
 _BUNDLER = lazy_pattern(r"\b(?:esbuild|webpack|rollup|vite|parcel|tailwindcss|postcss|sass|gulp|browserify|tsup)\b")
 _SOURCES_OF = {
@@ -57,6 +60,19 @@ def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder |
     pages = part.sample(_SAMPLED_PAGES, repository, workspace)
     marked = sum(page.endswith(".mdx") or bool(split_front_matter(workspace.text(page))) for page in pages)
     return Builder(STATE_THE_SITE, False) if 2 * marked > len(pages) else None
+
+
+def script_that_fetches_into(folder: str, repository: str, workspace: Workspace) -> str | None:
+    """Find a script that is named for fetching or generating, and that names this folder as a whole."""
+    ending = re.escape("/".join(relative(folder, repository).split("/")[-2:]))
+    pattern = re.compile(rf"""(?<![\w-]){ending}/?["'`\s]""")
+    scripts = workspace.once(_fetching_scripts, repository) if "/" in relative(folder, repository) else ()
+    return next((path for path in scripts if pattern.search(workspace.text(path))), None)
+
+
+def _fetching_scripts(repository: str, workspace: Workspace) -> list[str]:
+    files = workspace.once(files_below, repository, repository, True)
+    return [path for path in files if _FETCHING.fullmatch(os.path.basename(path))][:_MAX_CONFIGS]
 
 
 def included_by_rust(project: str, workspace: Workspace) -> set[str]:

@@ -100,9 +100,9 @@ def _is_home_page(file: str, workspace: Workspace) -> bool:
 
 def _sites_among(files: list[str], workspace: Workspace) -> list[str]:
     sites: list[str] = []
-    for file in files:  # a folder's own files come before those below it
+    for file in files:  # A folder's own files come first, and then all those below it.
         parent, name = os.path.split(file)
-        is_outermost = name == "index.html" and not any(Path(parent).is_relative_to(site) for site in sites)
+        is_outermost = name == "index.html" and not (sites and (parent + os.sep).startswith(sites[-1] + os.sep))
         if is_outermost and not os.path.exists(os.path.join(parent, ".git")) and _is_home_page(file, workspace):
             sites.append(parent)
     return sites

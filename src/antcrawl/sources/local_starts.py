@@ -143,7 +143,7 @@ class LocalStarts:
             )
         urls = [url for file in contents.files if (url := self._url_of(file, folder, mounts[-1]))]
         self._starts.urls += urls
-        self._starts.mounts += [mount for mount in mounts if urls and mount not in self._starts.mounts]
+        self._starts.mounts = list(dict.fromkeys([*self._starts.mounts, *(mounts if urls else ())]))
         return urls
 
     def _url_of(self, file: str, folder: str, mount: Mount) -> str | None:

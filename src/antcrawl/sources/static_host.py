@@ -80,13 +80,14 @@ class StaticHost:
             raise FetchError(Reason.MISSING_FILE, "no such file, and the site's host does not add .html to this URL")
 
     def _in_public_folder(self, url: str) -> str | None:
-        """Look for the file in `public/`.
+        """Look for the file in `public/` and `static/`.
 
-        Beside a package.json, the pages are a bundler's input, and it serves `public/` at the root too.
+        Beside a package.json, the pages are a bundler's input, and it serves such a folder at the root too.
         """
         if self._mount.is_root and self._workspace.is_file(os.path.join(self._mount.folder, "package.json")):
-            with contextlib.suppress(FetchError):
-                return self._folder.locate(url.replace(self._mount.prefix, self._mount.prefix + "public/", 1))[1]
+            for folder in ("public/", "static/"):
+                with contextlib.suppress(FetchError):
+                    return self._folder.locate(url.replace(self._mount.prefix, self._mount.prefix + folder, 1))[1]
         return None
 
     def redirect_of(self, url: str) -> str | None:

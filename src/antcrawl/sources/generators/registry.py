@@ -35,7 +35,7 @@ _MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mt
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
 _REQUEST_TEMPLATE = lazy_pattern(r"(?i)/(?:\.github/|docs/)?(?:pull_request|issue)_template(?:/[^/]+)?\.md")
 _OPENING_TAG = lazy_pattern(rb"\s*(?:\{[{%#]|<%)")
-_EXPRESSION_IN_TAG = lazy_pattern(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%""", re.MULTILINE)
+_EXPRESSION_IN_TAG = lazy_pattern(rb"""\w=["'][^"'<>]{0,100}(?:\{[{%]|<%|\$\{)|^[ \t]*\{%|<%[=-]""", re.MULTILINE)
 
 
 class Sites:
