@@ -1,7 +1,7 @@
 """Checks repositories from their top with no options, and gives the share of planted dead links that is called broken.
 
 Run it once on checkouts that antcrawl has never seen, and label what `--list` prints before anything is changed. Each
-dead link is planted in a copy, beside a link of the authors, and half of them are written in that link's form.
+dead link is planted in a copy, beside a link of the authors, and most copy that link's syntax and form.
 """
 
 import argparse

@@ -8,10 +8,20 @@ import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 MARK = "planted-dead"
 
+_SUFFIXES = (".md", ".mdx", ".markdown", ".qmd", ".rst", ".ipynb")
+_OTHER_SYNTAX = (
+    (r"(?<!\S)!\[[^][\n]*\]\((?P<target>[^()\s]+)", "![x]({})"),
+    (r"""<a\s[^<>]*?href="(?P<target>[^"\s]+)""", '<a href="{}">x</a>'),
+    (r"""<img\s[^<>]*?src="(?P<target>[^"\s]+)""", '<img src="{}" />'),
+    (r"(?<!\S)\[\[(?P<target>[\w/#. -]+)(?:\|[^][\n]+)?\]\]", "[[{}]]"),
+    (r"""(?<!\S)\[[^][\n]+\]\(\{\{< *((?:rel)?ref) "(?P<target>[^"]+)""", r'[x]({{< \1 "{}" >}})'),
+    (r"(?<!\S)\[[^][\n]+\]\(\{%-? *link (?P<target>\S+)", "[x]({% link {} %})"),
+    (r"(?<!\S)\[[^][\n]+\]\((\{\{ *site.baseurl *\}\})(?P<target>[^()\s]+)", r"[x](\1{})"),
+)
 _MARKDOWN_LINK = re.compile(r"(?<![\w\]!\\\[])\[[^\[\]\n]+\]\(([^()\s]+)\)")
 _NOT_MARKDOWN = re.compile(
     r"\A(---|\+\+\+)\n.*?^\1$|^[ \t>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})[^`\n]*\n.*?^[ \t>]*\2[`~]*[ \t]*$|(`+)[^`]+\3"
@@ -23,23 +33,34 @@ _RST_COMMENT = re.compile(r"^ *\.\. (?!\S+::|[_\[|]).*", re.MULTILINE)
 _RST_TITLE_OR_TABLE = re.compile(r"[^\n]*(?:\||\n\s*[-=~^+]{3})")
 
 
+class _Place(NamedTuple):
+    path: Path
+    offset: int
+    target: str
+    syntax: str = "[x]({})"  # The link is written so, with its target in the braces.
+
+
 def plant(folder: Path, count: int, seed: int, alike: bool = False) -> dict[str, str]:
     """Return each planted link with its file, by the name that is in its target.
 
-    With `alike`, half of those beside an internal link have its form. A changed file is written anew, since it may be
-    a hard link.
+    With `alike`, up to three quarters copy an internal link of the authors, with its last name or its fragment
+    changed. A changed file is written anew, since it may be a hard link.
     """
     chance = random.Random(seed)
-    files = (path for path in sorted(folder.rglob("*")) if path.suffix in (".md", ".mdx", ".rst", ".ipynb"))
+    files = (path for path in sorted(folder.rglob("*")) if path.suffix in _SUFFIXES)
     files = (path for path in files if "node_modules" not in path.parts)  # not the repository's own
     texts = {path: path.read_text(errors="replace") for path in files if path.is_file() and not path.is_symlink()}
-    places = [(path, *place) for path, text in texts.items() for place in _places(path, text)]
-    chosen = sorted(chance.sample(places, min(count, len(places))), reverse=True)
+    places = [place for path, text in texts.items() for place in _places(path, text)]
+    internal = [place for path, text in texts.items() for place in _other_places(path, text)] if alike else []
+    internal = [place for place in places + internal if alike and _twins_of(place.target, "")]
+    copied = set(chance.sample(internal, min(count * 3 // 4, len(internal))))
+    places = [place for place in places if place not in copied]
+    chosen = sorted([*copied, *chance.sample(places, min(count - len(copied), len(places)))], reverse=True)
     planted = {}
-    for number, (path, offset, target) in enumerate(chosen):
-        link = chance.choice(_dead_links(path, name := f"{MARK}-{number:03}", target))
-        if alike and (twin := _twin_of(target, name)) and chance.random() < 0.5:
-            link = f"[x]({twin})"
+    for number, place in enumerate(chosen):
+        (path, offset, target, syntax), name = place, f"{MARK}-{number:03}"
+        twins = [syntax.replace("{}", twin) for twin in _twins_of(target, name)] if place in copied else []
+        link = chance.choice(twins or _dead_links(path, name, target))
         planted[name] = f"{path.relative_to(folder)} {link}"
         texts[path] = f"{texts[path][:offset]}{link} {texts[path][offset:]}"
         path.unlink()
@@ -47,28 +68,44 @@ def plant(folder: Path, count: int, seed: int, alike: bool = False) -> dict[str,
     return planted
 
 
-def _twin_of(target: str, name: str) -> str | None:
-    """The link with its fragment replaced, or else the last name in its path."""
+def _twins_of(target: str, name: str) -> list[str]:
+    """An internal link with the last name in its path replaced, and one with its fragment replaced."""
     if re.match(r"//|[a-zA-Z][\w+.-]*:|.*[{<$]", target):
-        return None
-    if "#" in target:
-        return f"{target.partition('#')[0]}#{name}"
-    twin = re.sub(r"[\w-]+(?=(?:\.\w+)?/?$)", name, target, count=1)
-    return twin if twin != target else None
+        return []
+    address, _, fragment = target.partition("#")
+    path, mark, query = address.partition("?")
+    other, count = re.subn(r"[\w%@ -]+(?=(?:\.\w+)?/?$)", name, path, count=1)
+    return [other + mark + query] * count + [f"{address}#{name}"] * bool(fragment)
 
 
-def _places(path: Path, text: str) -> Iterator[tuple[int, str]]:
-    """The offset and target of each link."""
+def _places(path: Path, text: str) -> Iterator[_Place]:
+    """Find the links in the format's usual syntax."""
     if path.suffix == ".rst":
-        links = _RST_LINK.finditer(_RST_COMMENT.sub(lambda comment: "." * len(comment[0]), text))
-        yield from ((link.start(), "") for link in links if not _RST_TITLE_OR_TABLE.match(text, link.end()))
+        for link in _RST_LINK.finditer(_RST_COMMENT.sub(lambda comment: "." * len(comment[0]), text)):
+            if not _RST_TITLE_OR_TABLE.match(text, link.end()):
+                target = link[0].rpartition("<")[2].strip("`>_").rpartition("`")[2]
+                yield _Place(path, link.start(), target, link[0][:5] + "`{}`" if link[0][0] == ":" else "`x <{}>`__")
     elif path.suffix == ".ipynb":
         for cell in _cells_of(text):
             for link in _MARKDOWN_LINK.finditer(_prose("".join(cell["source"])) * (cell["cell_type"] == "markdown")):
                 if text.count(link[0]) == 1:
-                    yield text.index(link[0]), link[1]
+                    yield _Place(path, text.index(link[0]), link[1])
     else:
-        yield from ((link.start(), link[1]) for link in _MARKDOWN_LINK.finditer(_prose(text)))
+        yield from (_Place(path, link.start(), link[1]) for link in _MARKDOWN_LINK.finditer(_prose(text)))
+
+
+def _other_places(path: Path, text: str) -> Iterator[_Place]:
+    """Find Markdown's pictures, references, tags, wikilinks and the links that a generator's own syntax makes."""
+    if path.suffix in (".rst", ".ipynb"):
+        return
+    prose = _prose(text)
+    for pattern, syntax in _OTHER_SYNTAX:
+        for link in re.finditer(pattern, prose):
+            yield _Place(path, link.start(), link["target"], link.expand(syntax))
+    defined = {label.lower(): target for label, target in re.findall(r"(?m)^\[([^]\n]+)\]: +(\S+)$", prose)}
+    for link in re.finditer(r"(?<!\S)\[([^][\n]+)\](?:\[([^][\n]*)\])?(?![:(])", prose):
+        if target := defined.get((link[2] or link[1]).lower()):
+            yield _Place(path, link.start(), target)
 
 
 def _cells_of(text: str) -> list[Any]:

@@ -90,5 +90,5 @@ def test_the_time_limit_ends_the_command():
 def test_planted_links_are_counted_by_their_verdicts_and_the_checkout_stays(tmp_path):
     files = {"a.md": "[a](b.md) [b](b.md#b)", "b.md": "# B", "testdata/c.md": "![](c.png) [c](https://ants.test/)"}
     outcomes = outcomes_of_planting(write_files(tmp_path, files), 10, seed=1)
-    assert sorted(outcome for outcome, _ in outcomes.values()) == ["broken", "broken", "not documentation"]
+    assert sorted(outcome for outcome, _ in outcomes.values()) == ["broken"] * 2 + ["not documentation"] * 2
     assert {name: (tmp_path / name).read_text() for name in files} == files
