@@ -20,7 +20,15 @@ import antcrawl
 from benchmarks.tables import markdown_table
 
 _PAGES = (".md", ".mdx", ".qmd", ".rst")
-_COMPARED = (*(f"*{one}" for one in _PAGES), "*redirects*", "*.config.*", "*.toml", "*mkdocs*.yml", "*vercel.json", "*docs.json")
+_COMPARED = (
+    *(f"*{one}" for one in _PAGES),
+    "*redirects*",
+    "*.config.*",
+    "*.toml",
+    "*mkdocs*.yml",
+    "*vercel.json",
+    "*docs.json",
+)
 _LISTS = re.compile(r"(?:^|/)(?:_redirects|netlify\.toml|vercel\.json|book\.toml|mkdocs[\w.]*\.yml|redirects\.\w+|docs\.json"
                     r"|(?:docusaurus|astro|next)\.config\.\w+)$")  # fmt: skip
 # Each pattern matches one redirect, or the part of a config that holds them all. The second finds the old URLs in that.
@@ -77,7 +85,8 @@ def _commits() -> Iterator[tuple[str, dict[str, str]]]:
     for commit in log.split():
         with contextlib.suppress(subprocess.CalledProcessError):  # A partial clone may lack a file.
             changes = [
-                line.split("\t") for line in _git("diff", "--name-status", "-M", f"{commit}^", commit, "--", *_COMPARED).splitlines()
+                line.split("\t")
+                for line in _git("diff", "--name-status", "-M", f"{commit}^", commit, "--", *_COMPARED).splitlines()
             ]
             if any(status[0] == "R" and names[0].endswith(_PAGES) for status, *names in changes):
                 paths = {

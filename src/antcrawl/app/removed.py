@@ -114,7 +114,7 @@ class Removals:
                 self._doubt_of_move(lost),
             )
             fix = Fix(address, not doubt, Why.SAME_PAGE if lost.path == lost.old_path else Why.GIT_MOVE, doubt)
-        what = f"it redirects to {lost.leads_to}, which has no page" if lost.leads_to else lost.loss.value
+        what = f"it redirects to {lost.leads_to}, which leads to none" if lost.leads_to else lost.loss.value
         message = f"{lost.address} has no page" + (f": {what}" if lost.leads_to else f" and no redirect: {what}")
         source = Source(
             self._name(lost.path or lost.old_path), None, None, "old-url", lost.address, lost.address, fix=fix
@@ -137,7 +137,7 @@ class Removals:
             while not self._difference.after.exists(os.path.dirname(old)):
                 old = os.path.dirname(old)
             return f"{self._name(old)} was deleted"
-        if old in self._difference.edited | self._difference.deleted:
+        if old in self._difference.edited or old in self._difference.deleted:
             return f"{self._name(old)} was changed"
         return "the site's settings were changed"
 

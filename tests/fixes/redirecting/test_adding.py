@@ -277,7 +277,7 @@ def test_diff_is_one_patch_with_the_mended_links():
 
 def test_changed_slug_gets_an_alias_and_a_removed_alias_does_not_return():
     files = {**HUGO, "content/a.md": page("title: A"), "content/b.md": page("aliases: [/c/]")}
-    change(files, {"content/a.md": page("slug: z"), "content/b.md": TEXT})
+    change(files, {"content/a.md": page("slug: z"), "content/b.md": None, "content/b/index.md": TEXT})
     assert removed(check_change(fix=True)) == ["/c/"]
     assert Path("content/a.md").read_text() == page("slug: z", "aliases:", "  - /a/")
 

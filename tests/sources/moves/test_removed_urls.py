@@ -104,6 +104,7 @@ LOSSES = {
         {"hugo.toml": "[permalinks]\nb = '/c/:title/'\n"},
         ["/b/n/"],
     ),
+    "alias-that-misses": (NEST, {"content/nest.md": page("slug: hill", "aliases: [/a/nest]")}, ["/nest/"]),
     "made-a-draft": (NEST, {"content/nest.md": page("draft: true")}, ["/nest/"]),
     "draft-deleted": ({**HUGO, "content/nest.md": page("draft: true")}, {"content/nest.md": None}, []),
     "jekyll-permalink": ({**JEKYLL, "n.md": page()}, {"n.md": page("permalink: /h/")}, ["/n.html"]),

@@ -80,8 +80,16 @@ class _Adder:
         self._result.left += unpublished
         self._result.notes += [f"{one.url} got no redirect: {_name(one.path)} is not published" for one in unpublished]
         self._repoint([one for one in wanted if not site.lookup(one.redirect.url)])
+        # What answers a page's own URL often answers its copies in other languages too.
+        self._add_by_any_way([one for one in wanted if one.new_url == site.url_of(one.redirect.path)])
+        self._add_by_any_way([one for one in wanted if one.new_url != site.url_of(one.redirect.path)])
         pending = self._unanswered(wanted)
-        tried = set()
+        self._result.left += [one.redirect for one in pending]
+        self._result.notes += dict.fromkeys(self._advice(pending))
+        return self._result
+
+    def _add_by_any_way(self, wanted: list[Wanted]) -> None:
+        pending, tried = self._unanswered(wanted), set()
         while pending and (way := next((one for one in self._ways() if one.name not in tried), None)):
             tried.add(way.name)
             # A site keeps to the ways that it uses, unless none of those can redirect such a URL.
@@ -89,9 +97,6 @@ class _Adder:
             if fitting := [one for one in pending if not any(other.can_redirect(one) for other in in_use)]:
                 self._add(way, fitting)
                 pending = self._unanswered(pending)
-        self._result.left += [one.redirect for one in pending]
-        self._result.notes += dict.fromkeys(self._advice(pending))
-        return self._result
 
     def _unanswered(self, wanted: list[Wanted]) -> list[Wanted]:
         return [one for one in wanted if self._published.answer(one.redirect.url).outcome is Outcome.NOTHING]
@@ -105,17 +110,23 @@ class _Adder:
             return
         for way in self._ways():
             if isinstance(way, Aliases):
-                for one in wanted:
-                    self._turn_alias(way, one)
+                self._turn_aliases(way, wanted)
         by_url = {page_key(one.redirect.url): one for one in wanted}
         for number in range(len(self._published.lists)):
             self._repoint_list(Listed(self._published, self._published.lists[number]), by_url)
 
-    def _turn_alias(self, aliases: Aliases, wanted: Wanted) -> None:
-        url, path, _ = wanted.redirect
-        with suppress(ValueError):
-            if path not in self._result.edits and (turned := next(aliases.turned_round(wanted), None)):
-                self._attempt({path: [turned]}, [(Added(path, url, wanted.new_url), wanted)])
+    def _turn_aliases(self, aliases: Aliases, wanted: list[Wanted]) -> None:
+        edits: Edits = {}
+        proofs = []
+        for one in wanted:
+            url, path, _ = one.redirect
+            with suppress(OSError, ValueError):
+                if path not in edits and (turned := next(aliases.turned_round(one), None)):
+                    self._contents({path: [turned]})
+                    edits[path] = [turned]
+                    proofs.append((Added(path, url, one.new_url), one))
+        if proofs:
+            self._attempt(edits, proofs)
 
     def _repoint_list(self, way: Listed, by_url: dict[str, Wanted]) -> None:
         edits: dict[str, set[Replacement]] = defaultdict(set)  # Entries may share their destination.
@@ -234,12 +245,12 @@ def _values(published: Published, path: str) -> Counter[tuple[str, str]]:
     """Count a file's values, each with its key. Raises `ValueError`."""
     site = published.site
     data: object
-    if origins := [one.origin for one in published.lists if path in (one.origin, *(e.new.path for e in one.entries))]:
-        data = data_of(site, origins[0])
-    elif site.owns(path):
+    if path.lower().endswith(site.page_suffixes):
         text = site.read(path)
         matter = split_front_matter(text)
         data = [front_matter(text) or {}, text[matter.end if matter else 0 :].strip()]
+    elif listing := next((one for one in published.lists if path in one.paths), None):
+        data = data_of(site, listing.origin)
     else:
         raise ValueError("it is malformed")
     counts: Counter[tuple[str, str]] = Counter()

@@ -1,7 +1,8 @@
 """Adds items between the brackets of a literal in JSON, JavaScript, Python, TOML or YAML, in its own layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from antcrawl.fixes.editing.saved_file import Replacement
@@ -35,7 +36,7 @@ class Brackets:
 
     def round(self, offset: int) -> list[Group]:
         """Give the groups that hold an offset, innermost first."""
-        return [group for group in self._groups() if group.start < offset <= group.end]
+        return [group for group in self._groups if group.start < offset <= group.end]
 
     def first(self) -> Group | None:
         """Give the group with which the text begins."""
@@ -71,9 +72,12 @@ class Brackets:
         return [Replacement(group.last, end, "," * (not group.has_comma) + text[group.last : end] + added)]
 
     def _at(self, start: int) -> Group | None:
-        return next((group for group in self._groups() if group.start == start), None)
+        return next((group for group in self._groups if group.start == start), None)
 
-    def _groups(self) -> Iterator[Group]:
+    @cached_property
+    def _groups(self) -> list[Group]:
+        """Every group, in the order in which they close."""
+        groups = []
         tokens, opened = self._tokens, []
         for at, token in enumerate(tokens):
             if token[0] in ("(", "[", "{"):
@@ -82,7 +86,8 @@ class Brackets:
                 start, last = opened.pop(), tokens[at - 1]
                 first = tokens[start + 1].start() if at > start + 1 else None
                 is_plain = not (tokens[at + 1 : at + 2] and tokens[at + 1][0] in (".", "+", "|"))
-                yield Group(tokens[start].start(), token.start(), first, last.end(), last[0] == ",", is_plain)
+                groups.append(Group(tokens[start].start(), token.start(), first, last.end(), last[0] == ",", is_plain))
+        return groups
 
 
 def start_of_line(text: str, offset: int) -> int:

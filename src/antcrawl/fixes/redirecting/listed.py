@@ -18,6 +18,7 @@ from antcrawl.sources.moves.spellings import UnspeltError
 from antcrawl.sources.navigation.keys import find
 
 _NOT_LITERAL = "its redirects are not a plain literal"
+_PERMANENT = "permanenttrue|status(?:Code)?30[18]"  # as a table has it, without spaces and punctuation
 _HEADER = re.compile(r"""(?m)^(?:[ \t]*#.*\n)*([ \t]*)\[\[?[ \t]*([\w."' -]+?)[ \t]*\]\]?[ \t]*(?:#.*)?$""")
 
 
@@ -191,20 +192,21 @@ class Listed(Way):
         return self._brackets.adding(self._group, items, at_start=bool(self._first_rival(wanted)))
 
     def _like_the_model(self, old: str, new: str) -> str | None:
-        """Copy the model's table, with its layout, if it holds nothing that a new one should not."""
+        if not self._model or not self._frame:
+            return None
+        first, second = (old, new) if self._model.old.start < self._model.new.start else (new, old)
+        return self._frame[0] + first + self._frame[1] + second + self._frame[2]
+
+    @cached_property
+    def _frame(self) -> tuple[str, str, str] | None:
+        """The model's table round its two strings, unless it holds something that a new one should not."""
         if not (model := self._model) or not self._kind.fields or model.is_shared:
             return None
-        table = self._brackets.round(model.old.start)[0]
-        (one, first), (other, second) = sorted([(model.old, old), (model.new, new)], key=lambda pair: pair[0].start)
-        pieces = (
-            self._text[table.start : one.start],
-            self._text[one.end : other.start],
-            self._text[other.end : table.end + 1],
-        )
-        rest = re.sub(r"""[\s"'{}:=,]""", "", "".join(pieces))
-        if not re.fullmatch(f"(?:{'|'.join(self._kind.fields)}|permanenttrue|status(?:Code)?30[18])+", rest):
-            return None
-        return pieces[0] + first + pieces[1] + second + pieces[2]
+        text, table = self._text, self._brackets.round(model.old.start)[0]
+        one, other = sorted((model.old, model.new), key=lambda value: value.start)
+        pieces = text[table.start : one.start], text[one.end : other.start], text[other.end : table.end + 1]
+        words = re.sub(r"""[\s"'{}:=,]""", "", "".join(pieces))
+        return pieces if re.fullmatch(f"(?:{'|'.join(self._kind.fields)}|{_PERMANENT})+", words) else None
 
     def _as_new_key(self, items: list[str]) -> list[Replacement]:
         """Start the list, in a config that is a literal and has none."""

@@ -11,7 +11,7 @@ from operator import attrgetter
 from antcrawl.index.addresses import address, is_on_disk, legible
 from antcrawl.index.spool import sorted_like
 from antcrawl.model.evidence import in_words
-from antcrawl.model.finding import NEW_REDIRECT, STANDINGS, Finding, Fix, Severity, Source, place_order
+from antcrawl.model.finding import NEW_REDIRECT, REMOVED_URL, STANDINGS, Finding, Fix, Severity, Source, place_order
 from antcrawl.model.report import MAX_PLACES_WITH_FIXES, Entry, Link, ReportData
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.support.text import plural, shorten
@@ -213,6 +213,9 @@ def _fix_remarks(report: ReportData) -> Iterator[str]:
     if (safe := sum(fix.safe for fix in fixes.values())) and not report.diff:
         links = plural(safe, "link")
         yield f"left {links} with a safe fix as written" if report.applied else f"{links} can be rewritten by --fix"
+    removed = (source for finding in report.findings if finding.rule == REMOVED_URL for source in finding.sources)
+    if (moved := sum(bool(one.fix and one.fix.safe) for one in removed)) and not (report.diff or report.applied):
+        yield f"--fix adds the redirects for {plural(moved, 'moved URL')}, or says what to add"
     if unsafe := sum(not fix.safe for fix in fixes.values()):
         yield f"{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
 

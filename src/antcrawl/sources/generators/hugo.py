@@ -90,7 +90,8 @@ class Hugo(Site):
         if self._config.get("disablealiases") and not self._lists_aliases:
             return
         if (page := content.pages.get(path)) and content.is_published(page):
-            yield from content.aliases_of(page, content.prefix_of(page.language))
+            for one in (page, *content.copies.get(path, ())):
+                yield from content.aliases_of(one, content.prefix_of(one.language))
             for alias in content.aliases_of(page, ""):
                 yield from (alias, alias.removesuffix(".html") + "/") if content.is_ugly(page) else [alias]
 

@@ -52,6 +52,10 @@ class RedirectList(NamedTuple):
     origin: str  # This is the file that the generator or the host reads. The entries may be in one that it imports.
     entries: list[Entry]
 
+    @property
+    def paths(self) -> set[str]:
+        return {self.origin, *(entry.new.path for entry in self.entries)}
+
 
 def _mkdocs_configs(site: Site) -> Iterator[str]:
     paths = list(named("zensical.toml", "mkdocs.yml", "mkdocs.yaml")(site))[:1]

@@ -11,9 +11,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from antcrawl.model.plan import SiteRoot
-from antcrawl.sources.generators.files import front_matter, is_within
+from antcrawl.sources.generators.files import front_matter, is_within, strings
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.answers import Answer, Outcome, Published, page_key, url_key
 from antcrawl.sources.moves.mentions import Mentions
@@ -35,6 +36,9 @@ DOCUMENTS = (
     ".pptx",
     ".odp",
 )
+_ROOTED = re.compile(r"""(?:\]\(|\]: |href=["'])(/[^\s)"'#?]*)""")
+_CONFIG = re.compile(r"\.(?:ya?ml|toml|jsonc?|[cm]?[jt]sx?|astro|vue|mod)$|^conf\.py$|redirect|ignore$|^[^.]+$")
+_OUTER_CONFIG = re.compile(r"^(?:netlify\.toml|vercel\.json|mkdocs.*\.ya?ml|\.readthedocs\.ya?ml)$|redirect")
 _URL_KEYS = {"slug", "id", "permalink", "url", "path", "route"}
 
 
@@ -94,10 +98,6 @@ def _may_move_urls(path: str, site: Site, after: Workspace) -> bool:
         return bool(may_matter and is_near) or bool(_OUTER_CONFIG.search(name)) or before.is_link(path)
     old, new = before.text(path), after.text(path)
     return front_matter(old) != front_matter(new) or site.shared_state(path, old) != site.shared_state(path, new)
-
-
-_CONFIG = re.compile(r"\.(?:ya?ml|toml|jsonc?|[cm]?[jt]sx?|astro|vue|mod)$|^conf\.py$|redirect|ignore$|^[^.]+$")
-_OUTER_CONFIG = re.compile(r"^(?:netlify\.toml|vercel\.json|mkdocs.*\.ya?ml|\.readthedocs\.ya?ml)$|redirect")
 
 
 def _successor(
@@ -175,7 +175,7 @@ class _Comparison:
             return None
         loss, path = self._cause(url, old_path, is_own, answer)
         doubt = self._doubt(url, old_path, answer)
-        root, leads_to = (new or old).root, answer.steps[-1] if answer.steps else ""
+        root, leads_to = (new or old).root, answer.steps[0] if answer.steps else ""
         return LostUrl(url, old.base[:-1] + url, loss, root, old_path, path, leads_to, doubt)
 
     def _cause(self, url: str, old_path: str, is_own: bool | None, answer: Answer) -> tuple[Loss, str | None]:
@@ -188,6 +188,8 @@ class _Comparison:
             return Loss.REDIRECT, None
         if not self._after.exists(path):
             return Loss.DELETED, None
+        if not is_own and not site.language_prefix(url) and _aliases(self._old.site, old_path) - _aliases(site, path):
+            return Loss.REDIRECT, None
         if path != old_path:
             return Loss.MOVED, path
         if not site.has_url(path):
@@ -203,15 +205,17 @@ class _Comparison:
             return "the build or the host may still answer them"
         if old.site.is_inferred or old.site.is_stated:
             has_own_url = not _URL_KEYS.isdisjoint(front_matter(old.site.read(old_path)) or ())
-            if (old.site.is_inferred or has_own_url) and not self._was_linked(url):
+            if (old.site.is_inferred or has_own_url) and url_key(url) not in self._linked:
                 return "no link shows that the site had those URLs"
         if not answer.steps and (holder := self._mentions.holder_of(url, old_path)):
             return f"{os.path.relpath(holder)} may redirect them"
         return ""
 
-    def _was_linked(self, url: str) -> bool:
-        link = re.compile(rf"""[("' ]{re.escape(url_key(url))}/?[)"'#?\s]""")
-        return any(link.search(self._old.site.read(page)) for page in self._old.site.pages())
+    @cached_property
+    def _linked(self) -> set[str]:
+        """The rooted paths that the old site's pages spell."""
+        site = self._old.site
+        return {url_key(unquote(link)) for page in site.pages() for link in _ROOTED.findall(site.read(page))}
 
     @cached_property
     def _base(self) -> str | None:
@@ -238,10 +242,12 @@ def _urls_of(site: Site, path: str) -> Iterable[tuple[str, bool]]:
         is_copy = url.endswith(name) and "." in name and not name.lower().endswith(DOCUMENTS)
         is_route = url.endswith("/") or (posixpath.splitext(url)[1] in ("", ".html") and not url.endswith(name))
         if (is_page or is_route) and not is_copy and page_key(url) != "/404":
-            key = url_key(url) if url.endswith(".html") and _has_alias(site, path) else page_key(url)
+            key = url_key(url) if url.endswith(".html") and _aliases(site, path) else page_key(url)
             urls.setdefault(key, (url, not urls))
     return urls.values()
 
 
-def _has_alias(site: Site, path: str) -> bool:
-    return bool(re.search(r"(?im)^(?:aliases|redirect_?from)\b", site.read(path)))
+def _aliases(site: Site, path: str) -> set[str]:
+    keys = {key.lower() for key in site.alias_keys}
+    matter = front_matter(site.read(path)) if keys and path.lower().endswith(site.page_suffixes) else None
+    return {alias for key, value in (matter or {}).items() if str(key).lower() in keys for alias in strings(value)}

@@ -59,13 +59,17 @@ class Mentions:
             if not (workspace.is_file(path) and workspace.stays_in(path, site.repository)):
                 continue
             if name.lower().endswith((*_PROSE, *site.page_suffixes)):
-                # A key of the front matter counts once the change has written it.
-                matter = split_front_matter(workspace.text(path)) if path in self._changed else None
-                yield path, "\n".join(_OF_A_PLUGIN.findall(matter.text)) if matter and site.has_url(path) else ""
+                yield path, self._unread_keys(path) if path in self._changed else ""
             elif _NAMED_FOR_IT.search(name) or _NAMED_FOR_IT.search(os.path.basename(os.path.dirname(path))):
                 yield path, self._unread(path)
             elif _MAY_HOLD_CODE.search(name) and "lock" not in name:
                 yield path, _after_the_word(self._unread(path))
+
+    def _unread_keys(self, path: str) -> str:
+        """Give the keys of a page's front matter that a plugin may take for old URLs, with their values."""
+        matter = split_front_matter(self._site.workspace.text(path))
+        found = _OF_A_PLUGIN.findall(matter.text) if matter and self._site.has_url(path) else ()
+        return "\n".join(one for one in found if not one.lower().startswith(self._site.alias_keys))
 
     def _unread(self, path: str) -> str:
         """Give a file's text without its comments, and without the lines of the entries that we read."""
