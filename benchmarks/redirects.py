@@ -29,8 +29,10 @@ _COMPARED = (
     "*vercel.json",
     "*docs.json",
 )
-_LISTS = re.compile(r"(?:^|/)(?:_redirects|netlify\.toml|vercel\.json|book\.toml|mkdocs[\w.]*\.yml|redirects\.\w+|docs\.json"
-                    r"|(?:docusaurus|astro|next)\.config\.\w+)$")  # fmt: skip
+_LISTS = re.compile(
+    r"(?:^|/)(?:_redirects|netlify\.toml|vercel\.json|book\.toml|mkdocs[\w.]*\.yml"
+    r"|redirects\.\w+|docs\.json|(?:docusaurus|astro|next)\.config\.\w+)$"
+)
 # Each pattern matches one redirect, or the part of a config that holds them all. The second finds the old URLs in that.
 _SYNTAX = {
     "_redirects": (r"(?s).+", r"(?m)^(/\S*)\s+\S+(?:\s+30\d!?)?\s*$"),
@@ -158,8 +160,8 @@ def _replay(commit: str, earlier: dict[str, str], label: str) -> Counter[str]:
     sources = [re.sub(r"(?:/_?index)?\.\w+$", "", name) for name in gone]
     needed = asked | {rule for rule in theirs if any(_covers(rule, name) for name in sources)}
     unmatched = {url for url in ours if not any(_covers(rule, url) for rule in theirs)}
-    for kind, urls in (("missed", needed - asked), ("other", theirs - needed), ("lacked", unmatched), ("not fixed", left),
-                       ("warned of as committed", lacked - unmatched)):  # fmt: skip
+    differences = {"missed": needed - asked, "other": theirs - needed, "lacked": unmatched, "not fixed": left}
+    for kind, urls in (*differences.items(), ("warned of as committed", lacked - unmatched)):
         if label and urls:
             print(label, kind, len(urls), *sorted(urls)[:6], file=sys.stderr, flush=True)
     sizes = (1, len(theirs), len(needed), len(asked), len(ours), len(unmatched), len(ours - left))
