@@ -35,7 +35,8 @@ _EDITION = lazy_pattern(
 )
 _VERB = lazy_pattern(r"(?:action|act|do|op|cmd|mode|task|view|type|format)=[a-z_-]{1,20}", re.IGNORECASE)
 _ORDER = lazy_pattern(
-    r"\w*(?:sort|order|ordering)(?:_?(?:by|field|key))?=(?:[-+@]|%40)?[a-z][a-z_.:-]*|\w+=(?:a|de)sc|(?:a|de)sc=[01]",
+    r"(?:\w*_)?(?:sort|order|ordering)(?:_?(?:by|field|key|asc|desc))?=(?:[-+@]|%40)?[a-z][a-z_.:-]*"
+    r"|\w+=(?:a|de)sc|(?:a|de)sc=[01]",
     re.IGNORECASE,
 )
 _WORD = lazy_pattern(r"[^\W_]+")
@@ -122,11 +123,12 @@ def is_about(url: str, page: str) -> bool:
     A language or a version does not. That some pages are alike in two editions says nothing of the rest.
     """
     own, parameters = set(parameters_of(page)), set(parameters_of(url))
-    if names_an_order(url) and unordered(url) == unordered(page):
+    path = page.partition("?")[0]
+    adds_no_filter = parameters != own and all(map(_ORDER.fullmatch, parameters - own))
+    if adds_no_filter and url.startswith(path + "?") and names_an_order(url):
         return True
     if all(map(_EDITION.fullmatch, parameters - own)):
         return False
-    path = page.partition("?")[0]
     if names_a_tool(url) or (url.partition("?")[0] == path and own < parameters):
         return True
     names = [target_of(path).rstrip("/").rpartition("/")[2], *(pair.partition("=")[2] for pair in own)]

@@ -3,6 +3,7 @@
 import pytest
 
 from antcrawl import check, crawl, export
+from antcrawl.crawling.real_pages import names_an_order
 from antcrawl.features.real_pages.reviewing import Reviewing
 from antcrawl.model.ending import Ending
 from tests.support.findings import broken, entry, skipped
@@ -147,6 +148,16 @@ def sorted_lists(items, more=lambda n: ""):
 def test_the_other_orders_of_lists_are_sampled(site):
     report = checked(site, sorted_lists(lambda n, at: [n, n + 1][:: -1 if at else 1]), all=True)
     assert (report.summary.complete, list(skipped(report).values())) == (True, ["sampled"] * 94)
+
+
+@pytest.mark.parametrize("query", ["sort=price", "_sort_desc=id", "orderBy=-date", "list_order=name", "dir=desc"])
+def test_an_order_is_known_by_its_usual_names(query):
+    assert names_an_order(f"http://a.test/list?{query}")
+
+
+@pytest.mark.parametrize("query", ["resort=alps", "border=red", "order=1042", "dir=photos"])
+def test_a_parameter_that_resembles_an_order_is_none(query):
+    assert not names_an_order(f"http://a.test/list?{query}")
 
 
 def test_lists_whose_orders_show_other_items_are_read_in_all(site):
