@@ -115,7 +115,7 @@ class _Run(FetcherOptions, total=False):
     strip_param: _OneOrMany[str] | None
     """drop this query parameter from links; * is a wildcard"""
     remap: _OneOrMany[str] | Mapping[str, _Path] | None
-    """read links that start with FROM as if they started with TO"""
+    """read links and listed URLs that start with FROM as starting with TO"""
     no_external: bool | None
     """do not request links to other hosts"""
     accept: _OneOrMany[str | int] | None

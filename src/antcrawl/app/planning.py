@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -12,15 +12,16 @@ import msgspec
 from antcrawl.config import traits
 from antcrawl.config.options import flag_of
 from antcrawl.config.settings import Settings, options_with
+from antcrawl.crawling.rewriting import refuse_idle_remaps, rewriter
 from antcrawl.crawling.start_secrets import hide_in_starts, is_sure
 from antcrawl.http.credentials import has_credentials
 from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.secrets import Secret
-from antcrawl.model.urls import host_of, join
+from antcrawl.model.urls import host_of, join, split_userinfo
 from antcrawl.sources.file_lists import parse_file_list
 from antcrawl.sources.sites import find_sites
 from antcrawl.sources.starts import Starts
-from antcrawl.sources.targets import Target, Targets, as_list, names_a_file
+from antcrawl.sources.targets import FolderUrl, Target, Targets, as_list, names_a_file
 from antcrawl.store.connect import is_database_url, require_extra
 from antcrawl.store.given_up import has_kept_result
 from antcrawl.store.protocol import Store, load_plan
@@ -245,9 +246,9 @@ def without_file_names(targets: Targets | None) -> list[Target]:
 
 
 def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> list[Target]:
-    """The URLs of each `input_file`. With `allow_files`, one may be a list of files instead."""
+    """The URLs of each `input_file`, after --remap. With `allow_files`, one may be a list of files instead."""
     urls: list[Target] = []
-    settings = Settings.of({name: options.get(name) for name in ("input_file", "column")})
+    settings = Settings.of({name: options.get(name) for name in ("input_file", "column", "remap")})
     for file in settings.input_file:
         from antcrawl.sources.seed_list import parse_seed_list
 
@@ -256,5 +257,16 @@ def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> li
         if any(map(names_a_file, listed)) and not any("://" in name for name in listed):
             urls += listed
         else:
-            urls += parse_seed_list(data, "standard input" if file == "-" else file, settings.column)
+            seeds = parse_seed_list(data, "standard input" if file == "-" else file, settings.column)
+            urls += _remapped(seeds, settings)
     return urls
+
+
+def _remapped(urls: list[str], settings: Settings) -> Iterator[Target]:
+    """A password in a listed URL is for its own host, so a URL that is remapped loses it."""
+    refuse_idle_remaps(settings.remap)
+    rewrite = rewriter(settings, crawling=False)
+    for url in urls:
+        bare = split_userinfo(url)[0]
+        new = rewrite(bare) if rewrite else bare
+        yield url if new == bare else FolderUrl(new) if new.startswith("file:") else new

@@ -111,8 +111,8 @@ class Settings:
         traits=HOLDS_URL | CHANGES_REACH | WHOLE_RUN | IN_FORM, untrusted=SITEMAP)
     strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
         metavar="NAME", traits=FIXED | CHANGES_READING, untrusted=ALWAYS)
-    remap: tuple[str, ...] = option((), str, "read links that start with FROM as if they started with TO", _SCOPE,
-        metavar="FROM=TO", check=checks.check_remap, commands=(*_STARTERS, "links"),
+    remap: tuple[str, ...] = option((), str, "read links and listed URLs that start with FROM as starting with TO",
+        _SCOPE, metavar="FROM=TO", check=checks.check_remap, commands=(*_STARTERS, "links"),
         traits=FIXED | CHANGES_READING | ACCESS, untrusted=REMAP)
     store: str | None = option(None, str, "keep the state here, so that the same command resumes", _SCOPE,
         metavar="STORE", traits=UNSAVED | SENT_TO_RAY, untrusted=STORE)

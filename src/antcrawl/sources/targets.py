@@ -19,6 +19,10 @@ Targets = Target | Iterable[Target]
 _KNOWN_SUFFIXES = suffixes_of(*Role)
 
 
+class FolderUrl(str):
+    """A listed URL that --remap has led into a folder. The folder answers it as it would a link, perhaps with no file."""
+
+
 def as_list(targets: Targets | None) -> list[Target]:
     if targets is None:
         return []
@@ -31,7 +35,11 @@ def read_targets(
     starts = Starts(workspace=workspace or WorkTree())
     paths: list[tuple[str, bool]] = []  # each with whether a program listed it
     logins: dict[str, set[str]] = {}  # by site
+    in_folders: list[str] = []
     for target in as_list(targets):
+        if isinstance(target, FolderUrl):
+            in_folders.append(str(target))
+            continue
         path = as_path(target) if allow_files or isinstance(target, os.PathLike) else None
         if path is None:
             url, userinfo = split_userinfo(typed_url(os.fspath(target)))
@@ -57,7 +65,10 @@ def read_targets(
         for path, is_listed in paths:
             local.add(path, is_listed)
         local.finish()
-    starts.urls = list(dict.fromkeys(starts.urls))
+    prefixes = tuple(mount.prefix for mount in starts.mounts)
+    if stray := next((url for url in in_folders if not url.startswith(prefixes)), None):
+        raise UsageError(f"--remap leads a listed URL to {stray}, in no folder that is being checked; name the folder")
+    starts.urls = list(dict.fromkeys(starts.urls + in_folders))
     return starts
 
 

@@ -6,7 +6,7 @@ from antcrawl import check
 from antcrawl.support.errors import UsageError
 from tests.support.findings import broken, entry, skipped
 from tests.support.folders import write_files
-from tests.support.replies import Reply, anchors
+from tests.support.replies import Reply, anchors, moved
 
 LIVE = "https://ants.test"
 
@@ -55,3 +55,29 @@ def test_ignoring_in_html(site, encoding):
     report = check(site.url)
     assert broken(report, site) == {"/one", "/two", "/three", "/four", "/five"}
     assert [source.line for source in entry(report, "/one").sources] == [1]
+
+
+def test_listed_urls_are_remapped_and_lose_the_old_password(site, outside, tmp_path):
+    site["/kept"] = "<p>here"
+    (tmp_path / "old.txt").write_text(f"{outside.url}/kept\nhttp://ann:secret@{outside.host}/gone\n")
+    report = check(input_file="old.txt", scope="page", remap={outside.url: site.url})
+    assert (broken(report, site), outside.log) == ({"/gone"}, [])
+    assert not any("authorization" in request.headers for request in site.log)
+
+
+def test_listed_urls_are_remapped_to_a_folder(tmp_path):
+    write_files(tmp_path, {"public/a/index.html": "<p>here", "old.txt": f"{LIVE}/a/\n{LIVE}/gone/\n"})
+    report = check("public", input_file="old.txt", remap={LIVE: "./public"})
+    assert broken(report, (tmp_path / "public").as_uri()) == {"/gone/"}
+    with pytest.raises(UsageError, match="name the folder"):
+        check(input_file="old.txt", remap={LIVE: "./public"})
+
+
+@pytest.mark.parametrize(("count", "warned"), [(2, 0), (3, 3)])
+def test_many_listed_urls_that_land_on_the_home_page_are_soft_404s(site, count, warned):
+    site["/"], site["/en/"], site["/new"] = moved("/en/"), "<h1>Home</h1>", "<h1>New</h1>"
+    site["/index.html"], site["/old"] = moved("/"), moved("/new")
+    site.routes.update({f"/tag/{n}": moved("/") for n in range(count)})
+    report = check([site.url + path for path in site.routes], scope="page")
+    found = [link.url for link in report.links if "soft-404" in [one.code for one in link.warnings]]
+    assert found == [f"{site.url}/tag/{n}" for n in range(warned)]
