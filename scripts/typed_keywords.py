@@ -1,5 +1,6 @@
 """Renders api/keywords.py from the declared settings. scripts/generate.py writes it."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,6 +53,7 @@ _CLASSES = {
     "CheckOptions": ("The keywords of `check` and `check_async`.", ("_Start", "ReportOptions"), ("check",)),
     "CrawlOptions": ("The keywords of `crawl`, `crawl_async` and `Crawler`.", ("_Start", "_Keep"), ("crawl",)),
     "RefreshOptions": ("The keywords of `refresh` and `refresh_async`.", ("_Keep",), ("refresh",)),
+    "DiffOptions": ("The keywords of `diff` and `diff_async`.", (), ("diff",)),
     "WorkerOptions": ("The keywords of `work`.", ("_Explore", "_Keep"), ("worker",)),
 }
 _CONFIG = ["    config: _Path | None", '    """A config file. Keywords beat its settings."""']
@@ -59,7 +61,7 @@ _HOOK = [
     "    on_render: Callable[[Any], Awaitable[object]] | None",
     '    """Awaited with Playwright\'s page before each rendered page is read."""',
 ]
-_NO_SETTINGS = {"ReportOptions": _CONFIG, "_Run": _CONFIG + _HOOK}
+_NO_SETTINGS = {"ReportOptions": _CONFIG, "DiffOptions": _CONFIG, "_Run": _CONFIG + _HOOK}
 
 
 def _type_of_one(name: str, option: Option) -> str:
@@ -82,7 +84,12 @@ def _type_of_one(name: str, option: Option) -> str:
 def _field(name: str) -> Iterator[str]:
     option, default = OPTIONS[name], getattr(DEFAULTS, name)
     one = _type_of_one(name, option)
-    types = [f"_OneOrMany[{one}]" if option.many else one, "bool" if option.bare else None, _ALSO.get(name), "None"]
+    types = [
+        f"_OneOrMany[{one}]" if option.many else one,
+        "bool" if option.bare else None,
+        _ALSO.get(re.sub("^(old|new)_", "", name)),
+        "None",
+    ]
     yield f"    {name}: {' | '.join(filter(None, types))}"
     text = option.help + (f" (default: {default})" if default and name != "user_agent" else "")
     yield from textwrap.wrap(f'"""{text}"""', 120, initial_indent="    ", subsequent_indent="    ")

@@ -33,7 +33,8 @@ def lines() -> Iterator[str]:
     for rule in rules:
         yield f"\n## {rule.code}\n\n{rule.summary}. {rule.explanation}"
         for example in all_rules()[rule.code].examples[:1]:
-            yield f"\n```text\nExample:\n{_site(example.faulty)}\nMended:\n{_site(example.mended)}\n```"
+            old = f"Old site:\n{_site(example.old)}\n" if example.old else ""
+            yield f"\n```text\n{old}Example:\n{_site(example.faulty)}\nMended:\n{_site(example.mended)}\n```"
 
 
 def render() -> str:

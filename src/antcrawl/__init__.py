@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from antcrawl.api.crawling import refresh as refresh
     from antcrawl.api.crawling import refresh_async as refresh_async
     from antcrawl.api.crawling import work as work
+    from antcrawl.api.diffing import diff as diff
+    from antcrawl.api.diffing import diff_async as diff_async
     from antcrawl.api.exporting import ExportSummary as ExportSummary
     from antcrawl.api.exporting import export as export
     from antcrawl.api.fetching import Fetcher as Fetcher
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from antcrawl.api.fetching import fetch as fetch
     from antcrawl.api.keywords import CheckOptions as CheckOptions
     from antcrawl.api.keywords import CrawlOptions as CrawlOptions
+    from antcrawl.api.keywords import DiffOptions as DiffOptions
     from antcrawl.api.keywords import FetcherOptions as FetcherOptions
     from antcrawl.api.keywords import RefreshOptions as RefreshOptions
     from antcrawl.api.keywords import ReportOptions as ReportOptions
@@ -53,6 +56,9 @@ if TYPE_CHECKING:
     from antcrawl.fetcher.job import JobEvent as JobEvent
     from antcrawl.fetcher.states import JobResult as JobResult
     from antcrawl.fetcher.states import JobState as JobState
+    from antcrawl.model.comparison import Change as Change
+    from antcrawl.model.comparison import ComparedUrl as ComparedUrl
+    from antcrawl.model.comparison import Redirect as Redirect
     from antcrawl.model.finding import Finding as Finding
     from antcrawl.model.finding import Fix as Fix
     from antcrawl.model.finding import Origin as Origin
@@ -64,6 +70,7 @@ if TYPE_CHECKING:
     from antcrawl.model.report import Summary as Summary
     from antcrawl.model.result import Reason as Reason
     from antcrawl.model.result import Verdict as Verdict
+    from antcrawl.output.comparison import Comparison as Comparison
     from antcrawl.output.report import Report as Report
     from antcrawl.ruleset.registry import RuleInfo as RuleInfo
     from antcrawl.support.errors import AntcrawlError as AntcrawlError

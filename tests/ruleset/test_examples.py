@@ -18,12 +18,16 @@ from tests.support.repositories import commit_files, git
 EXAMPLES = [pytest.param(code, example, id=code) for code, rule in all_rules().items() for example in rule.examples]
 
 
+def publish(answers, site):
+    for name, answer in answers.items():
+        is_redirect, is_status = isinstance(answer, tuple), isinstance(answer, int)
+        site[name] = moved(*reversed(answer)) if is_redirect else status(answer) if is_status else answer
+    return site.url
+
+
 def codes_found(answers, site, options, is_checkout):
     if all(name.startswith("/") for name in answers):
-        target = site.url
-        for name, answer in answers.items():
-            is_redirect, is_status = isinstance(answer, tuple), isinstance(answer, int)
-            site[name] = moved(*reversed(answer)) if is_redirect else status(answer) if is_status else answer
+        target = publish(answers, site)
     else:
         target = write_files(Path(), answers)
         if is_checkout or ".gitignore" in answers:
@@ -32,7 +36,14 @@ def codes_found(answers, site, options, is_checkout):
     return {code for entry in report.entries for code in codes_of(entry)}
 
 
-@pytest.mark.parametrize(("code", "example"), EXAMPLES)
+@pytest.mark.parametrize(("code", "example"), [one for one in EXAMPLES if one.values[1].old])
+def test_example_of_a_comparison_has_the_fault_until_it_is_mended(code, example, site, outside):
+    for answers, codes in ((example.faulty, [code]), ({**example.faulty, **example.mended}, [])):
+        comparison = antcrawl.diff(publish(example.old, outside), publish(answers, site), processes=1)
+        assert [finding.rule for finding in comparison.findings] == codes
+
+
+@pytest.mark.parametrize(("code", "example"), [one for one in EXAMPLES if not one.values[1].old])
 def test_example_has_the_fault_until_it_is_mended(code, example, site):
     options = {**example.options, "warn": [code] if code in warning_codes() else []}
     if example.committed:

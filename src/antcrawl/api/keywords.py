@@ -286,6 +286,95 @@ class RefreshOptions(_Keep, total=False):
     """seed the store and exit, leaving the work to workers"""
 
 
+class DiffOptions(TypedDict, total=False):
+    """The keywords of `diff` and `diff_async`."""
+
+    config: _Path | None
+    """A config file. Keywords beat its settings."""
+    include: _OneOrMany[str | Pattern[str]] | None
+    """read only the pages and files that match"""
+    exclude: _OneOrMany[str | Pattern[str]] | None
+    """never request the URLs that match"""
+    max_pages: int | None
+    """stop after N fetches in scope, counted across resumes"""
+    max_time: float | None
+    """stop after this long"""
+    no_traps: bool | None
+    """turn off the detection of endless URL spaces"""
+    strip_param: _OneOrMany[str] | None
+    """drop this query parameter from links; * is a wildcard"""
+    base_url: str | None
+    """where a folder or file will be published"""
+    column: _OneOrMany[str] | None
+    """the column of a table to read, by heading or number"""
+    render: Literal["always", "auto", "off"] | str | bool | None
+    """run pages' scripts in Chromium; with auto, only on empty shells (default: off)"""
+    wait_for: _OneOrMany[str] | None
+    """read a rendered page only once an element matches"""
+    render_pages: int | None
+    """most pages open in the browser at once (default: 4)"""
+    browser: _Path | None
+    """the Chromium program (default: the one on PATH, else Playwright's)"""
+    concurrency: int | None
+    """most requests at once (default: 64)"""
+    host_concurrency: int | None
+    """most requests at once to each host in scope (default: 8)"""
+    delay: float | None
+    """least gap between two requests to a host"""
+    processes: int | None
+    """processes that fetch and parse (default: as many as help)"""
+    timeout: float | None
+    """longest silence from a server (default: 20.0)"""
+    max_request_time: float | None
+    """longest whole request; for fetch, none unless given (default: 120.0)"""
+    max_retries: int | None
+    """retries after a transient failure (default: 2)"""
+    max_outage: float | None
+    """longest wait for a host of the site that has stopped answering (default: 90.0)"""
+    robots: Literal["all", "site", "off"] | str | None
+    """where robots.txt is obeyed (default: site)"""
+    user_agent: str | None
+    """the User-Agent header, and so the name in robots.txt"""
+    proxy: _OneOrMany[str] | None
+    """an http, https, socks4 or socks5 proxy; several share the work"""
+    http2: bool | None
+    """use HTTP/2 wherever a server offers it, not only where one needs it"""
+    insecure: bool | None
+    """do not verify certificates"""
+    ca_file: _Path | None
+    """also trust the authorities in this PEM file"""
+    allow_private: bool | None
+    """also connect to loopback, private and link-local addresses"""
+    explore: bool | None
+    """with a list as OLD, read the whole new site too, to suggest pages"""
+    old_header: _OneOrMany[str] | Mapping[str, str] | None
+    """as --header, for the old site only"""
+    old_auth: str | None
+    """as --auth, for the old site only"""
+    old_cookies: _Path | None
+    """as --cookies, for the old site only"""
+    old_login_url: str | None
+    """as --login-url, for the old site only"""
+    old_login_field: _OneOrMany[str] | Mapping[str, str] | None
+    """as --login-field, for the old site only"""
+    new_header: _OneOrMany[str] | Mapping[str, str] | None
+    """as --header, for the new site only"""
+    new_auth: str | None
+    """as --auth, for the new site only"""
+    new_cookies: _Path | None
+    """as --cookies, for the new site only"""
+    new_login_url: str | None
+    """as --login-url, for the new site only"""
+    new_login_field: _OneOrMany[str] | Mapping[str, str] | None
+    """as --login-field, for the new site only"""
+    allow_incomplete: bool | None
+    """exit with 0, not 3, when part of the site went unread"""
+    fail_on_warnings: bool | None
+    """fail on warnings too"""
+    ignore_warning: _OneOrMany[str] | None
+    """leave out the warnings with this code"""
+
+
 class WorkerOptions(_Explore, _Keep, total=False):
     """The keywords of `work`."""
 

@@ -1,9 +1,9 @@
 """Each command's operands, and its flags that are no settings. `--help` loads this, and no command."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from antcrawl.output.formats import EXPORTS, REPORTS, exports_taking
+from antcrawl.output.formats import COMPARISONS, EXPORTS, REPORTS, Format, exports_taking
 from antcrawl.support.text import listed
 
 _Add = Callable[..., object]
@@ -19,6 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser, command: str) -> None:
             kinds = "a URL, a folder, a file or a glob; - reads a list of files from standard input"
             add("targets", nargs="*", metavar="TARGET", help=kinds)
             _add_report(add)
+        case "diff":
+            add("old", metavar="OLD", help="a store, a built folder or a URL; or a list of URLs, or a sitemap")
+            add("new", metavar="NEW", help="a store, a built folder or a URL")
+            _add_report(add, COMPARISONS)
         case "crawl":
             add("urls", nargs="*", metavar="URL", help="where to start; none is needed to resume a --store")
             _add_output(add, "summary")
@@ -127,8 +131,8 @@ def _add_output(add: _Add, what: str) -> None:
     add("-o", "--output", metavar="FILE", help=f"write the {what} here")
 
 
-def _add_report(add: _Add) -> None:
-    add("-f", "--format", choices=tuple(REPORTS), help="of the report (default: by the file's extension, else text)")
+def _add_report(add: _Add, formats: Mapping[str, Format] = REPORTS) -> None:
+    add("-f", "--format", choices=tuple(formats), help="of the report (default: by the file's extension, else text)")
     add("-o", "--output", metavar="FILE", action="append", help="write a report here; - is standard output; repeatable")
 
 

@@ -90,9 +90,11 @@ def convert(name: str, declared: Option, value: object) -> object:
                 return None
             return convert_one(declared, value)
         if isinstance(value, Mapping) and declared.kind is not dict:
-            if name == "login_field" and not all(isinstance(item, str | int) for item in value.values()):
+            if name.endswith("login_field") and not all(isinstance(item, str | int) for item in value.values()):
                 raise ValueError("expected text as each value")
-            value = [header_line(key, item) if name == "header" else f"{key}={item}" for key, item in value.items()]
+            value = [
+                header_line(key, item) if name.endswith("header") else f"{key}={item}" for key, item in value.items()
+            ]
         if value is False:
             return ()
         values = value if isinstance(value, Sequence | Set) and not isinstance(value, str | bytes) else [value]

@@ -7,6 +7,8 @@ permits: see `trust.py`.
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from antcrawl.config import options as checks
 from antcrawl.config.ignored_links import check_ignored_link
 from antcrawl.config.options import Group, Option, convert, nearest_hint, option
@@ -40,6 +42,7 @@ DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
 
 COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
+    "diff": "say what has become of each URL of an old site on a new one, and write the redirects",
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
     "run": "scrape with the spider in a Python file; it takes the options of crawl",
     "add": "give further starts to the crawl in a store, also while it runs",
@@ -74,6 +77,25 @@ _MONITORING = Group("monitoring", _RUNNERS)
 _SCRIPTS = Group("JavaScript", (*_RUNNERS, "links"))
 _FIXING = Group("fixing", ("check",))
 _REPORT = Group("report", ("check", "report"))
+_COMPARING = Group("comparing", ("diff",))
+
+# `diff` takes each of these twice, with `old_` and with `new_` before it.
+SIDE_OPTIONS = ("header", "auth", "cookies", "login_url", "login_field")
+# It takes these as they are, for both sides.
+_ALSO_OF_DIFF = (
+    *("include", "exclude", "max_pages", "max_time", "no_traps", "strip_param", "base_url", "column", "render"),
+    *("wait_for", "render_pages", "browser", "concurrency", "host_concurrency", "delay", "processes", "timeout"),
+    *("max_request_time", "max_retries", "max_outage", "robots", "user_agent", "proxy", "http2", "insecure", "ca_file"),
+    *("allow_private", "allow_incomplete", "fail_on_warnings", "ignore_warning"),
+)
+
+
+def _for_side(side: str, flag: str, declared: Any) -> Any:
+    """Declare an option of access again, for one side of a comparison."""
+    details = {"group": _COMPARING.heading, "commands": _COMPARING.commands, "keyword_of": (), "short": None}
+    return replace(
+        declared, help=f"as {flag}, for the {side} site only", traits=declared.traits & SECRET | UNSAVED, **details
+    )
 
 
 # fmt: off
@@ -253,6 +275,19 @@ class Settings:
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
         commands=_REQUESTERS, traits=CHANGES_SCOPE | ACCESS | IN_FORM)
 
+    explore: bool = option(False, bool, "with a list as OLD, read the whole new site too, to suggest pages", _COMPARING,
+        traits=UNSAVED, untrusted=ALWAYS)
+    old_header: tuple[str, ...] = _for_side("old", "--header", header)
+    old_auth: str | None = _for_side("old", "--auth", auth)
+    old_cookies: str | None = _for_side("old", "--cookies", cookies)
+    old_login_url: str | None = _for_side("old", "--login-url", login_url)
+    old_login_field: tuple[str, ...] = _for_side("old", "--login-field", login_field)
+    new_header: tuple[str, ...] = _for_side("new", "--header", header)
+    new_auth: str | None = _for_side("new", "--auth", auth)
+    new_cookies: str | None = _for_side("new", "--cookies", cookies)
+    new_login_url: str | None = _for_side("new", "--login-url", login_url)
+    new_login_field: tuple[str, ...] = _for_side("new", "--login-field", login_field)
+
     detach: bool = option(False, bool, "seed the store and exit, leaving the work to workers", _CLUSTER,
         commands=_STARTERS, keyword_of=("refresh",), traits=UNSAVED | NEEDS_CLUSTER, untrusted=ALWAYS)
     assign: tuple[str, ...] = option((), str, "give the URLs that start so to this worker", _CLUSTER,
@@ -340,6 +375,7 @@ class Settings:
 
 
 OPTIONS = {name: declared for name, declared in vars(Settings).items() if isinstance(declared, Option)}
+OPTIONS |= {name: replace(OPTIONS[name], commands=(*OPTIONS[name].commands, "diff")) for name in _ALSO_OF_DIFF}
 _DEFAULT_VALUES = {name: declared.default for name, declared in OPTIONS.items()}
 DEFAULTS = Settings()
 

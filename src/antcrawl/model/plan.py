@@ -98,6 +98,7 @@ class Plan(msgspec.Struct, omit_defaults=True, dict=True):
     has_render_hook: bool = False
     selectors: list[str] = []  # Rules need the elements that match these, so each page's result keeps them.
     keeps_facts: bool = False  # Rules need each page's `PageFacts`, and the run keeps no bodies.
+    keeps_sketches: bool = False  # A comparison needs a sample of each page's text, and the store is temporary.
     secrets: list[Secret] = []  # The starts have marks in their place, and this is the only copy in a store.
 
     def mount_of(self, url: str) -> Mount | None:

@@ -154,6 +154,7 @@ class ReportData:
     fixed_findings: list[Finding] = field(default_factory=list, repr=False)
     ignored_findings: list[Finding] = field(default_factory=list, repr=False)
     rules: list[str] = field(default_factory=list, repr=False, compare=False)  # the codes of those that were on
+    changes: dict[str, int] = field(default_factory=dict, repr=False)  # how many URLs have each `Change`
     unlisted: dict[str, int] = field(default_factory=dict, repr=False, compare=False)  # links, by `tally_key`
     # These are the baseline's entries, or those of their places, that this check could not confirm or call fixed.
     unseen: list[Link] = field(default_factory=list, repr=False, compare=False)

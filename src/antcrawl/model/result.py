@@ -174,6 +174,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     content_digest: int = 0  # This covers the main text and links, without timestamps and tokens.
     exact_digest: int = 0  # This includes them. It is set only where no body is kept to compare.
     simhash: int | None = None
+    sketch: bytes | None = None  # See `Plan.keeps_sketches`.
     outline: int = 0  # This is a digest of the main text's headings.
     novelty: Novelty | None = None  # None if the page was not examined
     aside: Aside | None = None  # A check leaves out some of such a page's links.

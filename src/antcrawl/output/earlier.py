@@ -6,7 +6,7 @@ A file that is not known here counts as the user's, so a format that is missing 
 import os
 import re
 
-from antcrawl.output.formats import FORMATS
+from antcrawl.output.formats import ALL_FORMATS
 
 _HEAD_BYTES, _TAIL_BYTES = 2048, 65536
 # These patterns know the summaries that the other commands write.
@@ -50,7 +50,7 @@ def _is_own_output(path: str) -> bool:
         return path.endswith((".json", ".jsonl", ".csv", ".sarif", ".xml"))
     # Git may have checked a committed report out with other line ends.
     head, tail = (part.replace(b"\r\n", b"\n") for part in (head, tail))
-    formats = [one for table in FORMATS.values() for one in table.values()]
+    formats = [one for table in ALL_FORMATS.values() for one in table.values()]
     beginnings = b"|".join([*_BEGINNINGS, *(one.begins for one in formats if one.begins)])
     endings = b"|".join([*_ENDINGS, *(one.ends for one in formats if one.ends)])
     # An ending must be the file's last words, since a document may quote a report and then go on.

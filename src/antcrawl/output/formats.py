@@ -78,6 +78,22 @@ REPORTS = _by_name(
            begins=rb'\{\s*"version": ?\d+,\s*"root":[^\n]*,\s*"links": ?\['),
 )
 
+# These are the formats of `diff`. Those that it shares with a check list its findings.
+COMPARISONS = _by_name(
+    REPORTS["text"]._replace(ends=rb"[^\n]*: [\d,]+ kept, [\d,]+ moved, [^\n]*\n(?:[A-Z][^\n]*\n)+"),
+    Format("json", "JSON", "Every URL, for scripts", ".json", "application/json", module="compared_urls",
+           begins=rb'\{"version":\d+,"summary":\{"kept"'),
+    REPORTS["html"],
+    REPORTS["markdown"]._replace(begins=rb"# Link report\n\n[^\n]*: [\d,]+ kept, "),
+    Format("csv", "CSV", "The lost URLs and their suggestions, for review", ".csv", "text/csv", module="compared_urls",
+           begins=rb'"path","suggestion","sure",'),
+    *(REPORTS[name] for name in ("junit", "sarif", "github")),
+    # People add their own rules to such files, so none of these counts as an earlier output that may be replaced.
+    Format("netlify", "Netlify", "Rules for _redirects", ".redirects _redirects", "text/plain", module="redirects"),
+    Format("nginx", "nginx", "Rules for a server block", ".nginx.conf .nginx", "text/plain", module="redirects"),
+    Format("apache", "Apache", "Rules for mod_rewrite", ".apache.conf .htaccess", "text/plain", module="redirects"),
+)
+
 # The function of each is `write_NAME(export)`, in `exports/`.
 EXPORTS = _by_name(
     Format("jsonl", "JSON Lines", "A line for each fetched URL", ".jsonl .ndjson .jl .json", "application/jsonl",
@@ -103,11 +119,12 @@ EXPORTS = _by_name(
 )
 # fmt: on
 
-FORMATS = {"report": REPORTS, "export": EXPORTS}
+FORMATS = {"report": REPORTS, "export": EXPORTS}  # A store can be written in these.
+ALL_FORMATS = {**FORMATS, "diff": COMPARISONS}
 
 
 def format_named(command: str, name: str) -> Format:
-    formats = FORMATS[command]
+    formats = ALL_FORMATS[command]
     if name not in formats:
         raise UsageError(f"unknown {command} format {name!r}; expected one of {', '.join(formats)}")
     return formats[name]

@@ -13,7 +13,7 @@ from antcrawl.model.finding import Severity, Subject
 from antcrawl.ruleset.rule import Rule
 from antcrawl.support.errors import UsageError
 
-_AUDIT = "audit"
+_ON_DEMAND = ("audit", "migration")  # A plain check imports neither.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +31,16 @@ class RuleInfo:
 
 @cache
 def all_rules() -> dict[str, type[Rule]]:
-    """Every rule by its code, in the order of their modules' names, with the audit's last."""
+    """Every rule by its code, in the order of their modules' names, with those of `_ON_DEMAND` last."""
     rules = _loaded_rules()
-    rules |= _rules_in(_AUDIT)
-    return rules
+    return rules | {code: rule for folder in _ON_DEMAND for code, rule in _rules_in(folder).items()}
 
 
 @cache
 def _loaded_rules() -> dict[str, type[Rule]]:
-    """All the rules that may be on by default. `all_rules` adds the others."""
+    """All the rules that a check may have on by default. `all_rules` adds the others."""
     folders = [one.name for one in pkgutil.iter_modules([os.path.dirname(__file__)]) if one.ispkg]
-    return {code: rule for folder in folders if folder != _AUDIT for code, rule in _rules_in(folder).items()}
+    return {code: rule for folder in folders if folder not in _ON_DEMAND for code, rule in _rules_in(folder).items()}
 
 
 def _rules_in(folder: str) -> dict[str, type[Rule]]:
@@ -60,9 +59,9 @@ def warning_codes() -> list[str]:
     return sorted(code for code, rule in all_rules().items() if rule.severity is Severity.WARNING)
 
 
-def chosen_rules(*layers: Settings) -> list[type[Rule]]:
+def chosen_rules(*layers: Settings, compares: bool = False) -> list[type[Rule]]:
     """The rules that are on. A later layer beats an earlier one, and within a layer --ignore-warning beats the rest."""
-    rules = all_rules() if any(settings.audit or settings.warn for settings in layers) else _loaded_rules()
+    rules = all_rules() if compares or any(settings.audit or settings.warn for settings in layers) else _loaded_rules()
     chosen = {code for code, rule in rules.items() if rule.default}
     for settings in layers:
         for name in ("warn", "ignore_warning"):
@@ -72,7 +71,7 @@ def chosen_rules(*layers: Settings) -> list[type[Rule]]:
                     raise OptionError(name, f"{code!r} is not the code of a warning{hint}")
         chosen.update(code for code, rule in rules.items() if settings.audit and rule.in_audit)
         chosen = chosen.union(settings.warn).difference(settings.ignore_warning)
-    return [rule for code, rule in rules.items() if code in chosen]
+    return [rule for code, rule in rules.items() if code in chosen and rule.compares == compares]
 
 
 def describe(code: str) -> RuleInfo:

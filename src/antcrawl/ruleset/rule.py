@@ -36,6 +36,7 @@ class Example(NamedTuple):
     options: Mapping[str, object] = {}
     is_checkout: bool = False  # The folder is the top of a Git repository.
     committed: Mapping[str, str] = {}  # Its last commit has these files.
+    old: Mapping[str, Answer] = {}  # For a rule of a comparison, this is the old site.
 
 
 @dataclass(slots=True, kw_only=True)
@@ -55,6 +56,7 @@ class Rule:
     severity: ClassVar[Severity] = Severity.WARNING
     default: ClassVar[bool] = True  # If false, the rule needs --warn.
     in_audit: ClassVar[bool] = False  # --audit turns it on.
+    compares: ClassVar[bool] = False  # It is a rule of `diff`, and not of a check.
     needs_facts: ClassVar[bool] = False  # A check keeps them, for `IndexedPage.facts`.
     needs_sitemap: ClassVar[bool] = False  # A check of a whole site reads it, as with --sitemap.
     selectors: ClassVar[tuple[str, ...]] = ()  # A check keeps the elements that match, for `IndexedPage.select`.

@@ -20,7 +20,7 @@ _KNOWN_SUFFIXES = suffixes_of(*Role)
 
 
 class FolderUrl(str):
-    """A listed URL that --remap has led into a folder. The folder answers it as it would a link, perhaps with no file."""
+    """A listed URL that --remap has led into a folder. It is answered as a link is, and may have no file."""
 
 
 def as_list(targets: Targets | None) -> list[Target]:

@@ -161,6 +161,11 @@ class Reader:
         if document.get_tree and resource.needs_links and resource.mount is None:
             is_compared = self.profile.finds_real_pages and self._note_tools(resource, document, result)
             self._fingerprint(resource.url, result, document.get_tree, is_compared)
+        elif document.get_tree and resource.needs_links and self._plan.keeps_sketches:
+            from antcrawl.extract.content.own_text import own_root
+            from antcrawl.extract.content.sketch import sketch_of
+
+            result.sketch = sketch_of(own_root(document.get_tree()))
 
     def _note_tools(self, resource: Resource, document: Document, result: Result) -> bool:
         """Keep what tells real pages from tools, and return whether it may be one of many equal forms to log in.
@@ -224,6 +229,10 @@ class Reader:
 
                 self._novelty = NoveltyJudge()
             result.novelty = self._novelty.judge(url, get_tree, content)
+        if content and self._plan.keeps_sketches:
+            from antcrawl.extract.content.sketch import sketch_of
+
+            result.sketch = sketch_of(content.root)
 
     def _fill(self, fetched: FetchResult, document: Document, is_page: bool) -> None:
         result, rewrite = fetched.result, self._rewrite

@@ -26,6 +26,14 @@ class OwnText(NamedTuple):
 
 def own_text(tree: turbohtml.Document) -> OwnText:
     """The text that is the page's own. This removes all else from the tree, so it must be the tree's last use."""
+    root = own_root(tree)
+    headings = " ".join([element.text for element in root.iter_elements(_HEADINGS)])
+    text = NODE_BREAK.decode().join(root.strings)
+    return OwnText(root, steady(text.encode(errors="replace")), headings.encode(errors="replace"))
+
+
+def own_root(tree: turbohtml.Document) -> turbohtml.Node:
+    """The element that holds the page's own text, once all else has been removed from it."""
     root: turbohtml.Node | None = next(tree.iter_elements("main"), None) or tree.select_one("[role=main]")
     if root is None:
         root = next(tree.iter_elements("body"), None) or tree
@@ -34,6 +42,4 @@ def own_text(tree: turbohtml.Document) -> OwnText:
                 element.extract()
     for element in list(root.iter_elements(_AROUND_CONTENT)):
         element.extract()
-    headings = " ".join([element.text for element in root.iter_elements(_HEADINGS)])
-    text = NODE_BREAK.decode().join(root.strings)
-    return OwnText(root, steady(text.encode(errors="replace")), headings.encode(errors="replace"))
+    return root

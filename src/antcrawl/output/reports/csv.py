@@ -16,29 +16,29 @@ _SOURCE_COLUMNS = ("page", "line", "column", "element", "raw", "text", "part")
 
 
 def render_csv(report: ReportData) -> Iterator[str]:
-    yield _lines([[*_LINK_COLUMNS, "warnings", *_SOURCE_COLUMNS, "fix", "fix_is_safe", "fix_why"]])
+    yield csv_lines([[*_LINK_COLUMNS, "warnings", *_SOURCE_COLUMNS, "fix", "fix_is_safe", "fix_why"]])
     for link in chain(report.entries, report.fixed_entries):
-        yield from map(_lines, batches(_rows(link)))
+        yield from map(csv_lines, batches(_rows(link)))
 
 
 def _rows(link: Entry) -> Iterator[list[str]]:
     if isinstance(link, Finding):  # Its severity stands as the verdict, and its rule as the reason.
         known = {"url": link.url, "verdict": link.severity, "reason": link.rule, "message": link.message}
-        front = [*(_cell((known | {"baseline": link.baseline}).get(name)) for name in _LINK_COLUMNS), ""]
+        front = [*(csv_cell((known | {"baseline": link.baseline}).get(name)) for name in _LINK_COLUMNS), ""]
     else:
         warnings = "; ".join(f"{warning.code}: {warning.message}" for warning in link.warnings)
-        front = [*(_cell(getattr(link, name)) for name in _LINK_COLUMNS), _cell(warnings)]
+        front = [*(csv_cell(getattr(link, name)) for name in _LINK_COLUMNS), csv_cell(warnings)]
     for source in link.sources or (None,):  # A start has no place, and still needs its row.
         found = source and source.fix
-        fix = [_cell(found.raw), str(found.safe).lower(), _cell(found.why)] if found else ["", "", ""]
-        yield [*front, *(_cell(getattr(source, name, None)) for name in _SOURCE_COLUMNS), *fix]
+        fix = [csv_cell(found.raw), str(found.safe).lower(), csv_cell(found.why)] if found else ["", "", ""]
+        yield [*front, *(csv_cell(getattr(source, name, None)) for name in _SOURCE_COLUMNS), *fix]
 
 
-def _cell(value: object) -> str:
+def csv_cell(value: object) -> str:
     return "" if value is None else without_formula(printable(str(value)))
 
 
-def _lines(rows: Iterable[list[str]]) -> str:
+def csv_lines(rows: Iterable[list[str]]) -> str:
     buffer = io.StringIO()
     # Where the list separator is a semicolon, a bare one would start a new cell, and so a formula.
     csv.writer(buffer, quoting=csv.QUOTE_ALL).writerows(rows)

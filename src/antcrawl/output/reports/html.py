@@ -65,6 +65,8 @@ def _header(report: ReportData) -> Iterator[str]:
         mood, title = "broken", f"{plural(failing, f'new {noun}' if report.has_baseline else noun)} to fix"
     elif wording.shortfall(report):
         mood, title = "unverified", "The check did not finish"
+    elif report.changes:
+        mood, title = "ok", "No URL is lost"
     else:
         mood, title = "ok", "No new broken links" if summary.broken else "No broken links"
     yield f'<header>\n<p class="scope">Link report: {_text(summary.scope)}</p>\n<h1 class="{mood}">{title}</h1>\n'
@@ -79,6 +81,8 @@ def _header(report: ReportData) -> Iterator[str]:
         ("ok", "OK", summary.ok),
         ("skipped", "Skipped", summary.skipped),
     ]
+    if report.changes:
+        tiles = [(kind, name.capitalize(), count) for kind, name, count in wording.tallies(report)]
     yield "<dl>\n"
     for kind, label, count in tiles:
         yield f'<div class="{kind if count else "skipped"}"><dt>{label}</dt><dd>{count:,}</dd></div>\n'

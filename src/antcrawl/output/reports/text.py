@@ -76,9 +76,11 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
     for entry in others if verbose or is_by_file else wording.gathered(others, report):
         yield from describe_group(entry) if isinstance(entry, list) else describe(entry)
     summary = report.summary
-    counts = {"broken": summary.broken, "unverified": summary.unverified, "ok": summary.ok}
-    parts = [paint(f"{count:,} {name}", _COLOURS[name] if count else "0") for name, count in counts.items()]
-    yield f"{wording.extent(report)}: {', '.join(parts)}, {summary.skipped:,} skipped\n"
+    parts = [
+        f"{count:,} {name}" if kind == "skipped" else paint(f"{count:,} {name}", _COLOURS[kind] if count else "0")
+        for kind, name, count in wording.tallies(report)
+    ]
+    yield f"{wording.extent(report)}: {', '.join(parts)}\n"
     if report.has_baseline:
         yield f"Baseline: {wording.baseline_counts(report)}\n"
     for label, remark in wording.remarks(report):

@@ -20,6 +20,7 @@ _SOURCES_SHOWN = 5
 _LINKS_SHOWN = 5  # of a group
 _KINDS = {Severity.ERROR: "broken", Severity.UNVERIFIED: "unverified", Severity.WARNING: "warning"}
 _GRAVEST_FIRST = (*_KINDS.values(), Verdict.OK, Verdict.SKIPPED)
+_KINDS_OF_CHANGES = {"missing": "broken", "misdirected": "broken", "unverified": "unverified"}
 _SKIP_ADVICE = {
     "external": "on other hosts (checked without --no-external)",
     "excluded": "excluded (by an --exclude option or .lycheeignore, or outside the folder)",
@@ -154,13 +155,20 @@ def was_offline(link: Entry) -> bool:
 
 
 def extent(report: ReportData) -> str:
+    if report.changes:
+        return plural(sum(report.changes.values()), "URL")
     return f"{plural(report.summary.urls, 'link')} on {plural(report.summary.pages, 'page')}"
 
 
+def tallies(report: ReportData) -> list[tuple[str, str, int]]:
+    """Give the counts that sum a report up, each after the kind of entry that it is shown as, and its name."""
+    if report.changes:
+        return [(_KINDS_OF_CHANGES.get(name, "ok"), name, count) for name, count in report.changes.items()]
+    return [(name, name, getattr(report.summary, name)) for name in ("broken", "unverified", "ok", "skipped")]
+
+
 def headline(report: ReportData) -> str:
-    summary = report.summary
-    counts = f"{summary.broken:,} broken, {summary.unverified:,} unverified, {summary.ok:,} ok"
-    line = f"{extent(report)}: {counts}, {summary.skipped:,} skipped"
+    line = f"{extent(report)}: {', '.join(f'{count:,} {name}' for _, name, count in tallies(report))}"
     return f"{line} ({baseline_counts(report)})" if report.has_baseline else line
 
 

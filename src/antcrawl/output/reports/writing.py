@@ -16,7 +16,6 @@ from antcrawl.support.text import plural, printable, without_line_commands
 if TYPE_CHECKING:
     from antcrawl.index.index import Index
     from antcrawl.model.report import Entry, ReportData
-    from antcrawl.output.report import Report
     from antcrawl.output.reports.renewal import Earlier
 
 
@@ -61,7 +60,7 @@ class ReportOutputs:
     def use_edits(self) -> bool:
         return any(chosen.needs == "edits" for _, chosen in self._outputs)
 
-    def finish(self, report: Report, note: Callable[[str], None], quiet: bool, verbose: bool) -> int:
+    def finish(self, report: ReportData, note: Callable[[str], None], quiet: bool, verbose: bool) -> int:
         """Write every output, even after one has failed, and return the exit code."""
         from antcrawl.output.reports.wording import headline, remarks
 
@@ -96,7 +95,7 @@ class ReportOutputs:
             note(f"{headline(report)}; wrote {', '.join(map(str, written))}")
         return 2 if failed else report.exit_code
 
-    def _renewed(self, report: Report, output: Output) -> Report:
+    def _renewed(self, report: ReportData, output: Output) -> ReportData:
         if output not in self._unseen:
             return report
         from antcrawl.filters.comparison import with_unseen
@@ -104,7 +103,7 @@ class ReportOutputs:
         return with_unseen(report, self._unseen[output])
 
 
-def _show_diff(report: Report, output: Output) -> None:
+def _show_diff(report: ReportData, output: Output) -> None:
     """Print the patch: for a terminal without control characters, and otherwise with the very bytes for `patch`.
 
     A pipe may lead to `patch` or to a job's log. So on GitHub two lines that `patch` skips turn the runner's commands
@@ -130,15 +129,17 @@ def _is_file(output: Output, path: object) -> bool:
     return bool(output.path and path and os.path.realpath(output.path) == os.path.realpath(str(path)))
 
 
-def formats_by_path(paths: Sequence[str], name: str | None, precedence: int = 0) -> dict[str, Format]:
+def formats_by_path(
+    paths: Sequence[str], name: str | None, precedence: int = 0, formats: Mapping[str, Format] = REPORTS
+) -> dict[str, Format]:
     """Choose each output's format. The one that is named beats the extension only for one file set in the same layer.
 
     `precedence` is above 0 if the name comes from a stronger layer than the paths, as a flag is to the config file.
     """
-    asked = REPORTS.get(name or "")
-    by_path = {path: format_of_file(REPORTS, path) for path in paths}
+    asked = formats.get(name or "")
+    by_path = {path: format_of_file(formats, path) for path in paths}
     if asked and len(by_path) == 1 and precedence == 0:
         return {paths[0]: asked}
     if asked and precedence >= 0 and all(by_path.values()):
         by_path["-"] = asked  # No file takes the format that was asked for.
-    return {path: chosen or asked or REPORTS["text"] for path, chosen in by_path.items()}
+    return {path: chosen or asked or formats["text"] for path, chosen in by_path.items()}

@@ -1,0 +1,260 @@
+"""Decides what has become of each old URL, and what it should lead to.
+
+The first pass judges each URL by the new site's answer. The second looks for the content of those that are lost. The
+third weighs each suggestion against the other old pages that claim the same new one. Rows wait in a temporary database.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from weakref import finalize
+
+import msgspec
+
+from antcrawl.crawling.outages import look_of
+from antcrawl.index.spool import temporary_database, temporary_file_errors
+from antcrawl.migration.catalogue import Catalogue
+from antcrawl.migration.differences import Differences
+from antcrawl.migration.matching import MUCH_TEXT, SAME_TEXT, SOME_TEXT, Match, Matcher, canonical_path
+from antcrawl.migration.old_urls import OldUrl, OldUrls
+from antcrawl.migration.pages import Page, Reading, slug_of
+from antcrawl.migration.side import Answer, Side, front_of, is_document
+from antcrawl.model.comparison import Change, ComparedUrl
+from antcrawl.model.indexability import plain_url
+from antcrawl.support.batches import batches
+
+_SCHEMA = """
+CREATE TABLE urls (path PRIMARY KEY, change, url) WITHOUT ROWID;
+CREATE TABLE old (path PRIMARY KEY, name, slug) WITHOUT ROWID;
+CREATE TABLE searches (id INTEGER PRIMARY KEY, search);
+CREATE TABLE matches (id INTEGER PRIMARY KEY, match);
+CREATE TABLE claims (target, content_id, score, path, PRIMARY KEY (target, content_id)) WITHOUT ROWID;
+"""
+_CLAIM = """INSERT INTO claims VALUES (?, ?, ?, ?)
+    ON CONFLICT (target, content_id) DO UPDATE SET score = max(score, excluded.score)"""
+_NOT_FOUND = re.compile(r"(?:error |oops )?(?:404(?: error)?|(?:404 )?(?:page |file )?not found(?: 404)?)")
+_WRONG_TARGET_LEAD = 0.2
+_RIVAL_SLACK = 0.05
+
+
+class _Search(msgspec.Struct, array_like=True):
+    """An old URL whose content is to be looked for."""
+
+    url: ComparedUrl
+    page: Page
+    landing_score: float | None = None  # It is set for a redirect that may well be right.
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_URL = msgspec.msgpack.Decoder(ComparedUrl)
+_SEARCH = msgspec.msgpack.Decoder(_Search)
+_MATCH = msgspec.msgpack.Decoder(Match)
+
+
+class ComparedUrls:
+    """The rows of a comparison, in the order of their paths. Each loop reads them from a temporary file."""
+
+    def __init__(self) -> None:
+        with temporary_file_errors():
+            self.db = temporary_database(_SCHEMA)
+        finalize(self, self.db.close)
+
+    def __iter__(self) -> Iterator[ComparedUrl]:
+        with temporary_file_errors():
+            yield from (_URL.decode(data) for (data,) in self.db.execute("SELECT url FROM urls ORDER BY path"))
+
+    def __contains__(self, url: object) -> bool:
+        return any(url == one for one in self)
+
+    def __len__(self) -> int:
+        return self.counts().total()
+
+    def counts(self) -> Counter[str]:
+        return Counter(dict(self.db.execute("SELECT change, count(*) FROM urls GROUP BY change")))
+
+    def put(self, url: ComparedUrl) -> None:
+        self.db.execute("INSERT OR REPLACE INTO urls VALUES (?, ?, ?)", (url.path, url.change.value, _encode(url)))
+
+    def has(self, path: str) -> bool:
+        return self.db.execute("SELECT 1 FROM urls WHERE path = ?", (path,)).fetchone() is not None
+
+
+def compare(old: OldUrls, new: Side, tick: Callable[[], None] = lambda: None) -> ComparedUrls:
+    """Compare two sites. `tick` is called for each page or URL of each pass."""
+    with temporary_file_errors():
+        return _Comparing(old, new, tick).run()
+
+
+class _Comparing:
+    def __init__(self, old: OldUrls, new: Side, tick: Callable[[], None]) -> None:
+        self._old, self._new, self._tick = old, new, tick
+        self._reading = Reading([old.side, new] if old.side else [new])
+        self._pages = Catalogue(new, self._reading, tick)
+        self._matcher = Matcher(old.side, self._pages, self._reading)
+        self._differences = Differences(old.paths, new.paths, self._pages.canonical_sites)
+        self._urls = ComparedUrls()
+        self._db = self._urls.db
+
+    def run(self) -> ComparedUrls:
+        for some in batches(self._old):
+            for old, answer in zip(some, self._new.answers([one.path for one in some]), strict=True):
+                if not self._urls.has(old.path) and self._old.admits(old.path, self._new.paths):
+                    self._urls.put(self._judge(old, answer))
+                self._tick()
+        self._search()
+        self._settle()
+        if self._new.is_explored and not (self._old.side and self._old.side.gaps):
+            self._add_new_pages()
+        return self._urls
+
+    def _judge(self, old: OldUrl, answer: Answer) -> ComparedUrl:
+        side = self._old.side
+        was = self._reading.page(side, old.end, old.row) if side and old.row else Page(old.path, is_known=False)
+        self._db.execute(
+            "INSERT OR IGNORE INTO old VALUES (?, ?, ?)", (front_of(was.path), was.name, slug_of(was.path))
+        )
+        url = ComparedUrl(old.path, Change.KEPT, redirects=answer.redirects, status=answer.status)
+        url.to = answer.end if answer.redirects else None
+        now = self._pages.at(self._new.path_of(answer.row.url) or "") if answer.row else None
+        fault, url.message = (answer.fault, answer.message) if now is None else self._stand_in(was, now, answer)
+        if fault is Change.MISSING and self._new.is_explored and not self._pages.count:
+            fault, url.message = Change.UNVERIFIED, f"{url.message}, but no page of the new site works"
+        elif fault is Change.MISSING and not old.is_certain:
+            fault, url.message = Change.UNVERIFIED, f"{url.message}, but the old site gave no answer for it"
+        if now:
+            self._pages.mark_reached(now.path, was.content_id == now.content_id)
+        if fault:
+            url.change = fault
+            if fault is Change.MISSING:
+                self._look_for(_Search(url, was))
+            return url
+        if answer.redirects and answer.end != old.end:
+            url.change = Change.MOVED
+            if not answer.end.startswith("/"):
+                url.message = "it leaves the site, so its destination was not requested"
+        if url.change is Change.MOVED and self._is_sent_home(old, was, now, answer):
+            url.change, url.message = Change.MISDIRECTED, "it redirects to the home page"
+            self._look_for(_Search(url, was))
+        elif now:
+            self._compare_pages(url, was, now)
+        return url
+
+    def _stand_in(self, was: Page, now: Page, answer: Answer) -> tuple[Change | None, str]:
+        """Tell whether a page that answers 200 only stands in for one that is missing, or for a site that is away."""
+        if was.content_id == now.content_id and not now.is_shell:
+            return None, ""
+        pages, is_renamed = self._pages, not was.is_known or was.title != now.title
+        assert answer.row and answer.row.current
+        if is_renamed and was.name != now.name and look_of(answer.row.url, answer.row.current).is_notice:
+            return Change.UNVERIFIED, "it is a maintenance page"
+        is_repeated = now.content_id in pages.repeated
+        if is_repeated and now.is_shell:
+            return Change.UNVERIFIED, "it is an empty shell, the same for every URL; --render reads it"
+        is_error = is_renamed and _NOT_FOUND.fullmatch(now.name or now.title.lower())
+        ignores_query = "?" in answer.end and self._ignores_query(was, now, answer.end)
+        if not (is_error or is_repeated or ignores_query):
+            return None, ""
+        likeness = self._matcher.likeness(was, now)
+        if (
+            likeness.same_title
+            if likeness.text is None
+            else likeness.text >= (SAME_TEXT if ignores_query else SOME_TEXT)
+        ):
+            return None, ""
+        if is_repeated and pages.distinct == 1 and not is_error:
+            return Change.UNVERIFIED, "every URL of the new site gives one page"
+        if is_error:
+            return Change.MISSING, f"it answers {answer.status} with an error page"
+        if ignores_query:
+            return Change.MISSING, "the new site ignores its query, and shows another page"
+        is_copy = not was.is_known and not self._new.is_home(canonical_path(self._new, now) or "/")
+        if is_copy or self._new.is_home(answer.end):
+            return None, ""
+        return Change.MISSING, f"it gives the same page as {pages.repeated[now.content_id] - 1:,} other URLs"
+
+    def _ignores_query(self, was: Page, now: Page, path: str) -> bool:
+        """Without the old page, only a query on the home page is taken to name a page, as in `/?p=7`."""
+        bare = path.partition("?")[0]
+        if not (was.is_known or self._new.is_home(bare)):
+            return False
+        if "?" not in now.path or front_of(canonical_path(self._new, now) or path) == front_of(bare):
+            return True
+        plain = self._pages.at(bare)
+        return plain.content_id == now.content_id if plain else self._pages.count_of(now.content_id) > 1
+
+    def _is_sent_home(self, old: OldUrl, was: Page, now: Page | None, answer: Answer) -> bool:
+        new, side = self._new, self._old.side
+        if not any(new.is_home(one.to) for one in answer.redirects) or (side or new).is_home(old.end):
+            return False
+        texts = now and self._matcher.texts(was, now)
+        return not (texts and texts[0] >= MUCH_TEXT)
+
+    def _compare_pages(self, url: ComparedUrl, was: Page, now: Page) -> None:
+        texts = self._matcher.texts(was, now)
+        url.differences = dict(self._differences.between(was, now, texts and texts[1]))
+        if was.content_id == now.content_id or not (was.is_known or url.to):
+            self._db.execute(_CLAIM, (now.path, was.content_id, 1.0, was.path))
+        elif was.is_known:
+            likeness = self._matcher.likeness(was, now)
+            self._db.execute(_CLAIM, (now.path, was.content_id, likeness.score, was.path))
+            if url.change is Change.MOVED and likeness.score < 1 - _WRONG_TARGET_LEAD:
+                self._look_for(_Search(url, was, likeness.score))
+
+    def _look_for(self, search: _Search) -> None:
+        self._db.execute("INSERT INTO searches VALUES (NULL, ?)", (_encode(search),))
+
+    def _search(self) -> None:
+        for number, data in self._db.execute("SELECT id, search FROM searches"):
+            search = _SEARCH.decode(data)
+            page = search.page
+            if not page.is_known:
+                page.is_document = is_document(page.path, None)
+            if match := self._matcher.best(page, search.url.path):
+                self._db.execute("INSERT INTO matches VALUES (?, ?)", (number, _encode(match)))
+                if page.is_known:
+                    self._db.execute(_CLAIM, (match.path, page.content_id, match.likeness.score, page.path))
+            self._tick()
+
+    def _settle(self) -> None:
+        for index in ("ON claims (target, score)", "ON old (name)", "ON old (slug)"):
+            self._db.execute(f'CREATE INDEX "{index}" {index}')
+        for data, found in self._db.execute("SELECT search, match FROM searches JOIN matches USING (id)"):
+            search, match = _SEARCH.decode(data), _MATCH.decode(found)
+            url, doubt = search.url, self._contest(search.page, match)
+            if doubt is None or (match.path == url.to and url.change is not Change.MISSING):
+                continue
+            if search.landing_score is not None:
+                if doubt or match.likeness.score < search.landing_score + _WRONG_TARGET_LEAD:
+                    continue
+                url.change, url.message, url.differences = Change.MISDIRECTED, "it redirects to other content", {}
+            url.suggestion, url.sure = match.path, not doubt
+            url.why = match.likeness.describe() + (f", but {doubt}" if doubt else "")
+            self._urls.put(url)
+
+    def _contest(self, page: Page, match: Match) -> str | None:
+        """Give the doubt about a match, which is empty if there is none. None means that the page is another's."""
+        likeness = match.likeness
+        query = "SELECT score, path FROM claims WHERE target = ? AND (content_id != ? OR NOT content_id)"
+        rival = self._db.execute(f"{query} ORDER BY score DESC LIMIT 1", (match.path, page.content_id)).fetchone()
+        is_copy = (likeness.text or 0) >= 0.95 and likeness.same_title
+        if rival and rival[0] > likeness.score - _RIVAL_SLACK and not is_copy:
+            is_outdone = page.is_known and rival[0] > likeness.score + _WRONG_TARGET_LEAD
+            is_weak = (likeness.text or 0) < SAME_TEXT or not (likeness.same_title or likeness.same_slug)
+            return None if is_outdone and is_weak else f"that page also fits {rival[1]}"
+        if match.needs_unique and not match.doubt:
+            keys = [("name", page.name)] * likeness.same_title + [("slug", slug_of(page.path))] * likeness.same_slug
+            if all(self._is_shared(*key) for key in keys):
+                return "other old pages have that too"
+        return match.doubt
+
+    def _is_shared(self, column: str, value: str) -> bool:
+        return len(self._db.execute(f"SELECT 1 FROM old WHERE {column} = ? LIMIT 2", (value,)).fetchall()) > 1
+
+    def _add_new_pages(self) -> None:
+        """Leave out views, a folder's error page, and other spellings of a page that an old URL leads to."""
+        for page in self._pages.unreached():
+            path, plain = page.path, plain_url(page.path)
+            is_view = "?" in path and (page.noindex or canonical_path(self._new, page) not in (None, path))
+            is_spelling = any(map(self._urls.has, (path, plain + "/", plain + "/index.html")))
+            if not (is_view or is_spelling or plain == "/404") and self._old.admits(path, self._new.paths):
+                self._urls.put(ComparedUrl(path, Change.ADDED, status=200))

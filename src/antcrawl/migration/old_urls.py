@@ -1,0 +1,75 @@
+"""The URLs that the old site published, each with the page that it showed."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from antcrawl.config.exclusions import first_match
+from antcrawl.config.settings import Settings
+from antcrawl.migration.pages import has_content
+from antcrawl.migration.side import Paths, Side, is_outage
+from antcrawl.model.indexability import NotIndexable, why_not_indexable
+from antcrawl.model.rows import Record
+from antcrawl.support.batches import batches
+
+
+class OldUrl(NamedTuple):
+    path: str
+    end: str  # This is where its redirects ended.
+    row: Record | None = None  # It is that of the page there, if the old site gave one.
+    is_certain: bool = True  # It is false if the old site did not answer, and so may never have had the URL.
+
+
+class OldUrls:
+    """It can be read more than once, and may give a path twice."""
+
+    def __init__(self, paths: Paths, source: Side | list[str], settings: Settings) -> None:
+        """`source` is the site, or a list of its URLs. --include and --exclude choose among them."""
+        self.paths, self._source = paths, source
+        self.side = source if isinstance(source, Side) else None
+        self._include, self._exclude = (
+            [re.compile(one) for one in some] for some in (settings.include, settings.exclude)
+        )
+
+    def __iter__(self) -> Iterator[OldUrl]:
+        source = self._source
+        if isinstance(source, Side):
+            found = _published(source)
+        else:
+            found = (OldUrl(path, path) for path in map(self.paths.path_of, source) if path)
+        return (one for one in found if self.admits(one.path, self.paths))
+
+    def admits(self, path: str, site: Paths) -> bool:
+        """--include is for the old site's URLs, and --exclude for those of either site."""
+        if self._exclude and first_match(self._exclude, site.url_of(path)):
+            return False
+        return not self._include or first_match(self._include, self.paths.url_of(path)) is not None
+
+
+def _published(side: Side) -> Iterator[OldUrl]:
+    for rows in batches(side.rows()):
+        redirects = []
+        for path, row in rows:
+            result = row.current
+            if has_content(row):
+                if _is_published(side, path, row):
+                    yield OldUrl(path, path, row)
+            elif result is None or is_outage(result):
+                if row.is_wanted:
+                    yield OldUrl(path, path, is_certain=False)
+            elif result.forwards_to or (result.location and (result.status or 0) >= 300):
+                redirects.append(path)
+        for answer in side.answers(redirects):
+            if answer.redirects and not answer.fault:
+                yield OldUrl(answer.path, answer.end, answer.row if answer.row and has_content(answer.row) else None)
+
+
+def _is_published(side: Side, path: str, row: Record) -> bool:
+    """Leave out a folder's error page, and a view such as `?replytocom=3` that asks not to be listed."""
+    if "?" not in path and "404" not in path:
+        return True
+    assert row.current
+    why = why_not_indexable(row.url, row.current, side.index.plan)
+    return why is not NotIndexable.ERROR and not (
+        "?" in path and why in (NotIndexable.NOINDEX, NotIndexable.CANONICALIZED)
+    )

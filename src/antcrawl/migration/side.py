@@ -1,0 +1,305 @@
+"""One side of a comparison: a site's index, seen by path."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from posixpath import commonpath
+from typing import NamedTuple
+
+import msgspec
+
+from antcrawl.crawling.logins import is_sent_to_login
+from antcrawl.crawling.outages import look_of
+from antcrawl.crawling.scope import prefix_of
+from antcrawl.index.completeness import Completeness
+from antcrawl.index.destinations import Destination
+from antcrawl.index.index import Index
+from antcrawl.model import need
+from antcrawl.model.comparison import META_REFRESH, Change, Redirect
+from antcrawl.model.indexability import plain_url
+from antcrawl.model.plan import Plan
+from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.model.result import Reason, Result, Verdict
+from antcrawl.model.rows import Record
+from antcrawl.model.secrets import MARK_PREFIX
+from antcrawl.model.urls import WEB_SCHEMES, host_of, origin_of, target_of
+from antcrawl.support.text import plural
+
+_DOCUMENT = re.compile(r"[^?]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|zip)(?:\?|$)", re.IGNORECASE)
+_INDEX_FILE = re.compile(r"(?<=/)index\.html?$")
+_FRONT_FILE = re.compile(r"/(?:index|default|home)(?:\.\w+)?$", re.IGNORECASE)
+_PROVEN_FAULTS = (Reason.MISSING_FILE, Reason.REDIRECT_LOOP, Reason.INVALID_URL)
+
+
+class Root(NamedTuple):
+    """Where a site is. For a folder without an address, `origin` is its `file:` URL."""
+
+    origin: str
+    folder: str  # It begins and ends with a slash.
+
+    @classmethod
+    def of_url(cls, url: str) -> "Root":
+        return cls(origin_of(url), target_of(prefix_of(url)))
+
+    @classmethod
+    def of_plan(cls, plan: Plan) -> "Root":
+        if plan.mounts:
+            prefix = plan.mounts[0].prefix
+            return cls(prefix[:-1], "/") if prefix.startswith("file:") else cls.of_url(prefix)
+        origin = origin_of(plan.starts[0])
+        if plan.settings.get("scope", "prefix") != "prefix":
+            return cls(origin, "/")
+        folders = [cls.of_url(url).folder for url in plan.starts if site_of(url) == site_of(origin)]
+        return cls(origin, commonpath(folders).rstrip("/") + "/")
+
+    def __str__(self) -> str:
+        return self.origin + self.folder
+
+
+class Paths:
+    """Turns a site's URLs into the paths that both sides share, and back."""
+
+    def __init__(self, root: Root, other: Root) -> None:
+        """If the two sites are in different folders, paths start at those folders."""
+        self.root, self.origins = root, [root.origin]
+        self.prefix = "" if root.folder == other.folder else root.folder[:-1]
+        self.home = root.folder[len(self.prefix) :]
+        self._sites = {site_of(root.origin)}
+
+    def land_at(self, url: str) -> None:
+        """Note where the site's start redirects to, since its pages have that scheme and host."""
+        if url.startswith(WEB_SCHEMES) and origin_of(url) not in self.origins:
+            self.origins.insert(0, origin_of(url))
+            self._sites.add(site_of(url))
+
+    def owns(self, url: str) -> bool:
+        return site_of(url) in self._sites if url.startswith(WEB_SCHEMES) else url.startswith(self.root.origin + "/")
+
+    def path_of(self, url: str) -> str | None:
+        if url.startswith(self.origins[0] + "/"):
+            target = url[len(self.origins[0]) :]
+        elif self.owns(url):
+            target = target_of(url)
+        else:
+            return None
+        if MARK_PREFIX in target:  # One side's token must not be asked of the other, even by name.
+            path, _, query = target.partition("?")
+            target = f"{path}?{'&'.join(one for one in query.split('&') if MARK_PREFIX not in one)}".rstrip("?")
+        if target == self.prefix:
+            return "/"
+        return target[len(self.prefix) :] if target.startswith(self.prefix + "/") else None
+
+    def url_of(self, path: str) -> str:
+        return self.origins[0] + self.prefix + path
+
+
+class Answer(msgspec.Struct, gc=False):
+    """What a site says for a path, after all redirects."""
+
+    path: str
+    end: str  # This is the last path, or a whole URL outside the site.
+    fault: Change | None = None  # It is MISSING or UNVERIFIED.
+    message: str = ""
+    status: int | None = None
+    redirects: list[Redirect] = []
+    row: Record | None = None  # It is set if the end works and is on the site.
+
+
+class Side:
+    def __init__(self, name: str, index: Index, paths: Paths, *, is_stored: bool, is_explored: bool = True) -> None:
+        """A side that `is_stored` could not be asked for any URL. One that is not explored was asked only for some."""
+        self.name, self.index, self.paths = name, index, paths
+        self.is_stored, self.is_explored = is_stored, is_explored
+        self.twin: Paths | None = None  # A redirect to this site stands for one to the same path here.
+        self.failure: str | None = None  # This is what ended its run early.
+        self._is_folder = bool(index.plan.mounts)
+        for start in () if self._is_folder else index.follow(index.plan.starts[:1]):
+            if start.works:
+                paths.land_at(start.url)
+
+    def path_of(self, url: str) -> str | None:
+        """A folder's `a/index.html` is published as `/a/`."""
+        path = self.paths.path_of(url)
+        return _INDEX_FILE.sub("", path) if path and self._is_folder else path
+
+    def rows(self) -> Iterator[tuple[str, Record]]:
+        """Give the rows of the site's own pages and documents, whatever their answers, each with its path."""
+        index = self.index
+        for rows in index.rows():
+            for row in rows:
+                is_in_scope = row.needs & need.LINKS or (
+                    is_document(row.url, row.current)
+                    and (self._is_folder or index.scope.contains(row.url, index.plan.host_key(row.url)))
+                )
+                if is_in_scope and not row.needs & need.SITEMAP and (path := self.path_of(row.url)):
+                    yield path, row
+
+    def answers(self, paths: Sequence[str]) -> list[Answer]:
+        """Follow each path, through meta refreshes and redirects to the twin site too."""
+        answers = [Answer(path, path) for path in paths]
+        moving = answers
+        while moving:
+            ends = self._destinations(answer.end for answer in moving)
+            moving = [answer for answer in moving if self._advance(answer, ends.get(answer.end))]
+        return answers
+
+    def is_home(self, path: str) -> bool:
+        return front_of(path) in self._homes
+
+    @cached_property
+    def _homes(self) -> set[str]:
+        (home,) = self.answers([self.paths.home])
+        return {front_of(path) for path in ("/", home.path, home.end)}
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """Why some of the site's pages may be unknown. It is empty if all were read."""
+        index, depth = self.index, self.index.settings.depth
+        completeness = Completeness(index.store, index.plan, index.scope)
+        pending = failed = deepest = 0
+        for rows in index.rows():
+            for row in rows:
+                completeness.add(row)
+                if row.needs & need.LINKS and self.paths.owns(row.url):
+                    pending += row.pending and row.current is None
+                    failed += bool(row.current and is_outage(row.current))
+                    deepest = max(deepest, row.depth)
+        self._notes = [str(note) for note in completeness.notes()]
+        gaps = [self.failure] if self.failure else []
+        gaps += [f"the run ended before {plural(pending, 'URL')} had an answer"] if pending else []
+        gaps += [f"{plural(failed, 'page')} could not be read"] if failed else []
+        if self.is_explored:
+            gaps += [f"it was read only to --depth {depth}"] if depth is not None and deepest >= depth else []
+            gaps += ["a spider chose its pages"] if index.plan.has_spider else []
+            gaps += [self._start_fault] if self._start_fault else []
+        return gaps or (["not all of it could be read"] if completeness.is_cut_short else [])
+
+    def notes(self) -> list[str]:
+        return [f"{self.name}: {note}" for note in (*self.gaps, *self._notes)]
+
+    @cached_property
+    def _start_fault(self) -> str | None:
+        starts = self.index.follow(self.index.plan.starts[:100])
+        if self._is_folder or any(start.works for start in starts):
+            return None
+        if starts and starts[0].passed and starts[0].judgement.reason is Reason.EXCLUDED:
+            return f"{starts[0].first.url} redirects to {starts[0].url}, which is excluded or on the other side"
+        return f"cannot read {starts[0].first.url}: {starts[0].judgement.message}" if starts else "nothing was read"
+
+    def _destinations(self, paths: Iterable[str]) -> dict[str, Destination]:
+        """A store has a page only as its site links to it, so there `/a`, `/a/` and `/a/index.html` are one."""
+        found: dict[str, Destination] = {}
+        wanted = set(paths)
+        for spell in (str, _without_index, _with_slash, _with_index, _without_slash) if self.is_stored else (str,):
+            for origin in self.paths.origins:
+                by_url = {origin + self.paths.prefix + spell(path): path for path in wanted}
+                rows = (row for row in self.index.store.records(by_url).values() if row.needs)
+                found |= {by_url[end.first.url]: end for end in self.index.destinations.of(rows)}
+                wanted -= found.keys()
+        return found
+
+    def _advance(self, answer: Answer, end: Destination | None) -> bool:
+        """Take in where the answer's end leads. Return True if that is to be looked up in turn."""
+        if end is None:
+            answer.fault, answer.message = self._absence(answer.end)
+            return False
+        asked, result = answer.end, end.last.current
+        for hop in filter(None, (row.current for row in end.chain)):
+            if hop.location and (hop.status or 0) >= 300:
+                self._add_redirect(answer, hop.status or 0, hop.location)
+        answer.status = result.status if result and not result.location else None
+        onward = result.forwards_to if result and end.works else None
+        if onward and onward.partition("#")[0] != end.url:
+            self._add_redirect(answer, META_REFRESH, onward)
+        elif end.passed and self.path_of(end.url) is None and not end.works:
+            if end.judgement.verdict is not Verdict.SKIPPED:
+                answer.fault, answer.message = _fault_of(end), end.judgement.message
+                return False
+        else:
+            answer.fault, answer.message = self._judge(end)
+            answer.row = None if answer.fault else end.last
+            return False
+        if not answer.end.startswith("/"):
+            if is_sent_to_login(end.first.url, answer.end, [one.status for one in answer.redirects], False):
+                answer.fault, answer.message = Change.UNVERIFIED, "it leads to a login"
+        elif answer.end == asked:
+            answer.fault, answer.message = Change.UNVERIFIED, "it redirects to the same path on another site"
+        elif len(answer.redirects) > MAX_REDIRECTS:
+            answer.fault, answer.message = Change.MISSING, "the redirects go round in a loop"
+        else:
+            return True
+        return False
+
+    def _add_redirect(self, answer: Answer, status: int, location: str) -> None:
+        """A redirect that changes only the scheme or the host does not count."""
+        url = location.partition("#")[0]
+        to = self.path_of(url) or (self.twin and not self.paths.owns(url) and self.twin.path_of(url)) or url
+        if to != answer.end:
+            answer.redirects = [*answer.redirects, Redirect(status, to)]
+            answer.end = to
+
+    def _judge(self, end: Destination) -> tuple[Change | None, str]:
+        result, results = end.last.current, [(row.url, row.current) for row in end.chain if row.current]
+        if end.passed and result and end.url.startswith(WEB_SCHEMES) and not self._is_folder:
+            if is_sent_to_login(end.first.url, end.url, [one.status for _, one in results[:-1]], result.asks_password):
+                return Change.UNVERIFIED, "it leads to a login"
+            if any(look_of(url, one).is_notice for url, one in results[:-1]):
+                return Change.UNVERIFIED, "it leads to a maintenance page"
+        return (None, "") if end.works else (_fault_of(end), end.judgement.message)
+
+    def _absence(self, path: str) -> tuple[Change, str]:
+        """Judge a path that has no row."""
+        if not self.is_stored:
+            return Change.UNVERIFIED, "it was not requested"
+        index, url = self.index, self.paths.url_of(path)
+        if self.gaps:
+            return Change.UNVERIFIED, "it is not in the store, whose run is incomplete"
+        patterns = index.settings.include
+        is_left_out = index.exclusions.refusal(url) or (patterns and not any(re.search(one, url) for one in patterns))
+        if is_left_out or not (index.plan.mount_of(url) or index.scope.contains(url, host_of(url))):
+            return Change.UNVERIFIED, "it is outside the store's scope"
+        return Change.MISSING, "it is not in the store"
+
+
+def site_of(url: str) -> str:
+    """A host and its `www.` twin are one site."""
+    return host_of(url).removeprefix("www.")
+
+
+def front_of(path: str) -> str:
+    """Give one spelling for `/a`, `/a/` and `/a/index.php`."""
+    return plain_url(_FRONT_FILE.sub("", path))
+
+
+def is_document(url: str, result: Result | None) -> bool:
+    return bool(_DOCUMENT.match(url) or (result and result.content_type == "application/pdf"))
+
+
+def is_outage(result: Result) -> bool:
+    """Whether an answer says nothing of its page, because the site was away or turned the request down."""
+    if result.reason is not None:
+        return result.reason not in (*_PROVEN_FAULTS, Reason.HTTP_STATUS, Reason.TOO_LARGE, Reason.GENERATED)
+    return (result.status or 0) >= 500 or result.status in (408, 429)
+
+
+def _fault_of(end: Destination) -> Change:
+    """Only an answer that says so makes a URL missing."""
+    result = end.last.current
+    is_gone = end.judgement.reason is Reason.HTTP_STATUS and result and (result.status in (404, 410) or result.reason)
+    return Change.MISSING if is_gone or end.judgement.reason in _PROVEN_FAULTS else Change.UNVERIFIED
+
+
+def _without_index(path: str) -> str:
+    return _INDEX_FILE.sub("", path)
+
+
+def _with_slash(path: str) -> str:
+    return path if path.endswith("/") or "?" in path else path + "/"
+
+
+def _with_index(path: str) -> str:
+    return path if "?" in path else _with_slash(path) + "index.html"
+
+
+def _without_slash(path: str) -> str:
+    return path.removesuffix("/") or path

@@ -1,0 +1,125 @@
+"""The redirects that a new site lacks, as rules for Netlify, nginx and Apache.
+
+An old URL is text here: each character that a server could read as syntax is escaped, and a URL that a server cannot
+match exactly gets a comment in place of a rule. So does a suggestion that is not sure.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import quote, unquote, unquote_to_bytes
+
+from antcrawl.model.comparison import LOST, Change
+from antcrawl.model.urls import WEB_SCHEMES, target_of
+from antcrawl.output.comparison import Comparison
+
+_LONGEST_WORD = 4_000  # nginx refuses a file with a word of over 4,096 bytes, and Apache an .htaccess line of 8,192.
+_ESCAPE_OR_BYTE = re.compile(rb"%[0-9A-Fa-f]{2}|[^A-Za-z0-9/_=&-]")
+_SPECIAL_BYTE = re.compile(rb"[^A-Za-z0-9/_-]")
+_PLAIN_LOCATION = re.compile(r"(?:/(?!/)[^/\x00-\x1f\x7f\ufffd]*)+")
+
+
+class _Move(NamedTuple):
+    path: str
+    query: str
+    to: str  # It has only characters that mean nothing to any of the servers, but for `%`.
+    is_answered: bool  # The new site has a file or a rule for the path.
+
+    @property
+    def keeps_path(self) -> bool:
+        """Whether a rule for the path, whatever its query, would match the destination too."""
+        return unquote(self.path) == unquote(self.to.partition("?")[0])
+
+
+def render_netlify(comparison: Comparison) -> Iterator[str]:
+    return _rules(comparison, "Put them at the top of _redirects.", _netlify)
+
+
+def render_nginx(comparison: Comparison) -> Iterator[str]:
+    located: set[str] = set()
+    return _rules(comparison, "Include them in the server block.", lambda move: _nginx(move, located))
+
+
+def render_apache(comparison: Comparison) -> Iterator[str]:
+    advice = "Put them before other rewrite rules, in the virtual host or in .htaccess.\nRewriteEngine On"
+    return _rules(comparison, advice, _apache)
+
+
+def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | None]) -> Iterator[str]:
+    """URLs with a query go first, since the rule for a bare path takes any query."""
+    yield f"# Redirects by antcrawl diff. {advice}\n"
+    if not comparison.complete:
+        yield "# The comparison is incomplete, so some may be lacking.\n"
+    folder = target_of(comparison.root)[:-1] if comparison.root.startswith(WEB_SCHEMES) else ""
+    for has_query in (True, False):
+        for url in comparison.urls:
+            if url.change not in LOST or ("?" in url.path) != has_query:
+                continue
+            shown = _as_text(folder + url.path)
+            if url.suggestion is None:
+                yield f"# no suggestion: {shown}\n"
+                continue
+            path, _, query = (folder + url.path).partition("?")
+            to = _as_text(folder + url.suggestion)
+            is_answered = bool(url.redirects) or url.status == 200 or url.change is Change.MISDIRECTED
+            if not url.sure:
+                yield f"# unsure: {shown} -> {to}\n"
+            elif not to.startswith("//") and (rule := write(_Move(path, query, to, is_answered))):
+                yield rule + "\n"
+            else:
+                yield f"# no rule can say this: {shown} -> {to}\n"
+
+
+def _netlify(move: _Move) -> str | None:
+    """Netlify ignores a slash at the end, and passes the query on. A file hides a rule, unless that is forced."""
+    pairs = [pair.partition("=") for pair in move.query.split("&")] if move.query else []
+    is_loop = unquote(move.path).rstrip("/") == unquote(move.to.partition("?")[0]).rstrip("/")
+    if is_loop or not all(name and value for name, _, value in pairs) or len({one[0] for one in pairs}) < len(pairs):
+        return None
+    words = [_as_text(move.path), *(f"{quote(name, '%+')}={quote(value, '%+')}" for name, _, value in pairs)]
+    return f"{' '.join(words)} {move.to} 301{'!' if pairs or move.is_answered else ''}"
+
+
+def _nginx(move: _Move, located: set[str]) -> str | None:
+    """A location matches the decoded path, and may stand only once. Any other URL is matched as it was sent."""
+    location = unquote(move.path)
+    is_plain = _PLAIN_LOCATION.fullmatch(location) and location.isprintable() and "%2f" not in move.path.lower()
+    if move.query or move.keeps_path or not is_plain:
+        test = f'"^{_sent_pattern(move.path + ("?" + move.query if move.query else ""))}$"'
+        rule = f'if ($request_uri ~ {test}) {{ return 301 "{move.to}"; }}'
+    elif location in located:
+        return f"# as above: {_as_text(move.path)} -> {move.to}"
+    else:
+        located.add(location)
+        test = '"' + re.sub(r'["\\]', r"\\\g<0>", location) + '"'
+        rule = f'location = {test} {{ return 301 "{move.to}{"" if "?" in move.to else "$is_args$args"}"; }}'
+    return rule if max(len(test.encode()), len(move.to)) < _LONGEST_WORD else None
+
+
+def _apache(move: _Move) -> str | None:
+    """REQUEST_URI is decoded, and the same in a virtual host and in any folder's .htaccess."""
+    if re.search("(?i)%2f|%00|%(?![0-9a-f]{2})", move.path):  # Apache refuses these before any rule sees them.
+        return None
+    path = _SPECIAL_BYTE.sub(lambda found: b"\\x%02x" % found[0][0], re.sub(b"/+", b"/", unquote_to_bytes(move.path)))
+    lines = [f"RewriteCond %{{REQUEST_URI}} ^{path.decode()}$".replace("\\x2e", "\\.")]
+    if move.query or move.keeps_path:
+        lines.append(f"RewriteCond %{{QUERY_STRING}} ^{_sent_pattern(move.query)}$")
+    to = move.to.replace("%", "\\%")
+    lines.append(f"RewriteRule ^ {to} [R=301,L,NE{',QSD' if move.query and '?' not in to else ''}]")
+    return "\n".join(lines) if max(map(len, lines)) < _LONGEST_WORD else None
+
+
+def _as_text(target: str) -> str:
+    """Percent-encode all that is special in any of the files. The URL keeps its meaning."""
+    return quote(target, "/%?&=+,@", errors="replace")
+
+
+def _sent_pattern(text: str) -> str:
+    """Make a regular expression for a URL's part as it is sent, with its escapes in either case."""
+
+    def pattern(found: re.Match[bytes]) -> bytes:
+        if len(found[0]) > 1:
+            return b"(?i:\\x25%b)" % found[0][1:]
+        return b"\\" + found[0] if found[0] in b".?+" else b"\\x%02x" % found[0][0]
+
+    return _ESCAPE_OR_BYTE.sub(pattern, text.encode(errors="replace")).decode()

@@ -1,0 +1,1 @@
+"""The rules of `antcrawl diff`, which a check does not import."""
