@@ -187,7 +187,12 @@ def test_a_query_that_the_new_site_ignores_is_missing(outside, site):
     outside["/"] = outside.routes["/"] + anchors("/?p=7&replytocom=1")
     publish(site, new_page, {"/seven/": "Seven", "/b": "B"})
     site["/?p=7"], site["/?p=8"], site["/b?sort=up"] = site.routes["/"], site.routes["/"], site.routes["/b"]
-    assert changes(diff(outside.url, site.url)) == {"/?p=7": "missing >/seven/", "/?p=8": "missing", "/seven/": "added"}
+    assert changes(diff(outside.url, site.url)) == {
+        "/?p=7": "missing >/seven/",
+        "/?p=8": "missing",
+        "/seven/": "added",
+        "/b": "added",
+    }
 
 
 def test_a_suggestion_is_unsure_between_twins_and_never_takes_a_siblings_page(outside, site):

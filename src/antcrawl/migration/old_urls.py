@@ -57,7 +57,7 @@ def _published(side: Side) -> Iterator[OldUrl]:
             elif result is None or is_outage(result):
                 if row.is_wanted:
                     yield OldUrl(path, path, is_certain=False)
-            elif result.forwards_to or (result.location and (result.status or 0) >= 300):
+            elif result.forwards_to or side.redirect_status(row):
                 redirects.append(path)
         for answer in side.answers(redirects):
             if answer.redirects and not answer.fault:

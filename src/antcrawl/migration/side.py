@@ -23,6 +23,7 @@ from antcrawl.model.result import Reason, Result, Verdict
 from antcrawl.model.rows import Record
 from antcrawl.model.secrets import MARK_PREFIX
 from antcrawl.model.urls import WEB_SCHEMES, host_of, origin_of, target_of
+from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.text import plural
 
 _DOCUMENT = re.compile(r"[^?]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|zip)(?:\?|$)", re.IGNORECASE)
@@ -113,6 +114,7 @@ class Side:
         self.twin: Paths | None = None  # A redirect to this site stands for one to the same path here.
         self.failure: str | None = None  # This is what ended its run early.
         self._is_folder = bool(index.plan.mounts)
+        self._hosts = {mount: StaticHost(mount, index.workspace) for mount in index.plan.mounts}
         for start in () if self._is_folder else index.follow(index.plan.starts[:1]):
             if start.works:
                 paths.land_at(start.url)
@@ -142,6 +144,14 @@ class Side:
             ends = self._destinations(answer.end for answer in moving)
             moving = [answer for answer in moving if self._advance(answer, ends.get(answer.end))]
         return answers
+
+    def redirect_status(self, row: Record) -> int | None:
+        """A folder's rows do not tell a rule's redirect from the step from `a/` to `a/index.html`, so its rules do."""
+        if not (row.current and row.current.location):
+            return None
+        if mount := self.index.plan.mount_of(row.url):
+            return self._hosts[mount].redirect_status(row.url)
+        return row.current.status
 
     def is_home(self, path: str) -> bool:
         return front_of(path) in self._homes
@@ -204,14 +214,14 @@ class Side:
             answer.fault, answer.message = self._absence(answer.end)
             return False
         asked, result = answer.end, end.last.current
-        for hop in filter(None, (row.current for row in end.chain)):
-            if hop.location and (hop.status or 0) >= 300:
-                self._add_redirect(answer, hop.status or 0, hop.location)
+        for row in end.chain:
+            if row.current and row.current.location and (status := self.redirect_status(row)):
+                self._add_redirect(answer, status, row.current.location)
         answer.status = result.status if result and not result.location else None
         onward = result.forwards_to if result and end.works else None
         if onward and onward.partition("#")[0] != end.url:
             self._add_redirect(answer, META_REFRESH, onward)
-        elif end.passed and self.path_of(end.url) is None and not end.works:
+        elif self.path_of(end.url) is None and not end.works:
             if end.judgement.verdict is not Verdict.SKIPPED:
                 answer.fault, answer.message = _fault_of(end), end.judgement.message
                 return False

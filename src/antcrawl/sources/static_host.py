@@ -97,8 +97,17 @@ class StaticHost:
                 return destination
         return None
 
+    def redirect_status(self, url: str) -> int | None:
+        """The status with which `redirect_of` is sent."""
+        match = self._match(self._redirects, url)
+        return match[0].status if match and self.redirect_of(url) else None
+
     def _follow(self, rules: RedirectRules, url: str) -> str | None:
         """Where the first rule that matches leads."""
+        match = self._match(rules, url)
+        return self._obey(*match) if match else None
+
+    def _match(self, rules: RedirectRules, url: str) -> tuple[RedirectRule, str, str, str | None] | None:
         if not rules:
             return None
         prefix = self._mount.prefix
@@ -111,7 +120,7 @@ class StaticHost:
                 if (to := rule.destination(written, parameters)) is not None:
                     destination = join_below(prefix, url, to) if written == path else join(url, to)
                     if destination != url:
-                        return self._obey(rule, path, to, destination)
+                        return rule, path, to, destination
         return None
 
     def _obey(self, rule: RedirectRule, path: str, to: str, destination: str | None) -> str | None:

@@ -115,11 +115,14 @@ def _fill_wordpress(folder):
 
 
 @contextlib.contextmanager
-def wordpress(port=0):
-    """A blog with paged comments. wordpress/fill.php lists its faults."""
+def wordpress(port=0, permalinks=None):
+    """A blog with paged comments. wordpress/fill.php lists its faults. `permalinks` is another structure for them."""
     _require("php", "mariadbd", DEBIAN / "wordpress")
     with _copy_of(_built("wordpress", _fill_wordpress)) as folder, _mariadb(folder / "data") as path:
         variables = {"SITE_DATABASE": path, "SITE_SETTINGS": str(folder / "settings.php")}
+        if permalinks is not None:
+            update = f"UPDATE wp_options SET option_value = '{permalinks}' WHERE option_name = 'permalink_structure'"
+            _run("mariadb", "--no-defaults", f"--socket={path}", "wordpress", "--execute", update)
         with _php(folder, DEBIAN / "wordpress", port, **variables) as site:
             yield site
 
