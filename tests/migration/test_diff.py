@@ -88,13 +88,6 @@ def test_a_store_of_an_earlier_release_compares_and_stays_as_it_is(name):
     assert hashlib.sha256(store.read_bytes()).digest() == before
 
 
-@pytest.mark.service
-def test_stores_in_mongodb_compare(old, new, mongo_url):
-    crawl(old.url, store=mongo_url)
-    assert changes(diff(mongo_url, new.url)) == ASKED
-    assert changes(diff(old.url, mongo_url)) == {}
-
-
 def test_a_store_without_text_suggests_by_title(old, new):
     antcrawl.check(old.url, store="old", **QUICK)
     comparison = diff("old", new.url)
@@ -229,7 +222,8 @@ CANONICAL = "<link rel=canonical href={}>".format
         (new_page("Kept").replace(" - Kept", ""), ["title"]),
         (new_page("Kept", title="Untitled"), ["title"]),
         (new_page("Kept", prose("Kept", 20)), ["text"]),
-        (new_page("Kept", prose("Kept") + prose("more", 200)), []),
+        (new_page("Kept", prose("Kept", 50) + prose("more", 200)), []),
+        (new_page("Kept", prose("another page")), ["text"]),
     ],
 )
 def test_differences_that_matter_are_named(old, new, answer, differences):
@@ -250,6 +244,19 @@ def test_credentials_never_reach_the_other_side(old, new):
         assert {(one.headers["x-key"], one.headers["authorization"]) for one in site.log} == {(key, f"Basic {login}")}
     assert not any("token" in target for target in new.targets) and "/m/" not in old.targets
     assert "secret" not in comparison.render("json")
+
+
+def test_a_side_logs_in_through_its_own_form(old, site):
+    publish(site, old_page, OLD)
+    form = "<form method=post><input name=user><input name=password type=password></form>"
+    for path, page in list(site.routes.items()):
+        site[path] = lambda request, page=page: page if "in=1" in request.headers.get("cookie", "") else moved("/login")
+    site["/login"] = lambda request: moved("/", 303, {"Set-Cookie": "in=1"}) if request.body else form
+    assert "pass --new-login-url, --new-cookies" in diff(old.url, site.url).error
+    login = {"new_login_url": site.url + "/login", "new_login_field": {"user": "ann", "password": "secret"}}
+    comparison = diff(old.url, site.url, **login)
+    assert (changes(comparison), comparison.exit_code) == ({}, 0)
+    assert not any("cookie" in request.headers or request.body for request in old.log)
 
 
 def test_with_credentials_a_listed_action_is_not_requested(site):

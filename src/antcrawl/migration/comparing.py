@@ -187,11 +187,10 @@ class _Comparing:
         if not any(new.is_home(one.to) for one in answer.redirects) or (side or new).is_home(old.end):
             return False
         texts = now and self._matcher.texts(was, now)
-        return not (texts and texts[0] >= MUCH_TEXT)
+        return not (texts and texts.likeness >= MUCH_TEXT)
 
     def _compare_pages(self, url: ComparedUrl, was: Page, now: Page) -> None:
-        texts = self._matcher.texts(was, now)
-        url.differences = dict(self._differences.between(was, now, texts and texts[1]))
+        url.differences = dict(self._differences.between(was, now, self._matcher.texts(was, now)))
         if was.content_id == now.content_id or not (was.is_known or url.to):
             self._db.execute(_CLAIM, (now.path, was.content_id, 1.0, was.path))
         elif was.is_known:

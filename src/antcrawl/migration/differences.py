@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 
-from antcrawl.migration.pages import Page, words_of
+from antcrawl.migration.pages import Overlap, Page, words_of
 from antcrawl.migration.side import Paths, front_of, site_of
 from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
 from antcrawl.support.text import shorten
 
-_LEAST_TEXT_LEFT = 0.5
+_MOST, _NEARLY_ALL = 0.5, 0.9
+_SHRUNK = 0.75  # A page that is rewritten as it grows has lost nothing.
 _STAGING_HOST = re.compile(
     r"(?:^|[.-])(?:stag(?:e|ing)|stg|preview|preprod|dev|test|uat|qa|beta|localhost)\d*(?:[.-]|:|$)(?<!\.dev)(?<!\.test)"
     r"|\.(?:netlify\.app|vercel\.app|pages\.dev|wpengine\.com|local)(?::|$)"
@@ -22,7 +23,7 @@ class Differences:
         self._old_site = site_of(old.root.origin) if old.root.origin.startswith(WEB_SCHEMES) else ""
         self._names_old_site = self._old_site in canonical_sites
 
-    def between(self, old: Page, new: Page, text_left: float | None) -> Iterator[tuple[str, str]]:
+    def between(self, old: Page, new: Page, texts: Overlap | None) -> Iterator[tuple[str, str]]:
         """Give the name of each difference, and words for it."""
         if old.title and not (new.title and (new.name or not old.name)):
             yield "title", f"it has lost its title, “{shorten(old.title, 80)}”"
@@ -32,8 +33,8 @@ class Differences:
             yield "indexable", "it says noindex" + (", and did not before" if old.is_known else "")
         if new.canonical and (fault := self._canonical(old, new, new.canonical)):
             yield "canonical", fault
-        if text_left is not None and text_left < _LEAST_TEXT_LEFT:
-            yield "text", f"about {round(text_left, 1):.0%} of its text is left"
+        if texts and 1 - texts.left > (_MOST if texts.growth < _SHRUNK else _NEARLY_ALL):
+            yield "text", f"about {round(1 - texts.left, 1):.0%} of its text is gone"
 
     def _canonical(self, old: Page, new: Page, named: str) -> str | None:
         if not named.startswith(WEB_SCHEMES):

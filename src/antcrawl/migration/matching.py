@@ -7,7 +7,7 @@ import msgspec
 from rapidfuzz.distance import Indel
 
 from antcrawl.migration.catalogue import Catalogue
-from antcrawl.migration.pages import Page, Reading, overlap, slug_of, words_of
+from antcrawl.migration.pages import SAME, Overlap, Page, Reading, overlap, slug_of, words_of
 from antcrawl.migration.side import Side, front_of
 from antcrawl.model.indexability import plain_url
 from antcrawl.support.text import listed
@@ -48,12 +48,12 @@ class Matcher:
     def __init__(self, old: Side | None, new: Catalogue, reading: Reading) -> None:
         self._old, self._new, self._reading = old, new, reading
 
-    def texts(self, old: Page, new: Page) -> tuple[float, float] | None:
+    def texts(self, old: Page, new: Page) -> Overlap | None:
         """As `overlap`. Bodies are read only if the pages differ."""
         if not old.is_known:
             return None
         if old.content_id == new.content_id and not old.is_shell:
-            return 1.0, 1.0
+            return SAME
         return overlap(self._reading.own_text(self._old, old), self._new.text_of(new))
 
     def likeness(self, old: Page, new: Page) -> Likeness:
@@ -63,8 +63,8 @@ class Matcher:
         title = 1.0 if same_title else Indel.normalized_similarity(old.name, new.name) / 2
         ours, theirs = (set(words_of(unquote(plain_url(page.path[:_MOST_PATH])))) for page in (old, new))
         path = (same_slug + len(ours & theirs) / (len(ours | theirs) or 1)) / 2
-        score = _TEXT_WEIGHT * (texts[0] if texts else 0) + _TITLE_WEIGHT * title + _PATH_WEIGHT * path
-        return Likeness(score, texts and texts[0], same_title, same_slug)
+        score = _TEXT_WEIGHT * (texts.likeness if texts else 0) + _TITLE_WEIGHT * title + _PATH_WEIGHT * path
+        return Likeness(score, texts.likeness if texts else None, same_title, same_slug)
 
     def best(self, old: Page, asked: str) -> Match | None:
         """Find the best page for an old one, which the new site lacks at the path `asked`."""
@@ -92,6 +92,8 @@ class Matcher:
         side = self._new.side
         if (side.gaps or not side.is_explored) and not ((best.text or 0) >= SAME_TEXT and best.same_title):
             return "not all of the new site was read"
+        if side.is_home(path) and not (self._old or side).is_home(old.path):
+            return "it is the home page"
         if best.text is not None:
             is_sure = best.text >= (MUCH_TEXT if best.same_title or best.same_slug else SAME_TEXT)
             return "" if is_sure else "much of the text differs"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from math import sqrt
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -46,6 +47,17 @@ class Page(msgspec.Struct, array_like=True, gc=False):
     is_shell: bool = False
     body: tuple[str, str | None, bool] | None = None  # These are its digest and charset, and whether it is XML.
     text: bytes | None = None  # This is what `Reading.own_text` gives, once that has been asked for.
+
+
+class Overlap(NamedTuple):
+    """How two texts compare, as their samples show it."""
+
+    likeness: float
+    left: float  # This share of the old text is in the new.
+    growth: float  # The new text is so many times as long.
+
+
+SAME = Overlap(1.0, 1.0, 1.0)
 
 
 class Reading:
@@ -120,19 +132,22 @@ def hashes_of(text: bytes) -> Sequence[int]:
     return array("I", text[4:])
 
 
-def overlap(old: bytes, new: bytes) -> tuple[float, float] | None:
-    """Estimate how alike two texts are, and how much of the old is in the new. None if they are too short to tell."""
+def overlap(old: bytes, new: bytes) -> Overlap | None:
+    """Compare two own texts. Give None if they are unknown, or too short to tell."""
     if not (old and new):
         return None
     ours, theirs = array("I", old), array("I", new)
     if max(len(ours), len(theirs)) <= _LEAST_HASHES:
         return None
     if old == new:
-        return 1.0, 1.0
+        return SAME
     limit = min(ours[0], theirs[0])
     ours, theirs = (hashes[1 : bisect_right(hashes, limit, 1)] for hashes in (ours, theirs))
     shared = len(set(ours).intersection(theirs))
-    return shared / (sqrt(len(ours) * len(theirs)) or 1), shared / len(ours) if len(ours) >= _LEAST_HASHES else 1.0
+    likeness = shared / (sqrt(len(ours) * len(theirs)) or 1)
+    if len(ours) < _LEAST_HASHES:
+        return SAME._replace(likeness=likeness)
+    return Overlap(likeness, shared / len(ours), len(theirs) / len(ours))
 
 
 def words_of(text: str) -> list[str]:

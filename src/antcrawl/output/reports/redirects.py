@@ -7,13 +7,17 @@ match exactly gets a comment in place of a rule. So does a suggestion that is no
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import quote, unquote, unquote_plus, unquote_to_bytes
 
 from antcrawl.model.comparison import LOST, Change
 from antcrawl.model.urls import WEB_SCHEMES, target_of
 from antcrawl.output.comparison import Comparison
 
-_LONGEST_WORD = 4_000  # nginx refuses a file with a word of over 4,096 bytes, and Apache an .htaccess line of 8,192.
+_LONGEST_WORD = (
+    4_000  # nginx refuses a file with a longer word or comment than 4,096 bytes, and Apache with a line of 8,192.
+)
+_HARMLESS = "/%?&=+,@:;!()[]"  # These may stand in a destination.
+_NETLIFY_PARAMETER = re.compile(r"(?!http)[\w.\[\]-]+=(?!:)[^\s#\ufffd]+")
 _ESCAPE_OR_BYTE = re.compile(rb"%[0-9A-Fa-f]{2}|[^A-Za-z0-9/_=&-]")
 _SPECIAL_BYTE = re.compile(rb"[^A-Za-z0-9/_-]")
 _PLAIN_LOCATION = re.compile(r"(?:/(?!/)[^/\x00-\x1f\x7f\ufffd]*)+")
@@ -22,7 +26,7 @@ _PLAIN_LOCATION = re.compile(r"(?:/(?!/)[^/\x00-\x1f\x7f\ufffd]*)+")
 class _Move(NamedTuple):
     path: str
     query: str
-    to: str  # It has only characters that mean nothing to any of the servers, but for `%`.
+    to: str  # It has been through `_as_text`.
     is_answered: bool  # The new site has a file or a rule for the path.
 
     @property
@@ -57,27 +61,36 @@ def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | N
                 continue
             shown = _as_text(folder + url.path)
             if url.suggestion is None:
-                yield f"# no suggestion: {shown}\n"
+                yield _comment(f"no suggestion: {shown}")
                 continue
             path, _, query = (folder + url.path).partition("?")
             to = _as_text(folder + url.suggestion)
             is_answered = bool(url.redirects) or url.status == 200 or url.change is Change.MISDIRECTED
             if not url.sure:
-                yield f"# unsure: {shown} -> {to}\n"
+                yield _comment(f"unsure: {shown} -> {to}")
             elif not to.startswith("//") and (rule := write(_Move(path, query, to, is_answered))):
                 yield rule + "\n"
             else:
-                yield f"# no rule can say this: {shown} -> {to}\n"
+                yield _comment(f"no rule can say this: {shown} -> {to}")
+
+
+def _comment(text: str) -> str:
+    return f"# {text[:_LONGEST_WORD]}\n"
 
 
 def _netlify(move: _Move) -> str | None:
-    """Netlify ignores a slash at the end, and passes the query on. A file hides a rule, unless that is forced."""
-    pairs = [pair.partition("=") for pair in move.query.split("&")] if move.query else []
+    """Netlify matches the path as it is sent and the query's values decoded, and has no escape for its wildcards.
+
+    It ignores a slash at the end, and passes the query on. A file hides a rule, unless that is forced.
+    """
+    words = [unquote_plus(pair) for pair in move.query.split("&")] if move.query else []
     is_loop = unquote(move.path).rstrip("/") == unquote(move.to.partition("?")[0]).rstrip("/")
-    if is_loop or not all(name and value for name, _, value in pairs) or len({one[0] for one in pairs}) < len(pairs):
+    is_plain = all(word.isprintable() and _NETLIFY_PARAMETER.fullmatch(word) for word in words)
+    has_twins = len({word.partition("=")[0] for word in words}) < len(words)
+    if is_loop or has_twins or not is_plain or re.search(r"\*|/:|^//", move.path):
         return None
-    words = [_as_text(move.path), *(f"{quote(name, '%+')}={quote(value, '%+')}" for name, _, value in pairs)]
-    return f"{' '.join(words)} {move.to} 301{'!' if pairs or move.is_answered else ''}"
+    source = " ".join([quote(move.path, f"{_HARMLESS}$'^|", errors="replace"), *words])
+    return f"{source} {move.to.replace(':', '%3A')} 301{'!' if words or move.is_answered else ''}"
 
 
 def _nginx(move: _Move, located: set[str]) -> str | None:
@@ -88,7 +101,7 @@ def _nginx(move: _Move, located: set[str]) -> str | None:
         test = f'"^{_sent_pattern(move.path + ("?" + move.query if move.query else ""))}$"'
         rule = f'if ($request_uri ~ {test}) {{ return 301 "{move.to}"; }}'
     elif location in located:
-        return f"# as above: {_as_text(move.path)} -> {move.to}"
+        return None
     else:
         located.add(location)
         test = '"' + re.sub(r'["\\]', r"\\\g<0>", location) + '"'
@@ -110,8 +123,8 @@ def _apache(move: _Move) -> str | None:
 
 
 def _as_text(target: str) -> str:
-    """Percent-encode all that is special in any of the files. The URL keeps its meaning."""
-    return quote(target, "/%?&=+,@", errors="replace")
+    """Percent-encode what could end a word or name a variable. The URL keeps its meaning."""
+    return quote(target, _HARMLESS, errors="replace")
 
 
 def _sent_pattern(text: str) -> str:

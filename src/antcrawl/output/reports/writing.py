@@ -11,6 +11,7 @@ from antcrawl.output.earlier import first_keys
 from antcrawl.output.files import Output
 from antcrawl.output.formats import REPORTS, Format, format_of_file
 from antcrawl.support.errors import UsageError
+from antcrawl.support.saved_text import read_saved_bytes
 from antcrawl.support.text import plural, printable, without_line_commands
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class ReportOutputs:
         for at, (output, chosen) in enumerate(self._outputs):
             if _is_file(output, options.get("store")):
                 raise UsageError(f"cannot write {output.path}: it is the store")
+            if chosen.module == "redirects" and _has_rules(output):
+                advice = "write the ones that the site lacks to another file, and add them"
+                raise UsageError(f"will not overwrite {output.path}: it has rules; {advice}")
             if earlier := self._baseline_at(output, chosen):
                 self._earlier[output] = earlier
                 chosen = chosen if chosen.name == asked else REPORTS["baseline"]
@@ -123,6 +127,14 @@ def _show_diff(report: ReportData, output: Output) -> None:
 def _may_be_baseline(path: str) -> bool:
     """Tell from the file's start, which spares reading the last run's report, however large that is."""
     return first_keys(path) & {"links", "summary"} == {"links"}
+
+
+def _has_rules(output: Output) -> bool:
+    """A comparison gives only the redirects that are lacking, so those that a file has already would be lost."""
+    if not (output.path and os.path.isfile(output.path)):
+        return False
+    lines = read_saved_bytes(output.path, "file of rules").splitlines()
+    return any(line.strip()[:1] not in b"#" and line != b"RewriteEngine On" for line in lines)
 
 
 def _is_file(output: Output, path: object) -> bool:

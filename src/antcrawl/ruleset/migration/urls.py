@@ -167,8 +167,8 @@ class ChangedTitle(_Difference):
 
 
 class LostText(_Difference):
-    """`antcrawl diff` found less than half of the old page's main text on the new one. An import may have cut it short,
-    or the URL may show another page. Compare the two.
+    """`antcrawl diff` found that the page has shrunk and lacks most of its old main text, or has next to none of it. An
+    import may have cut it short, or the URL may show another page. Compare the two.
     """
 
     code = "lost-text"
