@@ -290,6 +290,14 @@ def test_an_outage_or_a_limit_makes_it_incomplete_and_nothing_missing(old, site,
     assert comparison.notes or comparison.findings
 
 
+def test_a_sitemap_adds_old_urls_and_its_outage_is_a_gap(old, site):
+    publish(site, old_page, OLD)
+    old["/map.xml"], old["/orphan"] = Reply(old.url + "/orphan", type="text/plain"), old_page("Orphan")
+    assert changes(diff(old.url, site.url)) == {"/orphan": "missing"}
+    old["/map.xml"] = status(503)
+    assert diff(old.url, site.url).exit_code == 3
+
+
 def test_excluded_urls_are_left_out(old, new):
     assert changes(diff(old.url, new.url, include="/(lost|deleted)/", exclude="deleted")) == {"/lost/": "missing >/l/"}
 

@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, closing, suppress
 from enum import Enum, auto
 
 from antcrawl.app.run import Run
-from antcrawl.config.settings import SIDE_OPTIONS, Settings
+from antcrawl.config.settings import Settings, options_of
 from antcrawl.crawling.engine.extension import Extension
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import HTML
@@ -33,8 +33,8 @@ from antcrawl.support.errors import LoginError, UsageError
 from antcrawl.support.saved_text import read_saved_bytes
 
 _SITEMAP_URL = re.compile(r"[^?]*\.xml(?:\.gz)?(?:\?|$)")
+_NO_FAULTS = ("no sitemap", "nothing that the sitemap")  # Nobody asked for one, and staging's lists production.
 _FILE_NAME = re.compile(r"[^/]*\.(?:antcrawl|csv|tsv|xlsx?|ods|xml|gz)$", re.IGNORECASE)
-_NOT_FOR_RUNS = ("include", "column", "base_url", "explore", "ignore_warning")
 
 
 class Kind(Enum):
@@ -51,7 +51,8 @@ class Source:
         """`name` is `old` or `new`."""
         self.name, self.target, self.label = name, os.fspath(target), mask_password(os.fspath(target))
         self.kind, self._settings = _kind_of(target), settings
-        self.credentials = {key: value for key in SIDE_OPTIONS if (value := getattr(settings, f"{name}_{key}"))}
+        given, prefix = settings.non_default(), f"{name}_"
+        self.credentials = {key.removeprefix(prefix): value for key, value in given.items() if key.startswith(prefix)}
         self.root: Root | None = None  # That of a folder or a list may have to be taken from the other side.
         if self.kind is Kind.STORE:
             self.index = Index(store := stack.enter_context(closing(connect_store(self.target))))
@@ -89,8 +90,9 @@ class Runs:
         extensions: Sequence[Extension],
         on_progress: Callable[[Progress], object] | None,
     ) -> None:
-        own = (*_NOT_FOR_RUNS, *(f"{side}_{key}" for side in ("old", "new") for key in SIDE_OPTIONS))
-        self._options = {name: value for name, value in settings.non_default().items() if name not in own}
+        given, known = settings.non_default(), options_of("crawl")
+        # --include chooses among the old URLs, and any page may lead to those.
+        self._options = {name: value for name, value in given.items() if name in known and name != "include"}
         self._stack, self._extensions, self._on_progress = stack, extensions, on_progress
         self.notes: list[str] = []
         self.error: str | None = None
@@ -140,7 +142,7 @@ class Runs:
         if failure and isinstance(run.failure, LoginError):
             failure = self.error = re.sub(r"--(?=auth|header|cookies|login-)", f"--{source.name}-", failure)
         self.is_interrupted |= ending is Ending.INTERRUPTED
-        self.notes += [f"the {source.name} site: {note}" for note in run.notes if "sitemap" not in note]
+        self.notes += [f"the {source.name} site: {note}" for note in run.notes if not note.startswith(_NO_FAULTS)]
         return Index(run.rows, run.starts.workspace), failure
 
 

@@ -248,7 +248,7 @@ def without_file_names(targets: Targets | None) -> list[Target]:
 def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> list[Target]:
     """The URLs of each `input_file`, after --remap. With `allow_files`, one may be a list of files instead."""
     urls: list[Target] = []
-    settings = Settings.of({name: options.get(name) for name in ("input_file", "column", "remap")})
+    settings = Settings.of({name: options.get(name) for name in ("input_file", "column")})
     for file in settings.input_file:
         from antcrawl.sources.seed_list import parse_seed_list
 
@@ -258,7 +258,7 @@ def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> li
             urls += listed
         else:
             seeds = parse_seed_list(data, "standard input" if file == "-" else file, settings.column)
-            urls += _remapped(seeds, settings)
+            urls += _remapped(seeds, Settings.of({"remap": options.get("remap")}))
     return urls
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from antcrawl.config.headers import header_line, read_headers
-from antcrawl.config.traits import SECRET, UNSAVED
+from antcrawl.config.traits import IN_DIFF, SECRET, UNSAVED
 from antcrawl.config.trust import NEVER, Permit
 from antcrawl.support.errors import UsageError
 
@@ -75,6 +75,8 @@ class Option(msgspec.Struct, frozen=True):
 def option(default: Any, kind: type, help: str, group: Group, **details: Any) -> Any:
     """Declare a field of `Settings`."""
     details = {"commands": group.commands, "keyword_of": group.keyword_of} | details
+    if details.get("traits", 0) & IN_DIFF:
+        details["commands"] += ("diff",)
     return Option(kind, help, group.heading, many=default == (), default=default, **details)
 
 

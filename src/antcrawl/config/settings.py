@@ -24,6 +24,7 @@ from antcrawl.config.traits import (
     COMPARED,
     FIXED,
     HOLDS_URL,
+    IN_DIFF,
     IN_FORM,
     LOGIN,
     NEEDS_CLUSTER,
@@ -79,16 +80,6 @@ _FIXING = Group("fixing", ("check",))
 _REPORT = Group("report", ("check", "report"))
 _COMPARING = Group("comparing", ("diff",))
 
-# `diff` takes each of these twice, with `old_` and with `new_` before it.
-SIDE_OPTIONS = ("header", "auth", "cookies", "login_url", "login_field")
-# It takes these as they are, for both sides.
-_ALSO_OF_DIFF = (
-    *("include", "exclude", "max_pages", "max_time", "no_traps", "strip_param", "base_url", "column", "render"),
-    *("wait_for", "render_pages", "browser", "concurrency", "host_concurrency", "delay", "processes", "timeout"),
-    *("max_request_time", "max_retries", "max_outage", "robots", "user_agent", "proxy", "http2", "insecure", "ca_file"),
-    *("allow_private", "allow_incomplete", "fail_on_warnings", "ignore_warning"),
-)
-
 
 def _for_side(side: str, flag: str, declared: Any) -> Any:
     """Declare an option of access again, for one side of a comparison."""
@@ -106,9 +97,9 @@ class Settings:
         choices=("page", "prefix", "host", "domain", "any"), traits=CHANGES_SCOPE | COMPARED | IN_FORM,
         untrusted=ALWAYS)
     include: tuple[str, ...] = option((), str, "read only the pages and files that match", _SCOPE,
-        metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM, untrusted=ALWAYS)
+        metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
-        metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM, untrusted=ALWAYS)
+        metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE,
         metavar="URL", traits=HOLDS_URL | CHANGES_SCOPE, untrusted=ALWAYS)
     exclude_link: tuple[str, ...] = option((), str, "as --exclude, but never a start; .lycheeignore adds to it", _SCOPE,
@@ -119,20 +110,20 @@ class Settings:
     depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE,
         metavar="N", traits=CHANGES_SCOPE | WHOLE_RUN | IN_FORM, untrusted=ALWAYS)
     max_pages: int | None = option(None, int, "stop after N fetches in scope, counted across resumes", _SCOPE,
-        metavar="N", least=1, traits=UNSAVED | IN_FORM, untrusted=ALWAYS)
+        metavar="N", least=1, traits=UNSAVED | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     min_items: int = option(1, int, "for a spider: fewer records make the run incomplete", _KEEPING,
         metavar="N", least=0, untrusted=ALWAYS)
     max_time: float | None = option(None, float, "stop after this long", _SCOPE,
-        metavar="SECONDS", least=0.001, commands=_RUNNERS, traits=UNSAVED, untrusted=ALWAYS)
+        metavar="SECONDS", least=0.001, commands=_RUNNERS, traits=UNSAVED | IN_DIFF, untrusted=ALWAYS)
     no_traps: bool = option(False, bool, "turn off the detection of endless URL spaces", _SCOPE,
-        traits=CHANGES_SCOPE, untrusted=ALWAYS)
+        traits=CHANGES_SCOPE | IN_DIFF, untrusted=ALWAYS)
     follow_tools: bool = option(False, bool, "check the links of a site's tools and copies too, and sample nothing",
         _SCOPE, commands=("check",), traits=CHANGES_SCOPE | CHANGES_READING, untrusted=ALWAYS)
     sitemap: tuple[str, ...] = option((), str, "also start from a sitemap; alone, from those that the site names",
         _SCOPE, metavar="URL", bare="auto", keyword_of=("worker",),
         traits=HOLDS_URL | CHANGES_REACH | WHOLE_RUN | IN_FORM, untrusted=SITEMAP)
     strip_param: tuple[str, ...] = option((), str, "drop this query parameter from links; * is a wildcard", _SCOPE,
-        metavar="NAME", traits=FIXED | CHANGES_READING, untrusted=ALWAYS)
+        metavar="NAME", traits=FIXED | CHANGES_READING | IN_DIFF, untrusted=ALWAYS)
     remap: tuple[str, ...] = option((), str, "read links and listed URLs that start with FROM as starting with TO",
         _SCOPE, metavar="FROM=TO", check=checks.check_remap, commands=(*_STARTERS, "links"),
         traits=FIXED | CHANGES_READING | ACCESS, untrusted=REMAP)
@@ -149,7 +140,7 @@ class Settings:
         _CHECKING, metavar="TABLE", check=read_rule, commands=(*_RUNNERS, "links"),
         traits=UNSAVED | CHANGES_REACH | ACCESS, untrusted=RULE)
     base_url: str | None = option(None, str, "where a folder or file will be published", _CHECKING,
-        metavar="URL", commands=("check", "links"), traits=HOLDS_URL | COMPARED, untrusted=ALWAYS)
+        metavar="URL", commands=("check", "links"), traits=HOLDS_URL | COMPARED | IN_DIFF, untrusted=ALWAYS)
     changed: str | None = option(None, str, "report only what the change since REF broke (default: the main branch)",
         _CHECKING, metavar="REF", bare="auto", check=checks.check_one_line, traits=UNSAVED, untrusted=ALWAYS)
     staged: bool = option(False, bool, "check what Git's index holds, and report what committing it would break",
@@ -165,7 +156,7 @@ class Settings:
     input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or table; - is standard input",
         _SCOPE, metavar="FILE", short="-i", keyword_of=(), traits=UNSAVED)
     column: tuple[str, ...] = option((), str, "the column of a table to read, by heading or number", _SCOPE,
-        metavar="NAME", commands=(*_STARTERS, "refresh"), keyword_of=(), traits=UNSAVED, untrusted=ALWAYS)
+        metavar="NAME", commands=(*_STARTERS, "refresh"), keyword_of=(), traits=UNSAVED | IN_DIFF, untrusted=ALWAYS)
     keep_params: bool = option(False, bool, "keep the tracking and session parameters that a crawl drops", _KEEPING,
         traits=FIXED, untrusted=ALWAYS)
     assets: bool = option(False, bool, "keep images, styles, scripts and documents too", _KEEPING,
@@ -187,17 +178,17 @@ class Settings:
         traits=ORDERS, untrusted=ALWAYS)
 
     render: str = option("off", str, "run pages' scripts in Chromium; with auto, only on empty shells", _SCRIPTS,
-        choices=("always", "auto", "off"), bare="always", traits=CHANGES_READING | IN_FORM)
+        choices=("always", "auto", "off"), bare="always", traits=CHANGES_READING | IN_FORM | IN_DIFF)
     wait_for: tuple[str, ...] = option((), str, "read a rendered page only once an element matches", _SCRIPTS,
-        metavar="CSS", check=checks.check_selector, traits=CHANGES_READING | BROWSER_ACTION)
+        metavar="CSS", check=checks.check_selector, traits=CHANGES_READING | BROWSER_ACTION | IN_DIFF)
     click: tuple[str, ...] = option((), str, "press what matches until it is gone or brings nothing new", _SCRIPTS,
         metavar="CSS", check=checks.check_selector, traits=CHANGES_READING | BROWSER_ACTION)
     scroll: int = option(0, int, "scroll to the end up to N times, while that brings more", _SCRIPTS,
         metavar="N", traits=CHANGES_READING | BROWSER_ACTION)
     render_pages: int = option(4, int, "most pages open in the browser at once", _SCRIPTS,
-        metavar="N", least=1, untrusted=ALWAYS)
+        metavar="N", least=1, traits=IN_DIFF, untrusted=ALWAYS)
     browser: str | None = option(None, str, "the Chromium program (default: the one on PATH, else Playwright's)",
-        _SCRIPTS, metavar="PATH", traits=UNSAVED | ACCESS | COMPARED)
+        _SCRIPTS, metavar="PATH", traits=UNSAVED | ACCESS | COMPARED | IN_DIFF)
 
     ageing: int = option(1000, int, "after every N fetches, the N/20 longest-waiting URLs go first; 0 for never",
         _ORDER, metavar="N", untrusted=ALWAYS)
@@ -216,27 +207,28 @@ class Settings:
         "refresh: pages unseen for longer go first (default: 180d)", _REFRESH, metavar="DURATION",
         commands=("check", "refresh"), keyword_of=("worker",), traits=UNSAVED, untrusted=ALWAYS)
 
-    concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1, untrusted=ALWAYS)
+    concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1, traits=IN_DIFF,
+        untrusted=ALWAYS)
     host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE_OF_JOBS,
-        metavar="N", least=1, traits=IN_FORM, untrusted=ALWAYS)
+        metavar="N", least=1, traits=IN_FORM | IN_DIFF, untrusted=ALWAYS)
     external_concurrency: int = option(6, int, "most requests at once to each outside host; it starts with 2", _PACE,
         metavar="N", least=1, untrusted=ALWAYS)
     delay: float = option(0.0, float, "least gap between two requests to a host", _PACE_OF_JOBS,
-        metavar="SECONDS", traits=IN_FORM, untrusted=ALWAYS)
+        metavar="SECONDS", traits=IN_FORM | IN_DIFF, untrusted=ALWAYS)
     processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
-        metavar="N", least=1, traits=UNSAVED | SENT_TO_RAY | COMPARED, untrusted=ALWAYS)
+        metavar="N", least=1, traits=UNSAVED | SENT_TO_RAY | COMPARED | IN_DIFF, untrusted=ALWAYS)
     timeout: float = option(20.0, float, "longest silence from a server", _PACE,
-        metavar="SECONDS", least=0.001, commands=_REQUESTERS, traits=ACCESS | IN_FORM, untrusted=ALWAYS)
+        metavar="SECONDS", least=0.001, commands=_REQUESTERS, traits=ACCESS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given", _PACE_OF_JOBS,
-        metavar="SECONDS", least=0.001, untrusted=ALWAYS)
+        metavar="SECONDS", least=0.001, traits=IN_DIFF, untrusted=ALWAYS)
     max_retries: int = option(2, int, "retries after a transient failure", _PACE,
-        metavar="N", commands=_REQUESTERS, untrusted=ALWAYS)
+        metavar="N", commands=_REQUESTERS, traits=IN_DIFF, untrusted=ALWAYS)
     max_outage: float = option(90.0, float, "longest wait for a host of the site that has stopped answering", _PACE,
-        metavar="SECONDS", untrusted=ALWAYS)
+        metavar="SECONDS", traits=IN_DIFF, untrusted=ALWAYS)
     allow_mass_change: bool = option(False, bool, "believe that much of the site has really gone or been replaced",
         _PACE, commands=(*_RUNNERS, "export"), traits=UNSAVED | SENT_TO_RAY)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE,
-        choices=("all", "site", "off"), traits=CHANGES_SCOPE | IN_FORM, untrusted=ALWAYS)
+        choices=("all", "site", "off"), traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
         metavar="BYTES", least=1, keyword_of=("fetch",), traits=CHANGES_REACH | COMPARED, untrusted=ALWAYS)
 
@@ -264,16 +256,16 @@ class Settings:
     follow_actions: bool = option(False, bool, "with credentials, also request links such as log out and delete",
         _ACCESS, commands=_STARTERS, keyword_of=_RESUMERS, traits=CHANGES_SCOPE)
     user_agent: str = option(DEFAULT_USER_AGENT, str, "the User-Agent header, and so the name in robots.txt", _ACCESS,
-        metavar="TEXT", check=checks.check_one_line, traits=ACCESS | IN_FORM, untrusted=ALWAYS)
+        metavar="TEXT", check=checks.check_one_line, traits=ACCESS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     proxy: tuple[str, ...] = option((), str, "an http, https, socks4 or socks5 proxy; several share the work", _ACCESS,
-        metavar="URL", traits=SECRET | ACCESS)
+        metavar="URL", traits=SECRET | ACCESS | IN_DIFF)
     http2: bool = option(False, bool, "use HTTP/2 wherever a server offers it, not only where one needs it", _ACCESS,
-        untrusted=ALWAYS)
-    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS, traits=ACCESS | IN_FORM)
+        traits=IN_DIFF, untrusted=ALWAYS)
+    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS, traits=ACCESS | IN_FORM | IN_DIFF)
     ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS,
-        metavar="FILE", traits=ACCESS)
+        metavar="FILE", traits=ACCESS | IN_DIFF)
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
-        commands=_REQUESTERS, traits=CHANGES_SCOPE | ACCESS | IN_FORM)
+        commands=_REQUESTERS, traits=CHANGES_SCOPE | ACCESS | IN_FORM | IN_DIFF)
 
     explore: bool = option(False, bool, "with a list as OLD, read the whole new site too, to suggest pages", _COMPARING,
         traits=UNSAVED, untrusted=ALWAYS)
@@ -316,18 +308,19 @@ class Settings:
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, traits=UNSAVED, untrusted=ALWAYS)
     allow_incomplete: bool = option(False, bool, "exit with 0, not 3, when part of the site went unread", _REPORT,
-        commands=(*_STARTERS, "report"), traits=UNSAVED, untrusted=ALWAYS)
+        commands=(*_STARTERS, "report"), traits=UNSAVED | IN_DIFF, untrusted=ALWAYS)
     baseline: str | None = option(None, str, "an earlier JSON report; fail only on what it does not hold", _REPORT,
         metavar="FILE", traits=UNSAVED, untrusted=PATH)
     strict_baseline: bool = option(False, bool, "fail on a new link to a URL that the baseline holds, too", _REPORT,
         traits=UNSAVED, untrusted=ALWAYS)
     group_by: str = option("link", str, "how the text and Markdown reports list findings", _REPORT,
         choices=("link", "file"), traits=UNSAVED, untrusted=ALWAYS)
-    fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, traits=UNSAVED, untrusted=ALWAYS)
+    fail_on_warnings: bool = option(False, bool, "fail on warnings too", _REPORT, traits=UNSAVED | IN_DIFF,
+        untrusted=ALWAYS)
     ignore_link: tuple[dict[str, Any], ...] = option((), dict, "count this finding as skipped: its url, and a reason",
         _REPORT, metavar="TABLE", check=check_ignored_link, traits=UNSAVED | CHOOSES_FINDINGS, untrusted=ALWAYS)
     ignore_warning: tuple[str, ...] = option((), str, "leave out the warnings with this code", _REPORT,
-        metavar="CODE", keyword_of=("crawl", "worker"), traits=COMPARED | CHOOSES_FINDINGS, untrusted=ALWAYS)
+        metavar="CODE", keyword_of=("crawl", "worker"), traits=COMPARED | CHOOSES_FINDINGS | IN_DIFF, untrusted=ALWAYS)
     warn: tuple[str, ...] = option((), str, "turn on a rule that is off by default; antcrawl rules lists them", _REPORT,
         metavar="CODE", traits=COMPARED | CHOOSES_FINDINGS, untrusted=ALWAYS)
     audit: bool = option(False, bool, "also audit titles, canonical URLs, hreflang, the sitemap, alt text and more",
@@ -375,7 +368,6 @@ class Settings:
 
 
 OPTIONS = {name: declared for name, declared in vars(Settings).items() if isinstance(declared, Option)}
-OPTIONS |= {name: replace(OPTIONS[name], commands=(*OPTIONS[name].commands, "diff")) for name in _ALSO_OF_DIFF}
 _DEFAULT_VALUES = {name: declared.default for name, declared in OPTIONS.items()}
 DEFAULTS = Settings()
 

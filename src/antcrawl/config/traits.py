@@ -24,3 +24,4 @@ SENT_TO_RAY = 1 << 13  # Ray's workers get it, as they do secrets. They read the
 COMPARED = 1 << 14  # --changed checks the earlier files with it too, as with those that change the reading.
 IN_FORM = 1 << 15  # The interface offers it. It must never name a file or a program, which a browser may not choose.
 CHOOSES_FINDINGS = 1 << 16  # The interface's lists follow it, with no new run.
+IN_DIFF = 1 << 17  # `diff` takes it too, for both of its sides.

@@ -31,7 +31,7 @@ class GivenUrls(Extension):
             result = entry.result
             if entry.task.needs & need.LINKS and (onward := result.location or result.forwards_to):
                 self._onward.add(onward.partition("#")[0])
-            elif follows_links and result.is_page:
+            elif follows_links and entry.kinds:
                 links = zip(entry.targets, entry.kinds, strict=True)
                 self._onward.update(url for url, kind in links if kind & _PAGES and url.startswith(self._twin_prefixes))
 

@@ -170,14 +170,15 @@ class Side:
         for rows in index.rows():
             for row in rows:
                 completeness.add(row)
-                if row.needs & need.LINKS and self.paths.owns(row.url):
+                is_named_sitemap = row.needs & need.SITEMAP and row.needs & need.LINKED
+                if (row.needs & need.LINKS or is_named_sitemap) and self.paths.owns(row.url):
                     pending += row.pending and row.current is None
                     failed += bool(row.current and is_outage(row.current))
                     deepest = max(deepest, row.depth)
         self._notes = [str(note) for note in completeness.notes()]
         gaps = [self.failure] if self.failure else []
         gaps += [f"the run ended before {plural(pending, 'URL')} had an answer"] if pending else []
-        gaps += [f"{plural(failed, 'page')} could not be read"] if failed else []
+        gaps += [f"{plural(failed, 'URL')} could not be read"] if failed else []
         if self.is_explored:
             gaps += [f"it was read only to --depth {depth}"] if depth is not None and deepest >= depth else []
             gaps += ["a spider chose its pages"] if index.plan.has_spider else []
