@@ -52,6 +52,7 @@ _CLASSES = {
     "_Keep": ("What a run takes that keeps pages.", ("_Run",), ("crawl", "refresh", "worker")),
     "CheckOptions": ("The keywords of `check` and `check_async`.", ("_Start", "ReportOptions"), ("check",)),
     "CrawlOptions": ("The keywords of `crawl`, `crawl_async` and `Crawler`.", ("_Start", "_Keep"), ("crawl",)),
+    "MoveOptions": ("The keywords of `move`.", (), ("mv",)),
     "RefreshOptions": ("The keywords of `refresh` and `refresh_async`.", ("_Keep",), ("refresh",)),
     "DiffOptions": ("The keywords of `diff` and `diff_async`.", (), ("diff",)),
     "WorkerOptions": ("The keywords of `work`.", ("_Explore", "_Keep"), ("worker",)),
@@ -61,7 +62,7 @@ _HOOK = [
     "    on_render: Callable[[Any], Awaitable[object]] | None",
     '    """Awaited with Playwright\'s page before each rendered page is read."""',
 ]
-_NO_SETTINGS = {"ReportOptions": _CONFIG, "DiffOptions": _CONFIG, "_Run": _CONFIG + _HOOK}
+_NO_SETTINGS = {"ReportOptions": _CONFIG, "MoveOptions": _CONFIG, "DiffOptions": _CONFIG, "_Run": _CONFIG + _HOOK}
 
 
 def _type_of_one(name: str, option: Option) -> str:

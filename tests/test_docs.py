@@ -76,7 +76,7 @@ def test_the_commands_of_a_guide_run_in_their_order(guide, site, capfd):
     site.fallback = "<title>Guide</title><h1>Guide</h1>"
     for built in ("public", "dist"):
         shutil.copytree(ROOT / "examples/site", built)
-    write_files(Path(), {"README.md": "[a](docs/A.md)", "docs/a.md": "# A", "urls.txt": site.url})
+    write_files(Path(), {"README.md": "[a](docs/A.md)", "docs/a.md": "# A", "docs/setup.md": "", "urls.txt": site.url})
     git("init", "--initial-branch=main")
     git("add", ".")
     git("commit", "-m", "Begin")

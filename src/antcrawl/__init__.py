@@ -30,9 +30,11 @@ if TYPE_CHECKING:
     from antcrawl.api.keywords import CrawlOptions as CrawlOptions
     from antcrawl.api.keywords import DiffOptions as DiffOptions
     from antcrawl.api.keywords import FetcherOptions as FetcherOptions
+    from antcrawl.api.keywords import MoveOptions as MoveOptions
     from antcrawl.api.keywords import RefreshOptions as RefreshOptions
     from antcrawl.api.keywords import ReportOptions as ReportOptions
     from antcrawl.api.keywords import WorkerOptions as WorkerOptions
+    from antcrawl.api.moving import move as move
     from antcrawl.api.reporting import read_report as read_report
     from antcrawl.api.reporting import rules as rules
     from antcrawl.api.spider import Spider as Spider
@@ -41,6 +43,8 @@ if TYPE_CHECKING:
     from antcrawl.api.stores import pause as pause
     from antcrawl.api.stores import status as status
     from antcrawl.app.crawling import CrawlSummary as CrawlSummary
+    from antcrawl.app.moving import MoveSummary as MoveSummary
+    from antcrawl.app.moving import Rewritten as Rewritten
     from antcrawl.app.scraping import SpiderSummary as SpiderSummary
     from antcrawl.app.status import Status as Status
     from antcrawl.app.trying import Followed as Followed

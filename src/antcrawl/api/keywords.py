@@ -254,12 +254,27 @@ class CheckOptions(_Start, ReportOptions, total=False):
     unsafe_fixes: bool | None
     """with --fix or --diff, the other suggestions too"""
     diff: bool | None
-    """print what --fix would change, and write nothing"""
+    """print what --fix or mv would change, and write nothing"""
 
 
 class CrawlOptions(_Start, _Keep, total=False):
     """The keywords of `crawl`, `crawl_async` and `Crawler`."""
 
+
+
+class MoveOptions(TypedDict, total=False):
+    """The keywords of `move`."""
+
+    config: _Path | None
+    """A config file. Keywords beat its settings."""
+    exclude_path: _OneOrMany[str] | None
+    """do not read the files that match, written as in .gitignore"""
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx"] | str | None
+    """whose rules the links in source files follow (default: auto)"""
+    site: _OneOrMany[Mapping[str, Any]] | None
+    """how a folder is published: its pages, url, static and slugs"""
+    diff: bool | None
+    """print what --fix or mv would change, and write nothing"""
 
 
 class RefreshOptions(_Keep, total=False):

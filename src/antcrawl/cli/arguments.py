@@ -23,6 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser, command: str) -> None:
             add("old", metavar="OLD", help="a store, a built folder or a URL; or a list of URLs, or a sitemap")
             add("new", metavar="NEW", help="a store, a built folder or a URL")
             _add_report(add, COMPARISONS)
+        case "mv":
+            add("old", metavar="OLD_PATH", help="a page, a picture, any other file, or a folder")
+            add("new", metavar="NEW_PATH", help="its new path, or a folder to move it into")
+            _add_output(add, "summary")
         case "crawl":
             add("urls", nargs="*", metavar="URL", help="where to start; none is needed to resume a --store")
             _add_output(add, "summary")

@@ -44,6 +44,7 @@ DEFAULT_USER_AGENT = f"antcrawl/{__version__} (link checker and crawler)"
 COMMANDS = {
     "check": "find the broken links of a site, a folder or a file",
     "diff": "say what has become of each URL of an old site on a new one, and write the redirects",
+    "mv": "move a page, a picture or a folder, and keep every link and published URL working",
     "crawl": "crawl a site and keep its pages in a store; run it again to resume",
     "run": "scrape with the spider in a Python file; it takes the options of crawl",
     "add": "give further starts to the crawl in a store, also while it runs",
@@ -106,7 +107,7 @@ class Settings:
         metavar="REGEX", check=checks.check_link_regex, commands=("check",), keyword_of=_RUNNERS, traits=CHANGES_SCOPE,
         untrusted=ALWAYS)
     exclude_path: tuple[str, ...] = option((), str, "do not read the files that match, written as in .gitignore",
-        _SCOPE, metavar="GLOB", commands=("check",), keyword_of=(), untrusted=ALWAYS)
+        _SCOPE, metavar="GLOB", commands=("check", "mv"), keyword_of=(), untrusted=ALWAYS)
     depth: int | None = option(None, int, "read pages up to N clicks from a start", _SCOPE,
         metavar="N", traits=CHANGES_SCOPE | WHOLE_RUN | IN_FORM, untrusted=ALWAYS)
     max_pages: int | None = option(None, int, "stop after N fetches in scope, counted across resumes", _SCOPE,
@@ -148,9 +149,9 @@ class Settings:
     sources: str | None = option(None, str, "the sources of the built site, to which its faults are traced", _CHECKING,
         metavar="DIR", traits=UNSAVED, untrusted=PATH)
     generator: str = option("auto", str, "whose rules the links in source files follow", _CHECKING,
-        choices=("auto", "github", *GENERATORS), commands=("check", "links"), traits=COMPARED, untrusted=ALWAYS)
+        choices=("auto", "github", *GENERATORS), commands=("check", "links", "mv"), traits=COMPARED, untrusted=ALWAYS)
     site: tuple[dict[str, Any], ...] = option((), dict, "how a folder is published: its pages, url, static and slugs",
-        _CHECKING, metavar="TABLE", check=read_site, commands=("check", "links"), traits=UNSAVED | COMPARED,
+        _CHECKING, metavar="TABLE", check=read_site, commands=("check", "links", "mv"), traits=UNSAVED | COMPARED,
         untrusted=SITE)
 
     input_file: tuple[str, ...] = option((), str, "also start from the URLs in this list or table; - is standard input",
@@ -303,8 +304,8 @@ class Settings:
 
     fix: bool = option(False, bool, "write the safe fixes into the files", _FIXING, traits=UNSAVED)
     unsafe_fixes: bool = option(False, bool, "with --fix or --diff, the other suggestions too", _FIXING, traits=UNSAVED)
-    diff: bool = option(False, bool, "print what --fix would change, and write nothing", _FIXING,
-        traits=UNSAVED, untrusted=ALWAYS)
+    diff: bool = option(False, bool, "print what --fix or mv would change, and write nothing", _FIXING,
+        commands=("check", "mv"), traits=UNSAVED, untrusted=ALWAYS)
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, traits=UNSAVED, untrusted=ALWAYS)
     allow_incomplete: bool = option(False, bool, "exit with 0, not 3, when part of the site went unread", _REPORT,

@@ -1,6 +1,5 @@
 """Writes a report's fixes into its files, or shows them as a diff."""
 
-import difflib
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +8,8 @@ from functools import partial
 
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.editor import Editor
-from antcrawl.fixes.editing.saved_file import SavedFile
+from antcrawl.fixes.editing.patch import hunks
+from antcrawl.fixes.editing.saved_file import SavedFile, is_writable
 from antcrawl.fixes.origins import files_round, in_origin
 from antcrawl.fixes.redirecting.ways import Redirect
 from antcrawl.fixes.suggest import key_of
@@ -112,7 +112,7 @@ class Fixer:
             return "it is outside the targets"
         if self._settings.staged and path not in self._saved and checked.text(path) != WorkTree().text(path):
             return "it has unstaged changes"
-        return None if self._settings.diff or _is_writable(path) else _READ_ONLY
+        return None if self._settings.diff or is_writable(path) else _READ_ONLY
 
     def _fix_file(self, name: str, places: list[Source], outcome: FixResult) -> None:
         """Rewrite one file. Raises `OSError` or `ValueError` with the reason to leave it alone."""
@@ -140,7 +140,7 @@ class Fixer:
     def _save(self, file: SavedFile, data: bytes, applied: list[Source], outcome: FixResult) -> None:
         if self._settings.diff:
             self._shown[file.path] = file, data
-        elif not _is_writable(file.path):
+        elif not is_writable(file.path):
             raise ValueError(_READ_ONLY)
         else:
             self._write(file, data, applied)
@@ -181,20 +181,6 @@ def _would_loop(source: Source) -> bool:
     return old == new or old == posixpath.normpath(posixpath.dirname(old) + "/" + page_key(source.fix.raw))
 
 
-def _is_writable(path: str) -> bool:
-    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
-
-
 def _diff(file: SavedFile, data: bytes) -> Iterator[str]:
-    """Make a patch of the file's own bytes. Those that are not UTF-8 come as surrogate escapes."""
-    codec = file.codec if file.codec.startswith("utf") else "utf-8"
-    before, after = (_lines(one.decode(codec, "surrogateescape")) for one in (file.data, data))
     name = os.path.relpath(file.path).replace(os.sep, "/")
-    end = "\t" if " " in name else ""
-    for line in difflib.unified_diff(before, after, f"a/{name}{end}", f"b/{name}{end}"):
-        yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-
-
-def _lines(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + ([last] if last else [])
+    return hunks(name, name, file.data, data)

@@ -94,6 +94,16 @@ class Files:
         anchors = frozenset(unpack_anchors(fetched.anchors) if fetched.anchors else ())
         return ParsedFile(sorted(found, key=lambda link: link.position), anchors)
 
+    def problem_of(self, path: str) -> str | None:
+        """Say why a file's links cannot all be read, if that is so."""
+        url, fetched = self.url_of(path), FetchResult(Result())
+        if mount := self.plan.mount_of(url):
+            try:
+                self._reader.read(Request(url, needs=need.LINKED | need.LINKS | need.START), fetched, mount)
+            except Exception as error:
+                return getattr(error, "message", None) or str(error)
+        return "it is too large" if fetched.result.truncated else fetched.result.message or None
+
     def _follow(self, url: str) -> str | None:
         """The own URL of the file that answers `url`. None if there is none."""
         for _ in range(MAX_REDIRECTS):

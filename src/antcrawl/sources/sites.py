@@ -26,7 +26,12 @@ _OF_CONFIGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb", ".sh", ".toml
 
 
 def find_sites(
-    plan: Plan, settings: Settings, notes: list[str], workspace: Workspace, change: Difference | None = None
+    plan: Plan,
+    settings: Settings,
+    notes: list[str],
+    workspace: Workspace,
+    change: Difference | None = None,
+    infers: bool = True,
 ) -> list[SiteRoot]:
     """The sites that own any of the plan's files. Adds to `notes`. `change` is the one that led to the workspace."""
     found: list[SiteRoot] = []
@@ -40,7 +45,7 @@ def find_sites(
         known = sites_of(paths, mount.folder, settings.generator, notes, workspace) if paths else []
         known = without_samples(known, workspace) if settings.generator == "auto" else known
         found += stated + known
-        if settings.generator == "auto" and not stated:
+        if settings.generator == "auto" and not stated and infers:
             found += _inferred(_unowned(paths, known, workspace), mount.folder, workspace, change)
     return list(dict.fromkeys(found))
 

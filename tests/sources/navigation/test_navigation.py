@@ -69,7 +69,7 @@ SITES = {
             ".gitignore": "api",
             **dict.fromkeys(["care/food.md", "public/ant.svg"], PAGE),
         },
-        {"/ant.svg", "/care/food#sugar", "food", "./care/food"},
+        {"/ant.svg", "/care/food#sugar", "/care/", "food", "./care/food"},
     ),
     "hugo": (
         {

@@ -1,6 +1,7 @@
 """Holds a file's bytes as text, so that a part can be replaced and every other byte kept."""
 
 import codecs
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -76,6 +77,11 @@ class SavedFile:
     def holds(self, data: bytes) -> bool:
         """Whether the file on disk has these bytes now."""
         return read_start(self.path, len(data)) == (data, False)
+
+
+def is_writable(path: str) -> bool:
+    """Whether a file may be edited. A mode without any right to write holds for root too."""
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
 
 
 def _codec_of(data: bytes, is_html: bool) -> str:

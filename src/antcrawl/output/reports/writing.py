@@ -76,7 +76,7 @@ class ReportOutputs:
                 note(f"{output.path} is left as it was: a run that {why} makes no baseline")
                 continue
             if self._shows_diff and output.path is None and chosen.name == "text":
-                _show_diff(report, output)
+                write_patch(report.diff, output)
                 continue
             style = {"colour": output.colour, "verbose": verbose} if chosen.name == "text" else {}
             try:
@@ -107,20 +107,20 @@ class ReportOutputs:
         return with_unseen(report, self._unseen[output])
 
 
-def _show_diff(report: ReportData, output: Output) -> None:
+def write_patch(patch: str, output: Output) -> None:
     """Print the patch: for a terminal without control characters, and otherwise with the very bytes for `patch`.
 
     A pipe may lead to `patch` or to a job's log. So on GitHub two lines that `patch` skips turn the runner's commands
     off and on again.
     """
     if sys.stdout.isatty():
-        output.write(printable(line.expandtabs()) + "\n" for line in report.diff.splitlines())
+        output.write(printable(line.expandtabs()) + "\n" for line in patch.splitlines())
         return
-    lines = [report.diff]
-    has_commands = "##[" in report.diff or without_line_commands(report.diff) != report.diff
+    lines = [patch]
+    has_commands = "##[" in patch or without_line_commands(patch) != patch
     if has_commands and os.environ.get("GITHUB_ACTIONS") and not sys.stdout.seekable():
         token = os.urandom(16).hex()
-        lines = [f"::stop-commands::{token}\n", report.diff, f"::{token}::\n"]
+        lines = [f"::stop-commands::{token}\n", patch, f"::{token}::\n"]
     output.write(line.encode("utf-8", "surrogateescape") for line in lines)
 
 

@@ -280,6 +280,16 @@ class Docusaurus(Site):
         if (section := self._section_of(path)) and section.kind == "docs":
             yield from self._ids_of(path, section)
 
+    def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
+        for one in self._sections:
+            if (
+                one.original
+                and path != one.original
+                and is_within(path, one.original)
+                and is_within(new_path, one.original)
+            ):
+                yield one.folder + path[len(one.original) :], one.folder + new_path[len(one.original) :]
+
     def docs_folders(self, plugin: str | None = None) -> list[str]:
         """The folders of every version and translation of the docs, or of those that have this plugin's id."""
         docs = (one for one in self._sections if one.kind == "docs")

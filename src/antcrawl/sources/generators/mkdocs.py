@@ -121,6 +121,13 @@ class MkDocs(Site):
         has_writer = not self._plugins.keys().isdisjoint(_PAGE_WRITERS)
         return has_writer and is_named and not self.workspace.is_folder(self.path_in(self.sources, section))
 
+    def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
+        if self._translations and is_within(path, self.sources) and is_within(new_path, self.sources):
+            for old, new in self._translations.counterparts(
+                relative(path, self.sources), relative(new_path, self.sources)
+            ):
+                yield self.path_in(self.sources, old), self.path_in(self.sources, new)
+
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element in ("snippet", "include"):
             return None if EXTERNAL.match(link) else self.file_at(self._included_file(path, link, element))

@@ -49,3 +49,10 @@ class Translations:
         for one in (language, self.default) if self._falls_back else (language,):
             yield f"{one}/{plain}" if self._has_folders else f"{stem}.{one}{suffix}"
         yield plain
+
+    def counterparts(self, name: str, new_name: str) -> Iterator[tuple[str, str]]:
+        """For a file in the default language that gets a new name, yield both names in each other language."""
+        if self.split(name)[0] == self.split(new_name)[0] == self.default:
+            for language in self.others:
+                old, new = (next(self.spellings(self.split(one)[1], language)) for one in (name, new_name))
+                yield old, new

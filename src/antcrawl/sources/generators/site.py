@@ -50,6 +50,7 @@ class Site:
     """
 
     markdown = Dialect()
+    is_editor: ClassVar[bool] = False  # It only shows the files, which a generator may publish too.
     page_suffixes: tuple[str, ...] = (".md",)
     # What a static host tries for a URL that does not end in a slash.
     url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")
@@ -98,6 +99,10 @@ class Site:
 
     def usual_paths(self, url: str) -> Iterable[str]:
         """Where the source of a URL would usually lie, without its suffix, if that is not in `sources`."""
+        return ()
+
+    def translations_of(self, path: str, new_path: str) -> Iterable[tuple[str, str]]:
+        """Where the translations of a file or a folder may lie, each with the path that it needs if that is moved."""
         return ()
 
     def draft_url(self, path: str) -> str | None:

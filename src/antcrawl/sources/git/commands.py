@@ -65,12 +65,17 @@ def removed_lines(folder: str, pattern: str) -> list[str]:
 
 def diff_work_tree(folder: str, *words: str) -> str | None:
     """Run `git diff` so that it runs no filter of the repository or its submodules, and does not rewrite the index."""
-    keys = (ask(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
-    if any("=" in key for key in keys):
-        return None  # -c cannot turn such a filter off.
-    settings = ["diff.autoRefreshIndex=false", "core.quotePath=false", *(f"{key}=" for key in keys if key)]
-    flags = (word for setting in settings for word in ("-c", setting))
+    if (flags := without_programs(folder)) is None:
+        return None
+    flags += ["-c", "diff.autoRefreshIndex=false", "-c", "core.quotePath=false"]
     return ask(folder, *flags, "diff", "--ignore-submodules", *words)
+
+
+def without_programs(folder: str) -> list[str] | None:
+    """Give the flags that turn a repository's filters and hooks off, or None if no flag can."""
+    keys = (ask(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
+    settings = [f"core.hooksPath={os.devnull}", *(f"{key}=" for key in keys if key)]
+    return None if any("=" in key for key in keys) else [word for setting in settings for word in ("-c", setting)]
 
 
 def git_command(*words: str) -> list[str]:

@@ -11,7 +11,7 @@ from antcrawl.sources.generators.docusaurus import Docusaurus
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.site import Site, Target, without_base
 from antcrawl.sources.navigation.entries import Entry
-from antcrawl.sources.navigation.forms import at_route, is_dead
+from antcrawl.sources.navigation.forms import at_route, folder_in, is_dead
 
 _NO_ITEMS = frozenset({"customProps", "keywords", "className"})
 
@@ -31,6 +31,10 @@ def sidebar_document(entry: Entry) -> Target | None:
     if not ((is_id or match.is_item) and is_item(entry)):
         return None
     return _document(entry.site, cast(Docusaurus, entry.site).sidebars[entry.origin], entry.link)
+
+
+def sidebar_folder(entry: Entry) -> Target | None:
+    return folder_in(entry.site, cast(Docusaurus, entry.site).sidebars[entry.origin], entry.link)
 
 
 def navbar_document(entry: Entry) -> Target | None:

@@ -149,6 +149,17 @@ def file_in(site: Site, folder: str, link: str, suffixes: tuple[str, ...] = ()) 
     return next((target for target in unmade if target.fault), None) or site.file_at(path, fragment)
 
 
+def folder_in(site: Site, folder: str, link: str) -> Target | None:
+    """Find a folder whose pages a menu lists. One that is missing is no link, since a script may make it."""
+    path = site.path_in(folder, link)
+    return Target(path) if is_within(path, folder) and path != folder and site.workspace.is_folder(path) else None
+
+
+def section(entry: Entry) -> Target | None:
+    """Find such a folder from the folder of sources."""
+    return folder_in(entry.site, entry.site.sources, entry.link)
+
+
 def source(entry: Entry) -> Target | None:
     """Find a file by its path from the folder of sources."""
     return file_in(entry.site, entry.site.sources, entry.link)

@@ -43,6 +43,7 @@ def _docusaurus() -> Iterator[Row]:
 
     config = named("docusaurus.config.*")
     yield Row(sidebars, "**", docusaurus.sidebar_document)
+    yield Row(sidebars, "**.dirName", docusaurus.sidebar_folder)
     yield Row(sidebars, "*.**.href", only(lambda one: is_item(one) and one.link[:1] != ".", address))
     yield Row(config, "**.themeConfig.navbar.items.**.docId", docusaurus.navbar_document)
     yield Row(config, "**.themeConfig.navbar|footer.items|links.**.to", address)
@@ -57,6 +58,8 @@ def _docusaurus() -> Iterator[Row]:
 def _vitepress() -> Iterator[Row]:
     config = menus.vitepress_configs
     yield Row(config, "**.themeConfig.nav|sidebar.**.link", menus.vitepress_link)
+    yield Row(config, "**.themeConfig.sidebar.*", forms.section, in_keys=True)
+    yield Row(config, "**.themeConfig.nav|sidebar.**.base|activeMatch", forms.section)
     yield Row(config, "**.themeConfig.logo", rooted_route)
     yield Row(config, "**.themeConfig.logo.src|light|dark", rooted_route)
     for keys in ("hero.actions.link", "features|prev|next.link", "hero.image", "hero.image.src|light|dark"):
@@ -107,6 +110,7 @@ def _mdbook() -> Iterator[Row]:
 def _starlight() -> Iterator[Row]:
     config = named("astro.config.*")
     yield Row(config, "**.sidebar.**", only(menus.is_starlight_item, route))
+    yield Row(config, "**.autogenerate.directory", forms.section)
     yield Row(
         config, "**.logo.src|light|dark", only(lambda one: one.link.startswith(("./", "/src/")), forms.in_project)
     )

@@ -1,0 +1,69 @@
+"""Finds the text that may still name a moved file, where no link was read: in code, a script or a config."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from antcrawl.fixes.moving.move import Move, name_of
+from antcrawl.fixes.moving.side import Side
+from antcrawl.sources.file_targets import walk_files, without_ignored
+from antcrawl.sources.generators.files import relative
+from antcrawl.support.saved_text import decode_saved_text, is_text
+
+_MAX_BYTES = 1 << 20  # A larger file is one that a program has made.
+_PATH = re.compile(r"[\w@~.%+/:-]+")
+
+
+def stale_mentions(move: Move, before: Side, after: Side) -> Iterator[str]:
+    """Yield a note for each. `after` has no new redirects yet."""
+    urls = [url for path in move.files(before.disk) for url in _urls_of(before, path) if not _is_answered(after, url)]
+    old, disk = move.pairs[0][0], after.disk
+    is_folder = before.disk.is_folder(old)
+    stem = old if is_folder else os.path.splitext(old)[0]
+    needles = {os.path.basename(stem), *(url.rstrip("/").removesuffix(".html").rpartition("/")[2] for url in urls[:50])}
+    search = re.compile("|".join(map(re.escape, filter(None, needles))))
+    bases = {"", *((site.base or "/")[:-1] for site in before.sites.values())}
+    lost = {base + _bare(url) for url in urls for base in bases} - bases
+    for path in without_ignored(list(walk_files(move.top, disk)), move.top, disk):
+        data = b"" if disk.is_link(path) else disk.head(path, _MAX_BYTES)
+        if len(data) < _MAX_BYTES and is_text(data) and search.search(text := decode_saved_text(data)):
+            lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if search.search(line))
+            found = [
+                (number, word)
+                for number, line in lines
+                for word in dict.fromkeys(one.rstrip(".:") for one in _PATH.findall(line))
+                if search.search(word) and not _is_answered(after, word)
+                if _bare(word) in lost or _names(word, path, move, before, after)
+            ]
+            leads = after.leads(path) if found else ()
+            links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
+            for number, word in (one for one in found if one not in links):
+                yield f"{name_of(path)}:{number} is left as it is, and may mean the old place: {word}"
+
+
+def _urls_of(side: Side, path: str) -> list[str]:
+    return [site.url_of(path) for site in side.sites.values() if site.lookup(site.url_of(path)) == path]
+
+
+def _is_answered(side: Side, url: str) -> bool:
+    return url.startswith("/") and any(not site.at_url(url).fault for site in side.sites.values())
+
+
+def _names(word: str, path: str, move: Move, before: Side, after: Side) -> bool:
+    """Whether a word was the path of something that has moved, from its file's folder, a site's or the repository's."""
+    if "://" in word or not re.search(r"\w/|/\w|\w\.[A-Za-z]", word):
+        return False
+    folders = [os.path.dirname(move.before(path)), move.top]
+    folders += (one for site in before.sites.values() for one in (site.folder, site.sources))
+    for folder in folders:
+        named = os.path.normpath(os.path.join(folder, word.lstrip("/")))
+        if before.disk.exists(named):
+            return not after.disk.exists(os.path.normpath(os.path.join(move.after(folder), word.lstrip("/"))))
+    old, new = ("/" + relative(one, move.top) for one in move.pairs[0])
+    tail = "/" + re.sub(r"^(?:\.*/)+", "", word).rstrip("/")
+    was, still_is = (one.endswith(tail) or _bare(os.path.splitext(one)[0]).endswith(tail) for one in (old, new))
+    return tail.count("/") > 1 and was and not still_is
+
+
+def _bare(url: str) -> str:
+    return re.sub(r"(?:/_?index)?(?:\.html|/)?$", "", url, count=1)

@@ -1,0 +1,88 @@
+"""The reasons to refuse a move whose links could all be rewritten: each is something that the proof does not cover."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from urllib.parse import unquote
+
+from antcrawl.fixes.history.moves import is_index
+from antcrawl.fixes.known_rules import KnownRules
+from antcrawl.fixes.moving.move import Move, name_of
+from antcrawl.fixes.moving.side import Lead, Side
+from antcrawl.fixes.spelling import split_address
+from antcrawl.model.evidence import Doubt
+from antcrawl.sources.file_kinds import kind_of_input
+from antcrawl.sources.file_targets import is_source
+from antcrawl.sources.generators.files import relative
+
+_RELATIVE = re.compile(r"(?!/|\w+:)[^#{]*[./]")
+
+
+class Objections:
+    def __init__(self, before: Side, move: Move, leads: Mapping[str, list[Lead]]) -> None:
+        """`leads` are those of `before`, by file."""
+        self._before, self._move, self._leads = before, move, leads
+
+    def unread_files(self) -> Iterator[str]:
+        """Name the files whose links could not be read, and that move or hold the name of what does."""
+        old, disk = self._move.pairs[0][0], self._before.disk
+        name = os.path.basename(os.path.dirname(old) if is_index(old) else os.path.splitext(old)[0])
+        for path in (path for path, leads in self._leads.items() if not leads):
+            may_matter = self._move.after(path) != path or name in disk.text(path) or not os.access(path, os.R_OK)
+            if may_matter and (problem := self._before.files.problem_of(path)):
+                yield f"{name_of(path)} cannot be read ({problem}); mend it, or leave it out with --exclude-path"
+
+    def unknown_rules(self, moved: Mapping[str, str], generator: str) -> Iterator[str]:
+        """Name the links that fail by the rules that we apply, and that other rules may lead to a moved file."""
+        before, endings = self._before, dict[tuple[str, ...], str]()
+        rules = KnownRules(before.files, generator, lambda page, link: True)
+        for old, new in moved.items():
+            names, later = (_route(relative(path, before.top)) for path in (old, new))
+            endings |= {names[-size:]: old for size in range(1, len(names) + 1) if names[-size:] != later[-size:]}
+        for path, lead in self._links(works=False):
+            names = _route(unquote(split_address(lead.raw)[0]))
+            meant = endings.get(names) or (endings.get(names[1:]) if len(names) > 2 else None)
+            if meant and "//" not in lead.raw and is_source(path) and not kind_of_input(path, before.top, before.disk):
+                site = before.files.site_of(path)
+                if site.is_inferred if site else not rules.are_known(path):
+                    yield (
+                        f"{lead.place(path)}: by rules that are not known, it may lead to {name_of(meant)};"
+                        " mend it, or state the site with --site"
+                    )
+
+    def unknown_generator(self, moved: Collection[str], generator: str) -> Iterator[str]:
+        """Say so if a moved page seems to be published by a program whose menus and URLs we cannot see."""
+        files = self._before.files
+        rules = KnownRules(files, generator, lambda page, link: True)
+        pages = (path for path in moved if is_source(path) and not files.site_of(path))
+        if page := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
+            yield f"an unknown generator may publish {name_of(page)}; if so, mend its menu and redirect the old URL"
+
+    def lost_anchors(self, after: Side, edited: Collection[str]) -> Iterator[str]:
+        """Name the links whose fragment a page would lack, as when another program makes the ids in its new place."""
+        old_files, files = self._before.files, after.files
+        for path, lead in self._links(works=True):
+            if lead.fragment and ((target := self._move.after(lead.target)) != lead.target or target in edited):
+                had, has = old_files.anchors(old_files.url_of(lead.target)), files.anchors(files.url_of(target))
+                if had and has is not None and (name := unquote(lead.fragment)) in had - has:
+                    yield f"{lead.place(path)}: {name_of(target)} would have no anchor {name}"
+
+    def parted_includes(self) -> Iterator[str]:
+        """Name the relative links of a page that another includes, if the two part. No spelling suits both folders."""
+        for site in self._before.sites.values():
+            for part, page in site.includers.items():
+                were_together = os.path.dirname(part) == os.path.dirname(page)
+                are_together = os.path.dirname(self._move.after(part)) == os.path.dirname(self._move.after(page))
+                if were_together and not are_together and site.owns(part) and site.has_url(part):
+                    for lead in (one for one in self._leads.get(part, ()) if one.works and _RELATIVE.match(one.raw)):
+                        yield f"{lead.place(part)}: {name_of(page)} includes this page, and would be in another folder"
+
+    def _links(self, works: bool) -> Iterator[tuple[str, Lead]]:
+        return ((path, lead) for path, leads in self._leads.items() for lead in leads if lead.works is works)
+
+
+def _route(path: str) -> tuple[str, ...]:
+    """Give the names on a path that a site's URL would have too."""
+    stem, suffix = os.path.splitext(path.rstrip("/").lower())
+    names = (stem if suffix == ".html" or is_source(path) else stem + suffix).split("/")
+    return tuple(name for name in names[: -1 if is_index(names[-1]) else None] if name.strip("."))

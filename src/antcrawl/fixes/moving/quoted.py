@@ -1,0 +1,88 @@
+"""Finds the paths that a site's pages, components and config give as plain strings, which a check takes for no links.
+
+Only a template or a script knows what such a string means. So it counts only where the words before it suggest a path,
+and only while it leads to a file. It is never called broken.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from antcrawl.extract.document import LineIndex
+from antcrawl.extract.fences import outside_code
+from antcrawl.extract.front_matter import split_front_matter
+from antcrawl.fixes.editing.spans import Spans
+from antcrawl.index.parsed_files import ParsedLink, suffix_of
+from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.generators.site import Site, split_link, without_base
+
+PAGES = (".md", ".mdx", ".markdown", ".qmd")
+_SCRIPTS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".mts", ".cjs", ".vue")
+COMPONENTS = (*_SCRIPTS, ".astro", ".svelte", ".njk", ".liquid")
+
+_PATH = r"""(?:\.\.?/|/(?!/)|@site/|~/|@/)[^\s"'<>{}$*]+|\w[^\s"'<>{}$*:]*\.[A-Za-z]\w{1,4}"""
+# It is in quotes, or is the whole of a value in YAML.
+_STRING = re.compile(rf"""(["'])(?P<quoted>{_PATH})\1|(?<=[:-] )(?P<bare>{_PATH})(?=[ \t]*(?:$| #))""", re.MULTILINE)
+_CUE = re.compile(
+    r"(?:(?P<module>\b(?:from|import|require\(|import\())"
+    r"|(?P<route>\b(?:useBaseUrl|withBase)\(|\{\{[<%] *[\w/-]+|\b(?:href|to|link|url|next|prev|previous) *[=:] *\{?)"
+    r"|\b[\w-]*(?:src|href|link|url|file|path|image|img|poster|icon|logo|light|dark)[\w-]* *[=:] *\{?) *$",
+    re.IGNORECASE,
+)
+_REACH = 60  # A cue starts no further before its string.
+_ALIASES = {"@site/": "", "~/": "src", "@/": "src"}
+_ENDINGS = ("", *_SCRIPTS, *("/index" + suffix for suffix in _SCRIPTS))
+
+
+class Quoted(NamedTuple):
+    position: tuple[int, int]
+    raw: str
+    target: str
+    may_climb: bool  # A shortcode may look only among its page's own files.
+
+
+def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_config: bool) -> Iterator[Quoted]:
+    """Yield the strings of a file that are none of its `links`. In a config, any that names a file counts."""
+    is_page = path.endswith(PAGES)
+    matter = split_front_matter(text) if is_page else None
+    end_of_yaml = len(text) if path.endswith((".yml", ".yaml")) else matter.end if matter else 0
+    lines, prose, taken = LineIndex(text), "", None
+    for found in _STRING.finditer(text):
+        start, raw = found.start(found.lastgroup or 0), found[found.lastgroup or 0]
+        cue = _CUE.search(text, max(0, found.start() - _REACH), found.start())
+        names_a_file = suffix_of(split_link(raw)[0]) not in ("", ".html")
+        is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"]) and not is_config
+        if not (is_module or is_route or (names_a_file and (cue or is_config))):
+            continue
+        if found["bare"] and start > end_of_yaml:
+            continue
+        prose = prose or (outside_code(text) if is_page else text)
+        if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config)):
+            taken = _starts_of(links, text) if taken is None else taken
+            if start not in taken:
+                yield Quoted(lines.position(start), raw, target, is_module or is_config or raw.startswith("../"))
+
+
+def _starts_of(links: list[ParsedLink], text: str) -> set[int]:
+    spans, lines = Spans(text, False, False), [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    offsets = ((lines[min(link.position[0], len(lines)) - 1] + link.position[1], link.raw) for link in links)
+    return {span[0] for offset, raw in offsets for span in spans.find(offset, raw)}
+
+
+def _target(site: Site, path: str, link: str, is_module: bool, is_config: bool) -> str | None:
+    address = split_link(link)[0]
+    if address.startswith("/"):
+        places = [site.lookup(without_base(address, site.base or "/")) or ""]
+    elif alias := next(filter(address.startswith, _ALIASES), None):
+        places = [site.path_in(site.folder, f"{_ALIASES[alias]}/{address[len(alias) :]}")]
+    elif is_module and not address.startswith("."):  # It is a package.
+        places = []
+    else:
+        places = [site.beside(path, address)]
+        if is_config and not is_module:
+            places += [site.path_in(site.sources, address), site.lookup("/" + address) or ""]
+    endings = _ENDINGS if is_module else ("",)
+    paths = (os.path.normpath(place + ending) for place in places if place for ending in endings)
+    return next((one for one in paths if is_within(one, site.repository) and site.workspace.is_file(one)), None)

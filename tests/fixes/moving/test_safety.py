@@ -1,0 +1,278 @@
+"""`mv` is all or nothing, overwrites nothing, refuses what it cannot prove, and stages as `git mv` does."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from antcrawl import AntcrawlError, UsageError, move
+from antcrawl.cli.main import main
+from antcrawl.fixes.moving import journal
+from tests.support.changes import MKDOCS, VITEPRESS, check_change, mkdocs_map
+from tests.support.folders import files_in, write_files
+from tests.support.repositories import commit_files, git
+
+PLAIN = {"README.md": "[a](docs/a.md)\n", "docs/a.md": "[b](../b.md)\n", "b.md": "[a](docs/a.md)\n"}
+MOVED = {"README.md": b"[a](x/y/a.md)\n", "x/y/a.md": b"[b](../../b.md)\n", "b.md": b"[a](x/y/a.md)\n"}
+
+
+def ask(*words):
+    return subprocess.run(["git", *words], check=True, capture_output=True, text=True).stdout
+
+
+def state():
+    """The files, the folders, the index, and whatever is left in Git's own folder."""
+    folders = sorted(str(path) for path in Path().rglob("*") if path.is_dir() and path.parts[0] != ".git")
+    return files_in(Path()), folders, ask("ls-files", "--stage"), sorted(os.listdir(".git"))
+
+
+REFUSALS = {
+    "missing": (PLAIN, "gone.md c.md", "there is no file or folder gone.md"),
+    "taken": (PLAIN, "docs/a.md b.md", "b.md exists"),
+    "taken-in-folder": ({**PLAIN, "docs/b.md": ""}, "b.md docs", "docs/b.md exists"),
+    "same": (PLAIN, "docs/a.md docs", "is there already"),
+    "into-itself": (PLAIN, "docs docs/old", "into itself"),
+    "below-a-file": (PLAIN, "docs/a.md b.md/a.md", "b.md is not a folder"),
+    "outside": (PLAIN, "b.md ../b.md", "not among the files of the repository"),
+    "into-git": (PLAIN, "b.md .git/b.md", "not among the files of the repository"),
+    "control-character": (PLAIN, "b.md c\x1b.md", "no path that a link could name"),
+    "folder-is-linked": ({"README.md": "[a](i/)", "i/a.png": ""}, "i/a.png a.png", "README.md:1: i/: i would be gone"),
+    "out-of-the-site": (MKDOCS, "docs/nest.md nest.md", "nest.md would not be published, so /nest/ would be lost"),
+    "the-config": (MKDOCS, "mkdocs.yml other.yml", "would lose its config"),
+    "the-sources": (MKDOCS, "docs pages", "would lose its config or its folder of pages"),
+    "picture-out-of-the-site": (
+        {**MKDOCS, "docs/nest.md": "![a](a.png)", "docs/a.png": ""},
+        "docs/a.png a.png",
+        "docs/nest.md:1: a.png: its site would not publish a.png",
+    ),
+    "url-in-use": ({**MKDOCS, "docs/b.md": ""}, "docs/nest.md docs/b/index.md", "/b/, which is a URL of docs/b.md"),
+    "url-redirected": (
+        {**MKDOCS, "mkdocs.yml": mkdocs_map("b.md: index.md")},
+        "docs/nest.md docs/b.md",
+        "mkdocs.yml redirects /b/ to index.md",
+    ),
+    "unreadable-menu": (
+        {**VITEPRESS, "docs/vercel.json": '{"redirects": [{"destination": "/nest"', "docs/netlify.toml": "to = '/nest"},
+        "docs/nest.md docs/b.md",
+        "cannot be read",
+    ),
+    "read-in-two-folders": (
+        {**VITEPRESS, "docs/b.md": "<!--@include: ./nest.md-->", "docs/nest.md": "[a](./index.md)"},
+        "docs/nest.md docs/x/nest.md",
+        "docs/b.md includes this page",
+    ),
+    "unknown-rules": (
+        {"content/a.md": "---\ntitle: A\n---\n[b](/manual/v2/b/)\n", "content/v2/b.md": "---\ntitle: B\n---\n"},
+        "content/v2/b.md content/c.md",
+        "by rules that are not known, it may lead to content/v2/b.md",
+    ),
+    "table-of-rest": (
+        {"a.rst": "+-------------+\n| `A <b.md>`_ |\n+-------------+\n", "b.md": ""},
+        "b.md longer.md",
+        "a.rst:2: b.md: no way to write it",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_a_refusal_gives_its_reason_and_changes_nothing(case):
+    files, paths, reason = REFUSALS[case]
+    commit_files(files)
+    before = state()
+    with pytest.raises(UsageError) as refusal:
+        move(*paths.split(" "))
+    assert reason in str(refusal.value)
+    assert state() == before
+
+
+def test_a_read_only_file_that_links_to_it_stops_the_move():
+    commit_files(PLAIN)
+    Path("b.md").chmod(0o444)
+    with pytest.raises(UsageError, match=r"b\.md must be edited, but it is read-only"):
+        move("docs/a.md", "a.md")
+
+
+def test_a_symbolic_link_cannot_lead_the_move_outside(tmp_path):
+    write_files(tmp_path, {"outside/keep": "", "repository/a.md": "A"})
+    os.chdir("repository")
+    os.symlink("../outside", "door")
+    commit_files({})
+    for old, new in [("a.md", "door/a.md"), ("a.md", "door"), ("door/keep", "keep")]:
+        with pytest.raises(UsageError, match="not among the files"):
+            move(old, new)
+
+
+def test_another_repository_is_not_touched():
+    commit_files(PLAIN)
+    write_files(Path(), {"docs/inner/.git/HEAD": "", "docs/inner/c.md": "[b](../../b.md)"})
+    for old, new, reason in [
+        ("docs", "x", "of its own"),
+        ("b.md", "docs/inner", "not among"),
+        ("b.md", "c.md", "another"),
+    ]:
+        with pytest.raises(UsageError, match=reason):
+            move(old, new)
+
+
+def test_symbolic_links_follow():
+    Path("docs").mkdir()
+    os.symlink("docs/a.md", "link.md")
+    os.symlink("../b.md", "docs/up.md")
+    commit_files(PLAIN)
+    move("docs", "x/y")
+    assert (os.readlink("link.md"), os.readlink("x/y/up.md")) == ("x/y/a.md", "../../b.md")
+    assert ask("diff", "--name-only") == ""
+
+
+class Steps:
+    """Counts the calls that change the disk, and has one of them fail: before it acts, or after."""
+
+    def __init__(self, patch, failing, error):
+        self.count, self._patch, self._failure = 0, patch, (failing, error)
+
+    def carry_out(self, steps):
+        for owner, name in [(os, "rename"), (os, "replace"), (os, "mkdir"), (os, "fsync"), (journal.Staging, "write")]:
+            self._patch.setattr(owner, name, self._counted(getattr(owner, name), *self._failure))
+        journal.carry_out(steps)
+
+    def _counted(self, function, failing, error):
+        def call(*arguments):
+            self.count += 1
+            if self.count == failing and isinstance(error, OSError):
+                raise error
+            function(*arguments)
+            if self.count == failing:
+                raise error
+
+        return call
+
+
+@pytest.mark.parametrize("error", [OSError(28, "No space left on device"), KeyboardInterrupt()], ids=repr)
+def test_a_failure_at_any_step_restores_everything(monkeypatch, error):
+    commit_files(PLAIN)
+    before = state()
+    for failing in range(1, 100):
+        with monkeypatch.context() as patch:
+            patch.setattr("antcrawl.app.moving.carry_out", Steps(patch, failing, error).carry_out)
+            try:
+                move("docs/a.md", "x/y/")
+                break
+            except (AntcrawlError, KeyboardInterrupt):
+                pass
+        assert state() == before, failing
+    assert failing > 10
+    assert files_in(Path()) == MOVED
+
+
+KILL = """
+import os, sys, antcrawl
+from antcrawl.fixes.moving.journal import Staging
+owner, name = {"replace": (os, "replace"), "rename": (os, "rename"), "write": (Staging, "write")}[sys.argv[1]]
+function = getattr(owner, name)
+setattr(owner, name, lambda *arguments: (name == "replace" or function(*arguments), os._exit(9)))
+antcrawl.move("docs/a.md", "x/y/")
+"""
+
+
+def kill_at(step):
+    assert subprocess.run([sys.executable, "-c", KILL, step], check=False).returncode == 9
+
+
+@pytest.mark.parametrize("step", ["replace", "rename", "write"])
+def test_the_next_move_takes_a_killed_one_back(step):
+    commit_files(PLAIN)
+    before = state()
+    kill_at(step)
+    with pytest.raises(UsageError, match="without --diff"):
+        move("docs/a.md", "x/y/", diff=True)
+    with pytest.raises(UsageError, match="no file") as refusal:
+        move("gone.md", "c.md")
+    assert "has been taken back" in refusal.value.__notes__[0]
+    assert state() == before
+
+
+def test_work_that_followed_a_kill_is_kept():
+    commit_files(PLAIN)
+    kill_at("rename")
+    Path("b.md").write_text("Mine")
+    before = state()
+    with pytest.raises(UsageError, match=r"b\.md has been changed since; to keep it so, delete"):
+        move("README.md", "c.md")
+    assert state() == before
+
+
+@pytest.mark.parametrize(("name", "reason"), [("b.md", "has changed since it was read"), ("a.md", "has appeared")])
+def test_a_file_that_is_saved_meanwhile_is_kept(monkeypatch, name, reason):
+    commit_files(PLAIN)
+    carry_out = journal.carry_out
+    monkeypatch.setattr(
+        "antcrawl.app.moving.carry_out", lambda steps: (Path(name).write_text("Mine"), carry_out(steps))
+    )
+    with pytest.raises(AntcrawlError, match=reason):
+        move("docs/a.md", "a.md")
+    assert files_in(Path()) == {name: text.encode() for name, text in (PLAIN | {name: "Mine"}).items()}
+
+
+def test_a_locked_index_stops_the_move():
+    commit_files(PLAIN)
+    Path(".git/index.lock").touch()
+    before = state()
+    with pytest.raises(AntcrawlError, match=r"nothing was moved.*index\.lock"):
+        move("docs/a.md", "x/y/")
+    assert state() == before
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_the_move_is_staged_without_other_work(autocrlf):
+    git("init")
+    git("config", "core.autocrlf", autocrlf)
+    commit_files({name: text.replace("\n", "\r\n") for name, text in PLAIN.items()})
+    write_files(Path(), {"b.md": "[a](docs/a.md) and more\r\n", "docs/new.md": ""})
+    summary = move("docs", "x/y")
+    status = ask("status", "--porcelain", "--no-renames").splitlines()
+    assert status == ["M  README.md", " M b.md", "D  docs/a.md", "A  x/y/a.md", "?? x/y/new.md"]
+    assert summary.notes == ["b.md has other changes too, so its edit is not staged"]
+    assert not [link for link in check_change().links if link.is_finding]
+
+
+def test_nothing_is_staged_for_a_file_that_git_lacks():
+    commit_files({"README.md": PLAIN["README.md"]})
+    write_files(Path(), {"docs/a.md": ""})
+    assert not move("docs/a.md", "x/y/").staged
+    assert ask("status", "--porcelain").splitlines() == [" M README.md", "?? x/"]
+
+
+def test_no_hook_or_filter_is_run():
+    commit_files({**PLAIN, ".gitattributes": "* filter=own\n"})
+    write_files(Path(), {".git/hooks/post-index-change": "#!/bin/sh\ntouch ran\n"})
+    Path(".git/hooks/post-index-change").chmod(0o755)
+    git("config", "filter.own.clean", "touch ran; cat")
+    assert move("docs/a.md", "x/y/").staged
+    assert not Path("ran").exists()
+
+
+def test_a_folder_needs_no_git():
+    write_files(Path(), PLAIN)
+    move(Path("docs/a.md"), "x/y/")
+    assert files_in(Path()) == MOVED
+
+
+def test_the_command_names_the_lost_urls_and_what_it_left(capsys):
+    commit_files(
+        {**MKDOCS, "docs/index.md": "[a](nest.md)", "build.sh": "cp docs/nest.md out/\ncp other/nest.md out/\n"}
+    )
+    os.chdir("docs")
+    assert main(["mv", "nest.md", "hill.md"]) == 0
+    out, err = capsys.readouterr()
+    assert out.splitlines()[:5] == [
+        "Moved nest.md to hill.md.",
+        "Rewrote 1 link in 1 file.",
+        "Staged the change in Git.",
+        "No redirect answers 1 old URL:",
+        "  /nest/",
+    ]
+    assert "install mkdocs-redirects" in out
+    assert "redirect /nest/ to /hill/" in out
+    assert err == "antcrawl: ../build.sh:1 is left as it is, and may mean the old place: docs/nest.md\n"
