@@ -424,12 +424,21 @@ class StoreContract:
         store.commit(Batch([found(B, need.LINKED, refusal=refusal)], [Outcome(A, 0, 0, refusal=refusal)]))
         assert [row(store, url).refusal for url in (A, B)] == [refusal, refusal]
 
-    def test_only_rows_that_are_done_are_marked_unlinked(self, store):
+    def test_a_need_is_withdrawn_only_from_rows_that_are_done(self, store):
         store.commit(Batch([found(A), found(B), found(C)], [fetched(A), fetched(C)]))
-        store.mark_unlinked([A, B, "http://a.test/unknown"])
+        store.withdraw([A, B, "http://a.test/unknown"], need.LINKED)
         assert [row(store, url).needs for url in (A, B, C)] == [PAGE & ~need.LINKED, PAGE, PAGE]
+        assert queue(store) == [B]
         store.commit(Batch([found(A)]))
-        assert (row(store, A).needs, queue(store)) == (PAGE, [B])
+        assert (row(store, A).needs, sorted(queue(store))) == (PAGE, [A, B])
+
+    def test_a_row_that_is_out_of_reach_keeps_only_its_result(self, store):
+        store.commit(Batch([found(A), found(B), found(C)], [fetched(A), fetched(C)]))
+        store.withdraw([A, B], need.EVERYTHING)
+        assert [row(store, url).needs for url in (A, B, C)] == [0, 0, PAGE]
+        assert row(store, A).result and not row(store, A).current and not queue(store)
+        store.commit(Batch([found(A)]))
+        assert queue(store) == [A]
 
     def test_rescoring_reorders_the_queue(self, store):
         store.commit(Batch([found(A, priority=9), found(B), found(C)]))

@@ -242,3 +242,21 @@ def test_no_view_or_download_runs_ahead_of_the_lists(ui, site, checked):
     assert (data["link"]["kind"], data["ignored"]) in [("broken", None), ("skipped", "later")]
     assert ui.send("GET", f"{path}/downloads/report/json").json["summary"]["broken"] == 1
     assert problems(ui, path, site) == {"/other": 1}
+
+
+def test_a_rules_findings_are_ignored_and_rechecked_as_links_are(ui, site, checked):
+    def pages():
+        return sorted(one["url"].removeprefix(site.url) for one in ui.get(f"{path}/findings")["findings"])
+
+    site["/"], site["/a"], site["/b"] = anchors("/a", "/b", "/gone"), "<html>a", "<html>b"
+    path, _ = checked(site.url, warn=[rule := "missing-title"])
+    assert ui.post(f"{path}/ignore", url="*", rule="no-such-rule", reason="x").status == 400
+    ui.post(f"{path}/ignore", url=site.url + "/a", rule=rule, reason="a stub")
+    ui.post(f"{path}/ignore", url=site.url + "/a", reason="as a link")
+    assert ui.post(f"{path}/unignore", url=site.url + "/a").json["unignored"] and pages() == ["/", "/b"]
+    site["/b"] = "<title>B</title>"
+    assert ui.post(f"{path}/recheck", url="*", rule=rule).json["crawl"]["recheck"]["pages"] == 2
+    assert pages() == ["/"]
+    ui.post(f"{path}/ignore", url="*", rule=rule, reason="later")
+    assert pages() == []
+    assert ui.post(f"{path}/unignore", url=["*", site.url + "/a"], rule=rule).json["crawl"]["counts"]["findings"] == 2

@@ -156,6 +156,8 @@ async def try_login(url: str, options: Mapping[str, object]) -> LoginTrial:
         return LoginTrial(
             denied, f"it leads to the login page {landed.partition('?')[0]}", login_url=landed, form=names
         )
+    if result.location:
+        return LoginTrial(LoginFault.UNREACHABLE, result.message, reason=Reason.REDIRECT_LOOP)
     if not result.succeeded:
         message = result.message or describe_status(result.status or 0)
         return LoginTrial(LoginFault.UNREACHABLE, message, reason=result.reason, status=result.status)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Mapping
+from operator import itemgetter
 
 import msgspec
 
@@ -25,6 +26,7 @@ _KEY = "recheck"
 _BEAT_SECONDS = 0.3
 PATIENCE = {"max_outage": 3.0, "max_retries": 1}  # somebody is waiting, and can ask again
 _RECENT_SECONDS = 600.0
+MOST_NOTED = 5_000  # URLs in each of a recheck's lists
 
 
 class Recheck(msgspec.Struct):
@@ -33,6 +35,12 @@ class Recheck(msgspec.Struct):
     at: float  # of its last sign of life
     pause_token: object = None
     allow_mass_change: bool = False
+    rule: str = ""  # If it is set, the `links` are the pages of this rule's findings.
+    holders: list[str] | None = None  # All the pages that hold the links are among these.
+    after: str = ""  # the stamp of the store before it
+    earlier: dict[str, float] = {}  # when each link of the rechecks before it was asked for
+    added: list[str] = []  # the links that are new on the pages
+    touched: list[str] | None = None  # Once it has ended, no other row has changed. None if they are very many.
     pages: int = 0  # that hold the links
     done: int = 0
     total: int = 0
@@ -49,9 +57,15 @@ class Recheck(msgspec.Struct):
             return "running" if time.time() - self.at < 2 * SILENCE_SECONDS else "lost"
         return "failed" if self.error else "finished" if self.ending in RAN_ITS_COURSE else "stopped"
 
+    @property
+    def times(self) -> dict[str, float]:
+        """When each link was last rechecked."""
+        return self.earlier | dict.fromkeys(() if self.rule else self.links, self.at)
+
     def describe(self, has_pending_rows: bool) -> dict[str, object]:
         state = self.state
-        facts = {name: getattr(self, name) for name in ("at", "pages", "done", "total", "unread", "why", "error")}
+        names = ("at", "rule", "pages", "done", "total", "unread", "why", "error")
+        facts = {name: getattr(self, name) for name in names}
         unfinished = self.links if state in ("lost", "failed") and has_pending_rows else []
         is_recent = time.time() - self.at < _RECENT_SECONDS
         facts |= {"unfinished": unfinished, "disputed": self.links if self.may_be_a_change else []}
@@ -67,9 +81,20 @@ def last_recheck(store: Store) -> Recheck | None:
     return msgspec.convert(saved, Recheck) if saved else None
 
 
-def ask_for_recheck(store: Store, links: list[str], allow_mass_change: bool = False) -> None:
-    """Save a request in the store, which `run_recheck` then carries out."""
-    Recheck(links, store.now(), 0.0, store.get_value(PAUSE_KEY), allow_mass_change).save(store)
+def ask_for_recheck(
+    store: Store,
+    links: list[str],
+    allow_mass_change: bool = False,
+    *,
+    rule: str = "",
+    holders: list[str] | None = None,
+    after: str = "",
+) -> None:
+    """Save a request in the store, which `run_recheck` then carries out. `Recheck` describes the arguments."""
+    last = last_recheck(store)
+    earlier = dict(sorted(last.times.items(), key=itemgetter(1))[-MOST_NOTED:]) if last else {}
+    token = store.get_value(PAUSE_KEY)
+    Recheck(links, store.now(), 0.0, token, allow_mass_change, rule, holders, after, earlier).save(store)
 
 
 def stop_recheck(store: Store) -> None:
@@ -98,11 +123,13 @@ async def run_recheck(
     believes = recheck.allow_mass_change or bool(options.get("allow_mass_change"))
     options = {**access_options(options), **PATIENCE, "store": location, "allow_mass_change": believes}
     async with Run(Purpose.RECHECK, None, None, options, clock) as run:
-        store, rechecker = run.store, Rechecker(recheck.links)
-        extensions = [rechecker, _Reporter(recheck, rechecker)]
+        links, pages = ([], recheck.links) if recheck.rule else (recheck.links, [])
+        store, rechecker = run.store, Rechecker(links, pages, recheck.holders)
+        extensions = [_Reporter(recheck, rechecker), rechecker]  # The first is stopped last.
         soft = store.get_value("soft_404s")
         if soft and run.settings.render == "off" and not set(soft["urls"]).isdisjoint(recheck.links):
             extensions.append(Soft404Finder(None, sees_all_results=False))
+            recheck.after = ""  # Its verdicts on other rows may change too.
         ending, error = await run.attempt(extensions)
         if run.profile.keeps_copies and not error:
             drop_old_bodies(store)
@@ -123,6 +150,9 @@ class _Reporter(Extension):
         crawl.stop(Ending.PAUSED)
 
     async def on_stop(self, ending: Ending) -> None:
+        recheck, touched = self._recheck, self._rechecker.touched
+        recheck.holders, recheck.added = None, sorted(self._rechecker.added)[:MOST_NOTED]
+        recheck.touched = list(touched) if len(touched) <= MOST_NOTED else None
         with contextlib.suppress(StoreError):  # the run's own error says more
             await self._save()
 

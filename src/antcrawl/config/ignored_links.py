@@ -58,6 +58,10 @@ class IgnoredLinks:
         urls = [origin + one for one in (path, path + "/", *folders) for origin in ("", *origins)]
         return any(self.reason_for(url, one) is not None for url in urls for one in (None, rule))
 
+    def has_table(self, url: str, rule: str | None = None, about: str | None = None) -> bool:
+        """Whether a table has just these keys."""
+        return (_key(url), rule) in self._reasons if about is None else (_key(url), rule, about) in self._about
+
     def covers(self, url: str, rule: str, arguments: Iterable[str]) -> bool:
         """Whether a table names a page's finding: by its page or any, its rule, and perhaps one of its arguments."""
         return any(

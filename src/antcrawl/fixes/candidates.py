@@ -11,6 +11,7 @@ from antcrawl.fixes.addresses import mistyped
 from antcrawl.fixes.fragments import AnchorMatch, Fragments
 from antcrawl.fixes.history.moves import Moves
 from antcrawl.fixes.known_rules import KnownRules
+from antcrawl.fixes.letter_case import OtherCases, respelt
 from antcrawl.fixes.missing_files import FileMatch, MissingFiles
 from antcrawl.fixes.proofs import Proofs, doubt_of_way
 from antcrawl.fixes.redirects import doubt_of_redirect, is_new_address, made_up_url, page_key, shared_landings
@@ -55,6 +56,7 @@ class Candidates:
         )
         self._fragments = Fragments(store, self.files, moves_of, links, lambda: self._moved_targets(links))
         self.rules = KnownRules(self.files, settings.generator, self._leads_near)
+        self._other_cases = OtherCases(index, links)
         self._by_own_name = cache(_by_own_name)
         self._proofs = Proofs(self.files, self.rules, moves_of)
         self._shared_landings = cache(lambda: shared_landings(store.scan()))
@@ -75,6 +77,8 @@ class Candidates:
             return
         if link.reason is Reason.MISSING_FRAGMENT and not link.fault:
             yield from self._for_fragment(link.url.partition("#")[0], raw, page)
+        for url in (others := self._other_cases.of(link.url)):
+            yield Candidate(respelt(raw, url, page), Why.LETTER_CASE, Doubt.AMBIGUOUS if len(others) > 1 else None)
         slip = mistyped(raw)
         slips = [Candidate([slip.raw], slip.why, slip.doubt or self._doubt_of_slip(link))] if slip else []
         to_files = self._for_file(link, raw, page) if link.reason is Reason.MISSING_FILE else iter(())

@@ -13,7 +13,17 @@ from antcrawl.model.domains import domain_of
 from antcrawl.model.faults import LinkFault, link_key
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.model.result import SKIP_REASONS, Aside, Cause, Reason, Refusal, Result, Verdict, describe_status
+from antcrawl.model.result import (
+    SKIP_REASONS,
+    Aside,
+    Cause,
+    Reason,
+    Refusal,
+    Result,
+    Verdict,
+    describe_endless_redirects,
+    describe_status,
+)
 from antcrawl.model.rows import Record
 from antcrawl.model.stored_request import decode_request, has_plain_key
 from antcrawl.model.urls import LOCAL_HOST, hostname_of
@@ -33,8 +43,8 @@ class Judgement(NamedTuple):
 
 GOOD = Judgement(Verdict.OK)
 _NOT_REACHED = Judgement(Verdict.SKIPPED, Reason.LIMIT, "the run ended before it was requested")
-_LOOP = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, "the redirects go round in a loop")
-_ENDLESS = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, f"more than {MAX_REDIRECTS} redirects")
+_LOOP = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, describe_endless_redirects(True, MAX_REDIRECTS))
+_ENDLESS = Judgement(Verdict.BROKEN, Reason.REDIRECT_LOOP, describe_endless_redirects(False, MAX_REDIRECTS))
 _NOT_CRAWLED = Judgement(Verdict.SKIPPED, Reason.EXTERNAL, "redirects out of the crawl's scope")
 _NO_NETWORK = "not checked: this machine seems to have no network"
 

@@ -21,7 +21,7 @@ from antcrawl.index.places import PAGES_AT_ONCE
 from antcrawl.model import need
 from antcrawl.model.faults import from_old_url
 from antcrawl.model.rows import Record
-from antcrawl.model.urls import origin_of
+from antcrawl.model.urls import origin_of, without_case
 from antcrawl.store.protocol import Part, ReadableStore, load_plan
 from antcrawl.support.batches import batches
 from antcrawl.support.errors import StoreError
@@ -71,6 +71,11 @@ class Index:
         """Some pages again, without their links."""
         rows = self.store.records(urls).values()
         return [IndexedPage(self.store, self.plan, row, result) for row in rows if (result := row.current)]
+
+    def in_any_case(self, urls: Collection[str]) -> list[str]:
+        """List the run's URLs that are among these, or differ from one only in the case of letters."""
+        wanted = set(map(without_case, urls))
+        return [row.url for row in self.store.scan() if row.needs and without_case(row.url) in wanted]
 
     @cached_property
     def sitemaps(self) -> "Sitemaps":

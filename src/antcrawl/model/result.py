@@ -213,6 +213,10 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
         return 200 <= self.status < 300 or (self.is_page and 300 <= self.status < 400)
 
 
+def describe_endless_redirects(is_loop: bool, most: int) -> str:
+    return "the redirects go round in a loop" if is_loop else f"more than {most} redirects"
+
+
 def describe_status(status: int) -> str:
     from http import HTTPStatus
 

@@ -4,6 +4,7 @@ The helpers that take such a URL apart rely on that form and use string operatio
 """
 
 import re
+from urllib.parse import unquote
 
 import ada_url
 
@@ -112,3 +113,8 @@ def _masked(pair: re.Match[str]) -> str:
     if not is_secret_name(pair[1]) or pair[2].startswith(MARK_PREFIX):
         return pair[0]
     return f"{pair[1]}=***{pair[2][len(pair[2].rstrip(_PUNCTUATION)) :]}"
+
+
+def without_case(url: str) -> str:
+    """Give what the spellings of a URL share that differ only in letter case, of any script."""
+    return (unquote(url) if "%" in url else url).lower()

@@ -91,8 +91,11 @@ class Store(ReadableStore, Protocol):
         With `keep` they join the refresh's lane, so their stored results stand until new ones are in.
         """
 
-    def mark_unlinked(self, urls: Collection[str]) -> None:
-        """Clear the need LINKED of rows that are not pending, since no page holds them any more."""
+    def withdraw(self, urls: Collection[str], needs: int) -> None:
+        """Clear needs of rows that are not pending, since no link gives them those any more.
+
+        With FETCH among them, any row is left as `restart` leaves it: unreached, but with its result.
+        """
 
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         """Set the priority and score of rows. Their lanes stay as they are."""

@@ -1,5 +1,6 @@
 """Reads and validates a request's parameters. Anything out of range is an error that names the parameter."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -17,6 +18,7 @@ Data = dict[str, Any]
 
 FOLDER = web.AppKey("folder", SiteFolder)
 _LONGEST_SEARCH, _MOST_LINKS = 2_000, 1_000
+_VIEW = re.compile(r"/([a-z]*)(?=\?|$)")
 
 
 class NotFound(AntcrawlError):
@@ -104,13 +106,20 @@ async def urls_of(request: web.Request) -> list[str]:
 
 
 def list_path(site: WatchedSite, back: str) -> str:
-    """Give the path of a list. `back` is its query string, which is encoded afresh so that it leads nowhere else."""
-    query = urlencode([pair for pair in parse_qsl(back.removeprefix("?")) if pair[0] != "token"], errors="replace")
-    return site_path(site.name, "links") + (f"?{query}" if query else "")
+    """Give the path of a list. `back` is `/VIEW?QUERY`, or only the query of Links.
+
+    It is encoded afresh, so that it leads nowhere else.
+    """
+    named = _VIEW.match(back)
+    view, query = (named[1], back[named.end() :]) if named else ("links", back)
+    query = urlencode([pair for pair in parse_qsl(query.removeprefix("?")) if pair[0] != "token"], errors="replace")
+    return site_path(site.name, view) + (f"?{query}" if query else "")
 
 
 def way_back(site: WatchedSite, urls: list[str], fields: Mapping[str, str]) -> str:
     """Give the screen to return to. The list sends `back`; a link's screen passes that on, and adds `stay`."""
+    if rule := fields.get("rule"):
+        return list_path(site, fields["back"]) if "back" in fields else site_path(site.name, "findings", rule=rule)
     if len(urls) == 1 and ("back" not in fields or fields.get("stay")):
         return site_path(site.name, "link", url=urls[0], back=fields.get("back"))
     return list_path(site, fields.get("back", ""))

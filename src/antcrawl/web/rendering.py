@@ -39,8 +39,12 @@ def render(template: str, request: web.Request, data: Mapping[str, Any]) -> str:
     def to(view: str = "", **query: object) -> str:
         return prefix + site_path(data["crawl"]["id"], view, **query)
 
+    def this_view() -> str:
+        """Give what to pass as `back`, for another screen to return to this one as it is now."""
+        return "/" + here(page=request.query.get("page")).removeprefix(to()).removeprefix("/")
+
     page = _ENVIRONMENT.get_template(f"{template}.html")
-    return page.render(data, prefix=prefix, here=here, to=to, query=request.query)
+    return page.render(data, prefix=prefix, here=here, to=to, this_view=this_view, query=request.query)
 
 
 def render_refusal(request: web.Request, reason: str) -> str:
@@ -134,5 +138,6 @@ _ENVIRONMENT.filters.update(
     ranges=_ranges,
     unquote=unquote,
     sentence=sentence,
+    note=lambda text: printable(text[:1].upper() + text[1:]),
     in_form_terms=in_form_terms,
 )

@@ -38,7 +38,7 @@ def page_handler(view: View, template: str) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
         if "text/event-stream" in request.headers.get("Accept", ""):
             return await _stream(request, view, template)
-        return _respond(request, await _ask(request, view, template))
+        return _respond(*await _ask(request, view, template))
 
     return handle
 
@@ -78,7 +78,16 @@ def _failure(error: AntcrawlError) -> _Answer:
     return _Answer(status, "error", {"error": mask_password(str(error)), "status": status, **fields})
 
 
-async def _ask(request: web.Request, view: View, template: str) -> _Answer:
+async def _ask(request: web.Request, view: View, template: str) -> tuple[web.Request, _Answer]:
+    """Give a view's answer, and the request that it is for. A list that has shrunk shows a browser its last page."""
+    answer = await _answer(request, view, template)
+    if (paging := answer.data.get("paging")) and paging["page"] > paging["pages"] and not wants_json(request):
+        request = request.clone(rel_url=request.rel_url.update_query(page=paging["pages"]))
+        answer = await _answer(request, view, template)
+    return request, answer
+
+
+async def _answer(request: web.Request, view: View, template: str) -> _Answer:
     try:
         return _Answer(200, template, await view(request))
     except NotReady as waiting:
@@ -107,7 +116,7 @@ async def _stream(request: web.Request, view: View, template: str) -> web.Stream
         await response.write(b"retry: 1000\n\n")
         while request.transport and not request.transport.is_closing():
             if (state := await _state(request)) is None or state != seen:
-                seen, text = state, _text(request, await _ask(request, view, template))
+                seen, text = state, _text(*await _ask(request, view, template))
                 if text != sent:
                     sent = text
                     lines = text.replace("\r", "").split("\n")

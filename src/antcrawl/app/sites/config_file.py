@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -88,35 +88,45 @@ def report_options(folder: Path) -> dict[str, Any]:
     return {name: options[name] for name in options_with(CHOOSES_FINDINGS) if name in options}
 
 
-def reason_for_ignoring(folder: Path, url: str) -> str | None:
-    """Give the reason, or None if the link is not ignored or the file is faulty. The report's notes say the latter."""
+def ignored_links(folder: Path) -> IgnoredLinks:
+    """Give what the file ignores, which is nothing if it is faulty. The report's notes say so."""
     with contextlib.suppress(AntcrawlError):
-        return IgnoredLinks(Settings.of(report_options(folder)).ignore_link).reason_for(url)
-    return None
+        return IgnoredLinks(Settings.of(report_options(folder)).ignore_link)
+    return IgnoredLinks([])
 
 
-def ignore(folder: Path, urls: list[str], reason: str) -> None:
-    path = _editable_path(folder)
-    _edit(path, urls, [{"url": relative_url(url, path.parent), "reason": reason} for url in urls])
+def reason_for_ignoring(folder: Path, url: str) -> str | None:
+    return ignored_links(folder).reason_for(url)
 
 
-def stop_ignoring(folder: Path, urls: list[str]) -> None:
-    _edit(_editable_path(folder), urls, [])
+def ignore(folder: Path, urls: list[str], reason: str, finding: Mapping[str, str] | None = None) -> None:
+    """Ignore links. With a `finding`, which has a `rule` and perhaps `about`, ignore that on these pages."""
+    path, finding = _editable_path(folder), finding or {}
+    _edit(path, urls, finding, [{"url": relative_url(url, path.parent), **finding, "reason": reason} for url in urls])
 
 
-def _edit(path: Path, urls: list[str], entries: list[dict[str, str]]) -> None:
-    """Put `entries` in place of those for `urls`. The file's comments, layout, encoding and line ends stay."""
+def stop_ignoring(folder: Path, urls: list[str], finding: Mapping[str, str] | None = None) -> None:
+    _edit(_editable_path(folder), urls, finding or {}, [])
+
+
+def _edit(path: Path, urls: list[str], finding: Mapping[str, str], entries: list[dict[str, str]]) -> None:
+    """Put `entries` in place of those for `urls` and `finding`. Comments, layout, encoding and line ends stay."""
     folder, is_new = path.parent, not path.exists()
     if not is_new and (config := _read(path)):
         _refuse_other_forms(config)
     dropped = IgnoredLinks({"url": url} for url in urls)
+
+    def is_dropped(entry: Mapping[str, Any]) -> bool:
+        is_alike = all(entry.get(key) == finding.get(key) for key in ("rule", "about"))
+        return is_alike and dropped.reason_for(absolute_url(str(entry["url"]), folder)) is not None
+
     try:
         if is_new:
             path.touch()
         saved = SavedFile(str(path), is_html=False)
         start = int(saved.text.startswith("\ufeff"))
         before = saved.text[start:].replace("\r\n", "\n")
-        text = _changed(before, lambda url: dropped.reason_for(absolute_url(url, folder)) is not None, entries)
+        text = _changed(before, is_dropped, entries)
         _verify(text, before)
         text = text.replace("\n", "\r\n") if "\r\n" in saved.text else text
         if not saved.can_hold(text):
@@ -132,13 +142,13 @@ def _edit(path: Path, urls: list[str], entries: list[dict[str, str]]) -> None:
         raise UsageError(f"cannot change {path.name}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _changed(text: str, is_dropped: Callable[[str], bool], entries: list[dict[str, str]]) -> str:
+def _changed(text: str, is_dropped: Callable[[Mapping[str, Any]], bool], entries: list[dict[str, str]]) -> str:
     """Edit the tables one by one, since writing the whole document would gather them and displace comments."""
     import tomlkit
 
     def drop(section: re.Match[str]) -> str:
         entry = tomlkit.parse(section["body"])
-        if not is_dropped(str(entry["url"])):
+        if not is_dropped(entry):
             return section[0]
         entry.clear()
         return tomlkit.dumps(entry)  # This keeps the comments below it, which are usually about what follows.
@@ -148,7 +158,7 @@ def _changed(text: str, is_dropped: Callable[[str], bool], entries: list[dict[st
     key = next((key for key in _KEYS if key in table), _KEYS[0])
     if isinstance(listed := table.get(key), tomlkit.items.Array):
         for at in reversed(range(len(listed))):
-            if is_dropped(listed[at]["url"]):
+            if is_dropped(listed[at]):
                 del listed[at]
         listed.extend(entries)
         return tomlkit.dumps(document)

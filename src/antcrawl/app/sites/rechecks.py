@@ -2,10 +2,13 @@
 
 import asyncio
 import subprocess
+from functools import partial
 
-from antcrawl.app.rechecking import ask_for_recheck, end_recheck
+from antcrawl.app.rechecking import MOST_NOTED, ask_for_recheck, end_recheck
 from antcrawl.app.sites.launching import POLL_SECONDS, RECHECK, complaint_in, launch
+from antcrawl.app.sites.listing.queries import Queries
 from antcrawl.app.sites.site import WatchedSite
+from antcrawl.config.ignored_links import EVERY_PAGE
 from antcrawl.features.recheck import rows_of_links
 from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
@@ -16,9 +19,13 @@ from antcrawl.support.errors import UsageError
 _ASKING = asyncio.Lock()  # This makes two presses one recheck.
 
 
-def can_recheck(plan: Plan, row: Record) -> bool:
-    """Tell whether a row can be read again. A spider's handlers and a render hook are code, which no store keeps."""
-    return not (plan.has_spider or plan.has_render_hook or (row.refusal and row.refusal.reason is Reason.EXCLUDED))
+def can_recheck(plan: Plan, row: Record | None) -> bool:
+    """Tell whether a link can be rechecked. One without a row is only read again on its pages.
+
+    A spider's handlers and a render hook are code, which no store keeps.
+    """
+    is_excluded = row and row.refusal and row.refusal.reason is Reason.EXCLUDED
+    return not (plan.has_spider or plan.has_render_hook or is_excluded)
 
 
 class LaunchedRecheck:
@@ -29,13 +36,17 @@ class LaunchedRecheck:
         self.links: list[str] = []
         self._site, self._log = site, site.listing.path.with_suffix(".recheck-log")
 
-    async def start(self, urls: list[str], allow_mass_change: bool) -> None:
-        """Launch the recheck of those of the links that can be rechecked."""
+    async def start(self, urls: list[str], allow_mass_change: bool, rule: str = "") -> None:
+        """Launch the recheck of those of the links that can be rechecked.
+
+        With a `rule`, the URLs are pages, and `EVERY_PAGE` stands for all that have its findings.
+        """
         site, plan = self._site, self._site.plan
-        rows = await site.store.read(lambda store: rows_of_links(store, urls))
-        self.links = [url for url, row in rows.items() if can_recheck(plan, row)]
         if plan.has_spider or plan.has_render_hook:
             raise UsageError("a program's own code read these pages, so only that program can read them again")
+        if rule and EVERY_PAGE in urls and site.listing.meta:
+            urls = await site.query(lambda listing: listing.pages_with(rule))
+        self.links = [url for url, row in (await known_links(site, urls)).items() if can_recheck(plan, row)]
         if not self.links:
             raise UsageError("this URL is not one that the crawl requests")
         async with _ASKING:
@@ -43,8 +54,20 @@ class LaunchedRecheck:
             if site.state not in ("paused", "finished"):
                 busy = "another recheck" if site.state == "rechecking" else "a run"
                 raise UsageError(f"{busy} is under way; recheck once it has ended")
-            await site.store.read(lambda store: ask_for_recheck(store, self.links, allow_mass_change))
+            holders = await site.query(self._holders) if site.current_meta and not rule else None
+            after = site.snapshot.stamp if site.snapshot else ""
+            ask = partial(ask_for_recheck, rule=rule, holders=holders, after=after)
+            await site.store.read(lambda store: ask(store, self.links, allow_mass_change))
             self._process = launch([RECHECK, plan.mode], site.location, site.folder, self._log, site.login)
+
+    def _holders(self, listing: Queries) -> list[str] | None:
+        """List the pages that may hold the links, or return None if a search of the store is as quick."""
+        pages: set[str] = set()
+        for url in self.links:
+            pages.update(listing.may_hold(url, MOST_NOTED + 1))
+            if len(pages) > MOST_NOTED:
+                return None
+        return sorted(pages)
 
     async def wait(self) -> None:
         while self._process.poll() is None:
@@ -53,6 +76,14 @@ class LaunchedRecheck:
             why = complaint_in(self._log) or "its process was ended"
             await self._site.store.read(lambda store: end_recheck(store, Ending.FAILED, why))
         await wait_for_listing(self._site)
+
+
+async def known_links(site: WatchedSite, urls: list[str]) -> dict[str, Record | None]:
+    """Give those of the URLs that the site has, each with its row. A link that a file's reader faults has no row."""
+    rows = await site.store.read(lambda store: rows_of_links(store, urls))
+    others = [url for url in urls if url not in rows] if site.listing.meta else []
+    listed = await site.query(lambda listing: set(filter(listing.link, others))) if others else set()
+    return {url: rows.get(url) for url in urls if url in rows or url in listed}
 
 
 async def wait_for_listing(site: WatchedSite) -> None:

@@ -189,6 +189,16 @@ class WatchedSite:
         return self.state == "paused" and self.snapshot is not None and self.snapshot.is_at_limit
 
     @property
+    def has_more_to_request(self) -> bool:
+        """Whether a URL that the lists have as not requested is still waiting for that."""
+        return not self.is_at_limit and (self.state not in ("finished", "rechecking") or self.is_behind)
+
+    @property
+    def rechecked(self) -> dict[str, float]:
+        """When each link was last rechecked, since the last run."""
+        return self.snapshot.recheck.times if self.snapshot and self.snapshot.recheck else {}
+
+    @property
     def _can_discard(self) -> bool:
         return self.state == "paused" and self.record.attempt is not None and self.runner.last_good.exists
 
@@ -277,6 +287,7 @@ class WatchedSite:
             "may_be_a_change": bool(failure and failure.may_be_a_change),
             "max_pages": options_of(self.record.fields).get("max_pages"),
             "can_discard": self._can_discard,
+            "link_notes": [{"code": code, "text": "".join(text)} for code, *text in meta["link_notes"]] if meta else [],
             "counts": meta and meta["kinds"] | {"new": meta["new"], "pages": meta["pages"], "findings": findings},
             "index": {
                 "ready": meta is not None,
@@ -289,9 +300,11 @@ class WatchedSite:
         }
 
     async def query(self, read: Callable[[Queries], T]) -> T:
+        is_waiting = self.has_more_to_request
+
         def work() -> T:
             with closing(open_listing(self.listing.path)) as db:
-                return read(Queries(db))
+                return read(Queries(db, is_waiting))
 
         return await asyncio.to_thread(work)
 

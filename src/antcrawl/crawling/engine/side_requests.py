@@ -20,7 +20,7 @@ from antcrawl.http.cookies import Cookies
 from antcrawl.http.redirects import crosses_origins, redirected
 from antcrawl.model import need
 from antcrawl.model.request import Request
-from antcrawl.model.result import Reason, Result
+from antcrawl.model.result import Reason, Result, describe_endless_redirects
 from antcrawl.model.side_response import SideResponse, Veto
 from antcrawl.model.task import FetchResult, Lane, Task
 from antcrawl.model.urls import LOCAL_HOST, WEB_SCHEMES, origin_of, target_of
@@ -109,6 +109,8 @@ class SideRequests:
             fetched = await self.send(request, retries)
             location = fetched.result.location
             if not location or len(redirects) >= max_redirects:
+                if location and redirects:
+                    fetched.result.message = describe_endless_redirects(request.url in redirects, max_redirects)
                 return SideResponse(request.url, fetched, redirects)
             redirects.append(request.url)
             request = redirected(request, fetched.result.status, location)

@@ -88,7 +88,7 @@ class FileReader:
             unreadable = FetchError(Reason.MISSING_FILE, f"cannot be read: {error.strerror}")
             raise explain_no_descriptors(error) or unreadable from None
         result.size, data = len(data), data if edited is None else edited
-        if self._settings.fix:  # so that a file that changes after this is left alone
+        if self._settings.fix or self._settings.store:  # It shows which files have changed since, and which are equal.
             result.digest = digest_of(data)
         if request.needs & need.RAW:
             import mimetypes

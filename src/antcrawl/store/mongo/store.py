@@ -26,6 +26,7 @@ from antcrawl.support.errors import StoreError
 _SCAN_ROWS, _HOSTS_AT_ONCE = 500, 50
 _PEEK_SLACK = 16
 _TASK_FIELDS = ("want", "got", "depth", "hops", "lineage", "priority", "score", "sequence")
+_UNREACHED = {"want": 0, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
 _RECORD_FIELDS = ("url", "want", "got", "depth", "priority", "score", "refusal", "cause", "result", "sequence")
 
 
@@ -166,7 +167,7 @@ class MongoStore:
 
     def restart(self, keep_visits: bool) -> None:
         kept = {"$cond": [{"$ne": ["$refusal", ""]}, 0, {"$bitAnd": ["$got", need.FETCH]}]} if keep_visits else 0
-        fields = {"want": 0, "got": kept, "depth": UNREACHED, "hops": UNREACHED, "refusal": "", "pending": False}
+        fields = {**_UNREACHED, "got": kept}
         self.database.write(URLS, [UpdateMany({}, [{"$set": fields}, {"$unset": ["request", "asks"]}])], long=True)
         self.database.write(schema.ROOTS, [DeleteMany({})])
 
@@ -188,9 +189,12 @@ class MongoStore:
         )
         advance(self.database, "changes")
 
-    def mark_unlinked(self, urls: Collection[str]) -> None:
-        change = {"$bit": {"want": {"and": ~need.LINKED}}}
-        self._update(UpdateOne({"_id": key_of(url), "pending": {"$ne": True}}, change) for url in urls)
+    def withdraw(self, urls: Collection[str], needs: int) -> None:
+        if needs & need.FETCH:
+            self._update(UpdateOne({"_id": key_of(url)}, {"$set": {**_UNREACHED, "got": 0}}) for url in urls)
+        else:
+            change = {"$bit": {"want": {"and": ~needs}, "got": {"and": ~needs}}}
+            self._update(UpdateOne({"_id": key_of(url), "pending": {"$ne": True}}, change) for url in urls)
 
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         def change(priority: int, score: float) -> list[Document]:

@@ -54,6 +54,7 @@ UPDATE urls SET got = ? & ~(CASE WHEN ? AND depth < ? THEN {need.ENTER} ELSE 0 E
     fetched_at = coalesce(?, fetched_at)
 WHERE url = ?
 """
+_UNREACHED = f"want = 0, depth = {UNREACHED}, hops = {UNREACHED}, refusal = NULL, refusal_message = NULL"
 _SAVE = "INSERT OR REPLACE INTO results SELECT id, ?, ?, ?, ? FROM urls WHERE url = ?"
 _SAVE_RESULT_ONLY = """
 INSERT INTO results (id, result) SELECT id, ? FROM urls WHERE url = ?
@@ -303,11 +304,8 @@ class SqliteStore:
 
     def restart(self, keep_visits: bool) -> None:
         with self._transaction() as db:
-            db.execute(
-                "UPDATE urls SET want = 0, got = CASE WHEN ? AND refusal IS NULL THEN got & 1 ELSE 0 END,"
-                f" depth = {UNREACHED}, hops = {UNREACHED}, refusal = NULL, refusal_message = NULL",
-                (keep_visits,),
-            )
+            kept = "CASE WHEN ? AND refusal IS NULL THEN got & 1 ELSE 0 END"
+            db.execute(f"UPDATE urls SET {_UNREACHED}, got = {kept}", (keep_visits,))
             db.execute("DELETE FROM roots")
             db.execute("DELETE FROM requests")
             db.execute("DELETE FROM asks")
@@ -323,10 +321,11 @@ class SqliteStore:
         with self._transaction() as db:
             db.executemany(f"{change} WHERE url = ? AND want & 1", zip(scores.values(), scores, strict=True))
 
-    def mark_unlinked(self, urls: Collection[str]) -> None:
+    def withdraw(self, urls: Collection[str], needs: int) -> None:
+        change = f"want = want & ~{needs}, got = got & ~{needs} WHERE url = ? AND NOT ({PENDING})"
         with self._transaction() as db:
-            change = f"UPDATE urls SET want = want & ~{need.LINKED} WHERE url = ? AND NOT ({PENDING})"
-            db.executemany(change, [(url,) for url in urls])
+            change = f"{_UNREACHED}, got = 0 WHERE url = ?" if needs & need.FETCH else change
+            db.executemany(f"UPDATE urls SET {change}", [(url,) for url in urls])
 
     def rescore(self, ranks: Iterable[tuple[str, int, float]]) -> None:
         with self._transaction() as db:

@@ -2,12 +2,9 @@
 
 from aiohttp import web
 
-from antcrawl.app.sites.listing.queries import Queries
+from antcrawl.app.sites.listing.queries import MOST_WORST, Queries
 from antcrawl.app.sites.listing.schema import parent_folder
 from antcrawl.web.parameters import Data, NotFound, listed_site_of, text_of
-
-_MAX_FOLDERS, _MAX_PAGES = 100, 150  # This many get a tile each, and the rest share one.
-_WORST = 12  # This many folders or pages with the most broken links are named, however small they are.
 
 
 async def show(request: web.Request) -> Data:
@@ -28,7 +25,7 @@ def _read(listing: Queries, url: str) -> Data:
     while trail[0] != top["url"] and (parent := parent_folder(trail[0])) is not None:
         trail.insert(0, parent)
     tiles = _tiles(listing, folder)
-    worst = sorted((tile for tile in tiles if tile["broken"]), key=lambda tile: -tile["broken"])[:_WORST]
+    worst = sorted((tile for tile in tiles if tile["broken"]), key=lambda tile: -tile["broken"])[:MOST_WORST]
     return {"folder": folder, "trail": trail, "tiles": tiles, "worst": worst}
 
 
@@ -41,12 +38,7 @@ def _first_fork(listing: Queries, folder: Data) -> Data:
 
 def _tiles(listing: Queries, folder: Data) -> list[Data]:
     url = folder["url"]
-    folders = listing.subfolders(url, _MAX_FOLDERS) + listing.subfolders(url, _WORST, by="broken")
-    tiles: list[Data] = list({row["url"]: row | {"kind": "folder"} for row in folders}.values())
-    pages = listing.pages_in(url, _MAX_PAGES + 1)
-    if len(pages) > _MAX_PAGES:
-        pages = [row for row in pages[:_WORST] if row["broken"]]
-    tiles += [row | {"pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
+    tiles = listing.tiles(url)
     rest, ailing = (folder[key] - sum(tile[key] for tile in tiles) for key in ("pages", "ailing"))
     for count, of_them in ((ailing, ailing), (rest - ailing, 0)):
         if count:

@@ -8,40 +8,31 @@ from aiohttp import web
 from antcrawl.app.sites.config_file import config_name, reason_for_ignoring
 from antcrawl.app.sites.listing.places import with_places
 from antcrawl.app.sites.listing.queries import LINK_ORDERS, VERDICT_FILTERS, LinkFilter, Queries
-from antcrawl.app.sites.listing.schema import KINDS, MOST_QUOTED, WARNING
+from antcrawl.app.sites.listing.schema import MOST_QUOTED
 from antcrawl.app.sites.rechecks import can_recheck
 from antcrawl.app.sites.site import WatchedSite
-from antcrawl.features.recheck import links_in, rows_of_links
+from antcrawl.app.sites.standing import Standing, standing_of
 from antcrawl.index.destinations import Destination
-from antcrawl.index.index import Index
 from antcrawl.store.protocol import Store
-from antcrawl.support.paging import Window
 from antcrawl.web.excerpts import Excerpts
 from antcrawl.web.parameters import Data, NotFound, choice_of, list_path, listed_site_of, search_of, text_of, window_of
+from antcrawl.web.routing import wants_json
 from antcrawl.web.views.source import copy_of
 
 _SOURCES_SHOWN, _PLACES_OF_A_PAGE = 10, 3
-_HOLDERS_ASKED = 200
-_GONE: Data = {"kind": "fixed", "verdict": "ok", "reason": None, "status": None, "message": "", "warnings": []}
 
 
 async def show(request: web.Request) -> Data:
     url, window = text_of(request, "url"), window_of(request, _SOURCES_SHOWN)
     site = await listed_site_of(request)
-    plan, last = site.plan, site.snapshot and site.snapshot.recheck
-    was_rechecked = last and url in last.links
-    link = await site.query(lambda listing: listing.link(url))
-    row = (await site.store.read(lambda store: rows_of_links(store, [url]))).get(url)
-    end = await site.store.read(lambda store: Index(store).destinations.of([row])[0]) if row else None
-    if link is None and was_rechecked:
-        link = _unlisted(url, end) if end and await _is_held(site, url) else {"url": url, **_GONE, "pages": 0}
-    elif link is None and end and "#" not in url:  # The live view names links before the listing does.
-        link = _unlisted(url, end)
-    if link is None:
+    if (standing := await standing_of(site, url)) is None:
         raise NotFound("no page of this crawl links to that URL")
+    plan, link, end, is_listed = site.plan, standing.link, standing.end, standing.is_quoted
     excuse = link.get("excuse")
-    if is_listed := bool(excuse or (KINDS.index(link["kind"]) <= WARNING and link["pages"])):
+    if is_listed:
         sources, total = await site.query(lambda listing: listing.sources(url, window))
+    elif standing.holders is not None:
+        sources, total = [{"page": page} for page in window.of(standing.holders)], len(standing.holders)
     else:
         holders, total = await site.query(lambda listing: listing.linking_to(url, window))
         sources = [{"page": page} for page in holders]
@@ -51,14 +42,16 @@ async def show(request: web.Request) -> Data:
     )
     sources = [one for one in sources if one.get("element") is not None]
     await site.store.read(lambda store: _add_excerpts(store, site, sources))
-    described = site.describe()
-    has_outcome = was_rechecked and site.state != "rechecking" and described["index"]["current"]
+    described, last = site.describe(), site.snapshot and site.snapshot.recheck
+    has_outcome = url in site.rechecked and site.state != "rechecking" and described["index"]["current"]
+    is_latest = bool(has_outcome and last and url in last.links)
     return {
         "crawl": described,
         "link": link,
         "chain": _chain(end) if end and not site.is_behind else [],
-        "can_recheck": bool(row and can_recheck(plan, row)),
-        "recheck": await outcome_of(site, url) if has_outcome else None,
+        "can_recheck": can_recheck(plan, standing.row),
+        "recheck": _outcome(site, standing) | {"is_latest": is_latest} if has_outcome else None,
+        "added": await added_problems(site) if is_latest else [],
         "ignored": excuse and excuse["why"] if site.is_behind else reason_for_ignoring(site.folder, url),
         "config_file": config_name(site.folder),
         "sources": sources,
@@ -71,28 +64,22 @@ async def show(request: web.Request) -> Data:
 
 async def outcome_of(site: WatchedSite, url: str) -> Data:
     """Give what the lists say of a link after its recheck."""
-    link = await site.query(lambda listing: listing.link(url))
+    standing = await standing_of(site, url)
+    return _outcome(site, standing) if standing else {}
+
+
+def _outcome(site: WatchedSite, standing: Standing) -> Data:
+    said = {key: standing.link[key] for key in ("verdict", "status", "message")}
+    said |= {"verdict": "ok", "status": None, "message": ""} if standing.is_gone else {}
+    return {"at": site.rechecked.get(standing.link["url"]), "gone": standing.is_gone, **said}
+
+
+async def added_problems(site: WatchedSite) -> list[Data]:
+    """List the faulty links that the last recheck found new on their pages, as a mistyped repair is."""
     last = site.snapshot and site.snapshot.recheck
-    gone = not (link and link["kind"] != "fixed" and link["pages"]) and not await _is_held(site, url)
-    link = link if link and link["kind"] != "fixed" else _GONE
-    return {"at": last and last.at, "gone": gone, **{key: link[key] for key in ("verdict", "status", "message")}}
-
-
-async def _is_held(site: WatchedSite, url: str) -> bool:
-    """Tell whether a page holds the link. A fragment that works is not listed, so its page's holders are read."""
-    address, plan = url.partition("#")[0], site.plan
-    holders, _ = await site.query(lambda listing: listing.linking_to(address, Window(1, _HOLDERS_ASKED)))
-    if address == url:
-        return bool(holders) or url in plan.starts
-    rows = await site.store.read(lambda store: store.records([address, *holders], ["links"]))
-    return any(row.links and url in links_in(row.links) for row in rows.values())
-
-
-def _unlisted(url: str, end: Destination) -> Data:
-    verdict, reason, message, _ = end.judgement
-    result = end.last.current
-    judged: Data = {"kind": verdict, "verdict": verdict, "reason": reason, "message": message, "warnings": []}
-    return {"url": url, **judged, "status": result and result.status, "pages": 0}
+    if not (last and last.added and site.current_meta):
+        return []
+    return await site.query(lambda listing: listing.problems_among(last.added))
 
 
 def _chain(end: Destination) -> list[Data]:
@@ -117,10 +104,12 @@ async def list_all(request: web.Request) -> Data:
     group = choice_of(request, "group", ("link", "page"), "link")
     reason, host = text_of(request, "reason"), text_of(request, "host")
     order = choice_of(request, "sort", LINK_ORDERS, "-pages")
-    chosen = LinkFilter(verdict, reason, host, search_of(request), text_of(request, "folder"), order)
+    folder, cause = text_of(request, "folder"), text_of(request, "cause")
+    chosen = LinkFilter(verdict, reason, host, search_of(request), folder, order, cause)
     window = window_of(request, 50 if group == "link" else 25)
     site = await listed_site_of(request)
-    read = Queries.links if group == "link" else Queries.links_by_page
+    by_link = Queries.links if wants_json(request) else Queries.links_by_cause  # JSON lists each, as a report does.
+    read = by_link if group == "link" else Queries.links_by_page
     (rows, total), menus = await site.query(lambda listing: (read(listing, chosen, window), listing.menus(chosen)))
     if group == "page":
         for one in rows:
@@ -130,6 +119,7 @@ async def list_all(request: web.Request) -> Data:
         "filter": dataclasses.asdict(chosen) | {"group": group},
         "links" if group == "link" else "groups": rows,
         "paging": window.describe(total),
+        "added": await added_problems(site),
         "compared_with": (site.listing.meta or {})["compared_with"],
         **menus,
     }

@@ -14,7 +14,7 @@ from antcrawl.model.result import PastVisit
 from antcrawl.model.rows import Record
 from antcrawl.store.protocol import Store
 from antcrawl.support.paging import Window
-from antcrawl.web.parameters import Data, NotFound, choice_of, listed_site_of, search_of, text_of, window_of
+from antcrawl.web.parameters import Data, NotFound, choice_of, list_path, listed_site_of, search_of, text_of, window_of
 from antcrawl.web.views.source import source_tab
 
 _SORTS = [sign + order for order in PAGE_ORDERS for sign in ("", "-")]
@@ -27,10 +27,11 @@ async def list_all(request: web.Request) -> Data:
     shown = choice_of(request, "show", PAGE_FILTERS, "all")
     order = choice_of(request, "sort", _SORTS, "-importance")
     site = await listed_site_of(request)
-    rows, total = await site.query(lambda listing: listing.pages(q, shown, folder, order, window))
+    others = choice_of(request, "others", ("true", "false"), "false") == "true"
+    rows, total = await site.query(lambda listing: listing.pages(q, shown, folder, order, window, only_others=others))
     return {
         "crawl": site.describe(),
-        "filter": {"q": q, "show": shown, "folder": folder, "sort": order},
+        "filter": {"q": q, "show": shown, "folder": folder, "sort": order, "others": others},
         "pages": rows,
         "top_importance": await site.query(Queries.top_importance),
         "paging": window.describe(total),
@@ -50,6 +51,11 @@ async def show(request: web.Request) -> Data:
     url, window = text_of(request, "url"), window_of(request)
     site = await listed_site_of(request)
     record = (await site.store.read(lambda store: store.records([url], ["links"]))).get(url)
+    back = list_path(site, back) if (back := text_of(request, "back")) else None
+    is_unread = record is not None and record.refusal is None and record.current is None
+    is_waiting = is_unread and site.has_more_to_request
+    if record and record.result is None and is_waiting:
+        return {"crawl": site.describe(), "page": {"url": url, "title": None, "waiting": True}, "back": back}
     if record is None or record.result is None:
         raise NotFound("this crawl has not fetched that URL")
     result, plan = record.result, site.plan
@@ -79,6 +85,7 @@ async def show(request: web.Request) -> Data:
     facts: Data = {"url": url, "title": result.title, "status": result.status, "depth": (indexed or {}).get("depth")}
     facts |= {"time": result.elapsed, "content_type": result.content_type, "fetched_at": result.fetched_at}
     facts |= {"canonical": result.canonical, "redirected_to": result.location, "size": result.size}
+    facts |= {"waiting": is_waiting, "unreached": is_unread and not is_waiting}
     data = {
         "crawl": site.describe(),
         "page": facts | (indexed or {}) if site.is_behind else (indexed or {}) | facts,
@@ -86,6 +93,7 @@ async def show(request: web.Request) -> Data:
         "findings": {kind: kinds[kind] for kind in KINDS[: WARNING + 1]},
         "page_findings": own_findings,
         "tab": tab,
+        "back": back,
     }
     if tab == "source":
         return data | await source_tab(request, site, record)

@@ -1,7 +1,7 @@
 """Builds a listing. It runs in a process of its own, in the sites' folder, so that the server answers meanwhile.
 
 After a recheck or a change to the config file, it updates a copy of the last listing. A full build is an update of an
-empty one, so the two give the same. The report is kept as it is before anything is ignored, so a change to
+empty one, so the two give the same. The report is kept as it is before any filter, so a change to
 `ignore-link` only takes that through the rest of the pipeline again.
 """
 
@@ -29,6 +29,7 @@ from antcrawl.app.sites.listing.queries import LinkFilter, Queries
 from antcrawl.app.sites.listing.site_rows import SiteRows
 from antcrawl.app.sites.snapshot import Snapshot
 from antcrawl.config.settings import Settings
+from antcrawl.filters.unproven import Unproven
 from antcrawl.index.graph import StoredGraph
 from antcrawl.index.index import Index
 from antcrawl.model.report import Link, Note, ReportData
@@ -45,6 +46,7 @@ _SKIPS = {
     Reason.PRIVATE_ADDRESS: "to private addresses",
     Reason.ACTION: "that could log out or delete something",
 }
+_NOTES_ON_LINKS = ("config", "unknown-rules", "base-url", "offline")  # These explain verdicts.
 _PAGES_KEPT = 100  # of a link; one in a footer may be on a million
 _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
 
@@ -92,9 +94,9 @@ class _Builder:
             self._tell("Listing the URLs")
             site = SiteRows(db, index, graph)
             self._tell("Judging the links")
-            sources, fixes = FirstPlaces(db, index, site), partial(suggest_fixes, finds_edits=False)
-            report = conclude(evaluate(index, rules, sources), index, rules, fixes=fixes)
-            sources.save(report.links)
+            sources = FirstPlaces(db, index, site)
+            report = evaluate(index, rules, sources)
+            sources.save(_with_fixes(report, index))
             report.links = list(map(_with_few_places, report.links))
             db.execute("DELETE FROM report")
             db.execute("INSERT INTO report VALUES (?)", [json.dumps(msgspec.to_builtins(report))])
@@ -127,6 +129,14 @@ class _Builder:
         }
 
 
+def _with_fixes(report: ReportData, index: Index) -> list[Link]:
+    """Give copies of the report's links whose places have their fixes."""
+    report = dataclasses.replace(report, links=[dataclasses.replace(link) for link in report.links])
+    Unproven(index).mark(report)
+    suggest_fixes(report, index, finds_edits=False)
+    return report.links
+
+
 def _with_few_places(link: Link) -> Link:
     """Keep no more places than a comparison of runs needs."""
     firsts = (next(places) for _, places in groupby(link.sources, lambda source: source.page))
@@ -135,13 +145,20 @@ def _with_few_places(link: Link) -> Link:
 
 def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportData) -> None:
     db.execute("DELETE FROM links WHERE id < 0")
-    for position, link in enumerate(listed, -len(listed)):
+    for position, link in enumerate(sorted(listed, key=lambda link: (link.url, link.fault or "")), -len(listed)):
         key = schema.key_of(link.key)
         pages, texts = db.execute("SELECT length(pages) / 4, texts FROM holders WHERE link = ?", [key]).fetchone()
         db.execute(schema.ADD_LINK, schema.link_row(key, position, link, pages, texts, _details_of(link, report)))
     for position, link in enumerate(report.fixed):
         key, pages = schema.key_of(f"fixed\n{link.key}"), len({source.page for source in link.sources})
         db.execute(schema.ADD_LINK, schema.link_row(key, position, link, pages, "", _details_of(link, report)))
+    db.execute("DELETE FROM causes")
+    grouped = ((schema.key_of(link.key), _cause_of(link)) for link in report.links if link.group)
+    db.executemany("INSERT INTO causes VALUES (?, ?, 0)", grouped)
+    schema.add_indexes(db, "causes")
+    first = "SELECT id FROM causes CROSS JOIN links ON id = link WHERE cause = one.cause ORDER BY pages DESC, position"
+    firsts = f"SELECT ({first} LIMIT 1) FROM (SELECT DISTINCT cause FROM causes) AS one"
+    db.execute(f"UPDATE causes SET is_first = 1 WHERE link IN ({firsts})")
     db.execute("DELETE FROM findings")
     findings = ((one.rule, one.url, json.dumps(one.to_dict())) for one in report.ungrouped().findings)
     db.executemany("INSERT INTO findings VALUES (?, ?, ?)", findings)
@@ -156,8 +173,14 @@ def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportDa
 def _details_of(link: Link, report: ReportData) -> str:
     warnings = [{"code": warning.code, "message": warning.message} for warning in link.warnings]
     details = {"warnings": warnings, "broken_since": link.broken_since, "fault": link.fault}
+    group = {"group": dataclasses.asdict(link.group) | {"id": _cause_of(link)}} if link.group else {}
     excuse = report.excuses.get(link.key)
-    return json.dumps(details | {"excuse": excuse and {"problem": excuse[0], "why": excuse[1]}})
+    return json.dumps(details | group | {"excuse": excuse and {"problem": excuse[0], "why": excuse[1]}})
+
+
+def _cause_of(link: Link) -> str:
+    """Name a link's group. As in the text report, new links stay apart from known ones."""
+    return f"{~schema.key_of(repr((link.group and link.group.message, str(link.verdict), link.baseline))):x}"
 
 
 def _write_folders(db: sqlite3.Connection) -> None:
@@ -191,6 +214,7 @@ def _describe(db: sqlite3.Connection, report: ReportData) -> dict[str, Any]:
         "pages": db.execute("SELECT count(*) FROM pages").fetchone()[0],
         "rules": [dataclasses.asdict(rule) | {"count": by_rule[rule.code]} for rule in rules],
         "notes": report.notes,
+        "link_notes": [note for note in report.coded_notes if note.code in _NOTES_ON_LINKS],
         "error": report.error,
         "complete": report.summary.complete,
         "gaps": list(_gaps_in(report)),

@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ from antcrawl.app.sites.listing.schema import (
     conditions_of,
     load_array,
 )
+from antcrawl.model import links as kinds
+from antcrawl.model.result import Reason
 from antcrawl.support.paging import Window
 
 Row = dict[str, Any]
@@ -32,10 +34,12 @@ VERDICT_FILTERS = {
     "ignored": f"kind = {SKIPPED} AND reason = 'ignored'",
     "all": f"kind < {FIXED}",
 }
+_FAULTY = ("problems", "broken", "unverified", "new")
 LINK_ORDERS = {"-pages": ("kind", "-pages", "position"), "url": ("url", "id")}
 PAGE_FILTERS = {
     "all": "1",
     "broken": "broken > 0",
+    "sound": "broken = 0",
     "duplicates": "original IS NOT NULL",
     "untitled": "coalesce(title, '') = ''",
 }
@@ -49,6 +53,13 @@ _SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe, why
 _FOLDERS = "SELECT url, pages, ailing, broken FROM folders"
 _IN_FOLDER = "url >= ? AND url < ? || char(1114111)"
 _HELD_IN_FOLDER = "id IN (SELECT link FROM folder_links WHERE folder = (SELECT id FROM folders WHERE url = ?))"
+_OF_CAUSE = "id IN (SELECT link FROM causes WHERE cause = ?)"
+_FOLLOWERS = "SELECT link FROM causes WHERE NOT is_first"
+_LINKS_SHOWN_OF_A_CAUSE = 5
+_MAX_FOLDERS, _MAX_PAGES = 100, 150  # This many get a tile each on the Map, and the rest share one.
+MOST_WORST = 12  # This many folders or pages with the most broken links get a tile, however small they are.
+_NAMED_BEFORE = "SELECT max(url) FROM named WHERE is_folder AND named.url <= pages.folder"
+_UNNAMED = f"url NOT IN (SELECT url FROM named) AND coalesce(instr(folder, ({_NAMED_BEFORE})), 0) != 1"
 _HELD_BY_PAGE = f"""FROM sources CROSS JOIN links ON links.id = link
     WHERE page = (SELECT id FROM urls WHERE url = ?) AND kind <= {WARNING}"""
 
@@ -61,6 +72,7 @@ class LinkFilter:
     q: str = ""
     folder: str = ""  # of the pages that hold the link, which a listing knows only for findings
     sort: str = "-pages"
+    cause: str = ""  # the `id` of a link's `group`
 
     def as_sql(self) -> tuple[str, list[str]]:
         return _where(VERDICT_FILTERS[self.verdict], *self.menus().values(), *self.narrowing())
@@ -70,12 +82,13 @@ class LinkFilter:
 
     def narrowing(self) -> list[tuple[str, str]]:
         """Give the conditions that the tallies know nothing of."""
-        return [(_HELD_IN_FOLDER, self.folder), *conditions_of(self.q)]
+        return [(_HELD_IN_FOLDER, self.folder), (_OF_CAUSE, self.cause), *conditions_of(self.q)]
 
 
 class Queries:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, is_waiting: bool = False) -> None:
+        """`is_waiting` says that the run will still request the links that it has not."""
+        self._db, self._is_waiting = db, is_waiting
         self._narrowed: tuple[str, list[str]] | None = None  # what the table of that name counts
 
     def links(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
@@ -83,9 +96,26 @@ class Queries:
         total = int(self._one(f"SELECT total(count) FROM {self._tallies(chosen)} WHERE {where}", values))
         where, values = chosen.as_sql()
         index = "tally" if total <= _QUICK_TO_SORT else "url" if chosen.sort == "url" else "reach"
-        query = f"SELECT id FROM links {'' if chosen.folder else f'INDEXED BY links_by_{index}'} WHERE {where}"
+        hint = "" if chosen.folder or chosen.cause else f"INDEXED BY links_by_{index}"
+        query = f"SELECT id FROM links {hint} WHERE {where}"
         ids = self._ids(query, values, LINK_ORDERS[chosen.sort], window, total)
-        return list(map(_link, self._rows("* FROM links", ids))), total
+        return list(map(self._link, self._rows("* FROM links", ids))), total
+
+    def links_by_cause(self, chosen: LinkFilter, window: Window) -> tuple[list[Row], int]:
+        """List links with one cause as one entry, whose `sample` has the first of them. A filter keeps them apart."""
+        where = f"{VERDICT_FILTERS[chosen.verdict]} AND id < 0"
+        is_filtered = chosen != LinkFilter(chosen.verdict, sort=chosen.sort) or chosen.verdict not in _FAULTY
+        if is_filtered or not self._one(_FOLLOWERS, []):
+            return self.links(chosen, window)
+        where += f" AND id NOT IN ({_FOLLOWERS})"
+        total = self._one(f"SELECT count(*) FROM links WHERE {where}", [])
+        ids = self._ids(f"SELECT id FROM links WHERE {where}", [], LINK_ORDERS[chosen.sort], window, total)
+        entries = list(map(self._link, self._rows("* FROM links", ids)))
+        for entry in entries:
+            if group := entry.get("group"):
+                size = _LINKS_SHOWN_OF_A_CAUSE + (group["count"] == _LINKS_SHOWN_OF_A_CAUSE + 1)
+                entry["sample"], _ = self.links(dataclasses.replace(chosen, cause=group["id"]), Window(1, size))
+        return entries, total
 
     def _tallies(self, chosen: LinkFilter) -> str:
         """Give the name of a table of counts. A search reads every link, so the list and its menus share one."""
@@ -130,7 +160,7 @@ class Queries:
         groups = []
         for page in window.of(pages.tolist()):
             url = self._url_of(page)
-            links = [_link(row) | {"page": url} for row in self._all(shown, [page, *values])]
+            links = [self._link(row) | {"page": url} for row in self._all(shown, [page, *values])]
             groups.append({"page": url, "count": int(counts[page]), "links": links})
         return groups, len(pages)
 
@@ -149,7 +179,7 @@ class Queries:
     def link(self, url: str) -> Row | None:
         """Find a link. One that works again is listed twice, as ok and as fixed, and this returns the first."""
         rows = self._all("SELECT * FROM links WHERE url = ? ORDER BY kind", [url])
-        return _link(rows[0] | {"change": rows[-1]["change"]}) if rows else None
+        return self._link(rows[0] | {"change": rows[-1]["change"]}) if rows else None
 
     def sources(self, url: str, window: Window) -> tuple[list[Row], int]:
         """List the places of a link that the report lists. If it is on very many pages, the window is of pages."""
@@ -168,7 +198,7 @@ class Queries:
     def problems_on(self, page: str) -> list[Row]:
         """List each place on a page of a link that is broken, unverified or has a warning."""
         rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {_HELD_BY_PAGE} ORDER BY position, sources.rowid", [page])
-        return [_link(_with_fix(row)) | {"page": page} for row in rows]
+        return [self._link(_with_fix(row)) | {"page": page} for row in rows]
 
     def findings(self, rule: str, url: str, window: Window) -> tuple[list[Row], int]:
         """List the findings about pages and the site, as a JSON report has them."""
@@ -177,9 +207,33 @@ class Queries:
         total = self._one(f"SELECT count(*) FROM findings WHERE {where}", values)
         return [json.loads(value) for (value,) in rows], total
 
+    def pages_with(self, rule: str) -> list[str]:
+        return [url for (url,) in self._db.execute("SELECT DISTINCT url FROM findings WHERE rule = ?", [rule])]
+
+    def problems_among(self, urls: Iterable[str]) -> list[Row]:
+        """List those of the links that are broken, unverified or have a warning, the worst first."""
+        query = f"SELECT * FROM links INDEXED BY links_by_url WHERE url = ? AND kind <= {WARNING}"
+        rows = [row for url in urls for row in self._all(query, [url])]
+        return list(map(self._link, sorted(rows, key=lambda row: row["kind"])))
+
+    def may_hold(self, url: str, most: int) -> list[str]:
+        """List pages among which are all that hold a link, unless they are `most` or more."""
+        address = url if self._id_of(url) is not None else url.partition("#")[0]
+        query = "SELECT holders.pages FROM links CROSS JOIN holders ON link = id WHERE url = ?"
+        found = [np.frombuffer(pages, np.int32) for (pages,) in self._db.execute(query, [url])]
+        if (target := self._id_of(address)) is not None:
+            bounds = self._bounds("in_links", target)
+            pages, uses = (load_array(self._db, name, *bounds) for name in ("in_links", "in_links_kinds"))
+            found.append(pages if address == url else pages[uses & kinds.FRAGMENT > 0])
+        ids = np.unique(np.concatenate(found))[:most].tolist() if found else []
+        return list(dict.fromkeys([address, *map(self._url_of, ids)]))
+
+    def _id_of(self, url: str) -> int | None:
+        return cast("int | None", self._one("SELECT id FROM urls WHERE url = ?", [url]))
+
     def linking_to(self, url: str, window: Window) -> tuple[list[str], int]:
         """List the pages that name this very URL."""
-        return self._holders_in("in_links", self._one("SELECT id FROM urls WHERE url = ?", [url]), window)
+        return self._holders_in("in_links", self._id_of(url), window)
 
     def leading_to(self, url: str, window: Window) -> tuple[list[str], int]:
         """List the pages whose links end on this page, under whichever address."""
@@ -189,14 +243,28 @@ class Queries:
     def _holders_in(self, name: str, target: int | None, window: Window) -> tuple[list[str], int]:
         if target is None:
             return [], 0
-        start, stop = load_array(self._db, f"{name}_starts", target, target + 2).tolist()
+        start, stop = self._bounds(name, target)
         first = min(start + window.start, stop)
         pages = load_array(self._db, name, first, min(first + window.size, stop))
         return list(map(self._url_of, pages.tolist())), stop - start
 
-    def pages(self, q: str, show: str, folder: str, order: str, window: Window) -> tuple[list[Row], int]:
-        """List pages. `order` is one of `PAGE_ORDERS`, with a minus sign in front for descending order."""
+    def _bounds(self, name: str, target: int) -> tuple[int, int]:
+        bounds = load_array(self._db, f"{name}_starts", target, target + 2).tolist()
+        return (bounds[0], bounds[1]) if len(bounds) == 2 else (0, 0)
+
+    def pages(
+        self, q: str, show: str, folder: str, order: str, window: Window, *, only_others: bool = False
+    ) -> tuple[list[Row], int]:
+        """List pages. `order` is one of `PAGE_ORDERS`, with a minus sign in front for descending order.
+
+        With `only_others`, it leaves out those that are in one of the folder's `tiles`.
+        """
         where, values = _where(PAGE_FILTERS[show], ("substr(url, 1, length(?)) = ?", folder), *conditions_of(q))
+        if only_others:
+            self._db.execute("CREATE TEMP TABLE named (url TEXT PRIMARY KEY, is_folder INTEGER) WITHOUT ROWID")
+            named = ((tile["url"], tile["kind"] == "folder") for tile in self.tiles(folder))
+            self._db.executemany("INSERT OR IGNORE INTO named VALUES (?, ?)", named)
+            where += f" AND {_UNNAMED}"
         total = self._one(f"SELECT count(*) FROM pages WHERE {where}", values)
         by = (order, "-id" if order.startswith("-") else "id")
         query = f"SELECT id FROM pages {'NOT INDEXED' if values and total <= _QUICK_TO_SORT else ''} WHERE {where}"
@@ -222,9 +290,26 @@ class Queries:
         """List the folders in a folder that have the most pages, or the most broken links."""
         return self._all(f"{_FOLDERS} WHERE parent = ? AND {by} > 0 ORDER BY {by} DESC LIMIT ?", [url, most])
 
-    def pages_in(self, folder: str, most: int) -> list[Row]:
-        """List the pages directly in the folder, those with the most broken links first."""
-        return self._all("SELECT url, broken FROM pages WHERE folder = ? ORDER BY broken DESC LIMIT ?", [folder, most])
+    def tiles(self, folder: str) -> list[Row]:
+        """List the folders and pages in a folder that the Map names."""
+        folders = self.subfolders(folder, _MAX_FOLDERS) + self.subfolders(folder, MOST_WORST, by="broken")
+        tiles = list({row["url"]: row | {"kind": "folder"} for row in folders}.values())
+        query = "SELECT url, broken FROM pages WHERE folder = ? ORDER BY broken DESC LIMIT ?"
+        if len(pages := self._all(query, [folder, _MAX_PAGES + 1])) > _MAX_PAGES:
+            pages = [row for row in pages[:MOST_WORST] if row["broken"]]
+        return tiles + [row | {"pages": 1, "ailing": int(row["broken"] > 0), "kind": "page"} for row in pages]
+
+    def _link(self, row: Row) -> Row:
+        link = {key: value for key, value in row.items() if key not in ("id", "position", "details", "stem", "words")}
+        link |= json.loads(row["details"]) if row["details"] else {"warnings": [], "broken_since": None}
+        link["kind"] = KINDS[row["kind"]]
+        return self.as_waiting(link) if self._is_waiting else link
+
+    @staticmethod
+    def as_waiting(link: Row) -> Row:
+        """Mark a link that has not been requested as one that will be."""
+        is_waiting = link["reason"] == Reason.LIMIT
+        return link | {"waiting": True, "message": "the run has not requested it yet"} if is_waiting else link
 
     def _url_of(self, url_id: int) -> str:
         return str(self._one("SELECT url FROM urls WHERE id = ?", [url_id]))
@@ -260,9 +345,3 @@ def _where(always: str, *optional: tuple[str, str]) -> tuple[str, list[str]]:
 def _with_fix(row: Row) -> Row:
     safe = row.pop("safe")
     return row | {"fix": None if row["fix"] is None else {"raw": row["fix"], "safe": bool(safe)}}
-
-
-def _link(row: Row) -> Row:
-    shown = {key: value for key, value in row.items() if key not in ("id", "position", "details", "stem", "words")}
-    details = json.loads(row["details"]) if row["details"] else {"warnings": [], "broken_since": None}
-    return shown | details | {"kind": KINDS[row["kind"]]}

@@ -21,7 +21,7 @@ from antcrawl.output.reports.wording import kind_of
 
 Array = NDArray[Any]
 
-VERSION = 9
+VERSION = 10
 MOST_QUOTED = MAX_PLACES_WITH_FIXES  # pages of one link
 _MOST_WORDS = 8  # The last is the rest of the search, as one phrase.
 _PART = 1 << 15  # An array is kept in parts of so many numbers, so that a slice is read without the rest.
@@ -35,6 +35,7 @@ BROKEN, UNVERIFIED, WARNING, OK, SKIPPED, FIXED = range(len(KINDS))
 # `words` is what a search looks through; after its first `stem` characters come the link's texts.
 # A source with no `element` stands for a page whose places have not been read. `report` is the report
 # before anything is ignored.
+# `causes` has the links that fail for one cause, and marks the one that stands for the others in a list.
 # Of the `arrays`, `in_links` has the pages that name a URL, and `arrivals` those that lead to it under any address.
 TABLES = """
 CREATE TABLE meta (value TEXT NOT NULL);
@@ -51,6 +52,7 @@ CREATE TABLE sources (
 );
 CREATE TABLE holders (link INTEGER PRIMARY KEY, texts TEXT NOT NULL, pages BLOB NOT NULL, unread BLOB NOT NULL);
 CREATE TABLE folder_links (folder INTEGER NOT NULL, link INTEGER NOT NULL, PRIMARY KEY (folder, link)) WITHOUT ROWID;
+CREATE TABLE causes (link INTEGER PRIMARY KEY, cause TEXT NOT NULL, is_first INTEGER NOT NULL);
 CREATE TABLE findings (rule TEXT NOT NULL, url TEXT NOT NULL, value TEXT NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
 CREATE TABLE pages (
@@ -78,6 +80,7 @@ _INDEXES = {
         "url": "(url)",
     },
     "sources": {"link": "(link, page, line, col)", "page": "(page)"},
+    "causes": {"cause": "(cause)"},
     "findings": {"rule": "(rule)", "url": "(url)"},
     "urls": {"url": "(url)"},
     "pages": {
