@@ -114,11 +114,11 @@ async def test_a_password_is_forgotten_when_the_login_page_or_the_store_changes_
         await antcrawl.check_async(outside.url, store=crawl["id"])
         (crawl := ui.workspace.find(crawl["id"])).store.close()
         await crawl.poll(now=True)
-        assert (crawl.login.starts, crawl.login.secrets) == ([outside.url + "/"], {})
+        assert (crawl.access.login.starts, crawl.access.login.secrets) == ([outside.url + "/"], {})
         await ui.post(f"{path}/settings", auth="ann:pw")
-        assert crawl.login.secrets
+        assert crawl.access.login.secrets
         await ui.post(f"{path}/settings", login_url=SSO)
-        assert crawl.secrets == {}
+        assert crawl.access.secrets == {}
 
 
 @pytest.mark.parametrize("mode", ["check", "crawl"])

@@ -275,8 +275,8 @@ async def test_a_login_is_not_taken_along_to_another_host(tmp_path, site, outsid
     outside.offer("/")
     crawl = SiteFolder(str(tmp_path)).create("check", site.url + "/")
     crawl.edit(read_start({"url": site.url, "user": "ant", "password": "hunter2"}))
-    crawl.edit(await crawl.validate_start(read_start({"url": outside.url})))
-    assert crawl.secrets == {} and "authorization" not in outside.log[0].headers
+    crawl.edit(await crawl.access.validate_start(read_start({"url": outside.url})))
+    assert crawl.access.secrets == {} and "authorization" not in outside.log[0].headers
 
 
 @pytest.mark.parametrize(

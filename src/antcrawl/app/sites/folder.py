@@ -148,7 +148,7 @@ async def attend(folder: SiteFolder) -> None:
 
 def _is_due(site: WatchedSite, now: float) -> bool:
     is_held = site.snapshot is not None and site.snapshot.ending == Ending.PAUSED and site.state == "paused"
-    return (site.due_at or now + 1) <= now and not (site.is_active or is_held or site.needs_credentials)
+    return (site.due_at or now + 1) <= now and not (site.is_active or is_held or site.access.needs_credentials)
 
 
 async def _begin(site: WatchedSite, now: float) -> None:

@@ -32,7 +32,7 @@ class LaunchedRecheck:
     _process: subprocess.Popen[bytes]
 
     def __init__(self, site: WatchedSite) -> None:
-        """Call `WatchedSite.admit` first."""
+        """Call `SiteAccess.admit` first."""
         self.links: list[str] = []
         self._site, self._log = site, site.listing.path.with_suffix(".recheck-log")
 
@@ -58,7 +58,7 @@ class LaunchedRecheck:
             after = site.snapshot.stamp if site.snapshot else ""
             ask = partial(ask_for_recheck, rule=rule, holders=holders, after=after)
             await site.store.read(lambda store: ask(store, self.links, allow_mass_change))
-            self._process = launch([RECHECK, plan.mode], site.location, site.folder, self._log, site.login)
+            self._process = launch([RECHECK, plan.mode], site.location, site.folder, self._log, site.access.login)
 
     def _holders(self, listing: Queries) -> list[str] | None:
         """List the pages that may hold the links, or return None if a search of the store is as quick."""

@@ -5,39 +5,31 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from antcrawl.app.found_stores import came_with_checkout
 from antcrawl.app.revisit import Revisit
+from antcrawl.app.sites.access import SiteAccess
 from antcrawl.app.sites.form import (
     BadFields,
     Start,
-    as_login_fields,
     changed_fields,
     fields_in,
     leaves_host,
-    merged_secrets,
     options_of,
     shown_address,
 )
 from antcrawl.app.sites.history import PERIODS, SiteRecord
-from antcrawl.app.sites.launching import folder_options
 from antcrawl.app.sites.listing.keeper import ListingKeeper
 from antcrawl.app.sites.listing.queries import Queries
 from antcrawl.app.sites.listing.schema import open_listing
-from antcrawl.app.sites.logins import SiteLogin
 from antcrawl.app.sites.runner import LOGIN_FIELDS, PACE_FIELDS, Clock, Runner, is_partial, needs_empty_store
 from antcrawl.app.sites.snapshot import Snapshot, StoreAccess
-from antcrawl.app.sites.trial import try_start
 from antcrawl.app.status import ask_to_pause
-from antcrawl.config.settings import Settings
-from antcrawl.http.credentials import has_credentials
 from antcrawl.model.plan import Plan
-from antcrawl.model.urls import may_share_secrets, origin_of
+from antcrawl.model.urls import origin_of
 from antcrawl.store.connect import is_database_url
 from antcrawl.support.errors import AntcrawlError, UsageError
 
@@ -64,11 +56,10 @@ class WatchedSite:
         self.store = StoreAccess(location)
         self.listing = ListingKeeper(location, notes / f"{name}.index", turns, folder)
         self.snapshot: Snapshot | None = None
-        self.secrets: dict[str, str] = {}  # These are never written down.
-        self._secrets_given_for: list[str] = []  # These are the starts that the site had then.
         self.revisits: dict[str, Revisit] = {}  # since the last run began
         self.runner = Runner(name, location, folder, notes, clock)
-        self._turns, self._is_named = turns, is_named
+        self.access = SiteAccess(self, is_named)
+        self._turns = turns
         self._fault: str | None = None
         self._read_at = self._steered_at = -math.inf
         self._fresh_for = _FRESH_SECONDS
@@ -203,42 +194,6 @@ class WatchedSite:
         return self.state == "paused" and self.record.attempt is not None and self.runner.last_good.exists
 
     @property
-    def login(self) -> SiteLogin:
-        """The starts of the next run, and what the user has given for them."""
-        plan, url = self.stored_plan, self.fields.get("url", "")
-        starts = plan.web_starts() if plan and "url" not in self.record.edited else [url] if url else []
-        starts = list({origin_of(start): start for start in starts}.values())  # One of each host says enough.
-        known = self._secrets_given_for
-        is_same_site = all(any(may_share_secrets(old, new) for old in known) for new in set(starts).difference(known))
-        secrets = self.secrets if is_same_site else {}
-        return SiteLogin(starts, self.fields.get("login_url", ""), self._stored_auth_hosts(starts), secrets)
-
-    def _stored_auth_hosts(self, starts: list[str]) -> list[str]:
-        plan = self.stored_plan
-        return list(plan.settings.get("auth_host", ())) if plan and not self._has_moved_to(starts) else []
-
-    def _has_moved_to(self, starts: list[str]) -> bool:
-        """Whether the store still holds another site than the one that these starts are on."""
-        stored = self.stored_plan.web_starts() if self.stored_plan else []
-        return bool(stored and starts) and not may_share_secrets(stored[0], starts[0])
-
-    def _keep_secrets(self, given: Mapping[str, str]) -> None:
-        login = self.login
-        self.secrets, self._secrets_given_for = merged_secrets(login.secrets, given), login.starts
-        if "auth" in given and login.login_url and self.record.login_form:
-            self.secrets = as_login_fields(self.secrets, self.record.login_form)
-
-    @property
-    def needs_credentials(self) -> bool:
-        plan = self.stored_plan
-        if not (plan and plan.has_credentials) or self.login.secrets or "login" in self.record.edited:
-            return False
-        try:
-            return not has_credentials(Settings.of(self.login.applied_to(folder_options(self.folder, plan.mode))))
-        except UsageError:
-            return True
-
-    @property
     def stored_plan(self) -> Plan | None:
         return self.snapshot.plan if self.snapshot else None
 
@@ -273,7 +228,7 @@ class WatchedSite:
             "active_at": self.active_at or self.record.tried_at or None,
             "error": error if state in ("paused", "finished", "unreadable") else None,
             "recheck": snapshot and snapshot.recheck and snapshot.recheck.describe(snapshot.status.pending > 0),
-            "needs_credentials": self.needs_credentials,
+            "needs_credentials": self.access.needs_credentials,
             "name": self.record.name,
             "schedule": self.record.schedule or None,
             "due_at": self.due_at,
@@ -321,26 +276,15 @@ class WatchedSite:
         if plan and is_shared and (refused := [one for one in edited if needs_empty_store(plan, [one], False, False)]):
             raise BadFields(dict.fromkeys(refused, "other machines share this store, so this cannot change here"))
         if forget_login or leaves_host(self.fields, asked.fields):
-            self.secrets = {}
+            self.access.forget()
             edited |= {"login"} if plan else set()
         record.fields, record.name, record.schedule = asked.fields, asked.name, asked.schedule
         edited.update(record.edited)
         if plan and not self.is_active:  # An edit that is taken back must not cost a crawl its pages.
             edited &= changed_fields(fields_in(plan), asked.fields) | PACE_FIELDS | LOGIN_FIELDS
         record.edited = sorted(edited)
-        self._keep_secrets(asked.secrets)
+        self.access.keep(asked.secrets)
         self.runner.save()
-
-    async def validate_start(self, asked: Start, forget_login: bool = False) -> Start:
-        """Try the form's address and login, and return the form as it works. It raises `BadFields`."""
-        self._refuse_foreign_store()
-        plan = self.stored_plan
-        known = {} if forget_login or leaves_host(self.fields, asked.fields) else self.login.secrets
-        asked = replace(asked, secrets=merged_secrets(known, asked.secrets))
-        auth_hosts = self._stored_auth_hosts([asked.fields["url"]])
-        tried, names = await try_start(asked, plan.settings if plan else {}, auth_hosts, self.folder)
-        self.record.login_form = names or self.record.login_form
-        return tried
 
     async def run(
         self, secrets: Mapping[str, str], again: bool = False, try_first: bool = False, accept: bool = False
@@ -357,18 +301,18 @@ class WatchedSite:
                 raise UsageError("it has been deleted" if self._is_deleted else "it is already running")
             if try_first and self.fields:
                 saved = Start(self.fields, dict(secrets), self.record.name, self.record.schedule)
-                tried = await self.validate_start(saved)
+                tried = await self.access.validate_start(saved)
                 if tried.fields != self.fields:  # The trial found the login page.
                     self.edit(tried)
                 secrets = tried.secrets
             if self.stored_plan or not self.record.fields:
-                self._admit(secrets)
+                self.access.admit_run(secrets)
             else:
-                self._keep_secrets(secrets)
+                self.access.keep(secrets)
             self._passing_state = "starting"
             try:
                 again &= not is_database_url(self.location)
-                await self.runner.begin(self.snapshot, self.login, again, unlimited, accept)
+                await self.runner.begin(self.snapshot, self.access.login, again, unlimited, accept)
             finally:
                 self._passing_state, self._busy = None, True
                 self._forget_state()
@@ -400,23 +344,3 @@ class WatchedSite:
             self.listing.follow(snapshot.stamp, False)
             await self.listing.settle()
         await self._conclude()
-
-    def admit(self, secrets: Mapping[str, str]) -> None:
-        """Raise an error unless the interface may make requests for the pages in this store."""
-        if self._has_moved_to(self.login.starts):
-            raise UsageError("these results are of the site's earlier address; run it again first")
-        self._admit(secrets)
-
-    def _refuse_foreign_store(self) -> None:
-        if not self._is_named and came_with_checkout(self.location):
-            raise UsageError(f"it is in Git, so it may be a stranger's; if you trust it, run antcrawl ui {self.name}")
-
-    def _admit(self, secrets: Mapping[str, str]) -> None:
-        self._refuse_foreign_store()
-        plan = self.plan
-        for mount in plan.mounts:
-            if not Path(mount.folder).resolve().is_relative_to(self.folder):
-                raise UsageError(f"{mount.label} is outside this interface's folder; check it from the command line")
-        self._keep_secrets(secrets)
-        if self.needs_credentials:
-            raise UsageError("it was made with credentials, which are never stored; give them again")

@@ -27,7 +27,7 @@ _LONGEST_REASON = 500
 async def recheck(request: web.Request) -> Done:
     """Recheck links. The JSON route answers when that is over; a browser goes back sooner, and sees the progress."""
     site, fields, urls = await site_of(request), await fields_of(request), await urls_of(request)
-    site.admit(read_secrets(fields))
+    site.access.admit(read_secrets(fields))
     launched, rule = LaunchedRecheck(site), _finding_in(fields).get("rule", "")
     await launched.start(urls, is_on(fields, "allow_mass_change"), rule)
     await _wait(request, launched.wait())

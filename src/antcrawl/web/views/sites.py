@@ -63,7 +63,7 @@ async def settings(request: web.Request) -> Data:
     return {
         "crawl": site.describe(),
         "fields": _saved(site),
-        "has_login": bool(site.secrets),
+        "has_login": bool(site.access.secrets),
         "shared": is_database_url(site.location),
     }
 
@@ -81,7 +81,7 @@ async def save(request: web.Request) -> Done:
     asked = without_old_login_page(site.fields, read_start(fields, of_files=not site.fields["url"]))
     # A site that is down can still be renamed.
     if wants_trial(fields) and (runs or asked.secrets or asked.fields["url"] != site.fields["url"]):
-        asked = await site.validate_start(asked, forget_login)
+        asked = await site.access.validate_start(asked, forget_login)
     site.edit(asked, forget_login)
     if runs:
         await site.run({}, again=site.is_at_limit and "max_pages" not in site.record.edited)

@@ -80,14 +80,14 @@ def copy_of(store: Store, site: WatchedSite, record: Record) -> Copy:
 
 
 async def _fetch_copies(site: WatchedSite, urls: Collection[str]) -> dict[str, Copy]:
-    """Request these pages again, and give their sources. Call `WatchedSite.admit` first."""
+    """Request these pages again, and give their sources. Call `SiteAccess.admit` first."""
     plan = site.plan
     rows = await site.store.read(lambda store: store.records(urls, ["request"]))
     rows = {url: row for url, row in rows.items() if row.needs & need.FETCH and not (row.refusal or row.request)}
     if not rows:
         raise UsageError("this URL is not one that the crawl requests")
     if on_the_web := [row for row in rows.values() if not plan.mount_of(row.url)][:_COPIES_KEPT]:
-        options = access_options(site.login.applied_to(folder_options(site.folder, plan.mode)))
+        options = access_options(site.access.login.applied_to(folder_options(site.folder, plan.mode)))
         found = await site.store.read(lambda store: revisit(store, plan, on_the_web, options, _source_of))
         kept = [(url, one) for url, one in site.revisits.items() if url not in found] + list(found.items())
         site.revisits.clear()
@@ -128,7 +128,7 @@ def _read_file(mount: Mount, folder: Path, record: Record, result: Result) -> Co
 async def fetch_source(request: web.Request) -> Done:
     """Request pages for their source. With `link`, go back to that link's screen, which says what went wrong."""
     site, fields, urls = await site_of(request), await fields_of(request), await urls_of(request)
-    site.admit(read_secrets(fields))
+    site.access.admit(read_secrets(fields))
     url, copy = next(iter((await _fetch_copies(site, urls)).items()))
     if link := fields.get("link"):
         path = site_path(site.name, "link", url=link, page=fields.get("page"), back=fields.get("back"))
