@@ -160,6 +160,7 @@ DOUBTS = {
         {"docs/a/n.md": None, "docs/.htaccess": "RedirectMatch ^/a/(.*) /\n"},
         ".htaccess",
     ),
+    "malformed-rules": (MKDOCS, {**GONE, "netlify.toml": "[[redirects"}, "cannot be read"),
     "site-gone": (MKDOCS, {"mkdocs.yml": None}, "site is gone"),
     "inferred-and-not-linked": (INFERRED, {"content/z.md": None}, "no link shows"),
 }

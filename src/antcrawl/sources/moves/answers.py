@@ -52,6 +52,10 @@ class Published:
         address = urlsplit(address_of(self.root.generator, self.site) or "")
         return f"{address.scheme}://{address.netloc}" if address.netloc else ""
 
+    @property
+    def has_malformed_rules(self) -> bool:
+        return self._rules is None
+
     def redirected_urls(self) -> Iterator[tuple[str, Entry]]:
         """Yield each single URL that a list redirects."""
         entries = (entry for one in self.lists for entry in one.entries if entry.is_plain)
@@ -136,7 +140,7 @@ class Published:
     def _matches(self, addresses: list[str]) -> Iterator[tuple[RedirectRule, str]]:
         spellings = [quote(one, safe=safe) for one in addresses for safe in ("/!$&'()*+,:;=@", "/!$&'()+,;@")]
         spellings = list(dict.fromkeys(spellings))
-        for rule in self._rules.near(spellings):
+        for rule in self._rules.near(spellings) if self._rules else ():
             if link := next(filter(None, (rule.destination(one, {}) for one in spellings)), None):
                 yield rule, link
 
@@ -147,12 +151,12 @@ class Published:
         return {url_key(entry.old_url): entry for entry in reversed(own) if entry.old_url}
 
     @cached_property
-    def _rules(self) -> RedirectRules:
+    def _rules(self) -> RedirectRules | None:
         listing = next((one.origin for one in self.lists if one.origin.endswith("_redirects")), None)
         try:
             rules = load_rules(os.path.dirname(listing) if listing else self.site.folder, self.site.workspace, False)
         except UsageError:
-            rules = []
+            return None
         return RedirectRules(rule for rule in rules if not rule.host)
 
 

@@ -203,6 +203,8 @@ class _Comparison:
             return "their site is gone, or its generator or config is unknown now"
         if answer.outcome is Outcome.UNKNOWN:
             return "the build or the host may still answer them"
+        if new.has_malformed_rules:
+            return "the host's config cannot be read"
         if old.site.is_inferred or old.site.is_stated:
             has_own_url = not _URL_KEYS.isdisjoint(front_matter(old.site.read(old_path)) or ())
             if (old.site.is_inferred or has_own_url) and url_key(url) not in self._linked:
