@@ -33,7 +33,7 @@ class Dialect:
 
     slug: Callable[[str], str] = github_slug  # a heading's id, from its text
     other_slug: Callable[[str], str] | None = None  # Its ids count too, where versions of the generator differ.
-    repeat: str = "{}-{}"  # the id of a repeated heading, from its slug and a count from 1
+    repeat: str = "{}-{}"  # the id of a repeated heading, from its slug, a count from 1 and a count from 2
     # This replaces `repeat`. It gives the headings' ids from all their slugs and the ids that are written out.
     unique: Callable[[list[str], list[str]], Iterable[str]] | None = None
     heading_ids: bool = False  # `## Title {#id}`, also as `{: #id .class }`

@@ -99,6 +99,7 @@ FORMATS = (
     NOTEBOOK,
     ASCIIDOC,
     Format(Role.SOURCE, "antcrawl.extract.markdown.document:extract_mdx", ("text/mdx",), (".mdx",)),
+    Format(Role.SOURCE, "antcrawl.extract.markdown.document:extract_quarto", ("text/x-quarto",), (".qmd",)),
     Format(Role.SOURCE, "antcrawl.extract.rst.parser:extract_rst", ("text/x-rst",), (".rst",)),
 )
 

@@ -22,9 +22,15 @@ from antcrawl.index.parsed_files import Files, ParsedLink, suffix_of
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_kinds import kind_of_file
 from antcrawl.sources.generators.files import front_matter, is_within, relative, walk
-from antcrawl.sources.generators.others import Reach, configures_documentation, may_hold_config, reach_of_config
+from antcrawl.sources.generators.others import (
+    Reach,
+    configures_documentation,
+    has_other_site,
+    may_hold_config,
+    reach_of_config,
+)
 from antcrawl.sources.generators.registry import is_template, may_be_template, names_in
-from antcrawl.sources.generators.site import EXTERNAL
+from antcrawl.sources.generators.site import EXTERNAL, Site
 from antcrawl.sources.git.commands import repository_root
 from antcrawl.sources.git.history import listed_paths
 from antcrawl.sources.projects import MANIFESTS
@@ -143,11 +149,15 @@ class KnownRules:
             return None
         # Only a config that is as near as a known site's own can be its rival.
         for folder in _folders_above(page, built or (site.folder if site and is_within(page, site.folder) else top)):
-            reach = self._reach(folder, top) if not site or is_within(folder, site.folder) else None
+            reach = self._reach_of_rival(folder, top, site) if not site or is_within(folder, site.folder) else None
             if reach is Reach.FOLDER or (reach and not (folder == os.path.dirname(page) and _is_conventional(page))):
                 return Doubt.UNKNOWN_GENERATOR
         homes = () if site or built else filter(_is_documentation, _folders_above(page, top)[:-1])
         return Doubt.UNKNOWN_GENERATOR if any(self._is_configured(folder, top) for folder in homes) else None
+
+    def _reach_of_rival(self, folder: str, top: str, site: Site | None) -> Reach | None:
+        has_other = self._files.disk.once(has_other_site, folder, type(site) if site else None)
+        return self._reach(folder, top) or (Reach.SUBFOLDERS if has_other else None)
 
     def _start_of(self, page: str, is_whole: bool) -> bytes:
         """Read a page so that its ASCII can be searched. Only one with a byte order mark needs decoding for that."""
@@ -223,7 +233,7 @@ class KnownRules:
         folders = [os.path.join(parent, name) for name in self._names_in(parent)]
         workspaces = [folder for folder in folders if os.path.basename(folder) in _WORKSPACES]
         folders += [os.path.join(folder, name) for folder in workspaces for name in self._names_in(folder)]
-        return any(self._reach(folder, top) for folder in folders if self._files.disk.is_folder(folder))
+        return any(self._reach_of_rival(folder, top, None) for folder in folders if self._files.disk.is_folder(folder))
 
     def _top_of(self, page: str) -> str:
         mounts = (mount.folder for mount in self._files.plan.mounts if mount.is_repository)

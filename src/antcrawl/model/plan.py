@@ -25,6 +25,19 @@ GENERATORS = {
     "hugo": "Hugo",
     "jekyll": "Jekyll",
     "sphinx": "Sphinx",
+    "starlight": "Starlight",
+    "nextra": "Nextra",
+    "fumadocs": "Fumadocs",
+    "mintlify": "Mintlify",
+    "quarto": "Quarto",
+    "myst": "MyST",
+    "zola": "Zola",
+    "eleventy": "Eleventy",
+    "vuepress": "VuePress",
+    "docsify": "docsify",
+    "docfx": "DocFX",
+    "wiki": "GitHub wiki",
+    "obsidian": "Obsidian",
 }
 INFERRED, STATED = "inferred", "stated"  # These label a site that has no generator.
 

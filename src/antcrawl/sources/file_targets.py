@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from antcrawl.extract.registry import Role, is_page_copy, suffixes_of
 from antcrawl.sources.file_lists import NEVER_ENTERED
-from antcrawl.sources.generators.registry import GENERATORS
+from antcrawl.sources.generators.registry import PROJECT_MARKS
 from antcrawl.sources.git.ignores import ignored_among
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace, WorkTree
@@ -17,7 +17,7 @@ from antcrawl.support.workspace import Workspace, WorkTree
 _PAGES, _SOURCES = suffixes_of(Role.PAGE), suffixes_of(Role.SOURCE)
 # Documents and templates. Programs and data may hold URLs too, but nobody expects a folder's to be checked.
 _MAY_HOLD_LINKS = (
-    *(".txt", ".mdoc", ".qmd", ".rmd", ".org", ".textile", ".rdoc", ".pod", ".wiki", ".mediawiki"),
+    *(".txt", ".mdoc", ".rmd", ".org", ".textile", ".rdoc", ".pod", ".wiki", ".mediawiki"),
     *(".creole", ".tex", ".texi", ".typ", ".dita", ".docbook", ".pdf", ".epub", ".rtf", ".doc", ".docx", ".odt"),
     *(".ppt", ".pptx", ".odp", ".xlsx", ".ods", ".php", ".shtml", ".asp", ".aspx", ".jsp", ".vue", ".svelte"),
     *(".astro", ".njk", ".liquid", ".hbs", ".erb", ".ejs", ".pug", ".haml", ".twig", ".jinja", ".j2"),
@@ -75,7 +75,7 @@ def _is_sphinx_copy(relative: str) -> bool:
 
 
 def _is_project(folder: str, workspace: Workspace) -> bool:
-    marks = (*_PROJECT_FILES, *(name for _, names in GENERATORS.values() for name in names))
+    marks = (*_PROJECT_FILES, *PROJECT_MARKS)
     is_checkout = os.path.exists(os.path.join(folder, ".git"))
     return is_checkout or any(workspace.exists(os.path.join(folder, name)) for name in marks)
 

@@ -204,3 +204,8 @@ def _as_regex(token: re.Match[str]) -> str:
     one = f"(?:{(own or unnamed or '([^/]+)')[1:-1]})"
     group = f"({f'?P<{name}>' if name else ''}{one}{f'(?:/{one})*' if repeat in ('*', '+') and slash else ''})"
     return f"(?:{slash}{group})?" if repeat in ("*", "?") else slash + group
+
+
+def route_rule(source: str, destination: str) -> RedirectRule:
+    """A redirect in the syntax of Vercel, which Next.js and Mintlify share. Raises `re.error`."""
+    return RedirectRule(re.compile(_VERCEL_WILDCARD.sub(_as_regex, source.rstrip("/"))), destination, 308, True)

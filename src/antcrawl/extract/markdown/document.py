@@ -55,6 +55,12 @@ def extract_mdx(resource: Resource) -> Document:
     return _extract(resource, MDX)
 
 
+def extract_quarto(resource: Resource) -> Document:
+    from antcrawl.extract.markdown.pandoc import PANDOC
+
+    return _extract(resource, PANDOC)
+
+
 def _extract(resource: Resource, default: Dialect) -> Document:
     dialect = resource.site.dialect(resource.path) if resource.site else default
     text = resource.text().replace("\0", "\ufffd")
@@ -195,7 +201,7 @@ def _heading_anchors(headings: list[tuple[str, str]], dialect: Dialect, slug: Ca
             continue
         while name in repeats:
             repeats[first] += 1
-            name = dialect.repeat.format(first, repeats[first])
+            name = dialect.repeat.format(first, repeats[first], repeats[first] + 1)
         repeats[name] = 0
         if tag == "h1" and not dialect.title_ids:
             continue

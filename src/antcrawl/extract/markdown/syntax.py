@@ -19,6 +19,11 @@ _FENCED_NOTE = lazy_pattern(rf"{LINE_START}(?=:::|///+(?![^ \n]))")
 _MARKDOWN_TAG = lazy_pattern(
     rf"{LINE_START}(?=<\w[^<>\n]{{0,500}}\smarkdown\b[^<>\n]{{0,500}}>|</(?:div|details|figure|section)>)"
 )
+_BLOCK_TAG = lazy_pattern(rf"{LINE_START}(?=</?(?:div|details|figure|section|center|aside)\b[^<>\n]{{0,500}}>)")
+_BRACKETED_ID = lazy_pattern(r"(\\?\[#([^\s\[\]\\{}]{1,200})\\?\])[ \t]*+(?![^\n])")
+_WIKILINK = lazy_pattern(r"(!?)(?<!\\)\[\[([^\[\]\n]{1,500}+)\]\](?![(\]])")
+_PICTURE = lazy_pattern(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp)(?:#.*)?$")
+_ESCAPE = lazy_pattern(r"%(?=[\dA-Fa-f]{2})")
 _INDENT = lazy_pattern(r"\n(?: {0,3}>)*+( {4}[ \t]*| {0,3}\t[ \t]*)")
 _FORMULA = lazy_pattern(
     r"\$(?:(?<![A-Za-z0-9\\#/$]\$)\$(?:[^$`\n]++|\n(?![ \t>]*\n)){1,400}+\$\$"
@@ -74,3 +79,31 @@ def template_expressions(text: str) -> Iterator[Edit]:
         if first < last or any(one.end() >= first for one in _URL_START.finditer(text, max(0, first - 82), start)):
             last = expression.end()
             yield start, last, expression[0][:2] + hide(expression[0][2:-2]) + expression[0][-2:]
+
+
+def markdown_in_any_html(text: str) -> Iterator[Edit]:
+    """Let Markdown go on without a blank line after a line that is a `<div>` or the like, as Pandoc does."""
+    return ((line.end(), line.end(), OWN_LINE) for line in _BLOCK_TAG.finditer(text))
+
+
+def bracketed_ids(text: str) -> Iterator[Edit]:
+    """Read `## Title [#id]` as `## Title {#id}`."""
+    if "[#" in text:
+        yield from ((*found.span(1), f"{{#{found[2]}}}") for found in _BRACKETED_ID.finditer(text))
+
+
+def wikilinks(text: str, is_label_first: bool = False) -> Iterator[Edit]:
+    """Read `[[Page#Heading|label]]` and `![[picture.png]]`. The target is a name, in which `%20` is no escape."""
+    for link in _WIKILINK.finditer(text) if "[[" in text else ():
+        target, _, label = link[2].replace("\\|", "|").partition("|")
+        if is_label_first and label and not _PICTURE.search(target.strip()):
+            target, label = label, target
+        if (target := target.strip()) and "`" not in target:
+            mark = "!" if (link[1] or is_label_first) and _PICTURE.search(target) else ""
+            address = target if "://" in target else _ESCAPE.sub("%25", target)
+            yield *link.span(), f"{mark}[{label or hide(target)}](<{hide(address)}>)"
+
+
+def label_first_wikilinks(text: str) -> Iterator[Edit]:
+    """Read `[[label|Page]]`, as a GitHub wiki does."""
+    return wikilinks(text, is_label_first=True)

@@ -4,18 +4,24 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
+from urllib.parse import unquote
 
 from antcrawl.extract.dialect import Dialect, github_slug
-from antcrawl.extract.markdown.syntax import fenced_notes
+from antcrawl.extract.markdown.syntax import fenced_notes, wikilinks
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Layout
 from antcrawl.model.plan import SiteRoot
+from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.sources.generators.files import front_matter, is_within, relative, strings
+from antcrawl.sources.generators.registry import site_at
 from antcrawl.sources.generators.scripts import glob_pattern
-from antcrawl.sources.generators.site import Site, Target, is_internal, split_link
+from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link
+from antcrawl.sources.redirect_rules import RedirectRules, route_rule
 from antcrawl.support.workspace import Workspace
 
 __all__ = ["Layout", "LayoutSite", "laid_out"]
@@ -34,16 +40,20 @@ class LayoutSite(Site):
         footnote_ids=("fn{number}", "fn-{label}", "fn:{label}", "user-content-fn-{label}"),
         syntax=(fenced_notes,),
     )
+    mdx: Dialect | None = None  # Without this, an `.mdx` file is plain MDX with the ids of `markdown`.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace, layout: Layout | None = None) -> None:
         super().__init__(folder, repository, workspace)
+        self.redirect_tables: list[dict[str, Any]] = []  # each with a `source` and a `destination`, as Next.js has them
         layout = self.layout = layout or self.configured(self.layout)
-        self.sources = os.path.normpath(os.path.join(folder, layout.pages))
+        self.sources, self.prefix = self._folder_named(layout.pages), layout.url or "/"
         self.base = None if layout.url is None else layout.base
         self.page_suffixes, self.alias_keys = layout.suffixes, layout.alias_keys
-        self.static = [os.path.normpath(os.path.join(folder, one)) for one in layout.static]
-        self.prefix = layout.url or "/"
+        self.static = list(map(self._folder_named, layout.static))
+        # This gives the path at which each folder of pages is published.
+        self.sections = {self.sources: self.prefix} | {self._folder_named(one): url for one, url in layout.more_pages}
         self._excluded = glob_pattern([*layout.excluded, "**/.*", "**/.*/**", "**/node_modules/**"])
+        self._partials = glob_pattern(list(layout.partials))
         self._dropped, self._generated = re.compile(layout.dropped or "(?!)"), re.compile(layout.generated)
 
     def configured(self, layout: Layout) -> Layout:
@@ -51,36 +61,45 @@ class LayoutSite(Site):
         return layout
 
     def owns(self, path: str) -> bool:
-        return super().owns(path) and not self._static_folder_of(path) and not self.is_excluded(path)
+        return self.is_page(path) or self._is_partial(path)
+
+    def is_page(self, path: str) -> bool:
+        if not path.lower().endswith(self.page_suffixes) or not self.section_of(path):
+            return False
+        return not (self._static_folder_of(path) or self.is_excluded(path) or self._is_partial(path))
 
     def is_excluded(self, path: str) -> bool:
-        return bool(self._excluded.fullmatch(relative(path, self.sources)))
+        return bool(self._excluded.fullmatch(self._name_of(path)))
+
+    def section_of(self, path: str) -> str | None:
+        """The folder of pages that holds a file."""
+        return next((folder for folder in self.sections if is_within(path, folder)), None)
 
     def files(self) -> Iterator[str]:
-        for folder in self.static:
-            if not is_within(folder, self.sources):
-                yield from self.walk(folder)
-        yield from self.walk(self.sources)
+        for folder in (*(one for one in self.static if not self.section_of(one)), *self.sections):
+            yield from self.walk(folder)
 
     def urls_of(self, path: str) -> Iterator[str]:
-        if self.owns(path):
-            yield from self.page_urls(path)
+        if self.is_page(path):
+            if not (self.layout.draft_key and self.matter_of(path).get(self.layout.draft_key) is True):
+                yield from self.page_urls(path)
         elif folder := self._static_folder_of(path):
             yield "/" + relative(path, folder)
-        elif self.layout.copies_files and is_within(path, self.sources) and not self.is_excluded(path):
-            yield self.prefix + relative(path, self.sources)
+        elif self.layout.copies_files and (folder := self.section_of(path)) and not self.is_excluded(path):
+            yield from () if self._is_partial(path) else [self.sections[folder] + relative(path, folder)]
 
     def page_urls(self, path: str) -> Iterator[str]:
         """A page's own URL, then its aliases."""
         layout = self.layout
         matter = self.matter_of(path) if layout.slug_keys or layout.url_keys or layout.alias_keys else {}
-        route = self.route_of(posixpath.splitext(relative(path, self.sources))[0])
+        locale, stem = self._split_locale(path)
+        prefix, route = self.sections[self.section_of(path) or self.sources], self.route_of(stem)
         if (own := _first_string(matter, layout.url_keys)) is not None:
-            route = own.lstrip("/")
+            locale, route = "", own.lstrip("/")
         elif slug := _first_string(matter, layout.slug_keys):
             route = posixpath.join(posixpath.dirname(route.rstrip("/")), slug.strip("/"))
         is_complete = not route or route.endswith("/") or (own and posixpath.splitext(route)[1] == ".html")
-        url = self.prefix + route + ("" if is_complete else layout.ending)
+        url = (f"/{locale}" if locale else "") + prefix + route + ("" if is_complete else layout.ending)
         yield url if layout.ending or url == "/" else url.rstrip("/")
         for key in layout.alias_keys:
             for alias in strings(matter.get(key)):
@@ -100,21 +119,53 @@ class LayoutSite(Site):
     def matter_of(self, path: str) -> dict[str, Any]:
         return front_matter(self.read(path)) or {}
 
+    def name_key(self, name: str) -> str:
+        """What a file's name and the links that name it have in common."""
+        stem, suffix = posixpath.splitext(name := normalize("NFC", name).lower())
+        return stem if suffix in self.page_suffixes else name
+
+    def named(self, path: str, name: str) -> str | None:
+        """The file whose path ends in a name that the page at `path` gives. Of several, the nearest counts."""
+        key = self.name_key(name)
+        files = self._by_name.get(posixpath.basename(key), {})
+        exact = (
+            self.name_key(relative(one, self.sources))
+            for one in (self.beside(path, name), self.path_in(self.sources, name))
+        )
+        ending = (one for one in files if one.endswith("/" + key))
+        nearest = sorted(ending, key=lambda one: -len(os.path.commonpath([files[one], path])))
+        return next((files[one] for one in (*exact, *nearest) if one in files), None)
+
     def lookup(self, url: str) -> str | None:
         """Hosts add and remove a trailing slash, so a page answers with one and without."""
-        return super().lookup(url) or (super().lookup(url[:-1]) if url.endswith("/") and url != "/" else None)
+        for one in self._translations(url):
+            if found := super().lookup(one) or (one.endswith("/") and one != "/" and super().lookup(one[:-1])):
+                return found
+        return None
 
     def may_generate(self, url: str) -> bool:
         return super().may_generate(url) or bool(self._generated.fullmatch(url))
 
     def at_url(self, url: str, fragment: str = "") -> Target:
-        target = super().at_url(url, fragment)
+        for _ in range(MAX_REDIRECTS):
+            target = super().at_url(url, fragment)
+            moved = (rule.destination(url, {}) for rule in self._rules.near([url]))
+            if not target.fault or not (link := next(filter(None, moved), None)):
+                break
+            if EXTERNAL.match(link):
+                return Target(link)
+            url, fragment = split_link(link)[0], split_link(link)[1] or fragment
         if not target.fault:
             return target
-        is_below = (url + "/").startswith(self.prefix)
-        if target.fault is LinkFault.NO_PAGE and (self.layout.shares_host or not is_below) and self._is_foreign(url):
+        if target.fault is LinkFault.NO_PAGE and self._is_foreign(url):
+            # Where the base is unknown, the first folder may be it.
+            rest = "/" + url[1:].partition("/")[2]
+            if self.layout.base is None and not self._is_foreign(rest):
+                return self.at_url(rest, fragment)
             target = target._replace(fault=LinkFault.OTHER_SITE)
-        return target._replace(path=self.path_in(self.sources, url[len(self.prefix) :])) if is_below else target
+        holders = [(len(prefix), folder) for folder, prefix in self.sections.items() if (url + "/").startswith(prefix)]
+        length, folder = max(holders, key=lambda holder: holder[0], default=(0, ""))
+        return target._replace(path=self.path_in(folder, url[length:])) if folder else target
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)
@@ -129,19 +180,24 @@ class LayoutSite(Site):
         if is_bundled and self.workspace.is_file(beside := self.beside(path, address)):
             return self.file_at(beside, fragment)
         names_source = layout.source_links and address.lower().endswith(self.page_suffixes)
-        if names_source and self.has_url(source) and self.workspace.is_file(source):
+        if names_source and self.workspace.is_file(source) and self.has_url(source):
             return Target(source, fragment)
-        if is_rooted:
-            link = layout.base + link[1:] if layout.adds_base and self.base else link
-            target = super().find(page, link, element)
-        else:
-            target = self._find_relative(page, link, element)
+        target = (self._find_rooted if is_rooted else self._find_relative)(page, link, element)
+        if target and target.fault and layout.wikilinks and (named := self.named(page, address)):
+            return Target(named, self.dialect(named).slug(unquote(fragment)))
         if target and target.fault is LinkFault.NO_PAGE and not is_rooted and posixpath.splitext(address)[1]:
             return self.missing(source) if names_source or not self.workspace.exists(source) else target
         return target
 
     def dialect(self, path: str) -> Dialect:
-        return self._mdx if path.endswith(".mdx") else self._markdown
+        return (self.mdx or self._mdx) if path.endswith(".mdx") else self._markdown
+
+    def _find_rooted(self, page: str, link: str, element: str) -> Target | None:
+        locale = self._split_locale(page)[0] if self.layout.adds_locale else ""
+        address, fragment = split_link(link)
+        if locale and (found := self.lookup(f"/{locale}{address}")):
+            return Target(found, fragment)
+        return super().find(page, self.base + link[1:] if self.layout.adds_base and self.base else link, element)
 
     def _find_relative(self, page: str, link: str, element: str) -> Target | None:
         start = self.layout.relative_links
@@ -150,36 +206,83 @@ class LayoutSite(Site):
             return by_url
         address, fragment = split_link(link)
         place = self.beside(page, address)
-        if not is_within(place, self.sources):
+        if not (folder := self.section_of(place)):
             return by_url or self.missing(place)
-        name = relative(place, self.sources).removesuffix(".")
-        by_file = self.at_url(self.prefix + name, fragment)
-        if by_file.fault and (found := self.lookup(self.prefix + self.route_of(name.removesuffix(".html")))):
+        name, prefix = relative(place, folder).removesuffix("."), self.sections[folder]
+        by_file = self.at_url(prefix + name, fragment)
+        if by_file.fault and (found := self.lookup(prefix + self.route_of(name.removesuffix(".html")))):
             return Target(found, fragment)
         return by_url if by_url and by_file.fault else by_file
+
+    def _folder_named(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.folder, name))
+
+    def _name_of(self, path: str) -> str:
+        return relative(path, self.section_of(path) or self.sources)
 
     def _static_folder_of(self, path: str) -> str | None:
         return next((folder for folder in self.static if is_within(path, folder)), None)
 
+    def _is_partial(self, path: str) -> bool:
+        may_be = self.layout.partials and path.endswith(self.page_suffixes) and self.section_of(path)
+        return bool(may_be and self._partials.fullmatch(self._name_of(path)))
+
+    def _split_locale(self, path: str) -> tuple[str, str]:
+        """A page's language, and its path without that and without its suffix."""
+        stem = posixpath.splitext(self._name_of(path))[0]
+        (folder, _, below), (before, _, last) = stem.partition("/"), stem.rpartition(".")
+        if below and folder in self.layout.locales:
+            return folder, below
+        return (last, before) if before and last in self.layout.locales else ("", stem)
+
+    def _translations(self, url: str) -> list[str]:
+        """The URL, and those in the default language that may answer for it."""
+        if not (locales := self.layout.locales):
+            return [url]
+        default, (first, _, rest) = f"/{locales[0]}".rstrip("/"), url[1:].partition("/")
+        if first and first in locales:
+            falls_back = self.layout.has_fallback or first == locales[0]
+            return [url, f"{default}/{rest}", f"/{rest}"] if falls_back else [url]
+        return [url, default + url] if self.layout.adds_locale or url == "/" else [url]
+
     def _is_foreign(self, url: str) -> bool:
-        """Whether the URL lies in a part of the host where the site has nothing."""
-        if self.prefix != "/" and (url + "/").startswith(self.prefix):
+        """Whether the URL lies in a part of the host that another site may serve."""
+        prefixes = [prefix for prefix in self.sections.values() if (url + "/").startswith(prefix)]
+        is_shared = self.layout.shares_host or self.layout.base is None
+        if prefixes and (not is_shared or prefixes != ["/"]):
             return False
-        return url.split("/")[1] not in self._sections
+        return url.split("/")[1] not in self._top_folders
 
     @cached_property
-    def _sections(self) -> set[str]:
+    def _top_folders(self) -> set[str]:
         """The folders at the root in which the site has something. Those above `url` are shared with others."""
-        shared = self.prefix.split("/")[1] if self.prefix != "/" else None
-        return {url.split("/")[1] for url in self._by_url if url.count("/") > 1} - {shared or ""}
+        shared = {prefix.split("/")[1] for prefix in self.sections.values()}
+        return {*(url.split("/")[1] for url in self._by_url if url.count("/") > 1), *self.layout.locales} - shared
+
+    @cached_property
+    def _rules(self) -> RedirectRules:
+        rules = []
+        for one in self.redirect_tables:
+            if isinstance(one.get("source"), str) and isinstance(one["destination"], str) and "has" not in one:
+                with suppress(re.error):
+                    rules.append(route_rule(one["source"], one["destination"]))
+        return RedirectRules(rules)
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, str]]:
+        """The files by the `name_key` of their names, and then by that of their paths."""
+        found: dict[str, dict[str, str]] = {}
+        for path in filter(self.has_url, self.files()):
+            key = self.name_key(relative(path, self.sources))
+            found.setdefault(posixpath.basename(key), {})[key] = path
+        return found
 
     @cached_property
     def _markdown(self) -> Dialect:
-        if self.layout.slugs == "github":
-            return self.markdown
-        from antcrawl.sources.generators.registry import site_at
-
-        return site_at(SiteRoot(self.layout.slugs, self.folder, self.repository), self.workspace).markdown
+        dialect = self.markdown
+        if self.layout.slugs != "github":
+            dialect = site_at(SiteRoot(self.layout.slugs, self.folder, self.repository), self.workspace).markdown
+        return replace(dialect, syntax=(wikilinks, *dialect.syntax)) if self.layout.wikilinks else dialect
 
     @cached_property
     def _mdx(self) -> Dialect:

@@ -34,6 +34,7 @@ from antcrawl.sources.generators.mkdocs_markup import (
 )
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, base_path, is_internal, split_link
 from antcrawl.sources.generators.templates import date_of
+from antcrawl.sources.generators.zensical import as_mkdocs_config
 from antcrawl.sources.git.ignores import is_valid_pattern, spec_of
 from antcrawl.support.workspace import Workspace
 
@@ -284,6 +285,8 @@ class MkDocs(Site):
         return list(tag_anchors({str(tag) for tags in lists for tag in tags}, self._plugins["tags"]))
 
     def _read_config(self) -> dict[str, Any]:
+        if own := self.read_config(os.path.join(self.folder, "zensical.toml")):
+            return as_mkdocs_config(own)
         paths = [os.path.join(self.folder, name) for name in ("mkdocs.yml", "mkdocs.yaml")]
         path, seen, config = next(filter(self.workspace.is_file, paths), paths[0]), set(), dict[str, Any]()
         while path not in seen and is_within(path, self.repository):

@@ -4,7 +4,8 @@ import os
 import re
 from enum import Enum, auto
 
-from antcrawl.sources.generators.registry import has_unreadable_config, names_in
+from antcrawl.sources.generators.registry import generators_in, has_unreadable_config, names_in
+from antcrawl.sources.generators.site import Site
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
 
@@ -19,33 +20,33 @@ class Reach(Enum):
 _SCRIPT = r"\.[cm]?[jt]s"
 _CONFIGS = {
     Reach.FOLDER: lazy_pattern(
-        r"\.vuepress|\.obsidian|\.gitbook(?:\.ya?ml)?|book\.json|_sidebar\.md|mint\.json|_quarto\.ya?ml|myst\.yml|_toc\.yml"
-        rf"|docfx\.json|retype\.(?:ya?ml|json)|_bookdown\.yml|_site\.yml|vuepress\.config{_SCRIPT}|\.eleventy{_SCRIPT}"
-        rf"|eleventy\.config{_SCRIPT}|\.openpublishing\.publish\.config\.json|doctave\.ya?ml|redocly\.ya?ml|\.yfm"
+        r"\.gitbook(?:\.ya?ml)?|book\.json|_sidebar\.md|_toc\.yml|retype\.(?:ya?ml|json)|_bookdown\.yml|_site\.yml"
+        r"|\.openpublishing\.publish\.config\.json|doctave\.ya?ml|redocly\.ya?ml|\.yfm"
     ),
     Reach.SUBFOLDERS: lazy_pattern(
-        rf"(?:(?:astro|next|nuxt|svelte|rspress|vocs|source|contentlayer|velite|quartz|gridsome|observablehq|rocket)\.config"
-        rf"|gatsby-config|\.dumirc|\.umirc|docz(?:rc)?|siteConfig|_config){_SCRIPT}|zensical\.toml|zola\.toml|fern\.config\.json"
+        rf"(?:(?:astro|next|nuxt|svelte|rspress|vocs|contentlayer|velite|quartz|gridsome|observablehq|rocket)\.config"
+        rf"|gatsby-config|\.dumirc|\.umirc|docz(?:rc)?|siteConfig|_config){_SCRIPT}|fern\.config\.json"
         r"|pelicanconf\.py|.*\.lektorproject|nanoc\.yaml|bridgetown\.config\.yml|_pkgdown\.ya?ml|writerside\.cfg|make\.jl"
         r"|scaffolds|_cobalt\.yml|properdocs\.ya?ml"
     ),
 }
 # Files whose names say too little, each with what gives it away.
 _CONTENTS = {
-    "docs.json": (Reach.FOLDER, lazy_pattern(r'"(?:navigation|sidebar)"|mintlify')),
+    "docs.json": (Reach.FOLDER, lazy_pattern(r'"sidebar"')),
     "index.html": (Reach.FOLDER, lazy_pattern(r"docsify|docute|mdwiki", re.IGNORECASE)),
-    "config.toml": (Reach.SUBFOLDERS, lazy_pattern(r"^base_url *=", re.MULTILINE)),
     "config.rb": (Reach.SUBFOLDERS, lazy_pattern(r"^ *activate :", re.MULTILINE)),
     "conf.py": (Reach.SUBFOLDERS, lazy_pattern(r"^BLOG_(?:AUTHOR|TITLE) *=", re.MULTILINE)),
     "Doxyfile": (Reach.SUBFOLDERS, lazy_pattern(r"^USE_MDFILE_AS_MAINPAGE *= *\S", re.MULTILINE)),
     "package.json": (
         Reach.SUBFOLDERS,
         lazy_pattern(
-            r'"(?:@astrojs/starlight|astro|nextra|fumadocs-\w+|vuepress|@11ty/eleventy|gatsby|hexo|@nuxt/content|docus'
+            r'"(?:astro|fumadocs-\w+|vuepress|@11ty/eleventy|gatsby|hexo|@nuxt/content|docus'
             r'|rspress|dumi|honkit|gitbook-cli|metalsmith|@markdoc/markdoc)" *:'
         ),
     ),
 }
+# Beside the config of a generator that we know, these are that generator's, or its framework's.
+_SHARED = lazy_pattern(rf"(?:astro|next)\.config{_SCRIPT}|package\.json|docs\.json|index\.html|_sidebar\.md|_toc\.yml")
 _IN_DOCUMENTATION = lazy_pattern(
     rf".+\.config{_SCRIPT}|_?(?:config|docs|site|toc|meta|nav|sidebars?)(?:\.(?:ya?ml|json|toml)|{_SCRIPT})|SUMMARY\.md"
 )
@@ -59,6 +60,8 @@ _MAY_CONFIGURE = lazy_pattern(
 def reach_of_config(folder: str, repository: str, workspace: Workspace) -> Reach | None:
     """How far the config of another generator in this folder reaches. None if there is none that we recognise."""
     names = names_in(folder, workspace)
+    if _declared_in(folder, workspace):
+        names = {name for name in names if not _SHARED.fullmatch(name)}
     reaches = {reach for reach, pattern in _CONFIGS.items() if any(map(pattern.fullmatch, names))}
     for name in names & _CONTENTS.keys():
         reach, sign = _CONTENTS[name]
@@ -67,6 +70,16 @@ def reach_of_config(folder: str, repository: str, workspace: Workspace) -> Reach
     if Reach.FOLDER in reaches:
         return Reach.FOLDER
     return Reach.SUBFOLDERS if reaches or has_unreadable_config(folder, repository, workspace) else None
+
+
+def has_other_site(folder: str, own: type | None, workspace: Workspace) -> bool:
+    """Whether a generator of another class than `own` has its config here, and may show files that it does not own."""
+    return any(site is not own for site in _declared_in(folder, workspace))
+
+
+def _declared_in(folder: str, workspace: Workspace) -> list[type[Site]]:
+    """The generators with a `Layout`. Their plugins and frameworks often publish more than the folder of pages."""
+    return [site for site in workspace.once(generators_in, folder) if hasattr(site, "layout")]
 
 
 def configures_documentation(folder: str, workspace: Workspace) -> bool:

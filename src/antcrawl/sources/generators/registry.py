@@ -17,10 +17,15 @@ from antcrawl.support.workspace import Kind, Workspace
 if TYPE_CHECKING:
     from antcrawl.sources.generators.site import Site
 
+
+def _scripts(stem: str) -> tuple[str, ...]:
+    return tuple(f"{stem}.{end}" for end in ("js", "ts", "mjs", "mts", "cjs"))
+
+
 # By module: the class, and the names of which one marks a site's folder.
 GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
-    "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml")),
-    "docusaurus": ("Docusaurus", tuple(f"docusaurus.config.{end}" for end in ("js", "ts", "mjs", "mts", "cjs"))),
+    "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml", "zensical.toml")),
+    "docusaurus": ("Docusaurus", _scripts("docusaurus.config")),
     "vitepress": ("VitePress", (".vitepress",)),
     "mdbook": ("MdBook", ("book.toml",)),
     "sphinx": ("Sphinx", ("conf.py",)),
@@ -29,7 +34,23 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
         "Hugo",
         ("config", *(f"{name}.{kind}" for name in ("hugo", "config") for kind in ("toml", "yaml", "yml", "json"))),
     ),
+    "starlight": ("Starlight", _scripts("astro.config")),
+    "nextra": ("Nextra", _scripts("next.config")),
+    "fumadocs": ("Fumadocs", (*_scripts("source.config"), *_scripts("next.config"))),
+    "mintlify": ("Mintlify", ("docs.json", "mint.json")),
+    "quarto": ("Quarto", ("_quarto.yml", "_quarto.yaml")),
+    "myst": ("Myst", ("myst.yml",)),
+    "zola": ("Zola", ("zola.toml", "config.toml")),
+    "eleventy": ("Eleventy", (".eleventy.js", *_scripts("eleventy.config"))),
+    "vuepress": ("VuePress", (".vuepress",)),
+    "docsify": ("Docsify", ("index.html",)),
+    "docfx": ("DocFx", ("docfx.json",)),
+    "wiki": ("GitHubWiki", ("Home.md",)),
+    "obsidian": ("Obsidian", (".obsidian",)),
 }
+_MODULES = {"nextra": "nextjs", "fumadocs": "nextjs", "wiki": "wikis", "obsidian": "wikis"}  # if not the same name
+# A folder with one of these is a project's. A built site may have the others too.
+PROJECT_MARKS = {name for _, names in GENERATORS.values() for name in names} - {"index.html", "docs.json", "Home.md"}
 
 _MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", ".pages", "_redirects", "conf.py")
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
@@ -61,9 +82,9 @@ class Sites:
         return url.startswith("file:") and self.root_of(path) is not None
 
 
-def _rank(root: SiteRoot, site: Site) -> tuple[bool, bool, int]:
-    """A stated site comes first and an inferred one last. Among the others, the innermost wins."""
-    return root.generator != STATED, root.generator == INFERRED, -len(site.sources)
+def _rank(root: SiteRoot, site: Site) -> tuple[bool, bool, bool, int]:
+    """A stated site comes first and an inferred one last. An editor yields, and otherwise the innermost wins."""
+    return root.generator != STATED, root.generator == INFERRED, site.is_editor, -len(site.sources)
 
 
 def site_at(root: SiteRoot, workspace: Workspace) -> Site:
@@ -106,13 +127,18 @@ def request_template_rules(path: str, repository: str, workspace: Workspace) -> 
     return workspace.once(RequestTemplate, repository, repository)
 
 
+def generators_in(folder: str, workspace: Workspace) -> list[type[Site]]:
+    """The generators that we know whose config is in this folder."""
+    names = names_in(folder, workspace)
+    marked = (_class_of(name) for name in GENERATORS if _is_marked(name, names))
+    return [site for site in marked if site.recognise(folder, workspace)]
+
+
 def has_unreadable_config(folder: str, repository: str, workspace: Workspace) -> bool:
     """Whether the folder has the config of a generator that we know, and that config cannot be parsed."""
-    names = names_in(folder, workspace)
     try:
-        for name in GENERATORS:
-            if _is_marked(name, names) and _class_of(name).recognise(folder, workspace):
-                workspace.once(_class_of(name), folder, repository)
+        for site in generators_in(folder, workspace):
+            workspace.once(site, folder, repository)
     except UsageError:
         return True
     return False
@@ -156,6 +182,8 @@ def _is_marked(generator: str, names: set[str]) -> bool:
     marks = names.intersection(GENERATORS[generator][1])
     if generator == "hugo" and all(mark.startswith("config") for mark in marks):
         return bool(marks) and not names.isdisjoint(("content", "layouts", "archetypes"))
+    if generator == "docsify":  # Each folder of a built site has an index.html, and is not worth reading.
+        return bool(marks) and not names.isdisjoint(("README.md", "_sidebar.md", ".nojekyll"))
     return bool(marks)
 
 
@@ -192,5 +220,6 @@ def names_in(folder: str, workspace: Workspace) -> set[str]:
 
 
 def _class_of(generator: str) -> type[Site]:
-    site: type[Site] = getattr(import_module(f"{__package__}.{generator}"), GENERATORS[generator][0])
+    module = import_module(f"{__package__}.{_MODULES.get(generator, generator)}")
+    site: type[Site] = getattr(module, GENERATORS[generator][0])
     return site

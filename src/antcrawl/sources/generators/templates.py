@@ -106,3 +106,12 @@ def component_anchors(source: str) -> Iterator[Anchor]:
     yield from _LITERAL_ID.findall(source)
     if not source or _COMPUTED_ID.search(source):
         yield AnchorPattern()
+
+
+def any_slug(heading: str) -> AnchorPattern:
+    """A pattern for the heading's words, in either letter case and with anything between them."""
+    words = re.findall(r"[^\W_]+", _TAG.sub(" ", re.sub(r"\]\([^()]*\)|<[^<>]*>", "", heading)))
+    either_case = (
+        "".join(f"[{char.lower()}{char.upper()}]" if char.isascii() else "*" for char in word) for word in words
+    )
+    return AnchorPattern("*".join(either_case) + "*" * (not heading[-1].isalnum() and bool(words)))

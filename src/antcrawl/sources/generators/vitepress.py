@@ -10,11 +10,11 @@ from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import fenced_lines, outside_code
 from antcrawl.extract.markdown.syntax import fenced_notes
-from antcrawl.model.links import Anchor, AnchorPattern
+from antcrawl.model.links import Anchor
 from antcrawl.sources.generators.files import is_within, relative, strings, table
 from antcrawl.sources.generators.scripts import Computed, first, glob_pattern, read_script
 from antcrawl.sources.generators.site import Site, Target, base_path, is_internal, split_link, without_base
-from antcrawl.sources.generators.templates import component_anchors
+from antcrawl.sources.generators.templates import any_slug, component_anchors
 from antcrawl.support.workspace import Workspace
 
 _CONFIGS = [f"{name}.{suffix}" for name in ("config", "config/index") for suffix in ("ts", "mts", "js", "mjs")]
@@ -33,13 +33,6 @@ _NAVIGATING = ("a", "area", "iframe")
 def _slug(heading: str) -> str:
     plain = re.sub(r"[\x00-\x1f\u0300-\u036f]", "", unicodedata.normalize("NFKD", _EMOJI.sub("", heading)))
     return re.sub(r"^(?=[0-9])", "_", _SEPARATORS.sub("-", plain).strip("-")).lower()
-
-
-def _any_slug(heading: str) -> AnchorPattern:
-    """A pattern for the heading's words, in either letter case and with anything between them."""
-    words = re.findall(r"[^\W_]+", re.sub(r"\]\([^()]*\)", "", heading))
-    either_case = ("".join(f"[{char.lower()}{char.upper()}]" for char in word) for word in words)
-    return AnchorPattern("*".join(either_case) + "*" * (not heading[-1].isalnum() and bool(words)))
 
 
 def _show_slots(text: str) -> str:
@@ -126,7 +119,7 @@ class VitePress(Site):
             lines = text.split("\n")
             fenced = fenced_lines(lines)
             headings = (_HEADING.match(line) for index, line in enumerate(lines) if index not in fenced)
-            yield from (_any_slug(heading[1]) for heading in headings if heading)
+            yield from (any_slug(heading[1]) for heading in headings if heading)
         for name in set(_COMPONENT.findall(outside_code(text) if _COMPONENT.search(text) else "")) - {"Badge"}:
             yield from component_anchors(self.read(self._components.get(name, "")))
 

@@ -1,0 +1,132 @@
+"""DocFX: `docfx.json` lists the files of pages and resources, and a link names one of those files."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace as changed
+
+from antcrawl.extract.extractor import Reference
+from antcrawl.extract.fences import outside_code
+from antcrawl.model.faults import LinkFault
+from antcrawl.sources.generators.files import is_within, relative, setting, strings, table, tables
+from antcrawl.sources.generators.layout import Layout, LayoutSite
+from antcrawl.sources.generators.scripts import first, glob_pattern, read_script, values_in
+from antcrawl.sources.generators.site import Target, base_path, is_internal, split_link
+
+_INCLUDE = re.compile(r"\[!(include|code|notebook)[\w+#-]* *\[[^\]\n]*\]\(<?([^\s()<>]+)", re.IGNORECASE)
+_SOURCE = re.compile(r""":::(image|code)\b[^\n]*?\bsource="([^"\n]+)""")
+
+
+class _Mapping(NamedTuple):
+    """Some files of a folder, and the URL below which they are published."""
+
+    folder: str
+    url: str
+    files: re.Pattern[str]
+    excluded: re.Pattern[str]
+
+    def url_of(self, path: str) -> str | None:
+        name = relative(path, self.folder)
+        is_listed = is_within(path, self.folder) and self.files.fullmatch(name) and not self.excluded.fullmatch(name)
+        return self.url + name if is_listed else None
+
+
+class DocFx(LayoutSite):
+    layout = Layout(
+        suffixes=(".md", ".yml"),
+        generated=r"/(?:|index\.(?:html|json)|sitemap\.xml|xrefmap\.yml|(?:public|styles)/.*|.*\.pdf|(?:.*/)?toc\.\w+)",
+    )
+    markdown = replace(
+        LayoutSite.markdown, other_slug=lambda heading: re.sub(r"[^\w.]+", "-", heading.lower()).strip("-")
+    )
+
+    def configured(self, layout: Layout) -> Layout:
+        config = read_script(self.read(os.path.join(self.folder, "docfx.json")))  # It may have comments.
+        build = first(config, "build")
+        self._content = self._mappings(setting(build, "content") or ["**/*.{md,yml}"])
+        self._resources = self._mappings(setting(build, "resource") or ([] if setting(build, "content") else ["**"]))
+        apis = [str(one.get("dest") or one.get("output") or "api") for one in tables(first(config, "metadata"))]
+        # Microsoft Learn's build adds other repositories, and has redirects and pages at URLs without a suffix.
+        learn = self.workspace.text(os.path.join(self.repository, ".openpublishing.publish.config.json"))
+        others = [table(one).get("path_to_root") for one in values_in(read_script(learn))]
+        self._written_later = [self.path_in(self.folder, name) for name in apis]
+        self._written_later += (
+            self.path_in(top, name) for name in strings(others) for top in (self.folder, self.repository)
+        )
+        self._is_on_learn = bool(learn)
+        urls = [re.escape(base_path(os.path.basename(name.rstrip("/")))[:-1]) + "(?:/.*)?" for name in apis]
+        return changed(layout, generated="|".join([layout.generated, *urls]))
+
+    def is_page(self, path: str) -> bool:
+        return path.endswith(self.page_suffixes) and any(one.url_of(path) for one in self._content)
+
+    def owns(self, path: str) -> bool:
+        return self.is_page(path) or (path.endswith(".md") and is_within(path, self.folder) and path in self.includers)
+
+    def pages(self) -> Iterator[str]:
+        return filter(self.is_page, self.files())
+
+    def files(self) -> Iterator[str]:
+        for folder in sorted({one.folder for one in (*self._content, *self._resources)}):
+            yield from self.walk(folder)
+
+    def urls_of(self, path: str) -> Iterator[str]:
+        if self.is_page(path):
+            urls = filter(None, (one.url_of(path) for one in self._content))
+            yield from (posixpath.splitext(url)[0] + ".html" for url in urls)
+        yield from filter(None, (one.url_of(path) for one in self._resources))
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        if not is_internal(link):
+            return None
+        address, fragment = split_link(link)
+        if not address:  # A tab's heading links to its own id.
+            return Target(self.page_of(path), "" if fragment.startswith("tab/") else fragment)
+        place = (
+            self.path_in(self.folder, address[2:])
+            if address.startswith("~/")
+            else self.beside(path, address.replace("\\", "/"))
+        )
+        is_included = element == "code" or link in (name for _, name in _INCLUDE.findall(self.read(path)))
+        if not address.startswith("/") and self.workspace.is_file(place):
+            if is_included or (self._is_on_learn and not self.has_url(place)):
+                return self.file_at(place)
+            return (
+                Target(place, fragment if place.endswith(".md") else "") if self.has_url(place) else self.missing(place)
+            )
+        if any(is_within(place, folder) for folder in self._written_later):
+            return Target(place, fault=LinkFault.GENERATED)
+        if is_included or (address.endswith(self.page_suffixes) and not address.startswith("/")):
+            return self.missing(place)
+        target = super(LayoutSite, self).find(self.page_of(path), link.removeprefix("~"), element)
+        if target and target.fault and address.startswith("/"):  # DocFX leaves this to the host.
+            return target._replace(fault=LinkFault.OTHER_SITE)
+        return target
+
+    def references(self, path: str, text: str) -> Iterator[Reference]:
+        for found in _SOURCE.finditer(outside_code(text)) if "source=" in text else ():
+            yield Reference(found.start(2), found[2], "img" if found[1] == "image" else "code")
+
+    def included(self, path: str, text: str) -> Iterator[str]:
+        for kind, name in _INCLUDE.findall(text) if "[!" in text else ():
+            if kind.lower() == "include":
+                yield self.path_in(self.folder, name[2:]) if name.startswith("~/") else self.beside(path, name)
+
+    def _mappings(self, value: Any) -> list[_Mapping]:
+        return [
+            _Mapping(
+                self.path_in(self.folder, "".join(strings(one.get("src")))),
+                base_path(one.get("dest")),
+                _globs(one.get("files")),
+                _globs(one.get("exclude")),
+            )
+            for one in (*tables(value), {"files": strings(value)})
+        ]
+
+
+def _globs(value: object) -> re.Pattern[str]:
+    return re.compile(glob_pattern(strings(value)).pattern, re.IGNORECASE)

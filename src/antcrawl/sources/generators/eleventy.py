@@ -1,0 +1,203 @@
+"""Eleventy: each template in the input folder is a page, at its path or at the `permalink` that its data gives."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+from msgspec.structs import replace as changed
+
+from antcrawl.extract.fences import outside_code
+from antcrawl.model.links import Anchor, AnchorPattern
+from antcrawl.sources.generators.files import is_within, relative, strings, table
+from antcrawl.sources.generators.layout import Layout, LayoutSite
+from antcrawl.sources.generators.scripts import first, glob_pattern, read_script
+from antcrawl.sources.generators.site import Target, base_path, without_base
+from antcrawl.sources.generators.templates import any_slug, computed_headings, hide_tag, template_ids
+
+_SUFFIXES = ("js", "mjs", "cjs", "ts")
+_CONFIGS = (".eleventy.js", *(f"eleventy.config.{end}" for end in _SUFFIXES))
+_TAG = re.compile(r"\{%-? *comment\b.{0,5000}?endcomment *-?%\}|\{#\s.{0,5000}?#\}|\{%.{0,1000}?%\}", re.DOTALL)
+_EXPRESSION = re.compile(r"\{\{.*?\}\}|\$\{.*?\}|\{%.*%\}", re.DOTALL)
+_OF_THE_PAGE = re.compile(r"\{\{-? *page\.(fileSlug|filePathStem) *(?:\| *slug(?:ify)? *)?-?\}\}")
+_COPY = re.compile(r"addPassthroughCopy\(((?:[^()]++|\([^()]*+\))*+)\)")
+_PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["'`]([^"'`\n]*)["'`]))?""")
+_HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
+_MAKES_CONTENT = re.compile(r"\{%-? *(?:include|render\w*|for)\b|\{\{ *content|^<[a-z]+-[\w-]+", re.MULTILINE)
+_UNKNOWN = "{{ unknown }}"
+
+
+class Eleventy(LayoutSite):
+    layout = Layout(
+        suffixes=(".md", ".html", ".njk", ".liquid", ".webc", ".hbs", ".ejs", ".pug", ".11ty.js", ".11ty.cjs"),
+        generated=r".*\.(?:css|m?js|xml|json|txt|woff2?|webmanifest)",  # Bundlers and plugins write these.
+        index_names=("index",),
+        dropped=r"\.11ty$",
+        relative_links="url",
+    )
+    markdown = replace(
+        LayoutSite.markdown,
+        bare_urls=False,
+        indented_code=False,
+        attributes=True,
+        prepare=lambda text: _TAG.sub(hide_tag, text),
+    )
+
+    def configured(self, layout: Layout) -> Layout:
+        # The config's name may begin with a dot, and its parts may lie in a folder of their own.
+        paths = [os.path.join(self.folder, name) for name in _CONFIGS]
+        texts = [self.workspace.text(path) for path in paths if self.workspace.stays_in(path, self.repository)]
+        for name in ("config", "_config", "_11ty", "src/_config", "src/_11ty"):
+            texts += (
+                self.read(path) for path in self.walk(self.path_in(self.folder, name)) if path.endswith(_SUFFIXES)
+            )
+        self._script = script = "\n".join(texts)
+        config, commands = read_script(script), self.read(os.path.join(self.folder, "package.json"))
+        folders = table(first(config, "dir"))
+
+        def folder(key: str, default: str) -> str:
+            called = re.search(rf"""set{key.title()}Directory\(\s*["']([^"']+)""", script)
+            given = re.search(rf"""eleventy[^"\n]*--{key}[= ]([\w./-]+)""", commands)
+            return next(iter([found[1] for found in (given, called) if found] + strings(folders.get(key))), default)
+
+        pages = self.path_in(self.folder, folder("input", "."))
+        self._templates = {self.path_in(pages, folder(key, "_includes")) for key in ("includes", "layouts")}
+        ignored = [
+            line.strip()
+            for top in {self.folder, pages}
+            for line in self.workspace.text(os.path.join(top, ".eleventyignore")).split("\n")
+        ]
+        ignored += re.findall(r"""ignores\.add\(\s*["']([^"']+)""", script)
+        hidden = [
+            self.path_in(self.folder, one) for one in (*ignored, folder("output", "_site")) if one[:1] not in "#!"
+        ]
+        hidden += [*self._templates, self.path_in(pages, folder("data", "_data"))]
+        self._base = base_path(first(config, "pathPrefix"))
+        self._shared_data = cache(self._read_shared_data)
+        self.makes_own_ids = True
+        return changed(
+            layout,
+            pages=pages,
+            excluded=tuple(relative(one, pages) + end for one in hidden for end in ("", "/**")),
+            source_links="InputPathToUrl" in script,
+        )
+
+    def owns(self, path: str) -> bool:
+        """A file such as a README is written for GitHub, unless it has front matter."""
+        is_for_github = os.path.basename(path)[:-3].isupper() and not self.read(path).startswith("---")
+        return super().owns(path) and not is_for_github
+
+    def files(self) -> Iterator[str]:
+        yield from self._copies
+        yield from super().files()
+
+    def urls_of(self, path: str) -> Iterator[str]:
+        yield from self._copies.get(path, ()) if not self.is_page(path) else ()
+        yield from super().urls_of(path)
+        yield from self._copies.get(path, ())
+
+    def page_urls(self, path: str) -> Iterator[str]:
+        permalink = self._permalink(path)
+        if permalink is None or _EXPRESSION.search(permalink):
+            yield from super().page_urls(path)
+        elif permalink:
+            yield "/" + permalink.removeprefix("./").lstrip("/").removesuffix("index.html")
+
+    def route_of(self, stem: str) -> str:
+        return super().route_of(re.sub(r"(?:^|(?<=/))([^/]+)/\1$", r"\1/index", stem))
+
+    def may_generate(self, url: str) -> bool:
+        return super().may_generate(url) or any(
+            one.fullmatch(url.removesuffix("index.html").rstrip("/")) for one in self._computed_urls
+        )
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        return super().find(path, without_base(link, self._base), element)
+
+    def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
+        """Eleventy gives headings no ids. The plugins that do so differ in all but the words."""
+        yield from self._template_ids
+        yield from template_ids(text)
+        yield from computed_headings(text)
+        prose = outside_code(text)
+        yield from map(any_slug, _HEADING.findall(prose))
+        if _MAKES_CONTENT.search(prose) or not path.endswith(".md"):
+            yield AnchorPattern()
+
+    def _permalink(self, path: str) -> str | None:
+        """What the page's data gives, with the page's own names filled in. Empty if the page is not written."""
+        is_code = path.endswith("js") or self.read(path).startswith("---js")
+        value = _permalink_in_code(self.read(path)) if is_code else _permalink_in(self.matter_of(path))
+        stem = os.path.splitext(path)[0]
+        value = self._read_data(stem) if value is None else value
+        value = self._shared_data(os.path.dirname(path)) if value is None else value
+        route = "/" + relative(stem, self.sources)
+        names = {"filePathStem": route, "fileSlug": route.removesuffix("/index").rpartition("/")[2]}
+        return value and _OF_THE_PAGE.sub(lambda found: re.sub(r"\d{4}-\d\d-\d\d-", "", names[found[1]]), value)
+
+    def _read_shared_data(self, folder: str) -> str | None:
+        if not is_within(folder, self.sources):
+            return None
+        own = self._read_data(os.path.join(folder, os.path.basename(folder)))
+        return self._shared_data(os.path.dirname(folder)) if own is None and folder != self.sources else own
+
+    def _read_data(self, stem: str) -> str | None:
+        """The permalink in the data files with this stem."""
+        endings = (*(f".11tydata.{end}" for end in (*_SUFFIXES, "json")), ".json")
+        texts = (self.read(stem + ending) for ending in endings if self.workspace.is_file(stem + ending))
+        return next((value for value in map(_permalink_in_code, texts) if value is not None), None)
+
+    @cached_property
+    def _computed_urls(self) -> list[re.Pattern[str]]:
+        """Patterns for the URLs that templates and pagination make."""
+        patterns = set()
+        for page in filter(self.is_page, self.files()):
+            permalink = self._permalink(page) or ""
+            if permalink == _UNKNOWN and "pagination" not in self.read(page)[:2000]:
+                # Code mostly moves a page, and keeps its name.
+                name = re.sub(r"^\d{4}-\d\d-\d\d-", "", self.url_of(page).rstrip("/").rpartition("/")[2])
+                patterns.add(f".*/{re.escape(name)}(?:\\.html)?")
+            elif _EXPRESSION.search(permalink):
+                parts = _EXPRESSION.split(permalink.strip().removesuffix("index.html").strip("/"))
+                patterns.add("/" + ".*".join(re.escape(part.strip("/")) for part in parts))
+            elif "pagination" in self.matter_of(page):
+                patterns.add(re.escape(self.url_of(page)) + r"\d+")
+        return list(map(re.compile, patterns))
+
+    @cached_property
+    def _copies(self) -> dict[str, list[str]]:
+        """The URLs of the files that `addPassthroughCopy` names."""
+        copies: dict[str, list[str]] = {}
+        named: list[Any] = [one for call in _COPY.findall(self._script) for one in read_script(call)[:1]]
+        for source, to in (pair for one in named for pair in (table(one) or dict.fromkeys(strings(one))).items()):
+            start = self.path_in(self.folder, re.sub(r"[^/]*[*{].*", "", source))
+            matches = glob_pattern([source]).fullmatch if re.search("[*{]", source) else None
+            for path in [start] if self.workspace.is_file(start) else self.walk(start):
+                if not matches or matches(relative(path, self.folder)):
+                    copies.setdefault(path, []).append(self._url_of_copy(path, start, to, bool(matches)))
+        return copies
+
+    def _url_of_copy(self, path: str, start: str, to: object, is_glob: bool) -> str:
+        if not isinstance(to, str):
+            return "/" + relative(path, self.sources if is_within(path, self.sources) else self.folder)
+        if path == start and not to.endswith("/"):
+            return base_path(to)[:-1]
+        return base_path(to) + (os.path.basename(path) if is_glob or path == start else relative(path, start))
+
+    @cached_property
+    def _template_ids(self) -> set[Anchor]:
+        paths = (path for folder in self._templates for path in self.walk(folder) if path.endswith(self.page_suffixes))
+        return {name for path in paths for name in template_ids(self.read(path), is_layout=True)}
+
+
+def _permalink_in(matter: dict[str, Any]) -> str | None:
+    value = table(matter.get("eleventyComputed")).get("permalink", matter.get("permalink"))
+    return "" if value is False else value if value is None or isinstance(value, str) else _UNKNOWN
+
+
+def _permalink_in_code(code: str) -> str | None:
+    if not (found := _PERMALINK_IN_CODE.search(code)):
+        return None
+    return "" if found[1] else found[2] or _UNKNOWN
