@@ -10,6 +10,7 @@ from antcrawl.extract.dialect import blank
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
 from antcrawl.model.links import Anchor
+from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import Target
 from antcrawl.sources.generators.templates import component_anchors
@@ -36,6 +37,10 @@ class ComponentSite(LayoutSite):
     def routes(self) -> Iterator[tuple[str, str]]:
         """Each file of code that answers a URL, with that URL. It may hold parameters, such as `[id]`."""
         return iter(())
+
+    def owns(self, path: str) -> bool:
+        """An MDX file that a page imports is shown by the site, wherever in its folder it is."""
+        return super().owns(path) or (path.endswith(".mdx") and is_within(path, self.folder) and path in self.includers)
 
     def files(self) -> Iterator[str]:
         yield from self._routes

@@ -67,9 +67,6 @@ class DocFx(LayoutSite):
     def owns(self, path: str) -> bool:
         return self.is_page(path) or (path.endswith(".md") and is_within(path, self.folder) and path in self.includers)
 
-    def pages(self) -> Iterator[str]:
-        return filter(self.is_page, self.files())
-
     def files(self) -> Iterator[str]:
         for folder in sorted({one.folder for one in (*self._content, *self._resources)}):
             yield from self.walk(folder)

@@ -9,17 +9,20 @@ from typing import Any
 
 from msgspec.structs import replace as changed
 
+from antcrawl.extract.dialect import blank
 from antcrawl.extract.fences import outside_code
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, strings, table
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.scripts import first, glob_pattern, read_script
-from antcrawl.sources.generators.site import Target, base_path, without_base
+from antcrawl.sources.generators.site import Target, base_path, split_link, without_base
 from antcrawl.sources.generators.templates import any_slug, computed_headings, hide_tag, template_ids
 
 _SUFFIXES = ("js", "mjs", "cjs", "ts")
 _CONFIGS = (".eleventy.js", *(f"eleventy.config.{end}" for end in _SUFFIXES))
 _TAG = re.compile(r"\{%-? *comment\b.{0,5000}?endcomment *-?%\}|\{#\s.{0,5000}?#\}|\{%.{0,1000}?%\}", re.DOTALL)
+# What these blocks hold is shown as code, or somewhere else.
+_BLOCK = re.compile(r"\{%-? *(set(?= +\w+ *-?%)|capture|highlight)\b.{0,10000}?\{%-? *end\1 *-?%\}", re.DOTALL)
 _EXPRESSION = re.compile(r"\{\{.*?\}\}|\$\{.*?\}|\{%.*%\}", re.DOTALL)
 _OF_THE_PAGE = re.compile(r"\{\{-? *page\.(fileSlug|filePathStem) *(?:\| *slug(?:ify)? *)?-?\}\}")
 _COPY = re.compile(r"addPassthroughCopy\(((?:[^()]++|\([^()]*+\))*+)\)")
@@ -27,6 +30,10 @@ _PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
 _MAKES_CONTENT = re.compile(r"\{%-? *(?:include|render\w*|for)\b|\{\{ *content|^<[a-z]+-[\w-]+", re.MULTILINE)
 _UNKNOWN = "{{ unknown }}"
+
+
+def _without_tags(text: str) -> str:
+    return _TAG.sub(hide_tag, _BLOCK.sub(lambda block: blank(block[0]), text)) if "{" in text else text
 
 
 class Eleventy(LayoutSite):
@@ -42,7 +49,7 @@ class Eleventy(LayoutSite):
         bare_urls=False,
         indented_code=False,
         attributes=True,
-        prepare=lambda text: _TAG.sub(hide_tag, text),
+        prepare=_without_tags,
     )
 
     def configured(self, layout: Layout) -> Layout:
@@ -69,7 +76,8 @@ class Eleventy(LayoutSite):
             for top in {self.folder, pages}
             for line in self.workspace.text(os.path.join(top, ".eleventyignore")).split("\n")
         ]
-        ignored += re.findall(r"""ignores\.add\(\s*["']([^"']+)""", script)
+        # One that is indented further mostly depends on a condition.
+        ignored += re.findall(r"""(?m)^(?:\t|  )\w+\.ignores\.add\(\s*["']([^"']+)""", script)
         hidden = [
             self.path_in(self.folder, one) for one in (*ignored, folder("output", "_site")) if one[:1] not in "#!"
         ]
@@ -81,6 +89,7 @@ class Eleventy(LayoutSite):
             layout,
             pages=pages,
             excluded=tuple(relative(one, pages) + end for one in hidden for end in ("", "/**")),
+            partials=tuple(f"{relative(one, pages)}/**/*.md" for one in self._templates),
             source_links="InputPathToUrl" in script,
         )
 
@@ -114,6 +123,11 @@ class Eleventy(LayoutSite):
         )
 
     def find(self, path: str, link: str, element: str) -> Target | None:
+        address, fragment = split_link(link)
+        if self.layout.source_links and address.endswith(self.page_suffixes):  # It may begin at either folder.
+            places = (self.beside(path, address), *(self.path_in(top, address) for top in (self.sources, self.folder)))
+            if source := next((one for one in places if self.workspace.is_file(one) and self.has_url(one)), None):
+                return Target(source, fragment)
         return super().find(path, without_base(link, self._base), element)
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:

@@ -79,6 +79,21 @@ class LayoutSite(Site):
         for folder in (*(one for one in self.static if not self.section_of(one)), *self.sections):
             yield from self.walk(folder)
 
+    def pages(self) -> Iterator[str]:
+        return filter(self.is_page, self.files())
+
+    @cached_property
+    def includers(self) -> dict[str, str]:
+        """For each included file, the first page that shows it, also by way of another such file."""
+        found: dict[str, str] = {}
+        for page in self.pages():
+            pending = [page]
+            for path in pending:
+                parts = [part for part in dict.fromkeys(self.included(path, self.read(path))) if part not in found]
+                found |= dict.fromkeys(parts, page)
+                pending += parts
+        return found
+
     def urls_of(self, path: str) -> Iterator[str]:
         if self.is_page(path):
             if not (self.layout.draft_key and self.matter_of(path).get(self.layout.draft_key) is True):
@@ -170,7 +185,7 @@ class LayoutSite(Site):
     def find(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)
         if not address or not is_internal(link):
-            return super().find(path, link, element)
+            return super().find(self.page_of(path), link, element)
         layout, page = self.layout, self.page_of(path)
         is_rooted = address.startswith("/")
         source = self.path_from(page, address)
@@ -183,6 +198,8 @@ class LayoutSite(Site):
         if names_source and self.workspace.is_file(source) and self.has_url(source):
             return Target(source, fragment)
         target = (self._find_rooted if is_rooted else self._find_relative)(page, link, element)
+        if target and target.fault and not is_rooted and page == path and self._is_partial(path):
+            return target._replace(fault=LinkFault.GENERATED)  # We do not know which page shows this file.
         if target and target.fault and layout.wikilinks and (named := self.named(page, address)):
             return Target(named, self.dialect(named).slug(unquote(fragment)))
         if target and target.fault is LinkFault.NO_PAGE and not is_rooted and posixpath.splitext(address)[1]:

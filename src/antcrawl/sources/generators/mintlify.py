@@ -11,12 +11,13 @@ from urllib.parse import quote, unquote
 
 from antcrawl.extract.dialect import Dialect, github_slug
 from antcrawl.extract.markdown.mdx import MDX
+from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.components import ComponentSite, tags_in
 from antcrawl.sources.generators.files import relative, strings, table, tables
 from antcrawl.sources.generators.layout import Layout
 from antcrawl.sources.generators.scripts import values_in
-from antcrawl.sources.generators.site import base_path
+from antcrawl.sources.generators.site import Target, base_path
 from antcrawl.sources.git.ignores import is_valid_pattern, spec_of
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import Workspace
@@ -24,6 +25,7 @@ from antcrawl.support.workspace import Workspace
 _CONFIGS = ("docs.json", "mint.json")
 _SPECIFICATIONS = ("openapi", "asyncapi")
 _OWN_URL = re.compile(r"""\bhref["']?: *["']?(/[^\s"']+)""")  # as `x-mint` gives an endpoint
+_DROPPED = re.compile(r"""[?,;:"\[\]{}\u200d\ufe0f\u2600-\u27bf\U0001f000-\U0001faff]""")
 _TITLES = {"Accordion": "title", "Tab": "title", "Step": "title", "Update": "label"}
 
 
@@ -31,8 +33,7 @@ def _slug(heading: str) -> str:
     """Mintlify makes a slug of the heading as a URL spells it, so what a URL escapes is kept."""
     typeset = re.sub(r"(?<=\w)'", "\u2019", heading.lower().strip())
     escaped = quote(re.sub(r"\s+", "-", typeset), safe="!*'()")
-    slug = unquote(re.sub(r"[^\w%]+", "-", escaped).strip("-"))
-    return re.sub(r"""[?,;:"\[\]{}\u200d\ufe0f\u2600-\u27bf\U0001f000-\U0001faff]""", "", slug)
+    return _DROPPED.sub("", unquote(re.sub(r"[^\w%]+", "-", escaped).strip("-")))
 
 
 def _as_route(written: str, wildcard: str) -> str:
@@ -90,6 +91,19 @@ class Mintlify(ComponentSite):
         """An API's specification makes pages, and a folder's URL may lead to the first page in it."""
         is_folder = self.workspace.is_folder(self.path_in(self.sources, url))
         return is_folder or super().may_generate(url) or (url + "/").startswith(self._endpoints)
+
+    def at_url(self, url: str, fragment: str = "") -> Target:
+        """The site may be published below a path, which its config does not say."""
+        target = super().at_url(url, fragment)
+        if target.fault is LinkFault.NO_PAGE and url.startswith("/docs/") and self.lookup(url.removeprefix("/docs")):
+            return target._replace(fault=LinkFault.OTHER_SITE)
+        return target
+
+    def find(self, path: str, link: str, element: str) -> Target | None:
+        target = super().find(path, link, element)
+        if target and "%" in target.fragment and os.path.isabs(target.path):  # Ids once kept what a URL escapes.
+            return target._replace(fragment=quote(_DROPPED.sub("", unquote(target.fragment))))
+        return target
 
     def module_of(self, path: str, name: str) -> str | None:
         return self.path_from(path, name) if name.startswith((".", "/")) else None

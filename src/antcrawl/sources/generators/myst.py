@@ -39,6 +39,7 @@ class Myst(LayoutSite):
         suffixes=(".md", ".ipynb", ".tex"),
         excluded=("_build/**",),
         generated=r"/(?:|sitemap\.xml|robots\.txt|objects\.inv|myst\.\w+\.json|.*\.json)",
+        shares_host=True,
         index_names=(),
         ending="",
     )
@@ -88,7 +89,10 @@ class Myst(LayoutSite):
             return self.file_at(found, _html_id(fragment) if self.is_page(found) else "")
         if element == "a" and _html_id(link) in self._homes:
             return self._labelled(path, link)
-        by_url = super().find(path, link, element) if element == "a" else None
+        is_route = element == "a" and not address.endswith(self.page_suffixes)
+        by_url = super().find(path, link, element) if is_route else None
+        if by_url and by_url.fault is LinkFault.OTHER_SITE and not address.startswith("/"):
+            by_url = None
         return by_url if by_url and by_url.fault is not LinkFault.NO_PAGE else self.missing(place)
 
     def references(self, path: str, text: str) -> Iterator[Reference]:

@@ -63,7 +63,7 @@ class _NextSite(ComponentSite):
             for path in self.walk(folder):
                 if (route := pattern.fullmatch(relative(path, folder))) and not self.is_page(path):
                     url = "/" + (re.sub(f"{_GROUP}|{_LANGUAGE}", "", route[1]) + (route[2] or "")).rstrip("/")
-                    if "[" not in url or path.endswith(("route.ts", "route.tsx")) or not self._shows_content(path):
+                    if "[..." not in url or "route." in os.path.basename(path) or not self._shows_content(path):
                         yield path, url
 
     def _shows_content(self, path: str) -> bool:
@@ -125,7 +125,7 @@ class Fumadocs(_NextSite):
     def configured(self, layout: Layout) -> Layout:
         layout = super().configured(layout)
         folders = (self.path_in(self.folder, name) for name in ("lib", "src/lib", "app/lib"))
-        paths = [path for folder in folders for path in self.walk(folder) if path.endswith((".ts", ".tsx"))]
+        paths = [path for folder in folders for path in self.walk(folder) if path.endswith((".ts", ".tsx", ".js"))]
         code = "\n".join([self.script("source.config", "app/source", "src/app/source"), *map(self.read, paths)])
         statements = re.split(r"\n(?=(?:export )?const )", code)
         found = [

@@ -15,7 +15,7 @@ from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.site import Target, is_internal, split_link
 from antcrawl.support.workspace import Workspace
 
-_BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z\d-]+(?=[ \t]*$)", re.MULTILINE)
+_BLOCK_ID = re.compile(r"(?<![^\s\])])\^[A-Za-z\d-]+(?=[ \t]*$)", re.MULTILINE)
 _COMMENT_OR_CODE = re.compile(r"(`+).*?\1|%%.*?%%", re.DOTALL)
 _OTHER_PROGRAM = re.compile(r"[a-z][a-z\d+.-]*:(?! )|//")
 _OF_THE_WIKI = re.compile(r"^(?:\./|\.\./wiki/|wiki/)")

@@ -1,0 +1,101 @@
+"""One small site for each generator that a `Layout` describes. Each link's text says whether it works."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import antcrawl
+from tests.support.browser import launched_browser
+from tests.support.declared_sites import SITES
+from tests.support.generators import assert_agrees_with_build, repository
+from tests.support.installed_generators import CACHE, conda_command, node_program
+
+BUILDS = {
+    "starlight": ([node_program("more_generators", "astro"), "build"], "dist", "https://ants.example/manual/"),
+    "nextra": ([node_program("next_generators", "next"), "build", "--no-lint"], "out", None),
+    "fumadocs": ([node_program("next_generators", "next"), "build", "--no-lint"], "out", None),
+    "eleventy": ([node_program("more_generators", "eleventy")], "_site", None),
+    "vuepress": ([node_program("vuepress", "vuepress"), "build", "docs"], "docs/.vuepress/dist", None),
+    "quarto": (conda_command("quarto", "render"), "_book", None),
+    "docfx": (conda_command("docfx", "build"), "_site", None),
+    "zensical": ([str(CACHE / "zensical/bin/zensical"), "build"], "site", None),
+}
+LABEL = re.compile(r"\b(?:good|dead|unsure) [\w-]+")
+VERDICTS = {"good": "ok", "dead": "broken", "unsure": "unverified"}
+
+
+def expected(name):
+    return {label: VERDICTS[label.split()[0]] for text in SITES[name].values() for label in LABEL.findall(text)}
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_verdicts_on_the_sources(tmp_path, name):
+    report = antcrawl.check(repository(tmp_path / name, SITES[name]), no_external=True, all=True, processes=1)
+    places = [(source, link.verdict) for link in reversed(report.links) for source in link.sources]
+    assert {source.text: verdict for source, verdict in places if LABEL.fullmatch(source.text)} == expected(name)
+    # What has no text, such as an include, is dead only if it is called so.
+    others = {source.raw: verdict for source, verdict in places if not LABEL.fullmatch(source.text)}
+    lost = {raw for text in SITES[name].values() for raw in re.findall(r"[\w@./-]*lost[\w.]*", text)}
+    assert {raw for raw, verdict in others.items() if verdict == "broken"} == lost
+
+
+@pytest.mark.service
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("name", BUILDS)
+def test_the_real_build_agrees(tmp_path, name):
+    """A file with `unbuilt` in its name holds the faults that would stop the build."""
+    assert_agrees_with_build(tmp_path, {path: text for path, text in SITES[name].items() if "unbuilt" not in path}, *BUILDS[name])
+
+
+@pytest.mark.service
+def test_the_real_myst_resolves_the_same_links(tmp_path):
+    """MyST's HTML needs a theme from the network, so this reads the syntax trees that a theme is given."""
+    if not Path(program := node_program("more_generators", "myst")).exists():
+        pytest.skip("myst is not installed; see scripts/services")
+    folder = repository(tmp_path, {path: text for path, text in SITES["myst"].items() if "unbuilt" not in path})
+    subprocess.run([program, "build", "--site"], cwd=folder, check=True, capture_output=True, timeout=170)
+    pages = {f"/{path.stem}": json.loads(path.read_text())["mdast"] for path in folder.glob("_build/site/content/*.json")}
+
+    def nodes(node):
+        return [node, *(inner for child in node.get("children", ()) for inner in nodes(child))]
+
+    found = {}
+    for node in (node for page in pages.values() for node in nodes(page)):
+        text = "".join(inner.get("value", "") for inner in nodes(node))
+        if node["type"] in ("link", "crossReference") and LABEL.fullmatch(text):
+            is_link = node["type"] == "link" and (node.get("internal") or node.get("static") or node["url"] in pages)
+            found[text] = "ok" if is_link or node.get("resolved") else "broken"
+    assert found == {label: verdict for label, verdict in expected("myst").items() if verdict != "unverified"}
+
+
+@pytest.mark.service
+def test_the_real_docsify_shows_the_same_pages(tmp_path):
+    if not (script := CACHE / "more_generators/node_modules/docsify/lib/docsify.min.js").exists():
+        pytest.skip("docsify is not installed; see scripts/services")
+    folder = repository(tmp_path, SITES["docsify"] | {"docs/docsify.min.js": script.read_text()}) / "docs"
+
+    def serve(route):
+        path = folder / (route.request.url.split("/", 3)[3].partition("?")[0] or "index.html")
+        route.fulfill(path=path) if path.is_file() else route.fulfill(status=404)
+
+    def visit(address):
+        page.goto("about:blank")
+        page.goto(f"http://127.0.0.1/{address}")
+        page.wait_for_function("window.isShown")
+
+    with launched_browser() as browser:
+        page = browser.new_page()
+        page.route("**/*", serve)
+        links, found = {}, {}
+        for start in ("#/", "#/care/feeding"):
+            visit(start)
+            links |= dict(page.eval_on_selector_all("article a", "all => all.map(a => [a.textContent, a.hash])"))
+        for label in filter(LABEL.fullmatch, links):
+            visit(links[label])
+            name = links[label].partition("?id=")[2]
+            has_heading = not name or page.evaluate("name => !!document.getElementById(decodeURIComponent(name))", name)
+            found[label] = "ok" if has_heading and "404" not in page.inner_text("article") else "broken"
+    assert found == expected("docsify")
