@@ -18,6 +18,7 @@ from antcrawl.support.workspace import WorkTree
 from tests.support.folders import write_files
 
 _LABEL = re.compile(r"\b(?:good|dead) [\w-]+")
+_NO_TELEMETRY = dict.fromkeys(("ASTRO_TELEMETRY_DISABLED", "NEXT_TELEMETRY_DISABLED", "DOTNET_CLI_TELEMETRY_OPTOUT"), "1")
 
 
 def repository(folder, files):
@@ -33,22 +34,24 @@ def verdicts(folder, **options):
     return {source.raw: link.verdict for link in reversed(report.links) for source in link.sources}
 
 
-def assert_agrees_with_build(folder, files, command, output, base_url=None, config="."):
+def assert_agrees_with_build(folder, files, command, output, base_url=None, config=".", generator=None):
     """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes.
 
-    `config` is the folder of the site's config.
+    `config` is the folder of the site's config. With `generator`, which is for a command of another name, only the
+    pages' URLs must be built, since such a generator may copy a file only if a page links to it.
     """
     if not (program := shutil.which(command[0])):
         pytest.skip(f"{command[0]} is not installed; see scripts/services")
     labels = {label for text in files.values() for label in _LABEL.findall(text)}
     expected = {label: "ok" if label.startswith("good") else "broken" for label in labels}
     from_sources = _verdicts_by_label(repository(folder, files))
-    site = _site_in(folder, command[0].removesuffix("-build"), config)
-    urls = {url for path in site.files() for url in site.urls_of(path)} | site.redirects.keys()
+    site = _site_in(folder, generator or command[0].removesuffix("-build"), config)
+    paths = site.pages() if generator else site.files()
+    urls = {url for path in paths for url in site.urls_of(path)} | site.redirects.keys()
     if (packages := Path(program).parent.parent).name == "node_modules":
         (folder / "node_modules").symlink_to(packages)
     built = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, timeout=170, env={**os.environ, "CI": "true"}
+        command, cwd=folder, capture_output=True, text=True, timeout=170, env={**os.environ, "CI": "true", **_NO_TELEMETRY}
     )
     assert built.returncode == 0, built.stdout + built.stderr
     for name, found in ("output", _verdicts_by_label(folder / output, base_url=base_url)), ("sources", from_sources):

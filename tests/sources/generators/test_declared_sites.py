@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -47,7 +48,9 @@ def test_verdicts_on_the_sources(tmp_path, name):
 @pytest.mark.parametrize("name", BUILDS)
 def test_the_real_build_agrees(tmp_path, name):
     """A file with `unbuilt` in its name holds the faults that would stop the build."""
-    assert_agrees_with_build(tmp_path, {path: text for path, text in SITES[name].items() if "unbuilt" not in path}, *BUILDS[name])
+    files = {path: text for path, text in SITES[name].items() if "unbuilt" not in path}
+    config, generator = "docs" if name == "vuepress" else ".", "mkdocs" if name == "zensical" else name
+    assert_agrees_with_build(tmp_path, files, *BUILDS[name], config, generator)
 
 
 @pytest.mark.service
@@ -78,7 +81,7 @@ def test_the_real_docsify_shows_the_same_pages(tmp_path):
     folder = repository(tmp_path, SITES["docsify"] | {"docs/docsify.min.js": script.read_text()}) / "docs"
 
     def serve(route):
-        path = folder / (route.request.url.split("/", 3)[3].partition("?")[0] or "index.html")
+        path = folder / (urlsplit(route.request.url).path[1:] or "index.html")
         route.fulfill(path=path) if path.is_file() else route.fulfill(status=404)
 
     def visit(address):
@@ -88,6 +91,7 @@ def test_the_real_docsify_shows_the_same_pages(tmp_path):
 
     with launched_browser() as browser:
         page = browser.new_page()
+        page.on("pageerror", lambda error: print(error))
         page.route("**/*", serve)
         links, found = {}, {}
         for start in ("#/", "#/care/feeding"):

@@ -96,12 +96,17 @@ class LayoutSite(Site):
 
     def urls_of(self, path: str) -> Iterator[str]:
         if self.is_page(path):
-            if not (self.layout.draft_key and self.matter_of(path).get(self.layout.draft_key) is True):
-                yield from self.page_urls(path)
+            yield from () if self._is_draft(path) else self.page_urls(path)
         elif folder := self._static_folder_of(path):
             yield "/" + relative(path, folder)
         elif self.layout.copies_files and (folder := self.section_of(path)) and not self.is_excluded(path):
             yield from () if self._is_partial(path) else [self.sections[folder] + relative(path, folder)]
+
+    def draft_url(self, path: str) -> str | None:
+        return next(self.page_urls(path), None) if self.is_page(path) and self._is_draft(path) else None
+
+    def route_folders(self) -> Iterator[str]:
+        return (folder for folder, prefix in self.sections.items() if prefix == "/")
 
     def page_urls(self, path: str) -> Iterator[str]:
         """A page's own URL, then its aliases."""
@@ -202,8 +207,10 @@ class LayoutSite(Site):
             return target._replace(fault=LinkFault.GENERATED)  # We do not know which page shows this file.
         if target and target.fault and layout.wikilinks and (named := self.named(page, address)):
             return Target(named, self.dialect(named).slug(unquote(fragment)))
-        if target and target.fault is LinkFault.NO_PAGE and not is_rooted and posixpath.splitext(address)[1]:
-            return self.missing(source) if names_source or not self.workspace.exists(source) else target
+        if target and target.fault and not is_rooted:
+            names_file = posixpath.splitext(address)[1] and not self.workspace.exists(source)
+            if (names_source and target.fault is not LinkFault.GENERATED) or (names_file and target.fault is LinkFault.NO_PAGE):
+                return self.missing(source)
         return target
 
     def dialect(self, path: str) -> Dialect:
@@ -239,6 +246,10 @@ class LayoutSite(Site):
 
     def _static_folder_of(self, path: str) -> str | None:
         return next((folder for folder in self.static if is_within(path, folder)), None)
+
+    def _is_draft(self, path: str) -> bool:
+        key = self.layout.draft_key
+        return bool(key) and key in self.read(path) and self.matter_of(path).get(key) is True
 
     def _is_partial(self, path: str) -> bool:
         may_be = self.layout.partials and path.endswith(self.page_suffixes) and self.section_of(path)
