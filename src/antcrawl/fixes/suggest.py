@@ -166,7 +166,10 @@ class _Page:
         old: Resolver | None = self._resolver
         new: Resolver | None
         if site := self._files.site_of(path):
-            in_html = self._editor.file.text.startswith("<", self._editor.file.offset(*key[0]))
+            text, at = self._editor.file.text, self._editor.file.offset(*key[0])
+            if text.startswith(("[[", "![["), at):  # A wikilink has no escapes, which only its reader knows.
+                return None
+            in_html = text.startswith("<", at)
             old, new = (site.resolve(path, one, element, in_html) for one in (raw, new_raw))
         else:
             target, fragment = self._resolver.resolve(new_raw)

@@ -18,6 +18,7 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{2,31});")
 _JSON_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u[\da-f]{4}|\\[^u]", re.IGNORECASE)
 _BRACKET = re.compile(r"\\.|(?<!`)(`++)(?:(?!\n\n).){1,1000}?(?<!`)\1(?!`)|[][]", re.DOTALL)
 _BEFORE_DESTINATION = re.compile(r"[(:]\s*(?:>\s*)*(<?)")
+_WIKILINK = re.compile(r"!?\[\[ *+([^][|\n]*+)(?:\| *+([^][\n]*+))?\]\](?![(\]\[:])")
 _ATTRIBUTE = re.compile(r"""[\s/]*([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _TAG = re.compile(r"<[A-Za-z][\w.-]*(?::\w+)?(?=[\s/])")
 # Any other attribute, such as `alt` or `onclick`, may repeat the target without being a link.
@@ -72,7 +73,9 @@ class Spans:
     def _starts(self, at: int) -> Iterator[tuple[int, bool]]:
         """Where the target of a link at this offset may start, and whether a delimiter must follow it."""
         text = self._text
-        if text.startswith(("[", "!["), at) and (after := self._after_brackets(at)):
+        if wikilink := _WIKILINK.match(text, at):  # Its target is before the bar, or in a GitHub wiki after it.
+            yield from ((wikilink.start(part), True) for part in (1, 2) if wikilink[part])
+        elif text.startswith(("[", "!["), at) and (after := self._after_brackets(at)):
             if opening := _BEFORE_DESTINATION.match(text, after):
                 yield opening.end(), True
         elif tag := _TAG.match(text, at):

@@ -40,7 +40,7 @@ _CONTENTS = {
     "package.json": (
         Reach.SUBFOLDERS,
         lazy_pattern(
-            r'"(?:astro|fumadocs-\w+|vuepress|@11ty/eleventy|gatsby|hexo|@nuxt/content|docus'
+            r'"(?:astro|nextra|fumadocs-\w+|vuepress|@11ty/eleventy|gatsby|hexo|@nuxt/content|docus'
             r'|rspress|dumi|honkit|gitbook-cli|metalsmith|@markdoc/markdoc)" *:'
         ),
     ),
