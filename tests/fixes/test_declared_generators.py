@@ -13,14 +13,23 @@ FUMADOCS = {
     "source.config.ts": "import 'fumadocs-mdx/config'\nexport const docs = defineDocs({})",
     "lib/source.ts": "export const source = loader({baseUrl: '/docs', source: docs.toFumadocsSource()})",
 }
-ZOLA, DOCSIFY = {"config.toml": 'base_url = "/"'}, {"docs/index.html": "<script>$docsify = {}</script>", "docs/README.md": ""}
+ZOLA, DOCSIFY = (
+    {"config.toml": 'base_url = "/"'},
+    {"docs/index.html": "<script>$docsify = {}</script>", "docs/README.md": ""},
+)
 VAULT = {".obsidian/app.json": "{}"}
 
 
 @pytest.mark.parametrize(
     ("config", "folder", "new", "link", "fixed"),
     [
-        (STARLIGHT, "src/content/docs/", "care/Big Meal.md", "[a](/m/care/food/#sugar)", "[a](/m/care/big-meal/#sugar)"),
+        (
+            STARLIGHT,
+            "src/content/docs/",
+            "care/Big Meal.md",
+            "[a](/m/care/food/#sugar)",
+            "[a](/m/care/big-meal/#sugar)",
+        ),
         (STARLIGHT, "src/content/docs/", "meal.md", "[a](../food/)", "[a](../../meal/)"),
         (NEXTRA, "content/", "meal.md", "[a](/docs/care/food)", "[a](/docs/meal)"),
         (FUMADOCS, "content/docs/", "(new)/meal.md", "[a](/docs/care/food)", "[a](/docs/meal)"),

@@ -14,8 +14,9 @@ def titled(text, matter=""):
 STARLIGHT = {
     "package.json": '{"type": "module"}',
     "astro.config.mjs": """import starlight from '@astrojs/starlight'
+import moved from './moved.js'
 export default {
-  site: 'https://ants.example', base: '/manual', redirects: {'/old': '/manual/care/feeding/'},
+  site: 'https://ants.example', base: '/manual', redirects: {'/old': '/manual/care/feeding/', ...moved},
   image: {service: {entrypoint: 'astro/assets/services/noop'}},
   vite: {resolve: {preserveSymlinks: true}},
   integrations: [starlight({
@@ -23,6 +24,7 @@ export default {
     locales: {root: {label: 'English', lang: 'en'}, de: {label: 'Deutsch'}},
   })],
 }""",
+    "moved.js": "export default {'/older': '/manual/hill/'}",
     "src/content.config.js": """import {docsLoader} from '@astrojs/starlight/loaders'
 import {docsSchema} from '@astrojs/starlight/schema'
 export const collections = {docs: {loader: docsLoader(), schema: docsSchema()}}""",
@@ -32,9 +34,9 @@ import Tools from './_tools.mdx'
 <Tools />
 
 [good page](/manual/care/feeding/#sugar) [dead heading](/manual/care/feeding/#salt) [dead page](/manual/care/gone/)
-[dead no-base](/care/feeding/) [good slugged](/manual/care/damp-soil/) [good own-slug](/manual/hill/)
+[good slugged](/manual/care/damp-soil/) [good own-slug](/manual/hill/)
 [dead old-slug](/manual/care/nest/) [dead draft](/manual/care/draft/) [good redirect](/manual/old/)
-[good route](/manual/shop/) [good public](/manual/map.txt) [good top](#_top) [good imported](#tools)
+[good imported-redirect](/manual/older/) [good route](/manual/shop/) [good public](/manual/map.txt) [good top](#_top) [good imported](#tools)
 [good fallback](/manual/de/care/damp-soil/) [good translated](/manual/de/care/feeding/#zucker)
 [dead untranslated](/manual/de/care/feeding/#sugar) [dead partial](/manual/_tools/)
 [good dashes](/manual/care/feeding/#wet--dry) [good question](/manual/care/feeding/#why)
@@ -50,7 +52,9 @@ import Tools from './_tools.mdx'
     "src/content/docs/care/nest.md": titled("", "slug: hill\n"),
     "src/content/docs/care/draft.md": titled("", "draft: true\n"),
     "src/content/docs/de/care/feeding.md": titled("## Zucker"),
-    "src/content/docs/unbuilt.mdx": titled("import A from './lost.mdx'\n\n```js\nimport B from './b.mdx'\n```"),
+    "src/content/docs/unbuilt.mdx": titled(
+        "import A from './lost.mdx'\n\n[dead no-base](/care/feeding/)\n\n```js\nimport B from './b.mdx'\n```"
+    ),
     "src/pages/shop.astro": "<h1>Shop</h1>",
     "public/map.txt": "",
 }
@@ -59,7 +63,7 @@ NEXTRA = {
     "package.json": "{}",
     "next.config.mjs": """import nextra from 'nextra'
 export default nextra({contentDirBasePath: '/docs', search: false, codeHighlight: false})({
-  output: 'export', images: {unoptimized: true}, optimizeFonts: false, experimental: {cpus: 1},
+  output: 'export', images: {unoptimized: true}, experimental: {cpus: 1},
 })""",
     "mdx-components.js": "export const useMDXComponents = () => ({wrapper: ({children}) => children})",
     "app/layout.jsx": NEXT_LAYOUT,
@@ -91,7 +95,7 @@ FUMADOCS = {
     "package.json": "{}",
     "next.config.mjs": "import {createMDX} from 'fumadocs-mdx/next'\n"
     "export default createMDX()({output: 'export', experimental: {cpus: 1}})",
-    "source.config.mjs": "import {defineDocs} from 'fumadocs-mdx/config'\n"
+    "source.config.ts": "import {defineDocs} from 'fumadocs-mdx/config'\n"
     "export const docs = defineDocs({dir: 'content/manual'})\n",
     "lib/source.js": """import {loader} from 'fumadocs-core/source'
 import {docs} from '../.source'
@@ -160,7 +164,8 @@ QUARTO = {
     "care/feeding.qmd": "---\naliases: [../old.html]\n---\n# Food\n\n## Sugar\n\n## 2 ways v1.2\n\n## Salt {#sec-salt}\n\n"
     "::: {#box}\n[good in-div](../index.qmd)\n:::\n",
     "care/map.txt": "",
-    "unbuilt.qmd": "{{< include _lost.qmd >}}\n\n@fig-lost and @Fig-ant-2\n\n```{r}\n#| label: fig-ant\n'@fig-code'\n```\n",
+    "care/ant.png": "",
+    "unbuilt.qmd": "![](care/ant)\n\n{{< include _lost.qmd >}}\n\n@fig-lost and @Fig-ant-2\n\n```{r}\n#| label: fig-ant\n'@fig-code'\n```\n",
 }
 
 MYST = {
@@ -283,7 +288,8 @@ DOCSIFY = {
 DOCFX = {
     "docfx.json": """{"build": { // Comments are allowed.
   "content": [{"files": ["**/*.md"], "exclude": ["parts/**", "_site/**", "extra/**"]}, {"files": "*.md", "src": "extra", "dest": "more"}],
-  "resource": [{"files": ["images/**"]}], "output": "_site", "template": ["default"]}}""",
+  "resource": [{"files": ["images/**"]}], "output": "_site", "template": ["theme"]}}""",
+    "theme/conceptual.html.primary.tmpl": "<html><body>{{{conceptual}}}</body></html>",
     "index.md": """# Ants
 
 [!INCLUDE [tools](parts/tools.md)]

@@ -18,7 +18,9 @@ from antcrawl.support.workspace import WorkTree
 from tests.support.folders import write_files
 
 _LABEL = re.compile(r"\b(?:good|dead) [\w-]+")
-_NO_TELEMETRY = dict.fromkeys(("ASTRO_TELEMETRY_DISABLED", "NEXT_TELEMETRY_DISABLED", "DOTNET_CLI_TELEMETRY_OPTOUT"), "1")
+_NO_TELEMETRY = dict.fromkeys(
+    ("ASTRO_TELEMETRY_DISABLED", "NEXT_TELEMETRY_DISABLED", "DOTNET_CLI_TELEMETRY_OPTOUT"), "1"
+)
 
 
 def repository(folder, files):
@@ -51,7 +53,12 @@ def assert_agrees_with_build(folder, files, command, output, base_url=None, conf
     if (packages := Path(program).parent.parent).name == "node_modules":
         (folder / "node_modules").symlink_to(packages)
     built = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, timeout=170, env={**os.environ, "CI": "true", **_NO_TELEMETRY}
+        command,
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=170,
+        env={**os.environ, "CI": "true", **_NO_TELEMETRY},
     )
     assert built.returncode == 0, built.stdout + built.stderr
     for name, found in ("output", _verdicts_by_label(folder / output, base_url=base_url)), ("sources", from_sources):

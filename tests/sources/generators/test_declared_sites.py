@@ -60,7 +60,9 @@ def test_the_real_myst_resolves_the_same_links(tmp_path):
         pytest.skip("myst is not installed; see scripts/services")
     folder = repository(tmp_path, {path: text for path, text in SITES["myst"].items() if "unbuilt" not in path})
     subprocess.run([program, "build", "--site"], cwd=folder, check=True, capture_output=True, timeout=170)
-    pages = {f"/{path.stem}": json.loads(path.read_text())["mdast"] for path in folder.glob("_build/site/content/*.json")}
+    pages = {
+        f"/{path.stem}": json.loads(path.read_text())["mdast"] for path in folder.glob("_build/site/content/*.json")
+    }
 
     def nodes(node):
         return [node, *(inner for child in node.get("children", ()) for inner in nodes(child))]
@@ -87,11 +89,10 @@ def test_the_real_docsify_shows_the_same_pages(tmp_path):
     def visit(address):
         page.goto("about:blank")
         page.goto(f"http://127.0.0.1/{address}")
-        page.wait_for_function("window.isShown")
+        page.wait_for_function("window.isShown || document.querySelector('article')?.textContent.includes('404')")
 
     with launched_browser() as browser:
         page = browser.new_page()
-        page.on("pageerror", lambda error: print(error))
         page.route("**/*", serve)
         links, found = {}, {}
         for start in ("#/", "#/care/feeding"):

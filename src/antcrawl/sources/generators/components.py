@@ -108,6 +108,12 @@ class ComponentSite(LayoutSite):
         suffixes = ("mjs", "js", "ts", "mts", "cjs", "tsx")
         return "\n".join(self.read(os.path.join(self.folder, f"{stem}.{end}")) for stem in stems for end in suffixes)
 
+    def imported_by(self, script: str) -> list[str]:
+        """The texts of the project's own modules that a config imports. Long lists, as of redirects, are kept there."""
+        names = re.findall(r"""(?:\bfrom\s*|\brequire\(|\bimport\()["'](\.[^"'\n]+)""", script)
+        stems = (self.path_in(self.folder, re.sub(r"\.m?js$", "", name)) for name in dict.fromkeys(names))
+        return ["".join(self.read(stem + end) for end in (*_SCRIPT_ENDINGS, ".mjs", ".cjs")) for stem in stems]
+
     @cached_property
     def _routes(self) -> dict[str, str]:
         return dict(self.routes())

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace as changed
 
 from antcrawl.extract.dialect import blank
-from antcrawl.extract.fences import outside_code
+from antcrawl.extract.fences import fenced_lines, outside_code
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, strings, table
 from antcrawl.sources.generators.layout import Layout, LayoutSite
@@ -30,6 +30,12 @@ _PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
 _MAKES_CONTENT = re.compile(r"\{%-? *(?:include|render\w*|for)\b|\{\{ *content|^<[a-z]+-[\w-]+", re.MULTILINE)
 _UNKNOWN = "{{ unknown }}"
+
+
+def _without_fences(text: str) -> str:
+    lines = text.split("\n")
+    fenced = fenced_lines(lines)
+    return "\n".join(line for index, line in enumerate(lines) if index not in fenced)
 
 
 def _without_tags(text: str) -> str:
@@ -136,7 +142,8 @@ class Eleventy(LayoutSite):
         yield from template_ids(text)
         yield from computed_headings(text)
         prose = outside_code(text)
-        yield from map(any_slug, _HEADING.findall(prose))
+        prefix = "*" if "slugify" in self._script else ""
+        yield from (AnchorPattern(prefix + any_slug(one).pattern) for one in _HEADING.findall(_without_fences(text)))
         if _MAKES_CONTENT.search(prose) or not path.endswith(".md"):
             yield AnchorPattern()
 

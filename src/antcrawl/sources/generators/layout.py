@@ -209,7 +209,9 @@ class LayoutSite(Site):
             return Target(named, self.dialect(named).slug(unquote(fragment)))
         if target and target.fault and not is_rooted:
             names_file = posixpath.splitext(address)[1] and not self.workspace.exists(source)
-            if (names_source and target.fault is not LinkFault.GENERATED) or (names_file and target.fault is LinkFault.NO_PAGE):
+            if (names_source and target.fault is not LinkFault.GENERATED) or (
+                names_file and target.fault is LinkFault.NO_PAGE
+            ):
                 return self.missing(source)
         return target
 

@@ -48,7 +48,8 @@ class _NextSite(ComponentSite):
 
     def configured(self, layout: Layout) -> Layout:
         self._config = config = read_script(self.script("next.config"))
-        self.redirect_tables = [one for one in values_in(config) if "destination" in table(one)]
+        imported = [read_script(text) for text in self.imported_by(self.script("next.config")) if "destination" in text]
+        self.redirect_tables = [one for one in values_in([config, imported]) if "destination" in table(one)]
         self._top = "src/" if any(map(self._has, ("src/app", "src/pages"))) else ""
         base = first(config, "basePath")
         return changed(
@@ -142,9 +143,19 @@ class Fumadocs(_NextSite):
             # Other frameworks' routes are not read, nor are the pages that a source other than MDX adds.
             shares_host=not self._has(self._top + "app") or not self.script("next.config").strip(),
             generated=layout.generated + r"|.*\.mdx?" * ("llms.mdx" in code + self.script("next.config")),
-            locales=_locales(languages, "defaultLanguage", "languages"),
+            locales=self._languages(languages, pages),
             has_fallback=True,
         )
+
+    def _languages(self, config: Any, pages: str) -> tuple[str, ...]:
+        """Where code makes the list, the languages are those in the names of the pages."""
+        named = _locales(config, "defaultLanguage", "languages")
+        if not isinstance(first(config, "languages"), Computed):
+            return named
+        found = (
+            re.search(r"\.([a-z]{2}(?:-\w+)?)\.mdx?$", path) for path in self.walk(self.path_in(self.folder, pages))
+        )
+        return (*named, *sorted({one[1] for one in found if one}))
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element in ("include", "include from the top"):

@@ -16,7 +16,7 @@ from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import is_within, relative, setting, strings
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.scripts import glob_pattern
-from antcrawl.sources.generators.site import Target, split_link
+from antcrawl.sources.generators.site import Target, is_internal, split_link
 
 _KINDS = "fig|tbl|lst|sec|eq|thm|lem|cor|prp|cnj|def|exm|exr|sol|rem|alg|tip|nte|wrn|imp|cau"
 _CROSS_REFERENCE = re.compile(rf"@(?<![\w/\\.]@)((?i:{_KINDS})-\w+(?:[.:-]\w+)*)")
@@ -94,6 +94,8 @@ class Quarto(LayoutSite):
         if element == "cross-reference":
             return self._labelled(page, link[1].lower() + link[2:], link)
         address, fragment = split_link(link)
+        if element == "img" and address and is_internal(link) and not os.path.splitext(address)[1]:
+            link = address + ".png"  # This is the default for HTML.
         if not address and fragment:
             is_elsewhere = self._is_book and fragment not in self._labels_of(page)
             return Target(self._homes.get(fragment, page) if is_elsewhere else page, fragment)

@@ -253,6 +253,9 @@ class Site:
         above = ("/" + "/".join(names[:count]) + "/" for count in range(1, len(names) + 1))
         return next((one for one in above if not self.has_section(one)), None)
 
+    def has_url_ending(self, ending: str) -> bool:
+        return any(url.endswith(ending) for url in self._by_url)
+
     def has_url(self, path: str) -> bool:
         return self._first_url(path) is not None
 

@@ -64,7 +64,13 @@ class Starlight(ComponentSite):
         collections = self.script("src/content.config", "src/content/config")
         if re.search(r"\bgenerateId\b|\bglob\(", collections) and "docsLoader()" not in collections:
             generated.append(".*")  # A loader of the site's own decides the URLs.
-        for old, new in table(astro.get("redirects")).items():
+        bases = re.findall(r"""\bbase: *["']([\w/-]+)["']""", collections) if "Loader(" in collections else []
+        generated += (
+            re.escape(base_path(one)[:-1]) + "(?:/.*)?" for one in bases
+        )  # A plugin's loader has pages there.
+        imported = [read_script(text) for text in self.imported_by(script)] if "redirects" in astro else []
+        moves = (pair for one in values_in([astro.get("redirects"), imported]) for pair in table(one).items())
+        for old, new in (pair for pair in moves if pair[0].startswith("/")):
             if "[" in old:
                 generated.append(route_pattern(old) + "/?")
             for link in strings(table(new).get("destination", new)) if "[" not in old else ():

@@ -57,7 +57,9 @@ def computed_headings(text: str) -> Iterator[AnchorPattern]:
         return
     for heading in _TAGGED_HEADING.findall("\n" + outside_code(text)):
         if _TAG.search(heading):
-            yield AnchorPattern("*" + "*".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+", _TAG.sub(" ", heading).lower())) + "*")
+            yield AnchorPattern(
+                "*" + "*".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+", _TAG.sub(" ", heading).lower())) + "*"
+            )
 
 
 def date_of(value: object) -> date | None:

@@ -90,7 +90,9 @@ class GitHubWiki(LayoutSite):
         # A title may hold a question mark, a colon or a slash. The last is a hyphen in its file's name.
         for one in (name, name.replace("/", "-"), _OF_THE_WIKI.sub("", address)) if name and "//" not in link else ():
             # A page's URL has no folders, though its raw file's has.
-            if (found := self.named(path, one)) and not ("/" in one and self.is_page(found) and not found.endswith(one)):
+            if (found := self.named(path, one)) and not (
+                "/" in one and self.is_page(found) and not found.endswith(one)
+            ):
                 return Target(found, self.markdown.slug(fragment) if " " in fragment else fragment.lower())
         if not is_internal(link):
             return None

@@ -130,6 +130,8 @@ def picture(entry: Entry) -> Target | None:
     found = at_route(site, entry.link)
     if found and not found.fault:
         return found
+    if address.startswith("/") and site.has_url_ending(address):  # The theme may put a folder before it.
+        return None
     folder = posixpath.dirname(without_base(address, site.base or "/"))
     return found if folder.startswith("/") and folder != "/" and site.has_section(folder + "/") else None
 
