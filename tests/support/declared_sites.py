@@ -36,7 +36,8 @@ import Tools from './_tools.mdx'
 [good page](/manual/care/feeding/#sugar) [dead heading](/manual/care/feeding/#salt) [dead page](/manual/care/gone/)
 [good slugged](/manual/care/damp-soil/) [good own-slug](/manual/hill/)
 [dead old-slug](/manual/care/nest/) [dead draft](/manual/care/draft/) [good redirect](/manual/old/)
-[good imported-redirect](/manual/older/) [good route](/manual/shop/) [good public](/manual/map.txt) [good top](#_top) [good imported](#tools)
+[good imported-redirect](/manual/older/) [good route](/manual/shop/) [good public](/manual/map.txt) [good top](#_top)
+[good imported](#tools)
 [good fallback](/manual/de/care/damp-soil/) [good translated](/manual/de/care/feeding/#zucker)
 [dead untranslated](/manual/de/care/feeding/#sugar) [dead partial](/manual/_tools/)
 [good dashes](/manual/care/feeding/#wet--dry) [good question](/manual/care/feeding/#why)
@@ -122,9 +123,11 @@ export default async function Page({params}) {
 }
 
 MINTLIFY = {
-    "docs.json": """{"navigation": {"groups": [{"pages": ["start"]}, {"openapi": {"source": "a.json", "directory": "api"}}]},
+    "docs.json": """{"navigation": {"groups": [{"pages": ["start"]}, {"openapi": {"source": "a.json",
+"directory": "api"}}]},
 \t"redirects": {"$ref": "./moved.json"}}""",
-    "moved.json": '[{"source": "/old/:slug*", "destination": "/care/:slug*"}, {"source": "a-*", "destination": "/start"}]',
+    "moved.json": '[{"source": "/old/:slug*", "destination": "/care/:slug*"}, {"source": "a-*",'
+    '"destination": "/start"}]',
     ".mintignore": "drafts/\n",
     "start.mdx": """import Tools from '/snippets/tools.mdx'
 import Other from '/snippets/lost.mdx'
@@ -133,39 +136,49 @@ import Other from '/snippets/lost.mdx'
 
 [good page](/care/feeding) [dead page](/care/gone) [dead suffix](/care/feeding.mdx) [good markdown](/care/feeding.md)
 [good dot](/care/feeding#config-json) [dead github-slug](/care/feeding#configjson) [good slash](/care/feeding#in/out)
-[good apostrophe](/care/feeding#what%E2%80%99s-new) [good repeat](/care/feeding#sugar-2) [dead repeat](/care/feeding#sugar-1)
-[good accordion](/care/feeding#more-food) [good imported](#tools) [good redirect](/old/feeding) [dead redirect](/old/gone)
-[good star](/a-b) [unsure endpoint](/api/ants/list) [dead ignored](/drafts/a) [good index](/care) [unsure base](/docs/start)
+[good apostrophe](/care/feeding#what%E2%80%99s-new) [good repeat](/care/feeding#sugar-2)
+[dead repeat](/care/feeding#sugar-1)
+[good accordion](/care/feeding#more-food) [good imported](#tools) [good redirect](/old/feeding)
+[dead redirect](/old/gone)
+[good star](/a-b) [unsure endpoint](/api/ants/list) [dead ignored](/drafts/a) [good index](/care)
+[unsure base](/docs/start)
 
 <Card title="good card" href="care/feeding" icon="leaf" img="/images/lost.png" />
 {/* <Card img="/images/hidden.png" /> */}
 """,
     "care/index.mdx": "[good from-index](./feeding)",
-    "care/feeding.mdx": "## Config.json\n## In/out\n## What's new\n## Sugar\n## Sugar\n<Accordion title='More food'>\n</Accordion>",
+    "care/feeding.mdx": "## Config.json\n## In/out\n## What's new\n## Sugar\n## Sugar\n"
+    "<Accordion title='More food'>\n</Accordion>",
     "snippets/tools.mdx": "## Tools\n\n[good from-snippet](/start)",
     "drafts/a.mdx": "",
 }
 
 QUARTO = {
-    "_quarto.yml": "project:\n  type: book\nbook:\n  title: Ants\n  search: false\n  chapters: [index.qmd, care/feeding.qmd]\n"
+    "_quarto.yml": "project:\n  type: book\nbook:\n  title: Ants\n  search: false\n"
+    "  chapters: [index.qmd, care/feeding.qmd]\n"
     "format:\n  html:\n    theme: none\n",
     "index.qmd": """# Start {-}
 
 {{< include _tools.qmd >}}
 
-[good source](care/feeding.qmd#sugar) [good output](care/feeding.html) [dead source](gone.qmd) [good rooted](/care/feeding.qmd)
-[good digits](care/feeding.qmd#ways-v1.2) [dead github-slug](care/feeding.qmd#2-ways-v12) [good div](care/feeding.qmd#box)
-[good included](#tools) [good chapter](#sec-salt) [dead label](#sec-gone) [good file](care/map.txt) [good alias](old.html)
+[good source](care/feeding.qmd#sugar) [good output](care/feeding.html) [dead source](gone.qmd)
+[good rooted](/care/feeding.qmd)
+[good digits](care/feeding.qmd#ways-v1.2) [dead github-slug](care/feeding.qmd#2-ways-v12)
+[good div](care/feeding.qmd#box)
+[good included](#tools) [good chapter](#sec-salt) [dead label](#sec-gone) [good file](care/map.txt)
+[good alias](old.html)
 [good unnumbered](#nests) See @sec-salt, and write to ant@fig-tree.example.
 
 ## Nests {-}
 """,
     "_tools.qmd": "## Tools\n\n[good from-include](care/feeding.qmd)\n",
-    "care/feeding.qmd": "---\naliases: [../old.html]\n---\n# Food\n\n## Sugar\n\n## 2 ways v1.2\n\n## Salt {#sec-salt}\n\n"
+    "care/feeding.qmd": "---\naliases: [../old.html]\n---\n# Food\n\n## Sugar\n\n## 2 ways v1.2\n\n"
+    "## Salt {#sec-salt}\n\n"
     "::: {#box}\n[good in-div](../index.qmd)\n:::\n",
     "care/map.txt": "",
     "care/ant.png": "",
-    "unbuilt.qmd": "![](care/ant)\n\n{{< include _lost.qmd >}}\n\n@fig-lost and @Fig-ant-2\n\n```{r}\n#| label: fig-ant\n'@fig-code'\n```\n",
+    "unbuilt.qmd": "![](care/ant)\n\n{{< include _lost.qmd >}}\n\n@fig-lost and @Fig-ant-2\n\n```{r}\n"
+    "#| label: fig-ant\n'@fig-code'\n```\n",
 }
 
 MYST = {
@@ -191,9 +204,12 @@ ZOLA = {
     "content/_index.md": """+++
 +++
 [good source](@/care/feeding.md#wet-dry) [dead source](@/gone.md) [dead heading](@/care/feeding.md#wet--dry)
-[good accents](@/care/feeding.md#cafe) [good own-id](@/care/feeding.md#own) [unsure script](@/care/feeding.md#ant-muravei)
-[good url](/care/feeding/) [dead plain-source](care/feeding.md) [good dated](/care/big-nest/) [dead dated](/care/2020-01-02-big-nest/)
-[good asset](/care/big-nest/map.txt) [good path](/far/away/) [good alias](/old/) [dead draft](@/draft.md) [good static](/logo.svg)
+[good accents](@/care/feeding.md#cafe) [good own-id](@/care/feeding.md#own)
+[unsure script](@/care/feeding.md#ant-muravei)
+[good url](/care/feeding/) [dead plain-source](care/feeding.md) [good dated](/care/big-nest/)
+[dead dated](/care/2020-01-02-big-nest/)
+[good asset](/care/big-nest/map.txt) [good path](/far/away/) [good alias](/old/) [dead draft](@/draft.md)
+[good static](/logo.svg)
 [good language](/de/care/feeding/) [dead language](/de/care/big-nest/) [unsure tag](/tags/soil/) [good shortcode](#clip)
 
 {{ video(url="[a](b)") }}
@@ -219,7 +235,8 @@ export default function (config) {
     ".eleventyignore": "src/drafts\n",
     "src/index.md": """[good page](/care/feeding/#sugar) [dead page](/care/gone/) [dead heading](/care/feeding/#salt)
 [good source](care/feeding.md) [good permalink](/hill.html) [dead old-url](/care/nest/) [good by-data](/news/first/)
-[dead by-data](/posts/first/) [good twin](/care/) [good copied](/map.svg) [good glob](/img/ant.svg) [dead ignored](/drafts/a/)
+[dead by-data](/posts/first/) [good twin](/care/) [good copied](/map.svg) [good glob](/img/ant.svg)
+[dead ignored](/drafts/a/)
 [good template](/shop/) [dead unwritten](/hidden/)
 
 {% comment %}[a](/nowhere/){% endcomment %}
@@ -240,14 +257,17 @@ export default function (config) {
 VUEPRESS = {
     "package.json": '{"type": "module"}',
     "docs/.vuepress/config.js": """import {viteBundler} from '@vuepress/bundler-vite'
-export default {bundler: viteBundler(), theme: {name: 'bare'}, pagePatterns: ['**/*.md', '!**/*.part.md', '!.vuepress']}""",
+export default {bundler: viteBundler(), theme: {name: 'bare'},
+  pagePatterns: ['**/*.md', '!**/*.part.md', '!.vuepress']}""",
     "docs/.vuepress/client.js": """import {h} from 'vue'
 import {Content} from 'vuepress/client'
 const Layout = {render: () => h(Content)}
 export default {layouts: {Layout, NotFound: {render: () => h('p')}}}""",
-    "docs/README.md": """[good source](./care/feeding.md#wet-dry) [dead source](./care/gone.md) [good page](/care/feeding.html)
+    "docs/README.md": """[good source](./care/feeding.md#wet-dry) [dead source](./care/gone.md)
+[good page](/care/feeding.html)
 [good readme](/care/) [dead github-slug](/care/feeding.md#wet--dry) [good digit](/care/feeding.md#2-ways)
-[good permalink](/hill/) [good source-of-permalink](./care/nest.md) [good public](/map.txt) [dead part](/care/a.part.html)
+[good permalink](/hill/) [good source-of-permalink](./care/nest.md) [good public](/map.txt)
+[dead part](/care/a.part.html)
 
 @[code](./care/dig.js)
 """,
@@ -264,7 +284,8 @@ DOCSIFY = {
   alias: {'/old/(.*)': '/care/$1'}, plugins: [hook => hook.doneEach(() => { window.isShown = true })],
 }</script><script src="docsify.min.js"></script>""",
     "docs/docsify.min.js": "",
-    "docs/README.md": """[good page](care/feeding) [good source](care/feeding.md#sugar) [good query](care/feeding?id=sugar)
+    "docs/README.md": """[good page](care/feeding) [good source](care/feeding.md#sugar)
+[good query](care/feeding?id=sugar)
 [dead query](care/feeding?id=salt) [dead page](gone) [good folder](care/) [good alias](old/feeding)
 [good digit](care/feeding?id=_2-ways) [good own-id](care/feeding?id=mine) [good entity](care/feeding?id=wet-amp-dry)
 """,
@@ -287,20 +308,24 @@ DOCSIFY = {
 
 DOCFX = {
     "docfx.json": """{"build": { // Comments are allowed.
-  "content": [{"files": ["**/*.md"], "exclude": ["parts/**", "_site/**", "extra/**"]}, {"files": "*.md", "src": "extra", "dest": "more"}],
+  "content": [{"files": ["**/*.md"], "exclude": ["parts/**", "_site/**", "extra/**"]}, {"files": "*.md", "src": "extra",
+"dest": "more"}],
   "resource": [{"files": ["images/**"]}], "output": "_site", "template": ["theme"]}}""",
     "theme/conceptual.html.primary.tmpl": "<html><body>{{{conceptual}}}</body></html>",
     "index.md": """# Ants
 
 [!INCLUDE [tools](parts/tools.md)]
 
-[good source](care/feeding.md#sugar) [dead heading](care/feeding.md#salt) [dead source](gone.md) [good output](care/feeding.html)
-[good resource](images/map.txt) [dead unlisted](care/map.txt) [good mapped](extra/nest.md) [good mapped-url](more/nest.html)
+[good source](care/feeding.md#sugar) [dead heading](care/feeding.md#salt) [dead source](gone.md)
+[good output](care/feeding.html)
+[good resource](images/map.txt) [dead unlisted](care/map.txt) [good mapped](extra/nest.md)
+[good mapped-url](more/nest.html)
 [good included](#tools) [good dot](care/feeding.md#v12)
 
 [!code-csharp[](care/map.txt#L1)]
 """,
-    "care/feeding.md": "# Food\n## Sugar\n## v1.2\n\n[good tilde](~/index.md) [dead tilde](~/feeding.md)\n\n# [Linux](#tab/linux)\n\nA\n\n---\n",
+    "care/feeding.md": "# Food\n## Sugar\n## v1.2\n\n[good tilde](~/index.md) [dead tilde](~/feeding.md)\n\n"
+    "# [Linux](#tab/linux)\n\nA\n\n---\n",
     "parts/tools.md": "## Tools\n\n[good from-include](../care/feeding.md)\n",
     "extra/nest.md": "# Nest",
     "images/map.txt": "",
@@ -322,8 +347,10 @@ ZENSICAL = {
 }
 
 WIKI = {
-    "Home.md": """[[good page|Damp Soil]] [[dead page|Gone]] [[good case|damp soil#wet-dry]] [[Damp Soil]] [[lost]] [[images/ant.png|alt=Ant]]
-[good url](Damp-Soil#wet-dry) [dead heading](Damp-Soil#salt) [good dotted](./Why?) [dead url](Gone) [unsure issues](../issues)
+    "Home.md": """[[good page|Damp Soil]] [[dead page|Gone]] [[good case|damp soil#wet-dry]] [[Damp Soil]] [[lost]]
+[[images/ant.png|alt=Ant]]
+[good url](Damp-Soil#wet-dry) [dead heading](Damp-Soil#salt) [good dotted](./Why?) [dead url](Gone)
+[unsure issues](../issues)
 `[[code]]` ![ant](images/ant.png)
 """,
     "care/Damp-Soil.md": "## Wet dry\n\n[good flat](Home) ![ant](images/ant.png)",
@@ -333,9 +360,12 @@ WIKI = {
 
 OBSIDIAN = {
     ".obsidian/app.json": "{}",
-    "Home.md": """[[Queen|good name]] [[queen#Wet & dry|good heading]] [[Queen#Salt|dead heading]] [[lost]] ![[ant.png|100]]
-[[care/Queen#Eggs#Wet dry|good nested]] [[Queen#^egg-1|good block]] [[Queen#^egg-2|dead block]] [[nest/Queen|dead folder]]
-[[Why? v1.2|good marks]] [good markdown](Why%3F%20v1.2.md) [[Why?%20v1.2|dead escape]] [[#Here|good here]] ![[Queen#Eggs|good embed]]
+    "Home.md": """[[Queen|good name]] [[queen#Wet & dry|good heading]] [[Queen#Salt|dead heading]] [[lost]]
+![[ant.png|100]]
+[[care/Queen#Eggs#Wet dry|good nested]] [[Queen#^egg-1|good block]] [[Queen#^egg-2|dead block]]
+[[nest/Queen|dead folder]]
+[[Why? v1.2|good marks]] [good markdown](Why%3F%20v1.2.md) [[Why?%20v1.2|dead escape]] [[#Here|good here]]
+![[Queen#Eggs|good embed]]
 %% [[Hidden]] %% `[[Code]]` [[1]](Queen.md)
 
 | a |

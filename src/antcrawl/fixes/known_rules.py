@@ -156,7 +156,7 @@ class KnownRules:
         return Doubt.UNKNOWN_GENERATOR if any(self._is_configured(folder, top) for folder in homes) else None
 
     def _reach_of_rival(self, folder: str, top: str, site: Site | None) -> Reach | None:
-        has_other = self._files.disk.once(has_other_site, folder, type(site) if site else None)
+        has_other = has_other_site(folder, site, self._files.disk)
         return self._reach(folder, top) or (Reach.SUBFOLDERS if has_other else None)
 
     def _start_of(self, page: str, is_whole: bool) -> bytes:

@@ -41,10 +41,8 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     slugs: str = "github"  # how headings get their ids: "github", or a generator's name
     source_links: bool = True  # A link to a page's source file becomes one to the page.
-    # A relative link starts from the page's URL, from its file, from whichever works, or from the folder of pages.
-    relative_links: Literal["url", "file", "either", "root"] = "either"
+    relative_links: Literal["url", "either"] = "either"  # One starts from the page's URL, or may start from its file.
     bundles_images: bool = True  # What a page embeds is looked for beside its file, published or not.
-    wikilinks: bool = False  # `[[Name]]` leads to the page of that name, in any folder.
 
 
 class Placement(NamedTuple):

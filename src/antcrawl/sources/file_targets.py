@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from antcrawl.extract.registry import Role, is_page_copy, suffixes_of
 from antcrawl.sources.file_lists import NEVER_ENTERED
-from antcrawl.sources.generators.registry import PROJECT_MARKS
+from antcrawl.sources.generators.registry import GENERATORS, PROJECT_MARKS
 from antcrawl.sources.git.ignores import ignored_among
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace, WorkTree

@@ -4,7 +4,7 @@ import pytest
 from antcrawl.model.layout import Layout
 from antcrawl.model.plan import Plan, SiteRoot
 from antcrawl.sources.generators.files import relative
-from antcrawl.sources.generators.registry import Sites
+from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.support.workspace import WorkTree
 from tests.support.generators import repository
 
@@ -31,8 +31,6 @@ MANUAL = {"url": "/manual/"}
         ({}, "../nest/", "pages/care/nest.md"),
         ({"relative_links": "url"}, "nest", "no-page"),
         ({"relative_links": "url", "ending": ""}, "nest", "pages/care/nest.md"),
-        ({"relative_links": "file"}, "../nest/", "no-page"),
-        ({"relative_links": "root"}, "care/nest", "pages/care/nest.md"),
         ({"ending": ".html"}, "/care/nest.html", "pages/care/nest.md"),
         ({"names": "slug", "dropped": r"\d+-"}, "/care/damp-soil/", "pages/care/01-Damp Soil.md"),
         ({"slug_keys": ("slug",)}, "/care/hill/", "pages/care/nest.md"),
@@ -55,14 +53,14 @@ MANUAL = {"url": "/manual/"}
 )
 def test_a_layout_decides_where_a_link_leads(tmp_path, rules, link, expected):
     top = str(repository(tmp_path, FILES))
-    root = SiteRoot("inferred", top, top, Layout(pages="pages", static=("public",), **rules))
+    site = LayoutSite(top, top, WorkTree(), Layout(pages="pages", static=("public",), **rules))
     page = f"{top}/pages/care/feeding.md"
-    target = Sites([root], WorkTree()).site_of(page).find(page, link, "a")
+    target = site.find(page, link, "a")
     assert (target.fault or relative(target.path, top)) == expected
 
 
 def test_a_stored_plan_keeps_a_layout_and_opens_without_one():
-    plan = Plan("check", [], sites=[SiteRoot("inferred", "/a", "/a", Layout(url=None, static=("public",)))])
+    plan = Plan("check", [], sites=[SiteRoot("stated", "/a", "/a", Layout(url=None, static=("public",)))])
     assert set(msgspec.json.decode(msgspec.json.encode(plan), type=Plan).sites) == set(plan.sites)
     old = b'{"mode": "check", "starts": [], "sites": [{"generator": "hugo", "folder": "/a", "repository": "/a"}]}'
     assert msgspec.json.decode(old, type=Plan).sites == [SiteRoot("hugo", "/a", "/a")]

@@ -8,23 +8,19 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
-from unicodedata import normalize
-from urllib.parse import unquote
 
 from antcrawl.extract.dialect import Dialect, github_slug
-from antcrawl.extract.markdown.syntax import fenced_notes, wikilinks
+from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Layout
-from antcrawl.model.plan import SiteRoot
 from antcrawl.model.request import MAX_REDIRECTS
 from antcrawl.sources.generators.files import front_matter, is_within, relative, strings
-from antcrawl.sources.generators.registry import site_at
 from antcrawl.sources.generators.scripts import glob_pattern
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link
 from antcrawl.sources.redirect_rules import RedirectRules, route_rule
 from antcrawl.support.workspace import Workspace
 
-__all__ = ["Layout", "LayoutSite", "laid_out"]
+__all__ = ["Layout", "LayoutSite"]
 
 NAVIGATING = ("a", "area", "iframe")  # Any other element embeds its target.
 
@@ -139,23 +135,6 @@ class LayoutSite(Site):
     def matter_of(self, path: str) -> dict[str, Any]:
         return front_matter(self.read(path)) or {}
 
-    def name_key(self, name: str) -> str:
-        """What a file's name and the links that name it have in common."""
-        stem, suffix = posixpath.splitext(name := normalize("NFC", name).lower())
-        return stem if suffix in self.page_suffixes else name
-
-    def named(self, path: str, name: str) -> str | None:
-        """The file whose path ends in a name that the page at `path` gives. Of several, the nearest counts."""
-        key = self.name_key(name)
-        files = self._by_name.get(posixpath.basename(key), {})
-        exact = (
-            self.name_key(relative(one, self.sources))
-            for one in (self.beside(path, name), self.path_in(self.sources, name))
-        )
-        ending = (one for one in files if one.endswith("/" + key))
-        nearest = sorted(ending, key=lambda one: -len(os.path.commonpath([files[one], path])))
-        return next((files[one] for one in (*exact, *nearest) if one in files), None)
-
     def lookup(self, url: str) -> str | None:
         """Hosts add and remove a trailing slash, so a page answers with one and without."""
         for one in self._translations(url):
@@ -194,9 +173,7 @@ class LayoutSite(Site):
         layout, page = self.layout, self.page_of(path)
         is_rooted = address.startswith("/")
         source = self.path_from(page, address)
-        if layout.relative_links == "root" and not is_rooted:
-            source, link, is_rooted = self.path_in(self.sources, address), self.prefix + link, True
-        is_bundled = element not in NAVIGATING and layout.bundles_images and not address.startswith("/")
+        is_bundled = element not in NAVIGATING and layout.bundles_images and not is_rooted
         if is_bundled and self.workspace.is_file(beside := self.beside(path, address)):
             return self.file_at(beside, fragment)
         names_source = layout.source_links and address.lower().endswith(self.page_suffixes)
@@ -205,18 +182,15 @@ class LayoutSite(Site):
         target = (self._find_rooted if is_rooted else self._find_relative)(page, link, element)
         if target and target.fault and not is_rooted and page == path and self._is_partial(path):
             return target._replace(fault=LinkFault.GENERATED)  # We do not know which page shows this file.
-        if target and target.fault and layout.wikilinks and (named := self.named(page, address)):
-            return Target(named, self.dialect(named).slug(unquote(fragment)))
         if target and target.fault and not is_rooted:
             names_file = posixpath.splitext(address)[1] and not self.workspace.exists(source)
-            if (names_source and target.fault is not LinkFault.GENERATED) or (
-                names_file and target.fault is LinkFault.NO_PAGE
-            ):
+            is_dead = target.fault is LinkFault.NO_PAGE
+            if (names_file and is_dead) or (names_source and target.fault is not LinkFault.GENERATED):
                 return self.missing(source)
         return target
 
     def dialect(self, path: str) -> Dialect:
-        return (self.mdx or self._mdx) if path.endswith(".mdx") else self._markdown
+        return (self.mdx or self._mdx) if path.endswith(".mdx") else self.markdown
 
     def _find_rooted(self, page: str, link: str, element: str) -> Target | None:
         locale = self._split_locale(page)[0] if self.layout.adds_locale else ""
@@ -226,19 +200,18 @@ class LayoutSite(Site):
         return super().find(page, self.base + link[1:] if self.layout.adds_base and self.base else link, element)
 
     def _find_relative(self, page: str, link: str, element: str) -> Target | None:
-        start = self.layout.relative_links
-        by_url = super().find(page, link, element) if start != "file" else None
-        if start == "url" or (by_url and not by_url.fault):
+        by_url = super().find(page, link, element)
+        if self.layout.relative_links == "url" or not by_url or not by_url.fault:
             return by_url
         address, fragment = split_link(link)
         place = self.beside(page, address)
         if not (folder := self.section_of(place)):
-            return by_url or self.missing(place)
+            return by_url
         name, prefix = relative(place, folder).removesuffix("."), self.sections[folder]
         by_file = self.at_url(prefix + name, fragment)
         if by_file.fault and (found := self.lookup(prefix + self.route_of(name.removesuffix(".html")))):
             return Target(found, fragment)
-        return by_url if by_url and by_file.fault else by_file
+        return by_url if by_file.fault else by_file
 
     def _folder_named(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
@@ -299,31 +272,11 @@ class LayoutSite(Site):
         return RedirectRules(rules)
 
     @cached_property
-    def _by_name(self) -> dict[str, dict[str, str]]:
-        """The files by the `name_key` of their names, and then by that of their paths."""
-        found: dict[str, dict[str, str]] = {}
-        for path in filter(self.has_url, self.files()):
-            key = self.name_key(relative(path, self.sources))
-            found.setdefault(posixpath.basename(key), {})[key] = path
-        return found
-
-    @cached_property
-    def _markdown(self) -> Dialect:
-        dialect = self.markdown
-        if self.layout.slugs != "github":
-            dialect = site_at(SiteRoot(self.layout.slugs, self.folder, self.repository), self.workspace).markdown
-        return replace(dialect, syntax=(wikilinks, *dialect.syntax)) if self.layout.wikilinks else dialect
-
-    @cached_property
     def _mdx(self) -> Dialect:
         from antcrawl.extract.markdown.mdx import MDX
 
-        ids = self._markdown
+        ids = self.markdown
         return replace(MDX, slug=ids.slug, other_slug=ids.other_slug, repeat=ids.repeat, footnote_ids=ids.footnote_ids)
-
-
-def laid_out(layout: Layout, folder: str, repository: str, workspace: Workspace) -> LayoutSite:
-    return LayoutSite(folder, repository, workspace, layout)
 
 
 def _first_string(matter: dict[str, Any], keys: tuple[str, ...]) -> str | None:

@@ -72,9 +72,9 @@ def reach_of_config(folder: str, repository: str, workspace: Workspace) -> Reach
     return Reach.SUBFOLDERS if reaches or has_unreadable_config(folder, repository, workspace) else None
 
 
-def has_other_site(folder: str, own: type | None, workspace: Workspace) -> bool:
-    """Whether a generator of another class than `own` has its config here, and may show files that it does not own."""
-    return any(site is not own for site in _declared_in(folder, workspace))
+def has_other_site(folder: str, own: Site | None, workspace: Workspace) -> bool:
+    """Whether a generator other than that of `own` has its config here, and may show files that it does not own."""
+    return any(site is not type(own) for site in _declared_in(folder, workspace))
 
 
 def _declared_in(folder: str, workspace: Workspace) -> list[type[Site]]:

@@ -92,11 +92,7 @@ def site_at(root: SiteRoot, workspace: Workspace) -> Site:
         kind = getattr(import_module("antcrawl.sources.inference.sites"), f"{root.generator.title()}Site")
         site: Site = workspace.once(kind, root.inference or root.layout, root.folder, root.repository)
         return site
-    if root.layout is None:
-        return workspace.once(_class_of(root.generator), root.folder, root.repository)
-    from antcrawl.sources.generators.layout import laid_out
-
-    return workspace.once(laid_out, root.layout, root.folder, root.repository)
+    return workspace.once(_class_of(root.generator), root.folder, root.repository)
 
 
 def template_rules(path: str, data: bytes, mount: Mount, workspace: Workspace) -> Site | None:

@@ -5,12 +5,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
+from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from antcrawl.extract.dialect import GITHUB, Dialect, blank
 from antcrawl.extract.markdown.syntax import label_first_wikilinks, wikilinks
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor
+from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.site import Target, is_internal, split_link
 from antcrawl.support.workspace import Workspace
@@ -30,7 +33,37 @@ def _without_comments(text: str) -> str:
     return _COMMENT_OR_CODE.sub(lambda found: found[0] if found[1] else blank(found[0]), text) if "%%" in text else text
 
 
-class Obsidian(LayoutSite):
+class _Wiki(LayoutSite):
+    """A site whose links give only the end of a file's path."""
+
+    def name_key(self, name: str) -> str:
+        """What a file's name and the links that name it have in common."""
+        stem, suffix = posixpath.splitext(name := normalize("NFC", name).lower())
+        return stem if suffix in self.page_suffixes else name
+
+    def named(self, path: str, name: str) -> str | None:
+        """The file whose path ends in a name that the page at `path` gives. Of several, the nearest counts."""
+        key = self.name_key(name)
+        files = self._by_name.get(posixpath.basename(key), {})
+        exact = (
+            self.name_key(relative(one, self.sources))
+            for one in (self.beside(path, name), self.path_in(self.sources, name))
+        )
+        ending = (one for one in files if one.endswith("/" + key))
+        nearest = sorted(ending, key=lambda one: -len(os.path.commonpath([files[one], path])))
+        return next((files[one] for one in (*exact, *nearest) if one in files), None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, str]]:
+        """The files by the `name_key` of their names, and then by that of their paths."""
+        found: dict[str, dict[str, str]] = {}
+        for path in filter(self.has_url, self.files()):
+            key = self.name_key(relative(path, self.sources))
+            found.setdefault(posixpath.basename(key), {})[key] = path
+        return found
+
+
+class Obsidian(_Wiki):
     layout = Layout(suffixes=(".md",), index_names=(), ending="")
     markdown = Dialect(slug=_words, bare_urls=True, math=True, prepare=_without_comments, syntax=(wikilinks,))
     is_editor = True
@@ -51,7 +84,7 @@ class Obsidian(LayoutSite):
         return (name.lower() for name in _BLOCK_ID.findall(text))
 
 
-class GitHubWiki(LayoutSite):
+class GitHubWiki(_Wiki):
     layout = Layout(
         suffixes=(
             ".md",
