@@ -114,6 +114,69 @@ SITES = {
         {"index.html": "<p>Ants", "a.html": "<p id=b>", "_redirects": "/x /a#b\n/y /gone 302\n/z/* /:splat\n/w /v 200"},
         {"/a#b"},
     ),
+    "starlight": (
+        {
+            "astro.config.mjs": "import starlight from '@astrojs/starlight'\nexport default defineConfig({"
+            "redirects: {'/x': '/gone-3/', '/y/[id]': '/z/[id]'}, integrations: [starlight({sidebar: ['a', 'gone',"
+            " {label: 'B', badge: 'x', items: [{slug: 'gone-2'}, {link: '/a/'}, {autogenerate: {}}]}]})]})",
+            "src/content/docs/a.md": "---\nhero:\n  image: {file: ../gone.png}\n  actions: [link: /gone-4/]\n---\n",
+        },
+        {"a", "/a/"},
+    ),
+    "nextra": (
+        {
+            "next.config.mjs": "import nextra from 'nextra'\nexport default nextra({})({async redirects() {"
+            " return [{source: '/x', destination: '/gone-2', permanent: true}] }})",
+            "content/care/_meta.tsx": "export default {'*': {}, food: 'Food', gone: {title: 'Gone'}, b: <>x, y, z</>,"
+            " '--': {type: 'separator'}, c: {href: '/care/food'}}",
+            "content/care/food.mdx": "",
+        },
+        {"food", "/care/food"},
+    ),
+    "fumadocs": (
+        {
+            "source.config.ts": "import {defineDocs} from 'fumadocs-mdx/config'",
+            "content/docs/meta.json": '{"pages": ["a", "---Care---", "care", "gone", "...", "!x", "...(api)"]}',
+            "package.json": '{"dependencies": {"fumadocs-openapi": "*"}}',
+            **dict.fromkeys(["content/docs/a.mdx", "content/docs/care/food.mdx"], ""),
+        },
+        {"a", "care"},
+    ),
+    "mintlify": (
+        {
+            "docs.json": '{"navigation": {"pages": ["a", "GET /x", {"$ref": "./care.json"}]},'
+            ' "redirects": [{"source": "/x", "destination": "/gone-2"}, {"source": "/y/:z*", "destination": "/:z*"}]}',
+            "care.json": '{"group": "Care", "pages": ["care/gone"]}',
+            "a.mdx": "",
+        },
+        {"a"},
+    ),
+    "quarto": (
+        {
+            "_quarto.yml": "book:\n  chapters:\n  - a.qmd\n  - part: Care\n    chapters: [gone.qmd]\n"
+            "  navbar: {left: [{text: x.md, href: gone-2.html}, href: a.html]}\n  sidebar: {contents: '*.qmd'}",
+            "a.qmd": "",
+        },
+        {"a.qmd", "a.html"},
+    ),
+    "myst": ({"myst.yml": "project:\n  toc: [file: a, {children: [file: gone.md, pattern: x*]}]", "a.md": ""}, {"a"}),
+    "zensical": ({"zensical.toml": '[project]\nnav = ["a.md", {"B" = ["gone.md"]}]', "docs/a.md": ""}, {"a.md"}),
+    "vuepress": (
+        {
+            ".vuepress/config.ts": "export default {theme: defaultTheme({navbar: [{link: '/care/'}], sidebar:"
+            " {'/care/': ['food.md', {text: 'X', prefix: 'b/', children: ['a', 'gone', ['/care/food', 'Title']]}]}})}",
+            **dict.fromkeys(["care/README.md", "care/food.md", "care/b/a.md"], ""),
+        },
+        {"/care/", "food.md", "a", "/care/food"},
+    ),
+    "docfx": (
+        {
+            "docfx.json": '{"build": {"content": [{"files": ["**/*.{md,yml}"]}]}}',
+            "toc.yml": "- href: a.md\n  items: [href: gone.md, href: care/, uid: x]",
+            **dict.fromkeys(["a.md", "care/b.md"], ""),
+        },
+        {"a.md", "care/"},
+    ),
     "hosts": (
         {
             "site/hugo.toml": "",

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from antcrawl.model.faults import LinkFault
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link, without_base
 from antcrawl.sources.navigation.entries import Entry, Files, Form
 from antcrawl.sources.navigation.redirect_targets import can_be_checked
@@ -89,7 +90,9 @@ def at_route(site: Site, link: str) -> Target | None:
         return Target(site.path_in(site.sources, address), fault=LinkFault.OTHER_SITE)
     url = posixpath.normpath("/" + address.lstrip("/"))
     url += "/" * (address.endswith("/") and url != "/")
-    urls = dict.fromkeys([url, without_base(url, site.base or "/")])
+    # A menu that all languages share leaves the language out.
+    language = site.layout.locales[0] if isinstance(site, LayoutSite) and site.layout.locales else ""
+    urls = dict.fromkeys([url, without_base(url, site.base or "/"), f"/{language}{url}" if language else url])
     found = [site.at_url(one, fragment) for one in urls]
     return next((one for one in found if one.fault in (None, LinkFault.GENERATED)), found[0])
 
