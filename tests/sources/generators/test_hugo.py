@@ -224,7 +224,7 @@ def test_a_mount_may_serve_several_languages_or_a_readme(tmp_path):
 
 
 def test_another_programs_config_is_no_site(tmp_path):
-    files = {"config.toml": "base_url = '/'", "content/a.md": "[a](a.md)"}
+    files = {"config.toml": "port = 80", "content/a.md": "[a](a.md)"}
     assert verdicts(repository(tmp_path, files)) == {"a.md": "ok"}
 
 
