@@ -59,6 +59,14 @@ CASES = {
         "src/README.md manual.md",
         {"README.md": "[a](src/) [b](⟦src/⟧«manual.md»#deep)", "⟦src/README⟧«manual».md": NEST, "src/a.c": ""},
     ),
+    "ignored-link": (
+        "a.md b.md",
+        {"README.md": "<!-- antcrawl-ignore -->\n[a](⟦a⟧«b».md#late)\n\nCode:\n\n    [a](a.md)\n", "⟦a⟧«b».md": ""},
+    ),
+    "climbing-above-the-root": (
+        "docs/g/nest.md docs/nest.md",
+        {**VITEPRESS, "docs/⟦g/⟧nest.md": "[a](⟦.⟧./index.md) <Card link='⟦g/⟧nest' />"},
+    ),
     "source-file": ("a.c src/", {"README.md": "[a](«src/»a.c#L1)", "«src/»a.c": "int a;\n"}),
     "html-and-css": (
         "i/a.png img/b.png",

@@ -11,6 +11,8 @@ from antcrawl.sources.generators.files import relative
 from antcrawl.support.saved_text import decode_saved_text, is_text
 
 _MAX_BYTES = 1 << 20  # A larger file is one that a program has made.
+_HOST = re.compile(r"^https?://[^/]+(?=/.+[/.]\w)")  # A shorter path is too likely to be another site's.
+_OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"[\w@~.%+/:-]+")
 
 
@@ -33,7 +35,7 @@ def stale_mentions(move: Move, before: Side, after: Side) -> Iterator[str]:
                 for number, line in lines
                 for word in dict.fromkeys(one.rstrip(".:") for one in _PATH.findall(line))
                 if search.search(word) and not _is_answered(after, word)
-                if _bare(word) in lost or _names(word, path, move, before, after)
+                if _bare(_HOST.sub("", word)) in lost or _names(word, path, move, before, after)
             ]
             leads = after.leads(path) if found else ()
             links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
@@ -51,7 +53,10 @@ def _is_answered(side: Side, url: str) -> bool:
 
 def _names(word: str, path: str, move: Move, before: Side, after: Side) -> bool:
     """Whether a word was the path of something that has moved, from its file's folder, a site's or the repository's."""
-    if "://" in word or not re.search(r"\w/|/\w|\w\.[A-Za-z]", word):
+    if "://" in word:  # A commit's or a release's files stay where they are.
+        is_pinned = re.search(r"/(?:[\da-f]{7,40}|v?\d+\.\d[^/]*)/", word)
+        return not is_pinned and any(_in_repository(word, one, move.top) for one, _ in move.pairs)
+    if not re.search(r"\w/|/\w|\w\.[A-Za-z]", word):
         return False
     folders = [os.path.dirname(move.before(path)), move.top]
     folders += (one for site in before.sites.values() for one in (site.folder, site.sources))
@@ -63,6 +68,11 @@ def _names(word: str, path: str, move: Move, before: Side, after: Side) -> bool:
     tail = "/" + re.sub(r"^(?:\.*/)+", "", word).rstrip("/")
     was, still_is = (one.endswith(tail) or _bare(os.path.splitext(one)[0]).endswith(tail) for one in (old, new))
     return tail.count("/") > 1 and was and not still_is
+
+
+def _in_repository(url: str, path: str, top: str) -> bool:
+    name = "/" + relative(path, top)
+    return name.count("/") > 1 and (url.endswith(name) or name + "/" in url) and bool(_OF_A_CODE_HOST.search(url))
 
 
 def _bare(url: str) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from urllib.parse import unquote
 
+from antcrawl.extract.asciidoc.antora import module_of
 from antcrawl.fixes.history.moves import is_index
 from antcrawl.fixes.known_rules import KnownRules
 from antcrawl.fixes.moving.move import Move, name_of
@@ -13,7 +14,7 @@ from antcrawl.fixes.spelling import split_address
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.file_targets import is_source
-from antcrawl.sources.generators.files import relative
+from antcrawl.sources.generators.files import is_within, relative
 
 _RELATIVE = re.compile(r"(?!/|\w+:)[^#{]*[./]")
 
@@ -55,6 +56,9 @@ class Objections:
         files = self._before.files
         rules = KnownRules(files, generator, lambda page, link: True)
         pages = (path for path in moved if is_source(path) and not files.site_of(path))
+        for page in (path for path in moved if path.endswith(".adoc") and self._is_of_antora(path)):
+            module, name = relative(page, self._before.top).rpartition("modules/")[2].split("/pages/", 1)
+            yield f"to keep its old URL, add to {name_of(self._move.after(page))}: :page-aliases: {module}:{name}"
         if page := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
             yield f"an unknown generator may publish {name_of(page)}; if so, mend its menu and redirect the old URL"
 
@@ -76,6 +80,11 @@ class Objections:
                 if were_together and not are_together and site.owns(part) and site.has_url(part):
                     for lead in (one for one in self._leads.get(part, ()) if one.works and _RELATIVE.match(one.raw)):
                         yield f"{lead.place(part)}: {name_of(page)} includes this page, and would be in another folder"
+
+    def _is_of_antora(self, path: str) -> bool:
+        module = self._before.disk.once(module_of, os.path.dirname(path), self._before.top)
+        is_page = module and is_within(path, os.path.join(module.folder, "pages"))
+        return bool(module and is_page and self._move.after(module.folder) == module.folder)
 
     def _links(self, works: bool) -> Iterator[tuple[str, Lead]]:
         return ((path, lead) for path, leads in self._leads.items() for lead in leads if lead.works is works)

@@ -57,7 +57,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         urls.hidden_pages(after.on(moved.with_edits(edits))),
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
-    notes += [*_some(redirected.doubts), *objections.unknown_generator(files, settings.generator)]
+    notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
     notes += _some(stale_mentions(move, before, after))
 
     rewrites = [Rewrite(move.before(path), path, moved.head(path, MAX_PARSED_BYTES), edits[path]) for path in edits]

@@ -22,9 +22,13 @@ PAGES = (".md", ".mdx", ".markdown", ".qmd")
 _SCRIPTS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".mts", ".cjs", ".vue")
 COMPONENTS = (*_SCRIPTS, ".astro", ".svelte", ".njk", ".liquid")
 
-_PATH = r"""(?:\.\.?/|/(?!/)|@site/|~/|@/)[^\s"'<>{}$*]+|\w[^\s"'<>{}$*:]*\.[A-Za-z]\w{1,4}"""
-# It is in quotes, or is the whole of a value in YAML.
-_STRING = re.compile(rf"""(["'])(?P<quoted>{_PATH})\1|(?<=[:-] )(?P<bare>{_PATH})(?=[ \t]*(?:$| #))""", re.MULTILINE)
+_PATH = r"""(?:\.\.?/|/(?!/)|@site/|~/|@/)[^\s"'<>{}$*]+|\w[^\s"'<>{}$*:]*(?:\.[A-Za-z]\w{1,4}|/[\w-]*)"""
+# It is in quotes, is the whole of a value in YAML, or is in a Markdown link that the parser did not take for one.
+_STRING = re.compile(
+    rf"""(["'])(?P<quoted>{_PATH})\1|(?<=[:-] )(?P<bare>{_PATH})(?=[ \t]*(?:$| #))"""
+    r"|(?<=\]\()(?P<destination>[\w./%-]+\.[A-Za-z]\w{1,4})(?=[)# ])",
+    re.MULTILINE,
+)
 _CUE = re.compile(
     r"(?:(?P<module>\b(?:from|import|require\(|import\())"
     r"|(?P<route>\b(?:useBaseUrl|withBase)\(|\{\{[<%] *[\w/-]+|\b(?:href|to|link|url|next|prev|previous) *[=:] *\{?)"
@@ -54,24 +58,26 @@ def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_c
         cue = _CUE.search(text, max(0, found.start() - _REACH), found.start())
         names_a_file = suffix_of(split_link(raw)[0]) not in ("", ".html")
         is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"]) and not is_config
-        if not (is_module or is_route or (names_a_file and (cue or is_config))):
+        is_link = is_page and bool(found["destination"])
+        if not (is_module or is_route or is_link or (names_a_file and (cue or is_config))):
             continue
         if found["bare"] and start > end_of_yaml:
             continue
-        prose = prose or (outside_code(text) if is_page else text)
-        if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config)):
-            taken = _starts_of(links, text) if taken is None else taken
+        prose = prose or (outside_code(text, type(site) is Site) if is_page else text)
+        if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config or is_route)):
+            taken = _offsets_in(links, text) if taken is None else taken
             if start not in taken:
-                yield Quoted(lines.position(start), raw, target, is_module or is_config or raw.startswith("../"))
+                may_climb = is_module or is_link or is_config or raw.startswith("../")
+                yield Quoted(lines.position(start), raw, target, may_climb)
 
 
-def _starts_of(links: list[ParsedLink], text: str) -> set[int]:
+def _offsets_in(links: list[ParsedLink], text: str) -> set[int]:
     spans, lines = Spans(text, False, False), [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     offsets = ((lines[min(link.position[0], len(lines)) - 1] + link.position[1], link.raw) for link in links)
-    return {span[0] for offset, raw in offsets for span in spans.find(offset, raw)}
+    return {at for offset, raw in offsets for span in spans.find(offset, raw) for at in span[:-1]}
 
 
-def _target(site: Site, path: str, link: str, is_module: bool, is_config: bool) -> str | None:
+def _target(site: Site, path: str, link: str, is_module: bool, may_start_at_top: bool) -> str | None:
     address = split_link(link)[0]
     if address.startswith("/"):
         places = [site.lookup(without_base(address, site.base or "/")) or ""]
@@ -81,7 +87,7 @@ def _target(site: Site, path: str, link: str, is_module: bool, is_config: bool) 
         places = []
     else:
         places = [site.beside(path, address)]
-        if is_config and not is_module:
+        if may_start_at_top and not is_module:
             places += [site.path_in(site.sources, address), site.lookup("/" + address) or ""]
     endings = _ENDINGS if is_module else ("",)
     paths = (os.path.normpath(place + ending) for place in places if place for ending in endings)

@@ -93,9 +93,24 @@ class Relinker:
         found = self.after.all_leads([self._move.after(path) for path in paths], originals)
         for path, leads in zip(paths, found, strict=True):
             now = _paired(self._all_leads[path], {}, leads)
-            if wrong := [lead for lead in self._leads[path] if not self._holds(lead, now[lead])]:
-                mended[path] = self._mend(path, wrong, now, speller)
+            wrong = [lead for lead in self._leads[path] if not self._holds(lead, now[lead])]
+            exact = dict(self._exact_ways(path, set(wrong), speller))
+            if wrong or exact:
+                mended[path] = self._mend(path, wrong, exact, now, speller)
         return mended
+
+    def _exact_ways(self, path: str, wrong: set[Lead], speller: Speller) -> Iterator[tuple[Lead, str]]:
+        """Yield the links that hold only by a site's leniency, each with its exact spelling."""
+        site, has_moved = self._before.files.site_of(path), self._move.after(path) != path
+        for lead in self._leads[path] if not (site and site.is_editor) else ():
+            is_touched = has_moved or self._move.after(lead.target) != lead.target
+            if is_touched and lead.works and lead not in wrong:
+                yield from ((lead, raw) for raw in [speller.exact_way(self._change(path, lead), lead)] if raw)
+
+    def _change(self, path: str, lead: Lead) -> Change:
+        target = self._target_of(lead)
+        old_target = lead.folder if lead.folder and target == self._move.after(lead.folder) else lead.target
+        return Change(path, self._move.after(path), old_target, target)
 
     def _target_of(self, lead: Lead) -> str:
         """A link to a folder stays one, unless the folder is gone and its page lives on."""
@@ -108,7 +123,9 @@ class Relinker:
             return not now or now.target in (lead.target, self._move.after(lead.target)) or now.works
         return bool(now and now.works and self._target_of(lead) in (now.target, now.folder))
 
-    def _mend(self, path: str, wrong: list[Lead], now: Mapping[Lead, Lead | None], speller: Speller) -> Mended:
+    def _mend(
+        self, path: str, wrong: list[Lead], exact: dict[Lead, str], now: Mapping[Lead, Lead | None], speller: Speller
+    ) -> Mended:
         page, leads = self._move.after(path), self._all_leads[path]
         try:
             editor = Editor(self._before.files, path, [lead.key for lead in leads])
@@ -123,6 +140,8 @@ class Relinker:
                 now = _paired(leads, raws, self.after.leads(page, editor.edited(raws)))
             left = (lead for lead in group if lead.key in editor.spans and not self._holds(lead, now[lead]))
             raws = self._try(editor, {lead: self._ways(editor, speller, lead, now[lead]) for lead in left}, raws)
+        ways = {lead: iter([raw]) for lead, raw in exact.items() if lead.key in editor.spans}
+        raws = self._try(editor, {lead: way for lead, way in ways.items() if not _is_wikilink(editor, lead)}, raws)
         data = editor.edited(raws)
         # A reference link follows its definition.
         defined = {key[1]: raw for key, raw in raws.items()}
@@ -144,11 +163,8 @@ class Relinker:
         return raws
 
     def _ways(self, editor: Editor, speller: Speller, lead: Lead, now: Lead | None) -> Iterator[str]:
-        path, target = editor.file.path, self._target_of(lead)
-        old_target = lead.folder if lead.folder and target == self._move.after(lead.folder) else lead.target
-        opening = editor.file.text[editor.file.offset(*lead.position) : editor.spans[lead.key][0][0]]
-        is_wikilink = opening.startswith(("[[", "![[")) and "](" not in opening
-        ways = speller.ways(Change(path, self._move.after(path), old_target, target), lead, now, is_wikilink)
+        path = editor.file.path
+        ways = speller.ways(self._change(path, lead), lead, now, _is_wikilink(editor, lead))
         if _OF_ONE_FOLDER.fullmatch(os.path.basename(path)) and "/" not in lead.raw:
             ways = (raw for raw in ways if "/" not in raw)
         ways = (raw for raw in ways if lead.may_climb or not raw.startswith("../"))
@@ -167,6 +183,11 @@ class Relinker:
         if site and not site.lookup(site.url_of(target)):
             return f"its site would not publish {name_of(target)}"
         return f"no way to write it was seen to lead to {name_of(target)}"
+
+
+def _is_wikilink(editor: Editor, lead: Lead) -> bool:
+    opening = editor.file.text[editor.file.offset(*lead.position) : editor.spans[lead.key][0][0]]
+    return opening.startswith(("[[", "![[")) and "](" not in opening
 
 
 def _paired(leads: list[Lead], raws: Mapping[LinkKey, str], found: list[Lead]) -> dict[Lead, Lead | None]:

@@ -69,6 +69,23 @@ class Speller:
             ways = ways_to_file(self._after.files, change.target, change.page, change.old_target, lead.raw[start:end])
             yield from (raw for way in ways if (raw := lead.raw[:start] + way + lead.raw[end:]) not in seen)
 
+    def exact_way(self, change: Change, lead: Lead) -> str | None:
+        """Respell a relative link that named its target exactly, and no longer does.
+
+        It may work all the same, since a browser stops `../` at the root and some generators search. Their builds
+        complain of that, and a base path or a namesake would break it.
+        """
+        start, end = next(_addresses(lead.raw))
+        written = lead.raw[start:end]
+        if not written or (address := unquote(written)).startswith("/") or ":" in address:
+            return None
+        readings = list(self._readings(change, address, is_implied=False))
+        for name, stem, _, folder in readings:
+            if _loose(posixpath.normpath(f"top{folder}/{stem}")) == _loose(posixpath.normpath("top" + name.new)):
+                return None
+        paths = (self._dotted(change.page, address, _path_to(name, ending, at)) for name, _, ending, at in readings)
+        return next((lead.raw[:start] + _written(path, written, False)[0] + lead.raw[end:] for path in paths), None)
+
     def _paths(self, change: Change, address: str, now: Lead | None, is_wikilink: bool) -> Iterator[str]:
         is_dotted, is_rooted = address.startswith("."), address.startswith("/") or "://" in address
         if is_wikilink and not is_dotted:
@@ -85,15 +102,18 @@ class Speller:
             yield from self._by_name(change, address, has_start=False)
 
     def _relative(self, change: Change, address: str) -> Iterator[str]:
+        return (_path_to(name, ending, folder) for name, _, ending, folder in self._readings(change, address, True))
+
+    def _readings(self, change: Change, address: str, is_implied: bool) -> Iterator[tuple[_Name, str, str, str]]:
+        """Yield each name that a relative address gave: with the address's two parts, and its new starting folder."""
         for name in self._names(change, address):
             stem, ending = _without_ending(address, name)
-            implied = _implied_folders(change, stem, name.old) if suffix_of(stem) and not name.is_url else ()
-            for old_folder, folder in (*self._folders(change, name.is_url), *implied):
+            folders = self._folders(change, name.is_url)
+            if is_implied and suffix_of(stem) and not name.is_url:
+                folders += _implied_folders(change, stem, name.old)
+            for old_folder, folder in folders:
                 if _loose(posixpath.normpath(posixpath.join(old_folder, stem))) == _loose(name.old):
-                    path = posixpath.relpath(name.new, folder)
-                    if name.is_url and not ending.startswith("/") and posixpath.basename(path) in (".", ".."):
-                        path = posixpath.join(path, "..", posixpath.basename(name.new)).removeprefix("./")
-                    yield _joined(path, ending)
+                    yield name, stem, ending, folder
 
     def _by_name(self, change: Change, address: str, has_start: bool) -> Iterator[str]:
         """Replace the part of the address that is the end of a name. With no start, try ever longer ends."""
@@ -166,6 +186,13 @@ class Speller:
         site, disk = self._after.files.site_of(page), self._after.disk
         is_bundled = page.endswith(".mdx") or (site and any(map(_OF_A_BUNDLER.match, disk.listing(site.folder))))
         return "./" + path if address.startswith("./") or is_bundled or "](./" in disk.text(page) else path
+
+
+def _path_to(name: _Name, ending: str, folder: str) -> str:
+    path = posixpath.relpath(name.new, folder)
+    if name.is_url and not ending.startswith("/") and posixpath.basename(path) in (".", ".."):  # It is no folder.
+        path = posixpath.join(path, "..", posixpath.basename(name.new)).removeprefix("./")
+    return _joined(path, ending)
 
 
 def _implied_folders(change: Change, address: str, name: str) -> Iterator[tuple[str, str]]:

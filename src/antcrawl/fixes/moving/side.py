@@ -125,7 +125,7 @@ class Side:
         site, quoted = self.files.site_of(path), list[Quoted]()
         if form is OTHER:
             site = site or self._site_round(path)
-        elif path.endswith(".mdx"):  # Whatever builds it follows its imports.
+        elif path.endswith(PAGES):  # The plainest rules do for a page of no site.
             site = site or self.disk.once(Site, self.top, self.top)
         if site and (form is OTHER or path.endswith(PAGES)) and not _OF_A_HOST.search(path):
             text = self.disk.text(path) if data is None else decode_saved_text(data)

@@ -286,7 +286,8 @@ class Sphinx(Site):
         if found := self._labels.get(fully_normalize_name(name)) or self._labels.get(term_key(name)):
             return Target(found)
         if address.endswith(tuple(self._suffixes)):
-            return self._document(page, address)
+            document = self._document(page, address)  # Unlike a role, a link is not stopped at the root.
+            return document if document.fault else Target(self.path_from(page, address), fault=LinkFault.NO_PAGE)
         as_written = super().find(page, link, "a")
         # Only a name that looks like an object's or has a project's prefix is taken to be defined elsewhere.
         if _OBJECT_NAME.fullmatch(name) and self._uses("autodoc", "autoapi", "intersphinx"):
