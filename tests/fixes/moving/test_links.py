@@ -270,6 +270,51 @@ CASES = {
             "docs/i.png": "",
         },
     ),
+    "sphinx-glob": (
+        "docs/g docs/h/i",
+        {**SPHINX, "docs/index.rst": ".. toctree::\n   :glob:\n\n   ⟦g⟧«h/i»/*\n", "docs/⟦g⟧«h/i»/a.rst": "A\n=\n"},
+    ),
+    "obsidian": (
+        "Nest.md|deep/Ant hill.md",
+        {
+            ".obsidian/app.json": "{}",
+            "a/b.md": "[[⟦Nest⟧«Ant hill»]] [[⟦nest⟧«Ant hill»#Deep|see]] ![[⟦Nest⟧«Ant hill».md]] "
+            "[a](../⟦Nest⟧«deep/Ant%20hill».md)",
+            "⟦Nest⟧«deep/Ant hill».md": NEST + "[[b]] [[a/b]] ![[i.png]]",
+            "i.png": "",
+        },
+    ),
+    "obsidian-namesake": (
+        "c.md a/b.md",
+        {".obsidian/app.json": "{}", "a/d.md": "[[«y/»b]] [[⟦c⟧«b»]]", "x/y/b.md": "", "⟦c⟧«a/b».md": ""},
+    ),
+    "wiki": (
+        "Old-Nest.md New-Hill.md",
+        {
+            "_Sidebar.md": "[[⟦Old Nest⟧«New Hill»]] [[see|⟦Old-Nest⟧«New-Hill»]] [a](⟦Old-Nest⟧«New-Hill»#deep)",
+            "Home.md": "",
+            "⟦Old-Nest⟧«New-Hill».md": NEST,
+        },
+    ),
+    "starlight": (
+        "src/content/docs/g src/content/docs/h",
+        {
+            "astro.config.mjs": "import starlight from '@astrojs/starlight'\nexport default {\n"
+            "  redirects: {'/b/': '/⟦g⟧«h»/a/'«, '/g/a/': '/h/a/'»},\n"
+            "  integrations: [starlight({sidebar: ['⟦g⟧«h»/a', {autogenerate: {directory: '⟦g⟧«h»'}}]})]}",
+            "src/content/docs/index.mdx": '[a](/⟦g⟧«h»/a/) <LinkCard href="/⟦g⟧«h»/a/" />',
+            "src/content/docs/⟦g⟧«h»/a.md": NEST,
+        },
+    ),
+    "nextra": (
+        "content/nest.mdx content/hill.mdx",
+        {
+            "next.config.mjs": "import nextra from 'nextra'\nexport default nextra({})({})\n",
+            "content/_meta.js": "export default {index: 'A', '⟦nest⟧«hill»': 'N'}",
+            "content/index.mdx": "[a](/⟦nest⟧«hill»)",
+            "content/⟦nest⟧«hill».mdx": NEST,
+        },
+    ),
     "mdbook": (
         "src/nest.md src/deep/hill.md",
         {

@@ -143,6 +143,10 @@ class Site:
     def urls(self):
         return {self.kind.url.format(name): number for number, name in enumerate(self.names) if name}
 
+    def sections(self):
+        """Hugo gives each top folder a page that lists it. That page has no file, which could hold an alias."""
+        return {f"/{name.split('/')[0]}/" for name in self.names if "/" in name and self.kind.command == "hugo"}
+
     def other_name(self, number):
         """Give the page another folder, another name, or both. Its number stays in it, so no two pages meet."""
         folder, name = posixpath.split(self.names[number])
@@ -154,7 +158,7 @@ class Site:
         """Use `mv` on pages and folders. Some pages return to where they have been."""
         for _ in range(times):
             self.earlier |= self.urls()
-            number = self.random.randrange(PAGES)
+            number, sections = self.random.randrange(PAGES), self.sections()
             if (folder := self.names[number].rpartition("/")[0]) and self.random.random() < 0.25:
                 self.count += 1
                 paths = (f"{self.kind.sources}/{one}" for one in (folder, f"part{self.count}/all"))
@@ -162,7 +166,7 @@ class Site:
             else:
                 paths = self.path(self.names[number]), self.path(name := self.other_name(number))
                 self.names[number] = name
-            assert move(*paths).lost == []
+            assert move(*paths).lost == sorted(sections - self.sections())
 
     def _text(self, number):
         name, links = self.names[number], []
@@ -179,11 +183,12 @@ class Site:
 @pytest.mark.parametrize("name", KINDS)
 def test_removed_url_names_exactly_the_lost_urls(name, seed):
     site = Site(KINDS[name], random.Random(f"{name} {seed}"))
+    sections = site.sections()
     site.move_at_random(2)
     report = check_change()
-    assert (report.broken, removed(report)) == ([], [])
+    assert (report.broken, removed(report)) == ([], sorted(sections - site.sections()))
     commit_files({})
-    urls = site.urls()
+    urls, sections = site.urls(), site.sections()
     aliases = {url: number for url, number in site.earlier.items() if url not in urls and site.kind.in_pages}
     for number in site.random.sample(range(PAGES), 4):
         old = site.path(site.names[number])
@@ -194,7 +199,7 @@ def test_removed_url_names_exactly_the_lost_urls(name, seed):
             site.names[number] = f"{site.random.choice(FOLDERS)}{site.random.choice('xy')}{number}"
             os.renames(old, site.path(site.names[number]))
     lost = urls.keys() - site.urls().keys() | {url for url, number in aliases.items() if not site.names[number]}
-    assert removed(check_change()) == sorted(lost)
+    assert removed(check_change()) == sorted(lost | sections - site.sections())
 
 
 @pytest.mark.service

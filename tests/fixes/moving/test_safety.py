@@ -10,11 +10,12 @@ import pytest
 from antcrawl import AntcrawlError, UsageError, move
 from antcrawl.cli.main import main
 from antcrawl.fixes.moving import journal
-from tests.support.changes import MKDOCS, VITEPRESS, check_change, mkdocs_map
+from tests.support.changes import MKDOCS, SPHINX, VITEPRESS, check_change, mkdocs_map
 from tests.support.folders import files_in, write_files
 from tests.support.repositories import commit_files, git
 
 PLAIN = {"README.md": "[a](docs/a.md)\n", "docs/a.md": "[b](../b.md)\n", "b.md": "[a](docs/a.md)\n"}
+NEXTRA = {"next.config.mjs": "import nextra from 'nextra'\nexport default nextra({})({})\n"}
 MOVED = {"README.md": b"[a](x/y/a.md)\n", "x/y/a.md": b"[b](../../b.md)\n", "b.md": b"[a](x/y/a.md)\n"}
 
 
@@ -67,6 +68,11 @@ REFUSALS = {
         {"content/a.md": "---\ntitle: A\n---\n[b](/manual/v2/b/)\n", "content/v2/b.md": "---\ntitle: B\n---\n"},
         "content/v2/b.md content/c.md",
         "by rules that are not known, it may lead to content/v2/b.md",
+    ),
+    "menu-of-one-folder": (
+        {**NEXTRA, "content/_meta.js": "export default {nest: 'N'}", "content/nest.mdx": "", "content/x/a.mdx": ""},
+        "content/nest.mdx content/x",
+        "this menu can list only its own folder",
     ),
     "table-of-rest": (
         {"a.rst": "+-------------+\n| `A <b.md>`_ |\n+-------------+\n", "b.md": ""},
@@ -251,6 +257,32 @@ def test_no_hook_or_filter_is_run():
     git("config", "filter.own.clean", "touch ran; cat")
     assert move("docs/a.md", "x/y/").staged
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "note"),
+    [
+        (
+            {**SPHINX, "docs/index.rst": ".. toctree::\n   :glob:\n\n   *\n"},
+            "docs/nest.rst docs/x/",
+            "no pattern of the navigation lists docs/x/nest.rst any more; add it to a toctree",
+        ),
+        (
+            {"antora.yml": "name: ants", "modules/ROOT/pages/a.adoc": "A"},
+            "modules/ROOT/pages/a.adoc modules/ROOT/pages/b.adoc",
+            "to keep its old URL, add to modules/ROOT/pages/b.adoc: :page-aliases: ROOT:a.adoc",
+        ),
+        (
+            {**MKDOCS, "docs/a.png": "", "README.md": "![a](https://ants.example/a.png)"},
+            "docs/a.png docs/b.png",
+            "README.md:1 is left as it is, and may mean the old place: https://ants.example/a.png",
+        ),
+    ],
+    ids=["glob", "antora", "unknown-host"],
+)
+def test_a_note_names_what_is_left_to_do(files, paths, note):
+    write_files(Path(), files)
+    assert move(*paths.split()).notes == [note]
 
 
 def test_a_folder_needs_no_git():

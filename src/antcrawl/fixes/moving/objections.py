@@ -81,6 +81,13 @@ class Objections:
                     for lead in (one for one in self._leads.get(part, ()) if one.works and _RELATIVE.match(one.raw)):
                         yield f"{lead.place(part)}: {name_of(page)} includes this page, and would be in another folder"
 
+    def left_patterns(self, after: Side) -> Iterator[str]:
+        """Name the pages that a wildcard has in the navigation, and would no longer have."""
+        for old, new in self._before.successors(after, self._move).items():
+            listed = {self._move.after(path) for path in self._before.sites[old].listed_by_patterns()}
+            for path in sorted(listed - after.sites[new].listed_by_patterns()) if listed else ():
+                yield f"no pattern of the navigation lists {name_of(path)} any more; add it to a toctree"
+
     def _is_of_antora(self, path: str) -> bool:
         module = self._before.disk.once(module_of, os.path.dirname(path), self._before.top)
         is_page = module and is_within(path, os.path.join(module.folder, "pages"))

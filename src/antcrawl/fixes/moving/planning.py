@@ -58,7 +58,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
     notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
-    notes += _some(stale_mentions(move, before, after))
+    notes += [*_some(objections.left_patterns(after)), *_some(stale_mentions(move, before, after))]
 
     rewrites = [Rewrite(move.before(path), path, moved.head(path, MAX_PARSED_BYTES), edits[path]) for path in edits]
     for path, target in symbolic.items():

@@ -22,7 +22,7 @@ PAGES = (".md", ".mdx", ".markdown", ".qmd")
 _SCRIPTS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".mts", ".cjs", ".vue")
 COMPONENTS = (*_SCRIPTS, ".astro", ".svelte", ".njk", ".liquid")
 
-_PATH = r"""(?:\.\.?/|/(?!/)|@site/|~/|@/)[^\s"'<>{}$*]+|\w[^\s"'<>{}$*:]*(?:\.[A-Za-z]\w{1,4}|/[\w-]*)"""
+_PATH = r"""(?:\.\.?/|/(?!/)|@site/|~/|@/)[^\s"'<>{}$*]+|\w[^\s"'<>{}$*:]*"""
 # It is in quotes, is the whole of a value in YAML, or is in a Markdown link that the parser did not take for one.
 _STRING = re.compile(
     rf"""(["'])(?P<quoted>{_PATH})\1|(?<=[:-] )(?P<bare>{_PATH})(?=[ \t]*(?:$| #))"""
@@ -35,6 +35,7 @@ _CUE = re.compile(
     r"|\b[\w-]*(?:src|href|link|url|file|path|image|img|poster|icon|logo|light|dark)[\w-]* *[=:] *\{?) *$",
     re.IGNORECASE,
 )
+_GLOB = re.compile(r"^[ \t]*(/?[\w.][\w./-]*)/[\w-]*\*[\w*/-]*[ \t]*$", re.MULTILINE)  # in a toctree
 _REACH = 60  # A cue starts no further before its string.
 _ALIASES = {"@site/": "", "~/": "src", "@/": "src"}
 _ENDINGS = ("", *_SCRIPTS, *("/index" + suffix for suffix in _SCRIPTS))
@@ -46,22 +47,32 @@ class Quoted(NamedTuple):
     target: str
     may_climb: bool  # A shortcode may look only among its page's own files.
 
+    @property
+    def is_a_word(self) -> bool:
+        """Whether it is too plain to be taken for a path, unless a move has just written it."""
+        return not re.search("[./]", self.raw) and os.path.splitext(self.target)[1] != ""
+
 
 def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_config: bool) -> Iterator[Quoted]:
     """Yield the strings of a file that are none of its `links`. In a config, any that names a file counts."""
+    for found in _GLOB.finditer(text) if ":glob:" in text else ():
+        if site.workspace.is_folder(folder := site.path_from(path, found[1])):
+            yield Quoted(LineIndex(text).position(found.start(1)), found[1], folder, True)
+    if path.endswith(".rst"):
+        return
     is_page = path.endswith(PAGES)
     matter = split_front_matter(text) if is_page else None
     end_of_yaml = len(text) if path.endswith((".yml", ".yaml")) else matter.end if matter else 0
     lines, prose, taken = LineIndex(text), "", None
     for found in _STRING.finditer(text):
         start, raw = found.start(found.lastgroup or 0), found[found.lastgroup or 0]
+        if found["bare"] and start > end_of_yaml:
+            continue
         cue = _CUE.search(text, max(0, found.start() - _REACH), found.start())
         names_a_file = suffix_of(split_link(raw)[0]) not in ("", ".html")
         is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"]) and not is_config
         is_link = is_page and bool(found["destination"])
         if not (is_module or is_route or is_link or (names_a_file and (cue or is_config))):
-            continue
-        if found["bare"] and start > end_of_yaml:
             continue
         prose = prose or (outside_code(text, type(site) is Site) if is_page else text)
         if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config or is_route)):

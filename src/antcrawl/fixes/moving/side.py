@@ -55,10 +55,11 @@ class Lead(NamedTuple):
 
 
 class Side:
-    def __init__(self, plan: Plan, paths: Sequence[str], settings: Settings, disk: Workspace) -> None:
+    def __init__(self, plan: Plan, paths: Sequence[str], settings: Settings, disk: Workspace, is_after: bool) -> None:
         """`paths` are the files whose links count."""
         self.plan, self.paths, self.disk, self._settings = plan, paths, disk, settings
         self.files = Files(plan, settings, disk=disk)
+        self._is_after = is_after
         self.top = plan.mounts[-1].folder
         self._end_of, self._menus = cache(self._follow), set(plan.navigation)
 
@@ -76,7 +77,7 @@ class Side:
         plan = Plan("check", starts.urls, starts.mounts)
         plan.sites = find_sites(plan, settings, notes, disk)
         plan.navigation = navigation_starts(plan, starts, settings)
-        side = cls(plan, [], settings, disk)
+        side = cls(plan, [], settings, disk, is_after=False)
         more = without_ignored(list(side._configs_and_components()), top, disk) if plan.sites else []
         paths = [*kept, *filter(None, map(side.files.path_of, plan.navigation))]
         paths += (path for path in more if not excluded.matches(path, top))
@@ -101,10 +102,10 @@ class Side:
         inferred = (root for root in self.plan.sites if root.generator == INFERRED)
         plan.sites = found + [msgspec.structs.replace(root, folder=move.after(root.folder)) for root in inferred]
         plan.navigation = [files.url_of(move.after(path)) for path in sorted(navigation)]
-        return Side(plan, paths, self._settings, disk)
+        return Side(plan, paths, self._settings, disk, is_after=True)
 
     def on(self, disk: Workspace) -> "Side":
-        return Side(self.plan, self.paths, self._settings, disk)
+        return Side(self.plan, self.paths, self._settings, disk, self._is_after)
 
     @cached_property
     def sites(self) -> dict[SiteRoot, Site]:
@@ -127,12 +128,16 @@ class Side:
             site = site or self._site_round(path)
         elif path.endswith(PAGES):  # The plainest rules do for a page of no site.
             site = site or self.disk.once(Site, self.top, self.top)
-        if site and (form is OTHER or path.endswith(PAGES)) and not _OF_A_HOST.search(path):
+        if site and (form is OTHER or path.endswith((*PAGES, ".rst"))) and not _OF_A_HOST.search(path):
             text = self.disk.text(path) if data is None else decode_saved_text(data)
             quoted += quoted_paths(site, path, text, links, is_menu or os.path.basename(path) in _CONFIGS)
         return [
             *map(self._lead, links),
-            *(Lead(one.position, one.raw, one.target, "", True, may_climb=one.may_climb) for one in quoted),
+            *(
+                Lead(one.position, one.raw, one.target, "", True, may_climb=one.may_climb)
+                for one in quoted
+                if self._is_after or not one.is_a_word
+            ),
         ]
 
     def all_leads(self, paths: Sequence[str], texts: dict[str, bytes]) -> list[list[Lead]]:

@@ -113,7 +113,8 @@ class Urls:
                     yield f"{name_of(path)} would be published at {url}, which is a URL of {name_of(holder)}"
 
     def _lost(self, after: Side, disk: Workspace, changed: set[str]) -> list[LostUrl]:
-        return lost_urls(self._before.disk, disk, self._before.plan.sites, after.plan.sites, self._files, changed)
+        moves = dict(self._move.pairs) | dict(self._files)  # A folder may have a page that lists it.
+        return lost_urls(self._before.disk, disk, self._before.plan.sites, after.plan.sites, moves, changed)
 
     def _built_pages(self) -> Iterator[tuple[str, str]]:
         """Yield the old and the new URL of each page in a folder of plain HTML."""

@@ -105,6 +105,10 @@ class Site:
         """Where the translations of a file or a folder may lie, each with the path that it needs if that is moved."""
         return ()
 
+    def listed_by_patterns(self) -> set[str]:
+        """The pages that a wildcard puts into the navigation."""
+        return set()
+
     def draft_url(self, path: str) -> str | None:
         """The URL that a page would have if it were not held back, as a draft is. Such pages may link to each other."""
         return None

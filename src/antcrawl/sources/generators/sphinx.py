@@ -110,6 +110,14 @@ class Sphinx(Site):
     def must_list(self, path: str) -> bool:
         return self._is_document(path) and not self._has_globs and not self.may_generate(self.url_of(path))
 
+    def listed_by_patterns(self) -> set[str]:
+        patterns = []
+        for page in (page for page in self.pages() if ":glob:" in self.read(page)):
+            for link in outline_of(page, self.read(page)).links:
+                if link.markup == "toctree" and re.search(r"[*?\[]", link.target):
+                    patterns.append(_glob_pattern(relative(self.path_from(page, link.target), self.sources)))
+        return {path for name, path in self._documents.items() if any(re.fullmatch(one, name) for one in patterns)}
+
     @cached_property
     def _has_globs(self) -> bool:
         return any(b":glob:" in self.workspace.read(page, MAX_PARSED_BYTES)[0] for page in self.pages())
