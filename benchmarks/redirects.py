@@ -159,7 +159,7 @@ def _replay(commit: str, earlier: dict[str, str], label: str) -> Counter[str]:
     gone = _git("diff", "--name-only", "--no-renames", "--diff-filter=D", f"{commit}^", commit).splitlines()
     sources = [re.sub(r"(?:/_?index)?\.\w+$", "", name) for name in gone]
     needed = asked | {rule for rule in theirs if any(_covers(rule, name) for name in sources)}
-    unmatched = {url for url in ours if not any(_covers(rule, url) for rule in theirs)}
+    unmatched = {url for url in ours if url in lacked or not any(_covers(rule, url) for rule in theirs)}
     differences = {"missed": needed - asked, "other": theirs - needed, "lacked": unmatched, "not fixed": left}
     for kind, urls in (*differences.items(), ("warned of as committed", lacked - unmatched)):
         if label and urls:

@@ -158,6 +158,44 @@ LISTS = {
         "docs/_redirects",
         "/b /\n/c /«\n/nest/ /hill/»\n",
     ),
+    "starlight": (
+        STARLIGHT,
+        "astro.config.mjs",
+        ASTRO + "  base: '/d',\n  redirects: {\n    '/b': '/d/',«\n    '/nest/': '/d/hill/',»\n  },\n"
+        "  integrations: [starlight({})],\n})\n",
+    ),
+    "starlight-first": (
+        STARLIGHT,
+        "astro.config.mjs",
+        ASTRO + "  integrations: [starlight({})],«\n  redirects: {\n    '/nest/': '/hill/'\n  },»\n})\n",
+    ),
+    "zensical": (
+        {"docs/index.md": "A\n", "docs/nest.md": TEXT},
+        "zensical.toml",
+        '[project.plugins.redirects.redirect_maps]\n"a.md" = "index.md"«\n"nest.md" = "hill.md"»\n',
+    ),
+    "vuepress": (
+        {"docs/README.md": "A\n", "docs/nest.md": TEXT},
+        "docs/.vuepress/config.js",
+        "export default {plugins: [redirectPlugin({config: {'/b.html': '/'«, '/nest.html': '/hill.html'»}})]}\n",
+    ),
+    "nextra": (
+        NEXTRA,
+        "next.config.mjs",
+        NEXT + "  async redirects() {\n    return [\n      { source: '/b', destination: '/', permanent: true },«\n"
+        "      { source: '/nest', destination: '/hill', permanent: true },»\n    ]\n  },\n})\n",
+    ),
+    "mintlify": (
+        MINTLIFY,
+        "docs.json",
+        '{"navigation": {}, "redirects": [{"source": "/b", "destination": "/a"}«, {"source": '
+        '"/nest", "destination": "/hill"}»]}',
+    ),
+    "mintlify-part": (
+        {**MINTLIFY, "docs.json": '{"navigation": {}, "redirects": {"$ref": "r.json"}}'},
+        "r.json",
+        '[\n  {"source": "/b", "destination": "/a"}«,\n  {"source": "/nest", "destination": "/hill"}»\n]',
+    ),
 }
 
 ZOLA = {"config.toml": 'base_url = "https://ants.example"\n', "content/_index.md": "+++\n+++\n"}
@@ -179,6 +217,8 @@ ALIASES = {
     "toml-list": (HUGO, "content/hill.md", page("aliases = [", "  '/b',«", "  '/nest/',»", "]", marks="+++")),
     "language": (LANGUAGES, "content/hill.de.md", page("title: N«", "aliases:", "  - nest/»")),
     "jekyll-one-string": (JEKYLL, "hill.md", page("redirect_from:«\n  -» /b«\n  - /nest.html»")),
+    "zola": (ZOLA, "content/hill.md", page("title = 'N'«", 'aliases = ["/nest/"]»', marks="+++")),
+    "quarto": (QUARTO, "hill.qmd", page("title: N«", "aliases:", "  - /nest.html»")),
 }
 
 BY_HAND = {
