@@ -103,11 +103,15 @@ import {docs} from '../.source'
 const route = '/guide'
 export const source = loader({baseUrl: route, source: docs.toFumadocsSource()})""",
     "app/layout.jsx": NEXT_LAYOUT,
-    "app/guide/[[...slug]]/page.jsx": """import {source} from '../../../lib/source'
+    "app/guide/[[...slug]]/page.jsx": """import {dirname} from 'node:path'
+import {source} from '../../../lib/source'
 export const generateStaticParams = () => source.generateParams()
 export default async function Page({params}) {
   const page = source.getPage((await params).slug)
-  const a = ({href, children}) => <a href={source.resolveHref(href, page)}>{children}</a>
+  const a = ({href, children}) => {
+    const found = href.startsWith('.') && source.getPageByHref(href, {dir: dirname(page.path)})
+    return <a href={found ? found.page.url : href}>{children}</a>
+  }
   return <page.data.body components={{a}} />
 }""",
     "content/manual/index.mdx": titled("""## Food [#eat]
@@ -286,7 +290,7 @@ DOCSIFY = {
     "docs/docsify.min.js": "",
     "docs/README.md": """[good page](care/feeding) [good source](care/feeding.md#sugar)
 [good query](care/feeding?id=sugar)
-[dead query](care/feeding?id=salt) [dead page](gone) [good folder](care/) [good alias](old/feeding)
+[dead query](care/feeding?id=salt) [dead page](gone) [good folder](care/) [good alias](old/nest)
 [good digit](care/feeding?id=_2-ways) [good own-id](care/feeding?id=mine) [good entity](care/feeding?id=wet-amp-dry)
 """,
     "docs/care/README.md": "# Care",

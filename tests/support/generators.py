@@ -40,7 +40,7 @@ def assert_agrees_with_build(folder, files, command, output, base_url=None, conf
     """Checks the sources, runs `command` in `folder`, and checks the `output` folder that it makes.
 
     `config` is the folder of the site's config. With `generator`, which is for a command of another name, only the
-    pages' URLs must be built, since such a generator may copy a file only if a page links to it.
+    pages' and routes' URLs must be built, since such a generator may copy a file only if a page links to it.
     """
     if not (program := shutil.which(command[0])):
         pytest.skip(f"{command[0]} is not installed; see scripts/services")
@@ -48,7 +48,7 @@ def assert_agrees_with_build(folder, files, command, output, base_url=None, conf
     expected = {label: "ok" if label.startswith("good") else "broken" for label in labels}
     from_sources = _verdicts_by_label(repository(folder, files))
     site = _site_in(folder, generator or command[0].removesuffix("-build"), config)
-    paths = site.pages() if generator else site.files()
+    paths = [path for path in site.files() if not generator or site.owns(path) or path.endswith("page.jsx")]
     urls = {url for path in paths for url in site.urls_of(path)} | site.redirects.keys()
     if (packages := Path(program).parent.parent).name == "node_modules":
         (folder / "node_modules").symlink_to(packages)

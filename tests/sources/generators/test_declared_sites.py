@@ -89,7 +89,7 @@ def test_the_real_docsify_shows_the_same_pages(tmp_path):
     def visit(address):
         page.goto("about:blank")
         page.goto(f"http://127.0.0.1/{address}")
-        page.wait_for_function("window.isShown || document.querySelector('article')?.textContent.includes('404')")
+        page.wait_for_function("window.isShown || document.body.innerText.includes('404')")
 
     with launched_browser() as browser:
         page = browser.new_page()
@@ -102,5 +102,5 @@ def test_the_real_docsify_shows_the_same_pages(tmp_path):
             visit(links[label])
             name = links[label].partition("?id=")[2]
             has_heading = not name or page.evaluate("name => !!document.getElementById(decodeURIComponent(name))", name)
-            found[label] = "ok" if has_heading and "404" not in page.inner_text("article") else "broken"
+            found[label] = "ok" if has_heading and "404" not in page.inner_text("body") else "broken"
     assert found == expected("docsify")

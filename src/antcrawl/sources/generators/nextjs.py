@@ -36,7 +36,7 @@ class _NextSite(ComponentSite):
         static=("public",),
         adds_base=True,
         copies_files=False,
-        generated=r"/(?:404|sitemap[\w-]*\.xml|robots\.txt|llms[\w-]*\.txt|_next/.*|_pagefind/.*)",
+        generated=r"/(?:404(?:\.html)?|sitemap[\w-]*\.xml|robots\.txt|llms[\w-]*\.txt|_next/.*|_pagefind/.*)",
         index_names=("index",),
         ending="",
         dropped=f"{_GROUP}|{_LANGUAGE}",
