@@ -41,6 +41,8 @@ async def test_findings_are_on_the_overview_in_a_list_and_on_their_page(site):
             site.url, store="s.antcrawl", processes=1, warn=["blinking", "shared-title"]
         )
         list_here()
+        async with interface(".") as ui:
+            await ui.get(SITE)  # This puts the run on record.
     async with interface(".") as ui:
         listed = await ui.get(f"{SITE}/findings")
         assert [one.pop("baseline") for one in listed["findings"]] == ["new", "known"]

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -46,7 +45,6 @@ class Indexed:
     def assert_update_is_exact(self):
         before, full = contents(self.path), self.folder / "full.index"
         full.unlink(missing_ok=True)
-        shutil.copyfile(self.path.with_suffix(".runs"), full.with_suffix(".runs"))
         self.build(full)
         steps = self.build(self.path)
         assert contents(self.path) == contents(full) != before

@@ -31,6 +31,12 @@ async def test_settings_history_comparison_and_the_last_good_result_are_kept(tmp
             links = {name: (await ui.get(f"{path}/links?verdict={name}"))["links"] for name in then["links"]}
             now = await ui.get(f"{path}/history") | await ui.get(f"{path}/settings") | {"links": links}
             assert known_keys(now, then) == then
+            assert not any(run["has_links"] for run in now["runs"]) and now["comparable"] == []
+            for run in now["runs"]:
+                assert "rows" not in await ui.get(f"{path}/changes?run={run['at']}")
+                assert "Only the counts were kept" in await ui.html(f"{path}/changes?run={run['at']}")
+            assert "/changes" not in (history := await ui.html(f"{path}/history")) and "Only its counts" in history
+            assert list((await ui.get(f"{path}/audit"))["indexability"]) in (["unknown"], [])
         await ui.post(f"{path}/discard")
         await wait_for_listing(site)
         before = [link for link in before if not link["url"].endswith("/later")]  # It was ignored after that run.

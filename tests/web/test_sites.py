@@ -236,6 +236,25 @@ async def test_a_schedule_runs_when_due_and_waits_for_the_login_after_a_restart(
     assert not any(b"hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
 
+async def test_a_schedule_goes_on_after_a_restart_and_its_runs_are_compared(tmp_path, site):
+    site["/"] = anchors("/mended", "/still")
+    first = Scheduled(tmp_path, time.time() + 1000)
+    crawl = first.workspace.create("check", site.url + "/")
+    crawl.edit(read_start({"url": site.url, "schedule": "daily"}))
+    await crawl.run({})
+    await first.workspace.close()  # The run is still under way.
+
+    second = Scheduled(tmp_path, first.now)
+    assert await second.runs_after(DAY - 1) == ["finished"]
+    await second.workspace.close()
+    site["/"] = anchors("/still", "/fresh")
+    third = Scheduled(tmp_path, second.now)
+    assert await third.runs_after(3 * DAY) == await third.runs_after(DAY - 1) == ["finished"] * 2
+    (crawl,) = third.workspace.sites()
+    assert (crawl.result.new, crawl.result.fixed, crawl.due_at) == (1, 1, third.now + 1)
+    await third.workspace.close()
+
+
 async def test_a_deleted_site_is_not_brought_back_by_what_still_holds_it(tmp_path, site):
     workspace = SiteFolder(str(tmp_path))
     crawl = workspace.create("check", site.url + "/")

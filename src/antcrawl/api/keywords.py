@@ -208,6 +208,8 @@ class _Start(_Explore, total=False):
     """keep to --assign even when its worker is dead or swamped"""
     allow_incomplete: bool | None
     """exit with 0, not 3, when part of the site went unread"""
+    audit: bool | None
+    """also audit titles, canonical URLs, hreflang, the sitemap, alt text and more"""
 
 
 class _Keep(_Run, total=False):

@@ -325,7 +325,7 @@ class Settings:
     warn: tuple[str, ...] = option((), str, "turn on a rule that is off by default; antcrawl rules lists them", _REPORT,
         metavar="CODE", traits=COMPARED | CHOOSES_FINDINGS, untrusted=ALWAYS)
     audit: bool = option(False, bool, "also audit titles, canonical URLs, hreflang, the sitemap, alt text and more",
-        _REPORT, traits=COMPARED | CHOOSES_FINDINGS, untrusted=ALWAYS)
+        _REPORT, commands=("check", "crawl", "report"), traits=COMPARED | CHOOSES_FINDINGS | IN_FORM, untrusted=ALWAYS)
     strict: bool = option(False, bool, "fail on unverified links too", _REPORT, traits=UNSAVED, untrusted=ALWAYS)
     # fmt: on
 

@@ -80,15 +80,15 @@ class Baseline(msgspec.Struct):
                 others = [one for one in before.sources if moved(_page_of(one)) not in pages]
                 known[url] = replace(before, sources=others)
         gone = {url: link for url, link in earlier.items() if url not in current and link.key not in current}
-        for link in report.ignored:
-            gone.pop(link.key, None)
+        for key in (*report.silenced, *(link.key for link in report.ignored)):
+            gone.pop(key, None)
         report.has_baseline = True
         was_read, fixed = None, []
-        # Otherwise a link may be absent only because it was not reached.
-        if (gone or known) and report.summary.complete and not report.error:
+        judged = _rules_that_judged(report)
+        if (gone or known) and judged is not None:
             failing = current.keys() | {link.redirected_to for link in current.values() if link.redirected_to}
             was_read = _page_test([*gone.values(), *known.values()], failing, index, moved)
-            fixed = _fixed(gone, was_read, index, moved)
+            fixed = _fixed({url: link for url, link in gone.items() if _is_of(link, judged)}, was_read, index, moved)
         report.fixed = [replace(gone[url], url=moved(gone[url].url), baseline="fixed") for url in sorted(fixed)]
         unseen = [(gone[url], moved(gone[url].url), gone[url].sources) for url in sorted(gone.keys() - fixed)]
         for url, before in known.items():
@@ -115,7 +115,7 @@ class Baseline(msgspec.Struct):
         report.findings = sorted_like(report.findings, map(marked, report.findings))
         report.ignored_findings = sorted_like(report.findings, map(marked, report.ignored_findings))
         read = {url for url, row in index.store.records({url for _, url, _ in earlier}).items() if _was_judged(row)}
-        judged = report.rules if report.summary.complete and not report.error else ()
+        judged = _rules_that_judged(report) or ()
         report.fixed_findings, report.unseen_findings = [], []
         for (rule, url, _), finding in earlier.items():
             if rule in judged and (finding.subject is Subject.SITE or url in read):
@@ -222,9 +222,21 @@ class Baseline(msgspec.Struct):
         return root + url.removeprefix(self.root) if root and self.root and url.startswith(self.root) else url
 
 
+def _rules_that_judged(report: ReportData) -> list[str] | None:
+    """List the rules whose silence shows that a fault is gone, or return None if the site was not seen."""
+    if report.error or report.has_kept_result:
+        return None
+    return report.rules if report.summary.complete else report.local_rules
+
+
+def _is_of(link: Link, rules: Container[str]) -> bool:
+    """Whether the link fails, or one of these rules gave it a warning."""
+    return link.verdict in _FAULTY or any(warning.code in rules for warning in link.warnings)
+
+
 def _was_judged(row: Record) -> bool:
     """Whether the page was read in this run, or is known to be gone."""
-    result = row.current
+    result = None if row.pending else row.current
     return bool(result and row.needs & need.LINKS and (result.succeeded or result.status in GONE_STATUSES))
 
 
@@ -256,7 +268,9 @@ def _page_test(links: list[Link], failing: Container[str], index: Index, moved: 
         if source.is_file:
             return os.path.abspath(source.page) in files_read or not os.path.exists(source.page)
         row = rows_of_pages.get(moved(source.page))
-        if row is None or (result := row.current) is None or result.reason or result.truncated or result.aside:
+        if row is None or row.pending or (result := row.current) is None:
+            return False
+        if result.reason or result.truncated or result.aside:
             return False
         if result.succeeded:
             return bool(row.needs & need.READS & ~result.missing)
@@ -269,7 +283,8 @@ def _page_test(links: list[Link], failing: Container[str], index: Index, moved: 
 def _fixed(gone: dict[str, Link], was_read: _PageTest, index: Index, moved: Callable[[str], str]) -> list[str]:
     """The old findings that were seen to work, or whose pages were read without them. `moved` updates a root."""
     ends = (end for end in index.follow({url.partition("#")[0] for url in gone}) if end.first.needs & need.LINKED)
-    verdicts = {end.first.url: end.judgement.verdict for end in ends}
+    # A row that is pending has been fetched, perhaps, but its anchors or its other answers are still to come.
+    verdicts = {end.first.url: Verdict.SKIPPED if end.last.pending else end.judgement.verdict for end in ends}
     for url in _left_over({url: gone[url] for url in gone if verdicts.get(url) in _FAULTY}, index.store, moved):
         del verdicts[url]
 

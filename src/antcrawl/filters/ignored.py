@@ -23,6 +23,7 @@ def skip_ignored(report: ReportData, ignored: IgnoredLinks, plan: Plan) -> None:
         why = next((reason for reason in reasons if reason is not None), None)
         if why is None:
             link.warnings = [one for one in link.warnings if ignored.reason_for(link.url, one.code) is None]
+            report.silenced += [] if link.is_finding else [link.key]
             continue
         fault = link.warnings[0].message if only_warned else link.message
         link.skip(Reason.IGNORED, f"{fault}; ignored: {why}" if why else f"{fault}; ignored")

@@ -34,6 +34,7 @@ class Coverage:
         self._has_pending = self._has_links = False
         self._pages = self._starts_read = self._beyond_depth = self._outside_start_folder = 0
         self._asides = 0
+        self.last_read_at = 0.0
         self._start_faults: list[str] = []
         self._forwarding: str | None = None
 
@@ -44,6 +45,7 @@ class Coverage:
             self._has_pending |= row.pending or self._index.destinations.awaits_review(row)
             self.completeness.add(row)
             if (result := row.current) and result.is_page:
+                self.last_read_at = max(self.last_read_at, result.fetched_at)
                 if result.aside:
                     self._asides += 1
                 elif row.needs & need.LINKS and not result.missing & need.LINKS:

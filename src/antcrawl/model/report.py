@@ -155,6 +155,10 @@ class ReportData:
     ignored_findings: list[Finding] = field(default_factory=list, repr=False)
     rules: list[str] = field(default_factory=list, repr=False, compare=False)  # the codes of those that were on
     changes: dict[str, int] = field(default_factory=dict, repr=False)  # how many URLs have each `Change`
+    # An unfinished check can tell that a fault of one of these rules is gone from a page that it has read.
+    local_rules: list[str] = field(default_factory=list, repr=False, compare=False)
+    silenced: list[str] = field(default_factory=list, repr=False, compare=False)  # keys; each warning is ignored
+    checked_at: float = field(default=0.0, repr=False, compare=False)  # when the check began, or a crawl last read
     unlisted: dict[str, int] = field(default_factory=dict, repr=False, compare=False)  # links, by `tally_key`
     # These are the baseline's entries, or those of their places, that this check could not confirm or call fixed.
     unseen: list[Link] = field(default_factory=list, repr=False, compare=False)

@@ -15,7 +15,7 @@ from antcrawl.index.places import PAGES_AT_ONCE, PlaceGatherer
 from antcrawl.index.spool import FindingSpool
 from antcrawl.model import need
 from antcrawl.model.faults import LinkFault
-from antcrawl.model.finding import Finding, Source
+from antcrawl.model.finding import Finding, Source, Subject
 from antcrawl.model.report import Link, LinkWarning, Note, ReportData, tally_key
 from antcrawl.model.result import Reason
 from antcrawl.model.rows import Record
@@ -70,6 +70,13 @@ class _Evaluation:
         report.root, report.unlisted = self._index.root, dict(+self._unlisted)
         report.has_kept_result = self._coverage.completeness.has_kept_result
         report.rules = [rule.code for rule in self._chosen]
+        report.local_rules = [
+            rule.code
+            for rule in self._chosen
+            if not (rule.needs_whole_site or rule.needs_sitemap or rule.subject is Subject.SITE or rule in unjudged)
+        ]
+        is_kept_fresh = self._index.profile.keeps_copies  # A refresh is no new run.
+        report.checked_at = self._coverage.last_read_at if is_kept_fresh else self._index.plan.started_at
         report.findings = self._findings.hand_over()
         return report
 

@@ -59,6 +59,7 @@ class Rule:
     compares: ClassVar[bool] = False  # It is a rule of `diff`, and not of a check.
     needs_facts: ClassVar[bool] = False  # A check keeps them, for `IndexedPage.facts`.
     needs_sitemap: ClassVar[bool] = False  # A check of a whole site reads it, as with --sitemap.
+    needs_whole_site: ClassVar[bool] = False  # An unfinished check may miss its fault on a page that was read.
     selectors: ClassVar[tuple[str, ...]] = ()  # A check keeps the elements that match, for `IndexedPage.select`.
     examples: ClassVar[tuple[Example, ...]] = ()
 

@@ -14,7 +14,6 @@ from antcrawl.app.sites.form import CONTROLS
 from antcrawl.index.addresses import legible
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.model.version import __version__
-from antcrawl.output.formats import FORMATS
 from antcrawl.support.text import plural, printable, shorten
 from antcrawl.web.charts import laid_out, rate_chart, trend_bars
 from antcrawl.web.guard import GUARD, is_foreign
@@ -121,7 +120,7 @@ _ENVIRONMENT = jinja2.Environment(
     auto_reload=False,
 )
 _ENVIRONMENT.globals.update(version=__version__, site_path=site_path, rate_chart=rate_chart, laid_out=laid_out)
-_ENVIRONMENT.globals.update(formats=FORMATS, controls=CONTROLS, trend_bars=trend_bars)
+_ENVIRONMENT.globals.update(controls=CONTROLS, trend_bars=trend_bars)
 _ENVIRONMENT.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
 _ENVIRONMENT.filters.update(
     n="{:,}".format,

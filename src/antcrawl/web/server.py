@@ -17,7 +17,7 @@ from antcrawl.web.guard import GUARD, Guard
 from antcrawl.web.parameters import FOLDER, NotFound
 from antcrawl.web.rendering import compile_templates, render_refusal, site_path
 from antcrawl.web.routing import Handler, action_handler, error_response, page_handler, wants_json
-from antcrawl.web.views import downloads, folders, links, mending, overview, pages, sites, source, tool
+from antcrawl.web.views import audit, downloads, folders, history, links, mending, overview, pages, sites, source, tool
 from antcrawl.web.views.source import MAX_SOURCE_BYTES
 
 _ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
@@ -30,10 +30,11 @@ _ROUTES = (
     ("POST", "/crawls/{id}/pause", action_handler(sites.pause)),
     ("POST", "/crawls/{id}/run", action_handler(sites.run, (sites.settings, "settings"))),
     ("POST", "/crawls/{id}/discard", action_handler(sites.discard)),
-    ("GET", "/crawls/{id}/history", page_handler(sites.history, "history")),
+    ("GET", "/crawls/{id}/history", page_handler(history.list_all, "history")),
+    ("GET", "/crawls/{id}/changes", page_handler(history.changes, "changes")),
     ("GET", "/crawls/{id}/settings", page_handler(sites.settings, "settings")),
     ("POST", "/crawls/{id}/settings", action_handler(sites.save, (sites.settings, "settings"))),
-    ("GET", "/crawls/{id}/delete", page_handler(sites.history, "delete")),
+    ("GET", "/crawls/{id}/delete", page_handler(history.list_all, "delete")),
     ("POST", "/crawls/{id}/delete", action_handler(sites.delete)),
     ("POST", "/crawls/{id}/reindex", action_handler(sites.reindex)),
     ("GET", "/crawls/{id}/links", page_handler(links.list_all, "links")),
@@ -43,7 +44,8 @@ _ROUTES = (
     ("POST", "/crawls/{id}/ignore", action_handler(mending.ignore)),
     ("POST", "/crawls/{id}/unignore", action_handler(mending.unignore)),
     ("GET", "/crawls/{id}/pages", page_handler(pages.list_all, "pages")),
-    ("GET", "/crawls/{id}/findings", page_handler(pages.findings, "findings")),
+    ("GET", "/crawls/{id}/audit", page_handler(audit.show, "audit")),
+    ("GET", "/crawls/{id}/findings", page_handler(audit.findings, "findings")),
     ("GET", "/crawls/{id}/page", page_handler(pages.show, "page")),
     ("POST", "/crawls/{id}/fetch-source", action_handler(source.fetch_source)),
     ("GET", "/crawls/{id}/map", page_handler(folders.show, "map")),

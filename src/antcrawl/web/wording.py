@@ -24,6 +24,8 @@ _ADVICE = {
     "crawl": ("mode", "To check them, set {} to “Check links”."),
     "forwarding": ("url", "To check that site, make it the {}."),
     "folder": ("scope", "To read them, set {} to “Whole site”."),
+    "no-sitemap": ("sitemap", "To have them judge, turn on {}."),
+    "unjudged": (None, "Run it again."),
     "depth": ("depth", "To read them, raise it."),
     Reason.EXTERNAL: ("no_external", "To check them, turn off {}."),
     Reason.EXCLUDED: (None, ""),

@@ -51,7 +51,7 @@ def test_search_filter_and_group_ten_thousand_findings(page, tmp_path):
     def listed():
         return page.inner_text("#count"), page.locator("article").count()
 
-    assert (page.inner_text("h1"), listed()) == ("100 new links to fix", ("10,000 links", 100))
+    assert (page.inner_text("h1"), listed()) == ("10,000 broken links, 100 new", ("10,000 links", 100))
     page.click("#findings > .more")
     assert listed() == ("10,000 links", 200)
     page.fill("#search", "/9999/CAFÉ")

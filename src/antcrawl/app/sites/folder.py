@@ -12,7 +12,7 @@ from pathlib import Path
 
 from antcrawl.app.crawling import default_store
 from antcrawl.app.sites.form import BadFields
-from antcrawl.app.sites.history import PastRun, SiteRecord
+from antcrawl.app.sites.history import SiteRecord
 from antcrawl.app.sites.runner import Clock
 from antcrawl.app.sites.site import WatchedSite
 from antcrawl.model.ending import Ending
@@ -158,6 +158,7 @@ async def _begin(site: WatchedSite, now: float) -> None:
         if not site.record.schedule:  # It was deleted meanwhile.
             return
         site.record.tried_at = now
-        why = " ".join(error.fields.values()) if isinstance(error, BadFields) else str(error)
-        site.record.add_run(PastRun(time.time(), "failed", why))
-        site.runner.save()
+        if isinstance(error, BadFields):  # `run` has recorded it.
+            site.runner.save()
+        else:
+            site.runner.note_refusal(str(error))

@@ -38,6 +38,7 @@ CONTROLS = {
     "no_external": "Skip links to other sites",
     "no_fragments": "Skip #fragments",
     "assets": "Keep images, styles and scripts",
+    "audit": "Audit the pages",
     "sitemap": "Also start from the sitemap",
     "render": "Run scripts on empty pages",
     "insecure": "Accept bad certificates",

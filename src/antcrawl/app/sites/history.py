@@ -1,21 +1,10 @@
-"""A site's record and its past runs, in files beside its store.
+"""A site's record: its settings, and the counts of its past runs. `fault_history.py` keeps what those runs found."""
 
-A store holds only one run, so the findings of the last two are kept too, to tell what is new and what is fixed.
-"""
-
-import dataclasses
-import time
-from collections import Counter
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from antcrawl.filters.baseline import Baseline
-from antcrawl.index.index import Index
-from antcrawl.model.finding import Source
-from antcrawl.model.report import JSON_VERSION, Link, ReportData
-from antcrawl.model.result import Verdict
 from antcrawl.support.atomic import write_atomically
 
 PERIODS = {"daily": 86_400, "weekly": 7 * 86_400}
@@ -33,6 +22,8 @@ class PastRun(msgspec.Struct, omit_defaults=True):
     fixed: int | None = None
     partial: bool = False  # Something was not checked.
     may_be_a_change: bool = False  # It failed as the site was unlike the stored one, which the user can accept.
+    findings: int | None = None  # about pages and the site
+    moved_to: str | None = None  # This is the site's address, if the run before was of another.
 
 
 class Attempt(msgspec.Struct):
@@ -68,66 +59,21 @@ class SiteRecord(msgspec.Struct, omit_defaults=True):
     def results(self) -> list[PastRun]:
         return [run for run in self.history if run.outcome != "failed"]
 
+    @property
+    def trend(self) -> list[PastRun]:
+        """The results since the address last changed."""
+        results = self.results
+        return results[max((at for at, run in enumerate(results) if run.moved_to), default=0) :]
+
     def add_run(self, run: PastRun) -> bool:
-        """Add a run, or update its counts. Returns whether anything changed."""
-        known = next((one for one in self.history if one.at == run.at), None)
-        if known and (known == run or known.outcome == "failed"):
+        """Add a run, and return whether it is new. What is done to its store later does not change its counts."""
+        if any(one.at == run.at for one in self.history):
             return False
-        others = (one for one in self.history if one is not known)
-        self.history = sorted((*others, run), key=lambda one: one.at)[-_RUNS_KEPT:]
+        self.history = sorted((*self.history, run), key=lambda one: one.at)
+        if len(self.history) > _RUNS_KEPT:  # However long a site is down, its last result stays.
+            del self.history[int(self.results == self.history[:1])]
         return True
 
     def failure_since(self, at: float) -> PastRun | None:
         last, at = self.history[-1] if self.history else None, max(at, self.attempt.at if self.attempt else 0.0)
         return last if last and last.outcome == "failed" and last.at >= at else None
-
-
-class _Round(msgspec.Struct):
-    at: float
-    findings: Baseline
-    ended: float | None = None  # when its run ended; older files lack it
-
-    def is_before(self, ended: float) -> bool:
-        """Tell whether it is of an earlier run. A recheck changes a store's stamp, but not when its run ended."""
-        return self.at < ended if self.ended is None else self.ended != ended
-
-
-class PreviousRun:
-    """The findings of the run before the one that `ended` then. `at` is when that ended, or None if there is none."""
-
-    def __init__(self, path: Path, ended: float) -> None:
-        self._path, self._ended = path, ended
-        try:
-            rounds = msgspec.json.decode(path.read_bytes(), type=list[_Round])
-        except (OSError, msgspec.DecodeError):
-            rounds = []
-        self._round = next((one for one in reversed(rounds) if one.is_before(ended)), None)
-        self.at = (self._round.ended or self._round.at) if self._round else None
-
-    def compare(self, report: ReportData, index: Index, is_final: bool) -> None:
-        """Mark the report's findings. Final ones are kept for the next run."""
-        if is_final and not report.error:
-            links = [_with_bare_sources(link) for link in report.links if link.is_finding]
-            this = _Round(time.time(), Baseline(links, report.root, list(report.findings)), self._ended)
-            write_atomically(self._path, msgspec.json.encode([self._round, this] if self._round else [this]))
-        if self._round:
-            self._round.findings.mark(report, index)
-
-    def write_baseline(self, target: Path) -> bool:
-        """Write the findings for --baseline. Return False if there is no such run."""
-        if self._round:
-            baseline = {"version": JSON_VERSION, **msgspec.structs.asdict(self._round.findings)}
-            target.write_bytes(msgspec.json.encode(baseline))
-        return self._round is not None
-
-    def result(self) -> PastRun | None:
-        """Count the findings, for a site that has no history yet."""
-        if self._round is None or self.at is None:
-            return None
-        counts = Counter(link.verdict for link in self._round.findings.links)
-        return PastRun(self.at, "finished", broken=counts[Verdict.BROKEN], unverified=counts[Verdict.UNVERIFIED])
-
-
-def _with_bare_sources(link: Link) -> Link:
-    """Keep only the pages of a link's places. Once it is taken out, it counts as fixed if those were read."""
-    return dataclasses.replace(link, sources=[Source(one.page, None, None, "", "", "") for one in link.sources])

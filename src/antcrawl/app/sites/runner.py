@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from antcrawl.app.sites.fault_history import FaultHistory
 from antcrawl.app.sites.form import flags_of, options_of
-from antcrawl.app.sites.history import Attempt, PastRun, PreviousRun, SiteRecord
+from antcrawl.app.sites.history import Attempt, PastRun, SiteRecord
 from antcrawl.app.sites.launching import START, STORE, complaint_in, launch
 from antcrawl.app.sites.logins import SiteLogin
 from antcrawl.app.sites.snapshot import Snapshot
@@ -20,7 +22,7 @@ from antcrawl.config import traits
 from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings, options_with
 from antcrawl.crawling.start_secrets import hide_in_starts
-from antcrawl.model.ending import RAN_ITS_COURSE, Ending
+from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.rows import Batch
 from antcrawl.model.urls import may_share_secrets
@@ -47,7 +49,7 @@ class LastGood:
 
     def __init__(self, location: str, notes: Path, name: str) -> None:
         self._location, self._copy = location, notes / f"{name}.kept"
-        self._beside = {notes / f"{name}.{ending}": notes / f"{name}.kept-{ending}" for ending in ("index", "runs")}
+        self._listing, self._listing_copy = notes / f"{name}.index", notes / f"{name}.kept-index"
 
     @property
     def exists(self) -> bool:
@@ -57,28 +59,27 @@ class LastGood:
         self.drop()
         if is_database_url(self._location):
             return
-        for path, copy in self._beside.items():
-            if path.exists():
-                shutil.copyfile(path, copy)
+        if self._listing.exists():
+            shutil.copyfile(self._listing, self._listing_copy)
         copy_store(Path(self._location), self._copy)
 
     def restore(self) -> None:
         replace_store(Path(self._location), self._copy)
-        for path, copy in self._beside.items():
-            if copy.exists():
-                copy.replace(path)
-            else:
-                path.unlink(missing_ok=True)
+        if self._listing_copy.exists():
+            self._listing_copy.replace(self._listing)
+        else:
+            self._listing.unlink(missing_ok=True)
 
     def drop(self) -> None:
-        for path in (self._copy, *self._beside.values()):
+        for path in (self._copy, self._listing_copy):
             path.unlink(missing_ok=True)
 
 
 class Runner:
     def __init__(self, name: str, location: str, folder: Path, notes: Path, clock: Clock) -> None:
         self._location, self._folder, self._clock = location, folder, clock
-        self._file, self._log, self._rounds = (notes / f"{name}.{ending}" for ending in ("site", "log", "runs"))
+        self._file, self._log = notes / f"{name}.site", notes / f"{name}.log"
+        self.faults = FaultHistory(self._file)
         self.record = SiteRecord.load(self._file)
         self.last_good = LastGood(location, notes, name)
         self._process: subprocess.Popen[bytes] | None = None
@@ -147,12 +148,19 @@ class Runner:
 
     def conclude(self, run: PastRun) -> None:
         record = self.record
-        if not record.history and (earlier := PreviousRun(self._rounds, run.at).result()):
-            record.add_run(earlier)
+        if not record.history:  # The first release kept no history, but only its last runs' findings.
+            for earlier in [one for one in self.faults.runs().values() if one.at < run.at and not one.is_listed][-1:]:
+                counts = Counter(link.verdict.value for link in self.faults.baseline(earlier).links)
+                record.add_run(PastRun(earlier.at, "finished", None, None, counts["broken"], counts["unverified"]))
         if record.add_run(run) or record.attempt:
             if record.attempt:
                 self.last_good.drop()
             self._close_attempt()
+
+    def note_refusal(self, why: str) -> None:
+        """Record a run that could not begin."""
+        self.record.add_run(PastRun(time.time(), "failed", why))
+        self.save()
 
     def keep_unfinished(self, run: PastRun, snapshot: Snapshot | None) -> bool:
         """Leave a run paused if its resume never began, since that has harmed nothing. Return whether it was so."""
@@ -210,6 +218,15 @@ def is_partial(meta: Mapping[str, Any]) -> bool:
     return bool(meta["gaps"]) or not meta["complete"]
 
 
+def with_counts(run: PastRun, meta: Mapping[str, Any]) -> PastRun:
+    """Give the run with the counts of a listing."""
+    kinds = meta["kinds"]
+    run = replace(run, pages=meta["pages"], broken=kinds["broken"], unverified=kinds["unverified"])
+    run.partial, run.findings = is_partial(meta), sum(rule["count"] for rule in meta["rules"])
+    run.new, run.fixed = (meta["new"], kinds["fixed"]) if meta["compared_with"] else (None, None)
+    return run
+
+
 def _outcome_of(
     snapshot: Snapshot, meta: Mapping[str, Any], previous: PastRun | None, has_whole_result: bool
 ) -> PastRun | None:
@@ -217,18 +234,15 @@ def _outcome_of(
 
     With `has_whole_result`, an earlier run has finished, and one that gives the site up must not take its place.
     """
-    at, kinds = snapshot.active_at, meta["kinds"]
+    at = snapshot.active_at
     if meta["error"]:
         return PastRun(at, "failed", meta["error"])
-    if snapshot.status.state != "finished" and snapshot.ending not in RAN_ITS_COURSE:
+    if not snapshot.has_ended:
         return None
     if has_whole_result and (why := snapshot.why_given_up):
         may_be_a_change = any(one.trouble is not Trouble.FAILURE for one in snapshot.given_up.values())
         return PastRun(at, "failed", why, may_be_a_change=may_be_a_change)
-    run = PastRun(at, "finished", None, meta["pages"], kinds["broken"], kinds["unverified"])
-    run.partial = is_partial(meta)
-    if meta["compared_with"]:
-        run.new, run.fixed = meta["new"], kinds["fixed"]
+    run = with_counts(PastRun(at, "finished", moved_to=meta["moved_to"]), meta)
     if snapshot.is_at_limit:
         run.outcome = "limit"
     elif not meta["complete"]:

@@ -21,11 +21,19 @@ from antcrawl.app.sites.form import (
     options_of,
     shown_address,
 )
-from antcrawl.app.sites.history import PERIODS, SiteRecord
+from antcrawl.app.sites.history import PERIODS, PastRun, SiteRecord
 from antcrawl.app.sites.listing.keeper import ListingKeeper
 from antcrawl.app.sites.listing.queries import Queries
 from antcrawl.app.sites.listing.schema import open_listing
-from antcrawl.app.sites.runner import LOGIN_FIELDS, PACE_FIELDS, Clock, Runner, is_partial, needs_empty_store
+from antcrawl.app.sites.runner import (
+    LOGIN_FIELDS,
+    PACE_FIELDS,
+    Clock,
+    Runner,
+    is_partial,
+    needs_empty_store,
+    with_counts,
+)
 from antcrawl.app.sites.snapshot import Snapshot, StoreAccess
 from antcrawl.app.status import ask_to_pause
 from antcrawl.model.plan import Plan
@@ -161,6 +169,12 @@ class WatchedSite:
         return self.listing.meta if self.snapshot and self.listing.is_current(self.snapshot.stamp) else None
 
     @property
+    def result(self) -> PastRun | None:
+        """The latest good run, with its counts as rechecks and ignored links have left them."""
+        last, meta = next(reversed(self.record.results), None), self.listing.meta
+        return with_counts(last, meta) if last and meta and meta["ended"] == last.at else last
+
+    @property
     def is_behind(self) -> bool:
         """Whether the lists have yet to catch up with a recheck, a config file or a run that has ended."""
         return self.listing.meta is not None and self.current_meta is None and self.state in _AT_REST
@@ -212,7 +226,7 @@ class WatchedSite:
             mode, start = plan.mode, plan.mounts[0].label if plan.mounts else plan.starts[0]
             root = plan.mounts[0].prefix if plan.mounts else origin_of(plan.starts[0]) + "/"
         current = self.current_meta is not None
-        failure, results = self.record.failure_since(self.active_at), self.record.results
+        failure, result = self.record.failure_since(self.active_at), self.result
         error = (failure and failure.error) or self._fault or (meta["error"] if meta and current else None)
         findings = sum(rule["count"] for rule in meta["rules"]) if meta else 0
         return {
@@ -233,10 +247,13 @@ class WatchedSite:
             "schedule": self.record.schedule or None,
             "due_at": self.due_at,
             "failed_at": failure and failure.at,
-            "result": msgspec.structs.asdict(results[-1]) if results else None,
-            "shows_result": bool(results and results[-1].at == self.active_at),
+            "result": result and msgspec.structs.asdict(result),
+            "shows_result": bool(result and result.at == self.active_at),
+            "keeps_result": bool(
+                result and snapshot and any(one.has_kept_result for one in snapshot.given_up.values())
+            ),
             "partial": bool(meta and is_partial(meta)),
-            "trend": [run.broken for run in results[-_TREND_RUNS:]],
+            "trend": [run.broken for run in self.record.trend[-_TREND_RUNS:]],
             "at_limit": self.is_at_limit,
             "given_up": snapshot.why_given_up if snapshot and state in ("paused", "finished") else None,
             "may_be_a_change": bool(failure and failure.may_be_a_change),
@@ -301,7 +318,11 @@ class WatchedSite:
                 raise UsageError("it has been deleted" if self._is_deleted else "it is already running")
             if try_first and self.fields:
                 saved = Start(self.fields, dict(secrets), self.record.name, self.record.schedule)
-                tried = await self.access.validate_start(saved)
+                try:
+                    tried = await self.access.validate_start(saved)
+                except BadFields as error:
+                    self.runner.note_refusal(" ".join(error.fields.values()))
+                    raise
                 if tried.fields != self.fields:  # The trial found the login page.
                     self.edit(tried)
                 secrets = tried.secrets

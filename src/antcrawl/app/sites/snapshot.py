@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from antcrawl.app.rechecking import Recheck, last_recheck
 from antcrawl.app.status import Status, read_status
 from antcrawl.features.monitoring.heartbeat import WORKER_PREFIX, store_time_of
-from antcrawl.model.ending import Ending
+from antcrawl.model.ending import RAN_ITS_COURSE, Ending
 from antcrawl.model.plan import Plan
 from antcrawl.store.connect import connect_store, is_database_url
 from antcrawl.store.given_up import GivenUp, given_up_in
@@ -57,6 +57,11 @@ class Snapshot:
     def ending(self) -> str | None:
         """How the latest run ended. None while it runs, and if it was killed."""
         return max(self.beats, key=store_time_of)["ending"] if self.beats else None
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the latest run has an outcome, which one that was paused or killed has not."""
+        return self.status.state == "finished" or self.ending in RAN_ITS_COURSE
 
     @property
     def is_at_limit(self) -> bool:

@@ -22,12 +22,17 @@ def render_csv(report: ReportData) -> Iterator[str]:
 
 
 def _rows(link: Entry) -> Iterator[list[str]]:
+    known: dict[str, object]
     if isinstance(link, Finding):  # Its severity stands as the verdict, and its rule as the reason.
         known = {"url": link.url, "verdict": link.severity, "reason": link.rule, "message": link.message}
-        front = [*(csv_cell((known | {"baseline": link.baseline}).get(name)) for name in _LINK_COLUMNS), ""]
     else:
-        warnings = "; ".join(f"{warning.code}: {warning.message}" for warning in link.warnings)
-        front = [*(csv_cell(getattr(link, name)) for name in _LINK_COLUMNS), csv_cell(warnings)]
+        known = {name: getattr(link, name) for name in _LINK_COLUMNS}
+        known["warnings"] = "; ".join(f"{warning.code}: {warning.message}" for warning in link.warnings)
+    if link.baseline == "fixed":  # What the baseline says of it is no longer true.
+        was = known["message"] or known.get("warnings") or known["reason"]
+        known = {"url": link.url, "verdict": "fixed", "reason": known["reason"], "message": f"was: {was}"}
+    known["baseline"] = link.baseline
+    front = [csv_cell(known.get(name)) for name in (*_LINK_COLUMNS, "warnings")]
     for source in link.sources or (None,):  # A start has no place, and still needs its row.
         found = source and source.fix
         fix = [csv_cell(found.raw), str(found.safe).lower(), csv_cell(found.why)] if found else ["", "", ""]

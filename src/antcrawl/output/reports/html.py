@@ -7,6 +7,7 @@ its style sheet, by their hashes.
 import base64
 import hashlib
 import heapq
+import time
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
@@ -68,10 +69,15 @@ def _header(report: ReportData) -> Iterator[str]:
     elif report.changes:
         mood, title = "ok", "No URL is lost"
     else:
-        mood, title = "ok", "No new broken links" if summary.broken else "No broken links"
+        mood, title = "ok", "No broken links"
+    if report.has_baseline and summary.broken:
+        new = sum(link.baseline == "new" for link in report.broken)
+        others = f", and {plural(failing - new, 'other new fault')}" if failing > new else ""
+        mood, title = "broken", f"{plural(summary.broken, 'broken link')}, {f'{new:,}' if new else 'none'} new{others}"
     yield f'<header>\n<p class="scope">Link report: {_text(summary.scope)}</p>\n<h1 class="{mood}">{title}</h1>\n'
     compared = f"; against the baseline, {wording.baseline_counts(report)}" if report.has_baseline else ""
-    yield f"<p>{wording.extent(report)}{compared}</p>\n"
+    day = time.strftime(", checked on %Y-%m-%d %H:%M UTC", time.gmtime(report.checked_at)) if report.checked_at else ""
+    yield f"<p>{wording.extent(report)}{day}{compared}</p>\n"
     if problem := wording.shortfall(report):
         yield f'<p class="alert" role="alert">{_text(problem)}</p>\n'
     tiles = [

@@ -20,6 +20,7 @@ class DeepPage(AuditRule):
 
     code = "deep-page"
     summary = "The page is more than four clicks from the start"
+    needs_whole_site = True
     only_indexable = True
     examples = (
         Example(

@@ -20,6 +20,7 @@ class Orphan(LinkRule):
 
     code = "orphan"
     summary = "A sitemap lists the page, but no chain of clicks reaches it"
+    needs_whole_site = True
     examples = (
         Example(
             {

@@ -27,6 +27,7 @@ class Soft404(LinkRule):
 
     code = "soft-404"
     summary = "The page is what the site gives for a URL that cannot exist"
+    needs_whole_site = True
 
     def __init__(self, index: Index) -> None:
         super().__init__(index)

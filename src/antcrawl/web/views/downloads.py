@@ -9,7 +9,6 @@ from pathlib import Path
 
 from aiohttp import web
 
-from antcrawl.app.sites.history import PreviousRun
 from antcrawl.app.sites.launching import STORE, complaint_in, run_to_end
 from antcrawl.app.sites.rechecks import wait_for_listing
 from antcrawl.app.sites.site import WatchedSite
@@ -19,31 +18,38 @@ from antcrawl.support.errors import UsageError
 from antcrawl.web.parameters import Data, NotFound, site_of
 
 _CHUNK = 1 << 18
+_SHOWN = ("title", "summary", "writes")
+_LINKS = "links"
+_STEMS = {_LINKS: "-every-link", "site": "-copy"}
+_EVERY_LINK = FORMATS["export"]["csv"]._replace(title="Links", summary="A CSV row for each link on each page")
+_OFFERS = {"report": FORMATS["report"], "export": FORMATS["export"] | {_LINKS: _EVERY_LINK}}
 
 
 async def list_all(request: web.Request) -> Data:
     site = await site_of(request)
     plan = site.stored_plan
-    data: Data = {"crawl": site.describe()}
+    data: Data = {"crawl": site.describe(), "formats": {}}
     has_bodies = bool(plan and Profile.of(plan).keeps_bodies)
-    for command, formats in FORMATS.items():
-        listed = (one for one in formats.values() if one.needs != "items")
-        data[command] = {one.name: bool(plan) and (one.needs != "bodies" or has_bodies) for one in listed}
+    for command, formats in _OFFERS.items():
+        listed = {name: one for name, one in formats.items() if one.needs != "items"}
+        data[command] = {name: bool(plan) and (one.needs != "bodies" or has_bodies) for name, one in listed.items()}
+        data["formats"][command] = {name: {key: getattr(one, key) for key in _SHOWN} for name, one in listed.items()}
+    data["keeps_assets"] = bool(plan and Profile.of(plan).keeps_assets)
     return data
 
 
 async def send(request: web.Request) -> web.StreamResponse:
     site, command, form = await site_of(request), request.match_info["command"], request.match_info["format"]
-    if form not in FORMATS.get(command, ()):
+    if form not in _OFFERS.get(command, ()):
         raise NotFound(f"there is no {command} in the format {form}")
-    if site.is_behind:  # A download is made from the store, and must agree with the lists.
-        await wait_for_listing(site)
+    if site.is_behind or (site.listing.meta is None and not site.is_active):
+        await wait_for_listing(site)  # A download is made from the store, and must agree with the lists.
     with tempfile.TemporaryDirectory(prefix="antcrawl-ui-") as scratch:
         path = await _make(site, command, form, Path(scratch))
         # As an attachment of no particular type, crawled content is never rendered under this origin.
         disposition = f'attachment; filename="{path.name}"'
         response = web.StreamResponse(headers={"Content-Disposition": disposition})
-        mark = codecs.BOM_UTF8 if form == "csv" else b""  # Without it, Excel does not read UTF-8.
+        mark = codecs.BOM_UTF8 if path.suffix == ".csv" else b""  # Without it, Excel does not read UTF-8.
         response.content_type, response.content_length = "application/octet-stream", len(mark) + path.stat().st_size
         await response.prepare(request)
         await response.write(mark)
@@ -60,14 +66,17 @@ def _has_content(path: Path) -> bool:
 async def _make(site: WatchedSite, command: str, form: str, scratch: Path) -> Path:
     """Run the command and return its output file. Several files are packed into a ZIP archive."""
     stem = re.sub(r"[^\w.-]", "_", site.name.removesuffix(".antcrawl"), flags=re.ASCII)
-    stem += "-links" if command == "report" else "-pages"
+    stem += "-links" if command == "report" else _STEMS.get(form, "-pages")
     made, log = scratch / "made", scratch / "log"
     made.mkdir()
-    path = made / (stem + FORMATS[command][form].extension)
-    words = [command, STORE, f"--format={form}", f"--output={path}"]
-    if command == "report" and form != "baseline" and site.snapshot:
-        previous = await asyncio.to_thread(PreviousRun, site.listing.path.with_suffix(".runs"), site.active_at)
-        has_baseline = await asyncio.to_thread(previous.write_baseline, baseline := scratch / "baseline.json")
+    chosen = _OFFERS[command][form]
+    path = made / (f"{form}.txt" if form.startswith("llms") else stem + chosen.extension)  # Those names are fixed.
+    words = [command, STORE, f"--format={chosen.name}", f"--output={path}"]
+    words += ["--links"] if form == _LINKS else []
+    if command == "report" and form != "baseline":
+        meta, baseline = site.listing.meta, scratch / "baseline.json"
+        previous = meta["compared_with"] if meta and meta["run"] == site.plan.run else None
+        has_baseline = await asyncio.to_thread(site.runner.faults.write_baseline, previous, baseline)
         # The terse text leaves out where the known findings are.
         words += ["--verbose", f"--baseline={baseline if has_baseline else ''}"]
     await run_to_end(words, site.location, site.folder, log)

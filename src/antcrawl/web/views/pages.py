@@ -1,4 +1,4 @@
-"""The pages of a site, their findings, and one page with its source, links, duplicates and history."""
+"""The pages of a site, and one page with its source, links, duplicates and history."""
 
 from collections import Counter, defaultdict
 
@@ -36,15 +36,6 @@ async def list_all(request: web.Request) -> Data:
         "top_importance": await site.query(Queries.top_importance),
         "paging": window.describe(total),
     }
-
-
-async def findings(request: web.Request) -> Data:
-    """List what the rules found wrong with pages and with the site."""
-    rule, window = text_of(request, "rule"), window_of(request)
-    site = await listed_site_of(request)
-    rows, total = await site.query(lambda listing: listing.findings(rule, "", window))
-    rules = (site.listing.meta or {})["rules"]
-    return {"crawl": site.describe(), "rule": rule, "rules": rules, "findings": rows, "paging": window.describe(total)}
 
 
 async def show(request: web.Request) -> Data:

@@ -1,9 +1,8 @@
-"""The list of sites, each one's history and settings, and the buttons that steer its runs."""
+"""The list of sites, each one's settings, and the buttons that steer its runs."""
 
 import asyncio
 from dataclasses import replace
 
-import msgspec
 from aiohttp import web
 
 from antcrawl.app.sites.form import (
@@ -22,8 +21,6 @@ from antcrawl.support.errors import UsageError
 from antcrawl.web.parameters import FOLDER, Data, fields_of, site_of, window_of
 from antcrawl.web.rendering import site_path
 from antcrawl.web.routing import Done
-
-_CHARTED = 60
 
 
 async def home(request: web.Request) -> Data:
@@ -45,17 +42,6 @@ async def start(request: web.Request) -> Done:
     site.edit(asked)
     await site.run({})
     return Done(site_path(site.name), {"crawl": site.describe()})
-
-
-async def history(request: web.Request) -> Data:
-    site, window = await site_of(request), window_of(request)
-    runs = site.record.history
-    return {
-        "crawl": site.describe(),
-        "runs": [msgspec.structs.asdict(run) for run in window.of(runs[::-1])],
-        "trend": [{"at": run.at, "broken": run.broken} for run in site.record.results[-_CHARTED:]],
-        "paging": window.describe(len(runs)),
-    }
 
 
 async def settings(request: web.Request) -> Data:

@@ -22,7 +22,7 @@ import msgspec
 
 from antcrawl.app.reporting import conclude, suggest_fixes
 from antcrawl.app.sites.config_file import config_mark, report_options
-from antcrawl.app.sites.history import PreviousRun
+from antcrawl.app.sites.fault_history import PAGES_KEPT, RunComparison
 from antcrawl.app.sites.listing import schema
 from antcrawl.app.sites.listing.places import FirstPlaces
 from antcrawl.app.sites.listing.queries import LinkFilter, Queries
@@ -47,7 +47,7 @@ _SKIPS = {
     Reason.ACTION: "that could log out or delete something",
 }
 _NOTES_ON_LINKS = ("config", "unknown-rules", "base-url", "offline")  # These explain verdicts.
-_PAGES_KEPT = 100  # of a link; one in a footer may be on a million
+_NOTES_ON_AUDIT = ("no-sitemap", "not-indexable", "among-sources")  # These leave no link unchecked.
 _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
 
 
@@ -112,8 +112,8 @@ class _Builder:
         found.notes += map(str, self._notes)
         found.coded_notes += self._notes
         listed = list(found.links)  # The ignored ones leave the report, and stay in the listing.
-        previous = PreviousRun(self._path.with_suffix(".runs"), snapshot.active_at)
-        compare = partial(previous.compare, is_final=is_steady and snapshot.status.state == "finished")
+        runs = RunComparison(self._path, snapshot.active_at, self._index)
+        compare = partial(runs.mark, has_ended=is_steady and snapshot.has_ended)
         report = conclude(found, self._index, self._settings, baseline=compare, fixes=None)
         _write_findings(db, listed, report)
         _write_folders(db)
@@ -123,7 +123,9 @@ class _Builder:
             "config": self._config,
             "run": self._index.plan.run,
             "updatable_in": self._snapshot.run_stamp if is_steady else None,
-            "compared_with": previous.at,
+            "ended": snapshot.active_at,
+            "compared_with": runs.previous and runs.previous.at,
+            "moved_to": runs.address if runs.has_moved else None,
             "built_at": self._started,
             "seconds": time.time() - self._started,
         }
@@ -140,7 +142,7 @@ def _with_fixes(report: ReportData, index: Index) -> list[Link]:
 def _with_few_places(link: Link) -> Link:
     """Keep no more places than a comparison of runs needs."""
     firsts = (next(places) for _, places in groupby(link.sources, lambda source: source.page))
-    return dataclasses.replace(link, sources=list(islice(firsts, _PAGES_KEPT)))
+    return dataclasses.replace(link, sources=list(islice(firsts, PAGES_KEPT)))
 
 
 def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportData) -> None:
@@ -159,9 +161,10 @@ def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportDa
     first = "SELECT id FROM causes CROSS JOIN links ON id = link WHERE cause = one.cause ORDER BY pages DESC, position"
     firsts = f"SELECT ({first} LIMIT 1) FROM (SELECT DISTINCT cause FROM causes) AS one"
     db.execute(f"UPDATE causes SET is_first = 1 WHERE link IN ({firsts})")
-    db.execute("DELETE FROM findings")
-    findings = ((one.rule, one.url, json.dumps(one.to_dict())) for one in report.ungrouped().findings)
-    db.executemany("INSERT INTO findings VALUES (?, ?, ?)", findings)
+    for table, found in (("findings", report.ungrouped().findings), ("ignored_findings", report.ignored_findings)):
+        db.execute(f"DELETE FROM {table}")
+        findings = ((one.rule, one.url, json.dumps(one.to_dict())) for one in found)
+        db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", findings)
     for table in ("urls", "links", "findings"):
         schema.add_indexes(db, table)
     db.execute("DROP TABLE IF EXISTS tallies")
@@ -208,11 +211,15 @@ def _describe(db: sqlite3.Connection, report: ReportData) -> dict[str, Any]:
         Counter(one.rule for one in report.ungrouped().findings),
     )
     rules = (rule for rule in describe_all() if rule.code in by_rule) if by_rule else ()
+    new = Counter(one.rule for one in report.ungrouped().findings if one.baseline == "new")
     return {
         "kinds": {name: counts[name] for name in (*schema.KINDS, "ignored")},
         "new": counts["new"],
         "pages": db.execute("SELECT count(*) FROM pages").fetchone()[0],
-        "rules": [dataclasses.asdict(rule) | {"count": by_rule[rule.code]} for rule in rules],
+        "rules": [dataclasses.asdict(rule) | {"count": by_rule[rule.code], "new": new[rule.code]} for rule in rules],
+        "rules_on": report.rules,
+        "ignored_findings": Counter(one.rule for one in report.ignored_findings),
+        "audit_gaps": [note[:2] for note in report.coded_notes if note.code in (*_NOTES_ON_AUDIT, "unjudged")],
         "notes": report.notes,
         "link_notes": [note for note in report.coded_notes if note.code in _NOTES_ON_LINKS],
         "error": report.error,
@@ -223,7 +230,7 @@ def _describe(db: sqlite3.Connection, report: ReportData) -> dict[str, Any]:
 
 def _gaps_in(report: ReportData) -> Iterator[tuple[str, str]]:
     """Give the code and the fact of each thing that the run did not check."""
-    yield from ((note.code, note.fact) for note in report.coded_notes)
+    yield from ((note.code, note.fact) for note in report.coded_notes if note.code not in _NOTES_ON_AUDIT)
     is_crawl = any(note.code == "crawl" for note in report.coded_notes)
     for reason, which in _SKIPS.items():
         if (count := report.summary.skipped_by_reason.get(reason)) and not (is_crawl and reason is Reason.EXTERNAL):

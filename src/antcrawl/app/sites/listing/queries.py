@@ -22,6 +22,7 @@ from antcrawl.app.sites.listing.schema import (
     load_array,
 )
 from antcrawl.model import links as kinds
+from antcrawl.model.indexability import NotIndexable
 from antcrawl.model.result import Reason
 from antcrawl.support.paging import Window
 
@@ -42,12 +43,14 @@ PAGE_FILTERS = {
     "sound": "broken = 0",
     "duplicates": "original IS NOT NULL",
     "untitled": "coalesce(title, '') = ''",
+    "not-indexable": "indexability NOT IN ('indexable', 'unknown')",
+    **{name: f"indexability = '{name}'" for name in ("indexable", *NotIndexable, "unknown")},
 }
 
 _LINKS_SHOWN_OF_A_PAGE = 8
 _MENU_LENGTH = 40
 _QUICK_TO_SORT = 10_000
-_PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken,
+_PAGE_COLUMNS = """url, title, status, depth, size, time, importance, in_links, broken, indexability,
     (SELECT url FROM urls WHERE urls.id = original) AS duplicate_of"""
 _SOURCE_COLUMNS = "line, col AS column, element, raw, text, part, fix, safe, why AS fix_reason"
 _FOLDERS = "SELECT url, pages, ailing, broken FROM folders"
@@ -200,11 +203,12 @@ class Queries:
         rows = self._all(f"SELECT links.*, {_SOURCE_COLUMNS} {_HELD_BY_PAGE} ORDER BY position, sources.rowid", [page])
         return [self._link(_with_fix(row)) | {"page": page} for row in rows]
 
-    def findings(self, rule: str, url: str, window: Window) -> tuple[list[Row], int]:
+    def findings(self, rule: str, url: str, window: Window, ignored: bool = False) -> tuple[list[Row], int]:
         """List the findings about pages and the site, as a JSON report has them."""
         where, values = _where("1", ("rule = ?", rule), ("url = ?", url))
-        rows = self._db.execute(f"SELECT value FROM findings WHERE {where} ORDER BY rowid {window.sql}", values)
-        total = self._one(f"SELECT count(*) FROM findings WHERE {where}", values)
+        table = "ignored_findings" if ignored else "findings"
+        rows = self._db.execute(f"SELECT value FROM {table} WHERE {where} ORDER BY rowid {window.sql}", values)
+        total = self._one(f"SELECT count(*) FROM {table} WHERE {where}", values)
         return [json.loads(value) for (value,) in rows], total
 
     def pages_with(self, rule: str) -> list[str]:
@@ -279,6 +283,15 @@ class Queries:
         same = "FROM pages WHERE (original = ? OR id = ?) AND url != ?"
         rows = self._all(f"SELECT {_PAGE_COLUMNS} {same} ORDER BY id {window.sql}", [first, first, url])
         return rows, self._one(f"SELECT count(*) {same}", [first, first, url])
+
+    def indexability(self) -> dict[str, int]:
+        """Count the pages that a search engine would list, and the others by why it would not."""
+        return dict(self._db.execute("SELECT indexability, count(*) FROM pages GROUP BY 1 ORDER BY 2 DESC"))
+
+    def reasons(self) -> list[Row]:
+        """Count the faulty links, and the `new` among them, by `kind` and `reason`."""
+        sums = "sum(count) AS count, coalesce(sum(count * (change = 'new')), 0) AS new"
+        return self._all(f"SELECT kind, reason, {sums} FROM tallies WHERE kind <= {WARNING} GROUP BY 1, 2", [])
 
     def top_importance(self) -> float:
         return float(self._one("SELECT max(importance) FROM pages", []) or 1)

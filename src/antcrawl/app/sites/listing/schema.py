@@ -21,7 +21,7 @@ from antcrawl.output.reports.wording import kind_of
 
 Array = NDArray[Any]
 
-VERSION = 10
+VERSION = 12
 MOST_QUOTED = MAX_PLACES_WITH_FIXES  # pages of one link
 _MOST_WORDS = 8  # The last is the rest of the search, as one phrase.
 _PART = 1 << 15  # An array is kept in parts of so many numbers, so that a slice is read without the rest.
@@ -54,11 +54,12 @@ CREATE TABLE holders (link INTEGER PRIMARY KEY, texts TEXT NOT NULL, pages BLOB 
 CREATE TABLE folder_links (folder INTEGER NOT NULL, link INTEGER NOT NULL, PRIMARY KEY (folder, link)) WITHOUT ROWID;
 CREATE TABLE causes (link INTEGER PRIMARY KEY, cause TEXT NOT NULL, is_first INTEGER NOT NULL);
 CREATE TABLE findings (rule TEXT NOT NULL, url TEXT NOT NULL, value TEXT NOT NULL);
+CREATE TABLE ignored_findings (rule TEXT NOT NULL, url TEXT NOT NULL, value TEXT NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, folder TEXT NOT NULL, title TEXT, status INTEGER, depth INTEGER,
     size INTEGER, time REAL, importance REAL, in_links INTEGER, broken INTEGER NOT NULL, original INTEGER,
-    landing INTEGER NOT NULL, words TEXT NOT NULL
+    landing INTEGER NOT NULL, words TEXT NOT NULL, indexability TEXT NOT NULL
 );
 CREATE TABLE folders (
     url TEXT PRIMARY KEY, id INTEGER, parent TEXT, pages INTEGER, ailing INTEGER, broken INTEGER
@@ -86,6 +87,7 @@ _INDEXES = {
     "pages": {
         "original": "(original) WHERE original IS NOT NULL",
         "folder": "(folder, broken DESC)",
+        "indexability": "(indexability)",
         **{column: f"({column})" for column in PAGE_ORDERS},
     },
     "folders": {"pages": "(parent, pages DESC)", "broken": "(parent, broken DESC)"},

@@ -25,6 +25,7 @@ from antcrawl.app.sites.listing.schema import (
 from antcrawl.index.destinations import Destination
 from antcrawl.index.graph import StoredGraph, pagerank
 from antcrawl.index.index import Index
+from antcrawl.index.pages import IndexedPage, NotKeptError
 from antcrawl.index.places import places_of
 from antcrawl.model import links as kinds
 from antcrawl.model import need
@@ -39,7 +40,7 @@ from antcrawl.support.batches import batches
 _INDEX_FILES = ("/index.html", "/index.htm", "/index.php")
 _TARGETS_AT_ONCE = 4_096
 _ID_BITS = 27  # Two ids and a link's kind are sorted as one number.
-_ADD_PAGE = "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0.0, 0, 0, NULL, ?, ?)"
+_ADD_PAGE = "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0.0, 0, 0, NULL, ?, ?, ?)"
 _encode = msgspec.msgpack.Encoder(enc_hook=int).encode  # MongoDB gives large numbers as a subclass of int.
 
 
@@ -157,7 +158,13 @@ class SiteRows:
         if (result := self._page_result(row)) is None:
             return None
         facts = (result.title, result.status, row.depth, result.size, result.elapsed)
-        return (page, row.url, folder_of(row.url), *facts, page, words_of(row.url, result.title))
+        why_not: str | None
+        try:
+            why_not = IndexedPage(self._index.store, self._index.plan, row, result).why_not_indexable
+        except NotKeptError:  # A check by an earlier release did not note it.
+            why_not = "unknown"
+        words = words_of(row.url, result.title)
+        return (page, row.url, folder_of(row.url), *facts, page, words, why_not or "indexable")
 
     def _page_result(self, row: Record) -> Result | None:
         """Give the row's result if it is listed as a page."""
