@@ -63,7 +63,8 @@ DOCUSAURUS = f"""export default {{
 KINDS = {
     "aliases": Kind(
         {
-            "hugo.toml": f"baseURL = '{HOST}/'\ndisableKinds = ['taxonomy', 'term']\n",
+            "hugo.toml": f"baseURL = '{HOST}/'\ndisableKinds = ['taxonomy', 'term']\n"
+            "markup.goldmark.renderer.unsafe = true\n",
             "layouts/single.html": "{{ .Content }}",
             "layouts/list.html": "{{ .Content }}",
             "content/_index.md": "# Ants\n",

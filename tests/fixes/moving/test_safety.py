@@ -54,6 +54,7 @@ REFUSALS = {
         "docs/nest.md docs/b.md",
         "mkdocs.yml redirects /b/ to index.md",
     ),
+    "unreadable-config": ({**MKDOCS, "mkdocs.yml": "nav:\n\t- nest.md"}, "docs/nest.md docs/b.md", "cannot be read"),
     "unreadable-menu": (
         {**VITEPRESS, "docs/vercel.json": '{"redirects": [{"destination": "/nest"', "docs/netlify.toml": "to = '/nest"},
         "docs/nest.md docs/b.md",

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.side import Side
@@ -16,8 +16,8 @@ _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"[\w@~.%+/:-]+")
 
 
-def stale_mentions(move: Move, before: Side, after: Side) -> Iterator[str]:
-    """Yield a note for each. `after` has no new redirects yet."""
+def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tuple[str, int]]) -> Iterator[str]:
+    """Yield a note for each, but for the `spared` files and lines. `after` has no new redirects yet."""
     urls = [url for path in move.files(before.disk) for url in _urls_of(before, path) if not _is_answered(after, url)]
     old, disk = move.pairs[0][0], after.disk
     is_folder = before.disk.is_folder(old)
@@ -39,7 +39,7 @@ def stale_mentions(move: Move, before: Side, after: Side) -> Iterator[str]:
             ]
             leads = after.leads(path) if found else ()
             links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
-            for number, word in (one for one in found if one not in links):
+            for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
                 yield f"{name_of(path)}:{number} is left as it is, and may mean the old place: {word}"
 
 

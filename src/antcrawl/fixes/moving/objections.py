@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote
 
 from antcrawl.extract.asciidoc.antora import module_of
@@ -15,6 +16,7 @@ from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.file_targets import is_source
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.registry import has_unreadable_config
 
 _RELATIVE = re.compile(r"(?!/|\w+:)[^#{]*[./]")
 
@@ -28,6 +30,9 @@ class Objections:
         """Name the files whose links could not be read, and that move or hold the name of what does."""
         old, disk = self._move.pairs[0][0], self._before.disk
         name = os.path.basename(os.path.dirname(old) if is_index(old) else os.path.splitext(old)[0])
+        for folder in map(str, Path(old).parents):
+            if is_within(folder, self._move.top) and has_unreadable_config(folder, self._move.top, disk):
+                yield f"the config of the site in {name_of(folder)} cannot be read; antcrawl check says why"
         for path in (path for path, leads in self._leads.items() if not leads):
             may_matter = self._move.after(path) != path or name in disk.text(path) or not os.access(path, os.R_OK)
             if may_matter and (problem := self._before.files.problem_of(path)):
@@ -59,8 +64,8 @@ class Objections:
         for page in (path for path in moved if path.endswith(".adoc") and self._is_of_antora(path)):
             module, name = relative(page, self._before.top).rpartition("modules/")[2].split("/pages/", 1)
             yield f"to keep its old URL, add to {name_of(self._move.after(page))}: :page-aliases: {module}:{name}"
-        if page := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
-            yield f"an unknown generator may publish {name_of(page)}; if so, mend its menu and redirect the old URL"
+        if first := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
+            yield f"an unknown generator may publish {name_of(first)}; if so, mend its menu and redirect the old URL"
 
     def lost_anchors(self, after: Side, edited: Collection[str]) -> Iterator[str]:
         """Name the links whose fragment a page would lack, as when another program makes the ids in its new place."""

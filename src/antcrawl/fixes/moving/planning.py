@@ -42,7 +42,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     _refuse(objections.unread_files(), objections.unknown_rules(files, settings.generator))
 
     after = before.moved(move, moved := Moved(disk, move, symbolic))
-    relinker = Relinker(before, after, leads, move, urls.turned_round(after))
+    relinker = Relinker(before, after, leads, move, turned := urls.turned_round(after))
     relinker.run()
     after, edits = relinker.after, relinker.edits()
     astray = [one for mended in relinker.mended.values() for one in mended.astray]
@@ -58,7 +58,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
     notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
-    notes += [*_some(objections.left_patterns(after)), *_some(stale_mentions(move, before, after))]
+    notes += [*_some(objections.left_patterns(after)), *_some(stale_mentions(move, before, after, turned))]
 
     rewrites = [Rewrite(move.before(path), path, moved.head(path, MAX_PARSED_BYTES), edits[path]) for path in edits]
     for path, target in symbolic.items():
