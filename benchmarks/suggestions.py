@@ -19,7 +19,7 @@ import antcrawl
 from benchmarks.loopback import require_isolation
 from benchmarks.tables import markdown_table
 
-_MANUALS = ("/usr/share/doc/postgresql-doc-15/html", "/usr/share/doc/python3.11/html")
+_MANUALS = ("/usr/share/doc/postgresql-doc-15/html", "/usr/share/doc/python3.11/html", "/usr/share/doc/sqlite3")
 _BANNER = "<div>Welcome to our new documentation portal. Tell us what you think of it, or ask in the forum. " * 3
 _FOOTER = (
     "<div>Was this page helpful? All text is offered as it is, with no warranty of any kind. Privacy. Terms.</div>"

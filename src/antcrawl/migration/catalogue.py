@@ -1,7 +1,6 @@
 """The new site's pages in a temporary database, to be found by path, title, name or text."""
 
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -18,6 +17,7 @@ from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.support.batches import batches
 
 _SCHEMA = """
+PRAGMA cache_size = -24000;
 CREATE TABLE pages (id INTEGER PRIMARY KEY, path UNIQUE, content_id, name, slug, page);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text);
 CREATE TABLE reached (path PRIMARY KEY, is_unchanged) WITHOUT ROWID;
@@ -26,6 +26,10 @@ _SELECT = "SELECT id, page, text FROM pages LEFT JOIN texts USING (id) WHERE"
 _INDEXED_HASHES = 16
 _MOST_SHARING = 64  # A hash that more pages have names none of them.
 _MOST_BY_TEXT, _MOST_BY_NAME = 24, 8
+_BY_KEYS = " UNION ALL ".join(
+    f"SELECT id FROM (SELECT id FROM pages WHERE {column} = ? LIMIT {_MOST_BY_NAME})"
+    for column in ("content_id", "name", "slug")
+)
 _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Page).decode
 
 
@@ -78,28 +82,24 @@ class Catalogue:
         """Find the few pages that may have an old page's content."""
         ids = self._by_text(old.text or b"")
         slug = slug_of(old.path)
-        keys = (("content_id", old.content_id), ("name", old.name if old.is_known else slug), ("slug", slug))
-        for column, value in keys:
-            query = f"SELECT id FROM pages WHERE {column} = ? LIMIT {_MOST_BY_NAME}"
-            ids.update(row[0] for row in (self._db.execute(query, (value,)) if value else ()))
+        keys = old.content_id or None, (old.name if old.is_known else slug) or None, slug or None
+        ids.update(number for (number,) in self._db.execute(_BY_KEYS, keys))
         return list(self._pages(f"id IN ({', '.join('?' * len(ids))})", *ids))
 
     def _by_text(self, text: bytes) -> set[int]:
-        keys = self._text_index
-        wanted = np.array(hashes_of(text)[: 2 * _INDEXED_HASHES], np.uint64) << np.uint64(32)
-        starts, ends = keys.searchsorted(wanted).tolist(), keys.searchsorted(wanted | np.uint64(0xFFFFFFFF)).tolist()
-        ids = memoryview(keys)
-        counts = Counter(
-            key & 0xFFFFFFFF
-            for start, end in zip(starts, ends, strict=True)
-            if end - start <= _MOST_SHARING
-            for key in ids[start:end]
-        ).most_common(_MOST_BY_TEXT)
-        return {number for number, count in counts if 2 * count >= counts[0][1]}
+        """Give the ids of the pages that share at least half as many hashes with the text as any does."""
+        hashes, ids = self._text_index
+        wanted = np.array(hashes_of(text)[: 2 * _INDEXED_HASHES], np.uint32)
+        spans = zip(hashes.searchsorted(wanted).tolist(), hashes.searchsorted(wanted, "right").tolist(), strict=True)
+        if not (found := [ids[start:end] for start, end in spans if 0 < end - start <= _MOST_SHARING]):
+            return set()
+        numbers, counts = np.unique(np.concatenate(found), return_counts=True)
+        best = np.flatnonzero(2 * counts >= counts.max())
+        return set(numbers[best[np.argsort(-counts[best], kind="stable")[:_MOST_BY_TEXT]]].tolist())
 
     @cached_property
-    def _text_index(self) -> Any:
-        """Each page's first hashes, sorted, with the page's id in the low half of each."""
+    def _text_index(self) -> tuple[Any, Any]:
+        """Each page's first hashes, sorted, and beside them the pages' ids."""
         self._db.execute("CREATE INDEX by_name ON pages (name)")
         self._db.execute("CREATE INDEX by_slug ON pages (slug)")
         keys, last = array("Q"), 0
@@ -113,7 +113,7 @@ class Catalogue:
                 self._tick()
         index = np.frombuffer(keys, np.uint64) if keys else np.zeros(0, np.uint64)
         index.sort()
-        return index
+        return (index >> np.uint64(32)).astype(np.uint32), index.astype(np.uint32)
 
     def _pages(self, condition: str, *values: object) -> Iterator[Page]:
         for _, data, text in self._db.execute(f"{_SELECT} {condition}", values):

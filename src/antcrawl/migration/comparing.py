@@ -24,6 +24,7 @@ from antcrawl.model.indexability import plain_url
 from antcrawl.support.batches import batches
 
 _SCHEMA = """
+PRAGMA cache_size = -24000;
 CREATE TABLE urls (path PRIMARY KEY, change, url) WITHOUT ROWID;
 CREATE TABLE old (path PRIMARY KEY, name, slug) WITHOUT ROWID;
 CREATE TABLE searches (id INTEGER PRIMARY KEY, search);

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from math import sqrt
 from typing import NamedTuple
@@ -154,6 +155,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+@lru_cache(maxsize=64)
 def slug_of(path: str) -> str:
     """Give the words that name a page in its path: those of the last part, or of a query's last value."""
     address, _, query = path.partition("?")

@@ -192,7 +192,8 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
     if by_rule := Counter((finding.rule, finding.severity) for finding in report.findings):
         counts = ", ".join(f"{count:,} {rule}" for (rule, _), count in by_rule.items())
         fails = any(report.fails_on(severity) for _, severity in by_rule)
-        yield "Findings", counts + ("" if fails or report.has_baseline else advice)
+        has_warnings = any(severity is Severity.WARNING for _, severity in by_rule)
+        yield "Findings", counts + (advice if has_warnings and not (fails or report.has_baseline) else "")
     if report.ignored_findings:
         yield "Findings", f"{len(report.ignored_findings):,} {_SKIP_ADVICE['ignored']}"
     yield from (("Fixes", remark) for remark in _fix_remarks(report))
