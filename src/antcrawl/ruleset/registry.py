@@ -33,7 +33,9 @@ class RuleInfo:
 def all_rules() -> dict[str, type[Rule]]:
     """Every rule by its code, in the order of their modules' names, with those of `_ON_DEMAND` last."""
     rules = _loaded_rules()
-    return rules | {code: rule for folder in _ON_DEMAND for code, rule in _rules_in(folder).items()}
+    for folder in _ON_DEMAND:
+        rules |= _rules_in(folder)
+    return rules
 
 
 @cache
