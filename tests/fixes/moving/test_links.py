@@ -266,6 +266,7 @@ CASES = {
             "docs/⟦nest⟧«deep/hill».rst": ".. _label:\n\nN\n=\n\n.. image:: «../»i.png\n.. image:: «../»i.*\n"
             ".. literalinclude:: «../»conf.py\n"
             ".. include:: «../»part.inc\n\n:download:`«../»i.png` :doc:`«../»b`\n",
+            "docs/c.rst": ".. card::\n   :link: ⟦nest⟧«deep/hill»\n   :link-type: doc\n",
             "docs/part.inc": "",
             "docs/i.png": "",
         },
@@ -304,6 +305,35 @@ CASES = {
             "  integrations: [starlight({sidebar: ['⟦g⟧«h»/a', {autogenerate: {directory: '⟦g⟧«h»'}}]})]}",
             "src/content/docs/index.mdx": '[a](/⟦g⟧«h»/a/) <LinkCard href="/⟦g⟧«h»/a/" />',
             "src/content/docs/⟦g⟧«h»/a.md": NEST,
+        },
+    ),
+    "starlight-translations": (
+        "src/content/docs/a.md src/content/docs/g/b.md",
+        {
+            "astro.config.mjs": "import starlight from '@astrojs/starlight'\nexport default {\n"
+            "  redirects: {'/o/': '/'«, '/a/': '/g/b/', '/de/a/': '/de/g/b/'»},\n"
+            "  integrations: [starlight({locales: {root: {lang: 'en'}, de: {}}})]}",
+            "src/content/docs/index.md": "",
+            "src/content/docs/de/index.md": "[a](/de/⟦a⟧«g/b»/)",
+            "src/content/docs/⟦a⟧«g/b».md": NEST,
+            "src/content/docs/de/⟦a⟧«g/b».md": "# Nester\n",
+        },
+    ),
+    "docsify": (
+        "docs/a.md docs/g/a.md",
+        {
+            "docs/index.html": "<script>window.$docsify = {}</script><script src='//cdn.example/docsify.js'></script>",
+            "docs/README.md": "[a](«g/»a.md?id=deep)",
+            "docs/«g/»a.md": NEST + "[b](b.md)",
+            "docs/b.md": "",
+        },
+    ),
+    "quarto": (
+        "a.qmd g/a.qmd",
+        {
+            "_quarto.yml": "project: {type: website}\nwebsite:\n  sidebar:\n    contents: [«g/»a.qmd]\n",
+            "«g/»a.qmd": "---\ntitle: A\n«aliases:\n  - /a.html\n»---\n```{r}\ninclude_graphics('«../»i.png')\n```\n",
+            "i.png": "",
         },
     ),
     "nextra": (

@@ -278,8 +278,13 @@ def test_no_hook_or_filter_is_run():
             "docs/a.png docs/b.png",
             "README.md:1 is left as it is, and may mean the old place: https://ants.example/a.png",
         ),
+        (
+            {**MKDOCS, "docs/i/a.png": "", "docs/themes.yml": "preview: a.png"},
+            "docs/i/a.png docs/j/",
+            "docs/themes.yml:1 is left as it is, and may mean the old place: a.png",
+        ),
     ],
-    ids=["glob", "antora", "unknown-host"],
+    ids=["glob", "antora", "unknown-host", "bare-name"],
 )
 def test_a_note_names_what_is_left_to_do(files, paths, note):
     write_files(Path(), files)

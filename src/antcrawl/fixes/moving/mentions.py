@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.side import Side
-from antcrawl.sources.file_targets import walk_files, without_ignored
+from antcrawl.sources.file_targets import is_source, walk_files, without_ignored
 from antcrawl.sources.generators.files import relative
 from antcrawl.support.saved_text import decode_saved_text, is_text
 
@@ -26,7 +26,11 @@ def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tup
     search = re.compile("|".join(map(re.escape, filter(None, needles))))
     bases = {"", *((site.base or "/")[:-1] for site in before.sites.values())}
     lost = {base + _bare(url) for url in urls for base in bases} - bases
-    for path in without_ignored(list(walk_files(move.top, disk)), move.top, disk):
+    paths = without_ignored(list(walk_files(move.top, disk)), move.top, disk)
+    name = os.path.basename(old)  # A component may be given only that, if no other file has it.
+    if "." in name and not is_folder and all(move.before(one) == old for one in paths if os.path.basename(one) == name):
+        lost |= {name} if not is_source(old) else set()
+    for path in paths:
         data = b"" if disk.is_link(path) else disk.head(path, _MAX_BYTES)
         if len(data) < _MAX_BYTES and is_text(data) and search.search(text := decode_saved_text(data)):
             lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if search.search(line))

@@ -36,6 +36,8 @@ _CUE = re.compile(
     re.IGNORECASE,
 )
 _GLOB = re.compile(r"^[ \t]*(/?[\w.][\w./-]*)/[\w-]*\*[\w*/-]*[ \t]*$", re.MULTILINE)  # in a toctree
+_OPTION = re.compile(r"^[ \t]*:(?:link|img-\w+): +([\w./-]+)[ \t]*$(?!\n[ \t]*:link-type: +ref)", re.MULTILINE)
+_IN_A_CELL = re.compile(r"""include_graphics\(["']([\w./-]+)["']""")
 _REACH = 60  # A cue starts no further before its string.
 _ALIASES = {"@site/": "", "~/": "src", "@/": "src"}
 _ENDINGS = ("", *_SCRIPTS, *("/index" + suffix for suffix in _SCRIPTS))
@@ -50,20 +52,37 @@ class Quoted(NamedTuple):
     @property
     def is_a_word(self) -> bool:
         """Whether it is too plain to be taken for a path, unless a move has just written it."""
-        return not re.search("[./]", self.raw) and os.path.splitext(self.target)[1] != ""
+        return not (self.may_climb or re.search("[./]", self.raw))
 
 
 def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_config: bool) -> Iterator[Quoted]:
     """Yield the strings of a file that are none of its `links`. In a config, any that names a file counts."""
+    lines, taken = LineIndex(text), None
+    strings = () if path.endswith(".rst") else _strings(site, path, text, is_config)
+    for start, raw, target, may_climb in (*strings, *_in_directives(site, path, text)):
+        taken = _offsets_in(links, text) if taken is None else taken
+        if start not in taken:
+            taken.add(start)
+            yield Quoted(lines.position(start), raw, target, may_climb)
+
+
+def _in_directives(site: Site, path: str, text: str) -> Iterator[tuple[int, str, str, bool]]:
+    """Yield the folders of a toctree's patterns, a card's link, and the pictures that a Quarto cell shows."""
     for found in _GLOB.finditer(text) if ":glob:" in text else ():
         if site.workspace.is_folder(folder := site.path_from(path, found[1])):
-            yield Quoted(LineIndex(text).position(found.start(1)), found[1], folder, True)
-    if path.endswith(".rst"):
-        return
+            yield found.start(1), found[1], folder, True
+    options = _OPTION.finditer(text if path.endswith(".rst") else outside_code(text)) if _OPTION.search(text) else ()
+    for found in (*options, *(_IN_A_CELL.finditer(text) if path.endswith(".qmd") else ())):
+        files = (site.path_from(path, found[1]) + suffix for suffix in ("", *site.page_suffixes))
+        if target := next(filter(site.workspace.is_file, files), None):
+            yield found.start(1), found[1], target, True
+
+
+def _strings(site: Site, path: str, text: str, is_config: bool) -> Iterator[tuple[int, str, str, bool]]:
     is_page = path.endswith(PAGES)
     matter = split_front_matter(text) if is_page else None
     end_of_yaml = len(text) if path.endswith((".yml", ".yaml")) else matter.end if matter else 0
-    lines, prose, taken = LineIndex(text), "", None
+    prose = ""
     for found in _STRING.finditer(text):
         start, raw = found.start(found.lastgroup or 0), found[found.lastgroup or 0]
         if found["bare"] and start > end_of_yaml:
@@ -76,10 +95,7 @@ def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_c
             continue
         prose = prose or (outside_code(text, type(site) is Site) if is_page else text)
         if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config or is_route)):
-            taken = _offsets_in(links, text) if taken is None else taken
-            if start not in taken:
-                may_climb = is_module or is_link or is_config or raw.startswith("../")
-                yield Quoted(lines.position(start), raw, target, may_climb)
+            yield start, raw, target, is_module or is_link or is_config or raw.startswith("../")
 
 
 def _offsets_in(links: list[ParsedLink], text: str) -> set[int]:

@@ -180,6 +180,9 @@ class Relinker:
             return "this menu can list only its own folder; take the entry out first"
         if not lead.may_climb:
             return f"a template reads it, and is not known to find {name_of(target)} from there"
+        old_site = self._before.files.site_of(path)
+        if (site and site.folder) != (old_site and self._move.after(old_site.folder)):
+            return "its page would be read by another site's rules"
         if site and not site.lookup(site.url_of(target)):
             return f"its site would not publish {name_of(target)}"
         return f"no way to write it was seen to lead to {name_of(target)}"

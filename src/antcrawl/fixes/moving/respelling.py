@@ -77,7 +77,7 @@ class Speller:
         """
         start, end = next(_addresses(lead.raw))
         written = lead.raw[start:end]
-        if not written or (address := unquote(written)).startswith("/") or ":" in address:
+        if not (address := unquote(written)).startswith(("./", "../")):  # A bare name may start at the site's top.
             return None
         readings = list(self._readings(change, address, is_implied=False))
         for name, stem, _, folder in readings:

@@ -1,7 +1,7 @@
 """Reads a site's config files and front matter as data. Nothing in them is ever run."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -147,3 +147,11 @@ def _yaml_loader() -> Any:
     loader: Any = type("Loader", (base,), {"construct_object": construct_object})
     loader.add_multi_constructor("", untagged)
     return loader
+
+
+def with_languages(path: str, new_path: str, default: str, others: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """For `a.md` or `a.en.md`, and its new path, yield both as they are in each other language: `a.de.md`."""
+    parts = [os.path.splitext(one) for one in (path, new_path)]
+    for language in others:
+        old, new = (f"{stem.removesuffix(f'.{default}')}.{language}{suffix}" for stem, suffix in parts)
+        yield old, new

@@ -12,7 +12,7 @@ from antcrawl.extract.extractor import Reference
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
-from antcrawl.sources.generators.files import is_within, relative, setting, strings, tables, walk
+from antcrawl.sources.generators.files import is_within, relative, setting, strings, tables, walk, with_languages
 from antcrawl.sources.generators.hugo_config import HugoMount, languages_of, mounts_of, read_hugo_config, themes_of
 from antcrawl.sources.generators.hugo_content import Content, HugoPage
 from antcrawl.sources.generators.hugo_markup import Layouts, goldmark, json_matter, shortcodes, term_ids
@@ -144,6 +144,10 @@ class Hugo(Site):
                 value = self._content.parameter(page, name[1])
                 raw = raw[: code.start] + value + raw[code.end :] if value else raw
         return raw
+
+    def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
+        default, *others = self._content.languages
+        return with_languages(path, new_path, default, others if path in self._content.pages else ())
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         page = self._content.pages.get(path)

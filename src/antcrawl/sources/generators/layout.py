@@ -14,7 +14,7 @@ from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Layout
 from antcrawl.model.request import MAX_REDIRECTS
-from antcrawl.sources.generators.files import front_matter, is_within, relative, strings
+from antcrawl.sources.generators.files import front_matter, is_within, relative, strings, with_languages
 from antcrawl.sources.generators.scripts import glob_pattern
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link
 from antcrawl.sources.redirect_rules import RedirectRules, route_rule
@@ -229,6 +229,17 @@ class LayoutSite(Site):
     def _is_partial(self, path: str) -> bool:
         may_be = self.layout.partials and path.endswith(self.page_suffixes) and self.section_of(path)
         return bool(may_be and self._partials.fullmatch(self._name_of(path)))
+
+    def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
+        default, *others = self.layout.locales or ("",)
+        if self.is_page(path):
+            yield from with_languages(path, new_path, default, others)
+        home = self.path_in(self.sources, default)
+        home = home if self.workspace.is_folder(home) else self.sources
+        names = [relative(one, home) for one in (path, new_path)]
+        if all(name.partition("/")[0] not in (*others, ".", "..") for name in names):
+            for folder in (self.path_in(self.sources, other) for other in others):
+                yield self.path_in(folder, names[0]), self.path_in(folder, names[1])
 
     def _split_locale(self, path: str) -> tuple[str, str]:
         """A page's language, and its path without that and without its suffix."""

@@ -80,9 +80,7 @@ def lost_urls(
     lost: list[LostUrl] = []
     for old_root in old_roots:
         old = before.once(Published, old_root)
-        if not old.site.is_editor and (
-            telling := [path for path in changed if _may_move_urls(path, old.site, after)]
-        ):
+        if not old.site.is_editor and (telling := [path for path in changed if _may_move_urls(path, old.site, after)]):
             new = _successor(old, old_roots, new_roots, moves, after)
             lost += _Comparison(old, new, after, moves, changed).losses(telling)
     return sorted(lost, key=lambda one: (one.root.folder, one.url))
