@@ -131,6 +131,17 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"b.md": "broken", "#gone": "broken"},
         ),
+        (
+            {
+                "mkdocs.yml": "site_name: a",
+                "mkdocs.blog.yml": "docs_dir: blog\nnav: [a.md, lost.md]",
+                "mkdocs.ci.yml": "INHERIT: mkdocs.yml",
+                "docs/index.md": "",
+                "blog/a.md": "[x](../b/) [x](../gone/)",
+                "blog/b.md": "",
+            },
+            {"../gone/": "broken", "lost.md": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -50,7 +50,9 @@ class Candidates:
         # The built sites within a checkout share its history, which is costly to read.
         checkouts = [mount.folder for mount in plan.mounts if mount.is_checkout]
         history = cache(lambda top: Moves(top, self.files.disk))
-        self._moves_of = moves_of = lambda top: history(next((one for one in checkouts if is_within(top, one)), top))
+        self._moves_of = moves_of = cache(
+            lambda top: history(next((one for one in checkouts if is_within(top, one)), top))
+        )
         self._missing_files = cache(
             lambda top: MissingFiles(top, self.files.disk, moves_of(top), self.files.is_published)
         )

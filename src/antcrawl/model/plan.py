@@ -74,6 +74,7 @@ class SiteRoot(msgspec.Struct, frozen=True, omit_defaults=True):
     repository: str  # the folder of its mount
     layout: Layout | None = None  # With this, the site has no generator's module, and `generator` is only a label.
     inference: Inference | None = None  # The same holds with this.
+    config: str = ""  # This names the config file of a further site in the same folder.
 
     def describe(self) -> str:
         """What the scope line says of it."""

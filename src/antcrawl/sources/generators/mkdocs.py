@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +37,7 @@ from antcrawl.sources.generators.site import EXTERNAL, Site, Target, base_path, 
 from antcrawl.sources.generators.templates import date_of
 from antcrawl.sources.generators.zensical import as_mkdocs_config
 from antcrawl.sources.git.ignores import is_valid_pattern, spec_of
+from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import Workspace
 
 _SNIPPET = re.compile(r"""^[ \t]*-+8<-+(?:[ \t]+["']([^"'\n]+)["']|\n((?:.*\n){1,100}?)[ \t]*-+8<-+)$""", re.MULTILINE)
@@ -44,6 +46,7 @@ _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']"""
 _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
 # What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
+_FURTHER_CONFIG = re.compile(r"mkdocs[._-].+\.ya?ml")
 _TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _PAGE_WRITERS = ("gen-files", "api-autonav", "autoapi", "mkapi", "monorepo", "multirepo", "mkdoxy")
@@ -60,8 +63,9 @@ class MkDocs(Site):
     has_router = False
     url_endings = ("", "/index.html", ".html")
 
-    def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
+    def __init__(self, folder: str, repository: str, workspace: Workspace, config_name: str = "") -> None:
         super().__init__(folder, repository, workspace)
+        self.config_name = config_name  # It is empty for the usual name.
         config = self._config = self._read_config()
         self._extensions, self._plugins = _by_name(config.get("markdown_extensions")), _by_name(config.get("plugins"))
         self.sources = self.path_in(folder, str(config.get("docs_dir") or "docs"))
@@ -86,6 +90,20 @@ class MkDocs(Site):
             page, hash_sign, fragment = str(new).partition("#")
             link = page if EXTERNAL.match(page) else self._page_url(f"/{page}") + hash_sign + fragment
             self.redirects[self._page_url(f"/{old}")] = link
+
+    def siblings(self) -> dict[str, "MkDocs"]:
+        return self._siblings
+
+    @cached_property
+    def _siblings(self) -> dict[str, "MkDocs"]:
+        """A config such as `mkdocs.blog.yml` is another site's if it has its own folder of sources."""
+        sites: dict[str, MkDocs] = {}
+        for name in filter(_FURTHER_CONFIG.fullmatch, sorted(self.workspace.listing(self.folder))):
+            with suppress(UsageError):
+                site = MkDocs(self.folder, self.repository, self.workspace, name)
+                if all(site.sources != other.sources for other in (self, *sites.values())):
+                    sites[name] = site
+        return sites
 
     def files(self) -> Iterator[str]:
         yield from self.walk(self._theme) if self._theme else ()
@@ -285,10 +303,10 @@ class MkDocs(Site):
         return list(tag_anchors({str(tag) for tags in lists for tag in tags}, self._plugins["tags"]))
 
     def _read_config(self) -> dict[str, Any]:
-        if own := self.read_config(os.path.join(self.folder, "zensical.toml")):
+        if not self.config_name and (own := self.read_config(os.path.join(self.folder, "zensical.toml"))):
             return as_mkdocs_config(own)
-        paths = [os.path.join(self.folder, name) for name in ("mkdocs.yml", "mkdocs.yaml")]
-        path, seen, config = next(filter(self.workspace.is_file, paths), paths[0]), set(), dict[str, Any]()
+        paths = [os.path.join(self.folder, name) for name in (self.config_name, "mkdocs.yml", "mkdocs.yaml")]
+        path, seen, config = next(filter(self.workspace.is_file, paths), paths[1]), set(), dict[str, Any]()
         while path not in seen and is_within(path, self.repository):
             seen.add(path)
             own = self.read_config(path)

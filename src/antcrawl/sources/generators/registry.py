@@ -92,7 +92,8 @@ def site_at(root: SiteRoot, workspace: Workspace) -> Site:
         kind = getattr(import_module("antcrawl.sources.inference.sites"), f"{root.generator.title()}Site")
         site: Site = workspace.once(kind, root.inference or root.layout, root.folder, root.repository)
         return site
-    return workspace.once(_class_of(root.generator), root.folder, root.repository)
+    site = workspace.once(_class_of(root.generator), root.folder, root.repository)
+    return site.siblings().get(root.config, site) if root.config else site
 
 
 def template_rules(path: str, data: bytes, mount: Mount, workspace: Workspace) -> Site | None:
@@ -153,8 +154,8 @@ def sites_of(
                     and _is_marked(name, names)
                     and _class_of(name).recognise(folder, workspace)
                 ):
-                    workspace.once(_class_of(name), folder, repository)
-                    roots.append(SiteRoot(name, folder, repository))
+                    site = workspace.once(_class_of(name), folder, repository)
+                    roots += (SiteRoot(name, folder, repository, config=one) for one in ("", *site.siblings()))
             except UsageError as error:  # it may be a test's fixture, or the template of a project
                 if generator != "auto":
                     raise

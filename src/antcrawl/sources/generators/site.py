@@ -8,7 +8,7 @@ also where it owns no file, so costly work belongs in a `cached_property`.
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple
@@ -80,6 +80,10 @@ class Site:
     def recognise(cls, folder: str, workspace: Workspace) -> bool:
         """Is this the folder of a site? Asked only if it holds one of the names in the `registry`."""
         return True
+
+    def siblings(self) -> "Mapping[str, Site]":
+        """The further sites whose configs are in the same folder, by the names of those files."""
+        return {}
 
     def owns(self, path: str) -> bool:
         """Do this file's links follow the site's rules, and not GitHub's?"""

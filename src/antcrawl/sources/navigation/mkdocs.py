@@ -5,13 +5,17 @@ import re
 from collections.abc import Iterable
 
 from antcrawl.model.faults import LinkFault
+from antcrawl.sources.generators.mkdocs import MkDocs
 from antcrawl.sources.generators.site import Site, Target, is_internal
 from antcrawl.sources.navigation.entries import Entry
 from antcrawl.sources.navigation.forms import among_pages, is_dead, named, outside
 
-configs = named("mkdocs.yml", "mkdocs.yaml", "zensical.toml")
-
 _FOR_A_PLUGIN = re.compile(r"^(?:\.\.\.|[!#])|[*|]")  # These stand for other pages, as `...` and `!include x` do.
+
+
+def configs(site: Site) -> Iterable[str]:
+    own = site.config_name if isinstance(site, MkDocs) else ""
+    return (named(own) if own else named("mkdocs.yml", "mkdocs.yaml", "zensical.toml"))(site)
 
 
 def folder_menus(site: Site) -> Iterable[str]:
