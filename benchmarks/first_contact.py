@@ -13,6 +13,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from antcrawl.sources.file_kinds import kind_of_input
+from antcrawl.support.workspace import WorkTree
 from benchmarks.planting import MARK, plant
 from benchmarks.repositories import copy_checkout, report_of
 from benchmarks.tables import markdown_table
@@ -43,10 +45,13 @@ def outcomes_of_planting(checkout: Path, count: int, seed: int) -> dict[str, tup
         copy = copy_checkout(checkout, Path(temporary))
         outcomes = {name: ("missed", place) for name, place in plant(copy, count, seed, alike=True).items()}
         links = report_of(copy, ".")["links"]
+        pages = {source["page"] for link in links for source in link["sources"]}
+        inputs = {page for page in pages if kind_of_input(str(copy / page), str(copy), WorkTree())}
     for link in reversed(links):  # The worst verdicts come first, and those count.
         for source in link["sources"] if link["verdict"] in _OUTCOMES else ():
             for name in re.findall(rf"{MARK}-\d+", source["raw"]):
-                outcome = "not documentation" if link.get("fault") == "fixture" else link["verdict"]
+                is_input = source["page"] in inputs and link["verdict"] != "broken"
+                outcome = "not documentation" if is_input else link["verdict"]
                 outcomes[name] = outcome, f"{outcomes[name][1]} ({link['reason']})"
     return outcomes
 

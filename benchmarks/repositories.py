@@ -79,6 +79,9 @@ def copy_checkout(checkout: Path, into: Path) -> Path:
     copy = into / checkout.name
     shutil.copytree(checkout, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"), copy_function=_link)
     (copy / ".git").mkdir()
+    if (index := checkout / ".git/index").is_file():  # Without it, a tracked file that Git would ignore is not read.
+        subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
+        shutil.copy(index, copy / ".git")
     return copy
 
 

@@ -36,6 +36,12 @@ def links_to(targets):
     return " ".join(f"[x]({target})" for target in sorted(targets))
 
 
+def starlight_with(option):
+    pages = {"a.md": "[x](./b.md) [x](./gone.md) [x](./b.md#gone)", "b.md": "[x](./c.md)", "c.mdx": "[x](./a.md)"}
+    config = f"import s from '@astrojs/starlight'; export default {{{option}}}"
+    return {"astro.config.mjs": config} | {f"src/content/docs/{name}": text for name, text in pages.items()}
+
+
 def reasons(report):
     """The verdict of each link that is broken, and the reason of each that is unverified."""
     return {
@@ -141,6 +147,43 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
                 "blog/b.md": "",
             },
             {"../gone/": "broken", "lost.md": "broken"},
+        ),
+        (
+            {
+                "hugo.toml": "enableEmoji = true\n[[module.imports]]\npath = 'example.org/theme'\nmounts = ["
+                "{source = 'content', target = 'content'}, {source = 'layouts', target = 'layouts'}]",
+                "hack/import.sh": 'OUT="content/use/parts"; get "$OUT/flags.md"',
+                "content/a.md": "## :ant: Hi\n[x](#-hi) [x](/gone/) [x](/flags/#a) {{< ref use/parts/z >}}"
+                + links_to(["/use/parts/x/", "/use/parts/y/"]),
+                "content/flags.md": MATTER + "Flags:",
+            },
+            {"/gone/": "broken"}
+            | dict.fromkeys(["/flags/#a", "/use/parts/x/", "/use/parts/y/", "use/parts/z"], "unknown-rules"),
+        ),
+        (starlight_with("mdastPlugins: [mend]"), {"./gone.md": "broken", "./b.md#gone": "broken"}),
+        (
+            starlight_with(""),
+            dict.fromkeys(["./a.md", "./b.md", "./c.md", "./gone.md", "./b.md#gone"], "broken"),
+        ),
+        (
+            {
+                "nuxt.config.ts": "exclude: ['/use/*']",
+                "content/1.use/1.a.md": links_to(["/use/a", "/use/b", "/use/gone", "b", "lost"]),
+                "content/1.use/2.b.md": "",
+            },
+            {"/use/gone": "broken", "lost": "broken"},
+        ),
+        (
+            {
+                ".umirc.ts": "",
+                "docs/use/digHole.en-US.md": "# Dig\n" + links_to(["/use/dig-hole#dig", "/use/gone"]),
+                "docs/use/digHole.zh-CN.md": "# Wa\n" + links_to(["/zh-CN/use/dig-hole#wa"]),
+            },
+            {"/use/gone": "broken"},
+        ),
+        (
+            {"ant-docs.yml": "site_url: /", "guide/a.md": "[x](/api/) [x](b.md)"},
+            {"/api/": "unknown-rules", "b.md": "broken"},
         ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),

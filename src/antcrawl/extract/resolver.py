@@ -27,7 +27,8 @@ _STAND_IN = "https://site.invalid/"
 
 # Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers; JSX.
 _EXPRESSION = re.compile(
-    r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%|\{(?<!.\{)[\w.]+\}\Z"
+    r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%"
+    r"|\{(?<!.\{)[\w.]+\}\Z|__(?<!.__)[A-Z_]+__\Z"
 )
 
 

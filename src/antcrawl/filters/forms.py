@@ -24,10 +24,10 @@ from antcrawl.ruleset.links.fragments import judge_fragment
 from antcrawl.sources.builders import (
     STATE_THE_SITE,
     Builder,
+    FetchingScripts,
     add_on_of,
     generator_of,
     included_by_rust,
-    script_that_fetches_into,
 )
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.site import Site, split_link
@@ -40,6 +40,7 @@ _FRAGMENTS = (Form.FRAGMENT, Form.CAPITAL_FRAGMENT, Form.PUNCTUATED_FRAGMENT)
 _ROOTED = (Form.ROOTED_ROUTE, Form.ROOTED_FILE)
 _ROUTES = (Form.ROOTED_ROUTE, Form.ROUTE)
 _ODD = (Form.DOTTED_NAME, Form.ALIAS, Form.QUERY, Form.PUNCTUATED_FRAGMENT)  # No author writes these by a slip.
+_OF_PAGES = ("", ".html", ".md", ".mdx")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _MAX_FILES = 3_000  # of one site, that are searched for a form
 _ENOUGH_LINKS, _ENOUGH_PAGES = 40, 6
@@ -63,6 +64,10 @@ class _Region(NamedTuple):
     home: Site | Part
     repository: str
 
+    @property
+    def name(self) -> str:
+        return relative(self.home.folder if isinstance(self.home, Part) else self.home.sources, self.repository)
+
 
 class _Tally(NamedTuple):
     working: int
@@ -81,6 +86,7 @@ class Forms:
         self._region_of, self._builder_of = cache(self._find_region), cache(self._find_builder)
         self._pages_of, self._tally = cache(self._list_pages), cache(self._count)
         self._is_doubted, self._links_in = cache(self._judge), cache(lambda page: written_links(self._disk.text(page)))
+        self._lacks_pages = cache(self._find_whether_lacks_pages)
         self._names_in, self._words_of = cache(self._list_names), cache(self._read_words)
 
     def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
@@ -88,8 +94,7 @@ class Forms:
         form = (form_of_fragment if is_fragment else form_of_address)(link.raw)
         if not form or form is Form.PATH or not (region := self._region_of(page)):
             return None
-        home, repository = region
-        folder = relative(home.folder if isinstance(home, Part) else home.sources, repository)
+        home, folder = region.home, region.name
         if isinstance(home, Part) and not is_fragment and self._is_for_rustdoc(page, link, home):
             return Doubt(Form.CODE_PATH, folder, "rustdoc resolves them, and cargo doc checks them")
         builder = self._builder_of(region)
@@ -98,8 +103,6 @@ class Forms:
         is_unknown = builder and isinstance(home, Part) and (builder.is_sure or self._is_inferred(region))
         if builder and is_unknown and is_fragment and self._spells_a_heading(link):
             return Doubt(Form.RESPELT_FRAGMENT, folder, builder.advice)
-        if builder and is_unknown and form in _ROUTES and (script := self._script_that_fills(region, form, link)):
-            return Doubt(Form.ADDED_SECTION, folder, f"{relative(script, repository)} may write those pages")
         if builder and is_unknown and form in _ROUTES and self._leads_into_added_section(region, form, link):
             return Doubt(Form.ADDED_SECTION, folder, builder.advice)
         # Most forms are in doubt only for the links that name something. Another site may answer any route.
@@ -110,6 +113,12 @@ class Forms:
         if form in _ROOTED and (near := self._tally(region, form, _section_of(link.raw))).working > len(near.failing):
             return None
         return Doubt(form, folder, builder.advice)
+
+    def doubt_of_target(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
+        """Say why a target may be there after the build, whatever the form of the link."""
+        if (region := self._region_of(page)) and (script := self._script_that_writes(region, link, is_fragment)):
+            return Doubt(Form.ADDED_SECTION, region.name, f"{relative(script, region.repository)} may write them")
+        return None
 
     def link_works(self, page: str, raw: str, is_fragment: bool) -> bool:
         """Whether the page has this link, and its address or fragment works."""
@@ -159,12 +168,32 @@ class Forms:
         tally = self._tally(region, form, folder)
         return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
 
-    def _script_that_fills(self, region: _Region, form: Form, link: ParsedLink) -> str | None:
-        """Find the script that fetches pages into the link's folder, if several links miss pages there."""
-        folder = os.path.dirname(self._files.path_of(link.url) or "")
-        script = self._disk.once(script_that_fetches_into, folder, region.repository)
-        is_shared = script and len(self._tally(region, form, _folder_of(link.raw)).failing) >= _LEAST_FAILING
-        return script if is_shared else None
+    def _script_that_writes(self, region: _Region, link: ParsedLink, is_fragment: bool) -> str | None:
+        """Find the script that fetches a page of a site: into a folder that lacks several, or over a stub."""
+        scripts = self._disk.once(FetchingScripts, region.repository)
+        if not scripts or (isinstance(region.home, Part) and not self._builder_of(region)):
+            return None
+        if is_fragment:
+            target = self._files.path_of(self._files.end_of(link.url) or "")
+            return scripts.naming(target, 1) if target and not written_headings(self._disk.text(target)) else None
+        folder = self._files.path_of(link.url) or ""
+        if os.path.splitext(folder)[1] not in _OF_PAGES:
+            return None
+        while len(folder := os.path.dirname(folder)) > len(region.repository):
+            if script := scripts.naming(folder, 2):
+                return script if self._lacks_pages(region, folder) else None
+        return None
+
+    def _find_whether_lacks_pages(self, region: _Region, folder: str) -> bool:
+        """Whether a folder is only a part of the site, and a fair share of the links into it fail."""
+        name, pages = os.path.basename(folder), self._pages_of(region)
+        if 1.5 * sum(f"{os.sep}{name}{os.sep}" in page[len(region.repository) :] for page in pages) > len(pages):
+            return False
+        near = (page for page in pages if is_within(page, folder) or name in " ".join(self._links_in(page)))
+        links = {link.url: link for page in near for link in self._files.read(page).links}
+        inward = (link for url, link in links.items() if name in (self._files.path_of(url) or "").split(os.sep)[:-1])
+        outcomes = [self._works(link, False) for link in inward]
+        return outcomes.count(False) >= max(_LEAST_FAILING, outcomes.count(True) / 4)
 
     def _ignore_rules(self, region: _Region) -> str:
         folders = {region.repository, region.home.project if isinstance(region.home, Part) else region.repository}

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _KEY = "unproven"
 _FAILURES = (Reason.MISSING_FILE, Reason.MISSING_FRAGMENT)
-# A generator's own syntax, such as an include or a menu's entry, has another element and is never in doubt.
+# A generator's own syntax, such as an include or a menu's entry, has another element. Its form is never in doubt.
 _ELEMENTS = ("a", "area", "iframe", "img", "source", "video", "audio", "script", "link")
 _BUNDLED = "not in the sources, but a bundler, a compiler or a search indexer writes such a file"
 
@@ -106,13 +106,15 @@ class Unproven:
         from antcrawl.index.parsed_files import ParsedLink
 
         page, is_fragment = self._paths.get(source.page), link.reason is Reason.MISSING_FRAGMENT
-        if not page or source.element not in _ELEMENTS:
+        if not page:
             return None
         if source.element in ("script", "link"):
             excuse = _Excuse() if self._is_bundled(page, link) else None
         else:
             url, _, fragment = link.url.partition("#")
-            doubt = self._forms.doubt_of(page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment)
+            asked_of = page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment
+            doubt = self._forms.doubt_of(*asked_of) if source.element in _ELEMENTS else None
+            doubt = doubt or self._forms.doubt_of_target(*asked_of)
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
         if excuse is None or not (earlier := self._earlier):
             return excuse

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ _MAX_CONFIGS = 60
 _ADD_ON = lazy_pattern(
     r"^\[preprocessor\.(?!links|index|mermaid|katex|admonish|alerts|toc|svgbob|plantuml|graphviz|tabs|pagetoc)[\w-]+\]"
     r"|^hooks:|(?<=- )(?:autolinks|ezlinks|roamlinks|wikilinks|abs-to-rel|site-urls|alias|monorepo|multirepo)\b"
-    r"|\b(?:beforeDefault)?[Rr]e(?:mark|hype)Plugins\b|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
+    r"|\b(?:(?:beforeDefault)?[Rr]e(?:mark|hype)|mdast|hast)Plugins\b"
+    r"|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
     re.MULTILINE,
 )
 _HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
@@ -62,17 +64,25 @@ def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder |
     return Builder(STATE_THE_SITE, False) if 2 * marked > len(pages) else None
 
 
-def script_that_fetches_into(folder: str, repository: str, workspace: Workspace) -> str | None:
-    """Find a script that is named for fetching or generating, and that names this folder as a whole."""
-    ending = re.escape("/".join(relative(folder, repository).split("/")[-2:]))
-    pattern = re.compile(rf"""(?<![\w-]){ending}/?["'`\s]""")
-    scripts = workspace.once(_fetching_scripts, repository) if "/" in relative(folder, repository) else ()
-    return next((path for path in scripts if pattern.search(workspace.text(path))), None)
+class FetchingScripts:
+    """A repository's scripts that are named for fetching or generating something."""
 
+    def __init__(self, repository: str, workspace: Workspace) -> None:
+        files = workspace.once(files_below, repository, repository, True)
+        self._paths = [path for path in files if _FETCHING.fullmatch(os.path.basename(path))][:_MAX_CONFIGS]
+        self._repository, self._workspace = repository, workspace
+        self.naming = cache(self._find_naming)
 
-def _fetching_scripts(repository: str, workspace: Workspace) -> list[str]:
-    files = workspace.once(files_below, repository, repository, True)
-    return [path for path in files if _FETCHING.fullmatch(os.path.basename(path))][:_MAX_CONFIGS]
+    def __bool__(self) -> bool:
+        return bool(self._paths)
+
+    def _find_naming(self, path: str, count: int) -> str | None:
+        """Find a script in which a path ends with the last `count` names of this one."""
+        names = relative(path, self._repository).split("/")[-count:]
+        if len(names) < count or os.path.splitext(names[0])[0].lower().strip("_") in ("index", "readme"):
+            return None
+        pattern = re.compile(rf"""(?<![\w-]){re.escape("/".join(names))}/?["'`\s]""")
+        return next((one for one in self._paths if pattern.search(self._workspace.text(one))), None)
 
 
 def included_by_rust(project: str, workspace: Workspace) -> set[str]:

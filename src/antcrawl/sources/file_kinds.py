@@ -37,7 +37,8 @@ _FOLDERS = {
     ),
 }
 _FILES = {
-    Doubt.FIXTURE: r".+\.(?:snap(?:shot)?|golden|expected|approved|verified|received|fixture|input|output)\.\w+",
+    Doubt.FIXTURE: r".+\.(?:snap(?:shot)?|golden|expected|approved|verified|received|fixture|input|output"
+    r"|example)\.\w+",
     Doubt.TEMPLATE: r"(?:.*[-_.])?(?:template|tmpl|tpl)\.\w+|template[-_].+|.+\.in\.\w+|.*(?:\{\{|\{%|<%).*",
 }
 _SUBMODULE = re.compile(r"^[ \t]*path *= *(.*\S)", re.MULTILINE)

@@ -29,7 +29,7 @@ class Form(StrEnum):
     ROOTED_ROUTE = "routes from the root"
     ROOTED_FILE = "paths from the root"
     ROUTE = "relative routes"
-    ADDED_SECTION = "routes into a folder that the build fills"
+    ADDED_SECTION = "links to pages that the build adds"
     NAME = "bare names"
     DOTTED_NAME = "names with dots"
     FILE_NAME = "file names without a folder"

@@ -1,6 +1,7 @@
 """Divides a repository into projects, and a project into the parts whose files are likely to follow the same rules."""
 
 import os
+import re
 from collections.abc import Iterable
 from itertools import filterfalse, islice
 from typing import NamedTuple
@@ -19,6 +20,7 @@ MANIFESTS = (
 MANIFEST_SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal", ".podspec")
 _SOURCES = suffixes_of(Role.SOURCE)
 LANGUAGE = lazy_pattern(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")  # This is how a folder of translations is named.
+LANGUAGE_SUFFIX = lazy_pattern(r"\.((?!js|ts)[a-z]{2}(?:-[A-Za-z]{2,4})?)$")  # This is for the stem of `a.zh-CN.md`.
 _MAX_FOLDERS = 2_000
 
 
@@ -67,6 +69,10 @@ def files_below(top: str, repository: str, enters_projects: bool, workspace: Wor
 def shuffled(paths: Iterable[str], repository: str) -> list[str]:
     """Put files in an order whose start is a fair sample, which is the same in every checkout and changes little."""
     return sorted(paths, key=lambda path: crc32(os.fsencode(path[len(repository) :].replace(os.sep, "/"))))
+
+
+def kebab_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", name).lower()
 
 
 def _is_project(folder: str, workspace: Workspace) -> bool:

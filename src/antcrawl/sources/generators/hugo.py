@@ -332,8 +332,10 @@ class Hugo(Site):
         """Shell patterns for what modules, content adapters and a template for `_redirects` add."""
         patterns = [*_THEME_FILES] if self._lacks_theme else []
         for module in tables(setting(self._config, "module", "imports")):
-            for kind, _, folder in (str(one.get("target")).partition("/") for one in tables(module.get("mounts"))):
-                if kind in ("content", "static") and (folder or kind == "content"):
+            targets = [str(one.get("target")) for one in tables(module.get("mounts"))]
+            # A theme's usual mounts have to be restated beside any other, and its content is no part of the site's.
+            for kind, _, folder in (target.partition("/") for target in targets):
+                if kind in ("content", "static") and (folder or (kind == "content" and "layouts" not in targets)):
                     patterns.append("/" + re.sub(r"(?:/?_?index)?\.md$", "", folder).strip("/") + "*")
         for path, name in self._content.resources.items():
             if posixpath.basename(name).startswith("_content."):

@@ -77,6 +77,8 @@ def goldmark(config: dict[str, Any]) -> Dialect:
 
     return Dialect(
         slug=slug,
+        # Some versions make the emoji before the id.
+        other_slug=(lambda heading: slug(re.sub(r":[\w+-]+:", "☺", heading))) if config.get("enableemoji") else None,
         heading_ids=True,
         attributes=bool(setting(options, "parser", "attribute", "block")),
         bare_urls=setting(options, "extensions", "linkify") is not False,

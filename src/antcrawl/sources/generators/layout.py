@@ -23,6 +23,7 @@ from antcrawl.support.workspace import Workspace
 __all__ = ["Layout", "LayoutSite"]
 
 NAVIGATING = ("a", "area", "iframe")  # Any other element embeds its target.
+_SAMPLED_PAGES, _LEAST_PAGES = 40, 3
 
 
 class LayoutSite(Site):
@@ -176,7 +177,11 @@ class LayoutSite(Site):
         is_bundled = element not in NAVIGATING and layout.bundles_images and not is_rooted
         if is_bundled and self.workspace.is_file(beside := self.beside(path, address)):
             return self.file_at(beside, fragment)
-        names_source = layout.source_links and address.lower().endswith(self.page_suffixes)
+        names_source = address.lower().endswith(self.page_suffixes) and (layout.source_links or self._rewrites_links)
+        if names_source and not layout.source_links and not self.workspace.is_file(source):
+            # The plugin may only drop the suffix.
+            others = (os.path.splitext(source)[0] + suffix for suffix in self.page_suffixes)
+            source = next(filter(self.workspace.is_file, others), source)
         if names_source and self.workspace.is_file(source) and self.has_url(source):
             return Target(source, fragment)
         target = (self._find_rooted if is_rooted else self._find_relative)(page, link, element)
@@ -266,6 +271,20 @@ class LayoutSite(Site):
         if prefixes and (not is_shared or prefixes != ["/"]):
             return False
         return url.split("/")[1] not in self._top_folders
+
+    @cached_property
+    def _rewrites_links(self) -> bool:
+        """Whether a plugin seems to turn links to sources into routes: the site has one, and authors rely on that."""
+        from antcrawl.sources.builders import add_on_of
+        from antcrawl.sources.link_forms import written_links
+        from antcrawl.sources.projects import shuffled
+
+        if not add_on_of(self.folder, self.repository, self.workspace):
+            return False
+        pages = shuffled(self.pages(), self.repository)[:_SAMPLED_PAGES]
+        paths = (" ".join(split_link(link)[0] for link in written_links(self.read(page))) for page in pages)
+        habits = [bool(re.search(r"\.mdx?(?: |$)", one)) for one in paths if one.strip()]
+        return sum(habits) >= _LEAST_PAGES and 2 * sum(habits) > len(habits)
 
     @cached_property
     def _top_folders(self) -> set[str]:

@@ -45,6 +45,9 @@ _CONTENTS = {
         ),
     ),
 }
+# A config that is named for documentation and gives the site's address is some generator's.
+_OF_DOCS = lazy_pattern(r"(?!mkdocs)[\w.-]*docs?\.(?:ya?ml|toml)")
+_SITE_ADDRESS = lazy_pattern(r"^(?:site|base)[-_]?url *[:=]", re.IGNORECASE | re.MULTILINE)
 # Beside the config of a generator that we know, these are that generator's, or its framework's.
 _SHARED = lazy_pattern(rf"(?:astro|next)\.config{_SCRIPT}|package\.json|docs\.json|index\.html|_sidebar\.md|_toc\.yml")
 _IN_DOCUMENTATION = lazy_pattern(
@@ -69,6 +72,9 @@ def reach_of_config(folder: str, repository: str, workspace: Workspace) -> Reach
             reaches.add(reach)
     if Reach.FOLDER in reaches:
         return Reach.FOLDER
+    others = (os.path.join(folder, name) for name in names if _OF_DOCS.fullmatch(name))
+    if any(_SITE_ADDRESS.search(workspace.text(path)) for path in others):
+        return Reach.SUBFOLDERS
     return Reach.SUBFOLDERS if reaches or has_unreadable_config(folder, repository, workspace) else None
 
 

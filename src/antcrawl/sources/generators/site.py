@@ -396,6 +396,9 @@ class Site:
         target = (self.find_in_html if in_html else self.find)(path, link, element)
         if target and target.fault and self.draft_url(path) and (draft := self._drafts.get(target.path)):
             target = Target(draft, target.fragment or ("" if has_placeholder(link) else split_link(link)[1]))
+        if target and target.fault is LinkFault.NO_PAGE and (address := split_link(link)[0]).endswith(".md"):
+            is_generated = not address.startswith("/") and self._is_left_to_build(self.beside(path, address))
+            target = target._replace(fault=LinkFault.GENERATED) if is_generated else target
         if target is None:
             url = normalize_url(link) if link != raw.strip() and not has_placeholder(link) else None
             return Resolved(url) if url else None

@@ -21,7 +21,7 @@ from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import Sites, sites_of
 from antcrawl.sources.link_forms import written_headings, written_links
-from antcrawl.sources.projects import LANGUAGE, Part, files_below, part_of
+from antcrawl.sources.projects import LANGUAGE, LANGUAGE_SUFFIX, Part, files_below, part_of
 from antcrawl.support.workspace import Kind, Workspace
 
 _FIRST_LOOK, _CLOSER_LOOK = 16, 300  # pages of one part
@@ -212,8 +212,9 @@ def _github_ids(path: str, repository: str, workspace: Workspace) -> set[str]:
 
 def _route(path: str) -> list[str]:
     """The names in a page's path or URL, without what a generator may drop. One that is dropped whole is empty."""
-    stem = re.sub(r"(?:\.html)?(?:\.mdx?|\.markdown)?$", "", path.lower().strip("/"))
-    names = [re.sub(r"^(?:\d+[-_.])+(?=\D)|^\(.*\)$", "", name) for name in stem.split("/")]
+    stem = re.sub(r"(?:\.html)?(?:\.mdx?|\.markdown)?$", "", path.strip("/"))
+    stem = LANGUAGE_SUFFIX.sub("", stem).lower()
+    names = [re.sub(r"^(?:\d+[-_.])+(?=\D)|^\(.*\)$|-", "", name) for name in stem.split("/")]
     return names[:-1] if names[-1] in ("index", "readme", "_index", "page", "+page") else names
 
 

@@ -22,7 +22,8 @@ from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.registry import site_at
 from antcrawl.sources.generators.site import Site, Target, is_internal, split_link
-from antcrawl.sources.projects import LANGUAGE, files_below, part_of
+from antcrawl.sources.projects import LANGUAGE, LANGUAGE_SUFFIX, files_below, kebab_case, part_of
+from antcrawl.support.batches import grouped
 from antcrawl.support.workspace import Workspace
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown")
@@ -99,7 +100,40 @@ class _Pages(LayoutSite):
         layouts.append(msgspec.structs.replace(tidied, url_keys=("permalink", "url", "path", "route", "slug")))
         sites = [LayoutSite(self.folder, self.repository, self.workspace, layout) for layout in layouts]
         urls = ((url, page) for page in self.pages() for site in sites for url in site.page_urls(page))
-        return {url.removesuffix(".html").rstrip("/"): page for url, page in urls}
+        found = {url.removesuffix(".html").rstrip("/"): page for url, page in urls}
+        return dict(sorted(self._respelt_urls(), key=self._is_in_own_language)) | found
+
+    def _respelt_urls(self) -> Iterator[tuple[str, str]]:
+        """The URLs of pages whose names are in camel case, or end in a language as `a.zh-CN.md` does."""
+        for page in self.pages():
+            stem = posixpath.splitext(relative(page, self.sources))[0]
+            language = LANGUAGE_SUFFIX.search(stem)
+            route = self.route_of(LANGUAGE_SUFFIX.sub("", stem))
+            for url in ((self.prefix + one).rstrip("/") for one in (route, kebab_case(route))):
+                yield from ((start + url, page) for start in ("", *([f"/{language[1]}"] if language else ())))
+
+    def _is_in_own_language(self, pair: tuple[str, str]) -> int:
+        """Rank the pages that could have one URL: the last wins."""
+        language = LANGUAGE_SUFFIX.search(posixpath.splitext(pair[1])[0])
+        return 1 if not language else 2 if f"/{language[1]}/" in pair[0] + "/" else language[1].startswith("en")
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return super()._folders | {url[: slash.end()] for url in self._by_other_url for slash in re.finditer("/", url)}
+
+    def _find_relative(self, page: str, link: str, element: str) -> Target | None:
+        """The page's own URL may be a tidied one."""
+        target = super()._find_relative(page, link, element)
+        address, fragment = split_link(link)
+        for url in self._other_urls_of.get(page, ()) if target and target.fault else ():
+            for folder in (posixpath.dirname(url), url):
+                if found := self.lookup(posixpath.normpath(posixpath.join(folder or "/", address))):
+                    return Target(found, fragment)
+        return target
+
+    @cached_property
+    def _other_urls_of(self) -> dict[str, list[str]]:
+        return grouped(self._by_other_url, self._by_other_url.__getitem__)
 
 
 class StatedSite(_Pages):
