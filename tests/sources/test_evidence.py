@@ -185,6 +185,26 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"ant-docs.yml": "site_url: /", "guide/a.md": "[x](/api/) [x](b.md)"},
             {"/api/": "unknown-rules", "b.md": "broken"},
         ),
+        (
+            {
+                "docusaurus.config.js": "",
+                ".gitignore": "static/built/",
+                "docs/a.md": "[x](pathname:///built/a.html)",
+                "static/api/a/b.html": "<base href=../><img src=c.png><img src=d.png><a href=e.html#line7>x</a>",
+                "static/api/c.png": "",
+                "static/api/e.html": "<script>number()</script><pre>a</pre>",
+            },
+            {"pathname:///built/a.html": "generated", "d.png": "broken", "e.html#line7": "script-fragment"},
+        ),
+        (
+            {
+                ".git/config": '[remote "origin"]\nurl = https://github.com/ants/ants.github.io',
+                "_config.yml": "",
+                "blog/a.md": MATTER + links_to(["/tool/a.html", "/blog/gone.html", "/gone.html"]),
+            },
+            {"/tool/a.html": "generated", "/blog/gone.html": "broken", "/gone.html": "broken"},
+        ),
+        ({"a.md": "<a href=__HOME__>x</a> <a href='https://<name>.ants.test'>x</a>", "tests/data/a.ipynb": "x"}, {}),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -10,6 +10,11 @@ from antcrawl.extract.ignore_comments import ignored_data_lines, ignored_lines, 
 from antcrawl.extract.resolver import Resolved, Resolver, has_placeholder
 from antcrawl.model import links as kinds
 from antcrawl.model.faults import LinkFault
+from antcrawl.model.urls import join
+from antcrawl.support.patterns import lazy_pattern
+
+_BASE = lazy_pattern(r"""(?i)<base\s[^<>]{0,200}?href=["']?([^"'\s>]+)""")
+_ABSOLUTE = lazy_pattern(r"(?i)[a-z][a-z0-9+.-]*:|//")
 
 
 def relink(document: Document, resource: Resource) -> None:
@@ -20,12 +25,13 @@ def relink(document: Document, resource: Resource) -> None:
     if (old := document.links) is None or old.excess:
         return
     links, new, rows = old.links(), LinkCollector(), text.split("\n")
+    base = _base_of(text) if path.endswith((".html", ".htm")) else ""
     for place in old.all_places():
         url, kind, fault = links.targets[place.target], links.kinds[place.target], links.fault_of(place.target)
         position = document.relocate(place.position) if document.relocate else place.position
         resolved: Resolver | None = None
         if site and place.raw and fault is not LinkFault.UNDEFINED_REFERENCE:
-            resolved = site.resolve(path, place.raw, place.element, _is_tag(rows, position))
+            resolved = site.resolve(path, _rebased(place.raw, base), place.element, _is_tag(rows, position))
         if fault:
             resolved = resolved or Resolved(url, fault)
         elif not (resolved or kind & kinds.INVALID or has_placeholder(place.raw)):
@@ -48,6 +54,21 @@ def relink(document: Document, resource: Resource) -> None:
     if resource.listed and (listed := list(resource.listed(text))):
         _add_listed(new, listed, resource, text)
     document.links, document.relocate = new, None
+
+
+def _base_of(html: str) -> str:
+    """The page's `<base href>`, unless a template fills it in."""
+    found = _BASE.search(html.partition("<body")[0])
+    return found[1] if found and not has_placeholder(found[1]) else ""
+
+
+def _rebased(raw: str, base: str) -> str:
+    """Write a link as it would be on the same page without its base."""
+    if not base or has_placeholder(raw) or _ABSOLUTE.match(raw):
+        return raw
+    if _ABSOLUTE.match(base):
+        return join(base, raw) or raw
+    return raw if raw[0] == "/" else base + raw if raw[0] in "#?" else base[: base.rfind("/") + 1] + raw
 
 
 def _add_listed(links: LinkCollector, listed: list[Listed], resource: Resource, text: str) -> None:

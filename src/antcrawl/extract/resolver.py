@@ -25,10 +25,11 @@ _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
 
-# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers; JSX.
+# Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers; JSX; and the
+# blanks that a reader or a script fills in.
 _EXPRESSION = re.compile(
     r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%"
-    r"|\{(?<!.\{)[\w.]+\}\Z|__(?<!.__)[A-Z_]+__\Z"
+    r"|\{(?<!.\{)[\w.]+\}\Z|__(?<!.__)[A-Z_]+__\Z|://<[\w-]+>"
 )
 
 

@@ -96,9 +96,10 @@ class FileReader:
             fetched.raw, result.headers = data, [("Content-Type", mimetypes.guess_type(path)[0] or result.content_type)]
             return
         site = None if request.url.endswith(GITHUB_VIEW) else self.sites.site_of(path)
-        is_page_of_site = site is not None
+        is_page_of_site, is_input = site is not None, False
         if site is None and (repository := self._reader.repository_of(request.url)):
             site = input_rules(path, repository.folder, self._workspace)
+            is_input = site is not None
             site = site or request_template_rules(path, repository.folder, self._workspace)
         if site is None and form.role is Role.PAGE and mount.prefix.startswith("file:"):
             site = template_rules(path, data, mount, self._workspace)
@@ -114,7 +115,12 @@ class FileReader:
             from antcrawl.sources.navigation.redirect_targets import links_of_built_site
 
             resource.listed = partial(links_of_built_site, path, resource.resolver())
-        self._reader.read(resource, request.needs, fetched, form)
+        try:
+            self._reader.read(resource, request.needs, fetched, form)
+        except FetchError as error:
+            if error.reason is Reason.UNREADABLE and is_input:  # It may be damaged on purpose.
+                raise FetchError(error.reason, error.message, uncertain=True) from None
+            raise
         self._reader.note_scripts(fetched, request, form, data)
 
     def site_listing(self, path: str) -> Site | None:

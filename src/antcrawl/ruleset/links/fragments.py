@@ -20,6 +20,7 @@ from antcrawl.support.batches import batches
 
 _UNREAD = Judgement(Verdict.UNVERIFIED, Reason.TOO_LARGE, "the page could not be read to its end to find the fragment")
 _PARAMETER = re.compile(r"[\w.?-]+=")
+_LINE = re.compile(r"(line(?:number)?[-_]?)\d+", re.IGNORECASE)
 _TARGETS_AT_ONCE = 500
 _FRAGMENTS_AT_ONCE = 500_000
 _COST_OF_A_TARGET = 10  # A target takes as much memory as this many fragments.
@@ -123,6 +124,8 @@ def judge_fragment(
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
     if has_scripts and _PARAMETER.match(written):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
+    if has_scripts and (line := _LINE.fullmatch(written)) and f"{line[1]}1" not in anchors:
+        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "a script may number the lines of this listing")
     if is_shell:
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the page is empty until its scripts have run")
     index = index_of(frozenset(anchors))

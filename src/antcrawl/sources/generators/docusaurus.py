@@ -130,7 +130,7 @@ class Docusaurus(Site):
         self.documents = cache(self._find_documents)
         self._base = self.base_url = base_path(first(config, "baseUrl"))
         statics = strings(first(config, "staticDirectories")) or ["static"]
-        self._statics = [self.path_in(folder, name) for name in statics]
+        self.static = [self.path_in(folder, name) for name in statics]
         self._plugins = list(_plugins_of(config))
         keeps_case = setting(first(config, "markdown"), "anchors", "maintainCase")
         self.makes_own_ids |= "maintainCase" in script and not isinstance(keeps_case, bool)
@@ -167,7 +167,7 @@ class Docusaurus(Site):
         return path.lower().endswith(self.page_suffixes) and self._section_of(path) is not None
 
     def files(self) -> Iterator[str]:
-        for folder in dict.fromkeys([*self._statics, *(section.folder for section in self._sections)]):
+        for folder in dict.fromkeys([*self.static, *(section.folder for section in self._sections)]):
             yield from self.walk(folder)
 
     def urls_of(self, path: str) -> Iterator[str]:
@@ -335,7 +335,7 @@ class Docusaurus(Site):
         return next((prefix for prefix in self._prefixes if (split_link(url)[0] + "/").startswith(prefix + "/")), "")
 
     def _static_of(self, path: str) -> str | None:
-        return next((folder for folder in self._statics if is_within(path, folder)), None)
+        return next((folder for folder in self.static if is_within(path, folder)), None)
 
     def _page_url(self, path: str) -> str | None:
         section = self._section_of(path)

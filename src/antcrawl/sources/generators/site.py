@@ -26,6 +26,7 @@ from antcrawl.model.urls import normalize as normalize_url
 from antcrawl.sources.folder import file_url
 from antcrawl.sources.generators.files import is_within, may_read, read_config, relative, walk
 from antcrawl.sources.git.ignores import IgnoreRules
+from antcrawl.sources.git.remotes import file_prefixes
 from antcrawl.sources.hosts import Hosting
 from antcrawl.sources.redirect_rules import RedirectRules, load_rules
 from antcrawl.support.errors import UsageError
@@ -33,6 +34,7 @@ from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
 
 EXTERNAL = lazy_pattern(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_OWNERS_SITE = lazy_pattern(r"github\.com/([^/]+)/\1\.github\.(?:io|com)/", re.IGNORECASE)
 
 
 class Target(NamedTuple):
@@ -68,6 +70,7 @@ class Site:
         self.repository, self.workspace = repository, workspace
         self.sources = folder  # This folder holds the pages.
         self.base: str | None = "/"  # the path at which it is published, with both slashes; None if unknown
+        self.static: list[str] = []  # These folders are served at the root.
         self.published_at = ""  # This URL of the site, if the config has one, may show its host.
         self.redirects: dict[str, str] = {}  # from a URL to a link, which is read from that URL
         self.makes_own_ids = False  # The config has its own way to make the ids of headings.
@@ -230,8 +233,10 @@ class Site:
             is_served is None
             or self.may_generate(url)
             or self._hosting.answerer_of(url)
-            or any(map(self._is_left_to_build, (source, index)))
+            or any(map(self._is_left_to_build, (source, index, *(self.path_in(one, url) for one in self.static))))
         )
+        if not is_generated and self._may_be_project_page(url):
+            return Target(path, fault=LinkFault.OTHER_SITE)
         return Target(path, fault=LinkFault.GENERATED if is_generated else LinkFault.NO_PAGE)
 
     def file_at(self, path: str, fragment: str = "") -> Target:
@@ -313,6 +318,16 @@ class Site:
         """For each included file, the first page that includes it. This reads every page."""
         pairs = [(part, page) for page in self.pages() for part in self.included(page, self.read(page))]
         return dict(reversed(pairs))
+
+    def _may_be_project_page(self, url: str) -> bool:
+        """Below an owner's site on GitHub Pages, each of the owner's other repositories may have a folder."""
+        first = url.split("/")[1]
+        is_free = self.base == "/" and "." not in first and not self.has_section(f"/{first}/")
+        return is_free and self._is_owners_site
+
+    @cached_property
+    def _is_owners_site(self) -> bool:
+        return any(_OWNERS_SITE.match(prefix) for prefix in file_prefixes(self.repository))
 
     def _page_with_suffix(self, url: str, found: str | None) -> str | None:
         """For `/a` or `/a/`, give the source of `/a.html`, unless a file or a folder has the URL as it is."""

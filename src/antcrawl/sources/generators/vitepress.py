@@ -61,6 +61,7 @@ class VitePress(Site):
         self.makes_own_ids = any(map(_OWN_SLUGIFY.search, scripts))
         self.sources = self.path_in(folder, "".join(strings(first(config, "srcDir"))))
         self._public = os.path.join(self.sources, "public")
+        self.static = [self._public]
         self._excluded = glob_pattern(strings(first(config, "srcExclude")))
         self._rewrites = first(config, "rewrites")
         # The sidebar has a `base` of its own, so only one beside the site's other settings counts.
