@@ -17,7 +17,7 @@ _OTHER_SYNTAX = (
     (r"(?<!\S)!\[[^][\n]*\]\((?P<target>[^()\s]+)", "![x]({})"),
     (r"""<a\s[^<>]*?href="(?P<target>[^"\s]+)""", '<a href="{}">x</a>'),
     (r"""<img\s[^<>]*?src="(?P<target>[^"\s]+)""", '<img src="{}" />'),
-    (r"(?<!\S)\[\[(?P<target>[\w/#. -]+)(?:\|[^][\n]+)?\]\]", "[[{}]]"),
+    (r"(?<!\S)\[\[(?P<target>[^\W\d][\w/#. -]+)(?:\|[^][\n]+)?\]\]", "[[{}]]"),
     (r"""(?<!\S)\[[^][\n]+\]\(\{\{< *((?:rel)?ref) "(?P<target>[^"]+)""", r'[x]({{< \1 "{}" >}})'),
     (r"(?<!\S)\[[^][\n]+\]\(\{%-? *link (?P<target>\S+)", "[x]({% link {} %})"),
     (r"(?<!\S)\[[^][\n]+\]\((\{\{ *site.baseurl *\}\})(?P<target>[^()\s]+)", r"[x](\1{})"),
@@ -70,7 +70,7 @@ def plant(folder: Path, count: int, seed: int, alike: bool = False) -> dict[str,
 
 def _twins_of(target: str, name: str) -> list[str]:
     """An internal link with the last name in its path replaced, and one with its fragment replaced."""
-    if re.match(r"//|[a-zA-Z][\w+.-]*:|.*[{<$]", target):
+    if re.match(r"//|[a-zA-Z][\w+.-]*:|.*[{<$\\]", target):
         return []
     address, _, fragment = target.partition("#")
     path, mark, query = address.partition("?")

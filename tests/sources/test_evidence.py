@@ -205,6 +205,16 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"/tool/a.html": "generated", "/blog/gone.html": "broken", "/gone.html": "broken"},
         ),
         ({"a.md": "<a href=__HOME__>x</a> <a href='https://<name>.ants.test'>x</a>", "tests/data/a.ipynb": "x"}, {}),
+        ({"a.md": '[x](#dig) [x](#gone)\n\n<h3 name="dig">\nHow?\n</h3>'}, {"#gone": "broken"}),
+        (
+            {"man/a.md": links_to([*(f"../use/{n}.html" for n in "xyz"), "gone.md"])}
+            | {f"book/{n}.md": "" for n in "xyz"},
+            {"gone.md": "broken"} | {f"../use/{n}.html": "unknown-rules" for n in "xyz"},
+        ),
+        (
+            {"_pkgdown.yml": "", "checks/a.md": links_to(["#x", "#y", "#z"]) + "\n# x 1\n# y 2\n# z 3"},
+            dict.fromkeys(["#x", "#y", "#z"], "broken"),
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

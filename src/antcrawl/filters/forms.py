@@ -143,9 +143,16 @@ class Forms:
         home, repository = region
         if not isinstance(home, Part):
             return add_on_of(home.folder, repository, self._disk)
-        return generator_of(home, repository, self._disk) or (
-            Builder(STATE_THE_SITE, False) if self._is_inferred(region) else None
-        )
+        if found := generator_of(home, repository, self._disk):
+            return found
+        return Builder(STATE_THE_SITE, False) if self._is_inferred(region) or self._is_for_a_site(region) else None
+
+    def _is_for_a_site(self, region: _Region) -> bool:
+        """Whether its links name the HTML that is built from the repository's sources, which GitHub never has."""
+        tally, names = self._tally(region, Form.ROUTE, None), self._names_in(region.repository)
+        addresses = {posixpath.basename(split_link(link.raw)[0]).lower() for _, link in tally.failing}
+        built = [one for one in addresses if one.endswith(".html") and one.removesuffix("html") + "md" in names]
+        return len(built) >= _LEAST_FAILING
 
     def _is_inferred(self, region: _Region) -> bool:
         return any(map(self._files.site_of, self._pages_of(region)[:_ENOUGH_PAGES]))

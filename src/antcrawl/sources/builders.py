@@ -30,6 +30,9 @@ _HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_mar
 _FETCHING = lazy_pattern(
     r"(?:.*[-_])?(?:fetch|download|import|sync|pull|gen(?:erate)?)(?:[-_A-Z].*)?\.(?:[cm]?[jt]s|py|rb|sh)"
 )
+_OF_PAGES = lazy_pattern(
+    r"(?i).*(?:doc|site|content|guide|blog|post|page|article|tutorial|manual|reference).*|src|source|apps?|www|vignettes"
+)
 _INCLUDED = lazy_pattern(r'doc *= *include_str!\([^"]{0,80}(?:"\w+"[^"]{0,20})?"([^"]+\.md)"')
 _BUNDLER = lazy_pattern(r"\b(?:esbuild|webpack|rollup|vite|parcel|tailwindcss|postcss|sass|gulp|browserify|tsup)\b")
 _SOURCES_OF = {
@@ -57,11 +60,21 @@ def add_on_of(folder: str, repository: str, workspace: Workspace) -> Builder | N
 def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder | None:
     """The sign that a generator without a module publishes a part of a project."""
     reaches = [workspace.once(reach_of_config, folder, repository) for folder in part]
-    if Reach.FOLDER in reaches or (part.folder != part.project and any(reaches)):
+    is_reached = (
+        part.folder != part.project and any(reaches) and (reaches[1] or _may_be_pages(part, repository, workspace))
+    )
+    if Reach.FOLDER in reaches or is_reached:
         return Builder(STATE_THE_SITE, True)
     pages = part.sample(_SAMPLED_PAGES, repository, workspace)
     marked = sum(page.endswith(".mdx") or bool(split_front_matter(workspace.text(page))) for page in pages)
     return Builder(STATE_THE_SITE, False) if 2 * marked > len(pages) else None
+
+
+def _may_be_pages(part: Part, repository: str, workspace: Workspace) -> bool:
+    """Whether a folder has a name that is usual for a site's sources, or a config names it."""
+    name, configs = os.path.basename(part.folder), workspace.once(configs_in, part.project, repository).values()
+    named = re.compile(rf"""["'`/ ]{re.escape(name)}["'`/\n]""")
+    return bool(_OF_PAGES.fullmatch(name)) or any(map(named.search, configs))
 
 
 class FetchingScripts:

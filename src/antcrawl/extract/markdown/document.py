@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _HIDING_TAGS = ("template", "textarea", "title", "xmp", "plaintext", "noembed", "noframes", "select", "svg", "math")
 _TELLING_TAG = re.compile(rf"<(?:{'|'.join(('a', 'base', *_HEADINGS, *_HIDING_TAGS, *LINKING_TAGS)).lower()})(?![\w-])")
-_TELLING_ATTRIBUTE = re.compile(r"id(?<![\w-]id)\s*=|background\s*=|url\(|image-set\(|-ignore")
+_TELLING_ATTRIBUTE = re.compile(r"id(?<![\w-]id)\s*=|name\s*=|background\s*=|url\(|image-set\(|-ignore")
 # In Liquid, Hugo, mdBook, VitePress and MkDocs. What is included may define the page's references.
 _INCLUDE = re.compile(r"\{[{%][-<%# ]{0,4}include|@include:|-8<-")
 _ATTRIBUTES = re.compile(r"\{:?[ \t]*((?:[#.]|[\w-]+=)[^{}\n]{0,500})\}")
@@ -158,6 +158,8 @@ def _read_page(outline: Outline, source: Source, text: str, resource: Resource, 
         tree.remove("[md-undefined]")
     document = read_html(tree, Resource(resource.url, b"", mount=resource.mount, needs_links=resource.needs_links))
     document.relocate = page.position
+    if dialect.is_github and "name" in page.html:  # GitHub's script finds any element by its name, and not only a link.
+        document.anchors = [*(document.anchors or ()), *(one.attr("name") or "" for one in tree.select("[name]"))]
     empty = [
         (one.position, one.tag, one.text or (one.tag == "a" and one.attr("title")) or "")
         for one in tree.select('a[href=""], img[src=""]')

@@ -71,7 +71,7 @@ class Starlight(ComponentSite):
         imported = [read_script(text) for text in self.imported_by(script)] if "redirects" in astro else []
         moves = (pair for one in values_in([astro.get("redirects"), imported]) for pair in table(one).items())
         for old, new in (pair for pair in moves if pair[0].startswith("/")):
-            if "[" in old:
+            if "[" in old or isinstance(new, Computed):
                 generated.append(route_pattern(old) + "/?")
             for link in strings(table(new).get("destination", new)) if "[" not in old else ():
                 self.redirects[old] = link.removeprefix((base or "/")[:-1]) or "/"

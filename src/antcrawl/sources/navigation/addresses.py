@@ -100,7 +100,8 @@ def _is_own(site: Site, url: str, is_shared: bool) -> bool:
     """Whether only this site could answer a URL at which it has nothing."""
     names = url.strip("/").split("/")
     suffix = posixpath.splitext(names[-1])[1]
-    if url == "/" or re.search(r"[{<*$]|\.\.\.", url) or not (suffix in ("", ".html") or PICTURE.fullmatch(suffix)):
+    is_page = suffix in ("", ".html") and not names[-1].isupper()
+    if url == "/" or re.search(r"[{<*$]|\.\.\.", url) or not (is_page or PICTURE.fullmatch(suffix)):
         return False  # Downloads and data are often copied to the host beside the site.
     depth = max(at for at in range(len(names)) if not at or site.has_section(f"/{'/'.join(names[:at])}/"))
     if _VERSION.fullmatch(names[depth]) or _LANGUAGE.fullmatch(names[depth]):
