@@ -215,6 +215,27 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"_pkgdown.yml": "", "checks/a.md": links_to(["#x", "#y", "#z"]) + "\n# x 1\n# y 2\n# z 3"},
             dict.fromkeys(["#x", "#y", "#z"], "broken"),
         ),
+        (
+            {"mkdocs.yml": "extra: {version: {provider: mike}}", "docs/a.md": "[x](/dev/a/) [x](/gone/a/)"},
+            {"/dev/a/": "generated", "/gone/a/": "broken"},
+        ),
+        (
+            {
+                ".eleventy.js": "let pathPrefix = version(); return {pathPrefix}",
+                "use/a.md": "[x](/team/) [x](/use/gone/)",
+                "_includes/a.html": "<a href=/help/>x</a>",
+                "_includes/b.html": '<base href="{{ url }}"><a href="#b" id="b">x</a>',
+            },
+            {"/team/": "generated", "/use/gone/": "broken", "/help/": "generated"},
+        ),
+        (
+            {
+                "site/next.config.js": "",
+                "docs/a.mdx": links_to(["/docs/a.mdx", "/docs/b.mdx", "/docs/b", "./a", "/docs/gone"]),
+                "docs/b.mdx": "",
+            },
+            {"/docs/gone": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

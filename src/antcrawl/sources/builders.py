@@ -40,6 +40,7 @@ _SOURCES_OF = {
     ".css": (".scss", ".sass", ".less", ".styl", ".pcss", ".postcss", ".tailwindcss"),
 }
 _OUTPUT = lazy_pattern(r"/(?:dist|build|bundles?|pkg)/|[./-]bundle\.")
+_SITE_FOLDERS = ("site", "website", "www", "web")  # A site in one of these often publishes a folder beside it.
 _SAMPLED_PAGES = 12
 
 
@@ -67,7 +68,10 @@ def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder |
         return Builder(STATE_THE_SITE, True)
     pages = part.sample(_SAMPLED_PAGES, repository, workspace)
     marked = sum(page.endswith(".mdx") or bool(split_front_matter(workspace.text(page))) for page in pages)
-    return Builder(STATE_THE_SITE, False) if 2 * marked > len(pages) else None
+    if 2 * marked <= len(pages):
+        return None
+    beside = (os.path.join(part.project, name) for name in _SITE_FOLDERS if part.folder != part.project)
+    return Builder(STATE_THE_SITE, any(workspace.once(reach_of_config, one, repository) for one in beside))
 
 
 def _may_be_pages(part: Part, repository: str, workspace: Workspace) -> bool:

@@ -16,8 +16,8 @@ class Template(Site):
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address = split_link(link)[0]
-        if not address or not is_internal(link):
-            return None
+        if not address or not is_internal(link):  # An expression in `<base>` must not lead a fragment elsewhere.
+            return Target(path, link[1:]) if link.startswith("#") and is_internal(link) else None
         place = self.path_from(path, address)
         is_route = address.startswith("/") or not re.search(r"\.\w+$", address)
         return Target(place, fault=LinkFault.GENERATED) if is_route and not self.workspace.is_file(place) else None

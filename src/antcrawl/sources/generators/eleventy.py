@@ -97,6 +97,7 @@ class Eleventy(LayoutSite):
             excluded=tuple(relative(one, pages) + end for one in hidden for end in ("", "/**")),
             partials=tuple(f"{relative(one, pages)}/**/*.md" for one in self._templates),
             source_links="InputPathToUrl" in script,
+            shares_host=self._base != "/" or bool(re.search(r"\bpathPrefix\b(?!: *[\"'])", script)),
         )
 
     def owns(self, path: str) -> bool:

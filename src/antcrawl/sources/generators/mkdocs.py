@@ -47,6 +47,7 @@ _API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
 # What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
 _FURTHER_CONFIG = re.compile(r"mkdocs[._-].+\.ya?ml")
+_VERSION = re.compile(r"v?\d+(?:\.\w+)*|latest|stable|dev|next|main")
 _TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _PAGE_WRITERS = ("gen-files", "api-autonav", "autoapi", "mkapi", "monorepo", "multirepo", "mkdoxy")
@@ -133,6 +134,8 @@ class MkDocs(Site):
         if super().may_generate(url):
             return True
         section = url.split("/")[1]
+        if _VERSION.fullmatch(section) and setting(self._config, "extra", "version", "provider"):
+            return True  # Each version is built into a folder of its own.
         if "blog" in self._plugins and section == self._blog:
             return not url.endswith(".md")
         # A plugin that writes pages puts them in a section of their own, which the navigation names.

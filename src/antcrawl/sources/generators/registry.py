@@ -107,6 +107,8 @@ def template_rules(path: str, data: bytes, mount: Mount, workspace: Workspace) -
 
 def is_template(path: str, data: bytes, mount: Mount) -> bool:
     """Whether an HTML file is one that an application fills in."""
+    if mount.is_repository and _TEMPLATE_FOLDER.search(path, len(mount.folder)):
+        return True
     return bool(_OPENING_TAG.match(data) or (may_be_template(path, mount) and _EXPRESSION_IN_TAG.search(data)))
 
 

@@ -49,8 +49,12 @@ def needs_other_rules(part: Part, repository: str, workspace: Workspace) -> bool
         return True
     # Without a sign of a generator, failing paths and fragments are simply broken.
     fragments = [link for link in links if link.fragment]
-    if not (fragments or balance["file"] > 0) or not workspace.once(generator_of, part, repository):
+    routes = (_on_github(link, repository) for link in links if link.address and _is_route(link.address))
+    omits_suffix = any(workspace.is_file(path + suffix) for path in routes for suffix in _MARKDOWN)
+    if not (fragments or omits_suffix or balance["file"] > 0) or not workspace.once(generator_of, part, repository):
         return False
+    if omits_suffix:
+        return True
     for link in fragments:
         ids = workspace.once(_github_ids, _on_github(link, repository), repository)
         balance["fragment"] += -1 if not ids or link.fragment.lower() in ids else 4  # Few ids differ between styles.
