@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 MARK = "planted-dead"
 
+_NOT_ITS_OWN = {"node_modules", "vendor"}
 _SUFFIXES = (".md", ".mdx", ".markdown", ".qmd", ".rst", ".ipynb")
 _OTHER_SYNTAX = (
     (r"(?<!\S)!\[[^][\n]*\]\((?P<target>[^()\s]+)", "![x]({})"),
     (r"""<a\s[^<>]*?href="(?P<target>[^"\s]+)""", '<a href="{}">x</a>'),
     (r"""<img\s[^<>]*?src="(?P<target>[^"\s]+)""", '<img src="{}" />'),
-    (r"(?<!\S)\[\[(?P<target>[^\W\d][\w/#. -]+)(?:\|[^][\n]+)?\]\]", "[[{}]]"),
+    (r"(?<!\S)\[\[(?!(?i:toc)\])(?P<target>[^\W\d][\w/#. -]+)(?:\|[^][\n]+)?\]\]", "[[{}]]"),
     (r"""(?<!\S)\[[^][\n]+\]\(\{\{< *((?:rel)?ref) "(?P<target>[^"]+)""", r'[x]({{< \1 "{}" >}})'),
     (r"(?<!\S)\[[^][\n]+\]\(\{%-? *link (?P<target>\S+)", "[x]({% link {} %})"),
     (r"(?<!\S)\[[^][\n]+\]\((\{\{ *site.baseurl *\}\})(?P<target>[^()\s]+)", r"[x](\1{})"),
@@ -48,7 +49,7 @@ def plant(folder: Path, count: int, seed: int, alike: bool = False) -> dict[str,
     """
     chance = random.Random(seed)
     files = (path for path in sorted(folder.rglob("*")) if path.suffix in _SUFFIXES)
-    files = (path for path in files if "node_modules" not in path.parts)  # not the repository's own
+    files = (path for path in files if _NOT_ITS_OWN.isdisjoint(path.relative_to(folder).parts))
     texts = {path: path.read_text(errors="replace") for path in files if path.is_file() and not path.is_symlink()}
     places = [place for path, text in texts.items() for place in _places(path, text)]
     internal = [place for path, text in texts.items() for place in _other_places(path, text)] if alike else []

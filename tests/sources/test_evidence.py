@@ -28,6 +28,11 @@ SITE = {"site/build.py": "", **TOPICS, **{f"site/public/img/{n}.png": "" for n i
 GUIDES = {f"site/pages/guide/g{n}.md": "" for n in range(9)}
 TO_GUIDES = {f"/manual/guide/g{n}/" for n in range(9)}
 PICTURES = [f"/img/{name}.png" for name in "abc"]
+FUMADOCS = {
+    "next.config.mjs": "import 'fumadocs-mdx/next'",
+    "lib/source.ts": "const source = loader({baseUrl: '/docs'})",
+    "app/docs/[[...slug]]/page.tsx": "show(slug)",
+}
 FETCHER = {"site/fetch-guides.js": "save('../pages/guide')"}
 FETCHED = [f"/manual/guide/{name}/" for name in "xyz"]
 
@@ -236,6 +241,18 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"/docs/gone": "broken"},
         ),
+        (
+            {".git/packed-refs": "1 refs/remotes/origin/art\n", "README.md": "![](../art/a.png) ![](../img/a.png)"},
+            {"../img/a.png": "broken"},
+        ),
+        (
+            {
+                "firebase.json": "{}",
+                "content/use/a.md": links_to(["/use/a", "/use/gone", "/api/x", "/api/a/y", "/api/z"]),
+            },
+            {"/use/gone": "broken"} | dict.fromkeys(["/api/x", "/api/a/y", "/api/z"], "unknown-rules"),
+        ),
+        (FUMADOCS | {"content/docs/a.mdx": "[x](/docs/a) [x](/docs/gone)"}, {"/docs/gone": "broken"}),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (
@@ -260,6 +277,14 @@ def test_many_built_sites_in_a_checkout_each_answer_for_their_own_files(monkeypa
     monkeypatch.setattr(candidates, "Moves", lambda top, disk: tops.append(top) or Moves(top, disk))
     assert [source.raw for link in check(".", **OFFLINE).broken for source in link.sources] == ["/old.png"] * 20
     assert len(tops) == 1
+
+
+def test_a_menu_s_item_is_not_mended_into_the_menu_s_own_folder():
+    pages = {f"content/docs/use/{name}.mdx": f"# {name}" for name in "ab"}
+    commit_files(FUMADOCS | pages | {"content/docs/meta.json": '{"pages": ["use"]}'})
+    git("mv", *pages, "content/docs")
+    Path("content/docs/use").rmdir()
+    assert [(one.raw, one.fix) for link in check(".", **OFFLINE).broken for one in link.sources] == [("use", None)]
 
 
 def test_one_dead_link_among_working_ones_of_its_form_is_broken():

@@ -61,7 +61,12 @@ def _is_on_code_host(url: str, checkout: Mount) -> bool:
     shared = url[: shared_length(url, checkout.prefix)].rpartition("/")[0] + "/"
     steps, name = checkout.prefix.count("/", len(shared)), re.split("[/?]", url[len(shared) :])[0]
     may_be_more = shared == "file:///"  # `..` stops at the top of the disk
-    if steps > 2 or (steps == 1 and name in _BRANCHES):
+    if steps == 1:
+        from antcrawl.sources.git.remotes import has_branch
+
+        if name in _BRANCHES or has_branch(checkout.folder, name):
+            return True
+    if steps > 2:
         return True
     return (steps == 2 or may_be_more) and bool(_REPOSITORY_PAGES.fullmatch(name))
 

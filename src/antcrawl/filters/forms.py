@@ -48,6 +48,7 @@ _LEAST_FAILING = 3
 _MAX_NESTING = 3  # of the headings that one id may join
 _RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
 _LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
+_API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
 _TERM = lazy_pattern(r"^[\w.-]+(?=\r?\n[:~] )", re.MULTILINE)
 _NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
 
@@ -164,11 +165,15 @@ class Forms:
     def _leads_into_added_section(self, region: _Region, form: Form, link: ParsedLink) -> bool:
         """Whether the links into a folder mostly fail, and the build seems to fill that folder.
 
-        It does if Git ignores files there, or if the link names something that lies outside the pages.
+        It does if Git ignores files there, if the link names something that lies outside the pages, or if the pages
+        lack a section that is named for an API's reference.
         """
         folder = _folder_of(link.raw)
         if not (name := posixpath.basename(folder[:-1]).strip(".")):
             return False
+        here = self._names_in(region.repository, region.home.folder)
+        if form is Form.ROOTED_ROUTE and (api := _API.match(link.raw)) and api[1] not in here:
+            return len(self._tally(region, form, _section_of(link.raw)).failing) >= _LEAST_FAILING
         ignores_files = re.search(rf"/{re.escape(name)}/\S", self._ignore_rules(region))
         if not ignores_files and not self._lies_outside(region, link):
             return False

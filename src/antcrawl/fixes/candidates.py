@@ -12,7 +12,7 @@ from antcrawl.fixes.fragments import AnchorMatch, Fragments
 from antcrawl.fixes.history.moves import Moves
 from antcrawl.fixes.known_rules import KnownRules
 from antcrawl.fixes.letter_case import OtherCases, respelt
-from antcrawl.fixes.missing_files import FileMatch, MissingFiles
+from antcrawl.fixes.missing_files import PAGE_SUFFIXES, FileMatch, MissingFiles
 from antcrawl.fixes.proofs import Proofs, doubt_of_way
 from antcrawl.fixes.redirects import doubt_of_redirect, is_new_address, made_up_url, page_key, shared_landings
 from antcrawl.fixes.spelling import split_address, ways_to_file, ways_to_name, ways_to_url
@@ -167,6 +167,8 @@ class Candidates:
             return
         (address, rest), (match, missing, here, top) = split_address(raw), found
         target = match.path
+        if target == os.path.dirname(here) and not here.endswith(PAGE_SUFFIXES):
+            return  # A menu cannot list its own folder, into which another was merged.
         doubt = self._proofs.doubt_of_file(match, missing, here, address, top)
         query, _, fragment = rest.partition("#")
         end = self.files.end_of(self.files.url_of(target))

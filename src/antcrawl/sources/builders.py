@@ -3,33 +3,22 @@
 import os
 import re
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from antcrawl.extract.front_matter import split_front_matter
-from antcrawl.sources.generators.files import may_read, relative
+from antcrawl.sources.generators.configs import add_on_in, configs_in
+from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.others import Reach, reach_of_config
 from antcrawl.sources.projects import Part, files_below
 from antcrawl.support.patterns import lazy_pattern
-from antcrawl.support.workspace import Kind, Workspace
+from antcrawl.support.workspace import Workspace
 
 STATE_THE_SITE = "[[site]] in antcrawl.toml can say how the pages are published"
 
-_CONFIG = lazy_pattern(r"(?!.*lock|antcrawl).*\.(?:ya?ml|toml|json|[cm]?[jt]s|py|rb|sh)|Makefile|Gemfile|_redirects")
-_CONFIG_FOLDERS = ("", ".vitepress", ".vuepress", "config", "scripts")
-_MAX_CONFIGS = 60
-# These settings run code that may rewrite links or make ids. The preprocessors that are left out do neither.
-_ADD_ON = lazy_pattern(
-    r"^\[preprocessor\.(?!links|index|mermaid|katex|admonish|alerts|toc|svgbob|plantuml|graphviz|tabs|pagetoc)[\w-]+\]"
-    r"|^hooks:|(?<=- )(?:autolinks|ezlinks|roamlinks|wikilinks|abs-to-rel|site-urls|alias|monorepo|multirepo)\b"
-    r"|\b(?:(?:beforeDefault)?[Rr]e(?:mark|hype)|mdast|hast)Plugins\b"
-    r"|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
-    re.MULTILINE,
-)
-_HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
 _FETCHING = lazy_pattern(
     r"(?:.*[-_])?(?:fetch|download|import|sync|pull|gen(?:erate)?)(?:[-_A-Z].*)?\.(?:[cm]?[jt]s|py|rb|sh)"
 )
+_MAX_SCRIPTS = 60
 _OF_PAGES = lazy_pattern(
     r"(?i).*(?:doc|site|content|guide|blog|post|page|article|tutorial|manual|reference).*|src|source|apps?|www|vignettes"
 )
@@ -40,6 +29,8 @@ _SOURCES_OF = {
     ".css": (".scss", ".sass", ".less", ".styl", ".pcss", ".postcss", ".tailwindcss"),
 }
 _OUTPUT = lazy_pattern(r"/(?:dist|build|bundles?|pkg)/|[./-]bundle\.")
+# Beside a host's config, a folder with such a name holds the pages of whatever site is deployed.
+_OF_HOSTS, _CONTENT = ("firebase.json", "netlify.toml", "vercel.json"), lazy_pattern("content|pages|posts")
 _SITE_FOLDERS = ("site", "website", "www", "web")  # A site in one of these often publishes a folder beside it.
 _SAMPLED_PAGES = 12
 
@@ -50,17 +41,17 @@ class Builder(NamedTuple):
 
 
 def add_on_of(folder: str, repository: str, workspace: Workspace) -> Builder | None:
-    """The preprocessor, plugin or hook of the known site whose config is in this folder."""
-    for path, text in workspace.once(configs_in, folder, repository).items():
-        if found := _ADD_ON.search(text):
-            return Builder(f"{found[0].rstrip(':')} in {relative(path, repository)} may resolve them", True)
-    hooks = filter(workspace.exists, (os.path.join(folder, *name.split("/")) for name in _HOOKS))
-    return next((Builder(f"{relative(path, repository)} may resolve them", True) for path in hooks), None)
+    name = workspace.once(add_on_in, folder, repository)
+    return Builder(f"{name} may resolve them", True) if name else None
 
 
 def generator_of(part: Part, repository: str, workspace: Workspace) -> Builder | None:
     """The sign that a generator without a module publishes a part of a project."""
     reaches = [workspace.once(reach_of_config, folder, repository) for folder in part]
+    if not workspace.listing(part.project).keys().isdisjoint(_OF_HOSTS) and _CONTENT.fullmatch(
+        os.path.basename(part.folder)
+    ):
+        reaches[0] = reaches[0] or Reach.SUBFOLDERS
     is_reached = (
         part.folder != part.project and any(reaches) and (reaches[1] or _may_be_pages(part, repository, workspace))
     )
@@ -86,7 +77,7 @@ class FetchingScripts:
 
     def __init__(self, repository: str, workspace: Workspace) -> None:
         files = workspace.once(files_below, repository, repository, True)
-        self._paths = [path for path in files if _FETCHING.fullmatch(os.path.basename(path))][:_MAX_CONFIGS]
+        self._paths = [path for path in files if _FETCHING.fullmatch(os.path.basename(path))][:_MAX_SCRIPTS]
         self._repository, self._workspace = repository, workspace
         self.naming = cache(self._find_naming)
 
@@ -129,19 +120,6 @@ def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -
         return True
     is_output = _OUTPUT.search("/" + relative(path, project)) or re.search(rf"(?<![\w.-]){re.escape(name)}\b", configs)
     return bool(_BUNDLER.search(configs) and (is_output or (stem + suffix in names and not workspace.exists(folder))))
-
-
-def configs_in(project: str, repository: str, workspace: Workspace) -> dict[str, str]:
-    """The texts of the files that may configure or run a project's build, by their paths."""
-    folders = (os.path.join(project, name) if name else project for name in _CONFIG_FOLDERS)
-    paths = (
-        os.path.join(folder, name)
-        for folder in folders
-        for name, kind in sorted(workspace.listing(folder).items())
-        if kind is Kind.FILE and _CONFIG.fullmatch(name)
-    )
-    readable = (path for path in paths if may_read(path, repository, workspace))
-    return {path: workspace.text(path) for path in islice(readable, _MAX_CONFIGS)}
 
 
 def _file_names(project: str, repository: str, workspace: Workspace) -> set[str]:

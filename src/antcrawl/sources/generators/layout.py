@@ -14,6 +14,7 @@ from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Layout
 from antcrawl.model.request import MAX_REDIRECTS
+from antcrawl.sources.generators.configs import add_on_in
 from antcrawl.sources.generators.files import front_matter, is_within, relative, strings, with_languages
 from antcrawl.sources.generators.scripts import glob_pattern
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, is_internal, split_link
@@ -23,6 +24,7 @@ from antcrawl.support.workspace import Workspace
 __all__ = ["Layout", "LayoutSite"]
 
 NAVIGATING = ("a", "area", "iframe")  # Any other element embeds its target.
+_INTERNAL_LINK = re.compile(r"\]\((?!\w+:)([^\s()#?]+)")
 _SAMPLED_PAGES, _LEAST_PAGES = 40, 3
 
 
@@ -275,15 +277,11 @@ class LayoutSite(Site):
     @cached_property
     def _rewrites_links(self) -> bool:
         """Whether a plugin seems to turn links to sources into routes: the site has one, and authors rely on that."""
-        from antcrawl.sources.builders import add_on_of
-        from antcrawl.sources.link_forms import written_links
-        from antcrawl.sources.projects import shuffled
-
-        if not add_on_of(self.folder, self.repository, self.workspace):
+        if not self.workspace.once(add_on_in, self.folder, self.repository):
             return False
-        pages = shuffled(self.pages(), self.repository)[:_SAMPLED_PAGES]
-        paths = (" ".join(split_link(link)[0] for link in written_links(self.read(page))) for page in pages)
-        habits = [bool(re.search(r"\.mdx?(?: |$)", one)) for one in paths if one.strip()]
+        pages = list(self.pages())
+        links = (_INTERNAL_LINK.findall(self.read(page)) for page in pages[:: len(pages) // _SAMPLED_PAGES + 1])
+        habits = [any(link.endswith(self.page_suffixes) for link in found) for found in links if found]
         return sum(habits) >= _LEAST_PAGES and 2 * sum(habits) > len(habits)
 
     @cached_property

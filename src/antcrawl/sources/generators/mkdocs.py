@@ -134,7 +134,8 @@ class MkDocs(Site):
         if super().may_generate(url):
             return True
         section = url.split("/")[1]
-        if _VERSION.fullmatch(section) and setting(self._config, "extra", "version", "provider"):
+        is_version = _VERSION.fullmatch(section) and not self.has_section(f"/{section}/")
+        if is_version and setting(self._config, "extra", "version", "provider"):
             return True  # Each version is built into a folder of its own.
         if "blog" in self._plugins and section == self._blog:
             return not url.endswith(".md")

@@ -64,11 +64,14 @@ class _NextSite(ComponentSite):
             for path in self.walk(folder):
                 if (route := pattern.fullmatch(relative(path, folder))) and not self.is_page(path):
                     url = "/" + (re.sub(f"{_GROUP}|{_LANGUAGE}", "", route[1]) + (route[2] or "")).rstrip("/")
-                    if "[..." not in url or "route." in os.path.basename(path) or not self._shows_content(path):
+                    if "[..." not in url or "route." in os.path.basename(path) or not self._shows_content(path, url):
                         yield path, url
 
-    def _shows_content(self, path: str) -> bool:
-        return bool(_SHOWS_CONTENT.search(self.read(path)))
+    def _shows_content(self, path: str, url: str) -> bool:
+        """Whether a catch-all route is the one for a folder of pages."""
+        return url.partition("[")[0] in set(self.sections.values()) - {"/"} or bool(
+            _SHOWS_CONTENT.search(self.read(path))
+        )
 
     def _has(self, folder: str) -> bool:
         return self.workspace.is_folder(self.path_in(self.folder, folder))

@@ -147,7 +147,7 @@ def sites_of(
     paths: list[str], repository: str, generator: str, notes: list[str], workspace: Workspace
 ) -> list[SiteRoot]:
     """The known generators' sites that own any of the files. `generator` is the option's value. Adds to `notes`."""
-    roots = []
+    roots: list[SiteRoot] = []
     for folder, names in _folders_near(paths, repository, workspace):
         for name in GENERATORS:
             try:

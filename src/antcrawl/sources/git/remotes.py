@@ -22,13 +22,19 @@ def file_prefixes(repository: str) -> Iterator[str]:
     There are none if another version is checked out.
     """
     own = _pointed_to(os.path.join(repository, ".git"), "gitdir:")
-    shared = _pointed_to(os.path.join(own, "commondir"), "") if _read(own, "commondir") else own
+    shared = _shared_folder(own)
     head = _read(own, "HEAD").strip().removeprefix("ref: refs/heads/")
     for remote, url in _REMOTE.findall(_read(shared, "config")):
         default = _default_branch(shared, remote)
         if (address := _ADDRESS.fullmatch(url)) and (head == default or not _OTHER_VERSION.fullmatch(head)):
             for branch in filter(None, (default, default and f"refs/heads/{default}", "HEAD")):
                 yield from _prefixes(address[1].lower(), address[2], branch)
+
+
+def has_branch(repository: str, name: str) -> bool:
+    own = _pointed_to(os.path.join(repository, ".git"), "gitdir:")
+    shared, refs = _shared_folder(own), [f"refs/{kind}/{name}" for kind in ("heads", "remotes/origin")]
+    return any(_read(shared, ref) or f" {ref}\n" in _read(shared, "packed-refs") for ref in refs)
 
 
 def is_at_tag(repository: str) -> bool:
@@ -63,6 +69,10 @@ def _default_branch(git: str, remote: str) -> str | None:
         or any(_read(git, ref) or f" {ref}\n" in packed for ref in (start + name, f"refs/heads/{name}"))
     ]
     return known[0] if len(known) == 1 else None
+
+
+def _shared_folder(own: str) -> str:
+    return _pointed_to(os.path.join(own, "commondir"), "") if _read(own, "commondir") else own
 
 
 def _pointed_to(path: str, label: str) -> str:

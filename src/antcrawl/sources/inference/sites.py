@@ -16,8 +16,8 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Inference, Layout
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.model.plan import SiteRoot
-from antcrawl.sources.builders import configs_in
 from antcrawl.sources.file_kinds import kind_of_input
+from antcrawl.sources.generators.configs import configs_in
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.registry import site_at

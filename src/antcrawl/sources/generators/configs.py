@@ -1,0 +1,44 @@
+"""Searches the files that configure or run a project's build, as text."""
+
+import os
+import re
+from itertools import islice
+
+from antcrawl.sources.generators.files import may_read, relative
+from antcrawl.support.patterns import lazy_pattern
+from antcrawl.support.workspace import Kind, Workspace
+
+_CONFIG = lazy_pattern(r"(?!.*lock|antcrawl).*\.(?:ya?ml|toml|json|[cm]?[jt]s|py|rb|sh)|Makefile|Gemfile|_redirects")
+_CONFIG_FOLDERS = ("", ".vitepress", ".vuepress", "config", "scripts")
+_MAX_CONFIGS = 60
+# These settings run code that may rewrite links or make ids. The preprocessors that are left out do neither.
+_ADD_ON = lazy_pattern(
+    r"^\[preprocessor\.(?!links|index|mermaid|katex|admonish|alerts|toc|svgbob|plantuml|graphviz|tabs|pagetoc)[\w-]+\]"
+    r"|^hooks:|(?<=- )(?:autolinks|ezlinks|roamlinks|wikilinks|abs-to-rel|site-urls|alias|monorepo|multirepo)\b"
+    r"|\b(?:(?:beforeDefault)?[Rr]e(?:mark|hype)|mdast|hast)Plugins\b"
+    r"|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
+    re.MULTILINE,
+)
+_HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
+
+
+def configs_in(project: str, repository: str, workspace: Workspace) -> dict[str, str]:
+    """The texts of the files that may configure or run a project's build, by their paths."""
+    folders = (os.path.join(project, name) if name else project for name in _CONFIG_FOLDERS)
+    paths = (
+        os.path.join(folder, name)
+        for folder in folders
+        for name, kind in sorted(workspace.listing(folder).items())
+        if kind is Kind.FILE and _CONFIG.fullmatch(name)
+    )
+    readable = (path for path in paths if may_read(path, repository, workspace))
+    return {path: workspace.text(path) for path in islice(readable, _MAX_CONFIGS)}
+
+
+def add_on_in(folder: str, repository: str, workspace: Workspace) -> str | None:
+    """Name the preprocessor, plugin or hook of the known site whose config is in this folder."""
+    for path, text in workspace.once(configs_in, folder, repository).items():
+        if found := _ADD_ON.search(text):
+            return f"{found[0].rstrip(':')} in {relative(path, repository)}"
+    hooks = filter(workspace.exists, (os.path.join(folder, *name.split("/")) for name in _HOOKS))
+    return next((relative(path, repository) for path in hooks), None)
