@@ -68,12 +68,13 @@ def _cpu_seconds(pid: int) -> float:
     return sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def _await_index(client: _Client, crawl: str) -> float:
+def _await_index(client: _Client, crawl: str, state: str) -> float:
+    """Wait until it is `current`, with every verdict and count, or `whole`, with ranks and depths too."""
     started = time.perf_counter()
-    while not (index := client.data(crawl)["crawl"]["index"])["current"]:
+    while not (index := client.data(crawl)["crawl"]["index"])[state]:
         if index["error"] or time.perf_counter() - started > _PATIENCE:
             raise SystemExit(f"the index was not built: {index['error']}")
-        time.sleep(0.5)
+        time.sleep(0.2)
     return time.perf_counter() - started
 
 
@@ -112,6 +113,7 @@ def _views(client: _Client, crawl: str) -> dict[str, str]:
         "pages: search that all match, last page": last("pages", q="http", sort="size"),
         "pages: search that all match, middle page": middle("pages", q="http", sort="size"),
         "pages: in a folder": path("pages", folder=folder),
+        "pages: the map's other pages": path("pages", folder=folder, others="true", show="sound"),
         "a page: problems": path("page", url=popular, tab="problems"),
         "a page: source": path("page", url=popular, tab="source"),
         "a page: links out": path("page", url=popular, tab="out"),
@@ -133,11 +135,13 @@ def _mend(client: _Client, crawl: str, shape: Shape) -> list[str]:
     ignoring, left = client.mend(f"{crawl}/ignore", url=most["url"], reason="a benchmark")
     with serve_web(replace(shape, fault_rate=0), urlsplit(most["url"]).port or 0):
         rechecking, last = client.mend(f"{crawl}/recheck", url=fewer["url"])
+    completing = _await_index(client, crawl, "whole")
     if (left, last) != (failing - 1, failing - 2):
         raise SystemExit(f"{failing} failing links became {left} and then {last}")
     return [
         f"Ignoring a link on {most['pages']:,} pages took {ignoring:.1f} s.",
         f"Rechecking a mended link on {fewer['pages']:,} pages took {rechecking:.1f} s.",
+        f"Ranks and depths followed {completing:.0f} s later.",
     ]
 
 
@@ -146,7 +150,8 @@ def _measure(store: Path, shape: Shape) -> bool:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             client, crawl = _Client(server.stdout.readline()), f"/crawls/{quote(store.name)}"
-            built = _await_index(client, crawl)
+            listed = _await_index(client, crawl, "current")
+            built = listed + _await_index(client, crawl, "whole")
             counts = client.data(crawl)["crawl"]["counts"]
             views = _views(client, crawl)
             times = {name: _repeat(client, path, server.pid) for name, path in views.items()}
@@ -163,7 +168,8 @@ def _measure(store: Path, shape: Shape) -> bool:
     index_size = (store.parent / ".antcrawl-ui" / f"{store.name}.index").stat().st_size
     print(f"{hardware()}.\n\n{markdown_table(['view', 'median', f'slowest of {_REPEATS}', 'CPU'], rows)}\n")
     print(f"The store has {counts['pages']:,} pages, and {counts['broken'] + counts['unverified']:,} links that fail.")
-    print(f"Its index has {megabytes(index_size)}, and took {built:.0f} s to build, with at most {building} of memory.")
+    print(f"The first lists were there after {listed:.1f} s.")
+    print(f"The whole index has {megabytes(index_size)}, and took {built:.0f} s and at most {building} of memory.")
     print(*mending, sep="\n")
     print(f"The server's peak memory was {megabytes(peak)}.")
     return max(slowest for _, slowest, _ in figures.values()) <= _LIMIT_SECONDS

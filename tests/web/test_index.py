@@ -110,8 +110,7 @@ def test_a_link_on_very_many_pages_has_its_later_places_read_on_demand(site, ind
     footer = site.url + "/footer"
     unread, whole = places()
     assert not unread and len(whole) > 8
-    for module in ("places", "queries"):
-        monkeypatch.setattr(f"antcrawl.app.sites.listing.{module}.MOST_QUOTED", 2)
+    monkeypatch.setattr("antcrawl.app.sites.listing.places.MOST_QUOTED", 2)
     indexed.path.unlink()
     indexed.build(indexed.path)
     unread, on_demand = places()

@@ -23,7 +23,7 @@ from antcrawl.store.protocol import PAUSE_KEY, Store
 from antcrawl.support.errors import StoreError
 
 _KEY = "recheck"
-_BEAT_SECONDS = 0.3
+_BEAT_SECONDS, _POLL_SECONDS, _SHORT_SECONDS = 0.3, 0.02, 3.0
 PATIENCE = {"max_outage": 3.0, "max_retries": 1}  # somebody is waiting, and can ask again
 _RECENT_SECONDS = 600.0
 MOST_NOTED = 5_000  # URLs in each of a recheck's lists
@@ -95,6 +95,16 @@ def ask_for_recheck(
     earlier = dict(sorted(last.times.items(), key=itemgetter(1))[-MOST_NOTED:]) if last else {}
     token = store.get_value(PAUSE_KEY)
     Recheck(links, store.now(), 0.0, token, allow_mass_change, rule, holders, after, earlier).save(store)
+
+
+def wait_for_recheck(store: Store) -> bool:
+    """Block for a few seconds at most, and return whether the last recheck has ended."""
+    deadline = time.monotonic() + _SHORT_SECONDS
+    while (recheck := last_recheck(store)) and recheck.ending is None:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def stop_recheck(store: Store) -> None:

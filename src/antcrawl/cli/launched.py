@@ -7,9 +7,10 @@ import asyncio
 import gc
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from antcrawl.app.sites.launching import BUILD_LISTING, RECHECK, Launched
+from antcrawl.app.sites.launching import AFTER_RECHECK, BUILD_LISTING, RECHECK, WHOLLY, Launched
 from antcrawl.cli.layers import read_options
 from antcrawl.cli.main import main
 from antcrawl.model.ending import Ending
@@ -31,16 +32,18 @@ def _recheck(launched: Launched, mode: str, *flags: str) -> None:
         end_recheck(store, ending, error and mask_password(error))
 
 
-def _build_listing(launched: Launched, path: str, draft: str, *_flags: str) -> None:
+def _build_listing(launched: Launched, path: str, draft: str, manner: str, *_flags: str) -> None:
     """Write the draft of a listing, and log each step."""
     import sqlite3
 
+    from antcrawl.app.rechecking import wait_for_recheck
     from antcrawl.app.sites.listing.build import build_listing
 
     gc.set_threshold(50_000)  # A build makes millions of objects, and next to no cycles.
     try:
         with closing(connect_store(launched.store)) as store:
-            build_listing(store, Path(path), Path(draft), lambda step: print(step, file=sys.stderr))
+            if manner != AFTER_RECHECK or wait_for_recheck(store):
+                build_listing(store, Path(path), Path(draft), partial(print, file=sys.stderr), manner != WHOLLY)
     except (AntcrawlError, OSError, sqlite3.Error) as error:
         sys.exit(str(error))
 

@@ -57,6 +57,9 @@ class Rule:
     default: ClassVar[bool] = True  # If false, the rule needs --warn.
     in_audit: ClassVar[bool] = False  # --audit turns it on.
     compares: ClassVar[bool] = False  # It is a rule of `diff`, and not of a check.
+    compares_links: ClassVar[bool] = (
+        False  # Its warning on a link depends on other links, or on the page that holds it.
+    )
     needs_facts: ClassVar[bool] = False  # A check keeps them, for `IndexedPage.facts`.
     needs_sitemap: ClassVar[bool] = False  # A check of a whole site reads it, as with --sitemap.
     needs_whole_site: ClassVar[bool] = False  # An unfinished check may miss its fault on a page that was read.

@@ -18,7 +18,8 @@ from antcrawl.config.variables import settings_from_variables
 
 STORE, START = "{store}", "{start}"  # These stand for the store and the site's address among a command's words.
 RECHECK, BUILD_LISTING = "recheck", "build-listing"  # These can be launched too, and are no commands.
-POLL_SECONDS = 0.05
+WHOLLY, HASTILY, AFTER_RECHECK = "wholly", "hastily", "after-recheck"  # how a listing is built
+POLL_SECONDS = 0.02
 _STORE_VARIABLE = "ANTCRAWL_STORE"
 
 

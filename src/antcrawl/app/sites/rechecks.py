@@ -59,6 +59,7 @@ class LaunchedRecheck:
             ask = partial(ask_for_recheck, rule=rule, holders=holders, after=after)
             await site.store.read(lambda store: ask(store, self.links, allow_mass_change))
             self._process = launch([RECHECK, plan.mode], site.location, site.folder, self._log, site.access.login)
+            site.listing.expect_recheck()
 
     def _holders(self, listing: Queries) -> list[str] | None:
         """List the pages that may hold the links, or return None if a search of the store is as quick."""

@@ -264,6 +264,7 @@ class WatchedSite:
             "index": {
                 "ready": meta is not None,
                 "current": current,
+                "whole": bool(meta and meta["is_whole"]),
                 "step": listing.step,
                 "error": listing.error,
                 "built_at": meta and meta["built_at"],

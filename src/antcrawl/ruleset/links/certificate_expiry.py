@@ -20,6 +20,7 @@ class CertificateExpiry(LinkRule):
 
     code = "certificate-expiry"
     summary = "The host's certificate ends within 14 days"
+    compares_links = True
 
     def __init__(self, index: Index) -> None:
         super().__init__(index)

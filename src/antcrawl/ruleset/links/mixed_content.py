@@ -23,6 +23,7 @@ class MixedContent(LinkRule):
 
     code = "mixed-content"
     summary = "An https page loads it over http"
+    compares_links = True
     examples = (
         Example(
             {"index.html": '<img src="http://example.org/ant.png">'},

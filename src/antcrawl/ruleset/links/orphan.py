@@ -19,6 +19,7 @@ class Orphan(LinkRule):
     """
 
     code = "orphan"
+    compares_links = True
     summary = "A sitemap lists the page, but no chain of clicks reaches it"
     needs_whole_site = True
     examples = (

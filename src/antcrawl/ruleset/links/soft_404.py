@@ -26,6 +26,7 @@ class Soft404(LinkRule):
     """
 
     code = "soft-404"
+    compares_links = True
     summary = "The page is what the site gives for a URL that cannot exist"
     needs_whole_site = True
 

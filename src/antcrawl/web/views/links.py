@@ -8,7 +8,6 @@ from aiohttp import web
 from antcrawl.app.sites.config_file import config_name, reason_for_ignoring
 from antcrawl.app.sites.listing.places import with_places
 from antcrawl.app.sites.listing.queries import LINK_ORDERS, VERDICT_FILTERS, LinkFilter, Queries
-from antcrawl.app.sites.listing.schema import MOST_QUOTED
 from antcrawl.app.sites.rechecks import can_recheck
 from antcrawl.app.sites.site import WatchedSite
 from antcrawl.app.sites.standing import Standing, standing_of
@@ -58,7 +57,9 @@ async def show(request: web.Request) -> Data:
         "to_fetch": list({one["page"]: 1 for one in sources if one["line"] and not plan.mount_of(one["page"])}),
         "back": list_path(site, text_of(request, "back")),
         "paging": window.describe(total),
-        "paged_by": "place" if is_listed and link["pages"] <= MOST_QUOTED else "page",
+        "paged_by": "place"
+        if is_listed and await site.query(lambda listing: listing.is_quoted_in_full(url))
+        else "page",
     }
 
 

@@ -3,6 +3,9 @@
 After a recheck or a change to the config file, it updates a copy of the last listing. A full build is an update of an
 empty one, so the two give the same. The report is kept as it is before any filter, so a change to
 `ignore-link` only takes that through the rest of the pipeline again.
+
+A large listing is built in two steps. The first is hasty, or a patch, and has every verdict and count. The second is an
+ordinary update, which adds the rest.
 """
 
 import dataclasses
@@ -14,24 +17,24 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from antcrawl.app.reporting import conclude, suggest_fixes
+from antcrawl.app.reporting import conclude
 from antcrawl.app.sites.config_file import config_mark, report_options
-from antcrawl.app.sites.fault_history import PAGES_KEPT, RunComparison
+from antcrawl.app.sites.fault_history import RunComparison
 from antcrawl.app.sites.listing import schema
+from antcrawl.app.sites.listing.patch import NeedsWholeSiteError, Patch, can_patch
 from antcrawl.app.sites.listing.places import FirstPlaces
 from antcrawl.app.sites.listing.queries import LinkFilter, Queries
 from antcrawl.app.sites.listing.site_rows import SiteRows
 from antcrawl.app.sites.snapshot import Snapshot
 from antcrawl.config.settings import Settings
-from antcrawl.filters.unproven import Unproven
 from antcrawl.index.graph import StoredGraph
 from antcrawl.index.index import Index
+from antcrawl.model.packing import pack, unpack
 from antcrawl.model.report import Link, Note, ReportData
 from antcrawl.model.result import Reason
 from antcrawl.ruleset.evaluation import evaluate
@@ -48,24 +51,34 @@ _SKIPS = {
 }
 _NOTES_ON_LINKS = ("config", "unknown-rules", "base-url", "offline")  # These explain verdicts.
 _NOTES_ON_AUDIT = ("no-sitemap", "not-indexable", "among-sources")  # These leave no link unchecked.
+LARGE = 5_000  # URLs; a smaller listing is built whole in about a second
+_LINKS = msgspec.msgpack.Decoder(list[Link])
 _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
 
 
-def build_listing(store: Store, path: Path, draft: Path, tell: Callable[[str], object]) -> None:
-    """Write the listing that is to replace the one at `path`, if there is one."""
+def build_listing(
+    store: Store, path: Path, draft: Path, tell: Callable[[str], object], may_hurry: bool = False
+) -> None:
+    """Write the listing that is to replace the one at `path`, if there is one.
+
+    With `may_hurry`, a large one may lack what is slow to work out. It then says that it is not `is_whole`.
+    """
     earlier = schema.read_meta(path)
     try:
-        _Builder(store, path, tell).build(draft, earlier)
+        _Builder(store, path, tell, may_hurry).build(draft, earlier)
+    except NeedsWholeSiteError:
+        _Builder(store, path, tell, False).build(draft, earlier)
     except sqlite3.DatabaseError:
         if earlier is None:
             raise
-        _Builder(store, path, tell).build(draft, None)  # The last listing may be damaged.
+        _Builder(store, path, tell, may_hurry).build(draft, None)  # The last listing may be damaged.
 
 
 class _Builder:
-    def __init__(self, store: Store, path: Path, tell: Callable[[str], object]) -> None:
+    def __init__(self, store: Store, path: Path, tell: Callable[[str], object], may_hurry: bool) -> None:
         self._started, self._snapshot = time.time(), Snapshot.of(store)
         self._store, self._index, self._path, self._tell = store, Index(store), path, tell
+        self._is_hasty = may_hurry and self._snapshot.status.fetched >= LARGE
         self._config, self._notes = config_mark(Path()), []
         try:
             self._settings = Settings.of(report_options(Path()))
@@ -80,35 +93,53 @@ class _Builder:
             shutil.copyfile(self._path, draft)
         rules: dict[str, object] = {name: list(getattr(self._settings, name)) for name in ("warn", "ignore_warning")}
         rules |= {"audit": True} if self._settings.audit else {}
+        judged = [self._snapshot.stamp, rules]
         with closing(sqlite3.connect(draft)) as db:
             db.executescript(_PRAGMAS + ("DELETE FROM meta" if meta else schema.TABLES))
-            if meta.get("judged") != (judged := [self._snapshot.stamp, rules]):
-                meta = {"statuses": self._read_store(db, Settings.of(rules)), "judged": judged}
-            db.execute("INSERT INTO meta VALUES (?)", [json.dumps(meta | self._list_findings(db))])
+            if meta.get("judged") == judged and (meta["is_whole"] or self._is_hasty):
+                found = _load_report(db)
+            elif (touched := self._touched_since(meta, rules)) is not None:
+                self._tell("Judging what the recheck read")
+                found = _load_report(db)
+                found.links = Patch(db, self._index, Settings.of(rules), touched).apply(found.links)
+                _save_report(db, found)
+                meta = meta | {"judged": judged, "is_whole": False}
+            else:
+                is_hasty = self._is_hasty and not meta
+                found, statuses = self._read_store(db, Settings.of(rules), is_hasty)
+                meta = {"statuses": statuses, "judged": judged, "is_whole": not is_hasty}
+            db.execute("INSERT INTO meta VALUES (?)", [json.dumps(meta | self._list_findings(db, found))])
             db.commit()
 
-    def _read_store(self, db: sqlite3.Connection, rules: Settings) -> list[tuple[int, int]]:
-        """Write all that does not depend on what is ignored, and return the counts of the statuses."""
+    def _touched_since(self, meta: dict[str, Any], rules: dict[str, object]) -> list[str] | None:
+        """Give the rows that a recheck has changed, if the last listing needs only a patch for those."""
+        recheck = self._snapshot.recheck
+        if not (self._is_hasty and recheck and meta.get("judged") == [recheck.after, rules]):
+            return None
+        is_at_rest = recheck.state in ("finished", "stopped") and self._snapshot.status.state != "running"
+        return recheck.touched if is_at_rest and can_patch(self._index, Settings.of(rules)) else None
+
+    def _read_store(
+        self, db: sqlite3.Connection, rules: Settings, is_hasty: bool
+    ) -> tuple[ReportData, list[tuple[int, int]]]:
+        """Write all that does not depend on what is ignored. Return the report, and the counts of the statuses."""
         index = self._index
         with StoredGraph() as graph:
             self._tell("Listing the URLs")
             site = SiteRows(db, index, graph)
             self._tell("Judging the links")
-            sources = FirstPlaces(db, index, site)
+            sources = FirstPlaces(db, index, site, is_hasty)
             report = evaluate(index, rules, sources)
-            sources.save(_with_fixes(report, index))
-            report.links = list(map(_with_few_places, report.links))
-            db.execute("DELETE FROM report")
-            db.execute("INSERT INTO report VALUES (?)", [json.dumps(msgspec.to_builtins(report))])
+            sources.save(report.links)
+            _save_report(db, report)
             self._tell("Tracing links back to their pages")
-            site.finish(report.links)
-        return sorted(site.statuses.items())
+            site.finish(report.links, is_hasty)
+        return report, sorted(site.statuses.items())
 
-    def _list_findings(self, db: sqlite3.Connection) -> dict[str, Any]:
+    def _list_findings(self, db: sqlite3.Connection, found: ReportData) -> dict[str, Any]:
         self._tell("Sorting")
         snapshot = self._snapshot
         is_steady = snapshot.status.state != "running" and snapshot.stamp == Snapshot.of(self._store).stamp
-        found = msgspec.convert(json.loads(db.execute("SELECT value FROM report").fetchone()[0]), ReportData)
         found.notes += map(str, self._notes)
         found.coded_notes += self._notes
         listed = list(found.links)  # The ignored ones leave the report, and stay in the listing.
@@ -131,18 +162,16 @@ class _Builder:
         }
 
 
-def _with_fixes(report: ReportData, index: Index) -> list[Link]:
-    """Give copies of the report's links whose places have their fixes."""
-    report = dataclasses.replace(report, links=[dataclasses.replace(link) for link in report.links])
-    Unproven(index).mark(report)
-    suggest_fixes(report, index, finds_edits=False)
-    return report.links
+def _save_report(db: sqlite3.Connection, report: ReportData) -> None:
+    """Its links are packed apart, which is quicker. The rest may hold a file's name that only JSON can encode."""
+    rest = json.dumps(msgspec.to_builtins(dataclasses.replace(report, links=[])))
+    db.execute("DELETE FROM report")
+    db.execute("INSERT INTO report VALUES (?, ?)", (rest, pack(report.links, quickly=True)))
 
 
-def _with_few_places(link: Link) -> Link:
-    """Keep no more places than a comparison of runs needs."""
-    firsts = (next(places) for _, places in groupby(link.sources, lambda source: source.page))
-    return dataclasses.replace(link, sources=list(islice(firsts, PAGES_KEPT)))
+def _load_report(db: sqlite3.Connection) -> ReportData:
+    rest, links = db.execute("SELECT value, links FROM report").fetchone()
+    return dataclasses.replace(msgspec.convert(json.loads(rest), ReportData), links=unpack(links, _LINKS))
 
 
 def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportData) -> None:
@@ -165,11 +194,12 @@ def _write_findings(db: sqlite3.Connection, listed: list[Link], report: ReportDa
         db.execute(f"DELETE FROM {table}")
         findings = ((one.rule, one.url, json.dumps(one.to_dict())) for one in found)
         db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", findings)
-    for table in ("urls", "links", "findings"):
+    for table in ("urls", "onward", "links", "findings"):
         schema.add_indexes(db, table)
     db.execute("DROP TABLE IF EXISTS tallies")
     db.execute(f"CREATE TABLE tallies AS {schema.TALLY.format(1)}")
-    schema.set_column(db, "pages", "broken", Queries(db).holders(f"kind = {schema.BROKEN}", []).tolist())
+    broken = Queries(db).holders(f"kind = {schema.BROKEN}", [])
+    schema.set_column(db, "pages", "broken", broken.tolist())
     schema.add_indexes(db, "pages")
 
 

@@ -14,7 +14,6 @@ from antcrawl.app.sites.listing.schema import (
     BROKEN,
     FIXED,
     KINDS,
-    MOST_QUOTED,
     SKIPPED,
     TALLY,
     WARNING,
@@ -184,11 +183,15 @@ class Queries:
         rows = self._all("SELECT * FROM links WHERE url = ? ORDER BY kind", [url])
         return self._link(rows[0] | {"change": rows[-1]["change"]}) if rows else None
 
+    def is_quoted_in_full(self, url: str) -> bool:
+        """Whether the listing has a link's places on all its pages."""
+        return not self._one("SELECT length(unread) FROM links JOIN holders ON link = id WHERE url = ?", [url])
+
     def sources(self, url: str, window: Window) -> tuple[list[Row], int]:
-        """List the places of a link that the report lists. If it is on very many pages, the window is of pages."""
+        """List the places of a link that the report lists. Unless it `is_quoted_in_full`, the window is of pages."""
         link, total = self._db.execute("SELECT id, pages FROM links WHERE url = ? ORDER BY kind", [url]).fetchone()
         query = "SELECT rowid FROM sources WHERE link = ?"
-        if total > MOST_QUOTED:
+        if not self.is_quoted_in_full(url):
             pages = np.frombuffer(self._one("SELECT pages FROM holders WHERE link = ?", [link]), np.int32).tolist()
             query += f" AND page IN ({', '.join(map(str, window.of(pages)))}) ORDER BY page, line, col"
             ids = [row_id for (row_id,) in self._db.execute(query, [link])]

@@ -21,7 +21,7 @@ from antcrawl.output.reports.wording import kind_of
 
 Array = NDArray[Any]
 
-VERSION = 12
+VERSION = 13
 MOST_QUOTED = MAX_PLACES_WITH_FIXES  # pages of one link
 _MOST_WORDS = 8  # The last is the rest of the search, as one phrase.
 _PART = 1 << 15  # An array is kept in parts of so many numbers, so that a slice is read without the rest.
@@ -34,12 +34,12 @@ BROKEN, UNVERIFIED, WARNING, OK, SKIPPED, FIXED = range(len(KINDS))
 # A link that the report lists has a negative id, its `key_of`, and any other has its URL's. `position` breaks ties.
 # `words` is what a search looks through; after its first `stem` characters come the link's texts.
 # A source with no `element` stands for a page whose places have not been read. `report` is the report
-# before anything is ignored.
+# before any filter. `onward` has where each redirect, or page that forwards, leads.
 # `causes` has the links that fail for one cause, and marks the one that stands for the others in a list.
 # Of the `arrays`, `in_links` has the pages that name a URL, and `arrivals` those that lead to it under any address.
 TABLES = """
 CREATE TABLE meta (value TEXT NOT NULL);
-CREATE TABLE report (value TEXT NOT NULL);
+CREATE TABLE report (value TEXT NOT NULL, links BLOB NOT NULL);
 CREATE TABLE arrays (name TEXT, start INTEGER, type TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (name, start));
 CREATE TABLE links (
     id INTEGER PRIMARY KEY, position INTEGER NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL, kind INTEGER NOT NULL,
@@ -55,6 +55,7 @@ CREATE TABLE folder_links (folder INTEGER NOT NULL, link INTEGER NOT NULL, PRIMA
 CREATE TABLE causes (link INTEGER PRIMARY KEY, cause TEXT NOT NULL, is_first INTEGER NOT NULL);
 CREATE TABLE findings (rule TEXT NOT NULL, url TEXT NOT NULL, value TEXT NOT NULL);
 CREATE TABLE ignored_findings (rule TEXT NOT NULL, url TEXT NOT NULL, value TEXT NOT NULL);
+CREATE TABLE onward (id INTEGER PRIMARY KEY, target TEXT NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, folder TEXT NOT NULL, title TEXT, status INTEGER, depth INTEGER,
@@ -83,6 +84,7 @@ _INDEXES = {
     "sources": {"link": "(link, page, line, col)", "page": "(page)"},
     "causes": {"cause": "(cause)"},
     "findings": {"rule": "(rule)", "url": "(url)"},
+    "onward": {"target": "(target)"},
     "urls": {"url": "(url)"},
     "pages": {
         "original": "(original) WHERE original IS NOT NULL",

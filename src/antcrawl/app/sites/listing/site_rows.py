@@ -38,21 +38,67 @@ from antcrawl.model.urls import folder_of
 from antcrawl.support.batches import batches
 
 _INDEX_FILES = ("/index.html", "/index.htm", "/index.php")
+_TABLES = ("urls", "links", "pages", "onward")
 _TARGETS_AT_ONCE = 4_096
 _ID_BITS = 27  # Two ids and a link's kind are sorted as one number.
 _ADD_PAGE = "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0.0, 0, 0, NULL, ?, ?, ?)"
 _encode = msgspec.msgpack.Encoder(enc_hook=int).encode  # MongoDB gives large numbers as a subclass of int.
 
 
-class SiteRows:
+class UrlRows:
+    """Writes what a listing has of single rows."""
+
+    def __init__(self, db: sqlite3.Connection, index: Index) -> None:
+        self._db, self._index = db, index
+
+    def replace(self, rows: dict[int, Record]) -> None:
+        db = self._db
+        for table in _TABLES:
+            db.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, rows))})")
+        db.executemany("INSERT INTO urls VALUES (?, ?)", ((at, row.url) for at, row in rows.items() if row.needs))
+        results = ((at, result) for at, row in rows.items() if (result := row.current))
+        onward = ((at, url.partition("#")[0]) for at, one in results if (url := one.location or one.forwards_to))
+        db.executemany("INSERT INTO onward VALUES (?, ?)", onward)
+        linked = {at: row for at, row in rows.items() if row.needs & need.LINKED and not from_old_url(row.url)[1]}
+        links = zip(linked, map(self._plain_link, self._index.destinations.of(linked.values())), strict=True)
+        # A failure is either listed by the report, or one that no page holds any more.
+        db.executemany(ADD_LINK, [link_row(at, at, link) for at, link in links if not link.is_finding])
+        db.executemany(_ADD_PAGE, filter(None, map(self._page_row, rows, rows.values())))
+
+    def _plain_link(self, end: Destination) -> Link:
+        (verdict, reason, message, _), url, result = end.judgement, end.first.url, end.last.current
+        status = result.status if result and not self._index.plan.mount_of(end.url) else None
+        return Link(url, verdict, reason, status, message, end.url if end.url != url else None)
+
+    def _page_row(self, page: int, row: Record) -> tuple[object, ...] | None:
+        if (result := self._page_result(row)) is None:
+            return None
+        depth = row.depth if self._index.profile.defers_links else None  # Otherwise the links tell it.
+        facts = (result.title, result.status, depth, result.size, result.elapsed)
+        why_not: str | None
+        try:
+            why_not = IndexedPage(self._index.store, self._index.plan, row, result).why_not_indexable
+        except NotKeptError:  # A check by an earlier release did not note it.
+            why_not = "unknown"
+        words = words_of(row.url, result.title)
+        return (page, row.url, folder_of(row.url), *facts, page, words, why_not or "indexable")
+
+    def _page_result(self, row: Record) -> Result | None:
+        """Give the row's result if it is listed as a page."""
+        result = row.result if self._index.profile.keeps_copies and row.refusal is None else row.current
+        return result if result and result.is_page and row.needs & need.LINKS else None
+
+
+class SiteRows(UrlRows):
     """Writes the rows as it scans the store, which making it does. Call `finish` once the report is known."""
 
     def __init__(self, db: sqlite3.Connection, index: Index, graph: StoredGraph) -> None:
+        super().__init__(db, index)
         self.ids: dict[str, int] = {}
         self.urls: list[str] = []  # by id
         self.changed: set[int] = set()  # since the last listing
         self.statuses: Counter[int] = Counter()
-        self._db, self._index, self._graph = db, index, graph
+        self._graph = graph
         self._marks: list[int] = []
         self._keys: list[int] = []  # These stand for the URLs, or are 0 for rows that the run has not reached.
         self._earlier_marks = load_array(db, "marks").tolist()
@@ -64,7 +110,7 @@ class SiteRows:
         for rows in batches(index.store.scan()):
             self._add(rows)
         graph.finish(self._unchanged_links())
-        for table in ("urls", "links", "pages"):  # An older copy of the store may have been put back.
+        for table in _TABLES:  # An older copy of the store may have been put back.
             db.execute(f"DELETE FROM {table} WHERE id >= ?", [len(self.urls)])
 
     def id_of(self, url: str) -> int:
@@ -92,7 +138,7 @@ class SiteRows:
         read = [row.url for at, row in stale.items() if at in self.changed and row.needs & need.READS]
         with_links = self._index.store.records(read, ["links"])
         self._graph.add([with_links.get(row.url, row) for row in rows])
-        self._replace(stale)
+        self.replace(stale)
         self._note_index_files([row for row in rows if row.needs and row.url.endswith(_INDEX_FILES)])
 
     def _unchanged_links(self) -> Iterator[Array]:
@@ -138,41 +184,11 @@ class SiteRows:
             if (answer := _answer_of(row)) and answer == _answer_of(found.get(folders[row.url])):
                 self._index_files[row.url] = folders[row.url]
 
-    def _replace(self, rows: dict[int, Record]) -> None:
-        db = self._db
-        for table in ("urls", "links", "pages"):
-            db.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, rows))})")
-        db.executemany("INSERT INTO urls VALUES (?, ?)", ((at, row.url) for at, row in rows.items() if row.needs))
-        linked = {at: row for at, row in rows.items() if row.needs & need.LINKED and not from_old_url(row.url)[1]}
-        links = zip(linked, map(self._plain_link, self._index.destinations.of(linked.values())), strict=True)
-        # A failure is either listed by the report, or one that no page holds any more.
-        db.executemany(ADD_LINK, [link_row(at, at, link) for at, link in links if not link.is_finding])
-        db.executemany(_ADD_PAGE, filter(None, map(self._page_row, rows, rows.values())))
+    def finish(self, listed_links: Iterable[Link], is_hasty: bool) -> None:
+        """Take out the links that the report lists, and fill in the columns that depend on other rows.
 
-    def _plain_link(self, end: Destination) -> Link:
-        (verdict, reason, message, _), url, result = end.judgement, end.first.url, end.last.current
-        status = result.status if result and not self._index.plan.mount_of(end.url) else None
-        return Link(url, verdict, reason, status, message, end.url if end.url != url else None)
-
-    def _page_row(self, page: int, row: Record) -> tuple[object, ...] | None:
-        if (result := self._page_result(row)) is None:
-            return None
-        facts = (result.title, result.status, row.depth, result.size, result.elapsed)
-        why_not: str | None
-        try:
-            why_not = IndexedPage(self._index.store, self._index.plan, row, result).why_not_indexable
-        except NotKeptError:  # A check by an earlier release did not note it.
-            why_not = "unknown"
-        words = words_of(row.url, result.title)
-        return (page, row.url, folder_of(row.url), *facts, page, words, why_not or "indexable")
-
-    def _page_result(self, row: Record) -> Result | None:
-        """Give the row's result if it is listed as a page."""
-        result = row.result if self._index.profile.keeps_copies and row.refusal is None else row.current
-        return result if result and result.is_page and row.needs & need.LINKS else None
-
-    def finish(self, listed_links: Iterable[Link]) -> None:
-        """Take out the links that the report lists, and fill in the columns that depend on other rows."""
+        With `is_hasty`, it leaves out the slow ones: depths, ranks, and the texts of the links that work.
+        """
         db, graph = self._db, self._graph
         listed = sorted(self.ids[link.key] for link in listed_links if link.key in self.ids)
         db.executemany("DELETE FROM links WHERE id = ?", zip(listed))
@@ -182,16 +198,18 @@ class SiteRows:
         counts, first_holders = np.diff(starts), np.full(len(self.urls), -1)
         first_holders[counts > 0] = holders[starts[:-1][counts > 0]]
         del holders
-        self._set_texts(first_holders, set(listed))
         set_column(db, "links", "pages", counts.tolist())
         landings = self._landings()
         starts, _ = self._save_reversed("arrivals", self._arrivals(landings))
         set_column(db, "pages", "in_links", np.diff(starts)[landings].tolist())
-        if self.changed and not self._index.profile.defers_links:
-            depths = ((self._index.clicks.shown_for(row), at) for at, row in enumerate(self._index.store.scan()))
-            db.executemany("UPDATE pages SET depth = ? WHERE id = ?", depths)
         set_column(db, "pages", "landing", landings.tolist())
         set_column(db, "pages", "original", self._originals())
+        if is_hasty:
+            return
+        self._set_texts(first_holders, set(listed))
+        if not self._index.profile.defers_links:
+            depths = [self._index.clicks.shown_for(row) for row in self._index.store.scan()]
+            set_column(db, "pages", "depth", depths)
         importance = np.zeros(len(self.urls), np.float32)  # Further digits depend on the order of the links.
         importance[np.flatnonzero(graph.page_numbers >= 0)] = pagerank(graph, holds_edges=True)
         set_column(db, "pages", "importance", importance.tolist())
