@@ -1,6 +1,7 @@
 """The two sides of a change as workspaces, which files differ between them, and what their paths and URLs are now."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from urllib.parse import unquote
@@ -17,6 +18,9 @@ from antcrawl.sources.git.views import GitView, Repository
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Kind, UnavailableError, Workspace, WorkTree
+
+# A folder's own menu moves with it.
+_MENU = re.compile(r"(?i)[/\\](?:toc\.yml|_?meta\.\w+|_category_\.\w+|\.pages|\.nav\.yml)$")
 
 
 class Difference:
@@ -57,10 +61,11 @@ class Difference:
             self.before = self.before.with_edits(
                 {path: self.after.head(path, MAX_PARSED_BYTES) for path in self.unknown}
             )
-        if gone := [path for path in self.deleted if is_source(path, self.before) or is_page(path)]:
+        gone = [path for path in self.deleted if is_source(path, self.before) or is_page(path) or _MENU.search(path)]
+        if gone:
             self._moves = find_moves(
                 {path: _text(self.before, path) for path in gone},
-                {path: _text(self.after, path) for path in self.added.intersection(checked)},
+                {path: _text(self.after, path) for path in self.added if path in checked or _MENU.search(path)},
             )
 
     def paths(self) -> Iterable[str]:

@@ -336,6 +336,15 @@ CASES = {
             "i.png": "",
         },
     ),
+    "docfx": (
+        "g h/i",
+        {
+            "docfx.json": '{"build": {"content": [{"files": ["**/*.md", "**/toc.yml"]}]}}',
+            "⟦g⟧«h/i»/toc.yml": "- href: a.md\n- href: gone.md\n",
+            "⟦g⟧«h/i»/a.md": "[!code-csharp[A](«../»../a.cs)]\n",
+            "a.cs": "",
+        },
+    ),
     "nextra": (
         "content/nest.mdx content/hill.mdx",
         {

@@ -39,12 +39,19 @@ def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tup
                 for number, line in lines
                 for word in dict.fromkeys(one.rstrip(".:") for one in _PATH.findall(line))
                 if search.search(word) and not _is_answered(after, word)
-                if _bare(_HOST.sub("", word)) in lost or _names(word, path, move, before, after)
+                if not lost.isdisjoint(_paths_in(word)) or _names(word, path, move, before, after)
             ]
             leads = after.leads(path) if found else ()
             links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
             for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
                 yield f"{name_of(path)}:{number} is left as it is, and may mean the old place: {word}"
+
+
+def _paths_in(word: str) -> list[str]:
+    """Give the paths on our site that a word may be. A full URL may have a base path that we do not know."""
+    path = _HOST.sub("", word)
+    below = "/" + path[1:].partition("/")[2]
+    return [_bare(path), *([_bare(below)] if path != word and _bare(below).count("/") > 1 else [])]
 
 
 def _urls_of(side: Side, path: str) -> list[str]:

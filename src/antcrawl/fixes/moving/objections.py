@@ -17,6 +17,7 @@ from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.file_targets import is_source
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import has_unreadable_config
+from antcrawl.support.batches import grouped
 
 _RELATIVE = re.compile(r"(?!/|\w+:)[^#{]*[./]")
 
@@ -70,11 +71,13 @@ class Objections:
     def lost_anchors(self, after: Side, edited: Collection[str]) -> Iterator[str]:
         """Name the links whose fragment a page would lack, as when another program makes the ids in its new place."""
         old_files, files = self._before.files, after.files
-        for path, lead in self._links(works=True):
-            if lead.fragment and ((target := self._move.after(lead.target)) != lead.target or target in edited):
-                had, has = old_files.anchors(old_files.url_of(lead.target)), files.anchors(files.url_of(target))
-                if had and has is not None and (name := unquote(lead.fragment)) in had - has:
-                    yield f"{lead.place(path)}: {name_of(target)} would have no anchor {name}"
+        links = (link for link in self._links(works=True) if link[1].fragment)
+        for old, found in grouped(links, lambda link: link[1].target).items():
+            if (target := self._move.after(old)) != old or target in edited:
+                had, has = old_files.anchors(old_files.url_of(old)), files.anchors(files.url_of(target))
+                for path, lead in found if had and has is not None and (lost := had - has) else ():
+                    if (name := unquote(lead.fragment)) in lost:
+                        yield f"{lead.place(path)}: {name_of(target)} would have no anchor {name}"
 
     def parted_includes(self) -> Iterator[str]:
         """Name the relative links of a page that another includes, if the two part. No spelling suits both folders."""

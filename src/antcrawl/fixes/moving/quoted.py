@@ -38,6 +38,7 @@ _CUE = re.compile(
 _GLOB = re.compile(r"^[ \t]*(/?[\w.][\w./-]*)/[\w-]*\*[\w*/-]*[ \t]*$", re.MULTILINE)  # in a toctree
 _OPTION = re.compile(r"^[ \t]*:(?:link|img-\w+): +([\w./-]+)[ \t]*$(?!\n[ \t]*:link-type: +ref)", re.MULTILINE)
 _IN_A_CELL = re.compile(r"""include_graphics\(["']([\w./-]+)["']""")
+_END_OF_A_CUE = re.compile(r"[=:({] *$|from *$|import *$|\{\{")  # This is far quicker to rule out.
 _REACH = 60  # A cue starts no further before its string.
 _ALIASES = {"@site/": "", "~/": "src", "@/": "src"}
 _ENDINGS = ("", *_SCRIPTS, *("/index" + suffix for suffix in _SCRIPTS))
@@ -58,7 +59,7 @@ class Quoted(NamedTuple):
 def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_config: bool) -> Iterator[Quoted]:
     """Yield the strings of a file that are none of its `links`. In a config, any that names a file counts."""
     lines, taken = LineIndex(text), None
-    strings = () if path.endswith(".rst") else _strings(site, path, text, is_config)
+    strings = () if path.endswith(".rst") else _strings(site, path, text, links, is_config)
     for start, raw, target, may_climb in (*strings, *_in_directives(site, path, text)):
         taken = _offsets_in(links, text) if taken is None else taken
         if start not in taken:
@@ -78,16 +79,23 @@ def _in_directives(site: Site, path: str, text: str) -> Iterator[tuple[int, str,
             yield found.start(1), found[1], target, True
 
 
-def _strings(site: Site, path: str, text: str, is_config: bool) -> Iterator[tuple[int, str, str, bool]]:
+def _strings(
+    site: Site, path: str, text: str, links: list[ParsedLink], is_config: bool
+) -> Iterator[tuple[int, str, str, bool]]:
     is_page = path.endswith(PAGES)
     matter = split_front_matter(text) if is_page else None
     end_of_yaml = len(text) if path.endswith((".yml", ".yaml")) else matter.end if matter else 0
     prose = ""
+    on_lines, lines = {(link.position[0], link.raw.partition("#")[0]) for link in links}, LineIndex(text)
     for found in _STRING.finditer(text):
         start, raw = found.start(found.lastgroup or 0), found[found.lastgroup or 0]
+        if found["destination"] and (lines.position(start)[0], raw) in on_lines:
+            continue
         if found["bare"] and start > end_of_yaml:
             continue
-        cue = _CUE.search(text, max(0, found.start() - _REACH), found.start())
+        start_of_cue = max(found.start() - _REACH, text.rfind("\n", 0, found.start()) + 1)
+        may_have_cue = not found["destination"] and _END_OF_A_CUE.search(text, start_of_cue, found.start())
+        cue = _CUE.search(text, start_of_cue, found.start()) if may_have_cue else None
         names_a_file = suffix_of(split_link(raw)[0]) not in ("", ".html")
         is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"]) and not is_config
         is_link = is_page and bool(found["destination"])

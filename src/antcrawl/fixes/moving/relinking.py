@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from antcrawl.extract.registry import OTHER, format_of_path
 from antcrawl.fixes.editing.editor import Editor
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.respelling import Change, Speller
@@ -148,6 +149,16 @@ class Relinker:
         followers = {one.key: defined[one.raw] for one in leads if one.raw in defined and one.key not in editor.spans}
         now = _paired(leads, raws | followers, self.after.leads(page, data))
         astray = [lead for lead in self._leads[path] if not self._holds(lead, now[lead])]
+        if astray and format_of_path(page) is not OTHER:
+            # A site may read the page itself to judge a link. So the next round gets the likeliest way to try.
+            guesses = {
+                lead.key: raw
+                for lead in astray
+                if lead.works
+                and lead.key in editor.spans
+                and (raw := next(self._ways(editor, speller, lead, None), None))
+            }
+            data = editor.edited(raws := guesses | raws)
         return Mended(data if raws else None, raws, [Astray(path, lead, self._reason(path, lead)) for lead in astray])
 
     def _try(self, editor: Editor, ways: dict[Lead, Iterator[str]], raws: dict[LinkKey, str]) -> dict[LinkKey, str]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -60,6 +60,7 @@ class Side:
         self.plan, self.paths, self.disk, self._settings = plan, paths, disk, settings
         self.files = Files(plan, settings, disk=disk)
         self._is_after = is_after
+        self.leads = lru_cache(maxsize=1)(self._read_leads)  # A file's last trial is usually its outcome.
         self.top = plan.mounts[-1].folder
         self._end_of, self._menus = cache(self._follow), set(plan.navigation)
 
@@ -119,7 +120,7 @@ class Side:
         )
         return {old: new for old, new in found if new}
 
-    def leads(self, path: str, data: bytes | None = None) -> list[Lead]:
+    def _read_leads(self, path: str, data: bytes | None = None) -> list[Lead]:
         """Give the links that a file has, or that it would have with these bytes."""
         form, is_menu = format_of_path(path), self.files.url_of(path) in self._menus
         links = self.files.read(path, data).links if form is not OTHER or is_menu else []
