@@ -110,7 +110,7 @@ class Removals:
         fix = None
         if lost.path and published.site.has_url(lost.path):
             address, doubt = (
-                published.base[:-1] + (published.new_url_of(lost.url, lost.path) or ""),
+                published.base[:-1] + published.as_linked(published.new_url_of(lost.url, lost.path) or ""),
                 self._doubt_of_move(lost),
             )
             fix = Fix(address, not doubt, Why.SAME_PAGE if lost.path == lost.old_path else Why.GIT_MOVE, doubt)

@@ -118,7 +118,16 @@ LISTS = {
     ),
     "netlify-lines-only-fallback": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»# The rest\n/* /index.html 200\n"),
     "netlify-lines-empty": (MKDOCS, "docs/_redirects", "«/nest/ /hill/\n»"),
-    "netlify-lines-chain": (VITEPRESS, "docs/public/_redirects", "/b /⟦nest⟧«hill» 302!«\n/nest.html /hill.html»"),
+    "netlify-lines-chain": (
+        VITEPRESS,
+        "docs/public/_redirects",
+        "/b /⟦nest⟧«hill» 302!«\n/nest.html /hill.html\n/nest /hill.html»",
+    ),
+    "clean-urls": (
+        {**VITEPRESS, "docs/.vitepress/config.ts": "export default {cleanUrls: true}\n"},
+        "docs/public/_redirects",
+        "/b.html /«\n/nest /hill»\n",
+    ),
     "netlify": (
         MKDOCS,
         "netlify.toml",
@@ -328,6 +337,11 @@ def test_document_needs_a_hosts_rule():
         {"static/b.pdf": "<- static/a.pdf"},
     )
     assert_fixed("static/_redirects", b"/a.pdf /b.pdf\n")
+
+
+def test_generators_list_does_not_lead_to_a_document():
+    change({**docusaurus("{redirects: []}"), "static/a.pdf": "x"}, {"static/b.pdf": "<- static/a.pdf"})
+    assert "redirect /a.pdf to /b.pdf" in check_change(fix=True).notes
 
 
 def test_move_by_name_alone_is_unsafe():

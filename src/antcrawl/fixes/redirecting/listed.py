@@ -14,7 +14,8 @@ from antcrawl.fixes.redirecting.yaml_items import adding_to_key
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.moves.answers import Published
 from antcrawl.sources.moves.lists import Entry, RedirectList, data_of, is_table_of_lines
-from antcrawl.sources.moves.spellings import UnspeltError
+from antcrawl.sources.moves.losses import DOCUMENTS
+from antcrawl.sources.moves.spellings import Routes, UnspeltError
 from antcrawl.sources.navigation.keys import find
 
 _NOT_LITERAL = "its redirects are not a plain literal"
@@ -56,7 +57,7 @@ class Listed(Way):
         return f"{old} {new}" if is_table_of_lines(self._path) else self._item(old, new)
 
     def edits(self, wanted: Sequence[Wanted]) -> Edits:
-        pairs = list(map(self._strings, wanted))
+        pairs = [self._strings(one) for each in wanted for one in (each, *self._without_html(each))]
         if is_table_of_lines(self._path):
             return {self._path: self._lines(wanted, pairs)}
         if self._path.endswith((".yml", ".yaml")):
@@ -72,18 +73,31 @@ class Listed(Way):
         if is_turned:
             yield replacing(text, entry.old, self._spelling.write_old(old, redirect.old_path, entry.new))
         rest = re.search(r"[?#][^\"']*", entry.new)
-        link = self._spelling.write_new(wanted.new_url, redirect.path, old, entry.new.strip("'\""))
+        link = self._spelling.write_new(
+            self._published.as_linked(wanted.new_url), redirect.path, old, entry.new.strip("'\"")
+        )
         yield replacing(text, entry.new, link + (rest[0] if rest else ""))
+
+    def _without_html(self, wanted: Wanted) -> list[Wanted]:
+        """Where a host's rules name pages without `.html`, visitors have that spelling too, and it needs a rule."""
+        url, model = self._published.as_linked(wanted.redirect.url), self._model
+        if not (self._kind.is_of_host and model and url.endswith(".html")) or model.old.endswith(".html"):
+            return []
+        bare = url.removesuffix("index.html").removesuffix(".html")
+        return [wanted._replace(redirect=wanted.redirect._replace(url=bare))]
 
     def _strings(self, wanted: Wanted) -> tuple[str, str]:
         (url, path, old_path), model = wanted.redirect, self._model
         # A generator writes a page at the old URL, and gives each language the same list.
         if not self._kind.is_of_host and self._site.language_prefix(url):
             raise UnspeltError
+        if self._kind.spelling is not Routes and not self._kind.is_of_host and path.lower().endswith(DOCUMENTS):
+            raise UnspeltError  # A generator redirects only to its own pages.
+        url, new_url = map(self._published.as_linked, (url, wanted.new_url))
         like = model.new.strip("'\"") if model else ""
         old, new = (
             self._spelling.write_old(url, old_path, like),
-            self._spelling.write_new(wanted.new_url, path, url, like),
+            self._spelling.write_new(new_url, path, url, like),
         )
         default = "" if self._path.endswith((".yml", ".yaml")) or is_table_of_lines(self._path) else self._quote
         old_quote, new_quote = (quote_of(self._text, model and model[at], default) for at in (0, 1))  # type: ignore[arg-type]

@@ -62,6 +62,7 @@ class Site:
     built_in_urls: ClassVar[str] = ""  # This pattern matches the URLs that any build may have without a source.
     alias_keys: tuple[str, ...] = ()  # These keys of a page's front matter list its old URLs.
     base_url: str | None = None  # This is the base path, where links leave it out and so `base` is the root.
+    has_clean_urls = False  # Its links leave out `.html`, which the host adds.
     is_stated: ClassVar[bool] = False  # The user has said what its rules are.
     is_inferred: ClassVar[bool] = False  # Only its links speak for its rules.
 

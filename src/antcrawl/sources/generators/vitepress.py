@@ -63,6 +63,7 @@ class VitePress(Site):
         self._public = os.path.join(self.sources, "public")
         self.static = [self._public]
         self._excluded = glob_pattern(strings(first(config, "srcExclude")))
+        self.has_clean_urls = first(config, "cleanUrls") is True
         self._rewrites = first(config, "rewrites")
         # The sidebar has a `base` of its own, so only one beside the site's other settings counts.
         self.base_url = base_path(first(config, "base", beside=("title", "themeConfig", "description", "lang")))

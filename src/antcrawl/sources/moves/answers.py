@@ -89,6 +89,10 @@ class Published:
         urls = list(self.site.urls_of(path))
         return next((one for one in urls if one == self.site.language_prefix(url) + urls[0]), next(iter(urls), None))
 
+    def as_linked(self, url: str) -> str:
+        """Give a URL as the site's own links spell it, and so as visitors have it."""
+        return re.sub(r"(?<=/)index\.html$|\.html$", "", url) if self.site.has_clean_urls else url
+
     def rules_for(self, url: str) -> list[tuple[RedirectRule, str]]:
         """Give the host's rules that match a URL, in their order, each with its destination."""
         return list(self._matches(self._addresses(url)))

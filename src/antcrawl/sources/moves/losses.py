@@ -174,7 +174,7 @@ class _Comparison:
         loss, path = self._cause(url, old_path, is_own, answer)
         doubt = self._doubt(url, old_path, answer)
         root, leads_to = (new or old).root, answer.steps[0] if answer.steps else ""
-        return LostUrl(url, old.base[:-1] + url, loss, root, old_path, path, leads_to, doubt)
+        return LostUrl(url, old.base[:-1] + old.as_linked(url), loss, root, old_path, path, leads_to, doubt)
 
     def _cause(self, url: str, old_path: str, is_own: bool | None, answer: Answer) -> tuple[Loss, str | None]:
         site, path = (self._new or self._old).site, self._moves.get(old_path, old_path)
