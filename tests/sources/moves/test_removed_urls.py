@@ -95,7 +95,7 @@ LOSSES = {
         ["/nest/", "/old/"],
     ),
     "aliases-as-rules": (
-        {**NEST, "hugo.toml": "disableAliases = true\n[outputs]\nhome = ['REDIRECTS']\n"},
+        {**NEST, "hugo.toml": "disableAliases = true\n[outputs]\nhome = ['REDIR']\n"},
         {"content/nest.md": page("slug: hill", "aliases: [/nest]")},
         [],
     ),

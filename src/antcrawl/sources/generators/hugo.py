@@ -301,7 +301,7 @@ class Hugo(Site):
     @cached_property
     def _lists_aliases(self) -> bool:
         """Whether the site writes a file of redirects. Its template may be in a theme that is not there."""
-        return "redirects" in str(self._config.get("outputs")).lower()
+        return "redir" in f"{self._config.get('outputs')} {self._config.get('outputformats')}".lower()
 
     @cached_property
     def _placeholder_urls(self) -> set[str]:
