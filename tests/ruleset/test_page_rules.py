@@ -8,7 +8,7 @@ import pytest
 
 import antcrawl
 from antcrawl.model.finding import Severity
-from antcrawl.ruleset.registry import all_rules
+from antcrawl.ruleset.registry import _loaded_rules, all_rules
 from antcrawl.ruleset.rule import PageRule, SiteRule, place_of
 from tests.output.reports.readers import read_annotations, read_csv, read_junit, read_markdown, read_sarif
 from tests.support.folders import write_files
@@ -73,6 +73,7 @@ def test_warning_fails_the_run_only_on_request_and_an_error_always(folder, monke
     assert (check().exit_code, check(fail_on_warnings=True).exit_code) == (0, 1)
     monkeypatch.setattr(Blinking, "severity", Severity.ERROR)
     monkeypatch.setattr(Blinking, "default", True)
+    monkeypatch.setitem(_loaded_rules(), Blinking.code, Blinking)
     assert check(warn=[]).exit_code == 1
 
 

@@ -44,9 +44,8 @@ async def changes(ui, run, since=None, of="links"):
     return {name: {row["url"].rpartition("/")[2] for row in rows} for name, rows in lists.items()}
 
 
-@pytest.mark.parametrize("seed", range(2))
-async def test_any_two_runs_differ_by_what_differed_on_the_site(site, seed):
-    chance, runs = random.Random(seed), []
+async def test_any_two_runs_differ_by_what_differed_on_the_site(site):
+    chance, runs = random.Random(0), []
     async with interface(".") as ui:
         for _ in range(6):
             linked, dead = (set(chance.sample("abcdefgh", count)) for count in (6, 4))

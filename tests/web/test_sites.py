@@ -22,7 +22,7 @@ from antcrawl.web.server import build_app
 from antcrawl.web.wording import sentence
 from tests.support.cli import run_cli
 from tests.support.mongo import wait_until
-from tests.support.replies import anchors, status
+from tests.support.replies import Reply, anchors, status
 from tests.web.interface import running_interface
 
 DAY = 86_400
@@ -162,6 +162,16 @@ def test_the_findings_that_the_last_release_kept_begin_the_history(ui, site):
     (ui.folder / ".antcrawl-ui/released.antcrawl.runs").write_text(json.dumps(rounds))
     run_cli("check", site.url, "--store", ui.folder / "released.antcrawl")
     assert ui.settle("/crawls/released.antcrawl")["trend"] == [2, 1]
+
+
+def test_turning_the_audit_off_takes_its_sitemap_along(ui, site):
+    site["/"], site["/unlinked"] = "<p>home", "<p>unlinked"
+    site["/sitemap.xml"] = Reply(f"<urlset><url><loc>{site.url}/unlinked</loc></url></urlset>", 200, "application/xml")
+    path = ui.start(site.url, audit=True)
+    assert (counts := ui.settle(path)["counts"])["pages"] == 2 and counts["findings"]
+    ui.post(f"{path}/settings", audit=False)
+    crawl = run_again(ui, path)
+    assert (crawl["counts"]["pages"], crawl["counts"]["findings"], crawl["result"]["fixed"]) == (1, 0, 0)
 
 
 def test_an_export_with_no_pages_is_refused(ui, site):

@@ -49,8 +49,9 @@ CREATE INDEX IF NOT EXISTS spans_by_end ON spans (is_link, ended, first, state, 
 _HOLDS = "first <= {0} AND ended > {0}"
 _OTHER = "EXISTS (SELECT 1 FROM spans INDEXED BY spans_by_key WHERE key = one.key AND {})"
 _AT_END, _BETWEEN = _HOLDS.format(":end"), "first > :start AND first <= :end"
-_WAS_THERE = f"(:is_next OR {_OTHER.format(_HOLDS.format(':start'))})"
-_IS_NEW = f"""CASE WHEN :is_next THEN is_new AND first = :end ELSE {_OTHER.format(f"is_new AND {_BETWEEN}")}
+_WAS_THERE = f"(:is_next OR first <= :start OR {_OTHER.format(_HOLDS.format(':start'))})"
+_IS_NEW = f"""CASE WHEN :is_next THEN is_new AND first = :end WHEN first <= :start THEN 0
+    ELSE {_OTHER.format(f"is_new AND {_BETWEEN}")}
     AND NOT {_OTHER.format(f"{_HOLDS.format(':start')} AND severity <= one.severity")} END"""
 _LASTED = "NOT " + _OTHER.format("first > one.first AND first <= :end")
 CHANGES = {

@@ -192,6 +192,8 @@ def needs_empty_store(plan: Plan, edited: Collection[str], is_finished: bool, ag
 
 def _apply_edits(location: str, plan: Plan, fields: Mapping[str, str], edited: Collection[str], empty: bool) -> None:
     """Write the form's changes into the store. The plan keeps the starts and settings that the form lacks."""
+    if "audit" in edited and plan.mode == "check":  # An audit has the check read the sitemap, which the plan remembers.
+        edited = {*edited, "sitemap"}
     kept = {name: value for name, value in plan.settings.items() if name not in edited}
     if "url" in edited and not all(may_share_secrets(start, fields["url"]) for start in plan.starts[:1]):
         kept.pop("auth_host", None)  # Those hosts shared the old site's login.

@@ -33,8 +33,8 @@ async def show(request: web.Request) -> Data:
         "crawl": site.describe(),
         "is_on": any(one["audit"] for one in on),
         "is_due": "audit" in site.record.edited,
-        "rules": [one | {"trend": _trend_of(one, past)} for one in rules],
-        "without_findings": [one | {"count": 0, "trend": _trend_of(one, past)} for one in quiet],
+        "rules": [one | _trend_of(one, past) for one in rules],
+        "without_findings": [one | {"count": 0} | _trend_of(one, past) for one in quiet],
         "ignored": meta["ignored_findings"],
         "unjudged": [describe_gap(*gap) for gap in meta["audit_gaps"]],
         "indexability": await site.query(Queries.indexability),
@@ -83,11 +83,15 @@ def _link_rules(listing: Queries) -> list[Data]:
 
 async def _past_counts(site: WatchedSite) -> list[Data]:
     kept = await asyncio.to_thread(site.runner.faults.runs)
-    runs = (kept.get(run.at) for run in site.record.trend[-_TREND_RUNS:])
-    return [json.loads(run.rules) for run in runs if run and run.is_listed]
+    runs = ((run, kept.get(run.at)) for run in site.record.trend[-_TREND_RUNS:])
+    return [
+        json.loads(one.rules) | {"cut_short": run.outcome != "finished"} for run, one in runs if one and one.is_listed
+    ]
 
 
-def _trend_of(rule: Data, past: list[Data]) -> list[int]:
+def _trend_of(rule: Data, past: list[Data]) -> Data:
     """Give the rule's count in each run in which it was on."""
     code, is_always_on = rule["code"], rule["severity"] != Severity.WARNING
-    return [run["counts"].get(f"{rule['severity']} {code}", 0) for run in past if is_always_on or code in run["on"]]
+    runs = [run for run in past if is_always_on or code in run["on"]]
+    counts = [run["counts"].get(f"{rule['severity']} {code}", 0) for run in runs]
+    return {"trend": counts, "cut_short": [run["cut_short"] for run in runs]}

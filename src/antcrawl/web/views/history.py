@@ -16,11 +16,11 @@ _CHARTED = 60
 
 async def list_all(request: web.Request) -> Data:
     site, window = await site_of(request), window_of(request)
-    runs, kept = site.record.history, await _listed_runs(site)
+    runs, charted, kept = site.record.history, site.record.trend[-_CHARTED:], await _listed_runs(site)
     return {
         "crawl": site.describe(),
         "runs": [_describe(run, kept) for run in window.of(runs[::-1])],
-        "trend": [{"at": run.at, "broken": run.broken} for run in site.record.trend[-_CHARTED:]],
+        "trend": [{"at": run.at, "broken": run.broken, "cut_short": run.outcome != "finished"} for run in charted],
         "comparable": _comparable(site, kept, max(kept.values(), default=None)),
         "paging": window.describe(len(runs)),
     }
