@@ -87,7 +87,7 @@ class Baseline(msgspec.Struct):
         judged = _rules_that_judged(report)
         if (gone or known) and judged is not None:
             failing = current.keys() | {link.redirected_to for link in current.values() if link.redirected_to}
-            was_read = _page_test([*gone.values(), *known.values()], failing, index, moved)
+            was_read = _page_test([*gone.values(), *known.values()], failing, index, moved, report.summary.complete)
             fixed = _fixed({url: link for url, link in gone.items() if _is_of(link, judged)}, was_read, index, moved)
         report.fixed = [replace(gone[url], url=moved(gone[url].url), baseline="fixed") for url in sorted(fixed)]
         unseen = [(gone[url], moved(gone[url].url), gone[url].sources) for url in sorted(gone.keys() - fixed)]
@@ -256,18 +256,25 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
         raise UsageError(f"the baseline {path} is not a JSON report of antcrawl ({error}); {_HOW}") from None
 
 
-def _page_test(links: list[Link], failing: Container[str], index: Index, moved: Callable[[str], str]) -> _PageTest:
+def _page_test(
+    links: list[Link], failing: Container[str], index: Index, moved: Callable[[str], str], is_complete: bool
+) -> _PageTest:
     """Return a function that tells whether the run read the page of one of these links' places."""
     store, plan = index.store, index.plan
     pages = {source.page for link in links for source in link.sources}
     rows_of_pages = store.records({moved(page) for page in pages if "://" in page})
-    files_read = {os.path.abspath(page_name(plan, url)) for url in plan.starts}
+    files = {os.path.abspath(page_name(plan, url)): url for url in plan.starts}
+    held = () if is_complete else {files[path] for page in pages if (path := os.path.abspath(page)) in files}
+    rows_of_pages |= store.records(held) if held else {}
 
     def was_read(source: Source) -> bool:
         """Whether the page was read, or is known to be gone with its links."""
-        if source.is_file:
-            return os.path.abspath(source.page) in files_read or not os.path.exists(source.page)
-        row = rows_of_pages.get(moved(source.page))
+        url = files.get(os.path.abspath(source.page)) if source.is_file else moved(source.page)
+        if url is None:
+            return not os.path.exists(source.page)
+        if source.is_file and is_complete:
+            return True
+        row = rows_of_pages.get(url)
         if row is None or row.pending or (result := row.current) is None:
             return False
         if result.reason or result.truncated or result.aside:
