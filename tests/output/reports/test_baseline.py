@@ -168,11 +168,11 @@ def test_a_link_in_a_file_that_was_not_read_is_not_fixed(hindrance):
     Path("docs/a.md").write_text("[a](typo.md)")
     cell = {"cell_type": "markdown", "source": "[z](gone.md)"}
     Path("docs/z.ipynb").write_text(json.dumps({"nbformat": 4, "cells": [cell]}))
-    Path("old.json").write_text(antcrawl.check("docs", processes=1).render("baseline"))
+    Path("old.json").write_text(check("docs", processes=1).render("baseline"))
     Path("docs/a.md").write_text("mended")
     if not hindrance:
         Path("docs/z.ipynb").write_text("{")
-    report = antcrawl.check("docs", processes=1, baseline="old.json", **hindrance)
+    report = check("docs", processes=1, baseline="old.json", **hindrance)
     assert not report.summary.complete
     assert [[link.url.rpartition("/")[2] for link in links] for links in (report.fixed, report.unseen)] == [
         ["typo.md"],
