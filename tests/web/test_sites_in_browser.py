@@ -78,7 +78,8 @@ def test_a_site_from_its_first_run_to_its_deletion(page, expect, ui, site, dead_
     assert tops == sorted(tops)
 
     open_tab(page, "History")
-    expect(page.locator("#runs td:nth-child(2)")).to_have_text(["Failed", "Finished", "Finished", "At its limit"])
+    outcomes = ["Failed", "Failed", "Finished", "Finished", "At its limit"]  # One did not get past its trial.
+    expect(page.locator("#runs td:nth-child(2)")).to_have_text(outcomes)
     assert_accessible(page)
     for view in ("History", "Downloads", "Settings", "Sites"):
         open_tab(page, view)
