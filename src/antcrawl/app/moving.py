@@ -99,6 +99,8 @@ def _stage(plan: MovePlan, staging: Staging, steps: Steps) -> Iterator[str]:
     if taken := next((path for path in moved.values() if path in staging.tracked()), None):
         raise UsageError(f"Git's index has {name_of(taken)}, and nothing is overwritten; git rm it first")
     entries = {moved[path]: entry for path, entry in staging.entries_of(moved).items()} | dict.fromkeys(moved, "")
+    for path in staging.only_announced().intersection(moved) if moved else ():
+        entries[moved[path]] = ""
     rewrites = [one for one in plan.rewrites if moved and one.old_path in staging.tracked()]
     edited = staging.edited_entries({one.old_path: (one.before, one.after) for one in rewrites})
     for one in rewrites:

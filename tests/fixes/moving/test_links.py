@@ -215,6 +215,15 @@ CASES = {
             "docs/⟦g⟧«h»/i.png": "",
         },
     ),
+    "computed-menu": (
+        "docs/a.md docs/b.md",
+        {
+            **VITEPRESS,
+            "docs/.vitepress/config.ts": "export default {url: '/a', themeConfig: {sidebar: [{link: '/'}], "
+            "nav: sorted([{link: '/⟦a⟧«b»'}])}}",
+            "docs/⟦a⟧«b».md": "",
+        },
+    ),
     "pictures-of-a-config": (
         "docs/i docs/img",
         {

@@ -54,6 +54,11 @@ REFUSALS = {
         "docs/nest.md docs/b.md",
         "mkdocs.yml redirects /b/ to index.md",
     ),
+    "generated-target": (
+        {**MKDOCS, "mkdocs.yml": "plugins: [gen-files]\nnav: [api/a.md]", "docs/nest.md": "[a](api/a.md)"},
+        "docs/index.md docs/api/b.md",
+        "the build may make its target",
+    ),
     "unreadable-config": ({**MKDOCS, "mkdocs.yml": "nav:\n\t- nest.md"}, "docs/nest.md docs/b.md", "cannot be read"),
     "unreadable-menu": (
         {**VITEPRESS, "docs/vercel.json": '{"redirects": [{"destination": "/nest"', "docs/netlify.toml": "to = '/nest"},
@@ -237,9 +242,11 @@ def test_the_move_is_staged_without_other_work(autocrlf):
     git("config", "core.autocrlf", autocrlf)
     commit_files({name: text.replace("\n", "\r\n") for name, text in PLAIN.items()})
     write_files(Path(), {"b.md": "[a](docs/a.md) and more\r\n", "docs/new.md": ""})
+    write_files(Path(), {"docs/soon.md": "Soon"})
+    git("add", "--intent-to-add", "docs/soon.md")
     summary = move("docs", "x/y")
     status = ask("status", "--porcelain", "--no-renames").splitlines()
-    assert status == ["M  README.md", " M b.md", "D  docs/a.md", "A  x/y/a.md", "?? x/y/new.md"]
+    assert status == ["M  README.md", " M b.md", "D  docs/a.md", "A  x/y/a.md", "?? x/y/new.md", "?? x/y/soon.md"]
     assert summary.notes == ["b.md has other changes too, so its edit is not staged"]
     assert not [link for link in check_change().links if link.is_finding]
 

@@ -46,7 +46,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     relinker.run()
     after, edits = relinker.after, relinker.edits()
     astray = [one for mended in relinker.mended.values() for one in mended.astray]
-    broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works)
+    broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 

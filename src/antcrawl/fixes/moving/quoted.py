@@ -97,7 +97,9 @@ def _strings(
         may_have_cue = not found["destination"] and _END_OF_A_CUE.search(text, start_of_cue, found.start())
         cue = _CUE.search(text, start_of_cue, found.start()) if may_have_cue else None
         names_a_file = suffix_of(split_link(raw)[0]) not in ("", ".html")
-        is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"]) and not is_config
+        is_module, is_route = bool(cue and cue["module"]), bool(cue and cue["route"])
+        if is_config:  # Its other URLs are settings, such as a base path.
+            is_route = bool(cue and cue[0].lower().startswith(("link", "href", "to"))) and raw.startswith("/")
         is_link = is_page and bool(found["destination"])
         if not (is_module or is_route or is_link or (names_a_file and (cue or is_config))):
             continue

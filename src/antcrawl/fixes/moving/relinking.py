@@ -120,6 +120,8 @@ class Relinker:
 
     def _holds(self, lead: Lead, now: Lead | None) -> bool:
         """Whether a link leads where it did. One that failed may also stay as it was, or come to work."""
+        if lead.is_generated and now and not (now.works or now.is_generated):
+            return False
         if not lead.works:
             return not now or now.target in (lead.target, self._move.after(lead.target)) or now.works
         return bool(now and now.works and self._target_of(lead) in (now.target, now.folder))
@@ -168,7 +170,9 @@ class Relinker:
             trial = raws | {lead.key: raw for lead, raw in tried.items()}
             now = _paired(self._all_leads[path], trial, self.after.leads(self._move.after(path), editor.edited(trial)))
             for lead, raw in tried.items():
-                if (new := now[lead]) and self._holds(lead, new) and (lead.works or not new.works):
+                # The build is not told of the move, so what it makes stays where it was.
+                is_same = (new := now[lead]) and not new.works and (new.target == lead.target or not lead.is_generated)
+                if self._holds(lead, new) and (lead.works or is_same):
                     raws[lead.key] = raw
                     del ways[lead]
         return raws
@@ -183,6 +187,8 @@ class Relinker:
 
     def _reason(self, path: str, lead: Lead) -> str:
         target, site = self._target_of(lead), self.after.files.site_of(self._move.after(path))
+        if lead.is_generated:
+            return "the build may make its target, and is not known to after the move"
         if not lead.works:
             return "it was not seen to work, and would lead elsewhere"
         if not self.after.disk.exists(target):

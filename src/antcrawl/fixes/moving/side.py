@@ -14,6 +14,7 @@ from antcrawl.extract.registry import OTHER, format_of_path
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.quoted import COMPONENTS, PAGES, Quoted, quoted_paths
 from antcrawl.index.parsed_files import Files, LinkKey, ParsedLink
+from antcrawl.model.faults import LinkFault
 from antcrawl.model.plan import INFERRED, Mount, Plan, SiteRoot
 from antcrawl.sources.file_targets import is_page, is_source, walk_files, without_ignored
 from antcrawl.sources.folder import file_url
@@ -45,6 +46,7 @@ class Lead(NamedTuple):
     works: bool
     folder: str = ""  # The link names this folder, in which a code host shows `target`.
     may_climb: bool = True  # Whatever reads the link is known to take `../`.
+    is_generated: bool = False  # It does not work in the sources, but the build may make its target.
 
     @property
     def key(self) -> LinkKey:
@@ -162,7 +164,8 @@ class Side:
     def _lead(self, link: ParsedLink) -> Lead:
         named, end = self._end_of(link.url)
         if link.fault or not end:
-            return Lead(link.position, link.raw, named or link.url, link.fragment, False)
+            is_generated = link.fault is LinkFault.GENERATED
+            return Lead(link.position, link.raw, named or link.url, link.fragment, False, is_generated=is_generated)
         is_listing = end != named and not link.fragment and is_source(end) and self.disk.is_folder(named)
         return Lead(link.position, link.raw, end, link.fragment, True, named if is_listing else "")
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from antcrawl.sources.git.commands import GitError, run_git, without_programs
+from antcrawl.sources.git.commands import GitError, diff_work_tree, run_git, without_programs
 
 Entries = dict[str, str]  # Each name has its mode and its blob, as in "100644 e69de2…", or nothing if it has no entry.
 
@@ -31,6 +31,11 @@ class Staging:
 
     def tracked(self) -> Collection[str]:
         return self._entries.keys()
+
+    def only_announced(self) -> set[str]:
+        """Give the files of `git add --intent-to-add`. Their entries are empty, and must not be staged as they are."""
+        names = diff_work_tree(self._top, "--name-only", "-z", "--no-renames", "--diff-filter=A") or ""
+        return {os.path.join(self._top, *name.split("/")) for name in names.split("\0") if name}
 
     def entries_of(self, paths: Collection[str]) -> Entries:
         return {path: self._entries.get(path, "") for path in paths}
