@@ -70,6 +70,8 @@ async def test_a_run_at_its_limit_calls_fixed_only_what_it_saw_mended(site):
         site["/"], site["/near"] = anchors("/near", "/still", "/fresh", *more, "/far"), anchors("/still")
         limited = [await check(ui, site.url, max_pages=8) for _ in range(2)]
         assert [(run.outcome, run.new, run.fixed) for run in limited] == [("limit", 1, 1), ("limit", 0, 0)]
+        assert (await ui.get(SITE))["crawl"]["cut_short"] == [False, True, True]
+        assert (await ui.html(f"{SITE}/history")).count("some cut") == (await ui.html("/")).count("some cut") == 2
         unread = {"on-far", "on-both"}
         expected = {"new": {"fresh"}, "fixed": {"typo"}, "known": {"still"}, "unchecked": unread}
         assert await changes(ui, limited[0]) == await changes(ui, limited[1], whole) == expected
@@ -170,6 +172,7 @@ async def test_the_audit_counts_and_filters_pages_as_the_report_and_the_export_d
         found = [one.rule for one in antcrawl.read_report("s.antcrawl").ungrouped().findings]
         counts = {one["code"]: one["count"] for one in audit["rules"]}
         assert counts == {"http-status": 1} | {code: found.count(code) for code in found} and not run.partial
+        assert "Without a finding" in await ui.html(f"{SITE}/audit")
         trends = {one["code"]: one["trend"] for one in audit["rules"] + audit["without_findings"]}
         assert trends["http-status"] == [1, 1, 1]
         assert trends["missing-title"] == [found.count("missing-title") + 1, found.count("missing-title")]

@@ -254,6 +254,7 @@ class WatchedSite:
             ),
             "partial": bool(meta and is_partial(meta)),
             "trend": [run.broken for run in self.record.trend[-_TREND_RUNS:]],
+            "cut_short": [run.outcome != "finished" for run in self.record.trend[-_TREND_RUNS:]],
             "at_limit": self.is_at_limit,
             "given_up": snapshot.why_given_up if snapshot and state in ("paused", "finished") else None,
             "may_be_a_change": bool(failure and failure.may_be_a_change),
