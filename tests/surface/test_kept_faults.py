@@ -45,7 +45,8 @@ def findings_in(report):
 def test_check_finds_what_the_release_found_and_makes_up_no_url(repository):
     assert findings_in(check().to_dict()) == findings_in(OLD_REPORT)
     report = check(all=True)
-    assert {link.fault for link in report.links} == {None, *LinkFault} - {LinkFault.RED_LINK}
+    newer = {LinkFault.RED_LINK, LinkFault.OTHER_PROJECT}  # The release had no such faults.
+    assert {link.fault for link in report.links} == {None, *LinkFault} - newer
     assert not [mark for mark in ("?antcrawl=", "unfilled:", "undefined-reference:") if mark in report.render("json")]
 
 
