@@ -174,6 +174,86 @@ def test_a_site_that_answers_200_for_anything_still_lacks_its_pages(old, site):
     assert (found["/lost/"], found["/deleted/"], "/kept/" in found) == ("missing >/l/", "missing", False)
 
 
+@pytest.mark.parametrize(
+    ("fallback", "said"),
+    [
+        (lambda request: request.server.routes["/"], "missing"),
+        (new_page("Have a look round"), "missing"),
+        (lambda request: new_page("Search", prose("search") + " " + request.target), "missing"),
+        (moved("/kept/", 301), "misdirected /kept/"),
+        (moved("http://127.0.0.9:9/", 301), "misdirected http://127.0.0.9:9/"),
+    ],
+)
+def test_one_url_that_is_answered_as_any_unknown_one_is_lost(outside, site, fallback, said):
+    publish(outside, old_page, {"/kept/": "Kept", "/was/": "Kept", "/deleted/": "Deleted"})
+    publish(site, new_page, {"/kept/": "Kept"})
+    site["/was/"], site.fallback = moved("/kept/", 301), fallback
+    assert changes(diff(outside.url, site.url)) == {"/deleted/": said, "/was/": "moved /kept/"}
+
+
+@pytest.mark.parametrize("fallback", [new_page("Blog", prose("new posts")), new_page("", ""), moved("/login?next=x")])
+def test_a_rewritten_page_is_not_taken_for_the_answer_to_unknown_urls(outside, site, fallback):
+    publish(outside, old_page, {"/a": "A", "/blog/": "Blog", "/c": "Contact"})
+    publish(site, new_page, {"/a": "A", "/blog/": "", "/c": ""})
+    site["/blog/"], site["/c"] = new_page("Blog", prose("new posts")), new_page("Reach us", "Call")
+    site["/login?next=x"], site.fallback = "<input type=password>", fallback
+    assert changes(diff(outside.url, site.url)) == {}
+
+
+def test_an_error_for_an_unknown_url_is_no_outage(old, site):
+    publish(site, old_page, OLD)
+    site.fallback = status(500)
+    assert diff(old.url, site.url).exit_code == 0
+
+
+def test_a_url_that_the_old_site_refuses_is_in_doubt_only_if_the_new_one_lacks_it(outside, site):
+    publish(outside, old_page, {"/a": "A", "/admin": "", "/blocked": ""})
+    publish(site, old_page, {"/a": "A"})
+    outside["/admin"] = outside["/blocked"] = site["/admin"] = status(403)
+    assert changes(diff(outside.url, site.url)) == {"/blocked": "unverified"}
+
+
+def test_feeds_and_unlinked_documents_are_old_urls(outside, site):
+    write_files(Path("old"), {"index.html": "<p>Home", "a/report.pdf": "%PDF-1", "feed.xml": "<rss/>", "b.png": "x"})
+    write_files(Path("new"), {"index.html": "<p>Home", "files/report.pdf": "%PDF-1"})
+    found = changes(comparison := diff("old", "new"))
+    assert comparison.complete
+    assert found.pop("/a/report.pdf") in ("missing >/files/report.pdf", "missing ?/files/report.pdf")
+    assert found == {"/feed.xml": "missing", "/files/report.pdf": "added"}
+    publish(outside, old_page, {"/news": ""})
+    outside["/news"] = Reply("<rss><channel></channel></rss>", type="application/rss+xml")
+    assert changes(diff(outside.url, publish(site, old_page, {}))) == {"/news": "missing"}
+
+
+def test_a_forced_rule_hides_a_folders_page():
+    pages = {f"{name}.html": old_page(name) for name in ("index", "a", "b", "c", "d", "e")}
+    rules = "/a.html /gone 301!\n/b.html / 301!\n/c.html /c 301!\n/index.html / 301!\n/d.html /gone 301\n"
+    write_files(Path("old"), pages | {"copy.html": old_page("a")})
+    write_files(Path("new"), pages | {"_redirects": rules + "/e.html /a.html 301!\n"})
+    assert changes(diff("old", "new")) == {
+        "/a.html": "missing /gone",
+        "/b.html": "misdirected /",
+        "/c.html": "moved /c",
+        "/copy.html": "missing",
+        "/e.html": "missing /gone",
+    }
+
+
+def test_include_chooses_among_a_lists_hosts(site):
+    site.offer("/a", "/b")
+    Path("old.txt").write_text("https://ants.test/a\nhttps://ants.test/b\nhttps://blog.ants.test/post\n")
+    assert "1 URL on other hosts went unused" in diff("old.txt", site.url).notes[0]
+    assert changes(diff("old.txt", site.url, include="//blog")) == {"/post": "missing"}
+
+
+@pytest.mark.parametrize("file", ["old/index.html", "new/index.html", "new/data.json", "ours.conf"])
+def test_the_command_replaces_no_file_of_a_side_and_no_rules_in_comments(file):
+    files = {"old/index.html": "<p>A", "new/index.html": "<p>B", "new/data.json": "[1]", "ours.conf": "# return 301 /;"}
+    write_files(Path(), files)
+    assert main(["diff", "old", "new", "-o", file]) == 2
+    assert Path(file).read_text() == files[file]
+
+
 def test_a_query_that_the_new_site_ignores_is_missing(outside, site):
     publish(outside, old_page, {"/?p=7": "Seven", "/?p=8": "Eight", "/b?sort=up": "B"})
     outside["/?p=7&replytocom=1"] = old_page("Seven", head="<meta name=robots content=noindex>")
@@ -244,6 +324,16 @@ def test_credentials_never_reach_the_other_side(old, new):
         assert {(one.headers["x-key"], one.headers["authorization"]) for one in site.log} == {(key, f"Basic {login}")}
     assert not any("token" in target for target in new.targets) and "/m/" not in old.targets
     assert "secret" not in comparison.render("json")
+
+
+def test_a_sitemap_on_the_new_site_gets_only_that_sites_credentials(old, new):
+    named = "".join(f"<sitemap><loc>{site.url}/s.xml</loc></sitemap>" for site in (new, old))
+    Path("index.xml").write_text(f"<sitemapindex>{named}</sitemapindex>")
+    for site, path in ((old, "/lost/"), (new, "/deleted/")):
+        site["/s.xml"] = Reply(SITEMAP(f"<url><loc>{old.url}{path}</loc></url>"), type="text/xml")
+    comparison = diff("index.xml", new.url, old_header={"X-Key": "old"}, new_header={"X-Key": "new"})
+    assert changes(comparison) == {"/lost/": "missing", "/deleted/": "missing"}
+    assert [{one.headers["x-key"] for one in site.log} for site in (old, new)] == [{"old"}, {"new"}]
 
 
 def test_a_side_logs_in_through_its_own_form(old, site):

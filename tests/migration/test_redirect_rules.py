@@ -37,8 +37,11 @@ MOVES = {
     "/100%25": "/percent",
     "/line%0Areturn%20200;": "/line",
     "/%E9t%E9": "/latin",
+    "/shop": "/store",
+    "/twin": "/other",
 }
 BYSTANDERS = ["/", "/?p=70", "/?xp=7", "/plain/more", "/aXhtml", "/same?page=1", "/x/y", "/abbc", "/new/a", "/doubt"]
+BYSTANDERS += ["/shop?id=2", "/shop?id=3", "/show?id=2", "/twin/"]
 NGINX = """
 daemon off; master_process off; pid nginx.pid; user {user} {group};
 events {{}}
@@ -67,6 +70,8 @@ Group #65534
 def comparison_of(moves):
     urls = [ComparedUrl(path, Change.MISSING, suggestion=to, sure=True) for path, to in moves.items()]
     urls.append(ComparedUrl("/doubt", Change.MISSING, suggestion="/perhaps"))
+    urls += [ComparedUrl("/shop?id=2", Change.KEPT), ComparedUrl("/shop?id=3", Change.MISSING)]
+    urls.append(ComparedUrl("/twin/", Change.KEPT))
     return Comparison(Summary(), [], root="https://ants.test/", urls=urls)
 
 
@@ -143,7 +148,7 @@ def test_with_its_rules_the_new_site_loses_no_url(server, site):
 
 def test_netlifys_rules_have_no_wildcard_and_no_loop():
     moves = {"/a": "/a/", "/b?flag": "/c", "/b?v=:x": "/c", "/b?v=a+b": "/c", "/?p=7&v=%C3%A9": "/seven/"}
-    moves |= {"/:name/x": "/c", "/all/*": "/c", "/Talk:(a)": "/b:splat", "/%23%20x": "/y"}
+    moves |= {"/:name/x": "/c", "/all/*": "/c", "/Talk:(a)": "/b:splat", "/%23%20x": "/y", "/shop": "/c", "/twin": "/c"}
     assert [line for line in comparison_of(moves).render("netlify").splitlines() if line[0] != "#"] == [
         "/ p=7 v=é /seven/ 301!",
         "/Talk:(a) /b%3Asplat 301",
@@ -164,6 +169,7 @@ def test_csv_has_the_unsure_suggestions_too():
     assert [(row["path"], row["suggestion"], row["sure"]) for row in rows] == [
         ('/a,"b"', "/c", "true"),
         ("/doubt", "/perhaps", "false"),
+        ("/shop?id=3", "", ""),
     ]
 
 

@@ -17,7 +17,7 @@ from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import HTML
 from antcrawl.features.given_urls import OnlySitemaps
 from antcrawl.index.index import Index
-from antcrawl.migration.side import Root, site_of
+from antcrawl.migration.side import NO_SUCH_PAGE, Root, site_of
 from antcrawl.model import links as kinds
 from antcrawl.model.ending import Ending
 from antcrawl.model.links import unpack_targets
@@ -142,7 +142,8 @@ class Runs:
         if failure and isinstance(run.failure, LoginError):
             failure = self.error = re.sub(r"--(?=auth|header|cookies|login-)", f"--{source.name}-", failure)
         self.is_interrupted |= ending is Ending.INTERRUPTED
-        self.notes += [f"the {source.name} site: {note}" for note in run.notes if not note.startswith(_NO_FAULTS)]
+        notes = [note for note in run.notes if not note.startswith(_NO_FAULTS) and NO_SUCH_PAGE not in note]
+        self.notes += [f"the {source.name} site: {note}" for note in notes]
         return Index(run.rows, run.starts.workspace), failure
 
 

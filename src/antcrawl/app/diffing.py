@@ -4,6 +4,7 @@ two sides -> compared URLs -> rules -> grouping -> a report format, or redirects
 """
 
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,7 +20,7 @@ from antcrawl.filters.grouping import group_findings
 from antcrawl.index.spool import FindingSpool
 from antcrawl.migration.comparing import ComparedUrls, compare
 from antcrawl.migration.old_urls import OldUrls
-from antcrawl.migration.side import Paths, Root, Side, site_of
+from antcrawl.migration.side import NO_SUCH_PAGE, Paths, Root, Side, is_document, site_of
 from antcrawl.model.comparison import LOST, Change
 from antcrawl.model.progress import Progress
 from antcrawl.model.report import Summary
@@ -123,8 +124,9 @@ class _Sides:
         if old.kind is Kind.STORE:
             index, failure = old.index, None
         elif old.kind is Kind.FOLDER:
-            redirects = [str(old_root) + url_path(path[1:]) for path in _redirected_paths(old.target)]
-            extra = [GivenUrls(lambda _: redirects, lambda url: url, ())] if redirects else []
+            unlinked = [str(old_root) + url_path(path[1:]) for path in _redirected_paths(old.target)]
+            unlinked += _documents(old.target, old_root)
+            extra = [GivenUrls(lambda _: unlinked, lambda url: url, ())] if unlinked else []
             index, failure = await runs.folder(old, old_root, extra)
         else:
             index, failure = await runs.site(old, None if new.kind is Kind.FOLDER else new.root, [])
@@ -140,7 +142,11 @@ class _Sides:
 
         def urls(landing: str) -> Iterable[str]:
             paths.land_at(landing)
-            return (paths.url_of(one.path) for one in old)
+            yield from (paths.url_of(one.path) for one in old)
+            if explores:
+                yield paths.url_of(paths.home + NO_SUCH_PAGE)
+            if new.kind is Kind.FOLDER:
+                yield from _documents(new.target, paths.root)
 
         def own_url(url: str) -> str | None:
             return url if paths.owns(url) else (path := old.paths.path_of(url)) and paths.url_of(path)
@@ -164,18 +170,24 @@ class _Sides:
         old, new_root = self.old, self.new.root
         is_on_web = new_root is not None and new_root.origin.startswith(WEB_SCHEMES)
         urls, sitemaps = old.read_file((new_root if new_root and is_on_web else _NOWHERE).origin)
-        if sitemaps:
-            entries, self.gaps = await runs.sitemaps(old, sitemaps, new_root if self.new.kind is Kind.SITE else None)
-            urls += entries
+        # An index may name sitemaps on the new site, which must not get the old one's credentials.
+        live = new_root if self.new.kind is Kind.SITE else None
+        on_new = [url for url in sitemaps if live and url != old.target and site_of(url) == site_of(live.origin)]
+        for source, some in ((old, [url for url in sitemaps if url not in on_new]), (self.new, on_new)):
+            if some:
+                entries, gaps = await runs.sitemaps(source, some, live)
+                urls += entries
+                self.gaps += gaps
         rewrite = rewriter(self._settings, crawling=True) or str
         urls = [rewrite(_without_secrets(url)) for url in urls]
-        sites = Counter(map(site_of, urls))
+        patterns = self._settings.include
+        wanted = [url for url in urls if not patterns or any(re.search(one, url) for one in patterns)]
+        sites = Counter(map(site_of, wanted))
         site = max(sites, key=sites.__getitem__, default=None)
         own = [url for url in urls if site_of(url) == site]
-        if others := len(urls) - len(own):
-            self.notes.append(
-                f"the list is read as one of {site}, so {plural(others, 'URL')} on other hosts went unused"
-            )
+        if others := len(wanted) - sites[site or ""]:
+            unused = f"{plural(others, 'URL')} on other hosts went unused; --include chooses another"
+            self.notes.append(f"the list is read as one of {site}, so {unused}")
         folder = new_root.folder if new_root else "/"
         if not any(target_of(url).startswith(folder) for url in own):
             folder = "/"
@@ -198,6 +210,15 @@ def _redirected_paths(folder: str) -> list[str]:
         for rule in rules
         if 300 <= rule.status < 400 and not (rule.host or rule.query) and (path := rule.only_path)
     ]
+
+
+def _documents(folder: str, root: Root) -> Iterable[str]:
+    """A folder's documents are published too, though nothing links to them."""
+    top = os.path.realpath(folder)
+    for parent, folders, files in WorkTree().walk(top):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        urls = (str(root) + url_path(os.path.relpath(os.path.join(parent, name), top)) for name in files)
+        yield from (url for url in urls if is_document(url, None))
 
 
 def _without_secrets(url: str) -> str:

@@ -1,12 +1,15 @@
 """Requests given URLs of a site beside its crawl, or in its place, and follows their redirects within the site."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from antcrawl.crawling.engine.extension import Commit, Extension
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.request import Request
+from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.batches import batches
+from antcrawl.support.workspace import WorkTree
 
 _PAGES = kinds.PAGE | kinds.NOFOLLOW
 _MOST_ROUNDS = 30  # Each round may lead to further URLs, which have not passed the detection of traps.
@@ -29,11 +32,19 @@ class GivenUrls(Extension):
         follows_links = self._twin_prefixes and self.crawl.settings.depth is None
         for entry in commit.entries:
             result = entry.result
+            if self._folder and entry.task.needs & need.START and (forced := self._folder.redirect_of(entry.task.key)):
+                self._onward.add(forced.partition("#")[0])
             if entry.task.needs & need.LINKS and (onward := result.location or result.forwards_to):
                 self._onward.add(onward.partition("#")[0])
             elif follows_links and entry.kinds:
                 links = zip(entry.targets, entry.kinds, strict=True)
                 self._onward.update(url for url, kind in links if kind & _PAGES and url.startswith(self._twin_prefixes))
+
+    @cached_property
+    def _folder(self) -> StaticHost | None:
+        """A folder's pages are read even where a rule hides them, so their results do not name its destination."""
+        mounts = self.crawl.plan.mounts
+        return StaticHost(mounts[0], WorkTree()) if mounts else None
 
     async def on_idle(self) -> bool:
         crawl = self.crawl

@@ -7,6 +7,7 @@ third weighs each suggestion against the other old pages that claim the same new
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from urllib.parse import unquote
 from weakref import finalize
 
 import msgspec
@@ -17,8 +18,8 @@ from antcrawl.migration.catalogue import Catalogue
 from antcrawl.migration.differences import Differences
 from antcrawl.migration.matching import MUCH_TEXT, SAME_TEXT, SOME_TEXT, Match, Matcher, canonical_path
 from antcrawl.migration.old_urls import OldUrl, OldUrls
-from antcrawl.migration.pages import Page, Reading, slug_of
-from antcrawl.migration.side import Answer, Side, front_of, is_document
+from antcrawl.migration.pages import Page, Reading, has_content, overlap, slug_of, words_of
+from antcrawl.migration.side import NO_SUCH_PAGE, Answer, Side, front_of, is_document
 from antcrawl.model.comparison import Change, ComparedUrl
 from antcrawl.model.indexability import plain_url
 from antcrawl.support.batches import batches
@@ -95,10 +96,19 @@ class _Comparing:
         self._differences = Differences(old.paths, new.paths, self._pages.canonical_sites)
         self._urls = ComparedUrls()
         self._db = self._urls.db
+        # A site may send a URL that it lacks to one place, or answer it with a page.
+        (unknown,) = new.answers([new.paths.home + NO_SUCH_PAGE])
+        stays, row = NO_SUCH_PAGE in unknown.end, unknown.row
+        if unknown.fault:  # A login page there is no new page.
+            self._pages.mark_reached(unknown.end, False)
+        self._fallback_end = None if unknown.fault or stays else unknown.end
+        self._fallback_page = self._reading.page(new, unknown.end, row) if stays and row and has_content(row) else None
 
     def run(self) -> ComparedUrls:
         for some in batches(self._old):
             for old, answer in zip(some, self._new.answers([one.path for one in some]), strict=True):
+                if old.was_refused and answer.fault is Change.UNVERIFIED:
+                    continue  # Both sites keep it private.
                 if not self._urls.has(old.path) and self._old.admits(old.path, self._new.paths):
                     self._urls.put(self._judge(old, answer))
                 self._tick()
@@ -136,6 +146,9 @@ class _Comparing:
         if url.change is Change.MOVED and self._is_sent_home(old, was, now, answer):
             url.change, url.message = Change.MISDIRECTED, "it redirects to the home page"
             self._look_for(_Search(url, was))
+        elif url.change is Change.MOVED and answer.end == self._fallback_end and not self._belongs_at(was, now):
+            url.change, url.message = Change.MISDIRECTED, "it redirects as a URL that cannot exist does"
+            self._look_for(_Search(url, was))
         elif now:
             self._compare_pages(url, was, now)
         return url
@@ -148,7 +161,8 @@ class _Comparing:
         assert answer.row and answer.row.current
         if is_renamed and was.name != now.name and look_of(answer.row.url, answer.row.current).is_notice:
             return Change.UNVERIFIED, "it is a maintenance page"
-        is_repeated = now.content_id in pages.repeated
+        is_fallback = not self._new.is_home(answer.end) and self._is_fallback(was, now)
+        is_repeated = is_fallback or now.content_id in pages.repeated
         if is_repeated and now.is_shell:
             return Change.UNVERIFIED, "it is an empty shell, the same for every URL; --render reads it"
         is_error = is_renamed and _NOT_FOUND.fullmatch(now.name or now.title.lower())
@@ -168,10 +182,32 @@ class _Comparing:
             return Change.MISSING, f"it answers {answer.status} with an error page"
         if ignores_query:
             return Change.MISSING, "the new site ignores its query, and shows another page"
+        if is_fallback:
+            return Change.MISSING, "it gives the same page as a URL that cannot exist"
         is_copy = not was.is_known and not self._new.is_home(canonical_path(self._new, now) or "/")
         if is_copy or self._new.is_home(answer.end):
             return None, ""
         return Change.MISSING, f"it gives the same page as {pages.repeated[now.content_id] - 1:,} other URLs"
+
+    def _is_fallback(self, was: Page, now: Page) -> bool:
+        """Whether it is the page for a URL that cannot exist. That may quote the URL, and so differ a little."""
+        fallback = self._fallback_page
+        if fallback is None or (was.name and was.name == now.name):
+            return False
+        if fallback.content_id == now.content_id:
+            return True
+        differing = set(words_of(fallback.title)) ^ set(words_of(now.title))
+        if not differing.issubset(words_of(f"{fallback.path} {unquote(now.path)}")):
+            return False
+        texts = overlap(self._reading.own_text(self._new, fallback), self._pages.text_of(now))
+        return texts.likeness >= SAME_TEXT if texts else was.is_known and was.title != now.title
+
+    def _belongs_at(self, was: Page, now: Page | None) -> bool:
+        if now is None:
+            return False
+        likeness = self._matcher.likeness(was, now)
+        is_home = self._new.is_home(now.path) and (self._old.side or self._new).is_home(was.path)
+        return is_home or likeness.is_plausible or front_of(was.path) == front_of(now.path)
 
     def _ignores_query(self, was: Page, now: Page, path: str) -> bool:
         """Without the old page, only a query on the home page is taken to name a page, as in `/?p=7`."""
@@ -221,7 +257,7 @@ class _Comparing:
         for data, found in self._db.execute("SELECT search, match FROM searches JOIN matches USING (id)"):
             search, match = _SEARCH.decode(data), _MATCH.decode(found)
             url, doubt = search.url, self._contest(search.page, match)
-            if doubt is None or (match.path == url.to and url.change is not Change.MISSING):
+            if doubt is None or match.path == url.to:
                 continue
             if search.landing_score is not None:
                 if doubt or match.likeness.score < search.landing_score + _WRONG_TARGET_LEAD:

@@ -74,6 +74,7 @@ class Matcher:
             for page in self._new.candidates(old)
             if page.is_document == old.is_document
             and page.path != asked
+            and not self._new.side.is_hidden(page.path)
             and (old.is_known or page.content_id not in self._new.repeated)
         ]
         ranked = sorted(((self.likeness(old, page), page.path) for page in self._originals(pages)), key=_best_first)

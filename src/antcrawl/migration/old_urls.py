@@ -18,6 +18,7 @@ class OldUrl(NamedTuple):
     end: str  # This is where its redirects ended.
     row: Record | None = None  # It is that of the page there, if the old site gave one.
     is_certain: bool = True  # It is false if the old site did not answer, and so may never have had the URL.
+    was_refused: bool = False  # The old site answered 401 or 403.
 
 
 class OldUrls:
@@ -57,6 +58,8 @@ def _published(side: Side) -> Iterator[OldUrl]:
             elif result is None or is_outage(result):
                 if row.is_wanted:
                     yield OldUrl(path, path, is_certain=False)
+            elif result.status in (401, 403):
+                yield OldUrl(path, path, is_certain=False, was_refused=True)
             elif result.forwards_to or side.redirect_status(row):
                 redirects.append(path)
         for answer in side.answers(redirects):

@@ -124,9 +124,7 @@ def has_content(row: Record) -> bool:
     result = row.current
     if not (result and result.succeeded) or result.location or result.forwards_to not in (None, row.url):
         return False
-    if result.is_page:
-        return format_of(result.content_type) in (HTML, XHTML, UNTYPED)
-    return is_document(row.url, result)
+    return (result.is_page and format_of(result.content_type) in (HTML, XHTML, UNTYPED)) or is_document(row.url, result)
 
 
 def hashes_of(text: bytes) -> Sequence[int]:

@@ -26,7 +26,13 @@ from antcrawl.model.urls import WEB_SCHEMES, host_of, origin_of, target_of
 from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.text import plural
 
-_DOCUMENT = re.compile(r"[^?]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|zip)(?:\?|$)", re.IGNORECASE)
+NO_SUCH_PAGE = "antcrawl-no-such-page"  # The answer for this name shows what a site does with a URL that it lacks.
+_DOCUMENT = re.compile(
+    r"[^?]*(?:\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|csv|zip|tgz|tar\.\w+|rss|atom)|/(?:feed|rss|atom|index)\.xml)"
+    r"(?:\?|$)",
+    re.IGNORECASE,
+)
+_DOCUMENT_TYPES = ("application/pdf", "application/rss+xml", "application/atom+xml")
 _INDEX_FILE = re.compile(r"(?<=/)index\.html?$")
 _FRONT_FILE = re.compile(r"/(?:index|default|home)(?:\.\w+)?$", re.IGNORECASE)
 _PROVEN_FAULTS = (Reason.MISSING_FILE, Reason.REDIRECT_LOOP, Reason.INVALID_URL)
@@ -133,7 +139,11 @@ class Side:
                     is_document(row.url, row.current)
                     and (self._is_folder or index.scope.contains(row.url, index.plan.host_key(row.url)))
                 )
-                if is_in_scope and not row.needs & need.SITEMAP and (path := self.path_of(row.url)):
+                is_sitemap = row.needs & need.SITEMAP and not is_document(
+                    row.url, row.current
+                )  # A feed is read as one.
+                is_published = is_in_scope and not is_sitemap and NO_SUCH_PAGE not in row.url
+                if is_published and (path := self.path_of(row.url)):
                     yield path, row
 
     def answers(self, paths: Sequence[str]) -> list[Answer]:
@@ -153,6 +163,20 @@ class Side:
             return self._hosts[mount].redirect_status(row.url)
         return row.current.status
 
+    def is_hidden(self, path: str) -> bool:
+        """Whether a folder's forced rule sends a page's visitors to another page."""
+        if not self._forced_redirect(self.paths.url_of(path)):
+            return False
+        (answer,) = self.answers([path])
+        return answer.row is None or self.path_of(answer.row.url) != path
+
+    def _forced_redirect(self, url: str) -> tuple[int, str] | None:
+        """A folder's run reads each page even if a rule hides it, so the page's row does not show that rule."""
+        host = self._hosts[mount] if (mount := self.index.plan.mount_of(url)) else None
+        if host and (to := host.redirect_of(url)) and (status := host.redirect_status(url)):
+            return status, to
+        return None
+
     def is_home(self, path: str) -> bool:
         return front_of(path) in self._homes
 
@@ -169,6 +193,8 @@ class Side:
         pending = failed = deepest = 0
         for rows in index.rows():
             for row in rows:
+                if NO_SUCH_PAGE in row.url:
+                    continue
                 completeness.add(row)
                 is_named_sitemap = row.needs & need.SITEMAP and row.needs & need.LINKED
                 if (row.needs & need.LINKS or is_named_sitemap) and self.paths.owns(row.url):
@@ -215,12 +241,16 @@ class Side:
             answer.fault, answer.message = self._absence(answer.end)
             return False
         asked, result = answer.end, end.last.current
+        shown = end.first.url  # This is the URL in the browser's address bar.
         for row in end.chain:
             if row.current and row.current.location and (status := self.redirect_status(row)):
-                self._add_redirect(answer, status, row.current.location)
+                self._add_redirect(answer, status, shown := row.current.location)
         answer.status = result.status if result and not result.location else None
         onward = result.forwards_to if result and end.works else None
-        if onward and onward.partition("#")[0] != end.url:
+        forced = self._forced_redirect(end.url) if end.works and shown.partition("#")[0] == end.url else None
+        if forced and self.path_of(forced[1]) != answer.end:
+            self._add_redirect(answer, *forced)
+        elif onward and onward.partition("#")[0] != end.url:
             self._add_redirect(answer, META_REFRESH, onward)
         elif self.path_of(end.url) is None and not end.works:
             if end.judgement.verdict is not Verdict.SKIPPED:
@@ -283,7 +313,7 @@ def front_of(path: str) -> str:
 
 
 def is_document(url: str, result: Result | None) -> bool:
-    return bool(_DOCUMENT.match(url) or (result and result.content_type == "application/pdf"))
+    return bool(_DOCUMENT.match(url) or (result and result.content_type in _DOCUMENT_TYPES))
 
 
 def is_outage(result: Result) -> bool:

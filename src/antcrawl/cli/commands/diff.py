@@ -7,6 +7,7 @@ from antcrawl.app.diffing import run_diff
 from antcrawl.cli.commands.report import report_outputs
 from antcrawl.cli.console import Console, RequestLog
 from antcrawl.cli.output import note
+from antcrawl.output.earlier import is_replaceable
 from antcrawl.output.formats import COMPARISONS
 from antcrawl.support.errors import UsageError
 from antcrawl.support.loop import run_loop
@@ -14,8 +15,9 @@ from antcrawl.support.loop import run_loop
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
     for path in arguments.output or ():
-        if path != "-" and os.path.realpath(path) == os.path.realpath(arguments.old):
-            raise UsageError(f"cannot write {path}: it is the old side")
+        if path != "-":
+            _refuse_part_of_side(path, "old", arguments.old)
+            _refuse_part_of_side(path, "new", arguments.new)
     outputs = report_outputs(arguments, options, COMPARISONS)
     with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
@@ -24,3 +26,12 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
             run_diff(old, new, options, on_progress=console.on_progress, extensions=extensions, may_spill=True)
         )
     return outputs.finish(comparison, note, arguments.quiet, arguments.verbose)
+
+
+def _refuse_part_of_side(path: str, name: str, side: str) -> None:
+    """A file of rules is left to the check that every output gets."""
+    file, top = os.path.realpath(path), os.path.realpath(side)
+    if file == top:
+        raise UsageError(f"cannot write {path}: it is the {name} side")
+    if file.startswith(os.path.join(top, "")) and os.path.basename(file) != "_redirects" and not is_replaceable(file):
+        raise UsageError(f"will not overwrite {path}: it is a file of the {name} side")

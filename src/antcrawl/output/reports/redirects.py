@@ -28,11 +28,13 @@ class _Move(NamedTuple):
     query: str
     to: str  # It has been through `_as_text`.
     is_answered: bool  # The new site has a file or a rule for the path.
+    has_views: bool  # The comparison has other URLs with this path and a query.
+    has_twin: bool  # The path works with a slash at its end added or taken away.
 
     @property
-    def keeps_path(self) -> bool:
-        """Whether a rule for the path, whatever its query, would match the destination too."""
-        return unquote(self.path) == unquote(self.to.partition("?")[0])
+    def is_exact(self) -> bool:
+        """Whether a rule for the path, whatever its query, would match the destination or another page too."""
+        return self.has_views or unquote(self.path) == unquote(self.to.partition("?")[0])
 
 
 def render_netlify(comparison: Comparison) -> Iterator[str]:
@@ -55,6 +57,7 @@ def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | N
     if not comparison.complete:
         yield "# The comparison is incomplete, so some may be lacking.\n"
     folder = target_of(comparison.root)[:-1] if comparison.root.startswith(WEB_SCHEMES) else ""
+    viewed, twinned = _neighbours(comparison)
     for has_query in (True, False):
         for url in comparison.urls:
             if url.change not in LOST or ("?" in url.path) != has_query:
@@ -66,12 +69,26 @@ def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | N
             path, _, query = (folder + url.path).partition("?")
             to = _as_text(folder + url.suggestion)
             is_answered = bool(url.redirects) or url.status == 200 or url.change is Change.MISDIRECTED
+            move = _Move(path, query, to, is_answered, url.path in viewed, url.path in twinned)
             if not url.sure:
                 yield _comment(f"unsure: {shown} -> {to}")
-            elif not to.startswith("//") and (rule := write(_Move(path, query, to, is_answered))):
+            elif not to.startswith("//") and (rule := write(move)):
                 yield rule + "\n"
             else:
                 yield _comment(f"no rule can say this: {shown} -> {to}")
+
+
+def _neighbours(comparison: Comparison) -> tuple[set[str], set[str]]:
+    """Give the paths whose rule must spare a URL with a query, and those that must spare their twin with a slash."""
+    sure = {url.path for url in comparison.urls if url.change in LOST and url.sure}
+    viewed, twinned = set[str](), set[str]()
+    for url in comparison.urls if sure else ():
+        if url.path not in sure:
+            twinned |= sure & {url.path + "/", url.path.removesuffix("/")} if url.change not in LOST else set()
+        for path in (url.path if url.path not in sure else None, url.to, url.suggestion):
+            if path and "?" in path and (bare := path.partition("?")[0]) in sure:
+                viewed.add(bare)
+    return viewed, twinned
 
 
 def _comment(text: str) -> str:
@@ -87,7 +104,8 @@ def _netlify(move: _Move) -> str | None:
     is_loop = unquote(move.path).rstrip("/") == unquote(move.to.partition("?")[0]).rstrip("/")
     is_plain = all(word.isprintable() and _NETLIFY_PARAMETER.fullmatch(word) for word in words)
     has_twins = len({word.partition("=")[0] for word in words}) < len(words)
-    if is_loop or has_twins or not is_plain or re.search(r"\*|/:|^//", move.path):
+    hides_page = move.has_views or move.has_twin
+    if is_loop or hides_page or has_twins or not is_plain or re.search(r"\*|/:|^//", move.path):
         return None
     source = " ".join([quote(move.path, f"{_HARMLESS}$'^|", errors="replace"), *words])
     return f"{source} {move.to.replace(':', '%3A')} 301{'!' if words or move.is_answered else ''}"
@@ -97,7 +115,7 @@ def _nginx(move: _Move, located: set[str]) -> str | None:
     """A location matches the decoded path, and may stand only once. Any other URL is matched as it was sent."""
     location = unquote(move.path)
     is_plain = _PLAIN_LOCATION.fullmatch(location) and location.isprintable() and "%2f" not in move.path.lower()
-    if move.query or move.keeps_path or not is_plain:
+    if move.query or move.is_exact or not is_plain:
         test = f'"^{_sent_pattern(move.path + ("?" + move.query if move.query else ""))}$"'
         rule = f'if ($request_uri ~ {test}) {{ return 301 "{move.to}"; }}'
     elif location in located:
@@ -115,7 +133,7 @@ def _apache(move: _Move) -> str | None:
         return None
     path = _SPECIAL_BYTE.sub(lambda found: b"\\x%02x" % found[0][0], re.sub(b"/+", b"/", unquote_to_bytes(move.path)))
     lines = [f"RewriteCond %{{REQUEST_URI}} ^{path.decode()}$".replace("\\x2e", "\\.")]
-    if move.query or move.keeps_path:
+    if move.query or move.is_exact:
         lines.append(f"RewriteCond %{{QUERY_STRING}} ^{_sent_pattern(move.query)}$")
     to = move.to.replace("%", "\\%")
     lines.append(f"RewriteRule ^ {to} [R=301,L,NE{',QSD' if move.query and '?' not in to else ''}]")

@@ -130,10 +130,15 @@ def _may_be_baseline(path: str) -> bool:
 
 
 def _has_rules(output: Output) -> bool:
-    """A comparison gives only the redirects that are lacking, so those that a file has already would be lost."""
+    """A comparison gives only the redirects that are lacking, so those that a file has already would be lost.
+
+    Rules that are commented out count too, unless the file is an earlier output.
+    """
     if not (output.path and os.path.isfile(output.path)):
         return False
     lines = read_saved_bytes(output.path, "file of rules").splitlines()
+    if any(lines) and not lines[0].startswith(b"# Redirects by antcrawl diff."):
+        return True
     return any(line.strip()[:1] not in b"#" and line != b"RewriteEngine On" for line in lines)
 
 
