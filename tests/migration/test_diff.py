@@ -250,7 +250,7 @@ def test_include_chooses_among_a_lists_hosts(site):
 def test_the_command_replaces_no_file_of_a_side_and_no_rules_in_comments(file):
     files = {"old/index.html": "<p>A", "new/index.html": "<p>B", "new/data.json": "[1]", "ours.conf": "# return 301 /;"}
     write_files(Path(), files)
-    assert main(["diff", "old", "new", "-o", file]) == 2
+    assert main(["diff", "old", "new", "-f", "nginx" if file == "ours.conf" else "json", "-o", file]) == 2
     assert Path(file).read_text() == files[file]
 
 

@@ -14,11 +14,11 @@ from antcrawl.support.loop import run_loop
 
 
 def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
+    outputs = report_outputs(arguments, options, COMPARISONS)
     for path in arguments.output or ():
         if path != "-":
             _refuse_part_of_side(path, "old", arguments.old)
             _refuse_part_of_side(path, "new", arguments.new)
-    outputs = report_outputs(arguments, options, COMPARISONS)
     with Console(arguments.quiet or arguments.verbose, only_while_running=True) as console:
         extensions = [console, RequestLog()] if arguments.verbose and not arguments.quiet else [console]
         old, new = arguments.old, arguments.new
@@ -29,9 +29,8 @@ def run(arguments: argparse.Namespace, options: dict[str, object]) -> int:
 
 
 def _refuse_part_of_side(path: str, name: str, side: str) -> None:
-    """A file of rules is left to the check that every output gets."""
     file, top = os.path.realpath(path), os.path.realpath(side)
     if file == top:
         raise UsageError(f"cannot write {path}: it is the {name} side")
-    if file.startswith(os.path.join(top, "")) and os.path.basename(file) != "_redirects" and not is_replaceable(file):
+    if file.startswith(os.path.join(top, "")) and not is_replaceable(file):
         raise UsageError(f"will not overwrite {path}: it is a file of the {name} side")
