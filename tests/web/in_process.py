@@ -25,11 +25,21 @@ class Client:
     async def post(self, path, **fields):
         return await (await self._client.post("/api" + path, json=fields, headers=self._bearer)).json()
 
+    async def upload(self, path, form):
+        return await (await self._client.post("/api" + path, data=form, headers=self._bearer)).json()
+
     async def run(self, path, **fields):
         """Gives the site's path and its state once the run that this begins is on record."""
         crawl = self.workspace.find((await self.post(path, **fields))["crawl"]["id"])
         await self.settle(crawl)
         return f"/crawls/{crawl.name}", crawl.describe()
+
+    async def look_inside(self, url):
+        """Gives the Page tool's source of a URL."""
+        path = f"/tool/{(await self.post('/tool', url=url))['job']['id']}?tab=source"
+        while (answer := await self.get(path))["job"]["state"] == "running":
+            await asyncio.sleep(0.02)
+        return answer
 
     async def settle(self, crawl):
         while crawl.record.attempt:

@@ -3,6 +3,8 @@
 import pytest
 
 from antcrawl.web.views.tool import ToolJob, _read
+from tests.support.replies import Reply
+from tests.web.in_process import interface
 
 
 @pytest.mark.parametrize(
@@ -19,3 +21,20 @@ from antcrawl.web.views.tool import ToolJob, _read
 def test_any_text_is_shown(content_type, data, lines, links):
     _read(job := ToolJob("a"), "http://127.0.0.1/a", data, content_type)
     assert (job.lines, [link["raw"] for link in job.links]) == (lines, links)
+
+
+async def test_the_source_of_each_kind_of_text_arrives(tmp_path, site):
+    texts = {
+        "text/plain": "plain",
+        "text/css": "p { color: red }",
+        "text/javascript": "let a",
+        "application/json": '{"a": "é"}',
+        "application/ld+json": "[1]",
+        "application/xml": "<a>é</a>",
+        "text/xml": "<unclosed",
+        "image/svg+xml": "<svg/>",
+    }
+    async with interface(tmp_path) as ui:
+        for content_type, source in texts.items():
+            site["/"] = Reply(source.encode(), type=content_type)
+            assert [row["text"] for row in (await ui.look_inside(site.url))["rows"]] == [source], content_type

@@ -53,6 +53,7 @@ class Source:
         self.kind, self._settings = _kind_of(target), settings
         given, prefix = settings.non_default(), f"{name}_"
         self.credentials = {key.removeprefix(prefix): value for key, value in given.items() if key.startswith(prefix)}
+        self.options: Mapping[str, object] = {}  # These apply to its run alone.
         self.root: Root | None = None  # That of a folder or a list may have to be taken from the other side.
         if self.kind is Kind.STORE:
             self.index = Index(store := stack.enter_context(closing(connect_store(self.target))))
@@ -70,6 +71,11 @@ class Source:
         if self.credentials and self.kind in (Kind.STORE, Kind.FOLDER):
             flag = f"--{name}-{next(iter(self.credentials)).replace('_', '-')}"
             raise UsageError(f"{flag} is for a live site, and {self.label} is not one")
+
+    def set_options(self, options: Mapping[str, object]) -> None:
+        self.options = options
+        if self.kind is Kind.SITE and self.root and options.get("scope") == "host":
+            self.root = Root(self.root.origin, "/")
 
     def read_file(self, origin: str) -> UrlList:
         """Read a list. For a sitemap on the web, this only names it."""
@@ -135,7 +141,7 @@ class Runs:
     async def _run(
         self, source: Source, mode: Mode, starts: list[str], options: Mapping[str, object], extra: Sequence[Extension]
     ) -> tuple[Index, str | None]:
-        run = Run(Purpose.START, mode, starts, {**self._options, **source.credentials, **options})
+        run = Run(Purpose.START, mode, starts, {**self._options, **source.options, **source.credentials, **options})
         await self._stack.enter_async_context(run)
         run.plan.keeps_sketches = True
         ending, failure = await run.attempt([*self._extensions, *extra], self._on_progress)

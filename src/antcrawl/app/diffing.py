@@ -48,12 +48,18 @@ async def run_diff(
     on_progress: Callable[[Progress], object] | None = None,
     extensions: Sequence[Extension] = (),
     may_spill: bool = False,
+    own: tuple[Mapping[str, object], Mapping[str, object]] = ({}, {}),
 ) -> Comparison:
-    """Compare two sites. With `may_spill`, many findings stay on disk, as the compared URLs always do."""
+    """Compare two sites. With `may_spill`, many findings stay on disk, as the compared URLs always do.
+
+    `own` are options of `crawl` for the old side alone, and for the new.
+    """
     settings = Settings.of(with_config("diff", options))
     rules = [rule for rule in chosen_rules(settings, compares=True) if issubclass(rule, ComparisonRule)]
     async with AsyncExitStack() as stack:
         sides = _Sides(Source("old", old, settings, stack), Source("new", new, settings, stack), settings)
+        sides.old.set_options(own[0])
+        sides.new.set_options(own[1])
         runs = Runs(settings, stack, extensions, on_progress)
         old_urls = await sides.read_old(runs)
         new_side = await sides.read_new(runs, old_urls)

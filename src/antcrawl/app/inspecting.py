@@ -1,9 +1,9 @@
 """Looking at one page, one robots.txt or one login, without crawling."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from antcrawl.app.run import Run
 from antcrawl.crawling.engine.extension import Commit, Crawl, Extension
@@ -19,9 +19,13 @@ from antcrawl.model.plan import Purpose
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, describe_status
 from antcrawl.model.secrets import marks_in
+from antcrawl.model.side_response import SideResponse
 from antcrawl.model.urls import origin_of, split_userinfo, typed_url
 from antcrawl.sources.targets import Target, Targets, as_list
 from antcrawl.support.errors import AntcrawlError, LoginError, LoginFault, UsageError
+
+if TYPE_CHECKING:
+    from antcrawl.features.login.form import LoginPage
 
 T = TypeVar("T")
 
@@ -54,7 +58,7 @@ class _FirstPageOnly(Extension):
             self.crawl.stop(Ending.FINISHED)
 
 
-class _SideRequestsOnly(Extension, Generic[T]):
+class SideRequestsOnly(Extension, Generic[T]):
     """Runs one function that makes side requests, and requests nothing else."""
 
     answer: T
@@ -109,7 +113,7 @@ async def ask_robots(targets: Targets, options: Mapping[str, object]) -> list[Ro
     typed = [typed_url(str(target)) for target in as_list(targets)]
     urls = [split_userinfo(url)[0] for url in typed]
     origins = list(dict.fromkeys(map(origin_of, urls)))
-    robots = _SideRequestsOnly(lambda crawl: asyncio.gather(*map(crawl.robots, origins)))
+    robots = SideRequestsOnly(lambda crawl: asyncio.gather(*map(crawl.robots, origins)))
     async with Run(Purpose.INSPECT, "check", typed, {**options, "processes": 1, "store": None}) as run:
         await run.execute([robots])
     policies = dict(zip(origins, robots.answer, strict=True))
@@ -128,37 +132,62 @@ class LoginTrial(NamedTuple):
     reason: Reason | None = None  # why there was no answer
     status: int | None = None
     form: tuple[str, str] | None = None  # the names of the user and password fields on the page that was reached
+    is_uncertain: bool = False  # The failure may be on our side.
 
 
-async def try_login(url: str, options: Mapping[str, object]) -> LoginTrial:
-    """Try an address with the login in `options`, and say why it does not work. Bad options raise `UsageError`."""
+async def try_login(url: str, options: Mapping[str, object], closed: Sequence[str] = ()) -> LoginTrial:
+    """Try an address with the login in `options`, and say why it does not work. Bad options raise `UsageError`.
+
+    A public address proves no login. If pages are named that are `closed` to guests, one of them must open.
+    """
     from antcrawl.features.login.form import LoginPage  # It loads the HTML parser.
+    from antcrawl.features.login.visitor import Visitor
+
+    async def fetch(crawl: Crawl, asked: str) -> tuple[LoginTrial, LoginPage]:
+        reply = await crawl.fetch(Request(asked, granted_marks=marks_in(asked)))
+        page = LoginPage(reply.url, reply.fetched.raw, reply.fetched.result.charset)
+        return judge_reply(asked, reply, page, crawl.plan.has_credentials), page
+
+    async def is_shut(crawl: Crawl, asked: str) -> bool:
+        if crawl.settings.login_url:  # A plain request would send the form again at each refusal.
+            return await Visitor(crawl, crawl.settings, ()).opens(asked, crawl.cookies) is False
+        return (await fetch(crawl, asked))[0].fault is LoginFault.REFUSED
+
+    async def attempt(crawl: Crawl) -> LoginTrial:
+        trial, page = await fetch(crawl, crawl.plan.starts[0])
+        if trial.fault or not closed or (crawl.settings.login_url and page.offers_logout):
+            return trial
+        for asked in closed:
+            if not await is_shut(crawl, asked):
+                return trial
+        return LoginTrial(LoginFault.REFUSED, f"{closed[0].partition('?')[0]} still asks for a login")
 
     single = {"robots": "off", "processes": 1, "store": None, "max_retries": 0, "login_check": None}
     try:
         async with Run(Purpose.INSPECT, "check", url, {**options, **single}) as run:
-            asked = run.plan.starts[0]
-            start = _SideRequestsOnly(lambda crawl: crawl.fetch(Request(asked, granted_marks=marks_in(asked))))
-            await run.execute([start])
+            await run.execute([start := SideRequestsOnly(attempt)])
     except LoginError as error:
         return LoginTrial(error.code, error.why or str(error))
-    landed, fetched, redirects, _ = start.answer
-    result = fetched.result
-    denied = LoginFault.REFUSED if run.plan.has_credentials else LoginFault.LOST
-    page = LoginPage(landed, fetched.raw, result.charset)
+    return start.answer
+
+
+def judge_reply(asked: str, reply: SideResponse, page: "LoginPage", has_credentials: bool) -> LoginTrial:
+    """Say whether a reply asks for a login, and for which kind."""
+    landed, result = reply.url, reply.fetched.result
+    denied = LoginFault.REFUSED if has_credentials else LoginFault.LOST
     names = page.user_and_password()
     if result.status in (401, 403):
         challenge = next((value for name, value in result.headers if name.lower() == "www-authenticate"), "")
         scheme = challenge.partition(" ")[0].lower() or None
         return LoginTrial(denied, describe_status(result.status), scheme, status=result.status, form=names)
     asks_password = any(form.passwords for form in page.forms)
-    if redirects and is_sent_to_login(asked, landed, [None], asks_password):
+    if reply.redirects and is_sent_to_login(asked, landed, [None], asks_password):
         return LoginTrial(
             denied, f"it leads to the login page {landed.partition('?')[0]}", login_url=landed, form=names
         )
-    if result.location:
-        return LoginTrial(LoginFault.UNREACHABLE, result.message, reason=Reason.REDIRECT_LOOP)
     if not result.succeeded:
         message = result.message or describe_status(result.status or 0)
-        return LoginTrial(LoginFault.UNREACHABLE, message, reason=result.reason, status=result.status)
+        return LoginTrial(
+            LoginFault.UNREACHABLE, message, reason=result.reason, status=result.status, is_uncertain=result.uncertain
+        )
     return LoginTrial(None, form=names)

@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from antcrawl.app.sites.launching import AFTER_RECHECK, BUILD_LISTING, RECHECK, WHOLLY, Launched
+from antcrawl.app.sites.launching import AFTER_RECHECK, BUILD_LISTING, COMPARE, RECHECK, WHOLLY, Launched
 from antcrawl.cli.layers import read_options
 from antcrawl.cli.main import main
 from antcrawl.model.ending import Ending
@@ -48,11 +48,27 @@ def _build_listing(launched: Launched, path: str, draft: str, manner: str, *_fla
         sys.exit(str(error))
 
 
+def _compare(launched: Launched, about: str, *_flags: str) -> None:
+    import sqlite3
+
+    import msgspec
+
+    from antcrawl.app.sites.comparisons.keeper import Files, Job
+    from antcrawl.app.sites.comparisons.process import compare
+
+    try:
+        compare(msgspec.convert(launched.job, Job), Files(Path(about)))
+    except (AntcrawlError, OSError, sqlite3.Error) as error:
+        sys.exit(" ".join(mask_password(str(error)).split()))
+
+
 if __name__ == "__main__":
     launched = Launched.read()
     if sys.argv[1] == RECHECK:
         _recheck(launched, *sys.argv[2:])
     elif sys.argv[1] == BUILD_LISTING:
         _build_listing(launched, *sys.argv[2:])
+    elif sys.argv[1] == COMPARE:
+        _compare(launched, *sys.argv[2:])
     else:
         sys.exit(main(launched.filled_in(sys.argv[1:]), launched.with_login))

@@ -53,6 +53,7 @@ def action_handler(action: Callable[[web.Request], Awaitable[Done]], form: tuple
             if form is None or wants_json(request):
                 return error_response(request, error)
             typed = {name: value for name, value in (await request.post()).items() if isinstance(value, str)}
+            typed |= error.retyped
             data = await form[0](request)
             # A button posts only a few fields, and the others are as saved. The whole form has an address.
             data |= {"problems": error.fields, "typed": typed if "url" in typed else data.get("fields", {}) | typed}

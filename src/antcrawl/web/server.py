@@ -17,7 +17,20 @@ from antcrawl.web.guard import GUARD, Guard
 from antcrawl.web.parameters import FOLDER, NotFound
 from antcrawl.web.rendering import compile_templates, render_refusal, site_path
 from antcrawl.web.routing import Handler, action_handler, error_response, page_handler, wants_json
-from antcrawl.web.views import audit, downloads, folders, history, links, mending, overview, pages, sites, source, tool
+from antcrawl.web.views import (
+    audit,
+    compare,
+    downloads,
+    folders,
+    history,
+    links,
+    mending,
+    overview,
+    pages,
+    sites,
+    source,
+    tool,
+)
 from antcrawl.web.views.source import MAX_SOURCE_BYTES
 
 _ADDRESS, _USUAL_PORT = "127.0.0.1", 8340
@@ -51,6 +64,12 @@ _ROUTES = (
     ("GET", "/crawls/{id}/map", page_handler(folders.show, "map")),
     ("GET", "/crawls/{id}/downloads", page_handler(downloads.list_all, "downloads")),
     ("GET", "/crawls/{id}/downloads/{command}/{format}", downloads.send),
+    ("GET", "/comparisons", page_handler(compare.list_all, "comparisons")),
+    ("POST", "/comparisons", action_handler(compare.begin, (compare.list_all, "comparisons"))),
+    ("GET", "/comparisons/{comparison}", page_handler(compare.show, "comparison")),
+    ("POST", "/comparisons/{comparison}", action_handler(compare.decide, (compare.show, "comparison"))),
+    ("POST", "/comparisons/{comparison}/delete", action_handler(compare.delete)),
+    ("GET", "/comparisons/{comparison}/downloads/{format}", compare.download),
     ("GET", "/tool", page_handler(tool.list_all, "tool")),
     ("POST", "/tool", action_handler(tool.begin, (tool.list_all, "tool"))),
     ("GET", "/tool/{job}", page_handler(tool.show, "tool")),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from antcrawl.app.found_stores import came_with_checkout
-from antcrawl.app.sites.form import Start, as_login_fields, leaves_host, merged_secrets
+from antcrawl.app.sites.form import Start, as_login_fields, leaves_host, merged_secrets, user_and_password_in
 from antcrawl.app.sites.history import SiteRecord
 from antcrawl.app.sites.launching import folder_options
 from antcrawl.app.sites.logins import SiteLogin
@@ -68,6 +68,17 @@ class SiteAccess:
         if "auth" in given and login.login_url and names:
             self.secrets = as_login_fields(self.secrets, names)
 
+    def completed(self, fields: Mapping[str, str]) -> dict[str, str]:
+        """Fill in the known user or password, if a form gives only the other."""
+        known = user_and_password_in(self.login.secrets)
+        if known is None or bool(fields.get("user", "").strip()) == bool(fields.get("password")):
+            return dict(fields)
+        return {
+            **fields,
+            "user": fields.get("user", "").strip() or known[0],
+            "password": fields.get("password") or known[1],
+        }
+
     def forget(self) -> None:
         self.secrets = {}
 
@@ -76,9 +87,10 @@ class SiteAccess:
         self._refuse_foreign_store()
         site, plan = self._site, self._site.stored_plan
         known = {} if forget_login or leaves_host(site.fields, asked.fields) else self.login.secrets
+        is_new = "auth" in asked.secrets
         asked = replace(asked, secrets=merged_secrets(known, asked.secrets))
         auth_hosts = self._stored_auth_hosts([asked.fields["url"]])
-        tried, names = await try_start(asked, plan.settings if plan else {}, auth_hosts, site.folder)
+        tried, names = await try_start(asked, plan.settings if plan else {}, auth_hosts, site.folder, is_new)
         site.record.login_form = names or site.record.login_form
         return tried
 

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from antcrawl.app.crawling import default_store
+from antcrawl.app.sites.comparisons.keeper import Comparisons
 from antcrawl.app.sites.form import BadFields
 from antcrawl.app.sites.history import SiteRecord
 from antcrawl.app.sites.runner import Clock
@@ -63,6 +64,7 @@ class SiteFolder:
             write_atomically(self._notes / ".gitignore", b"*\n", sync=False)
         except OSError:  # A folder that is read-only can still be looked at.
             self._notes, self._temporary = Path(tempfile.mkdtemp(prefix="antcrawl-ui-")), True
+        self.comparisons = Comparisons(self.path, self._notes)
 
     @property
     def named(self) -> str | None:
@@ -153,7 +155,7 @@ def _is_due(site: WatchedSite, now: float) -> bool:
 
 async def _begin(site: WatchedSite, now: float) -> None:
     try:
-        await site.run({}, again=site.is_at_limit, try_first=True)
+        await site.run({}, again=site.is_at_limit or bool(site.restarting_edits), try_first=True)
     except (AntcrawlError, OSError) as error:
         if not site.record.schedule:  # It was deleted meanwhile.
             return

@@ -1,5 +1,6 @@
 """Converts between the fields of a site's form and a command's options. Values are validated as those of flags are."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
@@ -53,9 +54,10 @@ _AUTO_IF_TICKED = ("sitemap", "render")
 
 
 class BadFields(UsageError):
-    def __init__(self, fields: dict[str, str]) -> None:
+    def __init__(self, fields: dict[str, str], retyped: Mapping[str, str] = {}) -> None:
+        """`retyped` are values for the form to show in place of those that were sent."""
         super().__init__("; ".join(f"{name}: {problem}" for name, problem in fields.items()))
-        self.fields = fields
+        self.fields, self.retyped = fields, retyped
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,30 @@ def changed_fields(before: Mapping[str, str], after: Mapping[str, str]) -> set[s
     return {name for name in old | new if old.get(name) != new.get(name)}
 
 
+def merged_edits(was: Mapping[str, str], sent: Mapping[str, str], saved: Mapping[str, str]) -> dict[str, str]:
+    """Give a form that `was` opened earlier, with what has been saved since. A field that both changed is an error."""
+
+    def changes(before: Mapping[str, str], after: Mapping[str, str]) -> set[str]:
+        settings = ({name: one[name] for name in one if name not in ("user", "password")} for one in (before, after))
+        old, new = (read_start(one, of_files=not saved.get("url")) for one in settings)
+        own = {name for name in ("name", "schedule") if getattr(old, name) != getattr(new, name)}
+        return changed_fields(old.fields, new.fields) | own
+
+    theirs, mine = changes(was, saved), changes(was, sent)
+    if any(sent.get(name) for name in ("user", "password", *SECRET_FIELDS)):
+        mine |= {"url", "login_url"}  # A login goes only where its form showed that it would.
+    merged = {**sent, **{name: saved.get(name, "") for name in theirs - mine}}
+    if clashes := theirs & mine & changes(saved, sent):
+        now = {name: " ".join(saved.get(name, "").split()) for name in clashes}
+        problems = {
+            name: f"Since you opened this form, this has been {f'set to “{value}”' if value else 'cleared'} elsewhere."
+            " Save again to replace that."
+            for name, value in now.items()
+        }
+        raise BadFields(problems, merged | {"was": json.dumps(saved)})
+    return merged
+
+
 def leaves_host(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
     """Whether the new address or login page is one that the login for the old ones was not given for."""
     old_url, new_url, new_page = before.get("url"), after.get("url"), after.get("login_url")
@@ -196,6 +222,14 @@ def as_login_fields(secrets: Mapping[str, str], names: tuple[str, str]) -> dict[
     user, _, password = secrets["auth"].partition(":")
     others = {name: value for name, value in secrets.items() if name != "auth"}
     return others | {"login_field": f"{names[0]}={user}\n{names[1]}={password}"}
+
+
+def user_and_password_in(secrets: Mapping[str, str]) -> tuple[str, str] | None:
+    if "login_field" in secrets:
+        user, password = (line.partition("=")[2] for line in secrets["login_field"].split("\n"))
+        return user, password
+    user, colon, password = secrets.get("auth", "").partition(":")
+    return (user, password) if colon else None
 
 
 def merged_secrets(known: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from antcrawl.app.sites.logins import TIES, SiteLogin
 from antcrawl.config.variables import settings_from_variables
 
 STORE, START = "{store}", "{start}"  # These stand for the store and the site's address among a command's words.
-RECHECK, BUILD_LISTING = "recheck", "build-listing"  # These can be launched too, and are no commands.
+RECHECK, BUILD_LISTING, COMPARE = "recheck", "build-listing", "compare"  # These are no commands, but can be launched.
 WHOLLY, HASTILY, AFTER_RECHECK = "wholly", "hastily", "after-recheck"  # how a listing is built
 POLL_SECONDS = 0.02
 _STORE_VARIABLE = "ANTCRAWL_STORE"
@@ -28,10 +28,12 @@ class Launched(NamedTuple):
 
     store: str
     login: SiteLogin
+    job: object  # It is plain data, for a process that needs more.
 
     @classmethod
     def read(cls) -> Self:
-        return cls(os.environ[_STORE_VARIABLE], msgspec.convert(json.load(sys.stdin), SiteLogin))
+        login, job = json.load(sys.stdin)
+        return cls(os.environ[_STORE_VARIABLE], msgspec.convert(login, SiteLogin), job)
 
     def filled_in(self, words: Sequence[str]) -> list[str]:
         return [self.store if word == STORE else self.login.starts[0] if word == START else word for word in words]
@@ -46,7 +48,7 @@ class Launched(NamedTuple):
 
 
 def launch(
-    words: Sequence[str], location: str, folder: Path, log: Path, login: SiteLogin | None = None
+    words: Sequence[str], location: str, folder: Path, log: Path, login: SiteLogin | None = None, job: object = None
 ) -> subprocess.Popen[bytes]:
     """Start a command that outlives this process, and that Ctrl-C does not reach. Its errors go to `log`."""
     log.parent.mkdir(exist_ok=True)
@@ -63,7 +65,7 @@ def launch(
         )
     assert process.stdin
     with contextlib.suppress(BrokenPipeError), process.stdin as told:  # If it has died already, its log says why.
-        told.write(json.dumps(msgspec.to_builtins(login or SiteLogin([]))).encode())
+        told.write(json.dumps(msgspec.to_builtins([login or SiteLogin([]), job])).encode())
     return process
 
 

@@ -48,6 +48,10 @@ _TREND_RUNS = 12
 _AT_REST = ("paused", "finished", "rechecking")
 
 
+class WouldStartAgain(UsageError):
+    """An unfinished run cannot go on with the settings as they are now."""
+
+
 class WatchedSite:
     def __init__(
         self,
@@ -204,6 +208,21 @@ class WatchedSite:
         return self.snapshot.recheck.times if self.snapshot and self.snapshot.recheck else {}
 
     @property
+    def restarting_edits(self) -> list[str]:
+        """The edited fields with which an unfinished run could not go on, so that its pages would be lost."""
+        plan, snapshot = self.stored_plan, self.snapshot
+        if not (plan and snapshot and snapshot.status.fetched and self.state == "paused"):
+            return []
+        return [name for name in self._due_edits(plan) if needs_empty_store(plan, [name], False, False)]
+
+    def _due_edits(self, plan: Plan) -> list[str]:
+        """Leave out the edits that were taken back, which must not cost a crawl its pages."""
+        if not self.record.edited:
+            return []
+        real = changed_fields(fields_in(plan), self.fields) | PACE_FIELDS | LOGIN_FIELDS
+        return [name for name in self.record.edited if name in real]
+
+    @property
     def _can_discard(self) -> bool:
         return self.state == "paused" and self.record.attempt is not None and self.runner.last_good.exists
 
@@ -225,6 +244,9 @@ class WatchedSite:
         if plan and plan.starts:
             mode, start = plan.mode, plan.mounts[0].label if plan.mounts else plan.starts[0]
             root = plan.mounts[0].prefix if plan.mounts else origin_of(plan.starts[0]) + "/"
+        earlier_start = None
+        if plan and "url" in self.record.edited and (url := shown_address(self.fields["url"])) != start:
+            earlier_start, start = start, url
         current = self.current_meta is not None
         failure, result = self.record.failure_since(self.active_at), self.result
         error = (failure and failure.error) or self._fault or (meta["error"] if meta and current else None)
@@ -234,6 +256,8 @@ class WatchedSite:
             "state": state,
             "mode": mode,
             "start": start,
+            "earlier_start": earlier_start,
+            "restarting_edits": self.restarting_edits,
             "root": root,
             "scope": plan.settings.get("scope", "prefix") if plan else None,
             "fetched": snapshot.status.fetched if snapshot else 0,
@@ -299,10 +323,23 @@ class WatchedSite:
             edited |= {"login"} if plan else set()
         record.fields, record.name, record.schedule = asked.fields, asked.name, asked.schedule
         edited.update(record.edited)
-        if plan and not self.is_active:  # An edit that is taken back must not cost a crawl its pages.
-            edited &= changed_fields(fields_in(plan), asked.fields) | PACE_FIELDS | LOGIN_FIELDS
         record.edited = sorted(edited)
+        if plan and not self.is_active:
+            record.edited = self._due_edits(plan)
         self.access.keep(asked.secrets)
+        self.runner.save()
+
+    def undo_restarting_edits(self) -> None:
+        """Give those fields the values that the unfinished run has."""
+        if not (undone := self.restarting_edits):
+            return
+        record, own = self.record, fields_in(self.plan)
+        if leaves_host(self.fields, own):  # The run needs its own login again.
+            undone += LOGIN_FIELDS
+            self.access.forget()
+        kept = {name: value for name, value in self.fields.items() if name not in undone}
+        record.fields = kept | {name: own[name] for name in undone if name in own}
+        record.edited = [name for name in record.edited if name not in undone]
         self.runner.save()
 
     async def run(
@@ -318,6 +355,12 @@ class WatchedSite:
             await self._settle()
             if self.is_active or self._is_deleted:
                 raise UsageError("it has been deleted" if self._is_deleted else "it is already running")
+            if not again and (names := self.restarting_edits):
+                raise WouldStartAgain(
+                    f"the unfinished run cannot go on, since {' and '.join(names)} changed; give again or undo_edits"
+                )
+            if self.stored_plan:
+                self.record.edited = self._due_edits(self.stored_plan)
             if try_first and self.fields:
                 saved = Start(self.fields, dict(secrets), self.record.name, self.record.schedule)
                 try:

@@ -28,6 +28,7 @@ class RedirectFollower:
         self._cookies, settings = crawl.cookies, crawl.settings
         self._rules = UrlRules(settings.rule)
         self._logged_in = has_site_credentials(settings)
+        self._has_only_auth = bool(settings.auth) and not (settings.header or settings.cookies)
         self._logs_in = bool(settings.login_url)  # then a lost login is renewed, in `Extension.intercept`
         self._edges: OrderedDict[str, str] = OrderedDict()  # the latest redirects that were left to other rows
 
@@ -51,7 +52,9 @@ class RedirectFollower:
             is_shut_out = is_sent_to_login(first.key, landed, statuses, fetched.result.asks_password)
             if is_shut_out and not self._is_added(first):
                 advice = (
-                    "the credentials no longer work (if they never opened this URL, --exclude it)"
+                    "no form was filled in (name that page with --login-url, or --exclude this URL)"
+                    if self._has_only_auth
+                    else "the credentials no longer work (if they never opened this URL, --exclude it)"
                     if self._plan.has_credentials
                     else "pass --login-url, --cookies, --auth or --header"
                 )

@@ -71,6 +71,10 @@ class LoginPage:
         )
 
     @property
+    def links(self) -> list[str]:
+        return [url.partition("#")[0] for link in self._root.select("a[href]") if (url := link.url)]
+
+    @property
     def offers_logout(self) -> bool:
         controls = self._root.select("a, form")
         return any(re.search(r"(?i)(log|sign)[-_ ]?(out|off)", f"{one.url} {one.text}") for one in controls)

@@ -43,6 +43,14 @@ addEventListener("submit", (event) => {
   form.ariaBusy = "true";
 });
 
+// The line in the address is where a link was when it was checked, and the marked one is where it is now.
+addEventListener("load", () => {
+  if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") return;
+  const place = document.querySelector("[data-in-view], .code.whole .current");
+  // After a reload, the browser first goes back to where it was.
+  if (place) requestAnimationFrame(() => setTimeout(() => place.scrollIntoView({ block: "center" })));
+});
+
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
   const tab = document.querySelector(".tabs [aria-current]");

@@ -1,6 +1,7 @@
 """A page's source as numbered lines: the stored body, a copy that was fetched on request, or the file itself."""
 
 import asyncio
+import html
 import os
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
@@ -28,14 +29,15 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.errors import UsageError
 from antcrawl.support.paging import Window
 from antcrawl.support.workspace import WorkTree
-from antcrawl.web.excerpts import LINE_BREAK
-from antcrawl.web.parameters import Data, fields_of, number_of, site_of, urls_of
+from antcrawl.web.excerpts import LINE_BREAK, Excerpts
+from antcrawl.web.parameters import Data, fields_of, number_of, site_of, text_of, urls_of
 from antcrawl.web.rendering import site_path
 from antcrawl.web.routing import Done
 
 MAX_SOURCE_BYTES = 8 << 20
 _COPIES_KEPT = 20
 _UNFIT = f"it is no text, or over {MAX_SOURCE_BYTES >> 20} MB"
+_OF_A_PLACE = ("line", "column", "written", "back")
 _ROWS, _LINE_WIDTH = 500, 2_000
 
 
@@ -62,6 +64,7 @@ class Copy:
     fetched_at: float | None = None  # None for the stored body
     changed: bool = False  # since the run read it
     fault: str | None = None  # why there is no text, or only an older one
+    is_shifted: bool = False  # Its lines may differ from those that the run read, even if its content does not.
 
 
 def copy_of(store: Store, site: WatchedSite, record: Record) -> Copy:
@@ -74,7 +77,7 @@ def copy_of(store: Store, site: WatchedSite, record: Record) -> Copy:
     if again and again.source is not None and again.result:
         changed = _differs(result, again.result)
         if again.at >= result.fetched_at or not changed:
-            return Copy(again.source, again.at, changed)
+            return Copy(again.source, again.at, changed, is_shifted=changed or again.result.size != result.size)
     is_failure = again and again.source is None and again.at >= result.fetched_at
     return Copy(_source_of(Page.stored(record, store)), fault=_fault_of(again) if again and is_failure else None)
 
@@ -122,7 +125,7 @@ def _read_file(mount: Mount, folder: Path, record: Record, result: Result) -> Co
     except (OSError, ValueError) as error:
         return Copy(fault=getattr(error, "strerror", None) or _UNFIT)
     changed = file.st_mtime > result.fetched_at or file.st_size != result.size
-    return Copy(clean_text(text.lstrip("\ufeff")), None, changed)
+    return Copy(clean_text(text.lstrip("\ufeff")), None, changed, is_shifted=changed)
 
 
 async def fetch_source(request: web.Request) -> Done:
@@ -135,16 +138,32 @@ async def fetch_source(request: web.Request) -> Done:
     elif copy.fault or copy.text is None:
         raise UsageError(f"cannot show the source of {url}: {copy.fault or 'it has none'}")
     else:
-        path = site_path(site.name, "page", url=url, tab="source", line=fields.get("line"))
+        path = site_path(site.name, "page", url=url, tab="source", **{name: fields.get(name) for name in _OF_A_PLACE})
     return Done(path, {"source": copy.text, "fetched_at": copy.fetched_at, "changed": copy.changed})
 
 
-async def source_for(request: web.Request, lines: list[str]) -> Data:
+async def source_for(request: web.Request, lines: list[str], line: int | None = None) -> Data:
     page = number_of(request, "page", 1) if "page" in request.query else None
-    return await asyncio.to_thread(source_rows, lines, number_of(request, "line", 1), page)
+    return await asyncio.to_thread(source_rows, lines, line or number_of(request, "line", 1), page)
 
 
 async def source_tab(request: web.Request, site: WatchedSite, record: Record) -> Data:
+    """`line` and `column` are as the run read them. The answer's `line` is where that place is now, or None."""
     copy = await site.store.read(lambda store: copy_of(store, site, record))
     lines = split_lines(copy.text) if copy.text is not None else []
-    return {"fetched_at": copy.fetched_at, "changed": copy.changed} | await source_for(request, lines)
+    line = number_of(request, "line", 1) if request.query.get("line") else None
+    now = line and await asyncio.to_thread(
+        _line_now, copy, line, number_of(request, "column", 1), text_of(request, "written")
+    )
+    data = {"fetched_at": copy.fetched_at, "changed": copy.changed, "fault": copy.fault, "line": now}
+    return data | {"is_file": site.plan.mount_of(record.url) is not None} | await source_for(request, lines, now)
+
+
+def _line_now(copy: Copy, line: int, column: int, written: str) -> int | None:
+    """Find the link that is `written` so. Any other place is known only in a source that is as the run read it."""
+    if not (copy.text and written):
+        return None if copy.is_shifted else line
+    # An edit of an address alone may change neither the content nor the size of a page.
+    is_gone = copy.fetched_at is not None and written not in html.unescape(copy.text) and written not in copy.text
+    excerpt = Excerpts(copy.text).round(line, column, written, copy.is_shifted or is_gone)
+    return next((row["number"] for row in excerpt if row.get("current")), None)

@@ -3,16 +3,19 @@
 import asyncio
 import secrets
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 
 from antcrawl.app.sites.form import BadFields, read_url, shown_address
+from antcrawl.app.sites.launching import folder_options
 from antcrawl.app.sites.listing.places import describe_place
 from antcrawl.extract.document import links_and_places
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.tree import parse_tree
 from antcrawl.extract.media import split_content_type
-from antcrawl.extract.registry import HTML, PDF, UNTYPED, XHTML, Role, extract, format_of
+from antcrawl.extract.registry import HTML, PDF, UNTYPED, XHTML, Role, extract, format_of, format_of_path
 from antcrawl.extract.resolver import serialize_fragment
 from antcrawl.fetcher.fetcher import Fetcher
 from antcrawl.fetcher.job import JobEvent
@@ -23,11 +26,12 @@ from antcrawl.model.result import Reason, describe_status
 from antcrawl.model.urls import mask_password, split_userinfo
 from antcrawl.support.decoding import decode
 from antcrawl.support.errors import AntcrawlError
-from antcrawl.web.parameters import Data, NotFound, choice_of, fields_of, window_of
+from antcrawl.web.parameters import FOLDER, Data, NotFound, choice_of, fields_of, window_of
 from antcrawl.web.routing import Done
 from antcrawl.web.views.source import MAX_SOURCE_BYTES, source_for, split_lines
 
 _JOBS_KEPT = 10
+_OF_THE_NETWORK = ("proxy", "ca_file", "insecure", "user_agent", "timeout")  # None of these logs in to a site.
 _NO_BASE = "file:///"
 # The fetcher's own messages advise options, and this tool has none.
 _REFUSALS: dict[Reason | None, str] = {
@@ -80,7 +84,7 @@ async def begin(request: web.Request) -> Done:
     else:
         url = read_url(fields.get("url", ""))
         job = ToolJob(mask_password(shown_address(url)), typed=split_userinfo(url)[0])
-        job.task = asyncio.create_task(_fetch(job, url))
+        job.task = asyncio.create_task(_fetch(job, url, request.app[FOLDER].path))
     jobs = request.app[JOBS]
     jobs[job.id] = job
     if len(jobs) > _JOBS_KEPT:
@@ -112,7 +116,7 @@ async def _stop(job: ToolJob) -> None:
 
 async def _open_file(upload: object, base: str) -> ToolJob:
     if not isinstance(upload, web.FileField):
-        raise BadFields({"file": "Choose an HTML file."})
+        raise BadFields({"file": "Choose a file."})
     try:
         url = read_url(base) if base.strip() else _NO_BASE
     except BadFields as error:
@@ -121,21 +125,24 @@ async def _open_file(upload: object, base: str) -> ToolJob:
         data = upload.file.read()
     job = ToolJob(clean_text(upload.filename), state=JobState.COMPLETED, received=len(data), total=len(data))
     job.typed, job.is_upload = split_userinfo(url)[0] if base.strip() else "", True
-    media_type = "application/xhtml+xml" if job.name.endswith(".xhtml") else "text/html"
+    form = format_of_path(job.name)
+    media_type = form.media_types[0] if form.media_types else "text/html"
     await asyncio.to_thread(_read, job, url, data, media_type)
     if not job.lines:
         raise BadFields({"file": f"{job.name} is {'not a text file' if data else 'empty'}."})
     return job
 
 
-async def _fetch(job: ToolJob, url: str) -> None:
+async def _fetch(job: ToolJob, url: str, folder: Path) -> None:
     """Use a `Fetcher`: it connects to the typed address, but follows no redirect from there to a private network."""
 
     def watch(event: JobEvent) -> None:
         job.received, job.total = event.received, event.total
 
     try:
-        async with Fetcher(max_body_size=MAX_SOURCE_BYTES) as fetcher:
+        shared = folder_options(folder, "fetch")
+        options: dict[str, Any] = {name: shared[name] for name in _OF_THE_NETWORK if name in shared}
+        async with Fetcher(max_body_size=MAX_SOURCE_BYTES, **options) as fetcher:
             result = await fetcher.submit(url, on_event=watch)
     except AntcrawlError as error:
         job.state, job.message = JobState.FAILED, str(error)
