@@ -56,6 +56,9 @@ import Tools from './_tools.mdx'
     "src/content/docs/unbuilt.mdx": titled(
         "import A from './lost.mdx'\n\n[dead no-base](/care/feeding/)\n\n```js\nimport B from './b.mdx'\n```"
     ),
+    "src/content/docs/unbuilt.md": titled("![good alias](@assets/ant.svg) [unsure written](/manual/cli/)"),
+    "src/assets/ant.svg": SVG,
+    ".gitignore": "cli.mdx\n",
     "src/pages/shop.astro": "<h1>Shop</h1>",
     "public/map.txt": "",
 }
@@ -181,6 +184,7 @@ QUARTO = {
     "::: {#box}\n[good in-div](../index.qmd)\n:::\n",
     "care/map.txt": "",
     "care/ant.png": "",
+    "_unbuilt/old.html": '<a href="/care/feeding.html">good from-html</a>',
     "unbuilt.qmd": "![](care/ant)\n\n{{< include _lost.qmd >}}\n\n@fig-lost and @Fig-ant-2\n\n```{r}\n"
     "#| label: fig-ant\n'@fig-code'\n```\n",
 }
@@ -222,6 +226,9 @@ ZOLA = {
     "content/care/feeding.de.md": "+++\n+++\n",
     "content/care/2020-01-02-Big Nest/index.md": "+++\n+++\n[good colocated](map.txt) [good sibling](../feeding/)",
     "content/care/2020-01-02-Big Nest/map.txt": "",
+    "content/care/ants/index.md": "+++\n+++\n",
+    "content/care/ants/index.de.md": "+++\n+++\n[good translated-asset](map.txt)",
+    "content/care/ants/map.txt": "",
     "content/moved.md": '+++\npath = "far/away"\naliases = ["old"]\n+++\n',
     "content/draft.md": "+++\ndraft = true\n+++\n",
     "templates/shortcodes/video.html": '<video id="clip"></video>',
@@ -358,7 +365,7 @@ WIKI = {
 `[[code]]` ![ant](images/ant.png)
 """,
     "care/Damp-Soil.md": "## Wet dry\n\n[good flat](Home) ![ant](images/ant.png)",
-    "Why?.md": "",
+    "Why?.md": '<a id="Eggs"></a> [good written-id](#Eggs)',
     "images/ant.png": "",
 }
 

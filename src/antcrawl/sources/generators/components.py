@@ -9,6 +9,7 @@ from typing import ClassVar
 from antcrawl.extract.dialect import blank
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
+from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor
 from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.generators.layout import LayoutSite
@@ -58,6 +59,9 @@ class ComponentSite(LayoutSite):
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element == "import":
             return self.file_at(self.module_of(path, link) or path)
+        if element == "img" and link.startswith(("@", "~")):  # The bundler knows this alias.
+            place = self.module_of(path, link)
+            return self.file_at(place) if place else Target(link, fault=LinkFault.GENERATED)
         return super().find(path, link, element)
 
     def module_of(self, path: str, name: str) -> str | None:

@@ -167,7 +167,11 @@ class LayoutSite(Site):
             target = target._replace(fault=LinkFault.OTHER_SITE)
         holders = [(len(prefix), folder) for folder, prefix in self.sections.items() if (url + "/").startswith(prefix)]
         length, folder = max(holders, key=lambda holder: holder[0], default=(0, ""))
-        return target._replace(path=self.path_in(folder, url[length:])) if folder else target
+        if not folder:
+            return target
+        place = self.path_in(folder, url[length:])
+        is_built = not posixpath.splitext(place)[1] and self._is_left_to_build(place + ".mdx")
+        return Target(place, fault=LinkFault.GENERATED if is_built else target.fault)
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)

@@ -62,6 +62,11 @@ class Quarto(LayoutSite):
         excluded = (*layout.excluded, *(f"{name}/**" for name in outputs if name))
         return changed(layout, excluded=excluded, generated="|".join(generated))
 
+    def owns(self, path: str) -> bool:
+        """An HTML file of the project is copied to the site, or included in its pages."""
+        is_html = path.endswith(".html") and self.section_of(path) and not self.is_excluded(path)
+        return bool(is_html) or super().owns(path)
+
     def is_page(self, path: str) -> bool:
         name = relative(path, self.sources)
         if self._is_book and not name.endswith(".qmd"):

@@ -126,11 +126,11 @@ class GitHubWiki(_Wiki):
             if (found := self.named(path, one)) and not (
                 "/" in one and self.is_page(found) and not found.endswith(one)
             ):
-                return Target(found, self.markdown.slug(fragment) if " " in fragment else fragment.lower())
+                return Target(found, self._id_in(found, fragment))
         if not is_internal(link):
             return None
         if not address or name in ("", ".", "../wiki"):
-            return Target(path, fragment.lower()) if not address else Target(self.sources)
+            return Target(path, self._id_in(path, fragment)) if not address else Target(self.sources)
         if address.startswith(("/", "../")) and not self.workspace.exists(self.beside(path, address)):
             return Target(address, fault=LinkFault.OTHER_SITE)  # It leads to the repository's other pages on GitHub.
         place = self.beside(path, name)
@@ -139,3 +139,9 @@ class GitHubWiki(_Wiki):
         return self.missing(
             place if re.search(r"\.[a-z]\w{1,3}$", name) else self.beside(path, name.replace(" ", "-") + ".md")
         )
+
+    def _id_in(self, path: str, fragment: str) -> str:
+        """A heading may be named by its text, or in either letter case. An id in HTML keeps its case."""
+        if re.search(rf"""\b(?:id|name)=["']?{re.escape(fragment)}["'\s>]""", self.read(path)):
+            return fragment
+        return self.markdown.slug(fragment) if " " in fragment else fragment.lower()

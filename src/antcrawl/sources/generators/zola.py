@@ -88,13 +88,15 @@ class Zola(LayoutSite):
         )
 
     def urls_of(self, path: str) -> Iterator[str]:
-        """The files in a page's folder are published below the page's URL."""
+        """The files in a page's folder are published below the page's URL, in each of its languages."""
         if not self.is_page(path) and self.section_of(path):
             folder = os.path.dirname(path)
             while self.section_of(folder) and not self.workspace.is_file(os.path.join(folder, "index.md")):
                 folder = os.path.dirname(folder)
-            if self.section_of(folder) and self.has_url(page := os.path.join(folder, "index.md")):
-                yield self.url_of(page) + relative(path, folder)
+            names = (f"index.{locale}.md" if locale else "index.md" for locale in self.layout.locales)
+            for page in (os.path.join(folder, name) for name in names) if self.section_of(folder) else ():
+                if self.workspace.is_file(page) and self.has_url(page):
+                    yield self.url_of(page) + relative(path, folder)
         yield from super().urls_of(path)
 
     def page_urls(self, path: str) -> Iterator[str]:
