@@ -336,6 +336,14 @@ def test_a_sitemap_on_the_new_site_gets_only_that_sites_credentials(old, new):
     assert [{one.headers["x-key"] for one in site.log} for site in (old, new)] == [{"old"}, {"new"}]
 
 
+@pytest.mark.parametrize(("user", "options"), [("", {"old_auth": "a:b"}), ("", {"new_auth": "a:b"}), ("a:b@", {})])
+def test_www_twins_are_refused_credentials(site, user, options):
+    host = site.host.replace("127.0.0.1", "localhost")
+    with pytest.raises(antcrawl.UsageError, match="twin share credentials"):
+        diff(f"http://{user}{host}/", f"http://www.{host}/", **options)
+    assert site.log == []
+
+
 def test_a_side_logs_in_through_its_own_form(old, site):
     publish(site, old_page, OLD)
     form = "<form method=post><input name=user><input name=password type=password></form>"

@@ -25,7 +25,7 @@ from antcrawl.model.comparison import LOST, Change
 from antcrawl.model.progress import Progress
 from antcrawl.model.report import Summary
 from antcrawl.model.secrets import PARAMETER, is_secret_name
-from antcrawl.model.urls import WEB_SCHEMES, origin_of, split_userinfo, target_of
+from antcrawl.model.urls import WEB_SCHEMES, host_of, origin_of, split_userinfo, target_of, typed_url
 from antcrawl.output.comparison import Comparison
 from antcrawl.ruleset.migration.urls import ComparisonRule
 from antcrawl.ruleset.registry import chosen_rules
@@ -117,6 +117,12 @@ class _Sides:
         self.gaps: list[str] = []  # These say why a list may lack URLs.
         if settings.base_url and Kind.FOLDER not in (old.kind, new.kind):
             raise UsageError("--base-url says where a folder will be published, but neither side is one")
+        if old.kind is new.kind is Kind.SITE and old.root and new.root:
+            hosts = {host_of(old.root.origin), host_of(new.root.origin)}
+            has_credentials = any(one.credentials or split_userinfo(typed_url(one.target))[1] for one in (old, new))
+            if has_credentials and len(hosts) > 1 and site_of(old.root.origin) == site_of(new.root.origin):
+                problem = "a host and its www. twin share credentials, so one side's could reach the other"
+                raise UsageError(f"{problem}; crawl the old site into a store, and compare that")
 
     async def read_old(self, runs: Runs) -> OldUrls:
         old, new = self.old, self.new

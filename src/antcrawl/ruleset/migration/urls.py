@@ -64,8 +64,9 @@ class MissingUrl(ComparisonRule):
 
 
 class MisdirectedUrl(ComparisonRule):
-    """`antcrawl diff` found that the URL redirects to the home page, which search engines take for a 404, or to other
-    content while its own is elsewhere on the new site. Point the redirect at the page that replaces it.
+    """`antcrawl diff` found that the URL redirects to the home page, which search engines take for a 404, to where
+    any unknown URL is sent, or to other content while its own is elsewhere on the new site. Point the redirect at the
+    page that replaces it.
     """
 
     code = "misdirected-url"
