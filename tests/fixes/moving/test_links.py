@@ -215,6 +215,15 @@ CASES = {
             "docs/⟦g⟧«h»/i.png": "",
         },
     ),
+    "onto-a-redirect": (
+        "src/a.md src/g/a.md",
+        {
+            "book.toml": '[output.html.redirect]\n"/g/b.html" = "../b.html"\n«"/a.html" = "g/a.html"\n»',
+            "src/SUMMARY.md": "- [B](b.md)\n- [A](«g/»a.md)\n",
+            "src/«g/»a.md": "[b](«../»b.md)",
+            "src/b.md": "",
+        },
+    ),
     "computed-menu": (
         "docs/a.md docs/b.md",
         {

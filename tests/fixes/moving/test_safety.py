@@ -41,6 +41,7 @@ REFUSALS = {
     "control-character": (PLAIN, "b.md c\x1b.md", "no path that a link could name"),
     "folder-is-linked": ({"README.md": "[a](i/)", "i/a.png": ""}, "i/a.png a.png", "README.md:1: i/: i would be gone"),
     "out-of-the-site": (MKDOCS, "docs/nest.md nest.md", "nest.md would not be published, so /nest/ would be lost"),
+    "the-home-page": (MKDOCS, "docs/index.md docs/start.md", "no home page without docs/index.md"),
     "the-config": (MKDOCS, "mkdocs.yml other.yml", "would lose its config"),
     "the-sources": (MKDOCS, "docs pages", "would lose its config or its folder of pages"),
     "picture-out-of-the-site": (
@@ -55,8 +56,13 @@ REFUSALS = {
         "mkdocs.yml redirects /b/ to index.md",
     ),
     "generated-target": (
-        {**MKDOCS, "mkdocs.yml": "plugins: [gen-files]\nnav: [api/a.md]", "docs/nest.md": "[a](api/a.md)"},
-        "docs/index.md docs/api/b.md",
+        {
+            **MKDOCS,
+            "mkdocs.yml": "plugins: [gen-files]\nnav: [api/a.md]",
+            "docs/nest.md": "",
+            "docs/c.md": "[a](api/a.md)",
+        },
+        "docs/nest.md docs/api/b.md",
         "the build may make its target",
     ),
     "unreadable-config": ({**MKDOCS, "mkdocs.yml": "nav:\n\t- nest.md"}, "docs/nest.md docs/b.md", "cannot be read"),

@@ -37,7 +37,7 @@ _CUE = re.compile(
 )
 _GLOB = re.compile(r"^[ \t]*(/?[\w.][\w./-]*)/[\w-]*\*[\w*/-]*[ \t]*$", re.MULTILINE)  # in a toctree
 _OPTION = re.compile(r"^[ \t]*:(?:link|img-\w+): +([\w./-]+)[ \t]*$(?!\n[ \t]*:link-type: +ref)", re.MULTILINE)
-_IN_A_CELL = re.compile(r"""include_graphics\(["']([\w./-]+)["']""")
+_IN_CODE = re.compile(r"""(?:include_graphics\(|(?:root|master)_doc *= *)["']([\w./-]+)["']""")
 _END_OF_A_CUE = re.compile(r"[=:({] *$|from *$|import *$|\{\{")  # This is far quicker to rule out.
 _REACH = 60  # A cue starts no further before its string.
 _ALIASES = {"@site/": "", "~/": "src", "@/": "src"}
@@ -68,12 +68,13 @@ def quoted_paths(site: Site, path: str, text: str, links: list[ParsedLink], is_c
 
 
 def _in_directives(site: Site, path: str, text: str) -> Iterator[tuple[int, str, str, bool]]:
-    """Yield the folders of a toctree's patterns, a card's link, and the pictures that a Quarto cell shows."""
+    """Yield the folders of a toctree's patterns, a card's link, Sphinx's root and a Quarto cell's pictures."""
     for found in _GLOB.finditer(text) if ":glob:" in text else ():
         if site.workspace.is_folder(folder := site.path_from(path, found[1])):
             yield found.start(1), found[1], folder, True
     options = _OPTION.finditer(text if path.endswith(".rst") else outside_code(text)) if _OPTION.search(text) else ()
-    for found in (*options, *(_IN_A_CELL.finditer(text) if path.endswith(".qmd") else ())):
+    code = _IN_CODE.finditer(text) if path.endswith((".qmd", "conf.py")) else ()
+    for found in (*options, *code):
         files = (site.path_from(path, found[1]) + suffix for suffix in ("", *site.page_suffixes))
         if target := next(filter(site.workspace.is_file, files), None):
             yield found.start(1), found[1], target, True

@@ -29,6 +29,7 @@ _IN_A_TAG = re.compile(
 _AFTER_A_VARIABLE = re.compile(r".*\}(?=[^{}]+$)")
 _OF_A_BUNDLER = re.compile(r"\.vitepress|\.vuepress|(?:docusaurus|astro|next)\.config")
 _IN_A_MODULE = re.compile(r"/modules/([^/]+)/(page|image|partial|example|attachment)s/(.+)")
+_ORDER = re.compile(r"/\d+[._-](?=\D)")  # Many generators leave such a number out of the URL.
 _ENDING = re.compile(r"(?:(?:^|/)index)?\.html$|/index$|/?$")
 
 
@@ -64,7 +65,9 @@ class Speller:
                     if (raw := lead.raw[:start] + way + lead.raw[end:]) not in seen:
                         seen.add(raw)
                         yield raw
-        if lead.works and not is_wikilink:  # It may have worked through a redirect, or by a host's leniency.
+        # It may have worked through a redirect. An inferred site takes too many spellings to prove a new style.
+        site = self._after.files.site_of(change.page)
+        if lead.works and not is_wikilink and not (site and site.is_inferred):
             start, end = next(_addresses(lead.raw))
             ways = ways_to_file(self._after.files, change.target, change.page, change.old_target, lead.raw[start:end])
             yield from (raw for way in ways if (raw := lead.raw[:start] + way + lead.raw[end:]) not in seen)
@@ -77,7 +80,9 @@ class Speller:
         """
         start, end = next(_addresses(lead.raw))
         written = lead.raw[start:end]
-        if not (address := unquote(written)).startswith(("./", "../")):  # A bare name may start at the site's top.
+        if not (address := unquote(written)) or address.startswith("/") or ":" in address:
+            return None
+        if not address.startswith(".") and self._works_anywhere(change, lead):
             return None
         readings = list(self._readings(change, address, is_implied=False))
         for name, stem, _, folder in readings:
@@ -85,6 +90,14 @@ class Speller:
                 return None
         paths = (self._dotted(change.page, address, _path_to(name, ending, at)) for name, _, ending, at in readings)
         return next((lead.raw[:start] + _written(path, written, False)[0] + lead.raw[end:] for path in paths), None)
+
+    def _works_anywhere(self, change: Change, lead: Lead) -> bool:
+        """Whether a bare name leads to its target from any folder, as where a site's links start at its top."""
+        if not (site := self._after.files.site_of(change.page)):
+            return True
+        page = os.path.join(site.sources, "any folder", os.path.basename(change.page))
+        found = site.find(page, site.expand(page, lead.raw, "a"), "a")
+        return bool(found and not found.fault and found.path == change.target)
 
     def _paths(self, change: Change, address: str, now: Lead | None, is_wikilink: bool) -> Iterator[str]:
         is_dotted, is_rooted = address.startswith("."), address.startswith("/") or "://" in address
@@ -168,6 +181,7 @@ class Speller:
         yield _Name(folders[0], folders[1], ending=None if is_index(new) else "")
         yield _Name(folders[0], new, ending="")
         yield _Name(stems[0] + ".html", stems[1] + ".html")
+        yield _Name(_ORDER.sub("/", folders[0]), _ORDER.sub("/", folders[1]))
 
     def _folders(self, change: Change, is_url: bool) -> list[tuple[str, str]]:
         """Give the folders from which a relative link may start, each before and after the move."""

@@ -48,6 +48,9 @@ class Urls:
             if (root not in successors and any(map(site.has_url, site.pages()))) or has_left:
                 yield f"the site in {name_of(root.folder)} would lose its config or its folder of pages"
                 continue
+            later = after.sites[successors[root]] if root in successors else site
+            if not site.is_inferred and (home := site.lookup("/")) and not later.lookup("/"):
+                yield f"the site would have no home page without {name_of(home)}"
             for path in filter(site.has_url, site.pages()):
                 new = self._move.after(path)
                 if not (site.is_inferred and new == path) and not any(
