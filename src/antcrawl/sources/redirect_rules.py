@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import msgspec
 
 from antcrawl.sources.host_configs import host_configs
+from antcrawl.support.config_patterns import config_pattern
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
@@ -146,7 +147,8 @@ def _netlify_rule(source: str, to: str, status: int, is_forced: bool, query: dic
         group = "(?:" if f"<{name}>" in pattern else f"(?P<{name}>"
         wildcards = {"/*": f"(?:/{group}.*))?", "*": f"{group}.*)"}
         pattern += wildcards.get(piece, f"{group}[^/]+)") if at % 2 else re.escape(piece)
-    return RedirectRule(re.compile(pattern), str(to), status, is_forced, tuple(query.items()), host, tuple(pieces[::2]))
+    texts = tuple(pieces[::2])
+    return RedirectRule(config_pattern(pattern), str(to), status, is_forced, tuple(query.items()), host, texts)
 
 
 def _vercel(config: dict[str, Any]) -> Iterator[RedirectRule]:
@@ -191,7 +193,7 @@ def _is_for_any_host(rule: dict[str, Any]) -> bool:
 
 def _compile(pattern: str, is_plain: bool) -> re.Pattern[str]:
     """A group is what marks a pattern that matches several paths."""
-    return re.compile(pattern if is_plain else f"(?:{pattern})()")
+    return config_pattern(pattern if is_plain else f"(?:{pattern})()")
 
 
 def _as_regex(token: re.Match[str]) -> str:
@@ -208,4 +210,4 @@ def _as_regex(token: re.Match[str]) -> str:
 
 def route_rule(source: str, destination: str) -> RedirectRule:
     """A redirect in the syntax of Vercel, which Next.js and Mintlify share. Raises `re.error`."""
-    return RedirectRule(re.compile(_VERCEL_WILDCARD.sub(_as_regex, source.rstrip("/"))), destination, 308, True)
+    return RedirectRule(config_pattern(_VERCEL_WILDCARD.sub(_as_regex, source.rstrip("/"))), destination, 308, True)

@@ -24,6 +24,10 @@ class UsageError(AntcrawlError, ValueError):
     """An option, a target or an input file is wrong."""
 
 
+class SlowPatternError(UsageError):
+    """A regular expression in a site's config takes too long to match."""
+
+
 class StoreError(AntcrawlError):
     """A store cannot be opened, read or written."""
 

@@ -14,6 +14,7 @@ from antcrawl.model.plan import Mount, Plan
 from antcrawl.model.request import Request
 from antcrawl.model.result import Reason, Result
 from antcrawl.model.task import FetchResult
+from antcrawl.support.errors import SlowPatternError
 from antcrawl.support.workspace import Workspace, WorkTree
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ def _record_or_raise(fetched: FetchResult, error: BaseException) -> None:
         result.cause, fetched.transient = error.cause, error.transient
     elif isinstance(error, OSError):
         raise error  # the spool cannot be written, which is the run's problem and not the page's
+    elif isinstance(error, SlowPatternError):
+        raise error  # Every other page would meet it too.
     else:  # a page that crashes a parser must fail alone, not end the run
         result.reason = Reason.TOO_LARGE if isinstance(error, MemoryError) else Reason.PROTOCOL
         result.message, result.uncertain = clean_text(f"antcrawl could not read it: {error!r:.200}"), True

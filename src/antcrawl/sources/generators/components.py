@@ -15,6 +15,7 @@ from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.generators.layout import LayoutSite
 from antcrawl.sources.generators.site import Target
 from antcrawl.sources.generators.templates import component_anchors
+from antcrawl.support.config_patterns import config_pattern
 
 _NOT_PROSE = re.compile(r"\{/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|[={] ?`(?!`)(?:[^`\\]++|\\.)*+`", re.DOTALL)
 _IMPORT = re.compile(r"""^import\s([^;'"]{1,500}?)\bfrom\s*["']([^"'\n?]+)""", re.MULTILINE)
@@ -124,7 +125,7 @@ class ComponentSite(LayoutSite):
 
     @cached_property
     def _dynamic_routes(self) -> list[re.Pattern[str]]:
-        return [re.compile(route_pattern(url)) for url in self._routes.values() if "[" in url]
+        return [config_pattern(route_pattern(url)) for url in self._routes.values() if "[" in url]
 
 
 def route_pattern(url: str) -> str:

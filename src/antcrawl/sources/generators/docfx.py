@@ -126,4 +126,4 @@ class DocFx(LayoutSite):
 
 
 def _globs(value: object) -> re.Pattern[str]:
-    return re.compile(glob_pattern(strings(value)).pattern, re.IGNORECASE)
+    return glob_pattern(strings(value), re.IGNORECASE)

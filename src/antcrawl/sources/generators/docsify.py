@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from msgspec.structs import replace as changed
@@ -16,6 +17,7 @@ from antcrawl.sources.generators.files import relative, strings, table
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.scripts import first, read_script
 from antcrawl.sources.generators.site import EXTERNAL, Target, is_internal, split_link
+from antcrawl.support.config_patterns import config_pattern
 from antcrawl.support.workspace import Workspace
 
 _PUNCTUATION = re.compile(r"""[\u2000-\u206f\u2e00-\u2e7f\\'!"#$%&()*+,./:;<=>?@\[\]^`{|}~]""")
@@ -62,11 +64,11 @@ class Docsify(LayoutSite):
         )
         self._is_relative = first(config, "relativePath") is True
         self._home = "".join(strings(first(config, "homepage")))
-        self._aliases = [
-            (old.replace("\\\\", "\\"), new)
-            for old, new in table(first(config, "alias")).items()
-            if isinstance(new, str)
-        ]
+        self._aliases: list[tuple[re.Pattern[str], str]] = []
+        for old, new in table(first(config, "alias")).items():
+            if isinstance(new, str):
+                with suppress(re.error):
+                    self._aliases.append((config_pattern(old.replace("\\\\", "\\")), new))
         self._fallbacks = strings(first(config, "fallbackLanguages"))
         pages = "".join(strings(first(config, "basePath")))
         has_folder = pages and self.workspace.is_folder(self.path_in(self.folder, pages))
@@ -123,11 +125,7 @@ class Docsify(LayoutSite):
     def _at_route(self, route: str, fragment: str) -> Target:
         route = re.sub("/+", "/", route).removesuffix(".md")
         for old, new in self._aliases:
-            try:
-                found = re.fullmatch(old, route)
-            except re.error:
-                continue
-            if found:
+            if found := old.fullmatch(route):
                 route = new
                 for number, text in enumerate(found.groups(""), 1):
                     route = route.replace(f"${number}", text)

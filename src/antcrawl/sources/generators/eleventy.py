@@ -17,6 +17,7 @@ from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.scripts import first, glob_pattern, read_script
 from antcrawl.sources.generators.site import Target, base_path, split_link, without_base
 from antcrawl.sources.generators.templates import any_slug, computed_headings, hide_tag, template_ids
+from antcrawl.support.config_patterns import config_pattern
 
 _SUFFIXES = ("js", "mjs", "cjs", "ts")
 _CONFIGS = (".eleventy.js", *(f"eleventy.config.{end}" for end in _SUFFIXES))
@@ -186,7 +187,7 @@ class Eleventy(LayoutSite):
                 patterns.add("/" + ".*".join(re.escape(part.strip("/")) for part in parts))
             elif "pagination" in self.matter_of(page):
                 patterns.add(re.escape(self.url_of(page)) + r"\d+")
-        return list(map(re.compile, patterns))
+        return list(map(config_pattern, patterns))
 
     @cached_property
     def _copies(self) -> dict[str, list[str]]:

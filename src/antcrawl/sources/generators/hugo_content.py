@@ -16,6 +16,7 @@ from antcrawl.sources.generators.hugo_config import HugoMount, languages_of, low
 from antcrawl.sources.generators.hugo_markup import json_matter
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.generators.templates import is_built_with, moment_of, zone_named
+from antcrawl.support.config_patterns import config_pattern
 
 PAGE_SUFFIXES = (".md", ".markdown", ".mdown", ".html", ".htm", ".adoc", ".org", ".rst", ".pdc")
 
@@ -60,7 +61,7 @@ class Content:
         self._now, self._zone = datetime.now(UTC), zone_named(config.get("timezone"))
         self._is_built_with = cache(partial(is_built_with, site))
         self._cascades = cache(self._find_cascades)
-        self._ignored = [one for one in strings(config.get("ignorefiles")) if _is_pattern(one)]
+        self._ignored = [config_pattern(one) for one in strings(config.get("ignorefiles")) if _is_pattern(one)]
         self.is_draft = cache(self._is_draft)
         self.is_published, self.url_of = cache(self._is_published), cache(self._url_of)
         for mount in mounts:
@@ -69,7 +70,7 @@ class Content:
                 if (
                     site.workspace.is_file(path)
                     and "/." not in name
-                    and not any(re.search(one, path.removeprefix(site.repository)) for one in self._ignored)
+                    and not any(one.search(path.removeprefix(site.repository)) for one in self._ignored)
                 ):
                     self._add(path, "/" + name.lstrip("/"), mount.language or self.languages[0], site.read)
         for page in list(self.pages.values()):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from antcrawl.support.config_patterns import config_pattern
+
 TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`"""
     r"|(?<=[(,=:\s])/(?:[^/\\\s]|\\.){1,200}/|[\w$]+|\S",
@@ -102,9 +104,11 @@ def _is_string(token: str) -> bool:
     return len(token) > 1 and token[0] in "'\"`" and "${" not in token
 
 
-def glob_pattern(globs: list[str]) -> re.Pattern[str]:
+def glob_pattern(globs: list[str], flags: int = 0) -> re.Pattern[str]:
     """Matches the paths that any of these JavaScript-style globs does."""
-    return re.compile("|".join(_GLOB_PART.sub(_glob_part, glob.removeprefix("./")) for glob in globs) or "(?!)")
+    pattern = "|".join(_GLOB_PART.sub(_glob_part, glob.removeprefix("./")) for glob in globs) or "(?!)"
+    is_quick = all(len(re.findall(r"\*\*?|\{", glob)) <= 4 for glob in globs)
+    return re.compile(pattern, flags) if is_quick else config_pattern(pattern, flags)
 
 
 def _glob_part(part: re.Match[str]) -> str:

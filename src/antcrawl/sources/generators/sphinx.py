@@ -34,6 +34,7 @@ from antcrawl.sources.generators.sphinx_markup import (
     term_id,
     term_key,
 )
+from antcrawl.support.config_patterns import config_pattern
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 
 _MYST = Dialect(slug=make_id, attributes=True, indented_code=False, prepare=lambda text: parse_myst(text).markdown)
@@ -116,7 +117,8 @@ class Sphinx(Site):
             for link in outline_of(page, self.read(page)).links:
                 if link.markup == "toctree" and re.search(r"[*?\[]", link.target):
                     patterns.append(_glob_pattern(relative(self.path_from(page, link.target), self.sources)))
-        return {path for name, path in self._documents.items() if any(re.fullmatch(one, name) for one in patterns)}
+        globs = list(map(config_pattern, patterns))
+        return {path for name, path in self._documents.items() if any(one.fullmatch(name) for one in globs)}
 
     @cached_property
     def _has_globs(self) -> bool:

@@ -15,6 +15,7 @@ from antcrawl.sources.generators.files import is_within, relative, strings, tabl
 from antcrawl.sources.generators.scripts import Computed, first, glob_pattern, read_script
 from antcrawl.sources.generators.site import Site, Target, base_path, is_internal, split_link, without_base
 from antcrawl.sources.generators.templates import any_slug, component_anchors
+from antcrawl.support.config_patterns import config_pattern
 from antcrawl.support.workspace import Workspace
 
 _CONFIGS = [f"{name}.{suffix}" for name in ("config", "config/index") for suffix in ("ts", "mts", "js", "mjs")]
@@ -135,7 +136,7 @@ class VitePress(Site):
                 f"({'.*' if many else '[^/]+'}){re.escape(text)}"
                 for many, text in zip(parts[2::3], parts[3::3], strict=True)
             )
-            if isinstance(new, str) and (found := re.fullmatch(pattern, name)):
+            if isinstance(new, str) and (found := config_pattern(pattern).fullmatch(name)):
                 values = dict(zip(parts[1::3], found.groups(), strict=True))
                 return _PARAMETER.sub(lambda one: values.get(one[1], ""), new)  # noqa: B023
         return name

@@ -18,6 +18,7 @@ from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.scripts import values_in
 from antcrawl.sources.generators.site import Target, base_path, split_link
 from antcrawl.sources.generators.templates import computed_headings, hide_tag, template_ids
+from antcrawl.support.config_patterns import config_pattern
 from antcrawl.support.workspace import Workspace
 
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d))?\s?[_-](?=.)")
@@ -147,7 +148,7 @@ class Zola(LayoutSite):
     @cached_property
     def _spelt_out(self) -> list[re.Pattern[str]]:
         urls = (self.url_of(page).rstrip("/") for page in self.pages())
-        return [re.compile(re.escape(url).replace(r"\*", "[^/]*")) for url in urls if "*" in url]
+        return [config_pattern(re.escape(url).replace(r"\*", "[^/]*")) for url in urls if "*" in url]
 
     @cached_property
     def _template_ids(self) -> set[Anchor]:
