@@ -253,6 +253,35 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"/use/gone": "broken"} | dict.fromkeys(["/api/x", "/api/a/y", "/api/z"], "unknown-rules"),
         ),
         (FUMADOCS | {"content/docs/a.mdx": "[x](/docs/a) [x](/docs/gone)"}, {"/docs/gone": "broken"}),
+        (
+            {
+                "mkdocs.yml": "markdown_extensions: [pymdownx.snippets]\nnav: [a.md]\n"
+                "plugins: [{coverage: {page_path: tested}}, {gen-files: {scripts: [make.py]}}]",
+                "make.py": "open('ants.json')",
+                "docs/a.md": '--8<-- "NEWS.md"\n\n[x](tested.md) [x](ants.json) [x](lost.md)',
+                "NEWS.md": "## 1 - 2\n[x](#1-2) [x](a.md) [x](#gone) [x](gone.md)",
+            },
+            {"#1-2": "unknown-rules", "a.md": "unknown-rules", "tested.md": "generated", "ants.json": "generated"}
+            | dict.fromkeys(["lost.md", "#gone", "gone.md"], "broken"),
+        ),
+        (
+            {
+                "docusaurus.config.js": "",
+                "static/a.png": "",
+                "docs/a.md": '<img src={require("/static/a.png").default} />\n\n<img src="/static/b.png" />',
+            },
+            {"/static/b.png": "broken"},
+        ),
+        (
+            {
+                "__tests__/fixtures/SUMMARY.md": "[x](a.md)",
+                "e2e/docs/.vuepress/config.js": "",
+                "e2e/docs/b.md": "[x](/b1.html)",
+                "web/index-tmpl.html": "<script src=c.js></script>",
+                "web/speed.html": "<script src=../node_modules/d.js></script><script src=e.js></script>",
+            },
+            dict.fromkeys(["a.md", "/b1.html", "c.js", "../node_modules/d.js"], "generated") | {"e.js": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -11,6 +11,7 @@ form that has a failing link, and the check's own rows spare parsing the files a
 import os
 import posixpath
 import re
+from contextlib import suppress
 from functools import cache
 from itertools import filterfalse, islice
 from typing import NamedTuple
@@ -30,10 +31,12 @@ from antcrawl.sources.builders import (
     included_by_rust,
 )
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.registry import generators_in
 from antcrawl.sources.generators.site import Site, split_link
 from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.sources.link_forms import Form, form_of_address, form_of_fragment, written_headings, written_links
 from antcrawl.sources.projects import Part, files_below, part_of, shuffled
+from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
 
 _FRAGMENTS = (Form.FRAGMENT, Form.CAPITAL_FRAGMENT, Form.PUNCTUATED_FRAGMENT)
@@ -87,7 +90,8 @@ class Forms:
         self._region_of, self._builder_of = cache(self._find_region), cache(self._find_builder)
         self._pages_of, self._tally = cache(self._list_pages), cache(self._count)
         self._is_doubted, self._links_in = cache(self._judge), cache(lambda page: written_links(self._disk.text(page)))
-        self._lacks_pages = cache(self._find_whether_lacks_pages)
+        self._lacks_pages, self._sites_in = cache(self._find_whether_lacks_pages), cache(self._find_sites)
+        self._tops = [mount.folder for mount in files.plan.mounts if mount.is_repository]
         self._names_in, self._words_of = cache(self._list_names), cache(self._read_words)
 
     def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
@@ -117,7 +121,11 @@ class Forms:
 
     def doubt_of_target(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
         """Say why a target may be there after the build, whatever the form of the link."""
-        if (region := self._region_of(page)) and (script := self._script_that_writes(region, link, is_fragment)):
+        if not (region := self._region_of(page)):
+            return None
+        if isinstance(region.home, Part) and (includer := self._includer_where_it_works(region.home, page, link)):
+            return Doubt(Form.INCLUDED, region.name, f"they work in {relative(includer, region.repository)}")
+        if script := self._script_that_writes(region, link, is_fragment):
             return Doubt(Form.ADDED_SECTION, region.name, f"{relative(script, region.repository)} may write them")
         return None
 
@@ -132,8 +140,7 @@ class Forms:
         return bool(form and region and (tally := self._tally(region, form, None)).working > len(tally.failing))
 
     def _find_region(self, page: str) -> _Region | None:
-        tops = (mount.folder for mount in self._files.plan.mounts if mount.is_repository)
-        if not (top := next((top for top in tops if is_within(page, top)), None)):
+        if not (top := next((top for top in self._tops if is_within(page, top)), None)):
             return None
         if (site := self._files.site_of(page)) and not site.is_inferred:
             return _Region(site, top)
@@ -179,6 +186,23 @@ class Forms:
             return False
         tally = self._tally(region, form, folder)
         return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
+
+    def _includer_where_it_works(self, part: Part, page: str, link: ParsedLink) -> str | None:
+        """Find the page of a site that includes this file, such as a change log, if the link is right for that site."""
+        for site in self._sites_in(part.project):
+            if not (includer := site.includers.get(page)) or not (target := site.find(page, link.raw, "a")):
+                continue
+            if not target.fault and self._disk.is_file(target.path):
+                anchors = {*site.anchors_of(target.path), *site.added_anchors(target.path, site.read(target.path))}
+                return includer if not target.fragment or unquote(target.fragment) in anchors else None
+        return None
+
+    def _find_sites(self, project: str) -> list[Site]:
+        top, sites = next(top for top in self._tops if is_within(project, top)), []
+        for folder in (project, *(os.path.join(project, name) for name in ("docs", "doc", "website"))):
+            with suppress(UsageError):
+                sites += [self._disk.once(kind, folder, top) for kind in self._disk.once(generators_in, folder)]
+        return sites
 
     def _script_that_writes(self, region: _Region, link: ParsedLink, is_fragment: bool) -> str | None:
         """Find the script that fetches a page of a site: into a folder that lacks several, or over a stub."""

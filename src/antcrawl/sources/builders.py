@@ -9,6 +9,7 @@ from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.sources.generators.configs import add_on_in, configs_in
 from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.others import Reach, reach_of_config
+from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.sources.projects import Part, files_below
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
@@ -107,11 +108,13 @@ def included_by_rust(project: str, workspace: Workspace) -> set[str]:
 
 
 def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -> bool:
-    """Whether a missing script or style sheet is one that a compiler, a bundler or a search indexer writes."""
+    """Whether a missing script or style sheet is one that a compiler, a bundler, an indexer or an installer writes."""
     folder, name = os.path.split(path)
     stem, suffix = os.path.splitext(name.replace(".min.", ".").replace(".mjs", ".js"))
     if suffix not in _SOURCES_OF:
         return False
+    if f"{os.sep}node_modules{os.sep}" in path or workspace.once(IgnoreRules, repository).cause(path):
+        return True
     configs = "\n".join(workspace.once(configs_in, project, repository).values())
     if os.path.basename(folder).lstrip("_") == "pagefind":
         return bool(configs)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from antcrawl.model.evidence import Doubt
 from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.registry import PROJECT_MARKS
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
 
@@ -46,8 +47,11 @@ _ABOUT_TESTS = re.compile(r"(?:.*/)?(?:tests?|e2e)/readme\.\w+")
 _VENDORED, _FIXTURES = (lazy_pattern(_FOLDERS[kind][0]) for kind in (Doubt.VENDORED, Doubt.FIXTURE))
 _INPUT_FILES = {
     Doubt.FIXTURE: lazy_pattern(_FILES[Doubt.FIXTURE]),
-    Doubt.TEMPLATE: lazy_pattern(r"(?:readme\.template|.+\.(?:tmpl|tpl))\.md"),
+    Doubt.TEMPLATE: lazy_pattern(
+        r"(?:readme\.template|.+\.(?:tmpl|tpl))\.md|.+(?:[-_.](?:tmpl|tpl|template)|\.in)\.html"
+    ),
 }
+_HAS_TWO_PARTS = lazy_pattern(r"[-_.]\w+\.\w+$")
 _LICENCES = ("LICEN", "COPYING")
 _DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing)\b.*|[A-Z_-]{4,}\.md")
@@ -65,13 +69,14 @@ def kind_of_input(path: str, top: str, disk: Workspace) -> Doubt | None:
     folder, name = os.path.split(path)
     kind, depth = disk.once(_input_folder, folder, top)
     if kind is Doubt.FIXTURE and depth <= 1 and _ABOUT_ITS_FOLDER.fullmatch(name):
-        return None
+        is_sample = _SAMPLES.fullmatch(os.path.basename(folder).strip("_")) and not name.lower().startswith("readme")
+        return kind if is_sample else None
     is_prose = not name.endswith((".html", ".htm", ".xhtml", ".css"))
     if kind is Doubt.FIXTURE and not depth and is_prose and _TESTS.fullmatch(os.path.basename(folder).lower()):
         return None
     if kind is Doubt.TEMPLATE and not is_prose:  # An application's templates have rules of their own.
         return None
-    if kind or name.count(".") < 2:
+    if kind or not _HAS_TWO_PARTS.search(name):
         return kind
     return next((kind for kind, pattern in _INPUT_FILES.items() if pattern.fullmatch(name.lower())), None)
 
@@ -97,7 +102,8 @@ def _input_folder(folder: str, top: str, disk: Workspace) -> tuple[Doubt | None,
     parent, name = os.path.dirname(folder), os.path.basename(folder).lower()
     kind, depth = disk.once(_input_folder, parent, top)
     if kind:
-        is_about_tests = kind is Doubt.FIXTURE and not depth and _DOCUMENTATION.fullmatch(name)
+        is_site = not PROJECT_MARKS.isdisjoint(disk.listing(folder))  # The tests build it.
+        is_about_tests = kind is Doubt.FIXTURE and not depth and _DOCUMENTATION.fullmatch(name) and not is_site
         return (None, 0) if is_about_tests and _TESTS.fullmatch(os.path.basename(parent)) else (kind, depth + 1)
     if "{{" in name or "{%" in name:
         return Doubt.TEMPLATE, 0

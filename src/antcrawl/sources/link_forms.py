@@ -30,6 +30,7 @@ class Form(StrEnum):
     ROOTED_FILE = "paths from the root"
     ROUTE = "relative routes"
     ADDED_SECTION = "links to pages that the build adds"
+    INCLUDED = "links that are written for a site that includes their file"
     NAME = "bare names"
     DOTTED_NAME = "names with dots"
     FILE_NAME = "file names without a folder"

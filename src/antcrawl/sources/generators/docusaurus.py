@@ -249,6 +249,8 @@ class Docusaurus(Site):
         return self._at_address(path, link)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
+        if link.startswith("/") and any(f"require({mark}{link}{mark}" in self.read(path) for mark in "\"'"):
+            return self.file_at(self.path_in(self.folder, link))  # The bundler starts at the site's folder.
         is_source = split_link(link)[0].endswith(self.page_suffixes)
         return self._at_address(path, link) if is_source else self.find(path, link, element)
 

@@ -139,10 +139,22 @@ class MkDocs(Site):
             return True  # Each version is built into a folder of its own.
         if "blog" in self._plugins and section == self._blog:
             return not url.endswith(".md")
+        name = re.escape(url.removesuffix(".md").strip("/"))
+        if name and re.search(rf"""(?<=["']){name}(?:\.md)?["']""", self._plugin_texts):
+            return True
         # A plugin that writes pages puts them in a section of their own, which the navigation names.
         is_named = bool(section) and f"'{section}" in str(self._config.get("nav", f"'{section}"))
         has_writer = not self._plugins.keys().isdisjoint(_PAGE_WRITERS)
-        return has_writer and is_named and not self.workspace.is_folder(self.path_in(self.sources, section))
+        own = self.path_in(self.sources, section)
+        return has_writer and is_named and not (self.workspace.is_folder(own) or self.workspace.is_file(own + ".md"))
+
+    @cached_property
+    def _plugin_texts(self) -> str:
+        """The settings and scripts in which plugins are told the paths of the files that they write."""
+        scripts = strings(setting(self._plugins, "gen-files", "scripts"))
+        options = (one for name in self._plugins for one in table(self._plugins[name]).items())
+        paths = [value for key, value in options if re.search("page|out", str(key)) and isinstance(value, str)]
+        return "\n".join([str(paths), *(self.read(self.path_in(self.folder, name)) for name in scripts)])
 
     def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
         if self._translations and is_within(path, self.sources) and is_within(new_path, self.sources):

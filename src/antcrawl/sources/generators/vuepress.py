@@ -27,7 +27,7 @@ class VuePress(LayoutSite):
         static=(".vuepress/public",),
         suffixes=(".md",),
         copies_files=False,
-        generated=r"/(?:404\.html|sitemap\.xml|robots\.txt|llms[\w-]*\.txt|(?:rss|atom|feed)\.\w+)",
+        generated=r"/(?:404\.html|sitemap\.xml|robots\.txt|llms[\w-]*\.txt|(?:[\w-]+/)?(?:rss|atom|feed)\.\w+)",
         index_names=("index", "README", "readme", "Readme"),
         ending=".html",
         url_keys=("permalink",),
