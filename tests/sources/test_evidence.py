@@ -282,6 +282,32 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             dict.fromkeys(["a.md", "/b1.html", "c.js", "../node_modules/d.js"], "generated") | {"e.js": "broken"},
         ),
+        (
+            {
+                "app.config.ts": "",
+                "routes/(0)use/(0)a.mdx": links_to(["/use/a", "/use/b", "/use/c", "/use/gone"]),
+                "routes/(0)use/(1)b.mdx": "",
+                "routes/(0)use/[2]c.mdx": "",
+            },
+            {"/use/gone": "broken"},
+        ),
+        (
+            {
+                "README.md": "[x](app/src) [x](app/gone)",
+                "app/package.json": "",
+                "app/index.html": "",
+                "app/src/a.ts": "",
+                "fixtures/word.html": "<img src=file:///Users/a.png>",
+            },
+            {"app/gone": "broken", "file:///Users/a.png": "generated"},
+        ),
+        (
+            {
+                ".vitepress/config.js": "export default {pwa: {srcDir: '.vitepress/'}}",
+                "a.md": "## A_b\n[x](#a-b) [x](#a_b)",
+            },
+            {"#a_b": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -62,7 +62,8 @@ class Folder:
         if self._workspace.is_folder(here):
             indexes = _READMES + _INDEXES if self._mount.is_repository else _INDEXES
             index = next((index for index in indexes if index in self._names(here)), None)
-            if index is None and self._mount.is_repository:
+            # The folder of a bundler's input is a part of its repository like any other.
+            if index is None and (self._mount.is_repository or "package.json" in self._names(self._mount.folder)):
                 return here, url  # a code host lists its files
             if index is None:
                 raise FetchError(Reason.MISSING_FILE, "the folder has no index.html")

@@ -36,6 +36,8 @@ class Fixture(Template):
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address = split_link(link)[0]
+        if link.lower().startswith("file:"):
+            return Target(self.beside(path, address[5:]), fault=LinkFault.FIXTURE)
         if not address or not is_internal(link):
             return None
         place = self.beside(path, address)

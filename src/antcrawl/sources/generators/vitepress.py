@@ -60,7 +60,8 @@ class VitePress(Site):
         config = read_script("\n".join(scripts))
         scripts += map(self.read, self.walk(os.path.join(folder, ".vitepress", "config")))  # It may be split up.
         self.makes_own_ids = any(map(_OWN_SLUGIFY.search, scripts))
-        self.sources = self.path_in(folder, "".join(strings(first(config, "srcDir"))))
+        named = [one for one in strings(first(config, "srcDir")) if ".vitepress" not in one]  # A plugin has one too.
+        self.sources = self.path_in(folder, "".join(named))
         self._public = os.path.join(self.sources, "public")
         self.static = [self._public]
         self._excluded = glob_pattern(strings(first(config, "srcExclude")))

@@ -218,7 +218,7 @@ def _route(path: str) -> list[str]:
     """The names in a page's path or URL, without what a generator may drop. One that is dropped whole is empty."""
     stem = re.sub(r"(?:\.html)?(?:\.mdx?|\.markdown)?$", "", path.strip("/"))
     stem = LANGUAGE_SUFFIX.sub("", stem).lower()
-    names = [re.sub(r"^(?:\d+[-_.])+(?=\D)|^\(.*\)$|-", "", name) for name in stem.split("/")]
+    names = [re.sub(r"^(?:\d+[-_.])+(?=\D)|^[(\[]\d+[)\]][_. ]?|^\(.*\)$|-", "", name) for name in stem.split("/")]
     return names[:-1] if names[-1] in ("index", "readme", "_index", "page", "+page") else names
 
 

@@ -28,7 +28,7 @@ from antcrawl.support.workspace import Workspace
 
 PAGE_SUFFIXES = (".md", ".mdx", ".markdown")
 # A URL may leave out a number or a date, a route group, and the first suffix of `a.html.md`.
-_UNPUBLISHED_NAMES = r"(?:^|(?<=/))(?:(?:\d+[-_.])+(?=[^\d/])|\([^/]*\)/)|\.html$"
+_UNPUBLISHED_NAMES = r"(?:^|(?<=/))(?:(?:\d+[-_.])+(?=[^\d/])|[(\[]\d+[)\]][-_. ]?|\([^/)]*\)/)|\.html$"
 _OWN_ID = re.compile(
     r"(\n#{1,6} .*?)(\{/\* *#?([\w.:-]+) *\*/\}|\[#([\w.:-]+)\]|\\\{#([\w.:-]+)\\?\})(?=[ \t\r]*(?:\n|$))"
 )
