@@ -308,6 +308,37 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"#a_b": "broken"},
         ),
+        (
+            {"properdocs.yml": "nav: [gone.md]", "docs/a.md": "[x](#a=b)"},
+            {"gone.md": "broken", "#a=b": "script-fragment"},
+        ),
+        (
+            {
+                "docusaurus.config.js": "export default {beforeDefaultRemarkPlugins: [markHeadings]}",
+                "static/a.png": "",
+                "docs/_b.md": "",
+                "docs/a.mdx": "import B from './\\_b.md'\n\n<img src={useBaseUrl('a.png')} />\n\n"
+                "## dig [A][I]\n\n[x](#dig) [x](#gone)",
+            },
+            {"#dig": "unknown-rules", "#gone": "broken"},
+        ),
+        (
+            {
+                "hugo.toml": "",
+                "pull_pages.py": "open('external.yaml')",
+                "external.yaml": "from: doc/agent.md\n",
+                "content/a.md": "[x](/agent/) [x](/gone/)",
+            },
+            {"/agent/": "unknown-rules", "/gone/": "broken"},
+        ),
+        (
+            {
+                "svelte.config.js": "",
+                "wrangler.toml": 'main = ".svelte-kit/worker.js"\ndirectory = "built"',
+                "docs/use/a.md": links_to(["/use/a", "/use/gone", "#item", "#gone"]) + " Menu.Item <Api {parts} />",
+            },
+            {"/use/gone": "broken", "#item": "generated", "#gone": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

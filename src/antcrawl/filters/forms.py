@@ -52,6 +52,7 @@ _MAX_NESTING = 3  # of the headings that one id may join
 _RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
 _LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
 _API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
+_MARKED = lazy_pattern(r"^#+ ([^[\n]+)(?:\[\w+\])+\s*$", re.MULTILINE)  # A plugin makes badges of such marks.
 _TERM = lazy_pattern(r"^[\w.-]+(?=\r?\n[:~] )", re.MULTILINE)
 _NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
 
@@ -106,7 +107,8 @@ class Forms:
         if form is Form.CODE_PATH:  # No file has such a name.
             return Doubt(form, folder, builder.advice if builder else "a tool that documents code may resolve them")
         is_unknown = builder and isinstance(home, Part) and (builder.is_sure or self._is_inferred(region))
-        if builder and is_unknown and is_fragment and self._spells_a_heading(link):
+        has_own_ids = is_unknown or (isinstance(home, Site) and home.makes_own_ids)
+        if builder and has_own_ids and is_fragment and self._spells_a_heading(link):
             return Doubt(Form.RESPELT_FRAGMENT, folder, builder.advice)
         if builder and is_unknown and form in _ROUTES and self._leads_into_added_section(region, form, link):
             return Doubt(Form.ADDED_SECTION, folder, builder.advice)
@@ -181,7 +183,7 @@ class Forms:
         here = self._names_in(region.repository, region.home.folder)
         if form is Form.ROOTED_ROUTE and (api := _API.match(link.raw)) and api[1] not in here:
             return len(self._tally(region, form, _section_of(link.raw)).failing) >= _LEAST_FAILING
-        ignores_files = re.search(rf"/{re.escape(name)}/\S", self._ignore_rules(region))
+        ignores_files = re.search(rf"/{re.escape(name)}/[^\s/]*(?:\*|\.md)", self._ignore_rules(region))
         if not ignores_files and not self._lies_outside(region, link):
             return False
         tally = self._tally(region, form, folder)
@@ -215,6 +217,8 @@ class Forms:
         folder = self._files.path_of(link.url) or ""
         if os.path.splitext(folder)[1] not in _OF_PAGES:
             return None
+        if script := scripts.naming(os.path.splitext(folder)[0] + ".md", 1, in_lists=True):
+            return script
         while len(folder := os.path.dirname(folder)) > len(region.repository):
             if script := scripts.naming(folder, 2):
                 return script if self._lacks_pages(region, folder) else None
@@ -255,7 +259,9 @@ class Forms:
         """
         target = self._files.path_of(self._files.end_of(link.url) or "")
         text = self._disk.text(target) if target else ""
-        headings = {"".join(_words(one)) for one in (*written_headings(text), *_TERM.findall(text))}
+        headings = {
+            "".join(_words(one)) for one in (*written_headings(text), *_TERM.findall(text), *_MARKED.findall(text))
+        }
         letters, ends = "".join(_words(unquote(link.fragment))), {0}
         for _ in range(_MAX_NESTING):
             ends |= {end + len(one) for end in ends for one in headings if letters.startswith(one, end)}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from antcrawl.extract.front_matter import split_front_matter
@@ -19,6 +19,7 @@ STATE_THE_SITE = "[[site]] in antcrawl.toml can say how the pages are published"
 _FETCHING = lazy_pattern(
     r"(?:.*[-_])?(?:fetch|download|import|sync|pull|gen(?:erate)?)(?:[-_A-Z].*)?\.(?:[cm]?[jt]s|py|rb|sh)"
 )
+_LIST = lazy_pattern(r".*(?:external|remote|import|source|sync).*\.(?:ya?ml|json|toml)")
 _MAX_SCRIPTS = 60
 _OF_PAGES = lazy_pattern(
     r"(?i).*(?:doc|site|content|guide|blog|post|page|article|tutorial|manual|reference).*|src|source|apps?|www|vignettes"
@@ -85,13 +86,26 @@ class FetchingScripts:
     def __bool__(self) -> bool:
         return bool(self._paths)
 
-    def _find_naming(self, path: str, count: int) -> str | None:
-        """Find a script in which a path ends with the last `count` names of this one."""
+    def _find_naming(self, path: str, count: int, in_lists: bool = False) -> str | None:
+        """Find a script, or a list that one reads, in which a path ends with the last `count` names of this one."""
         names = relative(path, self._repository).split("/")[-count:]
         if len(names) < count or os.path.splitext(names[0])[0].lower().strip("_") in ("index", "readme"):
             return None
         pattern = re.compile(rf"""(?<![\w-]){re.escape("/".join(names))}/?["'`\s]""")
-        return next((one for one in self._paths if pattern.search(self._workspace.text(one))), None)
+        paths = self._lists if in_lists else self._paths
+        return next((one for one in paths if pattern.search(self._workspace.text(one))), None)
+
+    @cached_property
+    def _lists(self) -> list[str]:
+        """The files beside the scripts that tell them what to fetch."""
+        scripts = "\n".join(map(self._workspace.text, self._paths))
+        configs = (
+            one
+            for path in self._paths
+            for one in self._workspace.once(configs_in, os.path.dirname(path), self._repository)
+        )
+        named = (path for path in configs if _LIST.fullmatch(name := os.path.basename(path)) and name in scripts)
+        return sorted(set(named))
 
 
 def included_by_rust(project: str, workspace: Workspace) -> set[str]:

@@ -63,11 +63,15 @@ class Hosting:
                 return "an edge function"
             if host == "cloudflare" and self._has_function(os.path.join(project, "functions"), path):
                 return "a function in functions/"
-            if host == "cloudflare" and is_route and "main" in settings:
+            if host == "cloudflare" and is_route and self._has_own_worker(settings.get("main", "")):
                 return "the site's Worker"
             if host == "cloudflare" and is_route and settings.get("not_found_handling") == "single-page-application":
                 return "a script in /index.html"
         return None
+
+    def _has_own_worker(self, main: str) -> bool:
+        """A Worker in a hidden folder is one that a framework writes, to serve the site's sources."""
+        return bool(main) and (self._is_built or not main.removeprefix("./").startswith("."))
 
     def _has_function(self, folder: str, path: str) -> bool:
         """Follow a path through a folder of functions, where `[id]` is any name and `[...rest]` or `[[rest]]` many."""

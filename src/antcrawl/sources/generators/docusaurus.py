@@ -25,6 +25,7 @@ from antcrawl.sources.generators.templates import component_anchors
 from antcrawl.support.workspace import Workspace
 
 _IMPORT = re.compile(r"""^import\s+([\w\s{},*]{1,500}?)\sfrom\s+["']((?:\.|@site/)[^"'\n]+)["']""", re.MULTILINE)
+_PLUGIN_FOR_HEADINGS = re.compile(r"beforeDefaultRemarkPlugins:\s*\[[^]]*[hH]ead(?:er|ing)")
 _MDX_BLOCK = re.compile(r"^([ \t]*(`{3,})mdx-code-block)(\n.*?^[ \t]*)(\2|\Z)", re.DOTALL | re.MULTILINE)
 _SCRIPT_ENDINGS = ("", *(f"{name}.{suffix}" for name in ("", "/index") for suffix in ("js", "jsx", "ts", "tsx")))
 _OWN_IDS = re.compile(r"slug(?:ger|ify)|re(?:hype|mark)-?slug|heading-?ids?\b", re.IGNORECASE)
@@ -125,7 +126,7 @@ class Docusaurus(Site):
         script = "\n".join(self.read(os.path.join(folder, name)) for name in GENERATORS["docusaurus"][1])
         config = read_script(script)
         self._format = setting(first(config, "markdown"), "format")
-        self.makes_own_ids = bool(_OWN_IDS.search(script))
+        self.makes_own_ids = bool(_OWN_IDS.search(script) or _PLUGIN_FOR_HEADINGS.search(script))
         self._front_matter = cache(self._read_front_matter)
         self.documents = cache(self._find_documents)
         self._base = self.base_url = base_path(first(config, "baseUrl"))
@@ -239,8 +240,10 @@ class Docusaurus(Site):
             return None
         if address.startswith("@site/"):
             return self.file_at(self._module(path, address), fragment)
+        if element == "import":
+            return self.file_at(self._module(path, address))
         beside = self.beside(path, address)
-        if element == "import" or (element not in ("a", "iframe") and not address.startswith("/")):
+        if element not in ("a", "iframe") and not address.startswith("/"):
             return self.file_at(beside)
         if element == "a" and address.lower().endswith(self.page_suffixes):
             return self._source(path, address, fragment)
@@ -249,7 +252,10 @@ class Docusaurus(Site):
         return self._at_address(path, link)
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
-        if link.startswith("/") and any(f"require({mark}{link}{mark}" in self.read(path) for mark in "\"'"):
+        text = self.read(path)
+        if is_internal(link) and any(f"useBaseUrl({mark}{link}{mark}" in text for mark in "\"'"):
+            return self._at_address(path, "/" + link.lstrip("/"))
+        if link.startswith("/") and any(f"require({mark}{link}{mark}" in text for mark in "\"'"):
             return self.file_at(self.path_in(self.folder, link))  # The bundler starts at the site's folder.
         is_source = split_link(link)[0].endswith(self.page_suffixes)
         return self._at_address(path, link) if is_source else self.find(path, link, element)
@@ -351,6 +357,7 @@ class Docusaurus(Site):
         return bool(is_orphan) or not section.is_built or self._front_matter(path).get("draft") is True
 
     def _module(self, path: str, name: str) -> str:
+        name = name.replace("\\_", "_")  # Formatters write this escape, which a script's string drops.
         if name.startswith("@site/"):
             return self.path_in(self.folder, name.removeprefix("@site/"))
         return self.beside(path, name)

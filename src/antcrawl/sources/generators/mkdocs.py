@@ -321,7 +321,10 @@ class MkDocs(Site):
     def _read_config(self) -> dict[str, Any]:
         if not self.config_name and (own := self.read_config(os.path.join(self.folder, "zensical.toml"))):
             return as_mkdocs_config(own)
-        paths = [os.path.join(self.folder, name) for name in (self.config_name, "mkdocs.yml", "mkdocs.yaml")]
+        paths = [
+            os.path.join(self.folder, name)
+            for name in (self.config_name, "mkdocs.yml", "mkdocs.yaml", "properdocs.yml")
+        ]
         path, seen, config = next(filter(self.workspace.is_file, paths), paths[1]), set(), dict[str, Any]()
         while path not in seen and is_within(path, self.repository):
             seen.add(path)

@@ -27,7 +27,7 @@ _CONFIGS = {
         rf"(?:(?:astro|next|nuxt|svelte|rspress|vocs|contentlayer|velite|quartz|gridsome|observablehq|rocket)\.config"
         rf"|gatsby-config|\.dumirc|\.umirc|docz(?:rc)?|siteConfig|_config){_SCRIPT}|fern\.config\.json"
         r"|pelicanconf\.py|.*\.lektorproject|nanoc\.yaml|bridgetown\.config\.yml|_pkgdown\.ya?ml|writerside\.cfg|make\.jl"
-        r"|scaffolds|_cobalt\.yml|properdocs\.ya?ml"
+        r"|scaffolds|_cobalt\.yml"
     ),
 }
 # Files whose names say too little, each with what gives it away.

@@ -24,7 +24,7 @@ def _scripts(stem: str) -> tuple[str, ...]:
 
 # By module: the class, and the names of which one marks a site's folder.
 GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
-    "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml", "zensical.toml")),
+    "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml")),
     "docusaurus": ("Docusaurus", _scripts("docusaurus.config")),
     "vitepress": ("VitePress", (".vitepress",)),
     "mdbook": ("MdBook", ("book.toml",)),

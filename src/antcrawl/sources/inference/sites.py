@@ -125,11 +125,14 @@ class _Pages(LayoutSite):
         """The page's own URL may be a tidied one."""
         target = super()._find_relative(page, link, element)
         address, fragment = split_link(link)
-        for url in self._other_urls_of.get(page, ()) if target and target.fault else ():
+        urls = self.readings(page, address) if target and target.fault else ()
+        return next((Target(found, fragment) for found in map(self.lookup, urls) if found), target)
+
+    def readings(self, page: str, address: str) -> Iterator[str]:
+        """The URLs to which a relative link may lead from those that its page may have."""
+        for url in self._other_urls_of.get(page, ()):
             for folder in (posixpath.dirname(url), url):
-                if found := self.lookup(posixpath.normpath(posixpath.join(folder or "/", address))):
-                    return Target(found, fragment)
-        return target
+                yield posixpath.normpath(posixpath.join(folder or "/", address))
 
     @cached_property
     def _other_urls_of(self) -> dict[str, list[str]]:
@@ -224,6 +227,8 @@ class InferredSite(Site):
             failed = target if is_nearer else failed
         if self.workspace.exists(on_github):
             return None
+        if not is_rooted and (found := next(filter(None, map(self.lookup, own.readings(path, address))), None)):
+            return Target(found, fragment)
         if is_rooted and (elsewhere := self._elsewhere(address)):
             return elsewhere
         # A link that names a file keeps the message and the suggestions that GitHub's rules give it.
@@ -308,6 +313,8 @@ def _component_ids(text: str) -> Iterator[Anchor]:
     """A component may make an id of its name, or of an attribute that names something."""
     tags = _COMPONENT.findall(text)
     names = {name for tag, attributes in tags for name in (tag, *_NAMING_ATTRIBUTE.findall(attributes))}
+    if any("{" in attributes and attributes.endswith("/") for _, attributes in tags):
+        names.update(re.findall(r"\b[A-Z]\w+\.([A-Z]\w+)", text))  # It may list the parts that the text mentions.
     return map(AnchorPattern, sorted(names | set(map(github_slug, names))))
 
 

@@ -38,7 +38,7 @@ _UNRELEASED = ("dev", "main", "master", "next", "nightly")
 
 # By generator: the files, the key of the address, and the key of a base path that must be put after it.
 _ADDRESSES: dict[str, tuple[Files, str, str]] = {
-    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml", "zensical.toml"), "**.site_url", ""),
+    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml"), "**.site_url", ""),
     "docusaurus": (named("docusaurus.config.*"), "**.url", "baseUrl"),
     "vitepress": (named(".vitepress/config.*", ".vitepress/config/index.*"), "**.sitemap.hostname", ""),
     "hugo": (named("config/production/*", "hugo.*", "config.*", "config/_default/*"), "baseURL", ""),

@@ -15,7 +15,7 @@ _FOR_A_PLUGIN = re.compile(r"^(?:\.\.\.|[!#])|[*|]")  # These stand for other pa
 
 def configs(site: Site) -> Iterable[str]:
     own = site.config_name if isinstance(site, MkDocs) else ""
-    return (named(own) if own else named("mkdocs.yml", "mkdocs.yaml", "zensical.toml"))(site)
+    return (named(own) if own else named("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml"))(site)
 
 
 def folder_menus(site: Site) -> Iterable[str]:
