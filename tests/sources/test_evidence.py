@@ -339,6 +339,23 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"/use/gone": "broken", "#item": "generated", "#gone": "broken"},
         ),
+        (
+            {
+                "config/_default/hugo.toml": "baseURL = '/'",
+                "config/_default/more/languages.yaml": "en: {contentDir: content/en}",
+                "content/en/a.md": "[x](/a/) [x](/en/gone/)",
+            },
+            {"/en/gone/": "broken"},
+        ),
+        (
+            {
+                "next.config.js": "",
+                "docs/a.md": "[x](b) [x](use/demos/x) [x](use/y)",
+                "docs/b.md": "",
+                "demos/x/a.js": "",
+            },
+            {"use/demos/x": "unknown-rules", "use/y": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -187,7 +187,8 @@ class Forms:
         if not ignores_files and not self._lies_outside(region, link):
             return False
         tally = self._tally(region, form, folder)
-        return tally.mostly_fails and len(tally.failing) >= _LEAST_FAILING
+        is_foreign = name.lower() not in here and name.lower() in self._names_in(region.repository)
+        return tally.mostly_fails and (is_foreign or len(tally.failing) >= _LEAST_FAILING)
 
     def _includer_where_it_works(self, part: Part, page: str, link: ParsedLink) -> str | None:
         """Find the page of a site that includes this file, such as a change log, if the link is right for that site."""

@@ -74,7 +74,7 @@ class OwnLinks:
     def _in_repository(self, top: str, link: str, fragment: str) -> Resolved | None:
         address = unquote(link.partition("?")[0])
         path = os.path.normpath(os.path.join(top, address.lstrip("/")))
-        if not self._workspace.stays_in(path, top) or re.search(r"[{<*$]", address):
+        if not self._workspace.stays_in(path, top) or re.search(r"[{}<*$]", address):
             return None
         if not self._workspace.exists(path) and self._is_at_tag(top):
             return None

@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from antcrawl.sources.generators.files import merged, read_config, setting, strings, tables
+from antcrawl.sources.generators.files import merged, read_config, setting, strings, tables, walk
 from antcrawl.support.workspace import Workspace
 
 _FORMATS = ("toml", "yaml", "yml", "json")
@@ -20,10 +20,11 @@ def read_hugo_config(folder: str, repository: str, workspace: Workspace) -> dict
     names = (os.path.join(folder, f"{name}.{kind}") for name in ("hugo", "config") for kind in _FORMATS)
     config = lower_keys(read_config(next(filter(workspace.is_file, names), ""), repository, workspace))
     split = os.path.join(folder, "config", "_default")
-    for name in sorted(workspace.listing(split)):
+    for path in sorted(walk(split, repository, workspace)):  # Hugo also reads the folders within.
+        name = os.path.basename(path)
         key, *language, kind = name.lower().split(".") if "." in name else ("", "")
         if kind in _FORMATS and key not in ("params", "menu", "menus"):
-            part = lower_keys(read_config(os.path.join(split, name), repository, workspace))
+            part = lower_keys(read_config(path, repository, workspace))
             part = part if key in ("hugo", "config") or key in part else {key: part}
             if language:
                 part = {"languages": {language[0]: part.get("languages", part)}}
