@@ -50,7 +50,8 @@ def test_start_watch_pause_resume_and_find_the_line(page, expect, ui, site, hurr
 
     site.offer("/planted")
     page.get_by_role("button", name="Recheck").click()
-    expect(page.locator("#recheck .badge")).to_have_text("OK")
+    expect(page.locator("#recheck")).to_contain_text("Rechecked")
+    expect(page.get_by_text("OK", exact=True)).to_be_visible()
 
 
 def test_a_host_that_asks_for_a_slower_pace_shows_as_backing_off(page, expect, ui, site, hurry):

@@ -73,7 +73,13 @@ async def test_the_search_keeps_to_what_a_run_may_request_and_to_the_sites_own_f
     assert await outcome(tmp_path, site.url, RIGHT, exclude="/never") == {"login_url"}
     assert not {"/logout", "/closed", "/never"} & set(site.targets) and len(site.log) < 50
     assert not posts(outside) and "/home" not in outside.targets
-    assert await outcome(tmp_path, site.url + "/1", RIGHT) == "basic"
+
+
+async def test_a_password_that_nothing_asks_for_is_sent_nowhere(tmp_path, site):
+    site["/"] = anchors("/join")
+    site["/join"] = "<form method=post><input name=email><input type=password name=password></form>"
+    assert await outcome(tmp_path, site.url, RIGHT) == {"login_url"}
+    assert not posts(site) and not any("authorization" in request.headers for request in site.log)
 
 
 async def test_a_name_that_does_not_resolve(tmp_path, resolver):

@@ -15,7 +15,7 @@ from antcrawl.model.request import Request
 from antcrawl.model.secrets import marks_in
 from antcrawl.model.urls import may_share_secrets
 
-_MOST_PAGES, _MOST_BYTES, _MOST_SECONDS = 40, 1 << 20, 15.0
+_MOST_PAGES, _MOST_LOGIN_PAGES, _MOST_BYTES, _MOST_SECONDS = 40, 5, 1 << 20, 15.0
 
 
 class Gate(NamedTuple):
@@ -47,7 +47,7 @@ async def _search(crawl: Crawl, gates: list[Gate]) -> None:
         reply = await crawl.fetch(Request(url, max_bytes=_MOST_BYTES, granted_marks=marks_in(url)))
         page = LoginPage(reply.url, reply.fetched.raw, reply.fetched.result.charset)
         is_own = may_share_secrets(start, reply.url)
-        if gate := _gate_at(url, judge_reply(url, reply, page, has_credentials=False), is_own):
+        if gate := _gate_at(url, judge_reply(url, reply, page, has_credentials=False), page, is_own):
             gates.append(gate)
         return page.links if is_own and not gate else []
 
@@ -56,13 +56,23 @@ async def _search(crawl: Crawl, gates: list[Gate]) -> None:
         found = dict.fromkeys(link for links in await asyncio.gather(*map(visit, level)) for link in links)
         fresh = [one for one in found if one not in seen and may_share_secrets(start, one)]
         fresh = [one for one in fresh if not looks_like_action(one) and not crawl.admission.excluded(one)]
-        level = sorted(fresh, key=lambda one: not looks_like_login(one))[: _MOST_PAGES - len(seen)]
+        # Each page may link to the login page with an address of its own.
+        logins = (
+            []
+            if any(not gate.is_closed for gate in gates)
+            else [one for one in fresh if looks_like_login(one)][:_MOST_LOGIN_PAGES]
+        )
+        level = [*logins, *(one for one in fresh if not looks_like_login(one))][: _MOST_PAGES - len(seen)]
         seen.update(level)
 
 
-def _gate_at(url: str, answer: LoginTrial, is_own: bool) -> Gate | None:
+def _gate_at(url: str, answer: LoginTrial, page: LoginPage, is_own: bool) -> Gate | None:
     if answer.login_url:
         return Gate(url, answer.login_url, True)
     if is_own and answer.scheme == "basic":
         return Gate(url, None, True)
-    return Gate(url, url, answer.fault is not None) if is_own and answer.form else None
+    form = page.form_for({}) if is_own and answer.form else None
+    # A form to sign up can have the same two fields, so an open page needs an address that says what it is for.
+    if form and (answer.fault or looks_like_login(url) or looks_like_login(form.action)):
+        return Gate(url, url, answer.fault is not None)
+    return None

@@ -66,6 +66,7 @@ class Start:
     secrets: dict[str, str]
     name: str
     schedule: str
+    needs_proof: bool = False  # Its user and password were given without saying whether they are for a form.
 
 
 def quoted(control: str) -> str:
@@ -105,7 +106,7 @@ def read_start(fields: Mapping[str, str], of_files: bool = False) -> Start:
         secrets["auth"] = unquote(userinfo if ":" in userinfo else userinfo + ":")
     if problems:
         raise BadFields(problems)
-    return Start(kept, secrets, name, schedule)
+    return Start(kept, secrets, name, schedule, bool(fields.get("user", "").strip()))
 
 
 def is_on(fields: Mapping[str, str], name: str) -> bool:

@@ -34,6 +34,9 @@ _NO_FORM = (
     "No form with a user and a password was found there. "
     f"If scripts do the login, log in with a browser and put its Cookie line in {quoted('header')}."
 )
+_NO_LOGIN = (
+    "No page near the address asks for a login, so the password could not be tried. Enter the page with its form."
+)
 _Names = tuple[str, str] | None
 
 
@@ -80,6 +83,8 @@ async def _try(asked: Start, options: dict[str, object], limits: dict[str, objec
             gates = await find_gates(url, options | limits)
             own_form = login_url or (url if first.form else None)
             found, closed = _chosen_login(url, gates, own_form)
+            if asked.needs_proof and not (found or closed):
+                raise BadFields({"login_url": _NO_LOGIN})
             if found and not own_form:
                 login_url, first = found, await try_login(found, options)
         if login_url or first.login_url or (first.form and first.scheme != "basic"):

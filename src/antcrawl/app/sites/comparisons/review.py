@@ -22,7 +22,7 @@ Decision = Literal["accept", "change", "reject", "undo"]
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE head (json);
-CREATE TABLE urls (path PRIMARY KEY, standing, target, json) WITHOUT ROWID;
+CREATE TABLE urls (path PRIMARY KEY, standing, target, is_unseen, json) WITHOUT ROWID;
 CREATE INDEX by_standing ON urls (standing, path);
 """
 _RULES = ("sure", "accepted", "changed")
@@ -41,7 +41,7 @@ def write_review(path: Path, comparison: Comparison) -> None:
         db.executescript(_SCHEMA)
         db.execute("INSERT INTO head VALUES (?)", [msgspec.json.encode(comparison.head())])
         rows = ((url.path, _first_standing(url), msgspec.json.encode(url)) for url in comparison.urls)
-        db.executemany("INSERT INTO urls VALUES (?, ?, NULL, ?)", rows)
+        db.executemany("INSERT INTO urls VALUES (?, ?, NULL, 0, ?)", rows)
         db.commit()
 
 
@@ -72,25 +72,21 @@ class Review:
         return [self.row(path) for (path,) in paths], total
 
     def row(self, path: str) -> dict[str, Any]:
-        standing, target, url = self._lost_or_not(path)
-        is_unseen = (
-            target is not None and self._standing_of(target) not in ("kept", "added") and not self._ends_at(target)
-        )
+        standing, target, is_unseen, url = self._entry(path)
         return url.to_dict() | {"standing": standing, "target": target or url.suggestion, "unseen": is_unseen}
 
     def decide(self, path: str, decision: Decision, typed: str = "") -> None:
         """Record a decision. `typed` is the new destination of a change."""
-        standing, _, url = self._lost_or_not(path)
+        standing, _, _, url = self._entry(path)
         if standing not in _LOST:
             raise UsageError(f"{path} is not lost, so it needs no redirect")
         if decision in ("accept", "reject") and url.suggestion is None:
             raise UsageError(f"{path} has no suggestion to {decision}")
         target = self._destination(path, typed) if decision == "change" else None
         standings = {"accept": "accepted", "change": "changed", "reject": "rejected", "undo": _first_standing(url)}
+        values = [standings[decision], target, bool(target and not self._was_seen(target)), path]
         with self._db:
-            self._db.execute(
-                "UPDATE urls SET standing = ?, target = ? WHERE path = ?", [standings[decision], target, path]
-            )
+            self._db.execute("UPDATE urls SET standing = ?, target = ?, is_unseen = ? WHERE path = ?", values)
 
     def as_reviewed(self) -> Comparison:
         """Give the lost URLs with the decisions applied, for a format of `diff` to write."""
@@ -99,18 +95,20 @@ class Review:
         comparison.root = self.head["root"]
         return comparison
 
-    def _lost_or_not(self, path: str) -> tuple[str, str | None, ComparedUrl]:
-        row = self._db.execute("SELECT standing, target, json FROM urls WHERE path = ?", [path]).fetchone()
+    def _entry(self, path: str) -> tuple[str, str | None, bool, ComparedUrl]:
+        row = self._db.execute("SELECT standing, target, is_unseen, json FROM urls WHERE path = ?", [path]).fetchone()
         if row is None:
             raise UsageError(f"{path} is not in this comparison")
-        return row[0], row[1], _URL.decode(row[2])
+        return row[0], row[1], bool(row[2]), _URL.decode(row[3])
 
     def _standing_of(self, path: str) -> str | None:
         row = self._db.execute("SELECT standing FROM urls WHERE path = ?", [path]).fetchone()
         return str(row[0]) if row else None
 
-    def _ends_at(self, path: str) -> bool:
-        """Tell whether a redirect that works, or a suggestion, leads to a path."""
+    def _was_seen(self, path: str) -> bool:
+        """Tell whether the new site has a page: a listed one, or the end of a redirect or of a suggestion."""
+        if self._standing_of(path) in ("kept", "added"):
+            return True
         ends = "json_extract(CAST(json AS TEXT), CASE standing WHEN 'moved' THEN '$.to' ELSE '$.suggestion' END)"
         query = f"SELECT 1 FROM urls WHERE {_among(('moved', *_LOST))} AND {ends} = ? LIMIT 1"
         return self._db.execute(query, [path]).fetchone() is not None
