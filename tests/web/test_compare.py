@@ -164,3 +164,14 @@ async def test_a_list_that_is_unusable_or_not_all_verified_and_a_comparison_that
         while kept.is_running:
             await asyncio.sleep(0.05)
         assert not list(tmp_path.rglob(f"{name}*")) and len(site.requests("/slow")) == 1
+
+
+async def test_a_built_folder_is_compared_with_its_last_check(tmp_path):
+    (built := tmp_path / "public").mkdir()
+    (built / "index.html").write_text(anchors("a.html"))
+    (built / "a.html").write_text("<title>All about ants</title>")
+    await antcrawl.check_async("public", store="s.antcrawl")
+    (built / "a.html").rename(built / "b.html")
+    async with interface(tmp_path) as ui:
+        _, answer = await ended(ui, await ui.post("/comparisons", old="s.antcrawl", new="s.antcrawl"))
+    assert [(url["path"], url["target"]) for url in answer["urls"]] == [("/a.html", "/b.html")]

@@ -105,6 +105,10 @@ def test_a_mongodb_crawl_is_shown_and_steered(tmp_path, site, hurry):
             assert ui.send("GET", f"{path}/downloads/export/jsonl").body.count(b"\n") == 303
             assert ui.send("GET", f"{path}/downloads/report/json").json["summary"]["broken"] == 2
             assert ui.get(f"{path}/history")["runs"][0]["pages"] == 301
+            del site.routes["/page-7"]
+            name = path.removeprefix("/crawls/")
+            compared = "/comparisons/" + ui.post("/comparisons", old=name, new=name).json["comparison"]["id"]
+            assert [url["path"] for url in wait_until(lambda: ui.get(compared).get("urls"))] == ["/page-7"]
             assert ui.post(f"{path}/settings", name="Shared", delay=0.001).json["crawl"]["name"] == "Shared"
             assert ui.post(f"{path}/settings", depth=1).json["fields"].keys() == {"depth"}
             assert ui.post(f"{path}/delete", confirm=True).status == 400
