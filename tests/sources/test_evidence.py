@@ -356,6 +356,8 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"use/demos/x": "unknown-rules", "use/y": "broken"},
         ),
+        ({"a.md": "# A\n[x](a.md/#a) [x](a.md/#gone) [x](b.md/)"}, {"a.md/#gone": "broken", "b.md/": "broken"}),
+        ({"_config.yml": "", "a.md": MATTER + "[x]({{ 'a.html ' | relative_url }}) [x](b.html)"}, {"b.html": "broken"}),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

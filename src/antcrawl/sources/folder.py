@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache, partial
 from unicodedata import normalize
 from urllib.parse import quote, unquote
@@ -46,6 +47,9 @@ class Folder:
     def locate(self, url: str) -> tuple[str, str]:
         """The file that answers `url`, and that file's own URL. Raises `FetchError`."""
         folders, _, last = url.removeprefix(self._mount.prefix).partition("?")[0].rpartition("/")
+        if self._mount.is_repository and not last and folders.lower().endswith(_SOURCES):
+            with suppress(FetchError):  # A code host also shows a file whose URL ends in a slash.
+                return self.locate(self._mount.prefix + folders)
         here, its_url = self._folder_at(folders)
         name = unquote(last, errors="surrogateescape")
         view = SOURCE_VIEW if url.endswith(SOURCE_VIEW) else GITHUB_VIEW if url.endswith(GITHUB_VIEW) else ""

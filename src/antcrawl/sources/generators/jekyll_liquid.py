@@ -57,7 +57,7 @@ def _evaluate(output: re.Match[str], values: dict[str, str]) -> str:
     for name, _, term in (one.strip().partition(":") for one in filters):
         argument = value_of(term)
         if text is not None and name in ("relative_url", "absolute_url"):
-            text = text if "://" in text else f"{values['site.baseurl']}/{text.lstrip('/')}"
+            text = text if "://" in text else f"{values['site.baseurl']}/{text.strip().lstrip('/')}"
         elif text is not None and argument is not None and name in ("prepend", "append"):
             text = argument + text if name == "prepend" else text + argument
         else:
