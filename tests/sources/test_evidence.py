@@ -137,10 +137,11 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
     [
         (
             {
-                "README.md": '<!-- ALL-CONTRIBUTORS-LIST:START -->\n<a href="#doc-ant">x</a> [x](#bug-ant) [x](b.md)\n'
+                "README.md": '<!-- ALL-CONTRIBUTORS-LIST:START -->\n<a href="#doc-ant" title="Docs">x</a>\n\n'
+                '[x](#bug-ant "Bugs") [x](#lost) [x](b.md)\n'
                 "<!-- ALL-CONTRIBUTORS-LIST:END -->\n\n[x](#gone)"
             },
-            {"b.md": "broken", "#gone": "broken"},
+            {"b.md": "broken", "#lost": "broken", "#gone": "broken"},
         ),
         (
             {
@@ -358,6 +359,8 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
         ),
         ({"a.md": "# A\n[x](a.md/#a) [x](a.md/#gone) [x](b.md/)"}, {"a.md/#gone": "broken", "b.md/": "broken"}),
         ({"_config.yml": "", "a.md": MATTER + "[x]({{ 'a.html ' | relative_url }}) [x](b.html)"}, {"b.html": "broken"}),
+        ({"mkdocs.yml": "nav: [coverage.md]\nplugins: [coverage]", "docs/a.md": ""}, {"coverage.md": "generated"}),
+        ({"a.md": "", "web/a.dart": "", "web/a.html": "<script src=a.dart.js></script>"}, {"a.dart.js": "generated"}),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

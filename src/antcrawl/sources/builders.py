@@ -133,7 +133,7 @@ def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -
     if os.path.basename(folder).lstrip("_") == "pagefind":
         return bool(configs)
     names = workspace.once(_file_names, project, repository)
-    if any(stem + ending in names for ending in _SOURCES_OF[suffix]):
+    if (stem.endswith(".dart") and stem in names) or any(stem + ending in names for ending in _SOURCES_OF[suffix]):
         return True
     is_output = _OUTPUT.search("/" + relative(path, project)) or re.search(rf"(?<![\w.-]){re.escape(name)}\b", configs)
     return bool(_BUNDLER.search(configs) and (is_output or (stem + suffix in names and not workspace.exists(folder))))

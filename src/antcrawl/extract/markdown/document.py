@@ -97,7 +97,7 @@ def _extract(resource: Resource, default: Dialect) -> Document:
         names += [name for attributes in _ATTRIBUTES.findall(everything) for name in _ID.findall(attributes)]
     if "ALL-CONTRIBUTORS-LIST:START" in text:  # That tool gives each badge a fragment that is meant to lead nowhere.
         table = text.partition("ALL-CONTRIBUTORS-LIST:START")[2].partition("ALL-CONTRIBUTORS-LIST:END")[0]
-        names += re.findall(r"""["(]#([^\s"()]+)""", table)
+        names += re.findall(r"""["(]#([^\s"()]+)(?:" title=| ")""", table)
     if dialect.is_github:
         names += ["readme"] * resource.url.rpartition("/")[2].lower().startswith("readme.")
         names += [f"user-content-{name}" for name in names]

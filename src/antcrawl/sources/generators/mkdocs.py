@@ -154,6 +154,7 @@ class MkDocs(Site):
         scripts = strings(setting(self._plugins, "gen-files", "scripts"))
         options = (one for name in self._plugins for one in table(self._plugins[name]).items())
         paths = [value for key, value in options if re.search("page|out", str(key)) and isinstance(value, str)]
+        paths += ["coverage"] if "coverage" in self._plugins else []  # This is that plugin's default.
         return "\n".join([str(paths), *(self.read(self.path_in(self.folder, name)) for name in scripts)])
 
     def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
