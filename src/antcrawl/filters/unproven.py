@@ -104,6 +104,7 @@ class Unproven:
 
     def _excuse_at(self, link: Link, source: Source) -> _Excuse | None:
         from antcrawl.index.parsed_files import ParsedLink
+        from antcrawl.sources.link_forms import Form
 
         page, is_fragment = self._paths.get(source.page), link.reason is Reason.MISSING_FRAGMENT
         if not page:
@@ -114,12 +115,24 @@ class Unproven:
             url, _, fragment = link.url.partition("#")
             asked_of = page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment
             doubt = self._forms.doubt_of(*asked_of) if source.element in _ELEMENTS else None
+            if doubt and not is_fragment and doubt.form is not Form.ADDED_SECTION and self._was_removed(url):
+                doubt = None
             doubt = doubt or self._forms.doubt_of_target(*asked_of)
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
         if excuse is None or not (earlier := self._earlier):
             return excuse
         asked = page, source.raw, is_fragment
         return None if earlier.link_worked(*asked) or (excuse.form and earlier.form_worked(*asked)) else excuse
+
+    def _was_removed(self, url: str) -> bool:
+        """Whether Git shows that the file which a link names was lately moved or deleted."""
+        from antcrawl.sources.generators.files import is_within
+        from antcrawl.sources.git.removed_names import ending_of, removed_endings
+
+        if not (path := self._files.path_of(url)):
+            return False
+        tops = (top for top in self._tops() if is_within(path, top))
+        return any(ending_of(path) in self._files.disk.once(removed_endings, top) for top in tops)
 
     def _has_left_site(self, source: Source) -> bool:
         """Whether the change took the link's target from the site, or all the targets of its form."""

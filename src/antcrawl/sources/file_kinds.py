@@ -53,7 +53,7 @@ _INPUT_FILES = {
 }
 _HAS_TWO_PARTS = lazy_pattern(r"[-_.]\w+\.\w+$")
 _LICENCES = ("LICEN", "COPYING")
-_DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki")
+_DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki|handbook")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing)\b.*|[A-Z_-]{4,}\.md")
 _TESTS = lazy_pattern(r"tests?|e2e|testsuite|(?:unit|integration|e2e)[-_]?tests?|.+\.tests")
 _SAMPLES = lazy_pattern(r"(?:.+[-_.])?(?:fixtures?|snapshots?|goldens?)|expected|baselines?|corpus")
@@ -71,6 +71,8 @@ def kind_of_input(path: str, top: str, disk: Workspace) -> Doubt | None:
     if kind is Doubt.FIXTURE and depth <= 1 and _ABOUT_ITS_FOLDER.fullmatch(name):
         is_sample = _SAMPLES.fullmatch(os.path.basename(folder).strip("_")) and not name.lower().startswith("readme")
         return kind if is_sample else None
+    if kind is Doubt.VENDORED and not depth and _VENDORED.fullmatch(os.path.basename(folder).lower()):
+        kind = None if _ABOUT_ITS_FOLDER.fullmatch(name) else kind  # The project says here what it has copied.
     is_prose = not name.endswith((".html", ".htm", ".xhtml", ".css"))
     if kind is Doubt.FIXTURE and not depth and is_prose and _TESTS.fullmatch(os.path.basename(folder).lower()):
         return None
@@ -101,6 +103,8 @@ def _input_folder(folder: str, top: str, disk: Workspace) -> tuple[Doubt | None,
         return None, 0
     parent, name = os.path.dirname(folder), os.path.basename(folder).lower()
     kind, depth = disk.once(_input_folder, parent, top)
+    if kind is Doubt.FIXTURE and not depth and all(map(_TESTS.fullmatch, (name, os.path.basename(parent)))):
+        return kind, 0  # A folder such as `test/e2e/` holds tests too, and not yet their inputs.
     if kind:
         is_site = not PROJECT_MARKS.isdisjoint(disk.listing(folder))  # The tests build it.
         is_about_tests = kind is Doubt.FIXTURE and not depth and _DOCUMENTATION.fullmatch(name) and not is_site

@@ -19,6 +19,11 @@ _ADD_ON = lazy_pattern(
     r"|\bmd\.use\b|\badd(?:Url)?Transform\b|\bmissing-reference\b",
     re.MULTILINE,
 )
+# This is a list of plugins that is empty, or holds only those that neither rewrite a link nor make an id.
+_HARMLESS = lazy_pattern(
+    r"Plugins: *\[(?:[\s,]|(?i:(?:remark|rehype)?(?:math|katex|npm2yarn|gfm|breaks))\b"
+    r"|\[(?:require\([^()]*npm2yarn.\)|\w*(?i:npm2yarn|katex)), *\{[^{}]*\}\])*+\]"
+)
 _HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
 
 
@@ -38,7 +43,7 @@ def configs_in(project: str, repository: str, workspace: Workspace) -> dict[str,
 def add_on_in(folder: str, repository: str, workspace: Workspace) -> str | None:
     """Name the preprocessor, plugin or hook of the known site whose config is in this folder."""
     for path, text in workspace.once(configs_in, folder, repository).items():
-        if found := _ADD_ON.search(text):
+        if found := _ADD_ON.search(_HARMLESS.sub("", text)):
             return f"{found[0].rstrip(':')} in {relative(path, repository)}"
     hooks = filter(workspace.exists, (os.path.join(folder, *name.split("/")) for name in _HOOKS))
     return next((relative(path, repository) for path in hooks), None)

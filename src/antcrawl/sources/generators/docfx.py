@@ -100,7 +100,8 @@ class DocFx(LayoutSite):
         if is_included or (address.endswith(self.page_suffixes) and not address.startswith("/")):
             return self.missing(place)
         target = super(LayoutSite, self).find(self.page_of(path), link.removeprefix("~"), element)
-        if target and target.fault and address.startswith("/"):  # DocFX leaves this to the host.
+        # DocFX leaves a rooted link to the host, where only Microsoft Learn makes a page of a source's name.
+        if target and target.fault and address.startswith("/") and (self._is_on_learn or not address.endswith(".md")):
             return target._replace(fault=LinkFault.OTHER_SITE)
         return target
 

@@ -26,6 +26,7 @@ _TAG = re.compile(r"\{%-? *comment\b.{0,5000}?endcomment *-?%\}|\{#\s.{0,5000}?#
 _BLOCK = re.compile(r"\{%-? *(set(?= +\w+ *-?%)|capture|highlight)\b.{0,10000}?\{%-? *end\1 *-?%\}", re.DOTALL)
 _EXPRESSION = re.compile(r"\{\{.*?\}\}|\$\{.*?\}|\{%.*%\}", re.DOTALL)
 _OF_THE_PAGE = re.compile(r"\{\{-? *page\.(fileSlug|filePathStem) *(?:\| *slug(?:ify)? *)?-?\}\}")
+_SLUGGED = re.compile(r"\{\{-? *([\w.]+) *\| *slug(?:ify)? *-?\}\}")
 _COPY = re.compile(r"addPassthroughCopy\(((?:[^()]++|\([^()]*+\))*+)\)")
 _PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["'`]([^"'`\n]*)["'`]))?""")
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
@@ -183,8 +184,7 @@ class Eleventy(LayoutSite):
                 name = re.sub(r"^\d{4}-\d\d-\d\d-", "", self.url_of(page).rstrip("/").rpartition("/")[2])
                 patterns.add(f".*/{re.escape(name)}(?:\\.html)?")
             elif _EXPRESSION.search(permalink):
-                parts = _EXPRESSION.split(permalink.strip().removesuffix("index.html").strip("/"))
-                patterns.add("/" + ".*".join(re.escape(part.strip("/")) for part in parts))
+                patterns.add(_pattern_of(permalink, self.matter_of(page)))
             elif "pagination" in self.matter_of(page):
                 patterns.add(re.escape(self.url_of(page)) + r"\d+")
         return list(map(config_pattern, patterns))
@@ -213,6 +213,22 @@ class Eleventy(LayoutSite):
     def _template_ids(self) -> set[Anchor]:
         paths = (path for folder in self._templates for path in self.walk(folder) if path.endswith(self.page_suffixes))
         return {name for path in paths for name in template_ids(self.read(path), is_layout=True)}
+
+
+def _pattern_of(permalink: str, matter: dict[str, Any]) -> str:
+    """A pattern for what a permalink with expressions may come to, without a slash at its end."""
+    permalink = permalink.strip().removesuffix("index.html").strip("/")
+    first_text, *texts = (re.escape(text.strip("/")) for text in _EXPRESSION.split(permalink))
+    pattern = "/" + first_text
+    for expression, text in zip(_EXPRESSION.findall(permalink), texts, strict=True):
+        if not (slugged := _SLUGGED.fullmatch(expression)):
+            pattern += ".*" + text
+            continue
+        # Filters differ in punctuation and accents, but keep a value's plain words, and never write a slash.
+        value = None if "eleventyComputed" in matter else matter.get(slugged[1])
+        words = re.findall(r"[a-z]{3,}", value) if isinstance(value, str) else []
+        pattern += "/?" + "".join(f"(?>[^/]*?{word})" for word in words) + "[^/]*/?" + text
+    return pattern + r"(?<!\.md)" * (not texts[-1:] or not texts[-1])
 
 
 def _permalink_in(matter: dict[str, Any]) -> str | None:

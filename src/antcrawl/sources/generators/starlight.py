@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from msgspec.structs import replace as changed
@@ -98,6 +98,9 @@ class Starlight(ComponentSite):
 
     def route_of(self, stem: str) -> str:
         return re.sub(r"(^|/)index$", r"\1", super().route_of(stem))  # The name is compared once it is a slug.
+
+    def names_of(self, path: str) -> Iterable[str]:
+        return [self.url_of(path).strip("/") or "index"] if self.is_page(path) else []
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         yield from ("_top", "footnote-label")

@@ -21,6 +21,7 @@ from antcrawl.support.workspace import Workspace
 _BLOCK_ID = re.compile(r"(?<![^\s\])])\^[A-Za-z\d-]+(?=[ \t]*$)", re.MULTILINE)
 _COMMENT_OR_CODE = re.compile(r"(`+).*?\1|%%.*?%%", re.DOTALL)
 _OTHER_PROGRAM = re.compile(r"[a-z][a-z\d+.-]*:(?! )|//")
+_PROJECT_FILE = re.compile(r"\.\./(?!.*\b(?:blob|tree|raw|blame|releases|actions|archive|wiki)/).*\.[a-z]\w{0,4}")
 _OF_THE_WIKI = re.compile(r"^(?:\./|\.\./wiki/|wiki/)")
 
 
@@ -131,7 +132,9 @@ class GitHubWiki(_Wiki):
             return None
         if not address or name in ("", ".", "../wiki"):
             return Target(path, self._id_in(path, fragment)) if not address else Target(self.sources)
-        if address.startswith(("/", "../")) and not self.workspace.exists(self.beside(path, address)):
+        # A wiki that is kept in its project's repository is also read there, where such a link names a file.
+        names_file = self.sources != self.repository and _PROJECT_FILE.fullmatch(address)
+        if address.startswith(("/", "../")) and not (names_file or self.workspace.exists(self.beside(path, address))):
             return Target(address, fault=LinkFault.OTHER_SITE)  # It leads to the repository's other pages on GitHub.
         place = self.beside(path, name)
         if self.workspace.exists(place) or name in ("_pages", "_history", "_new"):

@@ -79,7 +79,7 @@ def is_dead(site: Site, target: Target) -> bool:
     return not is_unknown and not works(site, target)
 
 
-def at_route(site: Site, link: str) -> Target | None:
+def at_route(site: Site, link: str, may_redirect: bool = True) -> Target | None:
     """Find a path on the built site that starts at its root, with or without the first slash and the base path."""
     if not is_internal(link):
         return Target(link) if EXTERNAL.match(link) else None
@@ -94,6 +94,10 @@ def at_route(site: Site, link: str) -> Target | None:
     language = site.layout.locales[0] if isinstance(site, LayoutSite) and site.layout.locales else ""
     urls = dict.fromkeys([url, without_base(url, site.base or "/"), f"/{language}{url}" if language else url])
     found = [site.at_url(one, fragment) for one in urls]
+    if not (may_redirect or any(map(site.lookup, urls))):
+        found = [
+            one if one.fault else Target(site.path_in(site.sources, url), fault=LinkFault.NO_PAGE) for one in found
+        ]
     return next((one for one in found if one.fault in (None, LinkFault.GENERATED)), found[0])
 
 
@@ -140,10 +144,13 @@ def picture(entry: Entry) -> Target | None:
 
 
 def file_in(site: Site, folder: str, link: str, suffixes: tuple[str, ...] = ()) -> Target | None:
-    """Find a file by its path from a folder. With `suffixes`, the link may leave its own out."""
+    """Find a file by its path from a folder. With `suffixes`, the link may leave its own out.
+
+    The path is no URL, so `%20` in it is not a space.
+    """
     if not is_internal(link):
         return Target(link) if EXTERNAL.match(link) else None
-    address, fragment = split_link(link)
+    address, fragment = split_link(link.replace("%", "%25"))[0], split_link(link)[1]
     if not address or "*" in address:
         return None
     path = site.path_in(folder, address)

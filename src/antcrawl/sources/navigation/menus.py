@@ -25,6 +25,12 @@ def data_files(site: Site) -> Iterator[str]:
     return (path for path in site.walk(folder) if _NAMED_LIKE_A_MENU.search(relative(path, folder)))
 
 
+def site_data(site: Site) -> Iterator[str]:
+    """Name the files in `_data/` that hold a site's settings, among which may be its menus."""
+    names = (f"{name}.{end}" for name in ("site", "metadata", "meta") for end in ("json", "js", "cjs", "mjs"))
+    return filter(site.workspace.is_file, (site.path_in(site.sources, f"_data/{name}") for name in names))
+
+
 def vitepress_configs(site: Site) -> Iterator[str]:
     """Name the config, and those that the folder of pages and each language's folder may add."""
     yield from named(".vitepress/config.*", ".vitepress/config/index.*")(site)
@@ -99,9 +105,12 @@ def _unless_dead(site: Site, target: Target | None) -> Target | None:
     return target if target and not is_dead(site, target) else None
 
 
-def is_starlight_item(entry: Entry) -> bool:
+def starlight_item(entry: Entry) -> Target | None:
+    """A `link` is a URL. A slug must be a page's own: the build fails if only a redirect has it."""
     key = entry.match.keys[-1]
-    return key in ("sidebar", "items") if entry.match.is_item else key in ("slug", "link")
+    if key not in (("sidebar", "items") if entry.match.is_item else ("slug", "link")):
+        return None
+    return at_route(entry.site, entry.link, may_redirect=key == "link")
 
 
 def next_redirect(entry: Entry) -> Target | None:
@@ -168,7 +177,7 @@ def mintlify_page(entry: Entry) -> Target | None:
         return None
     found = file_in(entry.site, entry.site.folder, entry.link, entry.site.page_suffixes)
     is_file = found and entry.site.workspace.is_file(found.path)
-    return found if is_file else route(entry)
+    return found if is_file or "%" in entry.link else at_route(entry.site, entry.link, may_redirect=False)
 
 
 def quarto_item(entry: Entry) -> Target | None:
@@ -180,11 +189,15 @@ def quarto_item(entry: Entry) -> Target | None:
     return _unless_dead(entry.site, source(entry)) or route(entry)
 
 
+def zola_source(entry: Entry) -> Target | None:
+    """Only Zola itself reads `@/`, whatever the theme."""
+    home = os.path.join(entry.site.sources, "_index.md")
+    return entry.site.find(home, entry.link, "a") if entry.link.startswith("@/") else None
+
+
 def zola_link(entry: Entry) -> Target | None:
     """Themes keep their menus in `extra`, and some write the site's address as a variable."""
     link = entry.link.removeprefix("$BASE_URL")
-    if link.startswith("@/"):
-        return entry.site.find(os.path.join(entry.site.sources, "_index.md"), link, "a")
     is_menu = any("menu" in key or "nav" in key for key in entry.match.keys)
     return at_route(entry.site, link) if is_menu and link.startswith("/") else None
 

@@ -109,7 +109,7 @@ def _mdbook() -> Iterator[Row]:
 
 def _starlight() -> Iterator[Row]:
     config = named("astro.config.*")
-    yield Row(config, "**.sidebar.**", only(menus.is_starlight_item, route))
+    yield Row(config, "**.sidebar.**", menus.starlight_item)
     yield Row(config, "**.autogenerate.directory", forms.section)
     yield Row(
         config, "**.logo.src|light|dark", only(lambda one: one.link.startswith(("./", "/src/")), forms.in_project)
@@ -162,12 +162,15 @@ def _myst() -> Iterator[Row]:
 
 
 def _zola() -> Iterator[Row]:
-    yield Row(named("zola.toml", "config.toml"), "extra.**.url|path|link", menus.zola_link, is_sure=False)
+    config = named("zola.toml", "config.toml")
+    yield Row(config, "extra.**.url|path|link", menus.zola_source)
+    yield Row(config, "extra.**.url|path|link", menus.zola_link, is_sure=False)
     yield Row(None, "redirect_to", route, REDIRECT)
 
 
 def _eleventy() -> Iterator[Row]:
     yield Row(menus.data_files, "**.url|link|href", rooted_route, is_sure=False)
+    yield Row(menus.site_data, "**.nav|navigation|menu.**.url|link|href", rooted_route, is_sure=False)
     yield Row(None, "eleventyNavigation.url", rooted_route, FRONT_MATTER)
 
 
