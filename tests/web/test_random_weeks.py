@@ -9,7 +9,7 @@ import pytest
 import antcrawl
 from antcrawl.app.rechecking import ask_for_recheck, end_recheck, run_recheck
 from antcrawl.app.sites import config_file
-from antcrawl.app.sites.listing import build
+from antcrawl.app.sites.listing import build, places
 from antcrawl.app.sites.listing.queries import LinkFilter, Queries
 from antcrawl.app.sites.listing.schema import open_listing, read_meta
 from antcrawl.app.sites.snapshot import Snapshot
@@ -70,6 +70,17 @@ def shown_in(counts, links):
     return shown, sorted((link["url"], link["verdict"], link["message"], link["pages"]) for link in links)
 
 
+def lists_in(path):
+    """Gives what even a hasty listing must have right, without the ids that it may number otherwise."""
+    with closing(open_listing(path)) as db:
+        listing, every = Queries(db), Window(1, 1000)
+        links = {link["url"]: link for link in listing.links(LinkFilter("all"), every)[0]}
+        holders = {url: set(listing.may_hold(url, 1000)) for url in links}
+        pages = [(page["url"], page["broken"]) for page in listing.pages("", "all", "", "url", every)[0]]
+        on_pages = [{link["url"] for link in listing.problems_on(url)} for url, _ in pages]
+        return links, holders, pages, on_pages, sorted(map(tuple, db.execute("SELECT * FROM folders")))
+
+
 def report_on(store):
     return antcrawl.read_report(store, all=True, **config_file.report_options(store.parent))
 
@@ -92,6 +103,8 @@ def test_a_patched_listing_has_the_counts_of_a_report_and_of_a_fresh_check(site,
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(build, "LARGE", 0)
+    monkeypatch.setattr(places, "FEW_QUOTED", 1)
+    monkeypatch.setattr(places, "MOST_QUOTED", seed)
     store, listing, steps = tmp_path / "site.antcrawl", tmp_path / "site.index", []
     game, options, (action, urls) = RandomSite(site, seed), OPTIONS | {"depth": depth}, ("run", [])
     for turn in range(20):
@@ -111,9 +124,10 @@ def test_a_patched_listing_has_the_counts_of_a_report_and_of_a_fresh_check(site,
         fresh = antcrawl.check(site.url, **options, **config_file.report_options(tmp_path))
         assert said_by(report) == said_by(fresh) and report.summary.complete, (turn, action, urls)
         if turn % 3 == 2:
-            update(listing, may_hurry=False)
             (full := tmp_path / "site.full").unlink(missing_ok=True)
             update(full, may_hurry=False)
+            assert lists_in(listing) == lists_in(full), turn
+            update(listing, may_hurry=False)
             assert contents(listing) == contents(full), turn
         action, urls = game.play(report)
     assert steps.count("Judging what the recheck read") > 8

@@ -12,6 +12,7 @@ import xxhash
 
 import antcrawl
 from antcrawl.app.sites import config_file
+from antcrawl.app.sites.listing.build import LARGE
 from tests.support.cli import run_cli
 from tests.support.mongo import wait_until
 from tests.support.replies import anchors, moved, status
@@ -260,3 +261,17 @@ def test_a_rules_findings_are_ignored_and_rechecked_as_links_are(ui, site, check
     ui.post(f"{path}/ignore", url="*", rule=rule, reason="later")
     assert pages() == []
     assert ui.post(f"{path}/unignore", url=["*", site.url + "/a"], rule=rule).json["crawl"]["counts"]["findings"] == 2
+
+
+def test_a_large_listing_is_completed_after_its_counts_are_shown(ui, site, checked):
+    def completed():
+        wait_until(lambda: ui.get(path)["crawl"]["index"]["whole"])
+        return {page["url"].removeprefix(site.url): page["depth"] for page in ui.get(f"{path}/pages")["pages"]}
+
+    site["/"], site["/a"] = anchors("/a", "/b", *(f"tel:{number}" for number in range(LARGE))), anchors("/c", "/typo")
+    path, _ = checked(site.url)
+    site["/b"], site["/c"] = anchors("/"), "<h1>C</h1>"
+    for link, left in (("/b", {"/c": 1, "/typo": 1}), ("/c", {"/typo": 1})):
+        index = ui.post(f"{path}/recheck", url=site.url + link).json["crawl"]["index"]
+        assert (index["current"], index["whole"], problems(ui, path, site)) == (True, False, left)
+    assert completed() == {"/": 0, "/a": 1, "/b": 1, "/c": 2}

@@ -78,7 +78,8 @@ class _Builder:
     def __init__(self, store: Store, path: Path, tell: Callable[[str], object], may_hurry: bool) -> None:
         self._started, self._snapshot = time.time(), Snapshot.of(store)
         self._store, self._index, self._path, self._tell = store, Index(store), path, tell
-        self._is_hasty = may_hurry and self._snapshot.status.fetched >= LARGE
+        status = self._snapshot.status
+        self._is_hasty = may_hurry and status.fetched + status.pending + status.skipped >= LARGE
         self._config, self._notes = config_mark(Path()), []
         try:
             self._settings = Settings.of(report_options(Path()))

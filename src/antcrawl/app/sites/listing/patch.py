@@ -139,7 +139,7 @@ class Patch:
             is_stale = is_judged if key in judged or self._known_id(key) is None else is_read
             if key in found or key in judged or is_stale[before].any():
                 seen = np.array([self._id_of(page) for page in holders.pages[key]], np.int32)
-                now = np.union1d(before[~is_stale[before]], seen)
+                now = np.sort(np.concatenate((np.setdiff1d(before[~is_stale[before]], seen, True), seen)))
                 yield key, now if key in found or (len(now) and key not in judged) else None
 
     def _requote(self, due: list[tuple[Link, Array]], index: Index) -> None:

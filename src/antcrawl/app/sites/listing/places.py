@@ -34,6 +34,8 @@ from antcrawl.model.urls import folder_of
 from antcrawl.store.protocol import ReadableStore, Store
 
 FEW_QUOTED = 10  # A hasty build quotes a link on so many pages, which fill its screen.
+_HELD_IN = """SELECT 1 FROM urls CROSS JOIN sources ON link = ? AND page = id
+    WHERE url >= ? AND url < ? || char(1114111) LIMIT 1"""
 _QUOTED = "SELECT link, page, line, col, element, raw, text, part FROM sources WHERE element IS NOT NULL"
 
 
@@ -107,7 +109,6 @@ class PlaceWriter:
     def __init__(self, db: sqlite3.Connection, url_of: Callable[[int], str]) -> None:
         self._db, self._url_of = db, url_of
         self._folder_of = cache(lambda page: folder_of(url_of(page)))
-        self._folder_keys = cache(lambda folder: [key_of(one) for one in folders_above(folder)])
 
     def write(self, link: Link, ids: Mapping[str, int], pages: Array, kept: Iterable[int] = ()) -> None:
         """`ids` has the pages of its `sources` by name. Of the sorted `pages`, those `kept` are quoted already."""
@@ -115,7 +116,7 @@ class PlaceWriter:
         query = "SELECT texts, pages, unread FROM holders WHERE link = ?"
         texts, earlier, were_unread = db.execute(query, [key]).fetchone() or ("", b"", b"")
         rows = [(ids[one.page], *_columns_of(one)) for one in link.sources]
-        unread = np.setdiff1d(pages, np.array([*kept, *(row[0] for row in rows)], np.int32))
+        unread = np.setdiff1d(pages, np.array(list({*kept, *(row[0] for row in rows)}), np.int32), True)
         before = np.frombuffer(were_unread, np.int32)
         unnamed, named = (zip(np.setdiff1d(*pair, True).tolist()) for pair in ((before, unread), (unread, before)))
         db.executemany(f"DELETE FROM sources WHERE link = {key} AND page = ? AND element IS NULL", unnamed)
@@ -125,11 +126,20 @@ class PlaceWriter:
         db.execute(
             "INSERT OR REPLACE INTO holders VALUES (?, ?, ?, ?)", (key, texts, pages.tobytes(), unread.tobytes())
         )
-        if pages.tobytes() != earlier:
-            folders = {one for folder in set(map(self._folder_of, pages.tolist())) for one in self._folder_keys(folder)}
-            if earlier:
-                db.execute("DELETE FROM folder_links WHERE link = ?", [key])
-            db.executemany(f"INSERT INTO folder_links VALUES (?, {key})", zip(sorted(folders)))
+        self._write_folders(key, np.frombuffer(earlier, np.int32), pages)
+
+    def _write_folders(self, key: int, before: Array, pages: Array) -> None:
+        """Look only at the pages that came or went, since a footer's link may be on a million."""
+        came, went = (
+            {folder for own in set(map(self._folder_of, some.tolist())) for folder in folders_above(own)}
+            for some in (np.setdiff1d(pages, before, True), np.setdiff1d(before, pages, True))
+        )
+        self._db.executemany(f"INSERT OR IGNORE INTO folder_links VALUES (?, {key})", zip(sorted(map(key_of, came))))
+        if len(pages) > MOST_QUOTED:
+            went = {folder for folder in went if not self._db.execute(_HELD_IN, (key, folder, folder)).fetchone()}
+        elif went:
+            went.difference_update(*map(folders_above, set(map(self._folder_of, pages.tolist()))))
+        self._db.executemany(f"DELETE FROM folder_links WHERE folder = ? AND link = {key}", zip(map(key_of, went)))
 
     def first_pages(self, pages: Array, plan: Plan) -> list[Source]:
         """Give as many bare places as a comparison of runs needs."""
