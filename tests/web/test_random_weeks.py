@@ -85,7 +85,7 @@ def report_on(store):
     return antcrawl.read_report(store, all=True, **config_file.report_options(store.parent))
 
 
-@pytest.mark.parametrize(("seed", "depth"), [(1, None), (2, None), (3, 2)])
+@pytest.mark.parametrize(("seed", "depth"), [(1, None), (17, None), (10, 1)])
 def test_a_patched_listing_has_the_counts_of_a_report_and_of_a_fresh_check(site, tmp_path, monkeypatch, seed, depth):
     def update(path, may_hurry):
         with closing(connect_store(str(store))) as opened:
@@ -104,7 +104,7 @@ def test_a_patched_listing_has_the_counts_of_a_report_and_of_a_fresh_check(site,
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(build, "LARGE", 0)
     monkeypatch.setattr(places, "FEW_QUOTED", 1)
-    monkeypatch.setattr(places, "MOST_QUOTED", seed)
+    monkeypatch.setattr(places, "MOST_QUOTED", seed % 3 + 1)
     store, listing, steps = tmp_path / "site.antcrawl", tmp_path / "site.index", []
     game, options, (action, urls) = RandomSite(site, seed), OPTIONS | {"depth": depth}, ("run", [])
     for turn in range(20):

@@ -180,7 +180,8 @@ class Rechecker(Extension):
         for url, row in self.crawl.store.records([*changed, *refused], ["links"]).items():
             packed = read.fetched.links if (read := changed.get(url)) and read.fetched else None
             now = replace(row, result=read and read.result, links=packed, refusal=None)
-            self._dropped.update(set(targets_of(row)).difference(targets_of(now)))
+            has_moved = bool(now.result and now.result.location) and not (row.result and row.result.location)
+            self._dropped.update(set(targets_of(row)).difference(() if has_moved else targets_of(now)))
             added = (links_in(packed) if packed else set()) - (links_in(row.links) if row.links else set())
             self.added |= added if row.needs & need.READS else set()
             if row.links:

@@ -89,9 +89,9 @@ class _Holders(PlaceGatherer):
 class Patch:
     def __init__(self, db: sqlite3.Connection, index: Index, rules: Settings, touched: list[str]) -> None:
         self._db, self._index, self._rules = db, index, rules
-        self._starts, self._sources, self._uses = (
-            load_array(db, f"in_links{end}") for end in ("_starts", "", "_kinds")
-        )
+        self._starts = load_array(db, "in_links_starts")
+        self._sources = load_array(db, "in_links").astype(np.int32, copy=False)  # An empty array has lost its type.
+        self._uses = load_array(db, "in_links_kinds").astype(np.uint8, copy=False)
         self._url_of, self._known_id = cache(self._find_url), cache(self._find_id)
         self._new_ids: dict[str, int] = {}
         self._first_new_id = len(self._starts) - 1
