@@ -109,7 +109,8 @@ class Rechecker(Extension):
         crawl, store = self.crawl, self.crawl.store
         depth_limit = crawl.settings.depth if crawl.profile.starts_over else None
         lost = dict.fromkeys(self._unheld_dead_ends(), need.LINKED)
-        if (dropped := self._dropped - lost.keys()) or (depth_limit is not None and self.added):
+        # A row's depth is never raised, so any new link or redirect may have led past the limit.
+        if (dropped := self._dropped - lost.keys()) or depth_limit is not None:
             lost |= lost_needs(store, self._roots(), dropped, depth_limit)
         by_needs = defaultdict(list)
         for url, needs in lost.items():
