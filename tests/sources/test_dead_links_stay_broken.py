@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from antcrawl import check
-from tests.support.changes import change, check_change, page
+from tests.support.changes import change, check_change, page, removed
 from tests.support.repositories import check_files, git, written
 
 PAGE = page("title: Nests")
@@ -88,3 +88,20 @@ def test_a_menu_is_mended_with_the_name_that_its_generator_reads(config, text, o
     change({config: text, old: PAGE}, {old.replace("nest", "big nest"): f"<- {old}"})
     assert not check_change(fix=True).broken
     assert name in Path(config).read_text()
+
+
+BY_TITLE = {".eleventy.js": "", "posts/posts.json": '{"permalink": "/{{ title | slugify }}/"}', "index.md": ""}
+IMPORTED = {"docs.json": '{"navigation": {}, "redirects": {"$ref": "./moved.json"}}', "a.mdx": PAGE}
+
+
+@pytest.mark.parametrize(
+    ("files", "then", "lost"),
+    [
+        (BY_TITLE | {"posts/a.md": page("title: Big nests")}, {"posts/a.md": PAGE}, ["/big-nests/"]),
+        (BY_TITLE | {"posts/a.md": page("title: Soil & sand")}, {"posts/a.md": None}, []),
+        (IMPORTED | {"moved.json": '[{"source": "/old", "destination": "/a"}]'}, {"moved.json": "[]"}, ["/old"]),
+    ],
+)
+def test_only_a_url_that_was_published_is_named_as_lost(files, then, lost):
+    change(files, then)
+    assert removed(check_change()) == lost

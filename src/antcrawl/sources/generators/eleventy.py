@@ -27,6 +27,8 @@ _BLOCK = re.compile(r"\{%-? *(set(?= +\w+ *-?%)|capture|highlight)\b.{0,10000}?\
 _EXPRESSION = re.compile(r"\{\{.*?\}\}|\$\{.*?\}|\{%.*%\}", re.DOTALL)
 _OF_THE_PAGE = re.compile(r"\{\{-? *page\.(fileSlug|filePathStem) *(?:\| *slug(?:ify)? *)?-?\}\}")
 _SLUGGED = re.compile(r"\{\{-? *([\w.]+) *\| *slug(?:ify)? *-?\}\}")
+_WORDS = re.compile(r"[A-Za-z\d][a-z\d]*(?: [A-Za-z\d][a-z\d]*)*", re.ASCII)
+_OWN_FILTER = re.compile(r"""Filter\(\s*["']slug""")
 _COPY = re.compile(r"addPassthroughCopy\(((?:[^()]++|\([^()]*+\))*+)\)")
 _PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["'`]([^"'`\n]*)["'`]))?""")
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
@@ -123,6 +125,9 @@ class Eleventy(LayoutSite):
         elif permalink:
             yield "/" + permalink.removeprefix("./").lstrip("/").removesuffix("index.html")
 
+    def has_computed_url(self, path: str) -> bool:
+        return self.is_page(path) and bool(_EXPRESSION.search(self._permalink(path) or ""))
+
     def route_of(self, stem: str) -> str:
         return super().route_of(re.sub(r"(?:^|(?<=/))([^/]+)/\1$", r"\1/index", stem))
 
@@ -159,6 +164,8 @@ class Eleventy(LayoutSite):
         value = self._shared_data(os.path.dirname(path)) if value is None else value
         route = "/" + relative(stem, self.sources)
         names = {"filePathStem": route, "fileSlug": route.removesuffix("/index").rpartition("/")[2]}
+        if value and _SLUGGED.search(value) and not _OWN_FILTER.search(self._script):
+            value = _with_plain_slugs(value, self.matter_of(path))
         return value and _OF_THE_PAGE.sub(lambda found: re.sub(r"\d{4}-\d\d-\d\d-", "", names[found[1]]), value)
 
     def _read_shared_data(self, folder: str) -> str | None:
@@ -213,6 +220,16 @@ class Eleventy(LayoutSite):
     def _template_ids(self) -> set[Anchor]:
         paths = (path for folder in self._templates for path in self.walk(folder) if path.endswith(self.page_suffixes))
         return {name for path in paths for name in template_ids(self.read(path), is_layout=True)}
+
+
+def _with_plain_slugs(permalink: str, matter: dict[str, Any]) -> str:
+    """Fill in the slugs of those values of front matter that are only words."""
+
+    def slug(found: re.Match[str]) -> str:
+        value = None if "eleventyComputed" in matter else matter.get(found[1])
+        return value.lower().replace(" ", "-") if isinstance(value, str) and _WORDS.fullmatch(value) else found[0]
+
+    return _SLUGGED.sub(slug, permalink)
 
 
 def _pattern_of(permalink: str, matter: dict[str, Any]) -> str:

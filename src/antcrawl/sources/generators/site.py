@@ -121,6 +121,10 @@ class Site:
         """The URL that a page would have if it were not held back, as a draft is. Such pages may link to each other."""
         return None
 
+    def has_computed_url(self, path: str) -> bool:
+        """Whether code decides a page's URL, so that `urls_of` gives only a stand-in."""
+        return False
+
     def likely_urls_of(self, path: str) -> Iterable[str]:
         """Further URLs that the file has with some versions of the generator, or on some machines."""
         return ()

@@ -197,6 +197,8 @@ class _Comparison:
 
     def _doubt(self, url: str, old_path: str, answer: Answer) -> str:
         old, new = self._old, self._new
+        if old.site.has_computed_url(old_path):
+            return "a template may have given the pages other URLs"
         if not new:
             return "their site is gone, or its generator or config is unknown now"
         if answer.outcome is Outcome.UNKNOWN:

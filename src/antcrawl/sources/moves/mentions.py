@@ -32,7 +32,9 @@ class Mentions:
         """Give a file that names the URL or its old source, or that has a pattern for a folder above it."""
         names, folders = self._index
         urls = (url, quote(url), self._published.base[:-1] + url)
-        keys = [_key(one) for one in urls] + [_key(relative(old_path, self._earlier.sources))]
+        keys = [_key(one) for one in urls]
+        if not _MAY_HOLD_CODE.search(old_path):  # A config that imports a list of redirects names none of its URLs.
+            keys.append(_key(relative(old_path, self._earlier.sources)))
         holders = [names.get(key) for key in keys if key]
         while (url := posixpath.dirname(url.rstrip("/"))) not in ("", "/"):
             holders.append(folders.get(url))
