@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from antcrawl.extract.registry import Role, suffixes_of
-from antcrawl.sources.generators.site import is_internal, split_link
+from antcrawl.sources.link_parts import is_internal, split_link
 from antcrawl.support.patterns import lazy_pattern
 
 _SOURCES = suffixes_of(Role.SOURCE)

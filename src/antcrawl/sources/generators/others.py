@@ -3,11 +3,14 @@
 import os
 import re
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from antcrawl.sources.generators.registry import generators_in, has_unreadable_config, names_in
-from antcrawl.sources.generators.site import Site
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
+
+if TYPE_CHECKING:
+    from antcrawl.sources.generators.site import Site
 
 
 class Reach(Enum):
@@ -78,12 +81,12 @@ def reach_of_config(folder: str, repository: str, workspace: Workspace) -> Reach
     return Reach.SUBFOLDERS if reaches or has_unreadable_config(folder, repository, workspace) else None
 
 
-def has_other_site(folder: str, own: Site | None, workspace: Workspace) -> bool:
+def has_other_site(folder: str, own: "Site | None", workspace: Workspace) -> bool:
     """Whether a generator other than that of `own` has its config here, and may show files that it does not own."""
     return any(site is not type(own) for site in _declared_in(folder, workspace))
 
 
-def _declared_in(folder: str, workspace: Workspace) -> list[type[Site]]:
+def _declared_in(folder: str, workspace: Workspace) -> list[type["Site"]]:
     """The generators with a `Layout`. Their plugins and frameworks often publish more than the folder of pages."""
     return [site for site in workspace.once(generators_in, folder) if hasattr(site, "layout")]
 

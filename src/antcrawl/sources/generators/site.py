@@ -28,12 +28,14 @@ from antcrawl.sources.generators.files import is_within, may_read, read_config, 
 from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.sources.git.remotes import file_prefixes
 from antcrawl.sources.hosts import Hosting
+from antcrawl.sources.link_parts import EXTERNAL as EXTERNAL
+from antcrawl.sources.link_parts import is_internal as is_internal
+from antcrawl.sources.link_parts import split_link as split_link
 from antcrawl.sources.redirect_rules import RedirectRules, load_rules
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Workspace
 
-EXTERNAL = lazy_pattern(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _OWNERS_SITE = lazy_pattern(r"github\.com/([^/]+)/\1\.github\.(?:io|com)/", re.IGNORECASE)
 
 
@@ -442,11 +444,6 @@ def resolved(target: Target) -> Resolved | None:
     return Resolved(url) if url else None
 
 
-def is_internal(link: str) -> bool:
-    """Whether a link can be looked up in its site: it names no host, and holds no template expression."""
-    return not EXTERNAL.match(link) and not has_placeholder(link)
-
-
 def base_path(url: object) -> str:
     """The path of a site's URL or base, with both slashes."""
     path = re.sub(r"^(?:\w+:)?//[^/]*", "", url).strip("./") if isinstance(url, str) else ""
@@ -455,9 +452,3 @@ def base_path(url: object) -> str:
 
 def without_base(link: str, base: str) -> str:
     return link[len(base) - 1 :] if link.startswith(base) else link
-
-
-def split_link(link: str) -> tuple[str, str]:
-    """A link's unescaped path, without its query, and its fragment."""
-    address, _, fragment = link.partition("#")
-    return unquote(address.partition("?")[0]).replace("\0", ""), fragment
