@@ -361,6 +361,28 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
         ({"_config.yml": "", "a.md": MATTER + "[x]({{ 'a.html ' | relative_url }}) [x](b.html)"}, {"b.html": "broken"}),
         ({"mkdocs.yml": "nav: [coverage.md]\nplugins: [coverage]", "docs/a.md": ""}, {"coverage.md": "generated"}),
         ({"a.md": "", "web/a.dart": "", "web/a.html": "<script src=a.dart.js></script>"}, {"a.dart.js": "generated"}),
+        (
+            {"zensical.toml": "[project]", "docs/a.md": '# ::: ant\n\n<a href="a.md">x</a> [x](#ant.dig) [x](b.md)'},
+            {"#ant.dig": "generated", "b.md": "broken"},
+        ),
+        (
+            {
+                "docusaurus.config.js": "export default {baseUrl: process.env.PREVIEW ? '/' : '/ants/'}",
+                "static/a.png": "",
+                "docs/a.md": '<img src="/ants/a.png" /> <img src="/ants/b.png" />',
+            },
+            {"/ants/b.png": "broken"},
+        ),
+        ({".vitepress/theme/Note.md": "[x](/a) [x](/gone)", "a.md": ""}, {"/gone": "broken"}),
+        (
+            {
+                "nuxt.config.ts": "",
+                ".config/docs.yaml": "redirects: {'/use/old': /use/a}",
+                ".docs/public/a.png": "",
+                "content/use/a.md": links_to(["/use/a", "/use/old", "/a.png", "/use/gone"]),
+            },
+            {"/use/old": "generated", "/use/gone": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

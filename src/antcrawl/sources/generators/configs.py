@@ -9,7 +9,7 @@ from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.workspace import Kind, Workspace
 
 _CONFIG = lazy_pattern(r"(?!.*lock|antcrawl).*\.(?:ya?ml|toml|json|[cm]?[jt]s|py|rb|sh)|Makefile|Gemfile|_redirects")
-_CONFIG_FOLDERS = ("", ".vitepress", ".vuepress", "config", "scripts")
+_CONFIG_FOLDERS = ("", ".vitepress", ".vuepress", ".config", "config", "scripts")
 _MAX_CONFIGS = 60
 # These settings run code that may rewrite links or make ids. The preprocessors that are left out do neither.
 _ADD_ON = lazy_pattern(

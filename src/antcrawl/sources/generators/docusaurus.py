@@ -26,6 +26,7 @@ from antcrawl.support.workspace import Workspace
 
 _IMPORT = re.compile(r"""^import\s+([\w\s{},*]{1,500}?)\sfrom\s+["']((?:\.|@site/)[^"'\n]+)["']""", re.MULTILINE)
 _PLUGIN_FOR_HEADINGS = re.compile(r"beforeDefaultRemarkPlugins:\s*\[[^]]*[hH]ead(?:er|ing)")
+_CHOICE_OF_BASE = re.compile(r"""\bbaseUrl:[^\n?]+\?\s*["'](/[\w/-]*)["']\s*:\s*["'](/[\w/-]*)["']""")
 _MDX_BLOCK = re.compile(r"^([ \t]*(`{3,})mdx-code-block)(\n.*?^[ \t]*)(\2|\Z)", re.DOTALL | re.MULTILINE)
 _SCRIPT_ENDINGS = ("", *(f"{name}.{suffix}" for name in ("", "/index") for suffix in ("js", "jsx", "ts", "tsx")))
 _OWN_IDS = re.compile(r"slug(?:ger|ify)|re(?:hype|mark)-?slug|heading-?ids?\b", re.IGNORECASE)
@@ -130,6 +131,8 @@ class Docusaurus(Site):
         self._front_matter = cache(self._read_front_matter)
         self.documents = cache(self._find_documents)
         self._base = self.base_url = base_path(first(config, "baseUrl"))
+        if choice := _CHOICE_OF_BASE.search(script):  # A preview is served at the root, and the site below it.
+            self._base = self.base_url = base_path(max(choice.groups(), key=len))
         statics = strings(first(config, "staticDirectories")) or ["static"]
         self.static = [self.path_in(folder, name) for name in statics]
         self._plugins = list(_plugins_of(config))

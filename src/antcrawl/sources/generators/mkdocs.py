@@ -43,7 +43,7 @@ from antcrawl.support.workspace import Workspace
 _SNIPPET = re.compile(r"""^[ \t]*-+8<-+(?:[ \t]+["']([^"'\n]+)["']|\n((?:.*\n){1,100}?)[ \t]*-+8<-+)$""", re.MULTILINE)
 _SNIPPET_NAME = re.compile(r"^[ \t]*+((?!;)(?:https?:)?[^:\n]+)", re.MULTILINE)
 _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']""")
-_API = re.compile(r"^[ \t]*::: ?(\w+)(\S*)", re.MULTILINE)
+_API = re.compile(r"^[ \t]*(?:#+ )?::: ?(\w+)(\S*)", re.MULTILINE)
 # What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
 _FURTHER_CONFIG = re.compile(r"mkdocs[._-].+\.ya?ml")
@@ -66,6 +66,7 @@ class MkDocs(Site):
 
     def __init__(self, folder: str, repository: str, workspace: Workspace, config_name: str = "") -> None:
         super().__init__(folder, repository, workspace)
+        self._rewrites_tags = workspace.is_file(os.path.join(folder, "zensical.toml"))
         self.config_name = config_name  # It is empty for the usual name.
         config = self._config = self._read_config()
         self._extensions, self._plugins = _by_name(config.get("markdown_extensions")), _by_name(config.get("plugins"))
@@ -189,7 +190,8 @@ class MkDocs(Site):
 
     def find_in_html(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)
-        if address and is_internal(link) and (origin := self._written_for(path)) != self.page_of(path):
+        origin = self._written_for(path)
+        if address and is_internal(link) and (self._rewrites_tags or origin != self.page_of(path)):
             source = self.path_from(origin, address)
             if self.workspace.is_file(source) and self.has_url(source):
                 return Target(source, fragment)

@@ -71,13 +71,18 @@ class VitePress(Site):
         self.base_url = base_path(first(config, "base", beside=("title", "themeConfig", "description", "lang")))
 
     def owns(self, path: str) -> bool:
+        if path.endswith(".md") and is_within(path, os.path.join(self.folder, ".vitepress", "theme")):
+            return self._links_to_routes(path)
         if not super().owns(path) or is_within(path, self._public) or "/." in "/" + relative(path, self.sources):
             return False
         if path == os.path.join(self.repository, "README.md"):
             return False
         if not self._excluded.fullmatch(relative(path, self.sources)) or path in self._parts:
             return True
-        # A link to one of the site's routes shows that a component puts this text on a page.
+        return self._links_to_routes(path)
+
+    def _links_to_routes(self, path: str) -> bool:
+        """A link to one of the site's routes shows that a component puts this text on a page."""
         return any(self.lookup(split_link(link)[0]) for link in _ROOTED_LINK.findall(self.read(path)))
 
     def urls_of(self, path: str) -> Iterator[str]:

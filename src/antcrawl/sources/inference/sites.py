@@ -173,6 +173,9 @@ class InferredSite(Site):
         self._inference = inference
         self._parts = {self.path_in(folder, name) for name in inference.parts}
         self._static = [(self.path_in(folder, name), url) for name, url in inference.static]
+        # A generator may keep its own files in a hidden folder, which the search leaves out.
+        hidden = (name for name in workspace.listing(folder) if name[0] == ".")
+        self._static += ((self.path_in(folder, f"{name}/public"), "/") for name in hidden)
         static = tuple(name for name, url in inference.static if url == "/")
         self._trees = [self._tree(name, url, static) for name, url in inference.pages]
         self._anchors_in = cache(self.anchors_of)
@@ -254,7 +257,7 @@ class InferredSite(Site):
         spellings = [re.escape(route)]
         if section:  # Its path or its name may stand alone, or before a parameter.
             spellings += [re.escape(one) + r"(?:/[:*($].*?)?" for one in (section[:-1], section.split("/")[-2])]
-        is_named = re.search(rf"""["'`](?:/:\w+)?(?:{"|".join(spellings)})/?["'`]""", self._configs)
+        is_named = re.search(rf"""["'` ](?:/:\w+)?(?:{"|".join(spellings)})/?(?:["'`]|: )""", self._configs)
         if is_named or any(pattern.fullmatch(route) for pattern in self._open_routes):
             return Target(self.path_in(self.sources, url), fault=LinkFault.GENERATED)
         return None
@@ -282,7 +285,7 @@ class InferredSite(Site):
         """The scripts that configure the build. A list of menus would name a deleted page too."""
         texts = self.workspace.once(configs_in, self.folder, self.repository)
         is_read = re.compile(r"config|redirect|rewrite|gatsby-node|vercel|netlify").search
-        return "\n".join(text for path, text in texts.items() if is_read(os.path.basename(path)))
+        return "\n".join(text for path, text in texts.items() if is_read(relative(path, self.folder)))
 
     @cached_property
     def _routes(self) -> dict[str, str]:
