@@ -383,6 +383,17 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"/use/old": "generated", "/use/gone": "broken"},
         ),
+        (
+            {
+                "mkdocs.yml": "site_name: a",
+                "docs/a.md": "{!./parts/b.md!}",
+                "parts/b.md": "[x](a.md)",
+                "web/package.json": '{"dependencies": {"tailwindcss": "4"}}',
+                "web/index.html": "<link rel=stylesheet href=a.css>",
+                "web/a.css": '@import "tailwindcss"; @import "gone";',
+            },
+            {"a.md": "unknown-rules", "tailwindcss": "generated", "gone": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -107,9 +107,13 @@ class Unproven:
         from antcrawl.sources.link_forms import Form
 
         page, is_fragment = self._paths.get(source.page), link.reason is Reason.MISSING_FRAGMENT
+        if not page and source.element == "css" and any(self._tops()):  # A style sheet is no start.
+            page = os.path.abspath(source.page)
         if not page:
             return None
-        if source.element in ("script", "link"):
+        if source.element == "css":
+            excuse = _Excuse() if self._names_package(page, source.raw) else None
+        elif source.element in ("script", "link"):
             excuse = _Excuse() if self._is_bundled(page, link) else None
         else:
             url, _, fragment = link.url.partition("#")
@@ -153,6 +157,14 @@ class Unproven:
                 project = disk.once(part_of, os.path.dirname(page), top).project
                 return any(is_bundled(path, one, top, disk) for one in {project, site.folder if site else project})
         return False
+
+    def _names_package(self, page: str, raw: str) -> bool:
+        """Whether a style sheet imports one of its project's packages, which a bundler finds."""
+        from antcrawl.sources.projects import part_of
+
+        disk, name = self._files.disk, "/".join(raw.lstrip("~").split("/")[: 1 + ("@" in raw[:2])])
+        projects = (disk.once(part_of, os.path.dirname(page), top).project for top in self._tops())
+        return any(f'"{name}":' in disk.text(os.path.join(one, "package.json")) for one in projects)
 
     def _tops(self) -> Iterator[str]:
         return (mount.folder for mount in self._index.plan.mounts if mount.is_repository)

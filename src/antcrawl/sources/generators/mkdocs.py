@@ -48,6 +48,7 @@ _API = re.compile(r"^[ \t]*(?:#+ )?::: ?(\w+)(\S*)", re.MULTILINE)
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
 _FURTHER_CONFIG = re.compile(r"mkdocs[._-].+\.ya?ml")
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*|latest|stable|dev|next|main")
+_BANG_INCLUDE = re.compile(r"^\{!>? *(\S+\.md) *!\}", re.MULTILINE)  # as mdx_include and markdown-include have it
 _TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _PAGE_WRITERS = ("gen-files", "api-autonav", "autoapi", "mkapi", "monorepo", "multirepo", "mkdoxy")
@@ -209,6 +210,8 @@ class MkDocs(Site):
     def included(self, path: str, text: str) -> Iterator[str]:
         for _, name, element, _ in self.references(path, outside_code(text) if "8<" in text else text):
             yield self._included_file(path, name, element)
+        for name in _BANG_INCLUDE.findall(outside_code(text)) if "{!" in text else ():
+            yield self.path_in(self.folder, name)
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         has_macros = "hooks" in self._config or any("macros" in name or "reader" in name for name in self._plugins)
