@@ -105,3 +105,10 @@ IMPORTED = {"docs.json": '{"navigation": {}, "redirects": {"$ref": "./moved.json
 def test_only_a_url_that_was_published_is_named_as_lost(files, then, lost):
     change(files, then)
     assert removed(check_change()) == lost
+
+
+def test_a_script_that_names_a_deleted_folder_does_not_excuse_it():
+    dead = "old/a.md old/b.md old/c.md"
+    site = {"mkdocs.yml": "site_name: a", "docs/i.md": links(dead), "scripts/gen-toc.sh": "ls docs/old\n"}
+    change(site | pages_in("old"), pages_in("old", lambda name: None))
+    assert written(check(".", no_external=True, processes=1).broken) == set(dead.split())

@@ -104,7 +104,6 @@ class Unproven:
 
     def _excuse_at(self, link: Link, source: Source) -> _Excuse | None:
         from antcrawl.index.parsed_files import ParsedLink
-        from antcrawl.sources.link_forms import Form
 
         page, is_fragment = self._paths.get(source.page), link.reason is Reason.MISSING_FRAGMENT
         if not page and source.element == "css" and any(self._tops()):  # A style sheet is no start.
@@ -119,9 +118,9 @@ class Unproven:
             url, _, fragment = link.url.partition("#")
             asked_of = page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment
             doubt = self._forms.doubt_of(*asked_of) if source.element in _ELEMENTS else None
-            if doubt and not is_fragment and doubt.form is not Form.ADDED_SECTION and self._was_removed(url):
-                doubt = None
             doubt = doubt or self._forms.doubt_of_target(*asked_of)
+            if doubt and not is_fragment and self._was_removed(url):
+                return None
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
         if excuse is None or not (earlier := self._earlier):
             return excuse
