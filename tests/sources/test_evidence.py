@@ -394,6 +394,15 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"a.md": "unknown-rules", "tailwindcss": "generated", "gone": "broken"},
         ),
+        (
+            {
+                "book.toml": "",
+                "src/SUMMARY.md": "- [A][a]\n\n[a]: a.md",
+                "src/a.md": "[x](a.md) [x](b.md)",
+                "src/b.md": "",
+            },
+            {"b.md": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

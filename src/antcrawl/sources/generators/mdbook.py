@@ -13,7 +13,7 @@ from antcrawl.sources.generators.files import relative, setting, table
 from antcrawl.sources.generators.site import Site, Target, split_link, without_base
 from antcrawl.support.workspace import Workspace
 
-_CHAPTER = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|([^()\s]+))")
+_CHAPTER = re.compile(r"\][(:]\s*(?:<([^<>\n]+)>|([^()\s]+))")
 _INCLUDE = re.compile(r"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground)\s+([^\s:{}]+)[^{}]*\}\}")
 _DEFINITION = re.compile(r"\n(?:[ \t>]*+\n)?([ \t>]*+):(?=[ \t])")
 _MARKDOWN_SUFFIX = re.compile(r"^([^#?]*)\.md(?=[#?]|$)")
