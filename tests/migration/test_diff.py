@@ -97,6 +97,7 @@ def test_a_store_without_text_suggests_by_title(old, new):
 
 SITEMAP = "<?xml version='1.0'?><urlset>{}</urlset>".format
 LISTED = ["/kept/", "/moved/", "/homeward/", "/2019/lost/"]
+OWN_REQUESTS = ["/robots.txt", "/antcrawl-no-such-page", "/2019/antcrawl-no-such-page"]
 LISTS = {
     "old.txt": lambda urls: "\n".join(f"{url}?utm_source=x" for url in urls),
     "Pages.csv": lambda urls: "Top pages,Clicks\n" + "".join(f"{url},5\n" for url in urls),
@@ -106,7 +107,7 @@ LISTS = {
 
 
 @pytest.mark.parametrize("name", [*LISTS, "sitemap.xml.gz", "index.xml", "served"])
-def test_a_list_costs_only_its_requests_and_their_redirects(old, new, name):
+def test_a_list_costs_only_its_requests_their_redirects_and_the_probes(old, new, name):
     write_files(Path(), {file: write([old.url + path for path in LISTED]) for file, write in LISTS.items()})
     Path("sitemap.xml.gz").write_bytes(gzip.compress(Path("sitemap.xml").read_bytes()))
     Path("index.xml").write_text(f"<sitemapindex><sitemap><loc>{old.url}/sitemap.xml</loc></sitemap></sitemapindex>")
@@ -115,7 +116,9 @@ def test_a_list_costs_only_its_requests_and_their_redirects(old, new, name):
     )
     comparison = diff(f"{old.url}/index.xml" if name == "served" else name, new.url)
     assert changes(comparison) == {"/moved/": "moved /m/", "/homeward/": "misdirected /", "/2019/lost/": "missing"}
-    assert sorted(request.target for request in new.log) == sorted([*LISTED, "/m/", "/", "/robots.txt"])
+    wanted = {*LISTED, "/m/", "/", *OWN_REQUESTS}
+    assert {request.target for request in new.log} == wanted
+    assert len(new.log) <= len(wanted) + 2  # After several errors in a row, two repeats rule out an outage.
     assert old.targets == ["/index.xml", "/sitemap.xml"] * (name == "served")
 
 
@@ -138,7 +141,7 @@ def test_sites_in_different_folders_compare_from_those(site):
     site["/v2/"], site["/v2/a"], site["/v2/c"] = anchors("a", "c"), old_page("A"), old_page("B")
     comparison = diff(site.url + "/v1/", site.url + "/v2/")
     assert changes(comparison) == {"/b": "missing >/c", "/c": "added"}
-    assert "\n/v2/b /v2/c 301\n" in comparison.render("netlify")
+    assert "\n/v1/b /v2/c 301!\n" in comparison.render("netlify")
 
 
 REFRESH = '<meta http-equiv="refresh" content="0; url={}">'.format
@@ -242,7 +245,7 @@ def test_a_forced_rule_hides_a_folders_page():
 def test_include_chooses_among_a_lists_hosts(site):
     site.offer("/a", "/b")
     Path("old.txt").write_text("https://ants.test/a\nhttps://ants.test/b\nhttps://blog.ants.test/post\n")
-    assert "1 URL on other hosts went unused" in diff("old.txt", site.url).notes[0]
+    assert "1 URL on other hosts went untried" in diff("old.txt", site.url).notes[0]
     assert changes(diff("old.txt", site.url, include="//blog")) == {"/post": "missing"}
 
 
@@ -361,7 +364,7 @@ def test_with_credentials_a_listed_action_is_not_requested(site):
     site.offer("/a")
     Path("old.txt").write_text("/a\n/logout\n")
     assert changes(diff("old.txt", site.url, new_auth="a:b")) == {"/logout": "unverified"}
-    assert site.targets == ["/a"]
+    assert sorted(site.targets) == ["/a", "/antcrawl-no-such-page"]
 
 
 def test_an_old_site_that_redirects_to_the_new_one_is_not_compared_with_itself(outside, new):

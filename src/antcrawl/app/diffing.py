@@ -65,7 +65,7 @@ async def run_diff(
         new_side = await sides.read_new(runs, old_urls)
         urls = compare(old_urls, new_side, _ticker(on_progress))
         read = [side for side in (old_urls.side, new_side) if side]
-        notes = [*sides.notes, *sides.gaps, *runs.notes, *(note for side in read for note in side.notes())]
+        notes = [*sides.gaps, *runs.notes, *(note for side in read for note in side.notes())]
         has_gaps = bool(sides.gaps) or any(side.gaps for side in read)
     counts = urls.counts()
     if not (has_gaps or runs.is_interrupted or counts.total() > counts[Change.ADDED]):
@@ -76,6 +76,7 @@ async def run_diff(
     summary = Summary(complete=not (has_gaps or counts[Change.UNVERIFIED]), scope=scope)
     comparison = Comparison(summary, [], list(dict.fromkeys(notes)), runs.error, runs.is_interrupted, urls=urls)
     comparison.root, comparison.changes = new_side.paths.url_of("/"), {one.value: counts[one] for one in Change}
+    comparison.old_root = old_urls.paths.url_of("/")
     comparison.fail_on_warnings, comparison.allow_incomplete = settings.fail_on_warnings, settings.allow_incomplete
     _add_findings(comparison, urls, rules, may_spill)
     if any(counts[change] for change in LOST):
@@ -102,7 +103,7 @@ def _advice(old: OldUrls, new: Side) -> Iterable[str]:
     if new.is_stored:
         yield "a store knows only the redirects that its run met; name the new site by its URL to request each old one"
     if not new.is_explored:
-        yield "only the listed URLs were requested; --explore reads the new site too, to suggest pages"
+        yield "the new site was not crawled; --explore reads it too, to suggest pages"
     for side in (old.side, new):
         if side and side.is_stored and not side.index.profile.keeps_bodies:
             yield f"{side.name} was stored without its text, so suggestions rest on titles and paths"
@@ -113,7 +114,6 @@ class _Sides:
 
     def __init__(self, old: Source, new: Source, settings: Settings) -> None:
         self.old, self.new, self._settings = old, new, settings
-        self.notes: list[str] = []
         self.gaps: list[str] = []  # These say why a list may lack URLs.
         if settings.base_url and Kind.FOLDER not in (old.kind, new.kind):
             raise UsageError("--base-url says where a folder will be published, but neither side is one")
@@ -124,13 +124,22 @@ class _Sides:
                 problem = "a host and its www. twin share credentials, so one side's could reach the other"
                 raise UsageError(f"{problem}; crawl the old site into a store, and compare that")
 
+    @property
+    def _shares_paths(self) -> bool:
+        """Whether the new side answers for the old URLs themselves, so that no folder stands for another."""
+        old, new = self.old, self.new
+        if not (old.root and new.root) or old.kind is new.kind is Kind.SITE:
+            return False
+        is_reached = new.kind is Kind.SITE or old.root.folder.startswith(new.root.folder)
+        return is_reached and site_of(old.root.origin) == site_of(new.root.origin)
+
     async def read_old(self, runs: Runs) -> OldUrls:
         old, new = self.old, self.new
         if old.kind is Kind.LIST:
             listed = await self._listed(runs)
         old_root = old.root = old.root or _borrowed_root(old, new.root)
         new.root = new.root or _borrowed_root(new, old_root)
-        paths = Paths(old_root, new.root)
+        paths = Paths(old_root, old_root if self._shares_paths else new.root)
         if old.kind is Kind.LIST:
             return OldUrls(paths, listed, self._settings)
         if old.kind is Kind.STORE:
@@ -149,14 +158,13 @@ class _Sides:
     async def read_new(self, runs: Runs, old: OldUrls) -> Side:
         new, old_root = self.new, old.paths.root
         assert new.root
-        paths = Paths(new.root, old_root)
+        paths = Paths(new.root, new.root if self._shares_paths else old_root)
         explores = new.kind is not Kind.SITE or old.side is not None or self._settings.explore
 
         def urls(landing: str) -> Iterable[str]:
             paths.land_at(landing)
             yield from (paths.url_of(one.path) for one in old)
-            if explores:
-                yield paths.url_of(paths.home + NO_SUCH_PAGE)
+            yield from (paths.url_of(folder + NO_SUCH_PAGE) for folder in (paths.home, *old.sections))
             if new.kind is Kind.FOLDER:
                 yield from _documents(new.target, paths.root)
 
@@ -172,7 +180,8 @@ class _Sides:
         else:
             if not explores and "?" not in new.target:  # A query may be a token that opens the site.
                 extra.append(WithoutStart())
-            index, failure = await runs.site(new, None if self.old.kind is Kind.FOLDER else old_root, extra, explores)
+            other = None if self.old.kind is Kind.FOLDER or self._shares_paths else old_root
+            index, failure = await runs.site(new, other, extra, explores)
         side = Side("the new site", index, paths, is_stored=new.kind is Kind.STORE, is_explored=explores)
         side.twin, side.failure = old.paths, failure
         return side
@@ -192,18 +201,19 @@ class _Sides:
                 self.gaps += gaps
         rewrite = rewriter(self._settings, crawling=True) or str
         urls = [rewrite(_without_secrets(url)) for url in urls]
-        patterns = self._settings.include
-        wanted = [url for url in urls if not patterns or any(re.search(one, url) for one in patterns)]
+        include, exclude = self._settings.include, self._settings.exclude
+        wanted = [url for url in urls if not include or any(re.search(one, url) for one in include)]
+        wanted = [url for url in wanted if not any(re.search(one, url) for one in exclude)]
         sites = Counter(map(site_of, wanted))
         site = max(sites, key=sites.__getitem__, default=None)
         own = [url for url in urls if site_of(url) == site]
-        if others := len(wanted) - sites[site or ""]:
-            unused = f"{plural(others, 'URL')} on other hosts went unused; --include chooses another"
-            self.notes.append(f"the list is read as one of {site}, so {unused}")
         folder = new_root.folder if new_root else "/"
-        if not any(target_of(url).startswith(folder) for url in own):
+        if (live and site == site_of(live.origin)) or not any(target_of(url).startswith(folder) for url in own):
             folder = "/"
         old.root = Root(origin_of(own[0]) if own else _NOWHERE.origin, folder)
+        if others := len(wanted) - sites[site or ""]:
+            unused = f"{plural(others, 'URL')} on other hosts went untried; --include or --exclude chooses among them"
+            self.gaps.append(f"the list is read as one of {site}, so {unused}")
         return own
 
 
@@ -229,6 +239,9 @@ def _documents(folder: str, root: Root) -> Iterable[str]:
     top = os.path.realpath(folder)
     for parent, folders, files in WorkTree().walk(top):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        # Some generators put a page's data for their scripts beside it, as text.
+        beside_pages = {name.removesuffix(".html") + ".txt" for name in files if name.endswith(".html")}
+        files = [name for name in files if name not in beside_pages]
         urls = (str(root) + url_path(os.path.relpath(os.path.join(parent, name), top)) for name in files)
         yield from (url for url in urls if is_document(url, None))
 

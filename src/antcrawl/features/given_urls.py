@@ -1,11 +1,13 @@
 """Requests given URLs of a site beside its crawl, or in its place, and follows their redirects within the site."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from antcrawl.crawling.engine.extension import Commit, Extension
 from antcrawl.model import links as kinds
 from antcrawl.model import need
+from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.request import Request
 from antcrawl.sources.static_host import StaticHost
 from antcrawl.support.batches import batches
@@ -32,8 +34,10 @@ class GivenUrls(Extension):
         follows_links = self._twin_prefixes and self.crawl.settings.depth is None
         for entry in commit.entries:
             result = entry.result
-            if self._folder and entry.task.needs & need.START and (forced := self._folder.redirect_of(entry.task.key)):
-                self._onward.add(forced.partition("#")[0])
+            if self._folder and entry.task.needs & need.START:
+                with suppress(FetchError):
+                    if forced := self._folder.forced_answer(entry.task.key):
+                        self._onward.add(forced.partition("#")[0])
             if entry.task.needs & need.LINKS and (onward := result.location or result.forwards_to):
                 self._onward.add(onward.partition("#")[0])
             elif follows_links and entry.kinds:

@@ -28,6 +28,7 @@ _SCHEMA = """
 PRAGMA cache_size = -24000;
 CREATE TABLE urls (path PRIMARY KEY, change, url) WITHOUT ROWID;
 CREATE TABLE old (path PRIMARY KEY, name, slug) WITHOUT ROWID;
+CREATE TABLE landings (target, name, path, PRIMARY KEY (target, name, path)) WITHOUT ROWID;
 CREATE TABLE searches (id INTEGER PRIMARY KEY, search);
 CREATE TABLE matches (id INTEGER PRIMARY KEY, match);
 CREATE TABLE claims (target, content_id, score, path, PRIMARY KEY (target, content_id)) WITHOUT ROWID;
@@ -37,6 +38,9 @@ _CLAIM = """INSERT INTO claims VALUES (?, ?, ?, ?)
 _NOT_FOUND = re.compile(r"(?:error |oops )?(?:404(?: error)?|(?:404 )?(?:page |file )?not found(?: 404)?)")
 _WRONG_TARGET_LEAD = 0.2
 _RIVAL_SLACK = 0.05
+_MANY_NAMES = 5  # Fewer pages are often merged into one.
+_CROWDED = """SELECT url, names FROM landings JOIN urls USING (path)
+    JOIN (SELECT target, count(DISTINCT name) AS names FROM landings GROUP BY 1 HAVING names >= ?) USING (target)"""
 
 
 class _Search(msgspec.Struct, array_like=True):
@@ -97,12 +101,17 @@ class _Comparing:
         self._urls = ComparedUrls()
         self._db = self._urls.db
         # A site may send a URL that it lacks to one place, or answer it with a page.
-        (unknown,) = new.answers([new.paths.home + NO_SUCH_PAGE])
-        stays, row = NO_SUCH_PAGE in unknown.end, unknown.row
+        folders = [new.paths.home, *(() if new.is_stored else old.sections)]
+        answers = new.answers([folder + NO_SUCH_PAGE for folder in folders])
+        unknown = answers[0]
         if unknown.fault:  # A login page there is no new page.
             self._pages.mark_reached(unknown.end, False)
-        self._fallback_end = None if unknown.fault or stays else unknown.end
-        self._fallback_page = self._reading.page(new, unknown.end, row) if stays and row and has_content(row) else None
+        self._fallback_end = None if unknown.fault or NO_SUCH_PAGE in unknown.end else unknown.end
+        self._fallback_pages = {
+            folder: self._reading.page(new, one.end, one.row)
+            for folder, one in zip(folders, answers, strict=True)
+            if NO_SUCH_PAGE in one.end and one.row and has_content(one.row)
+        }
 
     def run(self) -> ComparedUrls:
         for some in batches(self._old):
@@ -112,6 +121,7 @@ class _Comparing:
                 if not self._urls.has(old.path) and self._old.admits(old.path, self._new.paths):
                     self._urls.put(self._judge(old, answer))
                 self._tick()
+        self._doubt_crowds()
         self._search()
         self._settle()
         if self._new.is_explored and not (self._old.side and self._old.side.gaps):
@@ -128,7 +138,9 @@ class _Comparing:
         url.to = answer.end if answer.redirects else None
         now = self._pages.at(self._new.path_of(answer.row.url) or "") if answer.row else None
         fault, url.message = (answer.fault, answer.message) if now is None else self._stand_in(was, now, answer)
-        if fault is Change.MISSING and self._new.is_explored and not self._pages.count:
+        if old.is_forbidden:
+            fault, url.message = Change.UNVERIFIED, "the old site's robots.txt forbids it; --robots off reads it"
+        elif fault is Change.MISSING and self._new.is_explored and not self._pages.count:
             fault, url.message = Change.UNVERIFIED, f"{url.message}, but no page of the new site works"
         elif fault is Change.MISSING and not old.is_certain:
             fault, url.message = Change.UNVERIFIED, f"{url.message}, but the old site gave no answer for it"
@@ -149,9 +161,23 @@ class _Comparing:
         elif url.change is Change.MOVED and answer.end == self._fallback_end and not self._belongs_at(was, now):
             url.change, url.message = Change.MISDIRECTED, "it redirects as a URL that cannot exist does"
             self._look_for(_Search(url, was))
-        elif now:
-            self._compare_pages(url, was, now)
+        else:
+            if now:
+                self._compare_pages(url, was, now)
+            if url.change is Change.MOVED and not (side or answer.names_section or self._belongs_at(was, now)):
+                name = " ".join(word for word in slug_of(old.path).split() if not word.isdigit())
+                self._db.execute("INSERT INTO landings VALUES (?, ?, ?)", (answer.end, name, old.path))
         return url
+
+    def _doubt_crowds(self) -> None:
+        """Many listed URLs that lead to one page may have been merged there or dropped, and only text could tell."""
+        self._db.execute(f"CREATE TABLE crowded AS {_CROWDED}", (_MANY_NAMES,))
+        for data, names in self._db.execute("SELECT url, names FROM crowded"):
+            url = _URL.decode(data)
+            url.change = Change.UNVERIFIED
+            url.message = f"URLs of {names:,} names redirect to {url.to}, and a list cannot show that they belong there"
+            self._urls.put(url)
+            self._look_for(_Search(url, Page(url.path, is_known=False), -_WRONG_TARGET_LEAD))
 
     def _stand_in(self, was: Page, now: Page, answer: Answer) -> tuple[Change | None, str]:
         """Tell whether a page that answers 200 only stands in for one that is missing, or for a site that is away."""
@@ -161,8 +187,10 @@ class _Comparing:
         assert answer.row and answer.row.current
         if is_renamed and was.name != now.name and look_of(answer.row.url, answer.row.current).is_notice:
             return Change.UNVERIFIED, "it is a maintenance page"
-        is_fallback = not self._new.is_home(answer.end) and self._is_fallback(was, now)
-        is_repeated = is_fallback or now.content_id in pages.repeated
+        is_fallback = not self._new.is_home(answer.end) and self._is_fallback(was, now, answer.path)
+        if is_fallback is None:
+            return Change.UNVERIFIED, "it has too little text to tell it from the page for a URL that cannot exist"
+        is_repeated = bool(is_fallback) or now.content_id in pages.repeated
         if is_repeated and now.is_shell:
             return Change.UNVERIFIED, "it is an empty shell, the same for every URL; --render reads it"
         is_error = is_renamed and _NOT_FOUND.fullmatch(now.name or now.title.lower())
@@ -189,9 +217,12 @@ class _Comparing:
             return None, ""
         return Change.MISSING, f"it gives the same page as {pages.repeated[now.content_id] - 1:,} other URLs"
 
-    def _is_fallback(self, was: Page, now: Page) -> bool:
-        """Whether it is the page for a URL that cannot exist. That may quote the URL, and so differ a little."""
-        fallback = self._fallback_page
+    def _is_fallback(self, was: Page, now: Page, asked: str) -> bool | None:
+        """Whether it is the page for a URL that cannot exist, which may quote the URL. It is None if nothing tells."""
+        pages = self._fallback_pages
+        fallback = pages.get(self._old.section_of(asked) or "") or pages.get(self._new.paths.home)
+        if not was.is_known and front_of(now.path) in map(front_of, pages):
+            return False  # A folder's own page is often its catch-all.
         if fallback is None or (was.name and was.name == now.name):
             return False
         if fallback.content_id == now.content_id:
@@ -199,8 +230,12 @@ class _Comparing:
         differing = set(words_of(fallback.title)) ^ set(words_of(now.title))
         if not differing.issubset(words_of(f"{fallback.path} {unquote(now.path)}")):
             return False
+        if differing and differing.isdisjoint(words_of(NO_SUCH_PAGE)):
+            return False  # The title names this page, where that of the other quotes nothing.
         texts = overlap(self._reading.own_text(self._new, fallback), self._pages.text_of(now))
-        return texts.likeness >= SAME_TEXT if texts else was.is_known and was.title != now.title
+        if texts:
+            return texts.likeness >= SAME_TEXT
+        return was.title != now.title if was.is_known else None
 
     def _belongs_at(self, was: Page, now: Page | None) -> bool:
         if now is None:
@@ -222,6 +257,9 @@ class _Comparing:
     def _is_sent_home(self, old: OldUrl, was: Page, now: Page | None, answer: Answer) -> bool:
         new, side = self._new, self._old.side
         if not any(new.is_home(one.to) for one in answer.redirects) or (side or new).is_home(old.end):
+            return False
+        is_folder_moved = not side and new.paths.home != "/" and f"{front_of(old.path)}/" in self._old.sections
+        if is_folder_moved or self._old.is_top(old.path):
             return False
         texts = now and self._matcher.texts(was, now)
         return not (texts and texts.likeness >= MUCH_TEXT)
@@ -292,5 +330,6 @@ class _Comparing:
             path, plain = page.path, plain_url(page.path)
             is_view = "?" in path and (page.noindex or canonical_path(self._new, page) not in (None, path))
             is_spelling = any(map(self._urls.has, (path, plain + "/", plain + "/index.html")))
-            if not (is_view or is_spelling or plain == "/404") and self._old.admits(path, self._new.paths):
+            is_unseen = plain == "/404" or self._new.is_hidden(path)
+            if not (is_view or is_spelling or is_unseen) and self._old.admits(path, self._new.paths):
                 self._urls.put(ComparedUrl(path, Change.ADDED, status=200))

@@ -1,16 +1,22 @@
 """The URLs that the old site published, each with the page that it showed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from posixpath import commonpath
 from typing import NamedTuple
 
 from antcrawl.config.exclusions import first_match
 from antcrawl.config.settings import Settings
 from antcrawl.migration.pages import has_content
-from antcrawl.migration.side import Paths, Side, is_outage
+from antcrawl.migration.side import Paths, Side, front_of, is_outage
 from antcrawl.model.indexability import NotIndexable, why_not_indexable
+from antcrawl.model.result import Reason
 from antcrawl.model.rows import Record
 from antcrawl.support.batches import batches
+
+_MOST_SECTIONS = 20
 
 
 class OldUrl(NamedTuple):
@@ -19,6 +25,7 @@ class OldUrl(NamedTuple):
     row: Record | None = None  # It is that of the page there, if the old site gave one.
     is_certain: bool = True  # It is false if the old site did not answer, and so may never have had the URL.
     was_refused: bool = False  # The old site answered 401 or 403.
+    is_forbidden: bool = False  # The old site's robots.txt kept it from being read.
 
 
 class OldUrls:
@@ -40,6 +47,26 @@ class OldUrls:
             found = (OldUrl(path, path) for path in map(self.paths.path_of, source) if path)
         return (one for one in found if self.admits(one.path, self.paths))
 
+    @cached_property
+    def sections(self) -> list[str]:
+        """The largest folders below the home page that hold old URLs. Each may have a catch-all page of its own."""
+        counts = Counter(filter(None, (self.section_of(one.path) for one in self)))
+        return [folder for folder, _ in counts.most_common(_MOST_SECTIONS)]
+
+    def section_of(self, path: str) -> str | None:
+        home = self.paths.home
+        name, _, rest = path.partition("?")[0].removeprefix(home).partition("/")
+        return f"{home}{name}/" if rest and path.startswith(home) else None
+
+    def is_top(self, path: str) -> bool:
+        """Whether it is the folder that holds all of a list's URLs, and so that list's home page."""
+        return front_of(path) == self._top
+
+    @cached_property
+    def _top(self) -> str | None:
+        paths = set() if self.side else {one.path for one in self}
+        return front_of(commonpath(paths)) if len(set(map(front_of, paths))) > 1 else None
+
     def admits(self, path: str, site: Paths) -> bool:
         """--include is for the old site's URLs, and --exclude for those of either site."""
         if self._exclude and first_match(self._exclude, site.url_of(path)):
@@ -52,9 +79,13 @@ def _published(side: Side) -> Iterator[OldUrl]:
         redirects = []
         for path, row in rows:
             result = row.current
-            if has_content(row):
+            if has_content(row) and side.is_hidden(path):
+                redirects.append(path)
+            elif has_content(row):
                 if _is_published(side, path, row):
                     yield OldUrl(path, path, row)
+            elif row.refusal and row.refusal.reason is Reason.ROBOTS:
+                yield OldUrl(path, path, is_certain=False, is_forbidden=True)
             elif result is None or is_outage(result):
                 if row.is_wanted:
                     yield OldUrl(path, path, is_certain=False)
@@ -63,7 +94,7 @@ def _published(side: Side) -> Iterator[OldUrl]:
             elif result.forwards_to or side.redirect_status(row):
                 redirects.append(path)
         for answer in side.answers(redirects):
-            if answer.redirects and not answer.fault:
+            if (answer.redirects or side.is_hidden(answer.path)) and not answer.fault:
                 yield OldUrl(answer.path, answer.end, answer.row if answer.row and has_content(answer.row) else None)
 
 

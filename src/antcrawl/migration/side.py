@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from posixpath import commonpath
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from antcrawl.index.destinations import Destination
 from antcrawl.index.index import Index
 from antcrawl.model import need
 from antcrawl.model.comparison import META_REFRESH, Change, Redirect
+from antcrawl.model.fetch_error import FetchError
 from antcrawl.model.indexability import plain_url
 from antcrawl.model.plan import Plan
 from antcrawl.model.request import MAX_REDIRECTS
@@ -33,6 +35,8 @@ _DOCUMENT = re.compile(
     re.IGNORECASE,
 )
 _DOCUMENT_TYPES = ("application/pdf", "application/rss+xml", "application/atom+xml")
+_TEXT_FILE = re.compile(r"[^?]*\.txt(?:\?|$)", re.IGNORECASE)
+_BUILD_TEXT = re.compile(r"/robots\.txt$|/_(?:sources/|static/|next/|\w+$)|\.LICENSE\.txt$")  # Only tools read these.
 _INDEX_FILE = re.compile(r"(?<=/)index\.html?$")
 _FRONT_FILE = re.compile(r"/(?:index|default|home)(?:\.\w+)?$", re.IGNORECASE)
 _PROVEN_FAULTS = (Reason.MISSING_FILE, Reason.REDIRECT_LOOP, Reason.INVALID_URL)
@@ -109,6 +113,7 @@ class Answer(msgspec.Struct, gc=False):
     message: str = ""
     status: int | None = None
     redirects: list[Redirect] = []
+    names_section: bool = False  # A redirect has a fragment.
     row: Record | None = None  # It is set if the end works and is on the site.
 
 
@@ -139,9 +144,8 @@ class Side:
                     is_document(row.url, row.current)
                     and (self._is_folder or index.scope.contains(row.url, index.plan.host_key(row.url)))
                 )
-                is_sitemap = row.needs & need.SITEMAP and not is_document(
-                    row.url, row.current
-                )  # A feed is read as one.
+                # A feed is read as a sitemap too.
+                is_sitemap = row.needs & need.SITEMAP and not _has_document_format(row.url, row.current)
                 is_published = is_in_scope and not is_sitemap and NO_SUCH_PAGE not in row.url
                 if is_published and (path := self.path_of(row.url)):
                     yield path, row
@@ -164,11 +168,27 @@ class Side:
         return row.current.status
 
     def is_hidden(self, path: str) -> bool:
-        """Whether a folder's forced rule sends a page's visitors to another page."""
-        if not self._forced_redirect(self.paths.url_of(path)):
+        """Whether a folder's forced rule gives a page's visitors another page, or an error."""
+        if not self._is_folder:
             return False
+        with suppress(FetchError):
+            if not self._forced_answer(self.paths.url_of(path)):
+                return False
         (answer,) = self.answers([path])
         return answer.row is None or self.path_of(answer.row.url) != path
+
+    def _forced_answer(self, url: str) -> str | None:
+        mount = self.index.plan.mount_of(url)
+        return self._hosts[mount].forced_answer(url) if mount else None
+
+    def _rewritten(self, end: Destination) -> Destination:
+        """Give what a forced rewrite serves in place of a folder's page. A forced error raises `FetchError`."""
+        if (to := self._forced_answer(end.url)) is None or self._forced_redirect(end.url):
+            return end
+        path = self.paths.path_of(to.partition("#")[0])
+        if path is None or (served := self._destinations([path]).get(path)) is None:
+            raise FetchError(Reason.GENERATED, f"the site's rules answer it from {to}, which was not read")
+        return served
 
     def _forced_redirect(self, url: str) -> tuple[int, str] | None:
         """A folder's run reads each page even if a rule hides it, so the page's row does not show that rule."""
@@ -240,14 +260,22 @@ class Side:
         if end is None:
             answer.fault, answer.message = self._absence(answer.end)
             return False
-        asked, result = answer.end, end.last.current
+        asked = answer.end
         shown = end.first.url  # This is the URL in the browser's address bar.
         for row in end.chain:
             if row.current and row.current.location and (status := self.redirect_status(row)):
                 self._add_redirect(answer, status, shown := row.current.location)
+        forced = None
+        if self._is_folder and end.works and shown.partition("#")[0] == end.url:
+            try:
+                forced, end = self._forced_redirect(end.url), self._rewritten(end)
+            except FetchError as error:
+                answer.fault = Change.MISSING if error.reason in _PROVEN_FAULTS else Change.UNVERIFIED
+                answer.message = error.message
+                return False
+        result = end.last.current
         answer.status = result.status if result and not result.location else None
         onward = result.forwards_to if result and end.works else None
-        forced = self._forced_redirect(end.url) if end.works and shown.partition("#")[0] == end.url else None
         if forced and self.path_of(forced[1]) != answer.end:
             self._add_redirect(answer, *forced)
         elif onward and onward.partition("#")[0] != end.url:
@@ -273,7 +301,8 @@ class Side:
 
     def _add_redirect(self, answer: Answer, status: int, location: str) -> None:
         """A redirect that changes only the scheme or the host does not count."""
-        url = location.partition("#")[0]
+        url, _, fragment = location.partition("#")
+        answer.names_section |= bool(fragment)
         to = self.path_of(url) or (self.twin and not self.paths.owns(url) and self.twin.path_of(url)) or url
         if to != answer.end:
             answer.redirects = [*answer.redirects, Redirect(status, to)]
@@ -313,6 +342,13 @@ def front_of(path: str) -> str:
 
 
 def is_document(url: str, result: Result | None) -> bool:
+    """Plain text counts by its type only without an extension, since servers give that type to any unknown file."""
+    is_bare_text = result and result.content_type == "text/plain" and "." not in url.rpartition("/")[2]
+    is_text = bool(is_bare_text or _TEXT_FILE.match(url)) and not _BUILD_TEXT.search(url)
+    return is_text or _has_document_format(url, result)
+
+
+def _has_document_format(url: str, result: Result | None) -> bool:
     return bool(_DOCUMENT.match(url) or (result and result.content_type in _DOCUMENT_TYPES))
 
 

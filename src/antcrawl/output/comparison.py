@@ -14,6 +14,7 @@ class Comparison(ReportData):
     """The outcome of `diff`."""
 
     urls: Collection[ComparedUrl] = field(default=(), repr=False)  # by path; each loop reads them from a temporary file
+    old_root: str = ""  # Paths start here on the old site, as they do at `root` on the new.
 
     @property
     def complete(self) -> bool:
@@ -29,6 +30,7 @@ class Comparison(ReportData):
             "notes": self.notes,
             "error": self.error,
             "root": self.root,
+            "old_root": self.old_root,
         }
 
     def to_dict(self) -> dict[str, Any]:

@@ -102,6 +102,10 @@ class StaticHost:
         match = self._match(self._redirects, url)
         return match[0].status if match and self.redirect_of(url) else None
 
+    def forced_answer(self, url: str) -> str | None:
+        """The URL that a forced redirect or rewrite puts in this one's place. A forced error raises `FetchError`."""
+        return self._follow(self._forced, url)
+
     def _follow(self, rules: RedirectRules, url: str) -> str | None:
         """Where the first rule that matches leads."""
         match = self._match(rules, url)

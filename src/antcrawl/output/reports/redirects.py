@@ -6,10 +6,11 @@ match exactly gets a comment in place of a rule. So does a suggestion that is no
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_plus, unquote_to_bytes
 
-from antcrawl.model.comparison import LOST, Change
+from antcrawl.model.comparison import LOST, Change, ComparedUrl
 from antcrawl.model.urls import WEB_SCHEMES, target_of
 from antcrawl.output.comparison import Comparison
 
@@ -56,39 +57,64 @@ def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | N
     yield f"# Redirects by antcrawl diff. {advice}\n"
     if not comparison.complete:
         yield "# The comparison is incomplete, so some may be lacking.\n"
-    folder = target_of(comparison.root)[:-1] if comparison.root.startswith(WEB_SCHEMES) else ""
-    viewed, twinned = _neighbours(comparison)
+    old, new = _folder_of(comparison.old_root or comparison.root), _folder_of(comparison.root)
+    if old != new:
+        yield _comment(f"{_as_text(old)}/ has become {_as_text(new)}/, so each old URL needs a rule.")
+    viewed, twinned, taken = _neighbours(comparison, old, new)
     for has_query in (True, False):
-        for url in comparison.urls:
-            if url.change not in LOST or ("?" in url.path) != has_query:
+        for url in _needing_rules(comparison, old != new):
+            if ("?" in url.path) != has_query:
                 continue
-            shown = _as_text(folder + url.path)
+            source = old + url.path
+            shown = _as_text(source)
             if url.suggestion is None:
                 yield _comment(f"no suggestion: {shown}")
                 continue
-            path, _, query = (folder + url.path).partition("?")
-            to = _as_text(folder + url.suggestion)
-            is_answered = bool(url.redirects) or url.status == 200 or url.change is Change.MISDIRECTED
-            move = _Move(path, query, to, is_answered, url.path in viewed, url.path in twinned)
+            path, _, query = source.partition("?")
+            to = _as_text(new + url.suggestion)
+            is_answered = old != new or bool(url.redirects) or url.status == 200 or url.change is Change.MISDIRECTED
+            move = _Move(path, query, to, is_answered, source in viewed, source in twinned)
             if not url.sure:
                 yield _comment(f"unsure: {shown} -> {to}")
+            elif source in taken:
+                yield _comment(f"a rule would hide a new page: {shown} -> {to}")
             elif not to.startswith("//") and (rule := write(move)):
                 yield rule + "\n"
             else:
                 yield _comment(f"no rule can say this: {shown} -> {to}")
 
 
-def _neighbours(comparison: Comparison) -> tuple[set[str], set[str]]:
-    """Give the paths whose rule must spare a URL with a query, and those that must spare their twin with a slash."""
-    sure = {url.path for url in comparison.urls if url.change in LOST and url.sure}
-    viewed, twinned = set[str](), set[str]()
+def _folder_of(root: str) -> str:
+    return target_of(root)[:-1] if root.startswith(WEB_SCHEMES) else ""
+
+
+def _needing_rules(comparison: Comparison, has_folder_moved: bool) -> Iterator[ComparedUrl]:
+    """Give the lost URLs. If the folder has moved, the others need a rule too, to where the new folder has them."""
+    for url in comparison.urls:
+        if url.change in LOST:
+            yield url
+        elif has_folder_moved and url.change is not Change.ADDED:
+            to = url.to if url.to and url.to.startswith("/") else url.path
+            yield replace(url, suggestion=to, sure=url.change is not Change.UNVERIFIED)
+
+
+def _neighbours(comparison: Comparison, old: str, new: str) -> tuple[set[str], set[str], set[str]]:
+    """Give the paths whose rule must spare a URL with a query, those that must spare their twin with a slash, and
+    those that are pages of the new site.
+    """
+    sure = {old + url.path for url in _needing_rules(comparison, old != new) if url.sure}
+    viewed, twinned, taken = set[str](), set[str](), set[str]()
     for url in comparison.urls if sure else ():
-        if url.path not in sure:
-            twinned |= sure & {url.path + "/", url.path.removesuffix("/")} if url.change not in LOST else set()
-        for path in (url.path if url.path not in sure else None, url.to, url.suggestion):
-            if path and "?" in path and (bare := path.partition("?")[0]) in sure:
+        working = [new + path for path in (url.to, url.suggestion) if path] if old != new else []
+        working += [new + url.path] if url.change not in LOST else []
+        taken |= sure.intersection(working)
+        for path in working:
+            twinned |= sure & {path + "/", path.removesuffix("/")}
+        spared = [old + url.path] if old + url.path not in sure else []
+        for path in (*spared, *working, *(new + path for path in (url.to, url.suggestion) if path)):
+            if "?" in path and (bare := path.partition("?")[0]) in sure:
                 viewed.add(bare)
-    return viewed, twinned
+    return viewed, twinned, taken
 
 
 def _comment(text: str) -> str:

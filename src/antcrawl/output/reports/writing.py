@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from antcrawl.output.earlier import first_keys
 from antcrawl.output.files import Output
-from antcrawl.output.formats import REPORTS, Format, format_of_file
+from antcrawl.output.formats import COMPARISONS, REPORTS, Format, format_of_file
 from antcrawl.support.errors import UsageError
 from antcrawl.support.saved_text import read_saved_bytes
 from antcrawl.support.text import plural, printable, without_line_commands
@@ -36,6 +36,7 @@ class ReportOutputs:
             if chosen.module == "redirects" and _has_rules(output):
                 advice = "write the ones that the site lacks to another file, and add them"
                 raise UsageError(f"will not overwrite {output.path}: it has rules; {advice}")
+            _refuse_edited_review(output, chosen)
             if earlier := self._baseline_at(output, chosen):
                 self._earlier[output] = earlier
                 chosen = chosen if chosen.name == asked else REPORTS["baseline"]
@@ -80,6 +81,7 @@ class ReportOutputs:
                 continue
             style = {"colour": output.colour, "verbose": verbose} if chosen.name == "text" else {}
             try:
+                _refuse_edited_review(output, chosen)  # It may have been edited during the run.
                 output.write(chosen.render(self._renewed(report, output), **style))
             except UsageError as error:
                 note(str(error))
@@ -140,6 +142,15 @@ def _has_rules(output: Output) -> bool:
     if any(lines) and not lines[0].startswith(b"# Redirects by antcrawl diff."):
         return True
     return any(line.strip()[:1] not in b"#" and line != b"RewriteEngine On" for line in lines)
+
+
+def _refuse_edited_review(output: Output, chosen: Format) -> None:
+    if chosen is COMPARISONS["csv"] and output.path and os.path.isfile(output.path):
+        from antcrawl.output.reports.compared_urls import is_untouched_review
+
+        if not is_untouched_review(read_saved_bytes(output.path, "review")):
+            advice = "name another file, or delete it"
+            raise UsageError(f"will not overwrite {output.path}: it has been edited, or is no review; {advice}")
 
 
 def _is_file(output: Output, path: object) -> bool:

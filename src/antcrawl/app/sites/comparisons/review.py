@@ -89,10 +89,10 @@ class Review:
             self._db.execute("UPDATE urls SET standing = ?, target = ?, is_unseen = ? WHERE path = ?", values)
 
     def as_reviewed(self) -> Comparison:
-        """Give the lost URLs with the decisions applied, for a format of `diff` to write."""
+        """Give the URLs with the decisions applied, for a format of `diff` to write."""
         summary = Summary(complete=self.head["summary"]["complete"], scope=self.head["summary"]["scope"])
         comparison = Comparison(summary, [], [], None, False, urls=_Reviewed(self._db))
-        comparison.root = self.head["root"]
+        comparison.root, comparison.old_root = self.head["root"], self.head.get("old_root", "")
         return comparison
 
     def _entry(self, path: str) -> tuple[str, str | None, bool, ComparedUrl]:
@@ -134,7 +134,7 @@ class _Reviewed:
         self._db = db
 
     def __iter__(self) -> Iterator[ComparedUrl]:
-        query = f"SELECT standing, target, json FROM urls WHERE {_among(_LOST)} ORDER BY path"
+        query = "SELECT standing, target, json FROM urls ORDER BY path"
         for standing, target, data in self._db.execute(query):
             url = _URL.decode(data)
             if standing == "accepted":
@@ -149,7 +149,7 @@ class _Reviewed:
         return any(url == one for one in self)
 
     def __len__(self) -> int:
-        return int(self._db.execute(f"SELECT count(*) FROM urls WHERE {_among(_LOST)}").fetchone()[0])
+        return int(self._db.execute("SELECT count(*) FROM urls").fetchone()[0])
 
 
 def _among(standings: tuple[str, ...]) -> str:
