@@ -29,7 +29,7 @@ _STAND_IN = "https://site.invalid/"
 # blanks that a reader or a script fills in.
 _EXPRESSION = re.compile(
     r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%"
-    r"|\{(?<!.\{)[\w.]+\}\Z|__(?<!.__)[A-Z_]+__\Z|://<[\w-]+>"
+    r"|\{(?<!.\{)\w+(?:\.\w+)+\}\Z|__(?<!.__)[A-Z_]+__\Z|://<[\w-]+>"
 )
 
 

@@ -122,7 +122,8 @@ def judge_fragment(
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the code host adds this part by script")
     if written.startswith(("/", "!")) or (has_scripts and ("/" in decoded or "?" in written)):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
-    if (has_scripts or is_source) and _PARAMETER.match(written):
+    may_be_scripted = has_scripts or (is_source and not url.endswith(".ipynb"))  # A notebook's parameters name cells.
+    if may_be_scripted and _PARAMETER.match(written):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
     if has_scripts and (line := _LINE.fullmatch(written)) and f"{line[1]}1" not in anchors:
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "a script may number the lines of this listing")
