@@ -11,7 +11,7 @@ from antcrawl.fixes.moving.journal import Steps, carry_out, recover
 from antcrawl.fixes.moving.move import Move, name_of, read_move, top_of
 from antcrawl.fixes.moving.planning import MovePlan, plan_move
 from antcrawl.sources.file_targets import is_page, is_source
-from antcrawl.sources.generators.files import relative
+from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.git.commands import GitError, is_in_repository
 from antcrawl.sources.git.staging import Staging
 from antcrawl.support.errors import AntcrawlError, UsageError
@@ -60,6 +60,8 @@ def _move(old: str, new: str, settings: Settings) -> MoveSummary:
     try:
         staging = _staging(move)
         plan = plan_move(move, settings, disk)
+        if staging:
+            _require_free_entries(plan, staging)
         summary = _summary(plan)
         if settings.diff:
             summary.diff = "".join(_patch(plan))
@@ -89,6 +91,16 @@ def _staging(move: Move) -> Staging | None:
     return staging
 
 
+def _require_free_entries(plan: MovePlan, staging: Staging) -> None:
+    """Git drops an entry that lies at, above or below a new one, and it may hold the only copy of staged work."""
+    for path in staging.tracked():
+        if plan.move.after(path) == path:
+            if any(is_within(path, new) or is_within(new, path) for _, new in plan.move.pairs):
+                raise UsageError(f"Git's index has {name_of(path)}, and nothing is overwritten; git rm it first")
+        elif path in staging.hidden:
+            raise UsageError(f"Git is told to overlook changes of {name_of(path)}, and would stop; use git mv")
+
+
 def _stage(plan: MovePlan, staging: Staging, steps: Steps) -> Iterator[str]:
     """Put the index's new entries into `steps`, and name the files whose edits are left out.
 
@@ -96,8 +108,6 @@ def _stage(plan: MovePlan, staging: Staging, steps: Steps) -> Iterator[str]:
     is moved, nothing is staged.
     """
     moved = {path: new for path in staging.tracked() if (new := plan.move.after(path)) != path}
-    if taken := next((path for path in moved.values() if path in staging.tracked()), None):
-        raise UsageError(f"Git's index has {name_of(taken)}, and nothing is overwritten; git rm it first")
     entries = {moved[path]: entry for path, entry in staging.entries_of(moved).items()} | dict.fromkeys(moved, "")
     for path in staging.only_announced().intersection(moved) if moved else ():
         entries[moved[path]] = ""

@@ -16,6 +16,7 @@ from tests.support.repositories import commit_files, git
 
 PLAIN = {"README.md": "[a](docs/a.md)\n", "docs/a.md": "[b](../b.md)\n", "b.md": "[a](docs/a.md)\n"}
 NEXTRA = {"next.config.mjs": "import nextra from 'nextra'\nexport default nextra({})({})\n"}
+UNKNOWN = {"docs/make.jl": "using Documenter\nmakedocs()", "docs/src/nest.md": "# Nest\n"}
 MOVED = {"README.md": b"[a](x/y/a.md)\n", "x/y/a.md": b"[b](../../b.md)\n", "b.md": b"[a](x/y/a.md)\n"}
 
 
@@ -33,6 +34,45 @@ REFUSALS = {
     "missing": (PLAIN, "gone.md c.md", "there is no file or folder gone.md"),
     "taken": (PLAIN, "docs/a.md b.md", "b.md exists"),
     "taken-in-folder": ({**PLAIN, "docs/b.md": ""}, "b.md docs", "docs/b.md exists"),
+    "taken-in-other-case": (PLAIN, "docs/a.md B.md", "b.md exists, and on macOS or Windows B.md would be the same"),
+    "folder-in-other-case": (PLAIN, "b.md Docs/b.md", "docs exists, and on macOS"),
+    "taken-in-other-form": ({**PLAIN, "\u00e9.md": ""}, "b.md e\u0301.md", "would be the same name"),
+    "into-ignored": ({**PLAIN, ".gitignore": "out/"}, "b.md out/b.md", "Git would ignore out/b.md"),
+    "out-of-ignored": (
+        {**PLAIN, ".gitignore": "docs/key", "docs/key": ""},
+        "docs manual",
+        "Git ignores docs/key, but would not ignore manual/key",
+    ),
+    "no-escapes-in-a-config": (
+        {**MKDOCS, "mkdocs.yml": "nav:\n  - A: nest.md\n"},
+        "docs/nest.md docs/a: b.md",
+        "mkdocs.yml:2: nest.md: no way to write it",
+    ),
+    "menu-in-a-script": (
+        {**UNKNOWN, "docs/make.jl": 'makedocs(pages = ["nest.md"])'},
+        "docs/src/nest.md docs/src/hill.md",
+        "docs/make.jl:1: nest.md: an unknown generator may take it for docs/src/nest.md",
+    ),
+    "word-in-a-menu": (
+        {**UNKNOWN, "docs/menu.js": "export default {src: ['nest']}"},
+        "docs/src/nest.md docs/src/x/",
+        "docs/menu.js:1: nest: an unknown generator",
+    ),
+    "route-in-data": (
+        {**UNKNOWN, "docs/src/2.ants/1.queen.md": "", "site.yml": "moved:\n  /old: /ants/queen\n"},
+        "docs/src/2.ants docs/src/2.bees",
+        "site.yml:2: /ants/queen: an unknown generator",
+    ),
+    "computed-path": (
+        {**UNKNOWN, "docs/src/ants/a.md": "", "docs/list.js": "link(`/ants/${name}`)"},
+        "docs/src/ants docs/src/bees",
+        "docs/list.js:1: /ants/: an unknown generator",
+    ),
+    "found-by-name": (
+        {**UNKNOWN, "docs/src/assets/logo.png": ""},
+        "docs/src/assets/logo.png docs/src/a.png",
+        "no link leads to docs/src/assets/logo.png",
+    ),
     "same": (PLAIN, "docs/a.md docs", "is there already"),
     "into-itself": (PLAIN, "docs docs/old", "into itself"),
     "below-a-file": (PLAIN, "docs/a.md b.md/a.md", "b.md is not a folder"),
@@ -100,9 +140,41 @@ def test_a_refusal_gives_its_reason_and_changes_nothing(case):
     commit_files(files)
     before = state()
     with pytest.raises(UsageError) as refusal:
-        move(*paths.split(" "))
+        move(*paths.split(" ", 1))
     assert reason in str(refusal.value)
     assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "new", "reason"),
+    [
+        ("--add --cacheinfo 100644,{blob},x", "x/b.md", "Git's index has x,"),
+        ("--add --cacheinfo 100644,{blob},x.md/y", "x.md", "Git's index has x.md/y,"),
+        ("--add --cacheinfo 160000,{blob},x", "x/b.md", "Git's index has x,"),
+        ("--skip-worktree b.md", "c.md", "overlook changes of b.md"),
+        ("--assume-unchanged b.md", "c.md", "overlook changes of b.md"),
+    ],
+)
+def test_what_only_the_index_holds_is_kept(words, new, reason):
+    commit_files(PLAIN)
+    git("update-index", *words.format(blob=ask("rev-parse", ":b.md").strip()).split())
+    before = state()
+    for diff in (True, False):
+        with pytest.raises(UsageError, match=reason):
+            move("b.md", new, diff=diff)
+    assert state() == before
+
+
+def test_a_folder_takes_its_ignore_rules_along():
+    commit_files({**PLAIN, "docs/.gitignore": "/key", "docs/key": ""})
+    move("docs", "manual")
+    assert ask("ls-files", "--others", "--ignored", "--exclude-standard") == "manual/key\n"
+
+
+def test_an_unknown_menu_that_is_left_out_does_not_stop_the_move():
+    commit_files({**UNKNOWN, "docs/menu.js": "['nest']", "lib/parts.js": "['nest']"})
+    summary = move("docs/src/nest.md", "docs/src/hill.md", exclude_path=["docs/menu.js"])
+    assert summary.files == {"docs/src/nest.md": "docs/src/hill.md"}
 
 
 def test_a_read_only_file_that_links_to_it_stops_the_move():
@@ -211,12 +283,17 @@ def test_the_next_move_takes_a_killed_one_back(step):
     assert state() == before
 
 
-def test_work_that_followed_a_kill_is_kept():
+@pytest.mark.parametrize("changed", ["b.md", "new.md", "index"])
+def test_work_that_followed_a_kill_is_kept(changed):
     commit_files(PLAIN)
     kill_at("rename")
-    Path("b.md").write_text("Mine")
+    if changed == "index":
+        git("add", "x")
+    else:
+        Path(changed).write_text("[Mine](x/y/a.md)")
+        os.utime(changed, (later := os.stat(changed).st_mtime + 2, later))
     before = state()
-    with pytest.raises(UsageError, match=r"b\.md has been changed since; to keep it so, delete"):
+    with pytest.raises(UsageError, match=f"{changed} has been changed since; to keep it so, delete"):
         move("README.md", "c.md")
     assert state() == before
 

@@ -14,6 +14,8 @@ from typing import BinaryIO
 import msgspec
 
 from antcrawl.fixes.moving.move import name_of
+from antcrawl.sources.file_targets import is_page, is_source, walk_files
+from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.git.commands import GitError, ask, is_in_repository
 from antcrawl.sources.git.staging import Entries, Staging
 from antcrawl.support.atomic import write_atomically
@@ -81,13 +83,13 @@ def recover(top: str, may_write: bool) -> str | None:
             except ValueError:  # It was not whole, so nothing had been changed.
                 journal.truncate(0)
                 return None
-            if obstacle := _obstacle(steps, top):
+            if obstacle := _obstacle(steps, top) or _later_work(steps, os.fstat(journal.fileno()).st_mtime_ns):
                 raise UsageError(
                     f"an earlier move was stopped halfway, and {obstacle}; to keep it so, delete {name_of(path)}"
                 )
             with _undisturbed():
                 _go_back(steps, journal)
-    except OSError as error:
+    except (OSError, GitError) as error:
         raise AntcrawlError(f"an earlier move was stopped halfway: {_reason(error)}") from None
     old, new = map(name_of, steps.renames[0])
     return f"an earlier move of {old} to {new} was stopped halfway, and has been taken back"
@@ -159,6 +161,20 @@ def _obstacle(steps: Steps, top: str) -> str | None:
             return f"{name_of(path)} has been changed since"
     unclear = (old for old, new in steps.renames if _is_listed(old) == _is_listed(new))
     return next((f"{name_of(old)} has been changed since" for old in unclear), None)
+
+
+def _later_work(steps: Steps, since: int) -> str | None:
+    """Say what the user has built on the half-made move: a staged part of it, or text that may name the new place."""
+    if steps.new_entries and Staging(steps.top).entries_of(steps.entries) not in (steps.entries, steps.new_entries):
+        return "Git's index has been changed since"
+    disk, ours = WorkTree(), {path for one in steps.rewrites for path in (one.old_path, one.new_path)}
+    moved = [new for _, new in steps.renames if _is_listed(new)]
+    names = {os.path.splitext(os.path.basename(new))[0] for new in moved}
+    for path in walk_files(steps.top, disk, lambda path: is_source(path) or is_page(path)) if moved else ():
+        is_later = path not in ours and os.lstat(path).st_mtime_ns > since
+        if is_later and (any(is_within(path, new) for new in moved) or any(name in disk.text(path) for name in names)):
+            return f"{name_of(path)} has been changed since"
+    return None
 
 
 def _add_folders(steps: Steps) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 from antcrawl.model.packing import clean_text
 from antcrawl.sources.file_lists import NEVER_ENTERED
@@ -79,8 +80,12 @@ def require_free(move: Move, disk: Workspace) -> None:
         if disk.kind(new) and not _is_other_case(old, new, disk):
             raise UsageError(f"{name_of(new)} exists, and nothing is overwritten")
         folder = os.path.dirname(new)
+        added = os.path.basename(new)
         while not disk.kind(folder):
-            folder = os.path.dirname(folder)
+            folder, added = os.path.split(folder)
+        for name in disk.listing(folder):
+            if name != added and _folded(name) == _folded(added) and (twin := os.path.join(folder, name)) != old:
+                raise UsageError(f"{name_of(twin)} exists, and on macOS or Windows {added} would be the same name")
         if not disk.is_folder(folder):
             raise UsageError(f"{name_of(folder)} is not a folder")
 
@@ -107,6 +112,10 @@ def _absolute(name: str) -> str:
 def _is_listed(path: str, disk: Workspace) -> bool:
     """Whether a folder has this very name, also on a file system that ignores letter case."""
     return os.path.basename(path) in disk.listing(os.path.dirname(path))
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).lower()
 
 
 def _is_other_case(old: str, new: str, disk: Workspace) -> bool:

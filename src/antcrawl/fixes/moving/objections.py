@@ -17,7 +17,10 @@ from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.file_targets import is_source
 from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.sources.generators.registry import has_unreadable_config
+from antcrawl.sources.git.commands import is_in_repository
+from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.support.batches import grouped
+from antcrawl.support.workspace import Workspace
 
 _RELATIVE = re.compile(r"(?!/|\w+:)[^#{]*[./]")
 
@@ -44,10 +47,10 @@ class Objections:
         before, endings = self._before, dict[tuple[str, ...], str]()
         rules = KnownRules(before.files, generator, lambda page, link: True)
         for old, new in moved.items():
-            names, later = (_route(relative(path, before.top)) for path in (old, new))
+            names, later = (route_of(relative(path, before.top)) for path in (old, new))
             endings |= {names[-size:]: old for size in range(1, len(names) + 1) if names[-size:] != later[-size:]}
         for path, lead in self._links(works=False):
-            names = _route(unquote(split_address(lead.raw)[0]))
+            names = route_of(unquote(split_address(lead.raw)[0]))
             meant = endings.get(names) or (endings.get(names[1:]) if len(names) > 2 else None)
             if meant and "//" not in lead.raw and is_source(path) and not kind_of_input(path, before.top, before.disk):
                 site = before.files.site_of(path)
@@ -61,12 +64,22 @@ class Objections:
         """Say so if a moved page seems to be published by a program whose menus and URLs we cannot see."""
         files = self._before.files
         rules = KnownRules(files, generator, lambda page, link: True)
-        pages = (path for path in moved if is_source(path) and not files.site_of(path))
+        pages = (path for path in moved if is_source(path) and (not (site := files.site_of(path)) or site.is_inferred))
         for page in (path for path in moved if path.endswith(".adoc") and self._is_of_antora(path)):
             module, name = relative(page, self._before.top).rpartition("modules/")[2].split("/pages/", 1)
             yield f"to keep its old URL, add to {name_of(self._move.after(page))}: :page-aliases: {module}:{name}"
         if first := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
             yield f"an unknown generator may publish {name_of(first)}; if so, mend its menu and redirect the old URL"
+
+    def ignored_files(self, moved: Mapping[str, str], later: Workspace) -> Iterator[str]:
+        """Name the files that Git would start or cease to ignore. The one is lost, and the other may be private."""
+        top, disk = self._move.top, self._before.disk
+        before, after = IgnoreRules(top, disk, top), IgnoreRules(top, later, top)
+        for old, new in moved.items() if is_in_repository(top) else ():
+            if after.cause(new) and not before.cause(old):
+                yield f"Git would ignore {name_of(new)}; change .gitignore first"
+            elif before.cause(old) and not after.cause(new) and old != self._move.pairs[0][0]:
+                yield f"Git ignores {name_of(old)}, but would not ignore {name_of(new)}; change .gitignore first"
 
     def lost_anchors(self, after: Side, edited: Collection[str]) -> Iterator[str]:
         """Name the links whose fragment a page would lack, as when another program makes the ids in its new place."""
@@ -105,7 +118,7 @@ class Objections:
         return ((path, lead) for path, leads in self._leads.items() for lead in leads if lead.works is works)
 
 
-def _route(path: str) -> tuple[str, ...]:
+def route_of(path: str) -> tuple[str, ...]:
     """Give the names on a path that a site's URL would have too."""
     stem, suffix = os.path.splitext(path.rstrip("/").lower())
     names = (stem if suffix == ".html" or is_source(path) else stem + suffix).split("/")

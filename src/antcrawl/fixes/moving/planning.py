@@ -13,6 +13,7 @@ from antcrawl.fixes.moving.move import Move, Moved, is_in_other_repository, name
 from antcrawl.fixes.moving.objections import Objections
 from antcrawl.fixes.moving.relinking import Relinker
 from antcrawl.fixes.moving.side import Lead, Side
+from antcrawl.fixes.moving.unknown_sites import UnknownSites
 from antcrawl.fixes.moving.urls import Redirected, Urls
 from antcrawl.sources.generators.files import is_within
 from antcrawl.support.errors import UsageError
@@ -48,6 +49,8 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     astray = [one for mended in relinker.mended.values() for one in mended.astray]
     broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
+    unknown = UnknownSites(before, move, files, settings)
+    _refuse(unknown.unread_menus(after), unknown.unlinked_files(leads), objections.ignored_files(files, moved))
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 
     redirected = urls.redirect(after, set(edits), lambda path: _why_not_edit(move.before(path), move.top))

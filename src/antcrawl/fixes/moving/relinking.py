@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from antcrawl.extract.registry import OTHER, format_of_path
 from antcrawl.fixes.editing.editor import Editor
@@ -19,6 +20,7 @@ from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.respelling import Change, Speller
 from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.index.parsed_files import LinkKey
+from antcrawl.sources.file_targets import is_source
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import MAX_PARSED_BYTES
 
@@ -182,6 +184,8 @@ class Relinker:
         ways = speller.ways(self._change(path, lead), lead, now, _is_wikilink(editor, lead))
         if _OF_ONE_FOLDER.fullmatch(os.path.basename(path)) and "/" not in lead.raw:
             ways = (raw for raw in ways if "/" not in raw)
+        if format_of_path(path) is OTHER and is_source(lead.raw) and "%" not in lead.raw:
+            ways = (raw for raw in ways if unquote(raw) == raw)  # A config that names a source file reads no escapes.
         ways = (raw for raw in ways if lead.may_climb or not raw.startswith("../"))
         return islice((raw for raw in ways if editor.can_write(lead.key, raw)), _MAX_WAYS)
 

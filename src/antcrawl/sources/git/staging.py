@@ -21,12 +21,15 @@ class Staging:
         self.conflicts: list[str] = []
         self.left_out: list[str] = []  # A sparse checkout lacks these.
         self.submodules: list[str] = []
-        for line in filter(None, run_git(top, "ls-files", "-z", "--stage", "-t").split("\0")):
+        self.hidden: set[str] = set()  # These are marked skip-worktree or assume-unchanged.
+        for line in filter(None, run_git(top, "ls-files", "-z", "--stage", "-v").split("\0")):
             details, _, name = line.partition("\t")
             (tag, mode, blob, stage), path = details.split(), os.path.join(top, *name.split("/"))
             self._entries[path] = f"{mode} {blob}"
             self.conflicts += [path] * (stage != "0")
-            self.left_out += [path] * (tag == "S" and not os.path.lexists(path))
+            self.left_out += [path] * (tag.upper() == "S" and not os.path.lexists(path))
+            if tag == "S" or tag.islower():
+                self.hidden.add(path)
             self.submodules += [path] * (mode == "160000")
 
     def tracked(self) -> Collection[str]:
