@@ -5,7 +5,8 @@ for each page, such as the link graph, is built when it is first asked for. Any 
 """
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,8 @@ class Index:
         self.profile = Profile.of(plan, self.settings)
         self.scope = Scope(self.settings.scope, plan, store.roots())
         self.destinations = Destinations(store, plan, self.scope)
+        self._awaited: set[str] = set()  # These URLs are `without_case`, as are the keys below.
+        self._spellings: dict[str, list[str]] = {}
 
     def rows(self) -> Iterator[list[Record]]:
         """Every row that the run has reached, but for those that release 0.1 gave to links with a fault."""
@@ -65,6 +68,8 @@ class Index:
     def rows_with_links(self, with_places: bool = False) -> Iterator[Record]:
         """The rows of `pages`, with their links still packed."""
         rows = self.store.scan(["links", "places"] if with_places else ["links"])
+        if self._awaited:
+            rows = self._noting_spellings(rows)
         return (row for row in rows if row.links and row.needs & need.READS and row.current)
 
     def pages_at(self, urls: Collection[str]) -> list[IndexedPage]:
@@ -74,8 +79,23 @@ class Index:
 
     def in_any_case(self, urls: Collection[str]) -> list[str]:
         """List the run's URLs that are among these, or differ from one only in the case of letters."""
-        wanted = set(map(without_case, urls))
-        return [row.url for row in self.store.scan() if row.needs and without_case(row.url) in wanted]
+        self.expect_any_case(urls)
+        if self._awaited:
+            deque(self._noting_spellings(self.store.scan()), maxlen=0)
+        return [url for key in set(map(without_case, urls)) for url in self._spellings[key]]
+
+    def expect_any_case(self, urls: Iterable[str]) -> None:
+        """Have the next scan of the pages find the answer to `in_any_case`, which then needs no scan of its own."""
+        self._awaited |= set(map(without_case, urls)) - self._spellings.keys()
+
+    def _noting_spellings(self, rows: Iterable[Record]) -> Iterator[Record]:
+        found: dict[str, list[str]] = {key: [] for key in self._awaited}
+        for row in rows:
+            if row.needs and (key := without_case(row.url)) in found:
+                found[key].append(row.url)
+            yield row
+        self._spellings |= found
+        self._awaited -= found.keys()
 
     @cached_property
     def sitemaps(self) -> "Sitemaps":

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from antcrawl.config.settings import Settings
+from antcrawl.crawling.answers import GONE_STATUSES
 from antcrawl.index.coverage import Coverage
 from antcrawl.index.destinations import Destination, Judgement, judge_refusal
 from antcrawl.index.index import Index
@@ -92,6 +93,7 @@ class _Evaluation:
             if may_fork and self._to_quote:
                 early, self._to_quote = self._to_quote, {}
                 quoted = forks.enter_context(in_a_fork(partial(quote_links, index, early), list[tuple[str, Source]]))
+            index.expect_any_case(link.url for link in self._listed.values() if link.status in GONE_STATUSES)
             self._pass_over_pages()
             for places in quoted:
                 for key, source in places:
