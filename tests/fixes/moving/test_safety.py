@@ -381,6 +381,14 @@ def test_a_note_names_what_is_left_to_do(files, paths, note):
     assert move(*paths.split()).notes == [note]
 
 
+def test_a_name_with_spaces_is_found_in_a_script():
+    write_files(Path(), {"a/My nest.md": "", "mix.exs": 'extras: ["a/My nest.md"]'})
+    assert move("a/My nest.md", "b/").notes == ["mix.exs:1 is left as it is, and may mean the old place: a/My nest.md"]
+    write_files(Path(), {**UNKNOWN, "docs/src/My hill.md": "", "docs/menu.js": '["My hill.md"]'})
+    with pytest.raises(UsageError, match=r"menu\.js:1: My hill\.md: an unknown generator"):
+        move("docs/src/My hill.md", "docs/src/a.md")
+
+
 def test_a_folder_needs_no_git():
     write_files(Path(), PLAIN)
     move(Path("docs/a.md"), "x/y/")

@@ -14,6 +14,7 @@ _MAX_BYTES = 1 << 20  # A larger file is one that a program has made.
 _HOST = re.compile(r"^https?://[^/]+(?=/.+[/.]\w)")  # A shorter path is too likely to be another site's.
 _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"[\w@~.%+/:-]+")
+_QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
 def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tuple[str, int]]) -> Iterator[str]:
@@ -37,7 +38,7 @@ def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tup
             found = [
                 (number, word)
                 for number, line in lines
-                for word in dict.fromkeys(one.rstrip(".:") for one in _PATH.findall(line))
+                for word in _words(line)
                 if search.search(word) and not _is_answered(after, word)
                 if not lost.isdisjoint(_paths_in(word)) or _names(word, path, move, before, after)
             ]
@@ -45,6 +46,13 @@ def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tup
             links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
             for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
                 yield f"{name_of(path)}:{number} is left as it is, and may mean the old place: {word}"
+
+
+def _words(line: str) -> list[str]:
+    """Give what may be a path. One with a space or a bracket in it is seen only between quotes."""
+    quoted = (double or single for double, single in _QUOTED.findall(line))
+    odd = (one for one in quoted if not _PATH.fullmatch(one) and re.fullmatch(r"[^#?<>=]+[/.][\w -]*\w", one))
+    return list(dict.fromkeys([*(one.rstrip(".:") for one in _PATH.findall(line)), *odd]))
 
 
 def _paths_in(word: str) -> list[str]:

@@ -26,7 +26,7 @@ _DATA = (".yml", ".yaml", ".json", ".jsonc", ".toml")
 _SCRIPTS = (*COMPONENTS, ".jl", ".exs", ".rb", ".erb", ".py", ".php", ".html")
 # A value is in quotes, is the fixed start of a computed path or a pattern, or is the whole of one in YAML.
 _VALUE = re.compile(
-    r"""(["'`])([\w./%-]+)(?:(?:#[\w-]*)?\1|(?<=/)(?=[$#]?\{|\*|<%))|(?<=[:-] )([\w./%-]+)(?=[ \t\r]*$)"""
+    r"""(["'`])([\w./%-][\w./%() -]*)(?:(?:#[\w-]*)?\1|(?<=/)(?=[$#]?\{|\*|<%))|(?<=[:-] )([\w./%-]+)(?=[ \t\r]*$)"""
 )
 _NO_MENUS = re.compile(r"/(?:__)?tests?(?:__)?/|\.(?:test|spec|min)\.|[-.]lock\.|/package\.json$|/\.github/")
 
