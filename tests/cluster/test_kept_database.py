@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import antcrawl
-from tests.api.test_spider_rounds import run_killed
+from antcrawl.store.mongo.connection import Connection
+from antcrawl.support.errors import StoreError
 from tests.cluster.kept_database import database_of, restore
 from tests.support.shop import items_in
 from tests.surface import sample_spider
@@ -63,6 +65,20 @@ def test_it_is_read_resumed_and_refreshed_as_format_1(site, store, format_of_sto
     assert bodies_in(store) == WHOLE
     assert antcrawl.refresh(store, **options).changed == [SITE + "/new"]
     assert format_of_store() == 1
+
+
+def run_killed(spider, writes, monkeypatch):
+    """Fail every write of data after so many. The worker may give up its lease, so that no test waits for it."""
+    left, write = iter(range(writes)), Connection.write
+
+    def dying(self, name, *rest, **more):
+        if name in ("urls", "blobs", "state", "roots") and next(left, None) is None:
+            raise StoreError("killed")
+        return write(self, name, *rest, **more)
+
+    with monkeypatch.context() as patch, suppress(StoreError):
+        patch.setattr(Connection, "write", dying)
+        spider.run(refresh=True)
 
 
 @pytest.mark.parametrize("writes", [None, 3, 8])

@@ -308,3 +308,9 @@ def test_fixes_are_the_same_whether_or_not_an_output_uses_edits():
     alone, beside = (json.loads(Path(name).read_text())["links"] for name in ("alone.json", "beside.json"))
     assert alone == beside
     assert [source["fix"]["raw"] for link in alone for source in link["sources"]].count("logo.svg") == 3
+
+
+def test_a_served_page_is_suggested_for_a_link_in_other_letter_case(site):
+    site.routes = {"/": '<a href="/Guide">a</a> <a href="/guide">b</a>', "/Guide": "<p>Ants"}
+    (link,) = check(site.url, processes=1).broken
+    assert (link.sources[0].fix.raw, link.sources[0].fix.why) == ("/Guide", "letter-case")
