@@ -62,6 +62,21 @@ def outside_code(text: str, indented_code: bool = False) -> str:
     return _CODE_SPAN.sub(lambda span: blank(span[0]), "\n".join(lines))
 
 
+def outside_python_markdown_code(text: str) -> str:
+    """Blank code as Python-Markdown finds it: a container's content is indented by four, and its code by four more."""
+    lines, depth, may_begin = outside_code(text).split("\n"), 0, True
+    for index, line in enumerate(lines):
+        level = (len(wide := line.expandtabs(4)) - len(wide.lstrip())) // 4
+        if not line.strip():
+            may_begin = True
+        elif may_begin and level > depth:
+            lines[index] = blank(line)
+        else:
+            depth = level + 1 if _CONTAINER.match(line) else level if may_begin else depth
+            may_begin = line.lstrip().startswith("#")
+    return "\n".join(lines)
+
+
 def _indented_lines(lines: list[str]) -> Iterator[int]:
     """Yield the indexes of indented code, but for any inside a list or another container."""
     in_container, may_begin = False, True

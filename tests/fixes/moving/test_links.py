@@ -15,6 +15,8 @@ SPHINX = {"docs/conf.py": "extensions = ['myst_parser']\n"}
 VITEPRESS = {"docs/.vitepress/config.ts": "export default {}\n", "docs/index.md": "# Ants\n"}
 DOCUSAURUS = {"docusaurus.config.js": docusaurus()["docusaurus.config.js"], "docs/a.md": "# A\n"}
 FRENCH = "i18n/fr/docusaurus-plugin-content-docs/current"
+# These files have a string that is spelt like the old URL, and that must stay.
+DECOYS = {"vitepress-folder": ["A.vue"], "computed-menu": ["config.ts"]}
 NEST = "# Nests\n\n## Deep\n"
 
 # The move, and the files. In their names and texts, what is between ⟦ and ⟧ goes, and what is between « and » comes.
@@ -400,7 +402,7 @@ def test_a_move_changes_just_this(case):
     paths, files = CASES[case]
     before, after = sides(files)
     commit_files(before)
-    summary = move(*paths.split("|" if "|" in paths else " "))
+    summary = move(*paths.split("|" if "|" in paths else " "), allow_mention=DECOYS.get(case, []))
     found = {name: data.decode() for name, data in files_in(Path()).items()}
     assert sorted(found) == sorted(after)
     for name in after:

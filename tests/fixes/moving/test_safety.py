@@ -48,26 +48,6 @@ REFUSALS = {
         "docs/nest.md docs/a: b.md",
         "mkdocs.yml:2: nest.md: no way to write it",
     ),
-    "menu-in-a-script": (
-        {**UNKNOWN, "docs/make.jl": 'makedocs(pages = ["nest.md"])'},
-        "docs/src/nest.md docs/src/hill.md",
-        "docs/make.jl:1: nest.md: an unknown generator may take it for docs/src/nest.md",
-    ),
-    "word-in-a-menu": (
-        {**UNKNOWN, "docs/menu.js": "export default {src: ['nest']}"},
-        "docs/src/nest.md docs/src/x/",
-        "docs/menu.js:1: nest: an unknown generator",
-    ),
-    "route-in-data": (
-        {**UNKNOWN, "docs/src/2.ants/1.queen.md": "", "site.yml": "moved:\n  /old: /ants/queen\n"},
-        "docs/src/2.ants docs/src/2.bees",
-        "site.yml:2: /ants/queen: an unknown generator",
-    ),
-    "computed-path": (
-        {**UNKNOWN, "docs/src/ants/a.md": "", "docs/list.js": "link(`/ants/${name}`)"},
-        "docs/src/ants docs/src/bees",
-        "docs/list.js:1: /ants/: an unknown generator",
-    ),
     "found-by-name": (
         {**UNKNOWN, "docs/src/assets/logo.png": ""},
         "docs/src/assets/logo.png docs/src/a.png",
@@ -368,25 +348,93 @@ def test_no_hook_or_filter_is_run():
             "docs/a.png docs/b.png",
             "README.md:1 is left as it is, and may mean the old place: https://ants.example/a.png",
         ),
-        (
-            {**MKDOCS, "docs/i/a.png": "", "docs/themes.yml": "preview: a.png"},
-            "docs/i/a.png docs/j/",
-            "docs/themes.yml:1 is left as it is, and may mean the old place: a.png",
-        ),
     ],
-    ids=["glob", "antora", "unknown-host", "bare-name"],
+    ids=["glob", "antora", "unknown-host"],
 )
 def test_a_note_names_what_is_left_to_do(files, paths, note):
     write_files(Path(), files)
     assert move(*paths.split()).notes == [note]
 
 
-def test_a_name_with_spaces_is_found_in_a_script():
-    write_files(Path(), {"a/My nest.md": "", "mix.exs": 'extras: ["a/My nest.md"]'})
-    assert move("a/My nest.md", "b/").notes == ["mix.exs:1 is left as it is, and may mean the old place: a/My nest.md"]
-    write_files(Path(), {**UNKNOWN, "docs/src/My hill.md": "", "docs/menu.js": '["My hill.md"]'})
-    with pytest.raises(UsageError, match=r"menu\.js:1: My hill\.md: an unknown generator"):
-        move("docs/src/My hill.md", "docs/src/a.md")
+ANTS = {**UNKNOWN, "docs/src/2.ants/1.queen.md": ""}
+LOGO = {"hugo.toml": "title = 'Ants'", "content/_index.md": "", "assets/logo.png": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "script", "text"),
+    [
+        ({"a/My nest.md": ""}, "a/My nest.md|b/", "mix.exs", 'extras: ["⟦a/My nest.md⟧"]'),
+        (PLAIN, "docs/a.md|c.md", "Makefile", "\tcp ⟦docs/a.md⟧ out/*/ # and so on"),
+        (LOGO, "assets/logo.png|assets/a.png", "layouts/partials/top.html", '<a>{{ resources.Get "⟦logo.png⟧" }}</a>'),
+        (MKDOCS, "docs/nest.md|docs/hill.md", "hooks.py", 'START = "⟦/nest/⟧"'),
+        ({**MKDOCS, "docs/i/a.png": ""}, "docs/i/a.png|docs/j/", "docs/themes.yml", "preview: ⟦a.png⟧"),
+        (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/make.jl", 'makedocs(pages = ["⟦nest.md⟧"])'),
+        (UNKNOWN, "docs/src/nest.md|docs/src/x/", "docs/menu.js", "export default {src: ['⟦nest⟧']}"),
+        ({**UNKNOWN, "docs/src/My hill.md": ""}, "docs/src/My hill.md|docs/src/a.md", "docs/a.js", '["⟦My hill.md⟧"]'),
+        (ANTS, "docs/src/2.ants|docs/src/2.bees", "site.yml", "/old: ⟦/ants/queen⟧"),
+        (ANTS, "docs/src/2.ants|docs/src/2.bees", "docs/list.js", "link(`⟦/ants/⟧${name}`)"),
+    ],
+)
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_a_program_that_names_it_stops_the_move_until_it_is_mended_or_allowed(files, paths, script, text, is_mended):
+    start, word, end = text.replace("⟧", "⟦").split("⟦")
+    write_files(Path(), {**files, script: f"{start}{word}{end}\n" * 12})
+    before = files_in(Path())
+    with pytest.raises(UsageError, match="a script, a template or a config names the old place") as refusal:
+        move(*paths.split("|"))
+    *places, advice = refusal.value.__notes__
+    assert places == [f"{script}:{line}: {word}" for line in range(1, 13)]
+    assert "--allow-mention" in advice
+    assert files_in(Path()) == before
+    if is_mended:
+        Path(script).write_text(f"{start}other{end}")
+    assert move(*paths.split("|"), allow_mention=[] if is_mended else [script]).files
+
+
+@pytest.mark.parametrize(("site", "old"), [(MKDOCS, "docs/nest.md"), (UNKNOWN, "docs/src/nest.md")])
+def test_prose_comments_lock_files_and_common_words_do_not_stop_the_move(site, old):
+    texts = {
+        "NOTES.md": "See `OLD`.",
+        "CHANGELOG": "Added OLD",
+        "changelog.yml": "- OLD",
+        "package-lock.json": '{"a": "OLD"}',
+        "uv.lock": 'a = "OLD"',
+        "docs/a.py": '"""See\n"OLD"."""\n# "OLD"\nkind = "nest"  # as in OLD\n',
+        "docs/a.js": "/*\n * 'OLD'\n */\nrun('nest') // 'OLD'\n",
+        "docs/a.html": "<nest>See OLD</nest><!-- 'OLD' -->{# 'OLD' #}{{/* 'OLD' */}}",
+        "run.sh": "cd /nest && ls",
+    }
+    write_files(Path(), {**site, **{name: text.replace("OLD", old) for name, text in texts.items()}})
+    assert list(move(old, old.replace("nest", "hill")).files) == [old]
+
+
+def test_a_pattern_in_a_folder_that_stays_does_not_name_its_index():
+    write_files(Path(), {"_config.yml": "", "a/b/index.md": "---\n---\n", "a/b/c.tex": "", ".gitignore": "/a/b/*.aux"})
+    assert list(move("a/b/index.md", "a/b/d.md").files) == ["a/b/index.md"]
+
+
+def test_mkdocs_has_no_link_in_indented_code():
+    text = "A\n\n    [a](nest.md)\n\n- B\n\n    [a]({0})\n\n        [a](nest.md)\n\n1. C\n\n       [a]({0})\n"
+    write_files(Path(), {**MKDOCS, "docs/index.md": text.format("nest.md")})
+    move("docs/nest.md", "docs/hill.md")
+    assert Path("docs/index.md").read_text() == text.format("hill.md")
+
+
+@pytest.mark.parametrize("site", [{}, MKDOCS])
+@pytest.mark.parametrize(
+    ("old", "new", "links"),
+    [
+        ("link.md", "x/new.md", "[a](x/new.md#a) [b](real/a.md) [c](door/a.md)"),
+        ("door", "gate", "[a](link.md#a) [b](real/a.md) [c](gate/a.md)"),
+        ("real", "true", "[a](link.md#a) [b](true/a.md) [c](door/a.md)"),
+    ],
+)
+def test_a_link_to_a_symbolic_link_follows_it(site, old, new, links):
+    write_files(Path(), {**site, "docs/real/a.md": "# A", "docs/b.md": "[a](link.md#a) [b](real/a.md) [c](door/a.md)"})
+    os.symlink("real/a.md", "docs/link.md")
+    os.symlink("real", "docs/door")
+    move(f"docs/{old}", f"docs/{new}")
+    assert Path("docs/b.md").read_text() == links
 
 
 def test_a_folder_needs_no_git():
@@ -397,7 +445,7 @@ def test_a_folder_needs_no_git():
 
 def test_the_command_names_the_lost_urls_and_what_it_left(capsys):
     commit_files(
-        {**MKDOCS, "docs/index.md": "[a](nest.md)", "build.sh": "cp docs/nest.md out/\ncp other/nest.md out/\n"}
+        {**MKDOCS, "docs/index.md": "[a](nest.md)", "build.sh": "# cp docs/nest.md out/\ncp other/nest.md out/\n"}
     )
     os.chdir("docs")
     assert main(["mv", "nest.md", "hill.md"]) == 0

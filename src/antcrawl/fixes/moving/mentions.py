@@ -2,23 +2,37 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
-from antcrawl.fixes.moving.move import Move, name_of
+from antcrawl.fixes.moving.move import Move
+from antcrawl.fixes.moving.program_text import program_text
 from antcrawl.fixes.moving.side import Side
 from antcrawl.sources.file_targets import is_source, walk_files, without_ignored
-from antcrawl.sources.generators.files import relative
+from antcrawl.sources.generators.files import is_within, relative
 from antcrawl.support.saved_text import decode_saved_text, is_text
 
 _MAX_BYTES = 1 << 20  # A larger file is one that a program has made.
 _HOST = re.compile(r"^https?://[^/]+(?=/.+[/.]\w)")  # A shorter path is too likely to be another site's.
 _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
-_PATH = re.compile(r"[\w@~.%+/:-]+")
+_PATH = re.compile(r"(?!(?<=<)/)[\w@~.%+/:-]+")
 _QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
-def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tuple[str, int]]) -> Iterator[str]:
-    """Yield a note for each, but for the `spared` files and lines. `after` has no new redirects yet."""
+class Mention(NamedTuple):
+    path: str  # This is where its file lies before the move.
+    line: int
+    word: str
+    is_read: bool  # A program reads it, so the move may break a build.
+
+
+def stale_mentions(
+    move: Move, before: Side, after: Side, spared: Collection[tuple[str, int]], redirected: Mapping[str, bytes]
+) -> Iterator[Mention]:
+    """Yield each, but for the `spared` files and lines, and the lines that are changed in the `redirected` files.
+
+    `after` has no new redirects yet.
+    """
     urls = [url for path in move.files(before.disk) for url in _urls_of(before, path) if not _is_answered(after, url)]
     old, disk = move.pairs[0][0], after.disk
     is_folder = before.disk.is_folder(old)
@@ -39,13 +53,31 @@ def stale_mentions(move: Move, before: Side, after: Side, spared: Collection[tup
                 (number, word)
                 for number, line in lines
                 for word in _words(line)
-                if search.search(word) and not _is_answered(after, word)
+                if search.search(word) and not _is_answered(after, word) and not _is_pattern(word, line, after)
                 if not lost.isdisjoint(_paths_in(word)) or _names(word, path, move, before, after)
             ]
             leads = after.leads(path) if found else ()
             links = {(lead.position[0], lead.raw.partition("#")[0]) for lead in leads if lead.works}
+            if path in redirected:
+                final, earlier = set(decode_saved_text(redirected[path]).split("\n")), text.split("\n")
+                found = [one for one in found if earlier[one[0] - 1] in final]
+            code = program_text(relative(path, move.top), text).split("\n") if found else []
             for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
-                yield f"{name_of(path)}:{number} is left as it is, and may mean the old place: {word}"
+                is_read = word in code[number - 1] and not _is_a_word(word, code[number - 1], path, after)
+                yield Mention(move.before(path), number, word, is_read)
+
+
+def _is_pattern(word: str, line: str, side: Side) -> bool:
+    """Whether a word starts a pattern in a folder that stays, though it may also be the URL of a moved index."""
+    return word.endswith("/") and word + "*" in line and side.disk.is_folder(os.path.normpath(f"{side.top}/{word}"))
+
+
+def _is_a_word(word: str, line: str, path: str, side: Side) -> bool:
+    """Whether a name such as `/api` may be anything. It is a URL only as a whole value in a site's own files."""
+    if not re.fullmatch(r"/[A-Za-z]+/?", word):
+        return False
+    is_value = re.search(rf"""["'`=]{word}["'`#?>]|[:=-] +{word}\s*$""", line)
+    return not (is_value and any(is_within(path, site.folder) for site in side.sites.values()))
 
 
 def _words(line: str) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.saved_file import is_writable
 from antcrawl.fixes.moving.journal import Rewrite
-from antcrawl.fixes.moving.mentions import stale_mentions
+from antcrawl.fixes.moving.mentions import Mention, stale_mentions
 from antcrawl.fixes.moving.move import Move, Moved, is_in_other_repository, name_of, require_free, symbolic_links
 from antcrawl.fixes.moving.objections import Objections
 from antcrawl.fixes.moving.relinking import Relinker
@@ -16,6 +16,7 @@ from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.fixes.moving.unknown_sites import UnknownSites
 from antcrawl.fixes.moving.urls import Redirected, Urls
 from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.ignore_rules import ExcludedPaths
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 
@@ -50,7 +51,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
     unknown = UnknownSites(before, move, files, settings)
-    _refuse(unknown.unread_menus(after), unknown.unlinked_files(leads), objections.ignored_files(files, moved))
+    _refuse(unknown.unlinked_files(leads), objections.ignored_files(files, moved))
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 
     redirected = urls.redirect(after, set(edits), lambda path: _why_not_edit(move.before(path), move.top))
@@ -60,8 +61,14 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         urls.hidden_pages(after.on(moved.with_edits(edits))),
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
+    mentions = [*stale_mentions(move, before, after, turned, redirected.edits), *unknown.unread_menus(after)]
+    _refuse_read(mentions, ExcludedPaths((*settings.allow_mention, *settings.exclude_path)), move.top)
     notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
-    notes += [*_some(objections.left_patterns(after)), *_some(stale_mentions(move, before, after, turned))]
+    notes += _some(objections.left_patterns(after))
+    notes += _some(
+        f"{name_of(move.after(one.path))}:{one.line} is left as it is, and may mean the old place: {one.word}"
+        for one in dict.fromkeys(mentions)
+    )
 
     rewrites = [Rewrite(move.before(path), path, moved.head(path, MAX_PARSED_BYTES), edits[path]) for path in edits]
     for path, target in symbolic.items():
@@ -80,6 +87,16 @@ def _refuse(*reasons: Iterable[str]) -> None:
         error = UsageError(f"nothing was moved: {found[0]}")
         for reason in found[1:]:
             error.add_note(reason)
+        raise error
+
+
+def _refuse_read(mentions: list[Mention], allowed: ExcludedPaths, top: str) -> None:
+    """Refuse while a program reads the old name. Every place is listed, since the user must visit each."""
+    if read := sorted({one for one in mentions if one.is_read and not allowed.matches(one.path, top)}):
+        error = UsageError("nothing was moved: a script, a template or a config names the old place")
+        for one in read:
+            error.add_note(f"{name_of(one.path)}:{one.line}: {one.word}")
+        error.add_note("write the new name there and run mv again, or go on without that with --allow-mention FILE")
         raise error
 
 

@@ -11,11 +11,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from antcrawl.extract.document import LineIndex
-from antcrawl.extract.fences import outside_code
+from antcrawl.extract.fences import outside_code, outside_python_markdown_code
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.fixes.editing.spans import Spans
 from antcrawl.index.parsed_files import ParsedLink, suffix_of
 from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.generators.mkdocs import MkDocs
 from antcrawl.sources.generators.site import Site, split_link, without_base
 
 PAGES = (".md", ".mdx", ".markdown", ".qmd")
@@ -104,9 +105,16 @@ def _strings(
         is_link = is_page and bool(found["destination"])
         if not (is_module or is_route or is_link or (names_a_file and (cue or is_config))):
             continue
-        prose = prose or (outside_code(text, type(site) is Site) if is_page else text)
+        prose = prose or (_prose(site, text) if is_page else text)
         if prose.startswith(raw, start) and (target := _target(site, path, raw, is_module, is_config or is_route)):
             yield start, raw, target, is_module or is_link or is_config or raw.startswith("../")
+
+
+def _prose(site: Site, text: str) -> str:
+    """Blank a page's code. On other sites than these, a shortcode or a component may hold indented Markdown."""
+    if not isinstance(site, MkDocs):
+        return outside_code(text, type(site) is Site)
+    return outside_python_markdown_code(text)
 
 
 def _offsets_in(links: list[ParsedLink], text: str) -> set[int]:

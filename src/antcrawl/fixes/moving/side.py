@@ -174,6 +174,8 @@ class Side:
         if not (named := self.files.path_of(url)):
             return "", ""
         end = self.files.end_of(url) if is_within(named, self.top) else None
+        if end and self.disk.is_link(named) and self.disk.is_file(named):  # The link and its target may part.
+            return named, named
         return named, (end and self.files.path_of(end)) or ""
 
 

@@ -11,15 +11,16 @@ from urllib.parse import unquote
 from antcrawl.config.settings import Settings
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.fixes.known_rules import KnownRules
+from antcrawl.fixes.moving.mentions import Mention
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.objections import route_of
+from antcrawl.fixes.moving.program_text import program_text
 from antcrawl.fixes.moving.quoted import COMPONENTS, PAGES
 from antcrawl.fixes.moving.respelling import ORDER
 from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_targets import is_page, is_source, walk_files, without_ignored
 from antcrawl.sources.generators.files import is_within, relative
-from antcrawl.sources.ignore_rules import ExcludedPaths
 from antcrawl.support.workspace import MAX_PARSED_BYTES
 
 _DATA = (".yml", ".yaml", ".json", ".jsonc", ".toml")
@@ -28,13 +29,14 @@ _SCRIPTS = (*COMPONENTS, ".jl", ".exs", ".rb", ".erb", ".py", ".php", ".html")
 _VALUE = re.compile(
     r"""(["'`])([\w./%-][\w./%() -]*)(?:(?:#[\w-]*)?\1|(?<=/)(?=[$#]?\{|\*|<%))|(?<=[:-] )([\w./%-]+)(?=[ \t\r]*$)"""
 )
+_MENU = re.compile(r"(?i)menu|nav|sidebar|toc\b|contents|config|meta|routes|pages|docs\.|make\.jl")
 _NO_MENUS = re.compile(r"/(?:__)?tests?(?:__)?/|\.(?:test|spec|min)\.|[-.]lock\.|/package\.json$|/\.github/")
 
 
 class UnknownSites:
     def __init__(self, before: Side, move: Move, files: Collection[str], settings: Settings) -> None:
         """`files` are those that move."""
-        self._before, self._move, self._excluded = before, move, ExcludedPaths(settings.exclude_path)
+        self._before, self._move = before, move
         self._rules = KnownRules(before.files, settings.generator, lambda page, link: True)
         self._files = [path for path in files if self._is_of_one(path)]
 
@@ -45,8 +47,8 @@ class UnknownSites:
             for path in (path for path in self._files if path not in linked):
                 yield f"no link leads to {name_of(path)}, and an unknown generator may find it by name; use git mv"
 
-    def unread_menus(self, after: Side) -> Iterator[str]:
-        """Name the strings of scripts, data and front matter that end like an old path, and that were not mended."""
+    def unread_menus(self, after: Side) -> Iterator[Mention]:
+        """Yield the strings of scripts, data and front matter that end like an old path, and that were not mended."""
         if not self._files:
             return
         top, old = self._move.top, self._move.pairs[0][0]
@@ -58,25 +60,23 @@ class UnknownSites:
         home = os.path.join(top, first) if (first := relative(old, top).partition("/")[0]) in ("doc", "docs") else top
         for path, line, value in self._values(after, {names[-1] for names in endings if names}):
             names = route_of(ORDER.sub("/", "/" + unquote(value)))
-            if names and (meant := endings.get(names)) and not self._is_other(after, path, line, value):
-                is_word = not re.search("[./]", value)
-                if not (is_word and is_source(path)) and (len(names) > 1 or is_within(path, home)):
-                    yield (
-                        f"{name_of(path)}:{line}: {value}: an unknown generator may take it for {name_of(meant)};"
-                        " change it first, or leave its file out with --exclude-path"
-                    )
+            if names and names in endings and not self._is_other(after, path, line, value):
+                is_menu = not is_source(path) and _MENU.search(relative(path, top))
+                if (is_menu or re.search("[./]", value)) and (len(names) > 1 or is_within(path, home)):
+                    yield Mention(path, line, value, True)
 
     def _values(self, after: Side, words: set[str]) -> Iterator[tuple[str, int, str]]:
         """Yield the file, the line and the text of each value that may hold one of the words."""
         top, disk = self._move.top, self._before.disk
         found = walk_files(top, disk, lambda path: path.endswith((*_DATA, *_SCRIPTS, *PAGES)))
         for path in without_ignored(list(found), top, disk):
-            if disk.is_link(path) or _NO_MENUS.search("/" + relative(path, top)) or self._excluded.matches(path, top):
+            if disk.is_link(path) or _NO_MENUS.search("/" + relative(path, top)):
                 continue
             text = after.disk.text(self._move.after(path))
             if path.endswith(PAGES):
                 text = text[: matter.end] if (matter := split_front_matter(text)) else ""
             if len(text) < MAX_PARSED_BYTES and any(map(unquote(text).lower().__contains__, words)):
+                text = text if path.endswith(PAGES) else program_text(relative(path, top), text)
                 for number, line in enumerate(text.split("\n"), 1):
                     yield from ((path, number, one[2] or one[3]) for one in _VALUE.finditer(line))
 
