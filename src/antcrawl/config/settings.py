@@ -22,6 +22,7 @@ from antcrawl.config.traits import (
     CHANGES_SCOPE,
     CHOOSES_FINDINGS,
     COMPARED,
+    CONNECTS,
     FIXED,
     HOLDS_URL,
     IN_DIFF,
@@ -29,6 +30,7 @@ from antcrawl.config.traits import (
     LOGIN,
     NEEDS_CLUSTER,
     ORDERS,
+    RESTRAINS,
     SECRET,
     SENT_TO_RAY,
     UNSAVED,
@@ -100,9 +102,10 @@ class Settings:
     include: tuple[str, ...] = option((), str, "read only the pages and files that match", _SCOPE,
         metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     exclude: tuple[str, ...] = option((), str, "never request the URLs that match", _SCOPE,
-        metavar="REGEX", check=checks.check_regex, traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        metavar="REGEX", check=checks.check_regex, traits=RESTRAINS | CHANGES_SCOPE | IN_FORM | IN_DIFF,
+        untrusted=ALWAYS)
     exclude_prefix: tuple[str, ...] = option((), str, "never request the URLs that start so", _SCOPE,
-        metavar="URL", traits=HOLDS_URL | CHANGES_SCOPE, untrusted=ALWAYS)
+        metavar="URL", traits=RESTRAINS | HOLDS_URL | CHANGES_SCOPE, untrusted=ALWAYS)
     exclude_link: tuple[str, ...] = option((), str, "as --exclude, but never a start; .lycheeignore adds to it", _SCOPE,
         metavar="REGEX", check=checks.check_link_regex, commands=("check",), keyword_of=_RUNNERS, traits=CHANGES_SCOPE,
         untrusted=ALWAYS)
@@ -211,15 +214,16 @@ class Settings:
     concurrency: int = option(64, int, "most requests at once", _PACE_OF_JOBS, metavar="N", least=1, traits=IN_DIFF,
         untrusted=ALWAYS)
     host_concurrency: int = option(8, int, "most requests at once to each host in scope", _PACE_OF_JOBS,
-        metavar="N", least=1, traits=IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        metavar="N", least=1, traits=RESTRAINS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     external_concurrency: int = option(6, int, "most requests at once to each outside host; it starts with 2", _PACE,
         metavar="N", least=1, untrusted=ALWAYS)
     delay: float = option(0.0, float, "least gap between two requests to a host", _PACE_OF_JOBS,
-        metavar="SECONDS", traits=IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        metavar="SECONDS", traits=RESTRAINS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
     processes: int | None = option(None, int, "processes that fetch and parse (default: as many as help)", _PACE,
         metavar="N", least=1, traits=UNSAVED | SENT_TO_RAY | COMPARED | IN_DIFF, untrusted=ALWAYS)
     timeout: float = option(20.0, float, "longest silence from a server", _PACE,
-        metavar="SECONDS", least=0.001, commands=_REQUESTERS, traits=ACCESS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        metavar="SECONDS", least=0.001, commands=_REQUESTERS, traits=CONNECTS | ACCESS | IN_FORM | IN_DIFF,
+        untrusted=ALWAYS)
     max_request_time: float = option(120.0, float, "longest whole request; for fetch, none unless given", _PACE_OF_JOBS,
         metavar="SECONDS", least=0.001, traits=IN_DIFF, untrusted=ALWAYS)
     max_retries: int = option(2, int, "retries after a transient failure", _PACE,
@@ -229,7 +233,8 @@ class Settings:
     allow_mass_change: bool = option(False, bool, "believe that much of the site has really gone or been replaced",
         _PACE, commands=(*_RUNNERS, "export"), traits=UNSAVED | SENT_TO_RAY)
     robots: str = option("site", str, "where robots.txt is obeyed", _PACE,
-        choices=("all", "site", "off"), traits=CHANGES_SCOPE | IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        choices=("all", "site", "off"), traits=RESTRAINS | CHANGES_SCOPE | IN_FORM | IN_DIFF,
+        untrusted=ALWAYS)
     max_body_size: int = option(64 << 20, int, "most bytes read of one body, after decoding", _PACE,
         metavar="BYTES", least=1, keyword_of=("fetch",), traits=CHANGES_REACH | COMPARED, untrusted=ALWAYS)
 
@@ -257,14 +262,16 @@ class Settings:
     follow_actions: bool = option(False, bool, "with credentials, also request links such as log out and delete",
         _ACCESS, commands=_STARTERS, keyword_of=_RESUMERS, traits=CHANGES_SCOPE)
     user_agent: str = option(DEFAULT_USER_AGENT, str, "the User-Agent header, and so the name in robots.txt", _ACCESS,
-        metavar="TEXT", check=checks.check_one_line, traits=ACCESS | IN_FORM | IN_DIFF, untrusted=ALWAYS)
+        metavar="TEXT", check=checks.check_one_line, traits=CONNECTS | ACCESS | IN_FORM | IN_DIFF,
+        untrusted=ALWAYS)
     proxy: tuple[str, ...] = option((), str, "an http, https, socks4 or socks5 proxy; several share the work", _ACCESS,
-        metavar="URL", traits=SECRET | ACCESS | IN_DIFF)
+        metavar="URL", traits=CONNECTS | SECRET | ACCESS | IN_DIFF)
     http2: bool = option(False, bool, "use HTTP/2 wherever a server offers it, not only where one needs it", _ACCESS,
         traits=IN_DIFF, untrusted=ALWAYS)
-    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS, traits=ACCESS | IN_FORM | IN_DIFF)
+    insecure: bool = option(False, bool, "do not verify certificates", _ACCESS,
+        traits=CONNECTS | ACCESS | IN_FORM | IN_DIFF)
     ca_file: str | None = option(None, str, "also trust the authorities in this PEM file", _ACCESS,
-        metavar="FILE", traits=ACCESS | IN_DIFF)
+        metavar="FILE", traits=CONNECTS | ACCESS | IN_DIFF)
     allow_private: bool = option(False, bool, "also connect to loopback, private and link-local addresses", _ACCESS,
         commands=_REQUESTERS, traits=CHANGES_SCOPE | ACCESS | IN_FORM | IN_DIFF)
 

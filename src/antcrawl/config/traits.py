@@ -18,6 +18,8 @@ BROWSER_ACTION = 1 << 9  # It tells the browser what to do on a page.
 ORDERS = 1 << 10  # It ranks the queue.
 WHOLE_RUN = 1 << 11  # It must not apply when a few stored pages are fetched again only to be shown.
 NEEDS_CLUSTER = 1 << 12  # It works only with a store that workers can share.
+CONNECTS = 1 << 18  # It says how to reach any server, and logs in to none.
+RESTRAINS = 1 << 19  # It keeps requests from some URLs, or slows them.
 
 # Who else gets it.
 SENT_TO_RAY = 1 << 13  # Ray's workers get it, as they do secrets. They read the rest from the store.

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import pytest
@@ -50,7 +51,9 @@ def test_the_real_build_agrees(tmp_path, name):
     """A file with `unbuilt` in its name holds the faults that would stop the build."""
     files = {path: text for path, text in SITES[name].items() if "unbuilt" not in path}
     config, generator = "docs" if name == "vuepress" else ".", "mkdocs" if name == "zensical" else name
-    assert_agrees_with_build(tmp_path, files, *BUILDS[name], config, generator)
+    # Astro takes a package's path for a URL unless it has a folder in common with the site's.
+    with TemporaryDirectory(dir=CACHE if name == "starlight" else tmp_path) as folder:
+        assert_agrees_with_build(Path(folder), files, *BUILDS[name], config, generator)
 
 
 @pytest.mark.service

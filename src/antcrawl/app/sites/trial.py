@@ -19,7 +19,7 @@ from antcrawl.support.errors import AntcrawlError, LoginFault
 # Only these decide whether a request gets through. The others could write files or take ports.
 _OF_ACCESS = options_with(traits.LOGIN | traits.ACCESS)
 # These also bind the search for a login, which requests more than the address.
-_OF_A_SEARCH = ("exclude", "exclude_prefix", "robots", "delay", "host_concurrency")
+_OF_A_SEARCH = options_with(traits.RESTRAINS)
 _MOST_CLOSED_PAGES = 5
 _NO_ANSWER = {
     Reason.DNS: "No site named {name} was found. Check the spelling.",

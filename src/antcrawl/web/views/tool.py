@@ -11,6 +11,8 @@ from aiohttp import web
 from antcrawl.app.sites.form import BadFields, read_url, shown_address
 from antcrawl.app.sites.launching import folder_options
 from antcrawl.app.sites.listing.places import describe_place
+from antcrawl.config import traits
+from antcrawl.config.settings import options_with
 from antcrawl.extract.document import links_and_places
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.tree import parse_tree
@@ -31,7 +33,6 @@ from antcrawl.web.routing import Done
 from antcrawl.web.views.source import MAX_SOURCE_BYTES, source_for, split_lines
 
 _JOBS_KEPT = 10
-_OF_THE_NETWORK = ("proxy", "ca_file", "insecure", "user_agent", "timeout")  # None of these logs in to a site.
 _NO_BASE = "file:///"
 # The fetcher's own messages advise options, and this tool has none.
 _REFUSALS: dict[Reason | None, str] = {
@@ -141,7 +142,7 @@ async def _fetch(job: ToolJob, url: str, folder: Path) -> None:
 
     try:
         shared = folder_options(folder, "fetch")
-        options: dict[str, Any] = {name: shared[name] for name in _OF_THE_NETWORK if name in shared}
+        options: dict[str, Any] = {name: shared[name] for name in options_with(traits.CONNECTS) if name in shared}
         async with Fetcher(max_body_size=MAX_SOURCE_BYTES, **options) as fetcher:
             result = await fetcher.submit(url, on_event=watch)
     except AntcrawlError as error:
