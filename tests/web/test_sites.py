@@ -23,6 +23,7 @@ from antcrawl.web.wording import sentence
 from tests.support.cli import run_cli
 from tests.support.mongo import wait_until
 from tests.support.replies import Reply, anchors, status
+from tests.web.in_process import interface
 from tests.web.interface import running_interface
 
 DAY = 86_400
@@ -263,6 +264,26 @@ async def test_a_schedule_goes_on_after_a_restart_and_its_runs_are_compared(tmp_
     (crawl,) = third.workspace.sites()
     assert (crawl.result.new, crawl.result.fixed, crawl.due_at) == (1, 1, third.now + 1)
     await third.workspace.close()
+
+
+@pytest.mark.parametrize("ending", ["paused", "interrupted"])
+async def test_a_schedule_leaves_a_run_that_would_lose_its_pages_and_says_so(tmp_path, site, hurry, ending):
+    async with interface(tmp_path, clock=lambda: now) as ui:
+        now = time.time()
+        name = (await ui.post("/crawls", url=site.url, schedule="daily", host_concurrency=1))["crawl"]["id"]
+        crawl, path = ui.workspace.find(name), f"/crawls/{name}"
+        await asyncio.to_thread(site.wait_for, "/page-2", patience=90)
+        await crawl.pause() if ending == "paused" else crawl.runner._process.terminate()
+        while crawl.state != "paused":
+            await asyncio.sleep(0.1)
+            await crawl.poll(now=True)
+        assert (crawl.snapshot.ending, crawl.is_held) == (ending, ending == "paused")
+        await ui.post(f"{path}/settings", depth="5")
+        now += 2 * DAY
+        await attend(ui.workspace)
+        assert (crawl.state, crawl.restarting_edits) == ("paused", ["depth"])
+        for view in ("/", f"{path}/history"):
+            assert "Daily, waiting until you resume" in await ui.html(view)
 
 
 async def test_a_deleted_site_is_not_brought_back_by_what_still_holds_it(tmp_path, site):

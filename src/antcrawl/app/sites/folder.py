@@ -16,7 +16,6 @@ from antcrawl.app.sites.form import BadFields
 from antcrawl.app.sites.history import SiteRecord
 from antcrawl.app.sites.runner import Clock
 from antcrawl.app.sites.site import WatchedSite
-from antcrawl.model.ending import Ending
 from antcrawl.model.packing import clean_text
 from antcrawl.sources.git.commands import is_committed
 from antcrawl.store.connect import connect_store, is_database_url
@@ -149,13 +148,12 @@ async def attend(folder: SiteFolder) -> None:
 
 
 def _is_due(site: WatchedSite, now: float) -> bool:
-    is_held = site.snapshot is not None and site.snapshot.ending == Ending.PAUSED and site.state == "paused"
-    return (site.due_at or now + 1) <= now and not (site.is_active or is_held or site.access.needs_credentials)
+    return (site.due_at or now + 1) <= now and not (site.is_active or site.is_held or site.access.needs_credentials)
 
 
 async def _begin(site: WatchedSite, now: float) -> None:
     try:
-        await site.run({}, again=site.is_at_limit or bool(site.restarting_edits), try_first=True)
+        await site.run({}, again=site.is_at_limit, try_first=True)
     except (AntcrawlError, OSError) as error:
         if not site.record.schedule:  # It was deleted meanwhile.
             return

@@ -36,6 +36,7 @@ from antcrawl.app.sites.runner import (
 )
 from antcrawl.app.sites.snapshot import Snapshot, StoreAccess
 from antcrawl.app.status import ask_to_pause
+from antcrawl.model.ending import Ending
 from antcrawl.model.plan import Plan
 from antcrawl.model.urls import origin_of
 from antcrawl.store.connect import is_database_url
@@ -198,6 +199,13 @@ class WatchedSite:
         return self.state == "paused" and self.snapshot is not None and self.snapshot.is_at_limit
 
     @property
+    def is_held(self) -> bool:
+        """Whether the schedule leaves an unfinished run to the user, who paused it or must choose to lose its pages."""
+        if self.snapshot is None or self.state != "paused" or self.is_at_limit:
+            return False
+        return self.snapshot.ending == Ending.PAUSED or bool(self.restarting_edits)
+
+    @property
     def has_more_to_request(self) -> bool:
         """Whether a URL that the lists have as not requested is still waiting for that."""
         return not self.is_at_limit and (self.state not in ("finished", "rechecking") or self.is_behind)
@@ -270,6 +278,7 @@ class WatchedSite:
             "name": self.record.name,
             "schedule": self.record.schedule or None,
             "due_at": self.due_at,
+            "held": self.is_held,
             "failed_at": failure and failure.at,
             "result": result and msgspec.structs.asdict(result),
             "shows_result": bool(result and result.at == self.active_at),

@@ -12,7 +12,7 @@ from antcrawl.app.sites.launching import folder_options
 from antcrawl.app.sites.logins import SiteLogin
 from antcrawl.config import traits
 from antcrawl.config.settings import options_with
-from antcrawl.model.result import Reason
+from antcrawl.model.result import Reason, describe_status
 from antcrawl.model.urls import host_of, hostname_of, may_share_secrets, typed_url
 from antcrawl.support.errors import AntcrawlError, LoginFault
 
@@ -150,4 +150,5 @@ def _unreachable(url: str, trial: LoginTrial) -> str:
         return f"The name {hostname_of(host)} could not be looked up. Check the network, and try again."
     if trial.reason in _NO_ANSWER:
         return _NO_ANSWER[trial.reason].format(name=hostname_of(host), host=host, why=trial.message)
-    return f"The address {'answers' if trial.status else 'cannot be read:'} {trial.message}."
+    is_status = trial.status and trial.message == describe_status(trial.status)
+    return f"The address {'answers' if is_status else 'cannot be read:'} {trial.message}."
