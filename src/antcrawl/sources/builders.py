@@ -30,6 +30,7 @@ _SOURCES_OF = {
     ".js": (".ts", ".tsx", ".jsx", ".mts", ".coffee", ".elm"),
     ".css": (".scss", ".sass", ".less", ".styl", ".pcss", ".postcss", ".tailwindcss"),
 }
+_OF_FLUTTER = ("flutter.js", "flutter_bootstrap.js", "flutter_service_worker.js")
 _OUTPUT = lazy_pattern(r"/(?:dist|build|bundles?|pkg)/|[./-]bundle\.")
 # Beside a host's config, a folder with such a name holds the pages of whatever site is deployed.
 _OF_HOSTS, _CONTENT = ("firebase.json", "netlify.toml", "vercel.json"), lazy_pattern("content|pages|posts")
@@ -128,6 +129,8 @@ def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -
     if suffix not in _SOURCES_OF:
         return False
     if f"{os.sep}node_modules{os.sep}" in path or workspace.once(IgnoreRules, repository).cause(path):
+        return True
+    if name in _OF_FLUTTER and workspace.is_file(os.path.join(project, "pubspec.yaml")):
         return True
     configs = "\n".join(workspace.once(configs_in, project, repository).values())
     if os.path.basename(folder).lstrip("_") == "pagefind":

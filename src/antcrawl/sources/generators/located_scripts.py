@@ -153,7 +153,7 @@ class _Module:
                     return _Function([self._value(body)])
                 if _words(inner[:1]) == ["return"]:
                     return _Function([self._value(list(_statement(inner, 1)))])
-        return Computed([value for value in self._within(parts) if not isinstance(value, str)])
+        return Computed([value for value in self._within(_outcomes(parts)) if not isinstance(value, str)])
 
     def _within(self, parts: list[_Part]) -> Iterator[object]:
         for at, part in enumerate(parts):
@@ -229,6 +229,13 @@ def _statement(parts: list[_Part], start: int) -> Iterator[_Part]:
         return word not in _STATEMENTS and (word not in ("function", "async") or before not in ("[", "{", "(", '"'))
 
     return (parts[at] for at in takewhile(goes_on, range(start, len(parts))))
+
+
+def _outcomes(parts: list[_Part]) -> list[_Part]:
+    """Drop the condition of `a ? b : c` or `a && b`, since it is no part of the value."""
+    shape = "".join(word if word in ("?", ".", "&", "|") else " " for word in _words(parts))
+    condition = re.match(r".*?(?<!\?)\?(?![?.])|[^|?]*&&", shape)
+    return parts[condition.end() :] if condition else parts
 
 
 def _unspread(item: list[_Part]) -> list[_Part]:

@@ -33,6 +33,7 @@ from antcrawl.sources.generators.mkdocs_markup import (
     tag_anchors,
     unique_ids,
 )
+from antcrawl.sources.generators.registry import GENERATORS, OTHER_MKDOCS_CONFIG
 from antcrawl.sources.generators.site import EXTERNAL, Site, Target, base_path, is_internal, split_link
 from antcrawl.sources.generators.templates import date_of
 from antcrawl.sources.generators.zensical import as_mkdocs_config
@@ -46,7 +47,7 @@ _INCLUDE = re.compile(r"""\{%-?\s*include(?:-markdown)?\s+["']([^"'*\n]+)["']"""
 _API = re.compile(r"^[ \t]*(?:#+ )?::: ?(\w+)(\S*)", re.MULTILINE)
 # What a hook or macro may turn into headings: a call, a loop, or a heading with a mark in it.
 _MACRO = re.compile(r"^[ \t]*+(?:\{\{.*\) *\}\}[ \t]*$|\{%-? *for\b|#++ .*(?:<!--|\{\{))", re.MULTILINE)
-_FURTHER_CONFIG = re.compile(r"mkdocs[._-].+\.ya?ml")
+_INHERIT = re.compile(r"""^INHERIT: *["']?([^\s"']+)""", re.MULTILINE)
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*|latest|stable|dev|next|main")
 _BANG_INCLUDE = re.compile(r"^\{!>? *(\S+\.md) *!\}", re.MULTILINE)  # as mdx_include and markdown-include have it
 _TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
@@ -68,7 +69,7 @@ class MkDocs(Site):
     def __init__(self, folder: str, repository: str, workspace: Workspace, config_name: str = "") -> None:
         super().__init__(folder, repository, workspace)
         self._rewrites_tags = workspace.is_file(os.path.join(folder, "zensical.toml"))
-        self.config_name = config_name  # It is empty for the usual name.
+        self.config_name = config_name or _main_config(folder, workspace) or ""  # It is empty for a usual name.
         config = self._config = self._read_config()
         self._extensions, self._plugins = _by_name(config.get("markdown_extensions")), _by_name(config.get("plugins"))
         self.sources = self.path_in(folder, str(config.get("docs_dir") or "docs"))
@@ -94,6 +95,10 @@ class MkDocs(Site):
             link = page if EXTERNAL.match(page) else self._page_url(f"/{page}") + hash_sign + fragment
             self.redirects[self._page_url(f"/{old}")] = link
 
+    @classmethod
+    def recognise(cls, folder: str, workspace: Workspace) -> bool:
+        return _main_config(folder, workspace) is not None
+
     def siblings(self) -> dict[str, "MkDocs"]:
         return self._siblings
 
@@ -101,7 +106,7 @@ class MkDocs(Site):
     def _siblings(self) -> dict[str, "MkDocs"]:
         """A config such as `mkdocs.blog.yml` is another site's if it has its own folder of sources."""
         sites: dict[str, MkDocs] = {}
-        for name in filter(_FURTHER_CONFIG.fullmatch, sorted(self.workspace.listing(self.folder))):
+        for name in filter(OTHER_MKDOCS_CONFIG.fullmatch, sorted(self.workspace.listing(self.folder))):
             with suppress(UsageError):
                 site = MkDocs(self.folder, self.repository, self.workspace, name)
                 if all(site.sources != other.sources for other in (self, *sites.values())):
@@ -374,6 +379,20 @@ class MkDocs(Site):
             footnote_ids=("fn:{label}", "fnref:{label}"),
             syntax=(spaced_targets, indented_notes, fenced_notes, markdown_in_html),
         )
+
+
+def _main_config(folder: str, workspace: Workspace) -> str | None:
+    """Name the config that builds the published site. It is empty for a usual name, and None if there is none.
+
+    Among other names, one that no other inherits comes first, and then one that has the site's address.
+    """
+    names = workspace.listing(folder)
+    if not names.keys().isdisjoint(GENERATORS["mkdocs"][1]):
+        return ""
+    texts = {name: workspace.text(os.path.join(folder, name)) for name in filter(OTHER_MKDOCS_CONFIG.fullmatch, names)}
+    inherited = {posixpath.normpath(name) for text in texts.values() for name in _INHERIT.findall(text)}
+    configs = [name for name, text in texts.items() if re.search(r"(?m)^(?:site_name|INHERIT):", text)]
+    return min(configs, key=lambda name: (name in inherited, "site_url:" not in texts[name], name), default=None)
 
 
 def _by_name(entries: object) -> dict[str, Any]:

@@ -51,6 +51,7 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
 _MODULES = {"nextra": "nextjs", "fumadocs": "nextjs", "wiki": "wikis", "obsidian": "wikis"}  # if not the same name
 # A folder with one of these is a project's. A built site may have the others too.
 PROJECT_MARKS = {name for _, names in GENERATORS.values() for name in names} - {"index.html", "docs.json", "Home.md"}
+OTHER_MKDOCS_CONFIG = lazy_pattern(r"mkdocs[._-].+\.ya?ml")  # MkDocs is given it with `--config-file`.
 
 _MAY_HOLD_MENUS = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", ".pages", "_redirects", "conf.py")
 _TEMPLATE_FOLDER = lazy_pattern(r"[/\\]_?(?:templates?|layouts?|views|partials|includes|overrides|themes?)[/\\]")
@@ -181,6 +182,8 @@ def _is_marked(generator: str, names: set[str]) -> bool:
     marks = names.intersection(GENERATORS[generator][1])
     if generator == "hugo" and all(mark.startswith("config") for mark in marks):
         return bool(marks) and not names.isdisjoint(("content", "layouts", "archetypes"))
+    if generator == "mkdocs" and not marks:
+        return any(OTHER_MKDOCS_CONFIG.fullmatch(name) for name in names if name.startswith("mkdocs"))
     if generator == "docsify":  # Each folder of a built site has an index.html, and is not worth reading.
         return bool(marks) and not names.isdisjoint(("README.md", "_sidebar.md", ".nojekyll"))
     return bool(marks)

@@ -10,7 +10,7 @@ from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.spellings import Documents, Escaped, Files, Names, Relative, Routes, Spelling, WithBase
 from antcrawl.sources.navigation import entries
-from antcrawl.sources.navigation.forms import named, static_file
+from antcrawl.sources.navigation.forms import mkdocs_configs, named, static_file
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
 from antcrawl.support.workspace import Workspace
@@ -58,7 +58,7 @@ class RedirectList(NamedTuple):
 
 
 def _mkdocs_configs(site: Site) -> Iterator[str]:
-    paths = list(named("zensical.toml", "mkdocs.yml", "mkdocs.yaml")(site))[:1]
+    paths = [*named("zensical.toml", "mkdocs.yml", "mkdocs.yaml")(site), *mkdocs_configs(site)][:1]
     for path in paths:
         parents = re.findall(r"""(?m)^INHERIT: *["']?([^\s"']+)""", site.read(path))
         paths += [one for name in parents if (one := site.beside(path, name)) not in paths]

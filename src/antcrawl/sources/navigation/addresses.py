@@ -11,7 +11,7 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.urls import WEB_SCHEMES, normalize
 from antcrawl.sources.generators.site import Site, resolved, split_link
 from antcrawl.sources.navigation.entries import Files
-from antcrawl.sources.navigation.forms import PICTURE, is_near_page, named, static_file
+from antcrawl.sources.navigation.forms import PICTURE, is_near_page, mkdocs_configs, named, static_file
 from antcrawl.sources.navigation.keys import find
 from antcrawl.sources.navigation.navigation import Navigation
 from antcrawl.sources.navigation.reading import Reader
@@ -38,7 +38,7 @@ _UNRELEASED = ("dev", "main", "master", "next", "nightly")
 
 # By generator: the files, the key of the address, and the key of a base path that must be put after it.
 _ADDRESSES: dict[str, tuple[Files, str, str]] = {
-    "mkdocs": (named("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml"), "**.site_url", ""),
+    "mkdocs": (mkdocs_configs, "**.site_url", ""),
     "docusaurus": (named("docusaurus.config.*"), "**.url", "baseUrl"),
     "vitepress": (named(".vitepress/config.*", ".vitepress/config/index.*"), "**.sitemap.hostname", ""),
     "hugo": (named("config/production/*", "hugo.*", "config.*", "config/_default/*"), "baseURL", ""),

@@ -29,6 +29,12 @@ def named(*globs: str) -> Files:
     return files
 
 
+def mkdocs_configs(site: Site) -> Iterator[str]:
+    """Name an MkDocs site's own config, and then those with the usual names."""
+    own = getattr(site, "config_name", "")
+    return iter(named(*[own] * bool(own), "mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml")(site))
+
+
 def among_pages(*globs: str) -> Files:
     """Name the files with these names, in any folder that the site publishes."""
     pattern = re.compile("|".join(re.escape(os.sep + glob).replace(r"\*", r"[^/\\]*") + "$" for glob in globs))
