@@ -17,12 +17,33 @@ DOCUSAURUS = {
     "docs/a.md": "",
 }
 SIDEBAR = "import {env} from './env'\nexport default {docs: ['a', ...(%s)]}"
+SNIPPETS = {
+    "mkdocs.yml": "markdown_extensions: [pymdownx.snippets]\nplugins: [{exclude: {glob: ['parts/*']}}]",
+    "docs/parts/s.md": "[x](./b.md) [x](gone.md)",
+    "docs/styles/a.md": '--8<-- "docs/parts/s.md"',
+    "docs/styles/b.md": "",
+}
+LARGE = {f"content/docs/{number}.md": "[x](0.md)" for number in range(100)} | {
+    "package.json": "{}",
+    "next.config.js": "",
+    "netlify.toml": "",
+    "public/images/a.png": "",
+    "content/docs/rare.md": "![x](/images/a.png) ![x](/images/gone.png) [x](1) [x](gone)",
+}
+EMBED = {
+    "astro.config.mjs": "import starlight from '@astrojs/starlight'",
+    "src/content/docs/a.mdx": "import {YouTube} from 'astro-embed'\n\n<YouTube id='a' />\n\n[x](#gone)",
+    "src/content/docs/b.mdx": "import {Api} from 'api-tables'\n\n<Api />\n\n[x](#made)",
+}
 FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></script>'
 
 
 @pytest.mark.parametrize(
     ("files", "broken"),
     [
+        (SNIPPETS, "gone.md"),
+        (LARGE, "/images/gone.png gone"),
+        (EMBED, "#gone"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),
         (DOCUSAURUS | {"sidebars.js": SIDEBAR % "env?.stage ? ['gone'] : ['lost']"}, "gone lost"),

@@ -26,6 +26,8 @@ _PICTURE_ATTRIBUTES = ("src", "img", "image", "icon", "poster", "logo", "lightSr
 _BARE_LINK = re.compile(r"(?!\.{0,2}/|#|\w+:)\S+")
 _LINKING = ("Card", "Cards.Card", "LinkCard", "LinkButton", "Tile")  # Their `href` is surely a link.
 _CHECKED_IMPORT = re.compile(r"\.(?:mdx?|png|jpe?g|gif|svg|webp|avif)$")
+# Icons, and the packages that embed a video or a post, make no headings.
+_SHOWS_MEDIA = re.compile(r"icon|^(?![.~#]|@/).*\b(?:astro-embed|youtube|vimeo|tweet|player)\b", re.IGNORECASE)
 _SCRIPT_ENDINGS = ("", ".tsx", ".jsx", ".ts", ".js", "/index.tsx", "/index.jsx", "/index.ts", "/index.js")
 _PARAMETER = re.compile(r"(/?)(\[\[?\.\.\.\w+\]\]?)|\[\w+\]|(.)")
 
@@ -96,7 +98,7 @@ class ComponentSite(LayoutSite):
         modules = {name: found[2] for found in _imports(text) for name in re.findall(r"\w+", found[1])}
         for name, is_empty in {(name.partition(".")[0], is_empty) for name, _, is_empty in tags_in(text)}:
             module = modules.get(name, "")
-            if module.startswith(self.plain_modules) or _CHECKED_IMPORT.search(module) or "icon" in module.lower():
+            if module.startswith(self.plain_modules) or _CHECKED_IMPORT.search(module) or _SHOWS_MEDIA.search(module):
                 continue
             if place := module and self.module_of(path, module):
                 yield from component_anchors(

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -85,6 +86,7 @@ class MkDocs(Site):
             spec_of(filter(is_valid_pattern, "\n".join(lines).split("\n")))
             for lines in (patterns, patterns + strings(config.get("draft_docs")))
         )
+        self._left_out = strings(setting(self._plugins, "exclude", "glob"))
         overrides = setting(config, "theme", "custom_dir")
         self._theme = self.path_in(folder, overrides) if isinstance(overrides, str) else None
         slugify = str(setting(self._extensions, "toc", "slugify") or "")
@@ -127,7 +129,7 @@ class MkDocs(Site):
     def draft_url(self, path: str) -> str | None:
         name = relative(path, self.sources)
         is_draft = self.owns(path) and self._is_draft(path, name) and not self._excluded.match_file(name)
-        return self._urls(path, name)[0] if is_draft else None
+        return self._urls(path, name)[0] if is_draft and not self._is_left_out(name) else None
 
     def url_of_name(self, name: str) -> str:
         return self._page_url(f"/{name}.md")
@@ -250,7 +252,13 @@ class MkDocs(Site):
     def _is_post(self, path: str) -> bool:
         return bool(self._posts and is_within(path, self._posts) and self.owns(path))
 
+    def _is_left_out(self, name: str) -> bool:
+        """Whether a glob of the `exclude` plugin matches a file."""
+        return any(fnmatchcase(name, glob) for glob in self._left_out)
+
     def _is_draft(self, path: str, name: str) -> bool:
+        if self._is_left_out(name):
+            return True
         if self._is_post(path) and not setting(self._plugins, "blog", "draft"):
             return setting(front_matter(self.read(path)), "draft") is True or self._unpublished.match_file(name)
         return self._unpublished.match_file(name)

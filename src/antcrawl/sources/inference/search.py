@@ -1,7 +1,7 @@
 """Infers how a project's pages are published, where no generator is known, from what explains the most links.
 
 It parses nothing: links and headings are found by their look, in a sample of the files. The sample does not depend on
-which files are checked, so neither does the outcome. A part whose links work by GitHub's rules costs only a short look.
+which files are checked, so neither does the outcome. A part without a sign of a site costs only a short look.
 """
 
 import os
@@ -46,6 +46,10 @@ def needs_other_rules(part: Part, repository: str, workspace: Workspace) -> bool
         kind = "rooted" if link.address[0] == "/" else "route" if _is_route(link.address) else "file"
         balance[kind] += -1 if workspace.exists(_on_github(link, repository)) else 1
     if balance["rooted"] > 0 or balance["route"] > 0:
+        return True
+    # A short look at a large site may meet none of its routes and pictures.
+    builder = workspace.once(generator_of, part, repository) if links else None
+    if builder and builder.is_sure and len(part.pages(repository, workspace)) > _FIRST_LOOK:
         return True
     # Without a sign of a generator, failing paths and fragments are simply broken.
     fragments = [link for link in links if link.fragment]
