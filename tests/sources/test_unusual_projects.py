@@ -35,6 +35,9 @@ EMBED = {
     "src/content/docs/a.mdx": "import {YouTube} from 'astro-embed'\n\n<YouTube id='a' />\n\n[x](#gone)",
     "src/content/docs/b.mdx": "import {Api} from 'api-tables'\n\n<Api />\n\n[x](#made)",
 }
+ANGULAR = dict.fromkeys(("README.md", "package.json", "angular.json", "public/a.ico"), "") | {
+    "src/index.html": '<base href="/"><link rel="icon" href="a.ico"><link rel="icon" href="gone.ico">'
+}
 FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></script>'
 
 
@@ -44,6 +47,7 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (SNIPPETS, "gone.md"),
         (LARGE, "/images/gone.png gone"),
         (EMBED, "#gone"),
+        (ANGULAR, "gone.ico"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),
         (DOCUSAURUS | {"sidebars.js": SIDEBAR % "env?.stage ? ['gone'] : ['lost']"}, "gone lost"),

@@ -123,7 +123,11 @@ def included_by_rust(project: str, workspace: Workspace) -> set[str]:
 
 
 def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -> bool:
-    """Whether a missing script or style sheet is one that a compiler, a bundler, an indexer or an installer writes."""
+    """Whether a missing script, style sheet or icon is one that a build or an installer writes."""
+    if workspace.is_file(os.path.join(project, "angular.json")):  # Its build copies `public/` beside the page.
+        below = relative(path, project).removeprefix("src/")
+        if workspace.is_file(os.path.join(project, "public", below)):
+            return True
     folder, name = os.path.split(path)
     stem, suffix = os.path.splitext(name.replace(".min.", ".").replace(".mjs", ".js"))
     if suffix not in _SOURCES_OF:
