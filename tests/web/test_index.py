@@ -100,6 +100,7 @@ def test_a_link_on_very_many_pages_has_its_later_places_read_on_demand(site, ind
     def places():
         with closing(connect_store(str(indexed.store))) as store, closing(open_listing(indexed.path)) as db:
             listing, plan = Queries(db), load_plan(store)
+            assert listing.sources("http://a.test/no-longer-listed", Window(1, 10)) == ([], 0)
             rows = [row | {"url": footer} for row in listing.sources(footer, Window())[0]]
             unread = sum(row["element"] is None for row in rows)
             rows += listing.problems_on(site.url + "/still")

@@ -22,6 +22,7 @@ FUNCTIONS = {
     "count",
     "instr",
     "length",
+    "lower",
     "max",
     "min",
     "nullif",

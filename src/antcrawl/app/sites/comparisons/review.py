@@ -109,9 +109,10 @@ class Review:
         """Tell whether the new site has a page: a listed one, or the end of a redirect or of a suggestion."""
         if self._standing_of(path) in ("kept", "added"):
             return True
-        ends = "json_extract(CAST(json AS TEXT), CASE standing WHEN 'moved' THEN '$.to' ELSE '$.suggestion' END)"
-        query = f"SELECT 1 FROM urls WHERE {_among(('moved', *_LOST))} AND {ends} = ? LIMIT 1"
-        return self._db.execute(query, [path]).fetchone() is not None
+        query = f"SELECT standing, json FROM urls WHERE {_among(('moved', *_LOST))} AND instr(json, ?)"
+        rows = self._db.execute(query, [msgspec.json.encode(path)])
+        urls = ((standing, _URL.decode(json)) for standing, json in rows)
+        return any((url.to if standing == "moved" else url.suggestion) == path for standing, url in urls)
 
     def _destination(self, path: str, typed: str) -> str:
         root, typed = self.head["root"], typed.strip()

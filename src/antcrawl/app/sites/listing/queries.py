@@ -189,7 +189,10 @@ class Queries:
 
     def sources(self, url: str, window: Window) -> tuple[list[Row], int]:
         """List the places of a link that the report lists. Unless it `is_quoted_in_full`, the window is of pages."""
-        link, total = self._db.execute("SELECT id, pages FROM links WHERE url = ? ORDER BY kind", [url]).fetchone()
+        row = self._db.execute("SELECT id, pages FROM links WHERE url = ? ORDER BY kind", [url]).fetchone()
+        if row is None:  # A recheck has taken it out since the view asked for it.
+            return [], 0
+        link, total = row
         query = "SELECT rowid FROM sources WHERE link = ?"
         if not self.is_quoted_in_full(url):
             pages = np.frombuffer(self._one("SELECT pages FROM holders WHERE link = ?", [link]), np.int32).tolist()
