@@ -4,16 +4,12 @@ import codecs
 import re
 
 from antcrawl.extract.html.attributes import Attributes
-from antcrawl.extract.html.scanner import NeedsTreeError, core
+from antcrawl.extract.html.scanner import NeedsTreeError
 from antcrawl.support.decoding import encoding_named
 
 _PRESCAN_BYTES = 1024  # Browsers look this far for a declaration, even within scripts.
 _DECLARATION = re.compile(r"""charset\s*=\s*(?:["']?([\w-]+)["';> ])?""", re.ASCII)  # in lower case
 _CHANGES_ASCII = ("utf-16le", "utf-16be", "iso-2022-jp", "replacement", "x-user-defined")
-
-
-def is_utf8(data: bytes, is_ascii: bool) -> bool:
-    return b"\x1b" not in data and (is_ascii or core.is_valid_utf8(data))  # An escape is a sign of ISO-2022-JP.
 
 
 def transcode(data: bytes, charset: str | None) -> tuple[bytes, str, bool]:

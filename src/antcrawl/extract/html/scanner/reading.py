@@ -17,7 +17,7 @@ from antcrawl.extract.html.facts import Fact, fact_in, note_facts
 from antcrawl.extract.html.outline import Outline, OutlineTag
 from antcrawl.extract.html.page_facts import page_facts, summary_of
 from antcrawl.extract.html.scanner import NeedsTreeError, core
-from antcrawl.extract.html.scanner.encoding import encoding_of, is_utf8, label_in, transcode
+from antcrawl.extract.html.scanner.encoding import encoding_of, label_in, transcode
 from antcrawl.extract.resolver import Resolver
 from antcrawl.model import links as kinds
 from antcrawl.model.page_facts import PageFacts
@@ -39,7 +39,7 @@ class _StartTag(NamedTuple):
 def scan_html(resource: Resource) -> Document:
     """Read a page in one pass. Raises `NeedsTreeError` if the page must be read from its tree."""
     data, is_ascii, encoding, is_certain = resource.data, resource.data.isascii(), None, False
-    if not is_utf8(data, is_ascii):
+    if not _is_utf8(data, is_ascii):
         data, encoding, is_certain = transcode(data, resource.charset)
         is_ascii = data.isascii()
     scan = core.Scan(data, is_ascii, resource.needs_facts or resource.wants_summary)
@@ -124,3 +124,7 @@ def _svg_spelling(name: str) -> str:
     import turbohtml
 
     return turbohtml.parse(f"<svg><{name}>").select("svg > *")[0].tag
+
+
+def _is_utf8(data: bytes, is_ascii: bool) -> bool:
+    return b"\x1b" not in data and (is_ascii or core.is_valid_utf8(data))  # An escape is a sign of ISO-2022-JP.
