@@ -3,12 +3,10 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
-from itertools import islice
-from typing import Any
 
 from antcrawl.extract.dialect import Dialect, blank, github_slug
 from antcrawl.extract.extractor import Reference
@@ -16,10 +14,11 @@ from antcrawl.extract.fences import outside_code
 from antcrawl.extract.markdown.mdx import MDX
 from antcrawl.extract.markdown.syntax import fenced_notes
 from antcrawl.model.links import Anchor
+from antcrawl.sources.generators.docusaurus_sections import Section, is_literal, locales_of, plugins_of, sections_of
 from antcrawl.sources.generators.files import front_matter, is_within, relative, setting, strings, table
 from antcrawl.sources.generators.located_scripts import Scripts
 from antcrawl.sources.generators.registry import GENERATORS
-from antcrawl.sources.generators.scripts import Computed, first, glob_pattern, read_script, values_in
+from antcrawl.sources.generators.scripts import Computed, first, read_script, values_in
 from antcrawl.sources.generators.site import Site, Target, base_path, is_internal, split_link, without_base
 from antcrawl.sources.generators.templates import component_anchors
 from antcrawl.support.workspace import Workspace
@@ -34,16 +33,6 @@ _SLUG = re.compile(r"""slug["']?:\s*["']?/?([^"'\s,}]+)""")
 _PAGE_WRITERS = re.compile(r"typedoc|openapi|redoc|graphql|remote-content|api-(?:docs|extractor)")
 
 _LOCALE = re.compile(r"/[a-z]{2,3}(?:-\w{2,4}){0,2}(?=/|$)")
-
-_MAX_PLUGINS = 10_000  # constants that hold one another could multiply without end
-_DEFAULTS = {"docs": ("docs", "docs"), "blog": ("blog", "blog"), "pages": ("src/pages", "")}  # folder and route
-_PLUGIN = re.compile(r"(?:^|plugin-)content-(docs|blog|pages)$")
-_NUMBER_PREFIX = re.compile(r"(?<![^/])(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/])")
-_DATED = re.compile(r"(.*)(\d{4})[-/](\d\d?)[-/](\d\d?)[-/]?(.*)")
-_LISTS = {
-    "docs": re.compile(r"(?:tags|category)(?:/.*)?"),
-    "blog": re.compile(r"(?:tags|page|archive|authors)(?:/.*)?|(?:rss|atom)\.xml|feed\.json"),
-}
 
 
 def _unwrap(text: str) -> str:
@@ -68,55 +57,6 @@ def _prose_with_imports(text: str) -> str:
     return outside_code(_unwrap(text)) if "\nimport" in "\n" + text and _IMPORT.search(text) else ""
 
 
-@dataclass(frozen=True)
-class _Section:
-    """The content of one plugin, in one version and language."""
-
-    kind: str  # docs, blog or pages
-    folder: str
-    route: str  # with both slashes
-    options: Mapping[str, Any]
-    original: str | None = None  # the folder that this one translates
-    prefix: str = ""  # Its language puts this before each URL, as in `/fr`.
-    is_built: bool = True  # The config may leave a version out.
-
-    def url_of(self, path: str, matter: Mapping[str, object]) -> str | None:
-        name = relative(path, self.folder)
-        stem, suffix = posixpath.splitext(name)
-        suffixes = (".md", ".mdx", ".js", ".jsx", ".ts", ".tsx") if self.kind == "pages" else (".md", ".mdx")
-        excluded, included = strings(self.options.get("exclude")), strings(self.options.get("include"))
-        if suffix not in suffixes:
-            return None
-        if glob_pattern(excluded).fullmatch(name) if excluded else "/_" in "/" + name:
-            return None
-        if included and not glob_pattern(included).fullmatch(name):
-            return None
-        slug = str(matter["slug"]) if matter.get("slug") is not None else None
-        if self.kind == "docs":
-            slug = self._doc_slug(stem, slug, matter)
-        elif slug is None:
-            slug = re.sub(r"(?:^|/)index$", "/" * (self.kind == "pages"), stem)
-            if self.kind == "blog" and (dated := _DATED.fullmatch(slug)):
-                slug = dated.expand(r"\2/\3/\4/\1\5")
-        return self.prefix + self.route + slug.lstrip("/")
-
-    def may_generate(self, url: str, workspace: Workspace) -> bool:
-        if self.kind not in _LISTS or not (url + "/").startswith(self.route):
-            return False
-        return bool(_LISTS[self.kind].fullmatch(url[len(self.route) :].rstrip("/"))) and workspace.is_folder(
-            self.folder
-        )
-
-    def _doc_slug(self, stem: str, slug: str | None, matter: Mapping[str, object]) -> str:
-        *folders, name = stem.split("/")
-        is_index = name.lower() in ("index", "readme", *(folder.lower() for folder in folders[-1:]))
-        if matter.get("parse_number_prefixes") is not False and self.options.get("numberPrefixParser") is not False:
-            stem = _NUMBER_PREFIX.sub("", stem)
-        folder, name = posixpath.split("/" + stem)
-        slug = slug or ("" if is_index else str(matter.get("id") or name))
-        return posixpath.normpath(posixpath.join(folder, slug)) + "/" * (slug[-1:] in "/")
-
-
 class Docusaurus(Site):
     built_in_urls = r"/(?:404\.html|search/?|sitemap\.xml|llms[\w-]*\.txt)"
     page_suffixes = (".md", ".mdx")
@@ -135,7 +75,7 @@ class Docusaurus(Site):
             self._base = self.base_url = base_path(max(choice.groups(), key=len))
         statics = strings(first(config, "staticDirectories")) or ["static"]
         self.static = [self.path_in(folder, name) for name in statics]
-        self._plugins = list(_plugins_of(config))
+        self._plugins = list(plugins_of(config))
         keeps_case = setting(first(config, "markdown"), "anchors", "maintainCase")
         self.makes_own_ids |= "maintainCase" in script and not isinstance(keeps_case, bool)
         is_cased = keeps_case is True
@@ -143,11 +83,11 @@ class Docusaurus(Site):
             replace(one, slug=_cased_slug) if is_cased else one for one in (_MDX, _COMMONMARK)
         )
         i18n = first(config, "i18n")
-        self._locales = _locales_of(self, i18n, self._base)
+        self._locales = locales_of(self, i18n, self._base)
         self._prefixes = list(filter(None, self._locales.values()))
-        self._computes_locales = i18n is not None and not _is_literal(setting(i18n, "locales"))
+        self._computes_locales = i18n is not None and not is_literal(setting(i18n, "locales"))
         self._sections = sorted(
-            _sections_of(self, self._plugins, self._locales), key=lambda section: -len(section.folder)
+            sections_of(self, self._plugins, self._locales), key=lambda section: -len(section.folder)
         )
         self._sections_by_folder = {one.folder: one for one in reversed(self._sections)}
         self._section_of = cache(self._find_section)
@@ -289,7 +229,7 @@ class Docusaurus(Site):
 
     def names_of(self, path: str) -> Iterator[str]:
         if (section := self._section_of(path)) and section.kind == "docs":
-            yield from self._ids_of(path, section)
+            yield from section.ids_of(path, self._front_matter(path))
 
     def translations_of(self, path: str, new_path: str) -> Iterator[tuple[str, str]]:
         for one in self._sections:
@@ -326,14 +266,11 @@ class Docusaurus(Site):
     def _find_documents(self, folder: str) -> dict[str, str]:
         """The documents in a folder of docs, by their ids."""
         section = self._sections_by_folder[folder]
-        return {name: path for path in filter(self.owns, self.walk(folder)) for name in self._ids_of(path, section)}
-
-    def _ids_of(self, path: str, section: _Section) -> Iterator[str]:
-        """A page has one id, but a parser of the site's own may or may not take its number prefixes off."""
-        matter, stem = self._front_matter(path), posixpath.splitext(relative(path, section.folder))[0]
-        names = [stem if matter.get("parse_number_prefixes") is False else _NUMBER_PREFIX.sub("", stem)]
-        for name in dict.fromkeys(names + [stem] * ("numberPrefixParser" in section.options)):
-            yield posixpath.join(posixpath.dirname(name), str(matter.get("id") or posixpath.basename(name)))
+        return {
+            name: path
+            for path in filter(self.owns, self.walk(folder))
+            for name in section.ids_of(path, self._front_matter(path))
+        }
 
     def _at_address(self, path: str, link: str) -> Target | None:
         """Find a URL with or without the base path, since Docusaurus adds that where it is left out."""
@@ -353,7 +290,7 @@ class Docusaurus(Site):
         url = section.url_of(path, self._front_matter(path)) if section else None
         return url if not url or url.endswith("/") else url + self._slash
 
-    def _is_held_back(self, path: str, section: _Section) -> bool:
+    def _is_held_back(self, path: str, section: Section) -> bool:
         """Tell whether a page is a draft, is of a version that is not built, or translates a page that is gone."""
         original = self.path_in(section.original, relative(path, section.folder)) if section.original else None
         is_orphan = original and not self.workspace.is_file(original)
@@ -378,7 +315,7 @@ class Docusaurus(Site):
         found = found or (self.lookup(address) if address.startswith("/") else None)
         return Target(found, fragment) if found else self.missing(paths[0])
 
-    def _find_section(self, path: str) -> _Section | None:
+    def _find_section(self, path: str) -> Section | None:
         while path not in self._sections_by_folder and (above := os.path.dirname(path)) != path:
             path = above
         return self._sections_by_folder.get(path)
@@ -422,83 +359,3 @@ class Docusaurus(Site):
                 name = posixpath.normpath("/" + name)
                 prefixes += [name, *(section.route.rstrip("/") + name for section in self._sections)]
         return tuple(prefix for prefix in prefixes if prefix != "/")
-
-
-def _plugins_of(config: object) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The name and options of each plugin, preset and theme."""
-    for key in ("presets", "plugins", "themes"):
-        entries = first(config, key)
-        pending = list(entries) if isinstance(entries, list) else [entries]
-        for entry in islice(pending, _MAX_PLUGINS):
-            if isinstance(entry, str):
-                yield entry, {}
-            elif isinstance(entry, list) and entry and isinstance(entry[0], str) and not strings(entry[1:]):
-                yield entry[0], next((one for one in values_in(entry[1:]) if isinstance(one, dict)), {})
-            elif isinstance(entry, list | Computed):  # as in `[...].filter(Boolean)` and `isLive && [...]`
-                pending += entry.parts if isinstance(entry, Computed) else entry
-
-
-def _sections_of(site: Site, plugins: list[tuple[str, dict[str, Any]]], locales: dict[str, str]) -> Iterator[_Section]:
-    preset = next((options for name, options in plugins if "classic" in name or "docs" in options), {})
-    chosen = [(found[1], options) for name, options in plugins if (found := _PLUGIN.search(name))]
-    replaced = {kind for kind, options in chosen if setting(options, "id") in (None, "default")}
-    of_preset = [kind for kind in _DEFAULTS if kind not in replaced and preset.get(kind) is not False]
-    for kind, options in chosen + [(kind, table(preset.get(kind))) for kind in of_preset]:
-        folder = [*strings(options.get("path")), _DEFAULTS[kind][0]][0]
-        route = [*strings(options.get("routeBasePath")), _DEFAULTS[kind][1]][0]
-        section = _Section(kind, site.path_in(site.folder, folder), _route(route), options)
-        for version, one in _versions(site, section) if kind == "docs" else [("", section)]:
-            yield one
-            yield from _translations(site, one, version, locales)
-
-
-def _versions(site: Site, docs: _Section) -> Iterator[tuple[str, _Section]]:
-    """The latest version has the section's own route; the sources in progress are then under `next`."""
-    prefix = "".join(f"{name}_" for name in strings(docs.options.get("id")) if name != "default")
-    listed = values_in(read_script(site.read(os.path.join(site.folder, f"{prefix}versions.json"))))
-    names = [name for name in listed if isinstance(name, str) and docs.options.get("disableVersioning") is not True]
-    only: Any = docs.options.get("onlyIncludeVersions")
-    built = [name for name in names if not _is_literal(only) or name in only]
-    latest = [*strings(docs.options.get("lastVersion")), *built, "current"][0]
-    for name in ("current", *names):
-        default = "" if name == latest else "next" if name == "current" else name
-        route = _route(docs.route, [*strings(setting(docs.options, "versions", name, "path")), default][0])
-        is_left_out = name == "current" and docs.options.get("includeCurrentVersion") is False
-        is_built = not is_left_out and (not _is_literal(only) or name in only)
-        if name == "current":
-            yield name, replace(docs, route=route, is_built=is_built)
-        else:
-            folder = os.path.join(site.folder, f"{prefix}versioned_docs", f"version-{name}")
-            yield f"version-{name}", replace(docs, folder=folder, route=route, is_built=is_built)
-
-
-def _locales_of(site: Site, i18n: object, base: str) -> dict[str, str]:
-    """For each language's folder, the prefix of its URLs. The folders show the languages if the config does not."""
-    top = site.path_in(site.folder, [*strings(setting(i18n, "path")), "i18n"][0])
-    listed = setting(i18n, "locales")
-    folders = [
-        name for name in sorted(site.workspace.listing(top)) if site.workspace.is_folder(os.path.join(top, name))
-    ]
-    default = [*strings(setting(i18n, "defaultLocale")), "en"][0]
-    locales = {}
-    for locale in listed if _is_literal(listed) else folders:
-        own = setting(i18n, "localeConfigs", locale)
-        prefix = without_base(base_path(setting(own, "baseUrl")), base).rstrip("/") or f"/{locale}"
-        locales[site.path_in(top, [*strings(setting(own, "path")), locale][0])] = "" if locale == default else prefix
-    return locales
-
-
-def _is_literal(names: object) -> bool:
-    return isinstance(names, list) and names == strings(names)
-
-
-def _translations(site: Site, section: _Section, version: str, locales: dict[str, str]) -> Iterator[_Section]:
-    suffix = "".join(f"-{name}" for name in strings(section.options.get("id")) if name != "default")
-    for locale, prefix in locales.items():
-        folder = site.path_in(locale, f"docusaurus-plugin-content-{section.kind}{suffix}/{version}")
-        if site.workspace.is_folder(folder):
-            yield replace(section, folder=folder, original=section.folder, prefix=prefix)
-
-
-def _route(*parts: str) -> str:
-    return "/" + "".join(f"{name}/" for part in parts for name in part.split("/") if name not in ("", "."))
