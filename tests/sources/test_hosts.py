@@ -35,7 +35,7 @@ def vercel(**settings):
         (vercel(framework=None) | {"package.json": "{}"}, "broken", "broken"),
         (vercel(cleanUrls=True), "ok", "unverified"),
         (vercel(cleanUrls=True, trailingSlash=False), "ok", "ok"),
-        (vercel(rewrites=[{"source": "/about", "destination": "/about.html"}]), "ok", "ok"),
+        (vercel(rewrites=[{"source": "/about", "destination": "/about.html"}]), "ok", "broken"),
         ({"wrangler.toml": "pages_build_output_dir = 'public'"}, "ok", "ok"),
         ({"wrangler.toml": "main = 'other.js'"}, "ok", "unverified"),
         ({"wrangler.jsonc": WRANGLER % '"html_handling": "none"'}, "broken", "broken"),
@@ -106,6 +106,9 @@ ROUTES = [
     {"src": "/.*", "status": 404, "dest": "/new.html"},
 ]
 GROUPS = [("/old{/}?", "/new.html"), ("{/en}?/a{.html}?", "/new.html"), ("/b{-:n(\\d{2})}?/:page", "/:page.html")]
+MOVED = [{"source": "/old", "destination": "/new.html"}]
+GLOBS = [{"source": old, "destination": "/new.html"} for old in ("/a{,/**}", "/c/*.html")]
+GLOBS += [{"source": "/v/:page*", "destination": "/:page.html"}, {"regex": r"/\d+", "destination": "/new.html"}]
 ROLES = "[[redirects]]\nfrom = '/kept.html'\nforce = true\nstatus = 200\nconditions = {Role = ['admin']}\n"
 ROLES += "[[redirects]]\nfrom = '/kept.html'\nto = '/new.html'\nforce = true\nstatus = 401\n"
 
@@ -126,8 +129,20 @@ ROLES += "[[redirects]]\nfrom = '/kept.html'\nto = '/new.html'\nforce = true\nst
             ["/kept.html"],
             ["/hidden.png"],
         ),
+        (vercel(redirects=MOVED), ["/old"], ["/old/"]),
+        (vercel(redirects=MOVED, trailingSlash=False), ["/old", "/old/"], []),
+        (
+            {"public/_redirects": "/a /a/\n/a/ /new\n/b/ /new", "wrangler.toml": "pages_build_output_dir = 'public'"},
+            ["/a", "/a/", "/b/"],
+            ["/b"],
+        ),
+        (
+            {"firebase.json": json.dumps({"hosting": [{"public": "public", "redirects": MOVED + GLOBS}]})},
+            ["/old", "/old/", "/a", "/a/b/c", "/c/d.html", "/v/new", "/12"],
+            ["/c/d/e.html", "/v/gone", "/ab"],
+        ),
     ],
-    ids=["routes", "groups", "roles", "no destination", "cloudflare"],
+    ids=["routes", "groups", "roles", "no destination", "cloudflare", "strict", "slashes", "slashed", "firebase"],
 )
 def test_each_hosts_rules_are_followed(files, good, broken):
     pages = {f"public/{name}.html": "" for name in ("new", "kept")} | {"public/hidden.png": ""}

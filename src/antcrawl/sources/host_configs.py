@@ -16,6 +16,7 @@ _FILES = {
     "_redirects": "",  # Several hosts read this file.
     "netlify.toml": "netlify",
     "vercel.json": "vercel",
+    "firebase.json": "firebase",
     "wrangler.toml": "cloudflare",
     "wrangler.json": "cloudflare",
     "wrangler.jsonc": "cloudflare",
@@ -72,6 +73,9 @@ def _parse(host: str, text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     if host == "cloudflare":  # The few settings that matter are strings, in TOML or in JSON with comments.
         return dict(reversed(_STRING_SETTING.findall(text)))
+    if host == "firebase":  # Its other keys are for other services, and a list has several sites.
+        sites = json.loads(text).get("hosting", [])
+        return {"sites": sites if isinstance(sites, list) else [sites]}
     return dict(json.loads(text)) if host else {"text": text}
 
 
@@ -84,6 +88,8 @@ def _outputs(config: HostConfig) -> list[str]:
         return [publish, os.path.join(build.get("base", "").strip("/"), publish)]
     if config.host == "cloudflare":  # A Worker without a folder publishes no site.
         names = [settings[key] for key in ("directory", "pages_build_output_dir") if key in settings]
+    elif config.host == "firebase":
+        names = [site.get("public", "") for site in settings["sites"]]
     else:
         names = [str(settings.get("outputDirectory") or "")]
     return [re.sub(r"(?<=.)/+$", "", name) for name in names]

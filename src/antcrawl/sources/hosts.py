@@ -89,7 +89,8 @@ class Hosting:
     @cached_property
     def _configs(self) -> list[HostConfig]:
         try:
-            return [one for one in self._workspace.once(host_configs, self._folder, self._is_built) if one.host]
+            configs = self._workspace.once(host_configs, self._folder, self._is_built)
+            return [one for one in configs if one.host not in ("", "firebase")]  # Only their rules are known.
         except UsageError:  # The reader of the redirects says what is wrong.
             return []
 

@@ -1,4 +1,4 @@
-"""The redirects and rewrites of static hosts: `_redirects`, `netlify.toml` and `vercel.json`."""
+"""The redirects and rewrites of static hosts: `_redirects`, `netlify.toml`, `vercel.json` and `firebase.json`."""
 
 import os
 import re
@@ -21,6 +21,7 @@ _GROUP = r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.|\([^()]*\))*\))*\)"
 _VERCEL_WILDCARD = lazy_pattern(
     rf"\\(.)|(/?)(?::(\w+)({_GROUP})?|({_GROUP}))([*+?]?)|\{{((?:{_GROUP}|[^{{}}()])*+)\}}([*+?]?)|(.)"
 )
+_GLOB_TOKEN = lazy_pattern(r":([A-Za-z]\w*)(\*?)|\{([^{}]*)\}|/?\*\*|.")
 _PLAIN_ROUTE = lazy_pattern(r"\^?((?:[\w/.~%-]|\\\W)*?)(?:/\??)?\$?")
 _REFERENCE = lazy_pattern(r":([A-Za-z]\w*)[*+]?|\$(\d)")
 
@@ -33,6 +34,7 @@ class RedirectRule(msgspec.Struct, frozen=True):
     query: tuple[tuple[str, str], ...] = ()  # the parameters that a request must have, each with its `:name` or value
     host: str = ""
     texts: tuple[str, ...] = ()  # These stand between its wildcards, so every path that it matches holds them.
+    slash: bool | None = None  # whether a path must end in a slash, or must not; None if the host takes either
 
     @property
     def only_path(self) -> str | None:
@@ -49,7 +51,7 @@ class RedirectRule(msgspec.Struct, frozen=True):
         """Where the rule sends a request, or None if it does not apply."""
         match = self.pattern.fullmatch(path.rstrip("/")) or self.pattern.fullmatch(unquote(path).rstrip("/"))
         match = match or self.pattern.fullmatch(path)
-        if match is None:
+        if match is None or self.slash not in (None, path.endswith("/")):
             return None
         values = match.groupdict("") | {str(number): text for number, text in enumerate(match.groups(""), 1)}
         for name, wanted in self.query:
@@ -102,11 +104,14 @@ def load_rules(folder: str, workspace: Workspace, is_built: bool = True) -> list
     for host, path, settings in configs:
         try:
             if not host:
-                rules += _redirects_file(settings["text"], forces_redirects=is_on_cloudflare)
+                rules += _redirects_file(settings["text"], is_on_cloudflare)
             elif host == "netlify":
                 rules += _netlify(settings)
+            elif host == "firebase":
+                rules += _firebase(settings["sites"])
             elif host == "vercel":
-                rules += [*_vercel(settings), *_vercel_routes(settings)]
+                is_next = any(name.startswith("next.config.") for name in workspace.listing(os.path.dirname(path)))
+                rules += [*_vercel(settings, is_next or "trailingSlash" in settings), *_vercel_routes(settings)]
         except KeyError as error:
             raise UsageError(f"{os.path.relpath(path)} has a rule without {error}") from None
         except (ValueError, TypeError, AttributeError, RecursionError, re.error) as error:
@@ -114,7 +119,7 @@ def load_rules(folder: str, workspace: Workspace, is_built: bool = True) -> list
     return rules
 
 
-def _redirects_file(text: str, forces_redirects: bool) -> Iterator[RedirectRule]:
+def _redirects_file(text: str, is_on_cloudflare: bool) -> Iterator[RedirectRule]:
     """Each line is `FROM [name=value...] TO [STATUS[!]] [conditions]`. Hosts skip a line that is not."""
     for line in text.split("\n"):
         source, *words = re.sub(r"(?:^|\s)#.*", "", line).split() or [""]
@@ -123,8 +128,14 @@ def _redirects_file(text: str, forces_redirects: bool) -> Iterator[RedirectRule]
             query = {name: value for name, _, value in (word.partition("=") for word in words[:at])}
             status = _STATUS.fullmatch("".join(words[at + 1 : at + 2]))
             code = int(status[1]) if status else 301
-            is_forced = bool(status and status[2]) or (forces_redirects and 300 <= code < 400)
-            yield _netlify_rule(source, words[at], code, is_forced and not words[at + 2 :], query)
+            is_forced = bool(status and status[2]) or (is_on_cloudflare and 300 <= code < 400)
+            rule = _netlify_rule(source, words[at], code, is_forced and not words[at + 2 :], query)
+            yield _strict(rule, source) if is_on_cloudflare else rule
+
+
+def _strict(rule: RedirectRule, source: str) -> RedirectRule:
+    """Make a rule without wildcards tell `/a` from `/a/`, as Vercel and Cloudflare do."""
+    return rule if rule.pattern.groups else msgspec.structs.replace(rule, slash=source.endswith("/"))
 
 
 def _netlify(config: dict[str, Any]) -> Iterator[RedirectRule]:
@@ -151,14 +162,16 @@ def _netlify_rule(source: str, to: str, status: int, is_forced: bool, query: dic
     return RedirectRule(config_pattern(pattern), str(to), status, is_forced, tuple(query.items()), host, texts)
 
 
-def _vercel(config: dict[str, Any]) -> Iterator[RedirectRule]:
+def _vercel(config: dict[str, Any], mends_slashes: bool) -> Iterator[RedirectRule]:
+    """`mends_slashes` says that the host or a framework adds or drops a closing slash, and then tries again."""
     for kind, status in (("redirects", 308), ("rewrites", 200)):
         for rule in filter(_is_for_any_host, config.get(kind, ())):
             source = rule["source"].removesuffix("{/}?").rstrip("/")
             texts = _VERCEL_WILDCARD.sub(lambda token: token[1] or token[9] or "\0", source).split("\0")
             pattern = _compile(_VERCEL_WILDCARD.sub(_as_regex, source), is_plain=len(texts) == 1)
             is_forced = kind == "redirects" and not _conditions(rule)
-            yield RedirectRule(pattern, str(rule["destination"]), status, is_forced, texts=tuple(texts))
+            found = RedirectRule(pattern, str(rule["destination"]), status, is_forced, texts=tuple(texts))
+            yield found if mends_slashes or rule["source"].endswith("{/}?") else _strict(found, rule["source"])
 
 
 def _vercel_routes(config: dict[str, Any]) -> Iterator[RedirectRule]:
@@ -181,6 +194,24 @@ def _vercel_routes(config: dict[str, Any]) -> Iterator[RedirectRule]:
         to = re.sub(r"\$(?=[A-Za-z])", ":", str(to or "/"))
         to = to if "://" in to else "/" + to.lstrip("/")
         yield RedirectRule(pattern, to, status, is_before_files and not _conditions(route))
+
+
+def _firebase(sites: list[dict[str, Any]]) -> Iterator[RedirectRule]:
+    """A source is a glob, which may have `:names`. No rule is forced, since it may be another site's."""
+    for site in sites:
+        for kind, status in (("redirects", 301), ("rewrites", 200)):
+            for rule in (one for one in site.get(kind, ()) if "destination" in one):
+                glob = ("/" + rule.get("source", "").lstrip("/")).rstrip("/")
+                pattern = rule.get("regex") or _GLOB_TOKEN.sub(_glob_as_regex, glob)
+                yield RedirectRule(_compile(pattern, pattern == re.escape(glob)), rule["destination"], status, False)
+
+
+def _glob_as_regex(token: re.Match[str]) -> str:
+    if token[1]:
+        return f"(?P<{token[1]}>{'.*' if token[2] else '[^/]+'})"
+    if token[3] is not None:
+        return f"(?:{'|'.join(_GLOB_TOKEN.sub(_glob_as_regex, one) for one in token[3].split(','))})"
+    return {"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}.get(token[0], re.escape(token[0]))
 
 
 def _conditions(rule: dict[str, Any]) -> list[dict[str, Any]]:
