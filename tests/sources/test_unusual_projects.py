@@ -35,6 +35,20 @@ EMBED = {
     "src/content/docs/a.mdx": "import {YouTube} from 'astro-embed'\n\n<YouTube id='a' />\n\n[x](#gone)",
     "src/content/docs/b.mdx": "import {Api} from 'api-tables'\n\n<Api />\n\n[x](#made)",
 }
+COMPONENTS = {
+    "next.config.js": "require('nextra')",
+    "mdx-components.js": "import {Box} from './parts/box'\nimport {List} from './parts/list'",
+    "parts/box.jsx": "export const Box = ({id}) => <div id={id} />",
+    "parts/list.jsx": "export const List = () => ants.map(({id}) => <li id={id} />)",
+    "content/a.mdx": "<Box id='given' />\n\n[x](#given) [x](#gone)",
+    "content/b.mdx": "<List />\n\n[x](#made)",
+}
+VUEPRESS_1 = {
+    "package.json": '{"devDependencies": {"vuepress": "^1.9.7"}}',
+    "docs/.vuepress/config.js": "export default {base: '/', a: {redirectors: [{base: '/a', alternative: 'b'}]}}",
+    "docs/a/b.md": "# A\n# A\n!!!include(a/c.md)!!!\n!!!include(gone.md)!!!\n\n[x](#a-2) [x](#a-1) [x](#c)",
+    "docs/a/c.md": "## C\n\n[x](/a/)",
+}
 ANGULAR = dict.fromkeys(("README.md", "package.json", "angular.json", "public/a.ico"), "") | {
     "src/index.html": '<base href="/"><link rel="icon" href="a.ico"><link rel="icon" href="gone.ico">'
 }
@@ -47,6 +61,8 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (SNIPPETS, "gone.md"),
         (LARGE, "/images/gone.png gone"),
         (EMBED, "#gone"),
+        (COMPONENTS, "#gone"),
+        (VUEPRESS_1, "gone.md #a-1"),
         (ANGULAR, "gone.ico"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),

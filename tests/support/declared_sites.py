@@ -176,6 +176,19 @@ QUARTO = {
 [good alias](old.html)
 [good unnumbered](#nests) See @sec-salt, and write to ant@fig-tree.example.
 
+<details>
+<summary>
+Code
+</summary>
+```python
+a = 1
+
+b = 2
+```
+</details>
+
+[dead after-fence](nowhere.qmd)
+
 ## Nests {-}
 """,
     "_tools.qmd": "## Tools\n\n[good from-include](care/feeding.qmd)\n",
@@ -201,9 +214,12 @@ MYST = {
 :::{note}
 [dead in-note](#nowhere)
 :::
+
+See @soil, [@wilson71], @fig-lost, [@lost99] and @my-lost Ask @jane-doe or ant@fig-tree.example. `@fig-code`
 """,
     "care/01-feeding.md": "# Food\n\n(soil)=\n## Damp earth\n\n## Sugar\n\n:::{note}\n:label: my-note\nHello.\n:::\n",
     "care/map.txt": "",
+    "books.bib": "@book{wilson71,\n title={Societies}, author={Wilson, E.}, year={1971}}\n",
     "unbuilt.md": "```{figure} lost.png\n```\n\n```{include} care/01-feeding.md\n```\n\n[unsure host](/shop/ants)\n",
 }
 
@@ -290,6 +306,28 @@ export default {layouts: {Layout, NotFound: {render: () => h('p')}}}""",
     "docs/.vuepress/public/map.txt": "",
 }
 
+DOCUSAURUS_1 = {
+    "website/package.json": "{}",
+    "website/siteConfig.js": """module.exports = {
+  title: 'Ants', tagline: 'Ants', url: 'https://ants.example', baseUrl: '/ants/', projectName: 'ants', favicon: 'a.svg',
+  headerIcon: 'a.svg', headerLinks: [{doc: 'start', label: 'Start'}],
+  colors: {primaryColor: '#000', secondaryColor: '#000'},
+}""",
+    "website/core/Footer.js": "module.exports = () => null",
+    "website/sidebars.json": '{"docs": {"Care": ["start", "care/food"]}}',
+    "website/static/a.svg": SVG,
+    "docs/start.md": titled("""[good source](care/feeding.md#sugar) [dead heading](care/feeding.md#salt)
+[good by-id](/ants/docs/care/food.html) [dead by-name](/ants/docs/care/feeding.html) [good bare](care/food)
+[dead source](gone.md) [good static](/ants/a.svg) [good linked](care/feeding.md#nestsnest)"""),
+    "docs/care/feeding.md": titled(
+        "## Sugar\n## [Nests](nest)\n\n[good from-docs](start.md) [good beside](nest.md) [good asset](assets/map.txt)",
+        "id: food\n",
+    ),
+    "docs/care/nest.md": titled("[dead unpublished](plan.txt)"),
+    "docs/care/plan.txt": "",
+    "docs/assets/map.txt": "",
+}
+
 DOCSIFY = {
     "docs/index.html": """<meta charset="utf-8"><div id="app"></div><script>window.$docsify = {
   alias: {'/old/(.*)': '/care/$1'}, plugins: [hook => hook.doneEach(() => { window.isShown = true })],
@@ -331,23 +369,27 @@ DOCFX = {
 [good output](care/feeding.html)
 [good resource](images/map.txt) [dead unlisted](care/map.txt) [good mapped](extra/nest.md)
 [good mapped-url](more/nest.html)
-[good included](#tools) [good dot](care/feeding.md#v12)
+[good included](#tools) [good dot](care/feeding.md#v12) [good uid](xref:big-nest#walls)
+[dead uid-heading](xref:big-nest#roof)
 
 [!code-csharp[](care/map.txt#L1)]
 """,
     "care/feeding.md": "# Food\n## Sugar\n## v1.2\n\n[good tilde](~/index.md) [dead tilde](~/feeding.md)\n\n"
     "# [Linux](#tab/linux)\n\nA\n\n---\n",
     "parts/tools.md": "## Tools\n\n[good from-include](../care/feeding.md)\n",
-    "extra/nest.md": "# Nest",
+    "extra/nest.md": "---\nuid: big-nest\n---\n# Nest\n## Walls\n",
     "images/map.txt": "",
     "care/map.txt": "a",
-    "unbuilt.md": '[unsure host](/shop/ants)\n\n:::image type="content" source="images/lost.png":::\n',
+    "unbuilt.md": '[unsure host](/shop/ants)\n\n:::image type="content" source="images/lost.png":::\n\n'
+    "[dead uid](xref:small-nest)",
 }
 
 ZENSICAL = {
     "zensical.toml": '[project]\nsite_name = "Ants"\ndocs_dir = "manual"\n',
     "manual/index.md": """## Food { #eat }
+## Drink {: wide}
 
+[good bare-attribute](#drink) [dead bare-attribute](#drink-wide)
 [good own-id](#eat) [good source](care/feeding.md#wet-dry) [dead github-slug](care/feeding.md#wet--dry)
 
 !!! note
@@ -355,6 +397,43 @@ ZENSICAL = {
     [dead in-note](gone.md)
 """,
     "manual/care/feeding.md": "## Wet & dry\n",
+}
+
+GITBOOK = {
+    ".gitbook.yaml": "root: ./docs/\nredirects:\n  old/food: care/feeding.md\n  old/nest: care/lost.md\n",
+    "docs/SUMMARY.md": """* [good home](README.md)
+
+## Daily care
+
+* [good listed](care/README.md)
+  * [good nested](care/feeding.md)
+  * [good escaped](other/damp\\_soil.md)
+* [dead listed](gone.md)
+""",
+    "docs/README.md": """[good folder](care/#ants) [good unlisted](notes.md) [dead source](care/gone.md)
+[good code](../dig.py) [good signs](care/feeding.md#wet-and-dry)
+[good digit](care/feeding.md#id-1.-usdsys.less-than-id-greater-than)
+[good github-slug](care/feeding.md#wet--dry) [dead heading](care/feeding.md#salt) [good tab](care/feeding.md#big-ants)
+[good url](/daily-care/care/damp_soil) [dead url](/daily-care/feeding) [good redirect](/old/food)
+[dead suffix](care/feeding) [dead marked](/broken/pages/0123456789abcdefghij) [dead old-mark](broken-reference)
+[unsure id](/pages/0123456789abcdefghij) [good included](#tools) ![good picture](<.gitbook/assets/ant (1).png>)
+
+{% content-ref url="lost.md" %}
+[good in-card](care/feeding.md)
+{% endcontent-ref %}
+
+{% file src=".gitbook/assets/lost.zip" %}
+{% include ".gitbook/includes/tools.md" %}
+
+`{% file src="a.zip" %}`
+""",
+    "docs/care/README.md": "## Ants",
+    "docs/care/feeding.md": '## Wet & dry\n## 1. `$SYS.<id>`\n{% tab title="Big ants" %}\n{% endtab %}\n',
+    "docs/other/damp_soil.md": "",
+    "docs/notes.md": "",
+    "docs/.gitbook/assets/ant (1).png": "",
+    "docs/.gitbook/includes/tools.md": "## Tools\n\n[good from-include](../../care/feeding.md)",
+    "dig.py": "",
 }
 
 WIKI = {
@@ -377,7 +456,7 @@ OBSIDIAN = {
 [[nest/Queen|dead folder]]
 [[Why? v1.2|good marks]] [good markdown](Why%3F%20v1.2.md) [[Why?%20v1.2|dead escape]] [[#Here|good here]]
 ![[Queen#Eggs|good embed]]
-%% [[Hidden]] %% `[[Code]]` [[1]](Queen.md)
+%% [[Hidden]] %% `[[Code]]` <code>[[Tag]]</code> [[1]](Queen.md)
 
 | a |
 |---|
@@ -400,9 +479,11 @@ SITES = {
     "zola": ZOLA,
     "eleventy": ELEVENTY,
     "vuepress": VUEPRESS,
+    "docusaurus1": DOCUSAURUS_1,
     "docsify": DOCSIFY,
     "docfx": DOCFX,
     "zensical": ZENSICAL,
+    "gitbook": GITBOOK,
     "wiki": WIKI,
     "obsidian": OBSIDIAN,
 }

@@ -54,7 +54,7 @@ def assert_agrees_with_build(folder, files, command, output, base_url=None, conf
         (folder / "node_modules").symlink_to(packages)
     built = subprocess.run(
         command,
-        cwd=folder,
+        cwd=folder / config if generator == "docusaurus1" else folder,
         capture_output=True,
         text=True,
         timeout=170,

@@ -244,7 +244,7 @@ class CheckOptions(_Start, ReportOptions, total=False):
     """check what Git's index holds, and report what committing it would break"""
     sources: _Path | None
     """the sources of the built site, to which its faults are traced"""
-    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx", "starlight", "nextra", "fumadocs", "mintlify", "quarto", "myst", "zola", "eleventy", "vuepress", "docsify", "docfx", "wiki", "obsidian"] | str | None
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "docusaurus1", "vitepress", "mdbook", "hugo", "jekyll", "sphinx", "starlight", "nextra", "fumadocs", "mintlify", "quarto", "myst", "zola", "eleventy", "vuepress", "docsify", "docfx", "gitbook", "wiki", "obsidian"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     site: _OneOrMany[Mapping[str, Any]] | None
     """how a folder is published: its pages, url, static and slugs"""
@@ -271,7 +271,7 @@ class MoveOptions(TypedDict, total=False):
     """A config file. Keywords beat its settings."""
     exclude_path: _OneOrMany[str] | None
     """do not read the files that match, written as in .gitignore"""
-    generator: Literal["auto", "github", "mkdocs", "docusaurus", "vitepress", "mdbook", "hugo", "jekyll", "sphinx", "starlight", "nextra", "fumadocs", "mintlify", "quarto", "myst", "zola", "eleventy", "vuepress", "docsify", "docfx", "wiki", "obsidian"] | str | None
+    generator: Literal["auto", "github", "mkdocs", "docusaurus", "docusaurus1", "vitepress", "mdbook", "hugo", "jekyll", "sphinx", "starlight", "nextra", "fumadocs", "mintlify", "quarto", "myst", "zola", "eleventy", "vuepress", "docsify", "docfx", "gitbook", "wiki", "obsidian"] | str | None
     """whose rules the links in source files follow (default: auto)"""
     site: _OneOrMany[Mapping[str, Any]] | None
     """how a folder is published: its pages, url, static and slugs"""

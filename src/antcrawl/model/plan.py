@@ -20,6 +20,7 @@ ALL_NETWORKS = LOOPBACK | PRIVATE | LINK_LOCAL
 GENERATORS = {
     "mkdocs": "MkDocs",
     "docusaurus": "Docusaurus",
+    "docusaurus1": "Docusaurus 1",
     "vitepress": "VitePress",
     "mdbook": "mdBook",
     "hugo": "Hugo",
@@ -36,6 +37,7 @@ GENERATORS = {
     "vuepress": "VuePress",
     "docsify": "docsify",
     "docfx": "DocFX",
+    "gitbook": "GitBook",
     "wiki": "GitHub wiki",
     "obsidian": "Obsidian",
 }

@@ -21,6 +21,11 @@ BUILDS = {
     "fumadocs": ([node_program("next_generators", "next"), "build", "--no-lint"], "out", None),
     "eleventy": ([node_program("more_generators", "eleventy")], "_site", None),
     "vuepress": ([node_program("vuepress", "vuepress"), "build", "docs"], "docs/.vuepress/dist", None),
+    "docusaurus1": (
+        [node_program("docusaurus1", "docusaurus-build"), "--skip-image-compression"],
+        "website/build/ants",
+        "https://ants.example/ants/",
+    ),
     "quarto": (conda_command("quarto", "render"), "_book", None),
     "docfx": (conda_command("docfx", "build"), "_site", None),
     "zensical": ([str(CACHE / "zensical/bin/zensical"), "build"], "site", None),
@@ -50,7 +55,8 @@ def test_verdicts_on_the_sources(tmp_path, name):
 def test_the_real_build_agrees(tmp_path, name):
     """A file with `unbuilt` in its name holds the faults that would stop the build."""
     files = {path: text for path, text in SITES[name].items() if "unbuilt" not in path}
-    config, generator = "docs" if name == "vuepress" else ".", "mkdocs" if name == "zensical" else name
+    config = {"vuepress": "docs", "docusaurus1": "website"}.get(name, ".")
+    generator = "mkdocs" if name == "zensical" else name
     # Astro takes a package's path for a URL unless it has a folder in common with the site's.
     with TemporaryDirectory(dir=CACHE if name == "starlight" else tmp_path) as folder:
         assert_agrees_with_build(Path(folder), files, *BUILDS[name], config, generator)

@@ -27,6 +27,24 @@ SITES = {
         },
         {"index.md", "a b.md", "index.md#sugar", "food.md", "../index.md"},
     ),
+    "mkdocs that inherits its menu": (
+        {
+            "mkdocs.yml": "INHERIT: config/menu.yml",
+            "config/menu.yml": "INHERIT: base.yml\nnav: [a.md, gone.md]",
+            "config/base.yml": "nav: [replaced.md]\nplugins: {redirects: {redirect_maps: {old.md: gone-2.md}}}",
+            "docs/a.md": "",
+        },
+        {"a.md"},
+    ),
+    "docusaurus 1": (
+        {
+            "website/siteConfig.js": "module.exports = {headerLinks: [{doc: 'a'}, {doc: 'gone'}]}",
+            "website/sidebars.json": '{"docs": {"A": ["b/eat", {"label": "B", "ids": ["gone-2"]}]}}',
+            "docs/a.md": PAGE,
+            "docs/b/food.md": "---\nid: eat\n---\n",
+        },
+        {"a", "b/eat"},
+    ),
     "mkdocs with translations": (
         {
             "mkdocs.yml": "plugins: [i18n]\nnav:\n- a.md\n- !ENV [B, Title]: b.md\n- gone.md",
@@ -172,10 +190,10 @@ SITES = {
     "docfx": (
         {
             "docfx.json": '{"build": {"content": [{"files": ["**/*.{md,yml}"]}]}}',
-            "toc.yml": "- href: a.md\n  items: [href: gone.md, href: care/, uid: x]",
-            **dict.fromkeys(["a.md", "care/b.md"], ""),
+            "toc.yml": "- href: a.md\n  items: [href: gone.md, href: care/, uid: x, uid: gone]",
+            **dict.fromkeys(["a.md", "care/b.md"], "---\nuid: x\n---\n"),
         },
-        {"a.md", "care/"},
+        {"a.md", "care/", "x"},
     ),
     "hosts": (
         {
@@ -357,6 +375,23 @@ def test_a_fix_changes_only_the_link(config, name, text, old, new, was, now):
     commit_files({old: None, new: TEXT})
     assert not check(".", no_external=True, processes=1, fix=True).broken
     assert Path(name).read_bytes() == (text % now).encode()
+
+
+@pytest.mark.parametrize(
+    ("key", "new", "now"),
+    [
+        ("food", "meal", "meal"),
+        ("food", "big-meal", "'big-meal'"),
+        ("food", "a b", "'a b'"),
+        ('"food"', "a b", '"a b"'),
+    ],
+)
+def test_a_key_gets_quotes_if_it_needs_them(key, new, now):
+    menu = "export default {index: 'Ants', %s: 'Food'}"
+    commit_files({"next.config.js": "require('nextra')", "content/a/_meta.js": menu % key, "content/a/food.md": TEXT})
+    commit_files({"content/a/food.md": None, f"content/a/{new}.md": TEXT})
+    assert not check(".", no_external=True, processes=1, fix=True).broken
+    assert Path("content/a/_meta.js").read_text() == menu % now
 
 
 def test_a_page_with_an_id_of_its_own_is_followed():

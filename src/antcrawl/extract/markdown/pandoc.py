@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from antcrawl.extract.dialect import Dialect, Edit
-from antcrawl.extract.markdown.syntax import fenced_notes, markdown_in_any_html, spaced_targets
+from antcrawl.extract.markdown.syntax import fenced_notes, fences_after_html, markdown_in_any_html, spaced_targets
 
 _UNNUMBERED = re.compile(r"\{-(?=[ }])|(?<= )-(?=\}[ \t]*$)", re.MULTILINE)
 
@@ -32,5 +32,5 @@ PANDOC = Dialect(
     math=True,
     outside_references=True,  # A heading defines one, and citations look like them.
     footnote_ids=("fn{number}", "fnref{number}"),
-    syntax=(_unnumbered, spaced_targets, fenced_notes, markdown_in_any_html),
+    syntax=(_unnumbered, spaced_targets, fenced_notes, markdown_in_any_html, fences_after_html),
 )

@@ -19,9 +19,11 @@ _FENCED_NOTE = lazy_pattern(rf"{LINE_START}(?=:::|///+(?![^ \n]))")
 _MARKDOWN_TAG = lazy_pattern(
     rf"{LINE_START}(?=<\w[^<>\n]{{0,500}}\smarkdown\b[^<>\n]{{0,500}}>|</(?:div|details|figure|section)>)"
 )
-_BLOCK_TAG = lazy_pattern(rf"{LINE_START}(?=</?(?:div|details|figure|section|center|aside)\b[^<>\n]{{0,500}}>)")
+_BLOCK_TAG = lazy_pattern(rf"{LINE_START}(?=</?(?:div|details|summary|figure|section|center|aside)\b[^<>\n]{{0,500}}>)")
+_FENCE_AFTER_TAG = lazy_pattern(r">[ \t]*+(?=\n[ \t]*+(?:```|~~~))")
+_BARE_ATTRIBUTE = lazy_pattern(r"\n#{1,6} [^\n{]*+(?<= )\{:?+ *+(?=[^\s{}%#.][^{}\n]*+\}[ \t]*+(?![^\n]))")
 _BRACKETED_ID = lazy_pattern(r"(\\?\[#([^\s\[\]\\{}]{1,200})\\?\])[ \t]*+(?![^\n])")
-_WIKILINK = lazy_pattern(r"(!?)(?<!\\)\[\[([^\[\]\n]{1,500}+)\]\](?![(\]])")
+_WIKILINK = lazy_pattern(r"(!?)(?<!\\)(?<!<code>)\[\[([^\[\]\n]{1,500}+)\]\](?![(\]]|</code>)")
 _PICTURE = lazy_pattern(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp)(?:#.*)?$")
 _ESCAPE = lazy_pattern(r"%(?=[\dA-Fa-f]{2})")
 _INDENT = lazy_pattern(r"\n(?: {0,3}>)*+( {4}[ \t]*| {0,3}\t[ \t]*)")
@@ -84,6 +86,16 @@ def template_expressions(text: str) -> Iterator[Edit]:
 def markdown_in_any_html(text: str) -> Iterator[Edit]:
     """Let Markdown go on without a blank line after a line that is a `<div>` or the like, as Pandoc does."""
     return ((line.end(), line.end(), OWN_LINE) for line in _BLOCK_TAG.finditer(text))
+
+
+def fences_after_html(text: str) -> Iterator[Edit]:
+    """Let a fence open straight after a line of HTML, where CommonMark needs a blank line."""
+    return ((tag.end(), tag.end(), "\n") for tag in _FENCE_AFTER_TAG.finditer(text))
+
+
+def bare_attributes(text: str) -> Iterator[Edit]:
+    """Read any words in braces after a heading as its attributes, as Python-Markdown does."""
+    return ((found.end(), found.end(), ".a ") for found in _BARE_ATTRIBUTE.finditer(text))
 
 
 def bracketed_ids(text: str) -> Iterator[Edit]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from antcrawl.extract.registry import OTHER, Role, format_of_path
 from antcrawl.fixes.editing.layout import Layout
 from antcrawl.fixes.editing.saved_file import Replacement, SavedFile
-from antcrawl.fixes.editing.spans import Spans
+from antcrawl.fixes.editing.spans import Span, Spans
 from antcrawl.index.parsed_files import Files, LinkKey, ParsedFile, ParsedLink
 from antcrawl.model.finding import Edit
 
@@ -16,6 +16,7 @@ MAX_READINGS = 40  # of one file
 # The syntax round a URL in a program or a script is unknown, so nothing that may be part of it is written there.
 _INERT = re.compile(r"[\w./:~%#?=+-]*")
 _INERT_IN_A_VALUE = re.compile(r"[\w./:~%#?=+@ -]*")  # A menu is parsed again after each edit, and may name `a b.md`.
+_SCRIPT, _COLON = re.compile(r"\.[cm]?[jt]sx?$"), re.compile(r"[ \t]*:")
 
 
 class Editor:
@@ -75,8 +76,17 @@ class Editor:
         whole, *repeats = (self._finder.replacement(span, key[1], raw) for span in self.spans[key])
         if not self.file.can_hold(whole.text) or (self._is_plain_text and not self._inert.fullmatch(whole.text)):
             return None
-        whole = self._merged([whole, *repeats])
+        whole = self._quoted_key(self.spans[key][0], raw) or self._merged([whole, *repeats])
         return whole if self._layout.allows(whole) else None
+
+    def _quoted_key(self, span: Span, raw: str) -> Replacement | None:
+        """Give a script's bare key the quotes that a name such as `big-meal` needs."""
+        text, start, end = self.file.text, span[0], span[-1]
+        is_bare_key = _SCRIPT.search(self.file.path) and text[start - 1] in "{, \t\n" and _COLON.match(text, end)
+        if not is_bare_key or raw.isidentifier() or not self._files.site_of(self.file.path):
+            return None
+        mark = max("'\"", key=text.count)
+        return Replacement(start, end, mark + raw + mark)
 
     def _merged(self, replacements: list[Replacement]) -> Replacement:
         whole, *others = sorted(replacements)

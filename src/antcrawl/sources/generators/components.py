@@ -29,6 +29,7 @@ _CHECKED_IMPORT = re.compile(r"\.(?:mdx?|png|jpe?g|gif|svg|webp|avif)$")
 # Icons, and the packages that embed a video or a post, make no headings.
 _SHOWS_MEDIA = re.compile(r"icon|^(?![.~#]|@/).*\b(?:astro-embed|youtube|vimeo|tweet|player)\b", re.IGNORECASE)
 _SCRIPT_ENDINGS = ("", ".tsx", ".jsx", ".ts", ".js", "/index.tsx", "/index.jsx", "/index.ts", "/index.js")
+_SHARED_COMPONENTS = ("mdx-components", "src/mdx-components", "components/mdx", "src/components/mdx", "theme.config")
 _PARAMETER = re.compile(r"(/?)(\[\[?\.\.\.\w+\]\]?)|\[\w+\]|(.)")
 
 
@@ -95,12 +96,12 @@ class ComponentSite(LayoutSite):
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
         if not self.is_mdx(path):
             return
-        modules = {name: found[2] for found in _imports(text) for name in re.findall(r"\w+", found[1])}
+        imports = self._shared_imports | _imported_names(path, text)
         for name, is_empty in {(name.partition(".")[0], is_empty) for name, _, is_empty in tags_in(text)}:
-            module = modules.get(name, "")
+            importer, module = imports.get(name, (path, ""))
             if module.startswith(self.plain_modules) or _CHECKED_IMPORT.search(module) or _SHOWS_MEDIA.search(module):
                 continue
-            if place := module and self.module_of(path, module):
+            if place := module and self.module_of(importer, module):
                 yield from component_anchors(
                     next(filter(None, (self.read(place + end) for end in _SCRIPT_ENDINGS)), "")
                 )
@@ -120,6 +121,13 @@ class ComponentSite(LayoutSite):
         names = re.findall(r"""(?:\bfrom\s*|\brequire\(|\bimport\()["'](\.[^"'\n]+)""", script)
         stems = (self.path_in(self.folder, re.sub(r"\.m?js$", "", name)) for name in dict.fromkeys(names))
         return ["".join(self.read(stem + end) for end in (*_SCRIPT_ENDINGS, ".mjs", ".cjs")) for stem in stems]
+
+    @cached_property
+    def _shared_imports(self) -> dict[str, tuple[str, str]]:
+        """The components that every page has without an import of its own."""
+        stems = (self.path_in(self.folder, name) for name in _SHARED_COMPONENTS)
+        paths = (stem + end for stem in stems for end in _SCRIPT_ENDINGS)
+        return {name: one for path in paths for name, one in _imported_names(path, self.read(path)).items()}
 
     @cached_property
     def _routes(self) -> dict[str, str]:
@@ -158,3 +166,8 @@ def prose_of(text: str) -> str:
 
 def _imports(text: str) -> list[re.Match[str]]:
     return list(_IMPORT.finditer(prose_of(text))) if _IMPORT.search(text) else []
+
+
+def _imported_names(path: str, text: str) -> dict[str, tuple[str, str]]:
+    """For each name that a file imports, that file and the module."""
+    return {name: (path, found[2]) for found in _imports(text) for name in re.findall(r"\w+", found[1])}

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace as changed
@@ -19,6 +20,8 @@ from antcrawl.sources.generators.site import Target, base_path, is_internal, spl
 
 _INCLUDE = re.compile(r"\[!(include|code|notebook)[\w+#-]* *\[[^\]\n]*\]\(<?([^\s()<>]+)", re.IGNORECASE)
 _SOURCE = re.compile(r""":::(image|code)\b[^\n]*?\bsource="([^"\n]+)""")
+
+_UID = re.compile(r"""\n(?:- )?uid: *["']?([^\n"']*[^\s"'])""")
 
 
 class _Mapping(NamedTuple):
@@ -38,7 +41,7 @@ class _Mapping(NamedTuple):
 class DocFx(LayoutSite):
     layout = Layout(
         suffixes=(".md", ".yml"),
-        generated=r"/(?:|index\.(?:html|json)|sitemap\.xml|xrefmap\.yml|(?:public|styles)/.*|.*\.pdf|(?:.*/)?toc\.\w+)",
+        generated=r"/(?:|index\.(?:html|json)|sitemap\.xml|xrefmap\.yml|(?:public|styles)/.*|(?:.*/)?toc\.\w+)",
     )
     markdown = replace(
         LayoutSite.markdown, other_slug=lambda heading: re.sub(r"[^\w.]+", "-", heading.lower()).strip("-")
@@ -58,7 +61,10 @@ class DocFx(LayoutSite):
             self.path_in(top, name) for name in strings(others) for top in (self.folder, self.repository)
         )
         self._is_on_learn = bool(learn)
+        self._has_other_uids = bool(learn or setting(build, "xref") or setting(build, "xrefService"))
+        self._has_api = bool(apis)
         urls = [re.escape(base_path(os.path.basename(name.rstrip("/")))[:-1]) + "(?:/.*)?" for name in apis]
+        urls += [r".*\.pdf"] * ("pdf" in str(config).lower())
         return changed(layout, generated="|".join([layout.generated, *urls]))
 
     def is_page(self, path: str) -> bool:
@@ -79,7 +85,7 @@ class DocFx(LayoutSite):
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         if not is_internal(link):
-            return None
+            return self._with_uid(*split_link(link[5:])) if link.startswith("xref:") else None
         address, fragment = split_link(link)
         if not address:  # A tab's heading links to its own id.
             return Target(self.page_of(path), "" if fragment.startswith("tab/") else fragment)
@@ -113,6 +119,23 @@ class DocFx(LayoutSite):
         for kind, name in _INCLUDE.findall(text) if "[!" in text else ():
             if kind.lower() == "include":
                 yield self.path_in(self.folder, name[2:]) if name.startswith("~/") else self.beside(path, name)
+
+    def shared_state(self, path: str, text: str) -> object:
+        return _UID.findall(text)
+
+    def _with_uid(self, uid: str, fragment: str) -> Target | None:
+        """Find a cross reference. A name in code is not checked where the build or another site may define it."""
+        if page := self._uids.get(uid):
+            return Target(page, fragment if page.endswith(".md") else "")
+        if (self._has_api or self._has_other_uids) and not re.fullmatch(r".*[-/].*|[a-z_]+", uid):
+            return None
+        return Target(f"xref:{uid}", fault=LinkFault.GENERATED if self._has_other_uids else LinkFault.NO_LABEL)
+
+    @cached_property
+    def _uids(self) -> dict[str, str]:
+        """The file that defines each `uid`. A table of contents only uses them."""
+        pages = (page for page in self.pages() if os.path.basename(page).lower() != "toc.yml")
+        return {uid: page for page in pages for uid in _UID.findall(self.read(page))}
 
     def _mappings(self, value: Any) -> list[_Mapping]:
         return [

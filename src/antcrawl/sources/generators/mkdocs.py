@@ -6,13 +6,20 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from antcrawl.extract.dialect import Dialect
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
-from antcrawl.extract.markdown.syntax import fenced_notes, indented_notes, markdown_in_html, spaced_targets
+from antcrawl.extract.markdown.syntax import (
+    bare_attributes,
+    fenced_notes,
+    fences_after_html,
+    indented_notes,
+    markdown_in_html,
+    spaced_targets,
+)
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.files import (
@@ -71,7 +78,8 @@ class MkDocs(Site):
         super().__init__(folder, repository, workspace)
         self._rewrites_tags = workspace.is_file(os.path.join(folder, "zensical.toml"))
         self.config_name = config_name or _main_config(folder, workspace) or ""  # It is empty for a usual name.
-        config = self._config = self._read_config()
+        self.configs = self._read_configs()  # by path: the site's own, and then those that it inherits
+        config = self._config = reduce(merged, reversed(self.configs.values()), dict[str, Any]())
         self._extensions, self._plugins = _by_name(config.get("markdown_extensions")), _by_name(config.get("plugins"))
         self.sources = self.path_in(folder, str(config.get("docs_dir") or "docs"))
         self.base = base_path(config.get("site_url")) if config.get("site_url", "") is not None else None
@@ -337,20 +345,18 @@ class MkDocs(Site):
         lists = (tags for matter in matters if isinstance(tags := setting(matter, "tags"), list))
         return list(tag_anchors({str(tag) for tags in lists for tag in tags}, self._plugins["tags"]))
 
-    def _read_config(self) -> dict[str, Any]:
-        if not self.config_name and (own := self.read_config(os.path.join(self.folder, "zensical.toml"))):
-            return as_mkdocs_config(own)
+    def _read_configs(self) -> dict[str, dict[str, Any]]:
+        if not self.config_name and (own := self.read_config(path := os.path.join(self.folder, "zensical.toml"))):
+            return {path: as_mkdocs_config(own)}
         paths = [
             os.path.join(self.folder, name)
             for name in (self.config_name, "mkdocs.yml", "mkdocs.yaml", "properdocs.yml")
         ]
-        path, seen, config = next(filter(self.workspace.is_file, paths), paths[1]), set(), dict[str, Any]()
-        while path not in seen and is_within(path, self.repository):
-            seen.add(path)
-            own = self.read_config(path)
-            config = merged(own, config)
+        path, configs = next(filter(self.workspace.is_file, paths), paths[1]), dict[str, dict[str, Any]]()
+        while path not in configs and is_within(path, self.repository):
+            own = configs[path] = self.read_config(path)
             path = self.beside(path, str(own["INHERIT"])) if "INHERIT" in own else path
-        return config
+        return configs
 
     def _page_url(self, name: str) -> str:
         folder, stem = posixpath.split(posixpath.splitext(name)[0])
@@ -375,6 +381,7 @@ class MkDocs(Site):
     def _dialect(self) -> Dialect:
         extensions, slug = self._extensions, slugger(self._extensions.get("toc"))
         has_attributes = "attr_list" in extensions or "extra" in extensions
+        syntax = (spaced_targets, indented_notes, fenced_notes, markdown_in_html, fences_after_html)
         return Dialect(
             slug=(lambda heading: slug(EMOJI.sub("", heading))) if "emoji" in extensions else slug,
             unique=unique_ids,
@@ -385,7 +392,7 @@ class MkDocs(Site):
             outside_references=not {"mkdocstrings", "autorefs"}.isdisjoint(self._plugins)
             or bool(setting(extensions, "snippets", "auto_append")),
             footnote_ids=("fn:{label}", "fnref:{label}"),
-            syntax=(spaced_targets, indented_notes, fenced_notes, markdown_in_html),
+            syntax=(*syntax, bare_attributes) if has_attributes else syntax,
         )
 
 

@@ -9,8 +9,9 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace as changed
 
-from antcrawl.extract.dialect import Dialect
+from antcrawl.extract.dialect import Dialect, blank
 from antcrawl.extract.extractor import Reference
+from antcrawl.extract.fences import outside_code
 from antcrawl.extract.rst.myst import parse_myst
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor
@@ -25,6 +26,10 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _HEADING = re.compile(r"""^ *"?#{1,6} +(.*?)(?:(?:\\n)?",?)?$""", re.MULTILINE)
+_CITATION = re.compile(r"@(?<![\w/\\.=]@)([^\W\d]\w*+(?:[.:-]\w++)*+)(?![/@]|\][(\[])")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_BIBLIOGRAPHY_KEY = re.compile(r"@\w+\s*[{(]\s*([^\s,]+)\s*,")
+_KINDS = ("fig", "figure", "tbl", "tab", "table", "eq", "eqn", "sec", "section", "thm", "lst")
 _BY_LABEL = (":ref:", ":numref:", ":eq:")
 _BY_FILE = (":doc:", ":download:", "image", "include", "literalinclude")
 
@@ -57,6 +62,7 @@ class Myst(LayoutSite):
         self._contents = str(setting(config, "project", "toc") or "")
         self._keeps_folders = bool(setting(config, "site", "options", "folders"))
         self._has_plugins = bool(setting(config, "project", "plugins"))
+        self._cites_elsewhere = "://" in str(setting(config, "project", "bibliography"))
         excluded = [
             form.format(one) for one in strings(setting(config, "project", "exclude")) for form in ("{}", "{}/**")
         ]
@@ -75,6 +81,8 @@ class Myst(LayoutSite):
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)
+        if element == "cross-reference":
+            return self._cited(path, link)
         if element in _BY_LABEL or link.startswith("#"):
             return self._labelled(path, unquote(link.removeprefix("#"))) if link != "#" else Target(path)
         if not is_internal(link):
@@ -102,6 +110,13 @@ class Myst(LayoutSite):
         for link in parse_myst(text).outline.links:
             if link.markup in (*_BY_LABEL, *_BY_FILE, "a"):
                 yield Reference(starts[link.position[0] - 1] + link.position[1], link.raw, link.markup, link.text)
+        prose = outside_code(parse_myst(text).markdown) if _CITATION.search(text) else ""
+        for found in _CITATION.finditer(_COMMENT.sub(lambda comment: blank(comment[0]), prose)):
+            # A name that is neither in brackets nor like a label may be a person's handle.
+            kind, _, rest = (name := _html_id(found[1])).partition("-")
+            is_bracketed = prose[found.start() - 1] == "[" and prose[found.end() :][:1] in ("]", ";", ",")
+            if is_bracketed or name in self._homes or (rest and kind in self._kinds):
+                yield Reference(found.start(), found[0], "cross-reference")
 
     def included(self, path: str, text: str) -> Iterator[str]:
         found = self.references(path, text) if "{include}" in text else ()
@@ -121,6 +136,25 @@ class Myst(LayoutSite):
         if label.startswith(("term-", "cite-", "fn-")) or f'id="{label}"' in self.read(path):
             return Target(path)
         return Target(f"#{label}", fault=LinkFault.GENERATED if self._has_plugins else LinkFault.NO_LABEL)
+
+    def _cited(self, path: str, written: str) -> Target:
+        """Find `@name`, which is a key of a bibliography or else a label."""
+        if written[1:].lower() in self._bibliography:
+            return Target(path)
+        target = self._labelled(path, written[1:])
+        if not target.fault:
+            return target
+        return Target(written, fault=LinkFault.GENERATED if self._cites_elsewhere else target.fault)
+
+    @cached_property
+    def _bibliography(self) -> set[str]:
+        files = (path for path in self.walk(self.repository) if path.endswith(".bib"))
+        return {key.lower() for path in files for key in _BIBLIOGRAPHY_KEY.findall(self.read(path))}
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        """The first words of labels: the usual ones, and those of the project's own."""
+        return {*_KINDS, *(name.partition("-")[0] for page in self.pages() for name in _labels(self.read(page)))}
 
     @cached_property
     def _homes(self) -> dict[str, str]:

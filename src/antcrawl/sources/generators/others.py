@@ -23,7 +23,7 @@ class Reach(Enum):
 _SCRIPT = r"\.[cm]?[jt]s"
 _CONFIGS = {
     Reach.FOLDER: lazy_pattern(
-        r"\.gitbook(?:\.ya?ml)?|book\.json|_sidebar\.md|_toc\.yml|retype\.(?:ya?ml|json)|_bookdown\.yml|_site\.yml"
+        r"book\.json|_sidebar\.md|_toc\.yml|retype\.(?:ya?ml|json)|_bookdown\.yml|_site\.yml"
         r"|\.openpublishing\.publish\.config\.json|doctave\.ya?ml|redocly\.ya?ml|\.yfm"
     ),
     Reach.SUBFOLDERS: lazy_pattern(

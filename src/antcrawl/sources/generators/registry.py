@@ -26,6 +26,7 @@ def _scripts(stem: str) -> tuple[str, ...]:
 GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
     "mkdocs": ("MkDocs", ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml")),
     "docusaurus": ("Docusaurus", _scripts("docusaurus.config")),
+    "docusaurus1": ("Docusaurus1", ("siteConfig.js",)),
     "vitepress": ("VitePress", (".vitepress",)),
     "mdbook": ("MdBook", ("book.toml",)),
     "sphinx": ("Sphinx", ("conf.py",)),
@@ -45,6 +46,7 @@ GENERATORS: dict[str, tuple[str, tuple[str, ...]]] = {
     "vuepress": ("VuePress", (".vuepress",)),
     "docsify": ("Docsify", ("index.html",)),
     "docfx": ("DocFx", ("docfx.json",)),
+    "gitbook": ("GitBook", (".gitbook.yaml", ".gitbook.yml", ".gitbook")),
     "wiki": ("GitHubWiki", ("Home.md",)),
     "obsidian": ("Obsidian", (".obsidian",)),
 }

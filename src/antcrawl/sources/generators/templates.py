@@ -19,6 +19,10 @@ _DEFINITION = re.compile(r"(\n {0,3}):(?= +\S)")
 _LITERAL_ID = re.compile(r"""\sid=["']([^"'\s]+)""")
 _TIME = re.compile(r"\d[Tt ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* *(Z|UTC|[+-]\d\d(?::?\d\d)?)?")
 _BUILD_SCRIPTS = ("netlify.toml", "vercel.json", "package.json", "Makefile", "build.sh", ".gitlab-ci.yml")
+_PASSED_ID = re.compile(r"""\s(?:id=\{(?:props\.)?id\}|:id="(?:props\.)?id")""")
+_SETS_ID = re.compile(
+    r"(?<![\w.:-])id\s+=\s|\.map\(|v-for|\b(?:const|let) [{[][^=]{0,200}\bid\b[^=]{0,200}=\s*+(?!props)"
+)
 _COMPUTED_ID = re.compile(r"\s(?:id=\{|:id=|v-html)|dangerouslySetInnerHTML|location\.hash|\.mdx?[\"']")
 
 
@@ -106,7 +110,8 @@ def is_built_with(site: Site, flag: str) -> bool:
 def component_anchors(source: str) -> Iterator[Anchor]:
     """The anchors that a React or Vue component may add. `source` is empty if it was not found."""
     yield from _LITERAL_ID.findall(source)
-    if not source or _COMPUTED_ID.search(source):
+    # An `id` that is only passed on is the one that the page gives.
+    if not source or _COMPUTED_ID.search(source if _SETS_ID.search(source) else _PASSED_ID.sub("", source)):
         yield AnchorPattern()
 
 

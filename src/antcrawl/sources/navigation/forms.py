@@ -50,7 +50,7 @@ def of_host(*names: str) -> Files:
                 yield own
             elif site.folder != site.repository:
                 folder = re.escape(relative(site.folder, site.repository))
-                builds = rf"""(?:base|publish|outputDirectory)"?\s*[=:]\s*["'](?:\.?/)?{folder}["'/]"""
+                builds = rf"""(?:base|publish|public|outputDirectory)"?\s*[=:]\s*["'](?:\.?/)?{folder}["'/]"""
                 above = os.path.join(site.repository, name)
                 yield from [above] if re.search(builds, site.read(above)) else ()
 
@@ -122,6 +122,17 @@ def loose(url: str) -> str:
 
 def route(entry: Entry) -> Target | None:
     return at_route(entry.site, entry.link)
+
+
+def page_by_name(entry: Entry) -> Target | None:
+    """Find a page by one of its `names_of`."""
+    site = entry.site
+    found = site.workspace.once(_pages_by_name, site).get(entry.link)
+    return Target(found) if found else Target(site.path_in(site.sources, entry.link), fault=LinkFault.NO_PAGE)
+
+
+def _pages_by_name(site: Site, _: Workspace) -> dict[str, str]:
+    return {name: page for page in reversed(list(site.pages())) for name in site.names_of(page)}
 
 
 def rooted_route(entry: Entry) -> Target | None:

@@ -213,3 +213,7 @@ def docfx_item(entry: Entry) -> Target | None:
     ):
         return site.file_at(path)
     return site.find(entry.origin, entry.link, "a")
+
+
+def docfx_uid(entry: Entry) -> Target | None:
+    return entry.site.find(entry.origin, f"xref:{entry.link}", "a")

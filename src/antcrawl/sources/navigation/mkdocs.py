@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from typing import cast
 
 from antcrawl.model.faults import LinkFault
 from antcrawl.sources.generators.mkdocs import MkDocs
+from antcrawl.sources.generators.registry import GENERATORS
 from antcrawl.sources.generators.site import Site, Target, is_internal
 from antcrawl.sources.navigation.entries import Entry
 from antcrawl.sources.navigation.forms import among_pages, is_dead, named, outside
@@ -14,8 +16,16 @@ _FOR_A_PLUGIN = re.compile(r"^(?:\.\.\.|[!#])|[*|]")  # These stand for other pa
 
 
 def configs(site: Site) -> Iterable[str]:
-    own = site.config_name if isinstance(site, MkDocs) else ""
-    return (named(own) if own else named("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml"))(site)
+    """Name the site's configs, and those that it inherits. One with a usual name is read for its own site alone."""
+    site, usual = cast(MkDocs, site), GENERATORS["mkdocs"][1]
+    yield from named(*([site.config_name] if site.config_name else usual))(site)
+    yield from (path for path in list(site.configs)[1:] if os.path.basename(path) not in usual)
+
+
+def menu_configs(site: Site) -> Iterable[str]:
+    """Leave out an inherited config whose `nav` a nearer one replaces."""
+    replaced = [path for path, config in cast(MkDocs, site).configs.items() if "nav" in config][1:]
+    return (path for path in configs(site) if path not in replaced)
 
 
 def folder_menus(site: Site) -> Iterable[str]:

@@ -23,14 +23,15 @@ _OF_EVERY_SITE = (
     Row(None, f"**.{PICTURE_KEYS}", forms.picture, FRONT_MATTER),
     Row(forms.static_file("_redirects"), "redirects.to", forms.host_redirect, REDIRECT, is_sure=False),
     Row(forms.of_host("netlify.toml"), "redirects.to", forms.host_redirect, REDIRECT, is_sure=False),
+    Row(forms.of_host("firebase.json"), "hosting.redirects.destination", forms.host_redirect, REDIRECT, is_sure=False),
     Row(forms.of_host("vercel.json"), "redirects.destination", forms.host_redirect, REDIRECT, is_sure=False),
 )
 
 
 def _mkdocs() -> Iterator[Row]:
-    from antcrawl.sources.navigation.mkdocs import configs, folder_menus, in_folder, page
+    from antcrawl.sources.navigation.mkdocs import configs, folder_menus, in_folder, menu_configs, page
 
-    yield Row(configs, "nav.**", page)
+    yield Row(menu_configs, "nav.**", page)
     yield Row(configs, "project.nav.**", page)  # Zensical's config has this table round the rest.
     yield Row(configs, "plugins.i18n.languages.nav.**", page)
     yield Row(configs, "plugins.redirects.redirect_maps.*", page, REDIRECT)
@@ -53,6 +54,11 @@ def _docusaurus() -> Iterator[Row]:
     yield Row(config, "**.redirects.to", address, REDIRECT)
     yield Row(among_pages("_category_.*"), "link.id", neighbour)
     yield Row(None, "pagination_next|pagination_prev", neighbour, FRONT_MATTER)
+
+
+def _docusaurus1() -> Iterator[Row]:
+    yield Row(named("sidebars.json"), "*.**", only(lambda one: one.match.is_item, forms.page_by_name))
+    yield Row(named("siteConfig.js"), "**.headerLinks.doc", forms.page_by_name)
 
 
 def _vitepress() -> Iterator[Row]:
@@ -183,11 +189,18 @@ def _vuepress() -> Iterator[Row]:
 
 def _docfx() -> Iterator[Row]:
     yield Row(among_pages("toc.yml", "TOC.yml"), "**.href|topicHref|tocHref|homepage", menus.docfx_item)
+    yield Row(among_pages("toc.yml", "TOC.yml"), "**.uid|topicUid", menus.docfx_uid)
+
+
+def _gitbook() -> Iterator[Row]:
+    yield Row(named(".gitbook.yaml", ".gitbook.yml"), "structure.readme|summary", forms.source)
+    yield Row(named(".gitbook.yaml", ".gitbook.yml"), "redirects.*", forms.source, REDIRECT)
 
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "mkdocs": _mkdocs,
     "docusaurus": _docusaurus,
+    "docusaurus1": _docusaurus1,
     "vitepress": _vitepress,
     "hugo": _hugo,
     "jekyll": _jekyll,
@@ -203,6 +216,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "eleventy": _eleventy,
     "vuepress": _vuepress,
     "docfx": _docfx,
+    "gitbook": _gitbook,
 }
 
 
