@@ -280,6 +280,14 @@ def pending(name, fallback="<p>Loading</p>"):
         ("<h2><a href=#b>Back to top</a></h2>", "## [Back to top](http://a.test/#b)"),
         ("<h2>Ants <a href=#b>Back to top</a></h2>", "## Ants"),
         ("<p>Ants<div id=respond><h3>Reply</h3><form>Name<textarea></textarea></form></div>", "Ants"),
+        ("<p>Ants<div class=comment-respond><h3>Reply</h3><form>Name<input></form></div>", "Ants"),
+        ("<div id=titlearea><table><tr><td>Project 1.0</table></div><p>Ants", "Ants"),
+        ("<p>Ants <a href='javascript:open()'>dig</a>", "Ants dig"),
+        (
+            "<div class=fragment><div class=line><span class=lineno>1</span>a&lt;b&gt;</div>\n"
+            "<div class=line>  c_d</div><div class=ttc>A tip</div></div>",
+            "```\na<b>\n  c_d\n```",
+        ),
         ("<section id=respond><h2>Respond</h2><p>Say<form><input></form></section>", "## Respond\n\nSay"),
         ("<p>Ants</p><form>Name<textarea name=comment></textarea></form>", "Ants"),
         ("<form><h1>Ants</h1><textarea name=comment></textarea></form>", "# Ants"),

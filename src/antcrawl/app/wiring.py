@@ -18,7 +18,7 @@ from antcrawl.crawling.engine.extension import Extension
 from antcrawl.features.monitoring.heartbeat import Heartbeat, worker_name
 from antcrawl.features.monitoring.progress import EventLog, Meter
 from antcrawl.features.ordering.orders import Order
-from antcrawl.features.ordering.ranking import BreadthFirstRanking, ranking_for
+from antcrawl.features.ordering.ranking import AssetsFirst, BreadthFirstRanking, ranking_for
 from antcrawl.features.referrers import Referrers
 from antcrawl.features.render.hint import RenderHint
 from antcrawl.features.retry_failed import RetryFailed
@@ -97,6 +97,8 @@ def extensions_for(
         extensions.append(BreadthFirstRanking())
     else:
         extensions += ranking_for(settings, store, setup.own_order, may_rerank=purpose is Purpose.START)
+        if profile.keeps_assets:
+            extensions.append(AssetsFirst())
     if profile.takes_requests and purpose not in (Purpose.INSPECT, Purpose.RECHECK):
         from antcrawl.features.added_starts import StartIntake
 

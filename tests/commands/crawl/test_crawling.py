@@ -88,6 +88,18 @@ def test_assets_are_kept_wherever_on_the_host_they_live(gallery):
     ]
 
 
+@pytest.mark.parametrize("order", ["bfs", "opic"])
+def test_a_crawl_that_stops_at_its_limit_holds_whole_pages(site, order):
+    site["/"] = anchors(*(f"/{number}" for number in range(200))) + "<link rel=stylesheet href=/s.css>"
+    site["/s.css"], site["/f.woff"] = css("a{b:url(f.woff)}"), Reply("font", type="font/woff")
+    for number in range(200):
+        site[f"/{number}"], site[f"/{number}.png"] = f"<img src={number}.png>", Reply("x", type="image/png")
+    summary = crawl(site.url, store=STORE, assets=True, max_pages=21, order=order)
+    pages = [target for target in site.targets if target[1:].isdecimal()]
+    assert sorted(site.targets) == sorted(["/", "/s.css", "/f.woff", *pages, *(f"{page}.png" for page in pages)])
+    assert (len(pages), summary.pending) == (20, 180)
+
+
 def test_no_bodies_keeps_the_graph(site):
     targets = grow_tree(site, 5)
     crawl(site.url, store=STORE, no_bodies=True)

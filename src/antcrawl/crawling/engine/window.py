@@ -90,6 +90,12 @@ class Queue:
         known = self._frontier.hosts
         self.add_backlog({name: 0 for name in (known if hosts is None else hosts) if name in known}, reorder=True)
 
+    def reopen(self, hosts: Iterable[str]) -> None:
+        """Say that these hosts' first rows are now ones that --max-pages does not count."""
+        for host in filter(None, map(self._frontier.hosts.get, hosts)):
+            host.closed &= bool(host.health.give_up_reason)
+            self.reorder([host.name])
+
     def keep_to_refresh(self) -> None:
         """Leave pending the rows that are not in the refresh's lane."""
         self._only_refresh = True

@@ -12,6 +12,7 @@ _LINE_NUMBERS = (
     "pre :is(.linenos, .lineno, .linenumber, .line-number, .line-numbers-rows, .ln, .lnt, .gutter),"
     " pre ~ :is(.line-numbers, .line-numbers-wrapper), span.lang:has(+ pre)"
 )
+_CODE_WITHOUT_PRE = "div.fragment:has(> div.line)"  # Doxygen writes this.
 _LINE_OF_CODE = ".code, .blob-code, code *, pre *"  # numbers beside any other cell are data, such as error codes
 _LANGUAGE = re.compile(
     r"(?:(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+(?!sourceCode))"
@@ -31,6 +32,10 @@ def simplify_code(tree: Tree) -> None:
     """Rewrite each block as `<pre><code class=language-x>` round its bare text, whatever highlighter made it."""
     for table in tree.select("table:is(:has(pre), :has(.code, .blob-code), code *, pre *):not(:has(th, table))"):
         _drop_number_column(table)
+    for block in tree.select(_CODE_WITHOUT_PRE):
+        for hidden in block.select(".ttc"):  # Doxygen's tips show only under the pointer.
+            hidden.extract()
+        block.tag = "pre"
     for numbers in tree.select(_LINE_NUMBERS):
         if not numbers.text.strip(" \t\n\xa00123456789.:"):
             numbers.extract()

@@ -16,7 +16,7 @@ MAX_ARTICLE_CHARACTERS = 300_000  # a longer page is no article, and is not wort
 _NAVIGATION = "nav, [role=navigation], [role=search]"
 _PAGE_FURNITURE = (
     ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary],"
-    " div:is(.footer, #footer)"
+    " div:is(.footer, #footer, #titlearea, #masthead)"
 )
 _LEAD_OR_NOTE = "header:has(h1 ~ p):not(:has(a)), aside:is([role=note], .note, .warning, .admonition, .footnote)"
 _MAYBE_MENU = ", ".join(

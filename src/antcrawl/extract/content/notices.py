@@ -49,10 +49,10 @@ def remove_notices(tree: Tree, spared: Container[Element] = ()) -> None:
 
 def _comment_box_of(form: Element) -> Element | None:
     """Give a form for comments with its heading. Some frameworks make one form of the whole page."""
-    if not (fields := form.select("textarea")):
-        return None
+    fields = form.select("textarea")
     is_named = any(_COMMENT_NAME.search(f"{_names(form)} {_names(field)}") for field in fields)
-    boxes = (form.closest("#respond, .comment-respond, .comment-form-wrapper"), form if is_named else None)
+    wrappers = ".comment-respond, .comment-form-wrapper" + ", #respond" * bool(fields)
+    boxes = (form.closest(wrappers), form if is_named else None)
     return next((box for box in boxes if box and _is_small_part(box)), None)
 
 

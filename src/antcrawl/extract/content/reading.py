@@ -104,6 +104,8 @@ def _read_page(source: PageBody, rules: ContentRules, with_text: bool) -> Conten
     fragments = fragments_of_headings(tree)
     content = cut_to_main_content(tree, rules)
     content.rewrite_links(lambda link: _absolute(base, link))
+    for link in content.select('a[href=""]'):  # It only ran a script.
+        link.tag = "span"
     text = re.sub(r"\n{4,}", "\n\n\n", content.to_text())
     headings = tuple(
         Heading(one.to_markdown(_MARKDOWN).strip().partition("\n")[0], _words_of(one), fragments.get(one))

@@ -1,12 +1,16 @@
 """Chooses the extensions that rank the queue. The default, plain breadth first, loads nothing that others need."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Commit, Extension
 from antcrawl.features.ordering.orders import RANKED_BY, Order
+from antcrawl.model import need
+from antcrawl.model.rows import Discovery
 from antcrawl.store.protocol import Store
 from antcrawl.support.errors import UsageError
+
+_ASSET_PRIORITY = 1 << 31  # This is above any that --priority gives.
 
 
 class BreadthFirstRanking(Extension):
@@ -15,6 +19,22 @@ class BreadthFirstRanking(Extension):
     def before_commit(self, commit: Commit) -> None:
         for found in commit.batch.discoveries:
             found.score = -found.depth
+
+
+class AssetsFirst(Extension):
+    """Fetches what the pages embed before further pages, so that a crawl which stops early holds whole pages."""
+
+    def before_commit(self, commit: Commit) -> None:
+        for found in _assets_of(commit):
+            found.priority = _ASSET_PRIORITY
+
+    def after_commit(self, commit: Commit) -> None:
+        self.crawl.queue.reopen({found.host for found in _assets_of(commit)})
+
+
+def _assets_of(commit: Commit) -> Iterator[Discovery]:
+    new = (found for found in commit.batch.discoveries if found.url in commit.new and not found.request)
+    return (found for found in new if not found.needs & (need.LINKS | need.SITEMAP))
 
 
 def split_order(options: Mapping[str, object]) -> tuple[Order | None, Mapping[str, object]]:
