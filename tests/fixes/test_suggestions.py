@@ -314,3 +314,17 @@ def test_a_served_page_is_suggested_for_a_link_in_other_letter_case(site):
     site.routes = {"/": '<a href="/Guide">a</a> <a href="/guide">b</a>', "/Guide": "<p>Ants"}
     (link,) = check(site.url, processes=1).broken
     assert (link.sources[0].fix.raw, link.sources[0].fix.why) == ("/Guide", "letter-case")
+
+
+def test_served_pages_share_a_fix_only_where_their_link_means_the_same(site):
+    link = anchors("../docs/Nest")
+    site["/"] = anchors("/a/1", "/a/2", "/b/1", "/docs/nest", "/docs/based")
+    site["/a/1"], site["/a/2"] = link, link + anchors("#egs") + "<p id=eggs>"
+    site["/b/1"] = anchors("/docs/Nest")
+    site["/docs/nest"] = anchors("#rom") + "<p id=room>"
+    site["/docs/based"] = "<base href=nest>" + anchors("#rom")
+    sources = [source for link in check(site.url, processes=1).broken for source in link.sources]
+    assert {(one.page.removeprefix(site.url), one.fix and one.fix.raw) for one in sources} == {
+        *[("/a/1", "../docs/nest"), ("/a/2", "../docs/nest"), ("/a/2", "#eggs"), ("/b/1", "/docs/nest")],
+        *[("/docs/nest", "#room"), ("/docs/based", None)],
+    }

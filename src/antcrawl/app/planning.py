@@ -19,7 +19,6 @@ from antcrawl.model.plan import Mode, Plan
 from antcrawl.model.secrets import Secret
 from antcrawl.model.urls import host_of, join, split_userinfo
 from antcrawl.sources.file_lists import parse_file_list
-from antcrawl.sources.sites import find_sites
 from antcrawl.sources.starts import Starts
 from antcrawl.sources.targets import FolderUrl, Target, Targets, as_list, names_a_file
 from antcrawl.store.connect import is_database_url, require_extra
@@ -28,7 +27,6 @@ from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.restart_marks import lacks_starts, stopped_restart_error
 from antcrawl.support.errors import StoreError, UsageError
 from antcrawl.support.saved_text import read_saved_bytes
-from antcrawl.support.tables import is_workbook
 
 _CHANGES_REACH = traits.CHANGES_SCOPE | traits.CHANGES_READING | traits.CHANGES_REACH
 _FILE_ENDINGS = (".antcrawl", ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -89,9 +87,12 @@ def plan_run(
         secrets=secrets,
         has_render_hook=settings.render != "off" and bool(hook or (stored and remembers and stored.has_render_hook)),
     )
-    whole = msgspec.structs.replace(plan, starts=[*plan.starts, *starts.others])
     plan.started_at = time.time()
-    plan.sites = find_sites(whole, settings, starts.notes, starts.workspace, starts.change)
+    if plan.mounts:
+        from antcrawl.sources.sites import find_sites
+
+        whole = msgspec.structs.replace(plan, starts=[*plan.starts, *starts.others])
+        plan.sites = find_sites(whole, settings, starts.notes, starts.workspace, starts.change)
     if starts.folders:
         from antcrawl.sources.navigation.starts import navigation_starts
 
@@ -251,6 +252,7 @@ def listed_seeds(options: Mapping[str, object], allow_files: bool = False) -> li
     settings = Settings.of({name: options.get(name) for name in ("input_file", "column")})
     for file in settings.input_file:
         from antcrawl.sources.seed_list import parse_seed_list
+        from antcrawl.support.tables import is_workbook
 
         data = sys.stdin.buffer.read() if file == "-" else read_saved_bytes(file, "seed list")
         listed = parse_file_list(data) if allow_files and not is_workbook(data) else []

@@ -13,9 +13,10 @@ from antcrawl.config.settings import COMMANDS, OPTIONS, options_of
 from antcrawl.model.urls import mask_password
 from antcrawl.model.version import __version__
 from antcrawl.support.errors import UsageError
+from antcrawl.support.patterns import lazy_pattern
 
-_NAMES_SITEMAP = re.compile(r"\.(xml|gz|txt|rss|atom)$|/.*(sitemap|feed|rss)|^auto$", re.IGNORECASE)
-_NAMES_SITE = re.compile(r"^(https?://|localhost\b|[\d.]+:\d)")
+_NAMES_SITEMAP = lazy_pattern(r"\.(xml|gz|txt|rss|atom)$|/.*(sitemap|feed|rss)|^auto$", re.IGNORECASE)
+_NAMES_SITE = lazy_pattern(r"^(https?://|localhost\b|[\d.]+:\d)")
 
 
 class Parser(argparse.ArgumentParser):

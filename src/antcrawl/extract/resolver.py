@@ -9,11 +9,12 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.plan import Mount
 from antcrawl.model.urls import MAX_URL_LENGTH, WEB_SCHEMES, folder_of, join, normalize
 from antcrawl.support.decoding import python_codec
+from antcrawl.support.patterns import lazy_pattern
 
 _CACHE_ENTRIES = 50_000
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-_ANY_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_ANY_SCHEME = lazy_pattern(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 # An origin or some `../`, then a path and query of characters that the URL standard leaves as they are.
 _PLAIN_REFERENCE = re.compile(
     r"(?:(https?://[\w.:-]+)(?=/)|((?:\.\./)*+))([\w/.~!$&()*+,;=@%-]*(?:\?[\w/.~!$&()*+,;=@%:?-]*)?)", re.ASCII
@@ -22,12 +23,12 @@ _ONLY_QUERY = ("http:?", "https:?")
 _MAX_STEPS_UP = 10
 _PLAIN_PATH = re.compile(r"(?:\.\./)*+((?:[\w-][\w.-]*+/?+)++)", re.ASCII).fullmatch
 _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*").fullmatch
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NON_ASCII = lazy_pattern(r"[^\x00-\x7f]+")
 _STAND_IN = "https://site.invalid/"
 
 # Jinja, Liquid, Go and Handlebars; JavaScript and shells; ERB and JSP; PHP; the variables of bundlers; JSX; and the
 # blanks that a reader or a script fills in.
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_pattern(
     r"\{\{|\{%|\$\{|<%|<\?(?:php|=)|%(?:[A-Z]{3,}_[A-Z_]+|VITE_\w+|sveltekit\.\w+)%"
     r"|\{(?<!.\{)\w+(?:\.\w+)+\}\Z|__(?<!.__)[A-Z_]+__\Z|://<[\w-]+>"
 )

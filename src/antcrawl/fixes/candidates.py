@@ -3,17 +3,15 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.fixes.addresses import mistyped
 from antcrawl.fixes.fragments import AnchorMatch, Fragments
 from antcrawl.fixes.history.moves import Moves
-from antcrawl.fixes.known_rules import KnownRules
 from antcrawl.fixes.letter_case import OtherCases, respelt
 from antcrawl.fixes.missing_files import PAGE_SUFFIXES, FileMatch, MissingFiles
-from antcrawl.fixes.proofs import Proofs, doubt_of_way
 from antcrawl.fixes.redirects import doubt_of_redirect, is_new_address, made_up_url, page_key, shared_landings
 from antcrawl.fixes.spelling import split_address, ways_to_file, ways_to_name, ways_to_url
 from antcrawl.index.destinations import GOOD, Destination
@@ -25,7 +23,11 @@ from antcrawl.model.report import Link
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
 from antcrawl.sources.generators.files import is_within
-from antcrawl.sources.generators.site import Site
+
+if TYPE_CHECKING:
+    from antcrawl.fixes.known_rules import KnownRules
+    from antcrawl.fixes.proofs import Proofs
+    from antcrawl.sources.generators.site import Site
 
 # Hugo's `{{< ref "a" >}}`, and Jekyll's `{% link a %}` and `{{ "a" | relative_url }}`.
 _IN_A_TAG = re.compile(r"""\{(?:\{[<%]\s*(?:rel)?ref\s+["`]?|%-?\s*link\s+|\{-?\s*["'])([^"'`\s]+)""")
@@ -57,15 +59,26 @@ class Candidates:
             lambda top: MissingFiles(top, self.files.disk, moves_of(top), self.files.is_published)
         )
         self._fragments = Fragments(store, self.files, moves_of, links, lambda: self._moved_targets(links))
-        self.rules = KnownRules(self.files, settings.generator, self._leads_near)
+        self._generator = settings.generator
         self._other_cases = OtherCases(index, links)
         self._by_own_name = cache(_by_own_name)
-        self._proofs = Proofs(self.files, self.rules, moves_of)
         self._shared_landings = cache(lambda: shared_landings(store.scan()))
         self._end_of = lru_cache(maxsize=256)(self._stored_end)
         self._is_file, self._ways = lru_cache(maxsize=4096)(self._leads_to), lru_cache(maxsize=4096)(ways_to_file)
         self._has_anchor = lru_cache(maxsize=1024)(self._finds_anchor)
         self._anchor_meant = lru_cache(maxsize=4096)(self._find_anchor)
+
+    @cached_property
+    def rules(self) -> "KnownRules":
+        from antcrawl.fixes.known_rules import KnownRules  # Only files need these and the proofs.
+
+        return KnownRules(self.files, self._generator, self._leads_near)
+
+    @cached_property
+    def _proofs(self) -> "Proofs":
+        from antcrawl.fixes.proofs import Proofs
+
+        return Proofs(self.files, self.rules, self._moves_of)
 
     def of(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
         """Yield the candidates for a link, the likeliest first. `page` is the URL of the page that holds it."""
@@ -163,6 +176,8 @@ class Candidates:
         yield Candidate(raws, anchor.why, self._doubt_of_anchor(anchor, here, url), anchor.path)
 
     def _for_file(self, link: Link, raw: str, page: str) -> Iterator[Candidate]:
+        from antcrawl.fixes.proofs import doubt_of_way
+
         if not (found := self._match_of(link, raw, page)):
             return
         (address, rest), (match, missing, here, top) = split_address(raw), found
@@ -224,7 +239,7 @@ class Candidates:
             matches += (match for path in readings for match in self._moved_with_its_name(site, top, path))
         return max(matches, key=lambda one: (one.is_sure, one.why is Why.SITE_ADDRESS, one.why.is_proof), default=None)
 
-    def _moved_with_its_name(self, site: Site, top: str, missing: str) -> Iterator[FileMatch]:
+    def _moved_with_its_name(self, site: "Site", top: str, missing: str) -> Iterator[FileMatch]:
         """Find the page that has left a folder, and that its front matter names as the link does."""
         (folder, name), moves = os.path.split(missing), self._moves_of(top)
         for page in self._by_own_name(site).get(name, ()):
@@ -261,7 +276,7 @@ class Candidates:
         return None, None
 
 
-def _by_own_name(site: Site) -> dict[str, list[str]]:
+def _by_own_name(site: "Site") -> dict[str, list[str]]:
     """Group the pages that are not named after their files by the last part of that name."""
     pages: dict[str, list[str]] = {}
     for page in site.pages():

@@ -20,6 +20,7 @@ from antcrawl.model.evidence import Doubt
 from antcrawl.model.finding import Fix, Source
 from antcrawl.model.report import Link
 from antcrawl.model.result import Verdict
+from antcrawl.model.urls import folder_of
 from antcrawl.support.cores import map_on_cores
 from antcrawl.support.process import may_fork
 
@@ -55,9 +56,18 @@ def add_fixes(
         for number, source in enumerate(link.sources):
             by_page.setdefault(source.page, []).append((link, number))
 
+    of_served: dict[object, list[Fix | None]] = {}
+
     def fixes_of(page: str) -> list[Fix | None]:
         sources = [(link, link.sources[number]) for link, number in by_page[page]]
-        return list(_Page(candidates, page, finds_edits).fixes(sources))
+        if "://" not in page:
+            return list(_Page(candidates, page, finds_edits).fixes(sources))
+        # A template's link is mended alike on all the served pages of a folder, unless it starts from the page itself.
+        is_own = any(source.raw.strip()[:1] in "#?" for _, source in sources)
+        key = (page if is_own else folder_of(page), *((link.url, source.raw) for link, source in sources))
+        if key not in of_served:
+            of_served[key] = list(_Page(candidates, page, finds_edits).fixes(sources))
+        return of_served[key]
 
     # Only a fork can share what is known so far, and a database's connection must not cross one.
     processes = index.store.processes if isinstance(index.store, FileRows) and may_fork() else 1

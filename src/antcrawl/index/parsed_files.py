@@ -1,13 +1,11 @@
 """Reads the checked files through the code that the check itself used."""
 
 import os
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from antcrawl.config.settings import Settings
-from antcrawl.crawling.workers.file_reader import FileReader
-from antcrawl.crawling.workers.reader import Reader
 from antcrawl.extract.registry import Role, format_of_path
 from antcrawl.model import need
 from antcrawl.model.faults import LinkFault
@@ -20,9 +18,12 @@ from antcrawl.model.rows import Record
 from antcrawl.model.task import FetchResult
 from antcrawl.sources.folder import file_url, url_path
 from antcrawl.sources.generators.files import is_within, relative
-from antcrawl.sources.generators.site import Site
 from antcrawl.store.protocol import Part, ReadableStore
 from antcrawl.support.workspace import Workspace, WorkTree
+
+if TYPE_CHECKING:
+    from antcrawl.crawling.workers.file_reader import FileReader
+    from antcrawl.sources.generators.site import Site
 
 LinkKey = tuple[tuple[int, int], str]  # A link's position and its `raw` tell it from the others in its file.
 
@@ -49,16 +50,23 @@ class Files:
         """`store` has what the check read, which spares parsing those files again. `disk` is what it just read from."""
         self._is_fresh = disk is not None
         self.plan, self._store, self.disk = plan, store, disk or WorkTree()
-        self._reader = FileReader(plan, settings, Reader(plan, settings), self.disk)
+        self._settings = settings
         self.anchors = lru_cache(maxsize=256)(self._read_anchors)
         self.url_of, self.path_of = lru_cache(maxsize=4096)(self._url_of), lru_cache(maxsize=4096)(self._path_of)
         self.mount_of, self.site_of = lru_cache(maxsize=4096)(self._mount_of), lru_cache(maxsize=4096)(self._site_of)
         self.end_of = lru_cache(maxsize=4096)(self._follow)
 
+    @cached_property
+    def _reader(self) -> "FileReader":
+        from antcrawl.crawling.workers.file_reader import FileReader  # A served site's suggestions read no file.
+        from antcrawl.crawling.workers.reader import Reader
+
+        return FileReader(self.plan, self._settings, Reader(self.plan, self._settings), self.disk)
+
     def _mount_of(self, path: str) -> Mount | None:
         return next((mount for mount in self.plan.mounts if is_within(path, mount.folder)), None)
 
-    def _site_of(self, path: str) -> Site | None:
+    def _site_of(self, path: str) -> "Site | None":
         return self._reader.sites.site_of(path) or self._reader.site_listing(path)
 
     def is_published(self, path: str) -> bool:

@@ -8,7 +8,7 @@ import zstandard
 
 T = TypeVar("T")
 
-_WORTH_COMPRESSING = 200
+_WORTH_COMPRESSING, _WORTH_COMPRESSING_QUICKLY = 200, 1_000  # Below these sizes, it saves about a fifth at most.
 
 
 class _Codecs(threading.local):
@@ -28,7 +28,7 @@ def pack(value: object, quickly: bool = False) -> bytes:
     `value` must encode as an array. A short one is left uncompressed, which `unpack` sees by its first byte.
     """
     encoded = _encode(value)
-    if len(encoded) < _WORTH_COMPRESSING:
+    if len(encoded) < (_WORTH_COMPRESSING_QUICKLY if quickly else _WORTH_COMPRESSING):
         return encoded
     packed = _codecs.compress_quickly(encoded) if quickly else _codecs.compress(encoded)
     return bytes(memoryview(packed))  # The compressor's own result keeps as much memory as its input.

@@ -18,7 +18,7 @@ def own_process() -> None:
     global _is_ours
     _is_ours = True
     # Parsing makes many short-lived tuples and few cycles, so the default collector mostly wastes its passes.
-    gc.set_threshold(50_000, 10, 10)
+    gc.set_threshold(100_000, 10, 10)
     if sys.platform == "win32":
         return
     import resource

@@ -69,7 +69,8 @@ class Sifter:
         """Change what a page has found, and return the URLs that did not get all that their links ask for."""
         found, result = entry.found, entry.result
         machines = links.for_machines() if True in links.unclicked.values() else set()
-        if not (result.aside or result.wiki or any("?" in one.url or one.url in machines for one in found)):
+        suspects = (one.host for one in found if "?" in one.url or one.url in machines)
+        if not (result.aside or result.wiki or any(map(self._scope.owns, suspects))):
             return []
         if result.aside is Aside.TOOL:
             entry.found = list(self._of_tool(entry, links))

@@ -5,6 +5,7 @@ Forms, pings and connection hints are left out: nothing GETs them.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from antcrawl.extract.css import collect_css
 from antcrawl.extract.document import MAX_LINK_TEXT, LinkCollector, Position
@@ -132,10 +133,15 @@ def _kind_of(tag: str, attr: Attributes, attribute: str, page_kind: int) -> int:
     """The link's kind, or 0 if it is not a link."""
     if tag != "link" and tag not in _NAVIGATING_TAGS:
         return page_kind if attribute in ("cite", "longdesc") else kinds.ASSET
-    relations = (attr("rel") or "").lower().split()
     if tag != "link":
-        return kinds.NOFOLLOW if "nofollow" in relations else page_kind
-    if "stylesheet" in relations or (attr("as") or "").lower() == "style":
+        return kinds.NOFOLLOW if "nofollow" in (attr("rel") or "").lower().split() else page_kind
+    return _kind_of_link(attr("rel") or "", attr("as") or "", attr("type"), page_kind)
+
+
+@lru_cache(maxsize=256)
+def _kind_of_link(rel: str, used_as: str, media_type: str | None, page_kind: int) -> int:
+    relations = rel.lower().split()
+    if "stylesheet" in relations or used_as.lower() == "style":
         return kinds.ASSET | kinds.STYLESHEET
     if not _NAMES_NO_RESOURCE.isdisjoint(relations) or any(name.startswith("schema.") for name in relations):
         return 0
@@ -143,11 +149,11 @@ def _kind_of(tag: str, attr: Attributes, attribute: str, page_kind: int) -> int:
         return kinds.NOFOLLOW | kinds.FOR_MACHINES
     if "shortlink" in relations or any("://" in name for name in relations):
         return kinds.ASSET | kinds.FOR_MACHINES
-    if "search" in relations and not attr("type"):  # With a type, it names an OpenSearch description.
+    if "search" in relations and not media_type:  # With a type, it names an OpenSearch description.
         return page_kind
     if _PAGE_RELATIONS.isdisjoint(relations) or "icon" in relations:
         return kinds.ASSET
-    is_data = "alternate" in relations and not _FOR_READERS.search(attr("type") or "html")
+    is_data = "alternate" in relations and not _FOR_READERS.search(media_type or "html")
     return page_kind | kinds.FOR_MACHINES if is_data else page_kind
 
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -52,6 +51,8 @@ class Question:
                 yield os.fsdecode(rest)
 
     def _start(self, is_endless: bool) -> None:
+        import tempfile
+
         with suppress(OSError):  # Without temporary files, a pipe serves.
             self._file = None if is_endless else tempfile.TemporaryFile()  # noqa: SIM115
         self._git = git = subprocess.Popen(
