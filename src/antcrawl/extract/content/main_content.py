@@ -14,9 +14,10 @@ from antcrawl.extract.metadata import declares_article
 MAX_ARTICLE_CHARACTERS = 300_000  # a longer page is no article, and is not worth trafilatura's time
 
 _NAVIGATION = "nav, [role=navigation], [role=search]"
+_NEIGHBOUR = "a:is([rel=prev], [rel=next])"
 _PAGE_FURNITURE = (
     ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary],"
-    " div:is(.footer, #footer, #titlearea, #masthead)"
+    " div:is(.footer, #footer, #titlearea, #masthead), :is(li, address).footer"
 )
 _LEAD_OR_NOTE = "header:has(h1 ~ p):not(:has(a)), aside:is([role=note], .note, .warning, .admonition, .footnote)"
 _MAYBE_MENU = ", ".join(
@@ -123,6 +124,9 @@ def _remove_navigation(tree: Tree) -> None:
     for element in tree.select(_NAVIGATION):
         if element.select_one("h1") is None or size_of(element) < 0.7 * size_of(tree.select_one("body") or tree):
             element.extract()
+    for pager in tree.select(f"div:has(> {_NEIGHBOUR}):not(:has(h1, img))"):
+        if size_of(pager) == sum(map(size_of, pager.select(_NEIGHBOUR))):
+            pager.extract()
 
 
 def _remove_furniture(body: Element) -> None:
