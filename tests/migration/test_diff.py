@@ -127,9 +127,7 @@ def test_a_list_gets_suggestions_by_name_from_an_explored_site(site):
     Path("old.txt").write_text("/2019/ant-hills.html\n/2019/leaf-cutters/\n/install/\n")
     assert changes(diff("old.txt", site.url)).keys() == {"/2019/ant-hills.html", "/2019/leaf-cutters/", "/install/"}
     assert "/" not in site.targets
-    assert {
-        path: said for path, said in changes(diff("old.txt", site.url, explore=True)).items() if said != "added"
-    } == {
+    assert changes(diff("old.txt", site.url, explore=True)) == {  # A list cannot show that a page is new.
         "/2019/ant-hills.html": "missing >/blog/ant-hills/",
         "/2019/leaf-cutters/": "missing >/x/",
         "/install/": "missing ?/plugins/install/",

@@ -71,10 +71,73 @@ def test_one_of_those_whose_page_is_elsewhere_is_misdirected(site):
 
 
 @pytest.mark.parametrize(("options", "code"), [({}, 3), ({"robots": "off"}, 1), ({"exclude": "/shop"}, 0)])
-def test_an_old_url_that_robots_txt_forbids_is_unverified(outside, site, options, code):
+def test_an_old_url_that_robots_txt_forbids_is_unverified_if_it_is_gone(outside, site, options, code):
     publish(outside, old_page, {"/a": "A", "/shop": "Shop"})
     outside["/robots.txt"] = text("User-agent: *\nDisallow: /shop")
     assert diff(outside.url, publish(site, old_page, {"/a": "A"}), **options).exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("robots", "answer", "said"),
+    [
+        ("/cart", status(404), None),
+        ("/other", moved("/login?next=/cart"), None),
+        ("/other", new_page("Cart", head="<meta name=robots content=noindex>"), "kept"),
+        ("/other", moved("/a", 301), "moved"),
+        ("/other", moved("/", 301), "unverified"),
+    ],
+)
+def test_an_old_url_that_robots_txt_forbids_passes_if_it_works_or_stays_private(outside, site, robots, answer, said):
+    publish(outside, old_page, {"/a": "A", "/cart": "Cart"})
+    publish(site, old_page, {"/a": "A"})
+    outside["/robots.txt"], site["/robots.txt"] = (text(f"User-agent: *\nDisallow: {one}") for one in ("/cart", robots))
+    site["/cart"], site["/login?next=/cart"] = answer, "<input type=password>"
+    comparison = diff(outside.url, site.url)
+    assert {url.path: url.change for url in comparison.urls}.get("/cart") == said
+    assert (comparison.exit_code, len(comparison.findings)) == ((3, 1) if said == "unverified" else (0, 0))
+    assert any("1 URL went uncompared" in note for note in comparison.notes) == (said is None)
+
+
+def test_two_sites_that_forbid_everything_are_not_compared(outside, site):
+    for one in (outside, site):
+        publish(one, old_page, {"/a": "A"})
+        one["/robots.txt"] = text("User-agent: *\nDisallow: /")
+    assert diff(outside.url, site.url).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("names", "words", "is_read", "change"),
+    [
+        (NAMES, None, True, "misdirected"),
+        (NAMES[1:], None, True, "moved"),
+        (NAMES, " ".join(map(prose, NAMES)), True, "moved"),
+        (NAMES, None, False, "unverified"),
+    ],
+    ids=["dropped", "few", "merged", "no-text"],
+)
+def test_many_old_pages_that_lead_to_one_must_be_in_it(outside, site, names, words, is_read, change):
+    publish(outside, old_page, {"/blog/": "Blog", **{f"/{name}": name for name in names}})
+    publish(site, new_page, {"/blog/": ""})
+    site.routes.update({f"/{name}": moved("/blog/", 301) for name in names} | {"/blog/": new_page("Blog", words)})
+    antcrawl.crawl(outside.url, store="old", no_bodies=not is_read, processes=1)
+    assert changes(diff("old", site.url)) == {f"/{name}": f"{change} /blog/" for name in names}
+
+
+@pytest.mark.parametrize(
+    ("now", "said"),
+    [
+        ({"a": "bees", "b": "ants"}, {"/a.html": "misdirected >/b.html", "/b.html": "misdirected >/a.html"}),
+        ({"a": "bees", "c": "ants"}, {"/a.html": "misdirected >/c.html", "/b.html": "missing >/a.html"}),
+        ({"a": "latest", "b": "bees", "c": "ants"}, {}),
+    ],
+    ids=["swapped", "shifted", "archived"],
+)
+def test_a_url_that_shows_another_old_page_is_misdirected_and_gets_no_rule(now, said):
+    for side, page, names in (("old", old_page, {"a": "ants", "b": "bees"}), ("new", new_page, now)):
+        write_files(Path(side), {f"{name}.html": page(one) for name, one in {"index": "Home", **names}.items()})
+    comparison = diff("old", "new")
+    assert {path: one for path, one in changes(comparison).items() if one != "added"} == said
+    assert rules_of(comparison) == ["/b.html /a.html 301"] * ("b" not in now)
 
 
 @pytest.mark.parametrize(("options", "code"), [({}, 3), ({"exclude": "post"}, 0), ({"include": "/[ab]$"}, 0)])

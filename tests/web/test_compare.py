@@ -32,7 +32,7 @@ def review(tmp_path):
         *(ComparedUrl(f"/added/{number:03}", Change.ADDED) for number in range(120)),
     ]
     comparison = Comparison(Summary(complete=True), [], [], None, False, urls=urls)
-    comparison.root = "https://new.test/docs/"
+    comparison.root, comparison.unreached = "https://new.test/docs/", lambda: ["/added/007", "/unlisted"]
     write_review(tmp_path / "a?b", comparison)
     with closing(Review(tmp_path / "a?b")) as review:
         yield review
@@ -48,6 +48,7 @@ def test_the_rules_follow_the_decisions(review):
     review.decide("/unsure", "accept")
     review.decide("/gone", "change", "/a b;$x")
     assert rules_of(review) == ["/docs/gone /docs/a%20b;%24x 301", "/docs/unsure /docs/new/unsure 301"]
+    assert "# rejected in review: /docs/sure\n" in review.as_reviewed().render("nginx")
     assert [review.counts()[name] for name in ("lost", "rules", "rejected", "unsure")] == [3, 2, 1, 0]
     for path in ("/sure", "/unsure", "/gone"):
         review.decide(path, "undo")
@@ -63,6 +64,7 @@ def test_the_rules_follow_the_decisions(review):
         (" /added/007 ", "/added/007", False),
         ("https://NEW.test/docs/new/moved", "/new/moved", False),
         ("/new/sure", "/new/sure", False),
+        ("/unlisted", "/unlisted", False),
         ("/café?a=1", "/caf%C3%A9?a=1", True),
         ("/a\nb", "/ab", True),
     ],

@@ -17,7 +17,8 @@ from antcrawl.extract.extractor import Resource
 from antcrawl.extract.registry import HTML
 from antcrawl.features.given_urls import OnlySitemaps
 from antcrawl.index.index import Index
-from antcrawl.migration.side import NO_SUCH_PAGE, Root, site_of
+from antcrawl.migration.paths import Root, site_of
+from antcrawl.migration.side import NO_SUCH_PAGE
 from antcrawl.model import links as kinds
 from antcrawl.model.ending import Ending
 from antcrawl.model.links import unpack_targets

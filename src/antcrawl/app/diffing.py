@@ -20,7 +20,8 @@ from antcrawl.filters.grouping import group_findings
 from antcrawl.index.spool import FindingSpool
 from antcrawl.migration.comparing import ComparedUrls, compare
 from antcrawl.migration.old_urls import OldUrls
-from antcrawl.migration.side import NO_SUCH_PAGE, Paths, Root, Side, is_document, site_of
+from antcrawl.migration.paths import Paths, Root, site_of
+from antcrawl.migration.side import NO_SUCH_PAGE, Side, is_document
 from antcrawl.model.comparison import LOST, Change
 from antcrawl.model.progress import Progress
 from antcrawl.model.report import Summary
@@ -68,6 +69,8 @@ async def run_diff(
         notes = [*sides.gaps, *runs.notes, *(note for side in read for note in side.notes())]
         has_gaps = bool(sides.gaps) or any(side.gaps for side in read)
     counts = urls.counts()
+    if urls.private:
+        notes.append(f"{plural(urls.private, 'URL')} went uncompared, since both sites refuse or forbid each")
     if not (has_gaps or runs.is_interrupted or counts.total() > counts[Change.ADDED]):
         raise UsageError(f"{sides.old.label} has no page to compare")
     scope = f"{sides.old.label} against {sides.new.label}"
@@ -76,7 +79,7 @@ async def run_diff(
     summary = Summary(complete=not (has_gaps or counts[Change.UNVERIFIED]), scope=scope)
     comparison = Comparison(summary, [], list(dict.fromkeys(notes)), runs.error, runs.is_interrupted, urls=urls)
     comparison.root, comparison.changes = new_side.paths.url_of("/"), {one.value: counts[one] for one in Change}
-    comparison.old_root = old_urls.paths.url_of("/")
+    comparison.old_root, comparison.unreached = old_urls.paths.url_of("/"), urls.unreached
     comparison.fail_on_warnings, comparison.allow_incomplete = settings.fail_on_warnings, settings.allow_incomplete
     _add_findings(comparison, urls, rules, may_spill)
     if any(counts[change] for change in LOST):

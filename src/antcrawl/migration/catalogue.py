@@ -11,7 +11,8 @@ import numpy as np
 
 from antcrawl.index.spool import temporary_database
 from antcrawl.migration.pages import Page, Reading, hashes_of, slug_of
-from antcrawl.migration.side import Side, site_of
+from antcrawl.migration.paths import site_of
+from antcrawl.migration.side import Side
 from antcrawl.model.finding import MIN_SHARED
 from antcrawl.model.urls import WEB_SCHEMES
 from antcrawl.support.batches import batches

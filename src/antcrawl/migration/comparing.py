@@ -19,16 +19,18 @@ from antcrawl.migration.differences import Differences
 from antcrawl.migration.matching import MUCH_TEXT, SAME_TEXT, SOME_TEXT, Match, Matcher, canonical_path
 from antcrawl.migration.old_urls import OldUrl, OldUrls
 from antcrawl.migration.pages import Page, Reading, has_content, overlap, slug_of, words_of
-from antcrawl.migration.side import NO_SUCH_PAGE, Answer, Side, front_of, is_document
-from antcrawl.model.comparison import Change, ComparedUrl
+from antcrawl.migration.paths import front_of
+from antcrawl.migration.side import NO_SUCH_PAGE, Answer, Side, is_document
+from antcrawl.model.comparison import LOST, Change, ComparedUrl
 from antcrawl.model.indexability import plain_url
 from antcrawl.support.batches import batches
 
 _SCHEMA = """
 PRAGMA cache_size = -24000;
 CREATE TABLE urls (path PRIMARY KEY, change, url) WITHOUT ROWID;
+CREATE TABLE unreached (path);
 CREATE TABLE old (path PRIMARY KEY, name, slug) WITHOUT ROWID;
-CREATE TABLE landings (target, name, path, PRIMARY KEY (target, name, path)) WITHOUT ROWID;
+CREATE TABLE landings (target, name, path, is_proved, PRIMARY KEY (target, name, path)) WITHOUT ROWID;
 CREATE TABLE searches (id INTEGER PRIMARY KEY, search);
 CREATE TABLE matches (id INTEGER PRIMARY KEY, match);
 CREATE TABLE claims (target, content_id, score, path, PRIMARY KEY (target, content_id)) WITHOUT ROWID;
@@ -39,16 +41,16 @@ _NOT_FOUND = re.compile(r"(?:error |oops )?(?:404(?: error)?|(?:404 )?(?:page |f
 _WRONG_TARGET_LEAD = 0.2
 _RIVAL_SLACK = 0.05
 _MANY_NAMES = 5  # Fewer pages are often merged into one.
-_CROWDED = """SELECT url, names FROM landings JOIN urls USING (path)
+_CROWDED = """SELECT path, is_proved, names FROM landings
     JOIN (SELECT target, count(DISTINCT name) AS names FROM landings GROUP BY 1 HAVING names >= ?) USING (target)"""
 
 
 class _Search(msgspec.Struct, array_like=True):
     """An old URL whose content is to be looked for."""
 
-    url: ComparedUrl
+    path: str
     page: Page
-    landing_score: float | None = None  # It is set for a redirect that may well be right.
+    landing_score: float = 0.0  # This says how well the page fits that the URL gives now.
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -61,6 +63,7 @@ class ComparedUrls:
     """The rows of a comparison, in the order of their paths. Each loop reads them from a temporary file."""
 
     def __init__(self) -> None:
+        self.private = 0  # This counts the URLs that are left out because neither site lets them be read.
         with temporary_file_errors():
             self.db = temporary_database(_SCHEMA)
         finalize(self, self.db.close)
@@ -77,6 +80,14 @@ class ComparedUrls:
 
     def counts(self) -> Counter[str]:
         return Counter(dict(self.db.execute("SELECT change, count(*) FROM urls GROUP BY change")))
+
+    def unreached(self) -> Iterator[str]:
+        """Give the new site's pages to which no old URL leads, whether or not they are known to be added."""
+        with temporary_file_errors():
+            yield from (path for (path,) in self.db.execute("SELECT path FROM unreached"))
+
+    def get(self, path: str) -> ComparedUrl:
+        return _URL.decode(self.db.execute("SELECT url FROM urls WHERE path = ?", (path,)).fetchone()[0])
 
     def put(self, url: ComparedUrl) -> None:
         self.db.execute("INSERT OR REPLACE INTO urls VALUES (?, ?, ?)", (url.path, url.change.value, _encode(url)))
@@ -116,16 +127,22 @@ class _Comparing:
     def run(self) -> ComparedUrls:
         for some in batches(self._old):
             for old, answer in zip(some, self._new.answers([one.path for one in some]), strict=True):
-                if old.was_refused and answer.fault is Change.UNVERIFIED:
-                    continue  # Both sites keep it private.
-                if not self._urls.has(old.path) and self._old.admits(old.path, self._new.paths):
-                    self._urls.put(self._judge(old, answer))
                 self._tick()
-        self._doubt_crowds()
+                if self._urls.has(old.path) or not self._old.admits(old.path, self._new.paths):
+                    continue
+                if old.is_private and answer.fault is Change.UNVERIFIED:
+                    self._urls.private += 1
+                else:
+                    self._urls.put(self._judge(old, answer))
+        self._judge_crowds()
         self._search()
         self._settle()
-        if self._new.is_explored and not (self._old.side and self._old.side.gaps):
-            self._add_new_pages()
+        # A page is new only if all of the old site is known, and a list may name just a part.
+        is_old_known = self._old.side and not self._old.side.gaps
+        for path in self._unreached_pages() if self._new.is_explored else ():
+            self._db.execute("INSERT INTO unreached VALUES (?)", (path,))
+            if is_old_known:
+                self._urls.put(ComparedUrl(path, Change.ADDED, status=200))
         return self._urls
 
     def _judge(self, old: OldUrl, answer: Answer) -> ComparedUrl:
@@ -138,46 +155,52 @@ class _Comparing:
         url.to = answer.end if answer.redirects else None
         now = self._pages.at(self._new.path_of(answer.row.url) or "") if answer.row else None
         fault, url.message = (answer.fault, answer.message) if now is None else self._stand_in(was, now, answer)
-        if old.is_forbidden:
-            fault, url.message = Change.UNVERIFIED, "the old site's robots.txt forbids it; --robots off reads it"
-        elif fault is Change.MISSING and self._new.is_explored and not self._pages.count:
-            fault, url.message = Change.UNVERIFIED, f"{url.message}, but no page of the new site works"
-        elif fault is Change.MISSING and not old.is_certain:
-            fault, url.message = Change.UNVERIFIED, f"{url.message}, but the old site gave no answer for it"
+        if not fault and answer.redirects and answer.end != old.end:
+            url.change, url.message = self._judge_move(old, was, now, answer)
+        url.change = fault or url.change
+        if url.change in LOST and (doubt := old.doubt or self._doubt_of_new_site()):
+            url.change, url.message = Change.UNVERIFIED, f"{url.message}, but {doubt}"
         if now:
             self._pages.mark_reached(now.path, was.content_id == now.content_id)
-        if fault:
-            url.change = fault
-            if fault is Change.MISSING:
-                self._look_for(_Search(url, was))
-            return url
-        if answer.redirects and answer.end != old.end:
-            url.change = Change.MOVED
-            if not answer.end.startswith("/"):
-                url.message = "it leaves the site, so its destination was not requested"
-        if url.change is Change.MOVED and self._is_sent_home(old, was, now, answer):
-            url.change, url.message = Change.MISDIRECTED, "it redirects to the home page"
-            self._look_for(_Search(url, was))
-        elif url.change is Change.MOVED and answer.end == self._fallback_end and not self._belongs_at(was, now):
-            url.change, url.message = Change.MISDIRECTED, "it redirects as a URL that cannot exist does"
-            self._look_for(_Search(url, was))
-        else:
+        if url.change in LOST:
+            self._look_for(_Search(url.path, was))
+        elif url.change is not Change.UNVERIFIED and not old.is_private:
             if now:
                 self._compare_pages(url, was, now)
-            if url.change is Change.MOVED and not (side or answer.names_section or self._belongs_at(was, now)):
-                name = " ".join(word for word in slug_of(old.path).split() if not word.isdigit())
-                self._db.execute("INSERT INTO landings VALUES (?, ?, ?)", (answer.end, name, old.path))
+            if url.change is Change.MOVED and not answer.names_section:
+                self._note_landing(url, was, now)
         return url
 
-    def _doubt_crowds(self) -> None:
-        """Many listed URLs that lead to one page may have been merged there or dropped, and only text could tell."""
-        self._db.execute(f"CREATE TABLE crowded AS {_CROWDED}", (_MANY_NAMES,))
-        for data, names in self._db.execute("SELECT url, names FROM crowded"):
-            url = _URL.decode(data)
-            url.change = Change.UNVERIFIED
-            url.message = f"URLs of {names:,} names redirect to {url.to}, and a list cannot show that they belong there"
+    def _judge_move(self, old: OldUrl, was: Page, now: Page | None, answer: Answer) -> tuple[Change, str]:
+        if self._is_sent_home(old, was, now, answer):
+            return Change.MISDIRECTED, "it redirects to the home page"
+        if answer.end == self._fallback_end and not self._belongs_at(was, now):
+            return Change.MISDIRECTED, "it redirects as a URL that cannot exist does"
+        is_inside = answer.end.startswith("/")
+        return Change.MOVED, "" if is_inside else "it leaves the site, so its destination was not requested"
+
+    def _doubt_of_new_site(self) -> str:
+        return "no page of the new site works" if self._new.is_explored and not self._pages.count else ""
+
+    def _note_landing(self, url: ComparedUrl, was: Page, now: Page | None) -> None:
+        """Record a redirect to a page that is not seen to be the old one, or to have taken in its text."""
+        texts = self._matcher.texts(was, now) if now else None
+        if not (self._belongs_at(was, now) or (texts and texts.left >= SOME_TEXT)):
+            name = " ".join(word for word in slug_of(was.path).split() if not word.isdigit())
+            self._db.execute("INSERT INTO landings VALUES (?, ?, ?, ?)", (url.to, name, url.path, texts is not None))
+
+    def _judge_crowds(self) -> None:
+        """Many URLs that lead to one page were either merged there or dropped, and only their texts can tell which."""
+        for path, is_proved, names in self._db.execute(_CROWDED, (_MANY_NAMES,)):
+            url = self._urls.get(path)
+            crowd, url.differences = f"URLs of {names:,} names redirect to {url.to}", {}
+            if is_proved:
+                url.change, url.message = Change.MISDIRECTED, f"{crowd}, which lacks their text"
+            else:
+                url.change, url.message = Change.UNVERIFIED, f"{crowd}, and no text shows that they belong there"
             self._urls.put(url)
-            self._look_for(_Search(url, Page(url.path, is_known=False), -_WRONG_TARGET_LEAD))
+            if not self._old.side:  # A page that is known is being looked for already.
+                self._look_for(_Search(path, Page(path, is_known=False), -_WRONG_TARGET_LEAD))
 
     def _stand_in(self, was: Page, now: Page, answer: Answer) -> tuple[Change | None, str]:
         """Tell whether a page that answers 200 only stands in for one that is missing, or for a site that is away."""
@@ -271,8 +294,9 @@ class _Comparing:
         elif was.is_known:
             likeness = self._matcher.likeness(was, now)
             self._db.execute(_CLAIM, (now.path, was.content_id, likeness.score, was.path))
-            if url.change is Change.MOVED and likeness.score < 1 - _WRONG_TARGET_LEAD:
-                self._look_for(_Search(url, was, likeness.score))
+            is_replaced = not url.redirects and url.differences.keys() >= {"title", "text"}
+            if (url.change is Change.MOVED or is_replaced) and likeness.score < 1 - _WRONG_TARGET_LEAD:
+                self._look_for(_Search(url.path, was, likeness.score))
 
     def _look_for(self, search: _Search) -> None:
         self._db.execute("INSERT INTO searches VALUES (NULL, ?)", (_encode(search),))
@@ -283,7 +307,7 @@ class _Comparing:
             page = search.page
             if not page.is_known:
                 page.is_document = is_document(page.path, None)
-            if match := self._matcher.best(page, search.url.path):
+            if match := self._matcher.best(page, search.path):
                 self._db.execute("INSERT INTO matches VALUES (?, ?)", (number, _encode(match)))
                 if page.is_known:
                     self._db.execute(_CLAIM, (match.path, page.content_id, match.likeness.score, page.path))
@@ -294,16 +318,30 @@ class _Comparing:
             self._db.execute(f'CREATE INDEX "{index}" {index}')
         for data, found in self._db.execute("SELECT search, match FROM searches JOIN matches USING (id)"):
             search, match = _SEARCH.decode(data), _MATCH.decode(found)
-            url, doubt = search.url, self._contest(search.page, match)
+            url, doubt = self._urls.get(search.path), self._contest(search.page, match)
             if doubt is None or match.path == url.to:
                 continue
-            if search.landing_score is not None:
-                if doubt or match.likeness.score < search.landing_score + _WRONG_TARGET_LEAD:
+            if url.change not in LOST:
+                if doubt or not (message := self._misdirection(url, search, match)):
                     continue
-                url.change, url.message, url.differences = Change.MISDIRECTED, "it redirects to other content", {}
+                url.change, url.message, url.differences = Change.MISDIRECTED, message, {}
             url.suggestion, url.sure = match.path, not doubt
             url.why = match.likeness.describe() + (f", but {doubt}" if doubt else "")
             self._urls.put(url)
+
+    def _misdirection(self, url: ComparedUrl, search: _Search, match: Match) -> str | None:
+        """Say what is wrong with a URL that works, if its content is surely elsewhere.
+
+        Without a redirect it must show another old page, since a URL such as `/latest` is meant to get new content.
+        """
+        least = search.landing_score + _WRONG_TARGET_LEAD
+        if match.likeness.score < least:
+            return None
+        if url.redirects:
+            return "it redirects to other content"
+        query = "SELECT path FROM claims WHERE target = ? AND score >= ? ORDER BY score DESC LIMIT 1"
+        other = self._db.execute(query, (url.path, max(least, MUCH_TEXT))).fetchone()
+        return f"it shows the page that was at {other[0]}" if other else None
 
     def _contest(self, page: Page, match: Match) -> str | None:
         """Give the doubt about a match, which is empty if there is none. None means that the page is another's."""
@@ -324,7 +362,7 @@ class _Comparing:
     def _is_shared(self, column: str, value: str) -> bool:
         return len(self._db.execute(f"SELECT 1 FROM old WHERE {column} = ? LIMIT 2", (value,)).fetchall()) > 1
 
-    def _add_new_pages(self) -> None:
+    def _unreached_pages(self) -> Iterator[str]:
         """Leave out views, a folder's error page, and other spellings of a page that an old URL leads to."""
         for page in self._pages.unreached():
             path, plain = page.path, plain_url(page.path)
@@ -332,4 +370,4 @@ class _Comparing:
             is_spelling = any(map(self._urls.has, (path, plain + "/", plain + "/index.html")))
             is_unseen = plain == "/404" or self._new.is_hidden(path)
             if not (is_view or is_spelling or is_unseen) and self._old.admits(path, self._new.paths):
-                self._urls.put(ComparedUrl(path, Change.ADDED, status=200))
+                yield path

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from antcrawl.migration.pages import Overlap, Page, words_of
-from antcrawl.migration.side import Paths, front_of, site_of
+from antcrawl.migration.paths import Paths, front_of, site_of
 from antcrawl.model.urls import WEB_SCHEMES, host_of, target_of
 from antcrawl.support.text import shorten
 

@@ -8,7 +8,8 @@ from rapidfuzz.distance import Indel
 
 from antcrawl.migration.catalogue import Catalogue
 from antcrawl.migration.pages import SAME, Overlap, Page, Reading, overlap, slug_of, words_of
-from antcrawl.migration.side import Side, front_of
+from antcrawl.migration.paths import front_of
+from antcrawl.migration.side import Side
 from antcrawl.model.indexability import plain_url
 from antcrawl.support.text import listed
 

@@ -10,22 +10,24 @@ from typing import NamedTuple
 from antcrawl.config.exclusions import first_match
 from antcrawl.config.settings import Settings
 from antcrawl.migration.pages import has_content
-from antcrawl.migration.side import Paths, Side, front_of, is_outage
+from antcrawl.migration.paths import Paths, front_of
+from antcrawl.migration.side import Side, is_outage
 from antcrawl.model.indexability import NotIndexable, why_not_indexable
 from antcrawl.model.result import Reason
 from antcrawl.model.rows import Record
 from antcrawl.support.batches import batches
 
 _MOST_SECTIONS = 20
+_UNANSWERED = "the old site gave no answer for it"
+_FORBIDDEN = "the old site's robots.txt forbids it; --robots off reads it"
 
 
 class OldUrl(NamedTuple):
     path: str
     end: str  # This is where its redirects ended.
     row: Record | None = None  # It is that of the page there, if the old site gave one.
-    is_certain: bool = True  # It is false if the old site did not answer, and so may never have had the URL.
-    was_refused: bool = False  # The old site answered 401 or 403.
-    is_forbidden: bool = False  # The old site's robots.txt kept it from being read.
+    doubt: str = ""  # This says why the old site may never have had the URL.
+    is_private: bool = False  # The old site answered 401 or 403, or its robots.txt forbids the URL.
 
 
 class OldUrls:
@@ -85,12 +87,12 @@ def _published(side: Side) -> Iterator[OldUrl]:
                 if _is_published(side, path, row):
                     yield OldUrl(path, path, row)
             elif row.refusal and row.refusal.reason is Reason.ROBOTS:
-                yield OldUrl(path, path, is_certain=False, is_forbidden=True)
+                yield OldUrl(path, path, doubt=_FORBIDDEN, is_private=True)
             elif result is None or is_outage(result):
                 if row.is_wanted:
-                    yield OldUrl(path, path, is_certain=False)
+                    yield OldUrl(path, path, doubt=_UNANSWERED)
             elif result.status in (401, 403):
-                yield OldUrl(path, path, is_certain=False, was_refused=True)
+                yield OldUrl(path, path, doubt=_UNANSWERED, is_private=True)
             elif result.forwards_to or side.redirect_status(row):
                 redirects.append(path)
         for answer in side.answers(redirects):

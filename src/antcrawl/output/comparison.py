@@ -1,6 +1,6 @@
 """A comparison of two sites, as the library returns it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ class Comparison(ReportData):
 
     urls: Collection[ComparedUrl] = field(default=(), repr=False)  # by path; each loop reads them from a temporary file
     old_root: str = ""  # Paths start here on the old site, as they do at `root` on the new.
+    unreached: Callable[[], Iterable[str]] = field(default=tuple, repr=False)  # new pages that no old URL leads to
 
     @property
     def complete(self) -> bool:

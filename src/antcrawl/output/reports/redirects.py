@@ -67,8 +67,8 @@ def _rules(comparison: Comparison, advice: str, write: Callable[[_Move], str | N
                 continue
             source = old + url.path
             shown = _as_text(source)
-            if url.suggestion is None:
-                yield _comment(f"no suggestion: {shown}")
+            if url.suggestion is None:  # Only a review takes a suggestion away, and it leaves its reason.
+                yield _comment(f"{'rejected in review' if url.why else 'no suggestion'}: {shown}")
                 continue
             path, _, query = source.partition("?")
             to = _as_text(new + url.suggestion)
@@ -106,7 +106,8 @@ def _neighbours(comparison: Comparison, old: str, new: str) -> tuple[set[str], s
     viewed, twinned, taken = set[str](), set[str](), set[str]()
     for url in comparison.urls if sure else ():
         working = [new + path for path in (url.to, url.suggestion) if path] if old != new else []
-        working += [new + url.path] if url.change not in LOST else []
+        has_page = url.change not in LOST or (url.change is Change.MISDIRECTED and not url.redirects)
+        working += [new + url.path] if has_page else []
         taken |= sure.intersection(working)
         for path in working:
             twinned |= sure & {path + "/", path.removesuffix("/")}

@@ -65,18 +65,21 @@ class MissingUrl(ComparisonRule):
 
 class MisdirectedUrl(ComparisonRule):
     """`antcrawl diff` found that the URL redirects to the home page, which search engines take for a 404, to where
-    any unknown URL is sent, or to other content while its own is elsewhere on the new site. Point the redirect at the
-    page that replaces it.
+    any unknown URL is sent, to one page along with many others, or to other content while its own is elsewhere on the
+    new site. Point the redirect at the page that replaces it. Or the URL has taken another old page's content, as
+    when two pages are swapped; then give each its URL back.
     """
 
     code = "misdirected-url"
-    summary = "An old URL redirects to the wrong page"
+    summary = "An old URL leads to the wrong page"
     severity = Severity.ERROR
     examples = _example({"/a": (301, "/"), "/b": _PAGE})
 
     @classmethod
     def message(cls, url: ComparedUrl) -> str | None:
-        return f"{url.message}: {_steps(url)}{_advice(url)}" if url.change is Change.MISDIRECTED else None
+        if url.change is not Change.MISDIRECTED:
+            return None
+        return url.message + (f": {_steps(url)}" if url.redirects else "") + _advice(url)
 
 
 class UnverifiedUrl(ComparisonRule):

@@ -23,6 +23,7 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE head (json);
 CREATE TABLE urls (path PRIMARY KEY, standing, target, is_unseen, json) WITHOUT ROWID;
+CREATE TABLE unreached (path PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX by_standing ON urls (standing, path);
 """
 _RULES = ("sure", "accepted", "changed")
@@ -42,6 +43,7 @@ def write_review(path: Path, comparison: Comparison) -> None:
         db.execute("INSERT INTO head VALUES (?)", [msgspec.json.encode(comparison.head())])
         rows = ((url.path, _first_standing(url), msgspec.json.encode(url)) for url in comparison.urls)
         db.executemany("INSERT INTO urls VALUES (?, ?, NULL, 0, ?)", rows)
+        db.executemany("INSERT INTO unreached VALUES (?)", zip(comparison.unreached()))
         db.commit()
 
 
@@ -107,7 +109,8 @@ class Review:
 
     def _was_seen(self, path: str) -> bool:
         """Tell whether the new site has a page: a listed one, or the end of a redirect or of a suggestion."""
-        if self._standing_of(path) in ("kept", "added"):
+        is_unreached = self._db.execute("SELECT 1 FROM unreached WHERE path = ?", [path]).fetchone()
+        if is_unreached or self._standing_of(path) == "kept":
             return True
         query = f"SELECT standing, json FROM urls WHERE {_among(('moved', *_LOST))} AND instr(json, ?)"
         rows = self._db.execute(query, [msgspec.json.encode(path)])
