@@ -8,8 +8,8 @@ from antcrawl import UsageError
 from antcrawl.sources.generators.scripts import glob_pattern
 from antcrawl.support import config_patterns
 from antcrawl.support.config_patterns import config_pattern
-from tests.support.changes import HUGO, MKDOCS
 from tests.support.repositories import check_files
+from tests.support.small_sites import HUGO, MKDOCS
 
 NAME, SLOW = "a" * 60, "(a|aa)+[bc]"
 LINK = f"[x](/{NAME})"

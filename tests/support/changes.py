@@ -1,4 +1,4 @@
-"""Small sites with redirects, and what a check says of a change to one."""
+"""Makes a change to a committed site, and gives what a check says of it."""
 
 import os
 from pathlib import Path
@@ -6,19 +6,9 @@ from pathlib import Path
 from antcrawl import check
 from tests.support.folders import write_files
 from tests.support.repositories import commit_files
+from tests.support.small_sites import TEXT
 
-TEXT = "# Nests\n\nAnts dig them.\nThey are deep.\n"
-MKDOCS = {"mkdocs.yml": "site_name: Ants\n", "docs/index.md": "# Ants\n", "docs/nest.md": TEXT}
-HUGO = {"hugo.toml": "baseURL = 'https://ants.example/'\n", "content/_index.md": "# Ants\n", "layouts/a.html": ""}
-JEKYLL = {"_config.yml": "plugins: [jekyll-redirect-from]\n", "index.md": "---\n---\n"}
-MDBOOK = {
-    "book.toml": "[book]\n",
-    "src/SUMMARY.md": "- [A](a.md)\n- [N](nest.md)\n",
-    "src/a.md": "A\n",
-    "src/nest.md": TEXT,
-}
-SPHINX = {"docs/conf.py": "", "docs/index.rst": "Ants\n====\n", "docs/nest.rst": TEXT}
-VITEPRESS = {"docs/.vitepress/config.ts": "export default {}\n", "docs/index.md": "# Ants\n", "docs/nest.md": TEXT}
+MOVE = {"docs/hill.md": "<- docs/nest.md"}
 
 
 def page(*lines, marks="---"):
@@ -29,12 +19,6 @@ def mkdocs_map(*lines):
     return "site_name: Ants\nplugins:\n  - redirects:\n      redirect_maps:\n" + "".join(
         f"        {one}\n" for one in lines
     )
-
-
-def docusaurus(options=None, more="", before=""):
-    plugins = f"  plugins: [['@docusaurus/plugin-client-redirects', {options}]],\n" if options else ""
-    config = f"{before}export default {{\n  baseUrl: '/',\n  presets: [['classic', {{}}]],\n{more}{plugins}}}\n"
-    return {"docusaurus.config.js": config, "docs/a.md": "# A\n", "docs/nest.md": TEXT}
 
 
 def change(files, then):

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from antcrawl import move
-from tests.support.changes import HUGO, JEKYLL, check_change, docusaurus, mkdocs_map, removed
+from tests.support.changes import check_change, mkdocs_map, removed
 from tests.support.folders import files_in
 from tests.support.repositories import commit_files, git
+from tests.support.small_sites import HUGO, JEKYLL, docusaurus
 
 MKDOCS = {"mkdocs.yml": "site_name: Ants\n", "docs/index.md": "# Ants\n"}
 SPHINX = {"docs/conf.py": "extensions = ['myst_parser']\n"}

@@ -10,9 +10,10 @@ import pytest
 from antcrawl import AntcrawlError, UsageError, move
 from antcrawl.cli.main import main
 from antcrawl.fixes.moving import journal
-from tests.support.changes import MKDOCS, SPHINX, VITEPRESS, check_change, mkdocs_map
+from tests.support.changes import check_change, mkdocs_map
 from tests.support.folders import files_in, write_files
 from tests.support.repositories import commit_files, git
+from tests.support.small_sites import MKDOCS, SPHINX, VITEPRESS
 
 PLAIN = {"README.md": "[a](docs/a.md)\n", "docs/a.md": "[b](../b.md)\n", "b.md": "[a](docs/a.md)\n"}
 NEXTRA = {"next.config.mjs": "import nextra from 'nextra'\nexport default nextra({})({})\n"}
@@ -365,12 +366,16 @@ LOGO = {"hugo.toml": "title = 'Ants'", "content/_index.md": "", "assets/logo.png
     [
         ({"a/My nest.md": ""}, "a/My nest.md|b/", "mix.exs", 'extras: ["⟦a/My nest.md⟧"]'),
         (PLAIN, "docs/a.md|c.md", "Makefile", "\tcp ⟦docs/a.md⟧ out/*/ # and so on"),
+        (PLAIN, "docs|guides", "package.json", '"files": ["⟦docs⟧"],'),
+        ({"docs/care/a.md": ""}, "docs/care|docs/food", "docs/directory.conf", "  ⟦care⟧"),
         (LOGO, "assets/logo.png|assets/a.png", "layouts/partials/top.html", '<a>{{ resources.Get "⟦logo.png⟧" }}</a>'),
         (MKDOCS, "docs/nest.md|docs/hill.md", "hooks.py", 'START = "⟦/nest/⟧"'),
         ({**MKDOCS, "docs/i/a.png": ""}, "docs/i/a.png|docs/j/", "docs/themes.yml", "preview: ⟦a.png⟧"),
         (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/make.jl", 'makedocs(pages = ["⟦nest.md⟧"])'),
         (UNKNOWN, "docs/src/nest.md|docs/src/x/", "docs/menu.js", "export default {src: ['⟦nest⟧']}"),
         ({**UNKNOWN, "docs/src/My hill.md": ""}, "docs/src/My hill.md|docs/src/a.md", "docs/a.js", '["⟦My hill.md⟧"]'),
+        (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/ants.tree", '<entry topic="⟦nest.md⟧"/>'),
+        (UNKNOWN, "docs/src|docs/topics", "docs/site.cfg", '<topics dir="⟦src⟧"/>'),
         (ANTS, "docs/src/2.ants|docs/src/2.bees", "site.yml", "/old: ⟦/ants/queen⟧"),
         (ANTS, "docs/src/2.ants|docs/src/2.bees", "docs/list.js", "link(`⟦/ants/⟧${name}`)"),
     ],
@@ -406,6 +411,16 @@ def test_prose_comments_lock_files_and_common_words_do_not_stop_the_move(site, o
     }
     write_files(Path(), {**site, **{name: text.replace("OLD", old) for name, text in texts.items()}})
     assert list(move(old, old.replace("nest", "hill")).files) == [old]
+
+
+def test_a_readme_that_is_written_for_github_does_not_stop_the_move():
+    write_files(Path(), {".eleventy.js": "", "index.md": "[a](/a/)", "a.md": "", "notes/README.md": "Notes"})
+    assert [link.new for link in move("a.md", "b.md").links] == ["/b/"]
+
+
+def test_a_folders_name_within_a_command_gets_a_note_and_as_a_key_none():
+    write_files(Path(), {**PLAIN, "Makefile": "docs:\n\tmake -C docs\n", "a.json": '{"docs": "my-docs"}'})
+    assert move("docs", "guides").notes == ["Makefile:2 is left as it is, and may mean the old place: docs"]
 
 
 def test_a_pattern_in_a_folder_that_stays_does_not_name_its_index():

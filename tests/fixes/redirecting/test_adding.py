@@ -8,23 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.changes import (
-    HUGO,
-    JEKYLL,
-    MDBOOK,
-    MKDOCS,
-    SPHINX,
-    TEXT,
-    VITEPRESS,
-    change,
-    check_change,
-    docusaurus,
-    mkdocs_map,
-    page,
-    removed,
-)
+from tests.support.changes import MOVE, change, check_change, mkdocs_map, page, removed
+from tests.support.small_sites import HUGO, JEKYLL, MDBOOK, MKDOCS, QUARTO, SPHINX, TEXT, VITEPRESS, docusaurus
 
-MOVE = {"docs/hill.md": "<- docs/nest.md"}
 STARLIGHT = {"src/content/docs/index.md": "A\n", "src/content/docs/nest.md": TEXT}
 ASTRO = "import starlight from '@astrojs/starlight'\nexport default defineConfig({\n"
 NEXT = "import nextra from 'nextra'\nexport default nextra({})({\n"
@@ -208,7 +194,6 @@ LISTS = {
 }
 
 ZOLA = {"config.toml": 'base_url = "https://ants.example"\n', "content/_index.md": "+++\n+++\n"}
-QUARTO = {"_quarto.yml": "project:\n  type: website\n", "index.qmd": "A\n"}
 LANGUAGES = {**HUGO, "hugo.toml": "[languages.en]\nweight = 1\n[languages.de]\nweight = 2\n"}
 ALIASES = {
     "new-key": (HUGO, "content/hill.md", page("title: N # Why«", "aliases:", "  - /nest/»")),

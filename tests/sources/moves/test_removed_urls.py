@@ -5,27 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.changes import (
-    HUGO,
-    JEKYLL,
-    MDBOOK,
-    MKDOCS,
-    SPHINX,
-    TEXT,
-    VITEPRESS,
-    change,
-    check_change,
-    docusaurus,
-    mkdocs_map,
-    page,
-    removed,
-)
+from tests.support.changes import MOVE, change, check_change, mkdocs_map, page, removed
 from tests.support.cli import run_cli
 from tests.support.repositories import git, written
+from tests.support.small_sites import HUGO, JEKYLL, MDBOOK, MKDOCS, QUARTO, SPHINX, TEXT, VITEPRESS, docusaurus
 
-MOVE = {"docs/hill.md": "<- docs/nest.md"}
 GONE = {"docs/nest.md": None}
 NEST = {**HUGO, "content/nest.md": page("title: N")}
+RENDERED = {**QUARTO, "nest.qmd": TEXT}
 GERMAN = "  i18n: {defaultLocale: 'en', locales: ['en', 'de']},\n"
 STATED = {"antcrawl.toml": "[[site]]\npages = 'pages'\nurl = '/manual/'\n", "pages/a.md": "A\n", "pages/nest.md": TEXT}
 INFERRED = {
@@ -111,6 +98,14 @@ LOSSES = {
     "jekyll-stub": ({**JEKYLL, "n.md": page()}, {"n.md": page("redirect_to: /")}, []),
     "jekyll-no-front-matter": ({**JEKYLL, "n.md": TEXT}, {"n.md": None}, ["/n.html"]),
     "chapter-unlisted": (MDBOOK, {"src/SUMMARY.md": "- [A](a.md)\n"}, ["/nest.html"]),
+    "not-rendered": (RENDERED, {"_quarto.yml": "project: {render: ['*.qmd', '!nest.qmd']}\n"}, ["/nest.html"]),
+    "not-in-render": (RENDERED, {"_quarto.yml": "project: {render: [./index.qmd]}\n"}, ["/nest.html"]),
+    "not-rendered-in-one-profile": (RENDERED, {"_quarto-quick.yml": "project: {render: ['!nest.qmd']}\n"}, []),
+    "quarto-chapter-unlisted": (
+        {**RENDERED, "_quarto.yml": "book: {chapters: [index.qmd, nest.qmd]}\n"},
+        {"_quarto.yml": "book: {chapters: [index.qmd]}\n"},
+        ["/nest.html"],
+    ),
     "sphinx": (SPHINX, {"docs/nest.rst": None}, ["/nest.html"]),
     "rediraffe": (
         SPHINX,

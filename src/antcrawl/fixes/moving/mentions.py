@@ -65,6 +65,18 @@ def stale_mentions(
             for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
                 is_read = word in code[number - 1] and not _is_a_word(word, code[number - 1], path, after)
                 yield Mention(move.before(path), number, word, is_read)
+            if is_folder and os.path.dirname(path) == os.path.dirname(old):
+                yield from _bare_names(name, path, program_text(relative(path, move.top), text))
+
+
+def _bare_names(name: str, path: str, code: str) -> Iterator[Mention]:
+    """Yield the places where a file beside a folder has only its name. A program surely reads a whole value or line."""
+    word = re.escape(name)
+    alone = re.compile(rf"""(?<![\w@.+/-]){word}(?![\w@.+/-]|["']? *[:=])""")
+    whole = re.compile(rf"""(["']){word}\1|^\s*(?:- +|[\w.-]*(?i:dir|folder|path|root|source)\w* *[:=] *)?{word}\s*$""")
+    for number, line in enumerate(code.split("\n"), 1):
+        if alone.search(line):
+            yield Mention(path, number, name, bool(whole.search(line)))
 
 
 def _is_pattern(word: str, line: str, side: Side) -> bool:

@@ -21,15 +21,17 @@ from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_targets import is_page, is_source, walk_files, without_ignored
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.support.saved_text import is_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES
 
-_DATA = (".yml", ".yaml", ".json", ".jsonc", ".toml")
+_FIRST_BYTES = 4096
+_DATA = (".yml", ".yaml", ".json", ".jsonc", ".toml", ".xml")
 _SCRIPTS = (*COMPONENTS, ".jl", ".exs", ".rb", ".erb", ".py", ".php", ".html")
 # A value is in quotes, is the fixed start of a computed path or a pattern, or is the whole of one in YAML.
 _VALUE = re.compile(
     r"""(["'`])([\w./%-][\w./%() -]*)(?:(?:#[\w-]*)?\1|(?<=/)(?=[$#]?\{|\*|<%))|(?<=[:-] )([\w./%-]+)(?=[ \t\r]*$)"""
 )
-_MENU = re.compile(r"(?i)menu|nav|sidebar|toc\b|contents|config|meta|routes|pages|docs\.|make\.jl")
+_MENU = re.compile(r"(?i)menu|nav|sidebar|toc\b|contents|conf\b|config|\.cfg$|meta|routes|pages|docs\.|make\.jl")
 _NO_MENUS = re.compile(r"/(?:__)?tests?(?:__)?/|\.(?:test|spec|min)\.|[-.]lock\.|/package\.json$|/\.github/")
 
 
@@ -66,9 +68,17 @@ class UnknownSites:
                     yield Mention(path, line, value, True)
 
     def _values(self, after: Side, words: set[str]) -> Iterator[tuple[str, int, str]]:
-        """Yield the file, the line and the text of each value that may hold one of the words."""
-        top, disk = self._move.top, self._before.disk
-        found = walk_files(top, disk, lambda path: path.endswith((*_DATA, *_SCRIPTS, *PAGES)))
+        """Yield the file, the line and the text of each value that may hold one of the words.
+
+        A menu or a config lies above its pages, so there a file of any kind is read.
+        """
+        top, disk, old = self._move.top, self._before.disk, self._move.pairs[0][0]
+
+        def may_list(path: str) -> bool:
+            is_above = is_within(old, os.path.dirname(path)) and is_text(disk.head(path, _FIRST_BYTES))
+            return is_above or path.endswith((*_DATA, *_SCRIPTS, *PAGES))
+
+        found = walk_files(top, disk, may_list)
         for path in without_ignored(list(found), top, disk):
             if disk.is_link(path) or _NO_MENUS.search("/" + relative(path, top)):
                 continue

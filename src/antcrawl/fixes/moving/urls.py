@@ -51,7 +51,7 @@ class Urls:
             later = after.sites[successors[root]] if root in successors else site
             if not site.is_inferred and (home := site.lookup("/")) and not later.lookup("/"):
                 yield f"the site would have no home page without {name_of(home)}"
-            for path in filter(site.has_url, site.pages()):
+            for path in filter(site.has_url, filter(site.owns, site.pages())):
                 new = self._move.after(path)
                 if not (site.is_inferred and new == path) and not any(
                     one.owns(new) and one.has_url(new) for one in after.sites.values()

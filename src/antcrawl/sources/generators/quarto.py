@@ -51,9 +51,9 @@ class Quarto(LayoutSite):
         configs = [self.read_config(os.path.join(self.folder, name)) for name in names]  # Each profile has one.
         self._written = str(configs)
         self._is_book = any(setting(one, "project", "type") == "book" or "book" in one for one in configs)
-        targets = [name.lstrip("/") for one in configs for name in strings(setting(one, "project", "render"))]
-        self._rendered = _targets([name for name in targets if name[:1] != "!"] or ["**"])
-        self._skipped = _targets([name[1:] for name in targets if name[:1] == "!"])
+        lists = {name: strings(setting(one, "project", "render")) for name, one in zip(names, configs, strict=True)}
+        base = lists.get("_quarto.yml") or lists.get("_quarto.yaml") or []
+        self._profiles = [_render_patterns([*base, *own]) for own in lists.values() or [[]]]
         outputs = [name.strip("./") for one in configs for name in strings(setting(one, "project", "output-dir"))]
         generated = [layout.generated, r"/[^/]*\.(?:pdf|epub|docx)" if self._is_book else ""]
         for one in configs:
@@ -68,15 +68,14 @@ class Quarto(LayoutSite):
         return bool(is_html) or super().owns(path)
 
     def is_page(self, path: str) -> bool:
-        name = relative(path, self.sources)
-        if self._is_book and not name.endswith(".qmd"):
-            return super().is_page(path) and f"{name}'" in self._written
-        is_rendered = self._rendered.fullmatch(name) and not self._skipped.fullmatch(name)
-        return super().is_page(path) and bool(is_rendered or name.endswith(".qmd"))
+        return super().is_page(path) and (path.endswith(".qmd") or self._is_rendered(path))
+
+    def draft_url(self, path: str) -> str | None:
+        return next(self.page_urls(path)) if self.is_page(path) and not self._is_rendered(path) else None
 
     def urls_of(self, path: str) -> Iterator[str]:
         if self.is_page(path):
-            yield from self.page_urls(path)
+            yield from self.page_urls(path) if self._is_rendered(path) else ()
         elif is_within(path, self.sources) and not path.endswith(".qmd"):
             yield "/" + relative(path, self.sources)
 
@@ -124,6 +123,13 @@ class Quarto(LayoutSite):
     def shared_state(self, path: str, text: str) -> object:
         return sorted(_LABEL.findall(text))
 
+    def _is_rendered(self, path: str) -> bool:
+        """Whether any profile builds a document. A book builds its chapters, which a further file may list."""
+        name = relative(path, self.sources)
+        if self._is_book:
+            return f"{name}'" in self._written or (name.endswith(".qmd") and "'metadata-files'" in self._written)
+        return any(wanted.fullmatch(name) and not skipped.fullmatch(name) for wanted, skipped in self._profiles)
+
     def _labelled(self, page: str, label: str, written: str) -> Target:
         """A cell with several figures or tables numbers them after its label."""
         for name in (label, re.sub(r"-\d+$", "", label)):
@@ -131,7 +137,7 @@ class Quarto(LayoutSite):
                 return Target(page)
             if self._is_book and name in self._homes:
                 return Target(self._homes[name])
-        is_unsure = not self.has_url(page) or _MAKES_HEADINGS.search(self.read(page))
+        is_unsure = not self.is_page(page) or _MAKES_HEADINGS.search(self.read(page))
         return Target(written, fault=LinkFault.GENERATED if is_unsure else LinkFault.NO_LABEL)
 
     def _labels_of(self, page: str) -> set[str]:
@@ -149,6 +155,13 @@ class Quarto(LayoutSite):
         return {label: page for page in filter(self.is_page, self.files()) for label in self._labels_of(page)}
 
 
+def _render_patterns(targets: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Give the patterns of the files that a `render` list names, and of those that it leaves out."""
+    wanted = [name for name in targets if name[:1] != "!"] or ["**"]
+    return _targets(wanted), _targets([name[1:] for name in targets if name[:1] == "!"])
+
+
 def _targets(globs: list[str]) -> re.Pattern[str]:
     """A target may be a folder, and one such as `*.qmd` counts at any depth."""
-    return glob_pattern([form.format(one.rstrip("/")) for one in globs for form in ("**/{}", "{}/**")])
+    names = [one.removeprefix("./").strip("/") for one in globs]
+    return glob_pattern([form.format(one) for one in names for form in ("**/{}", "{}/**")])
