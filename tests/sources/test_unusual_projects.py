@@ -42,7 +42,17 @@ COMPONENTS = {
     "parts/list.jsx": "export const List = () => ants.map(({id}) => <li id={id} />)",
     "content/a.mdx": "<Box id='given' />\n\n[x](#given) [x](#gone)",
     "content/b.mdx": "<List />\n\n[x](#made)",
+    "parts/api.jsx": "import {TSDoc} from 'nextra/tsdoc'\nexport const Api = () => <TSDoc />",
+    "content/c.mdx": "import {Api} from '../parts/api'\n\n<Api />\n\n[x](#field)",
 }
+LOADER = {
+    "next.config.js": "import 'fumadocs-mdx/next'",
+    "source.config.ts": "export const docs = defineDocs({dir: 'text'})",
+    "loaders/source.ts": "export const source = loader({baseUrl: '/blog', source: docs.toFumadocsSource()})",
+    "app/blog/[slug]/page.tsx": "",
+    "text/(care)/a.mdx": "[x](/blog/a) [x](/blog/gone)",
+}
+VERSIONS = {".eleventy.js": "", "docs/v1/a.md": "[x](/docs/a/) [x](/docs/gone/) [x](/docs/v2/b/)", "docs/v2/a.md": ""}
 VUEPRESS_1 = {
     "package.json": '{"devDependencies": {"vuepress": "^1.9.7"}}',
     "docs/.vuepress/config.js": "export default {base: '/', a: {redirectors: [{base: '/a', alternative: 'b'}]}}",
@@ -63,6 +73,10 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (EMBED, "#gone"),
         (COMPONENTS, "#gone"),
         (VUEPRESS_1, "gone.md #a-1"),
+        (LOADER, "/blog/gone"),
+        (VERSIONS, "/docs/gone/ /docs/v2/b/"),
+        ({"_quarto.yml": "", "a.qmd": "[x](:class:`~ants.Nest`) [x](:py:func:`dig`) [x](gone)"}, "gone"),
+        ({"a/index.html": "<script>$docsify = {}</script>", "a/b.md": "[x](/b) [x](b?id=gone)"}, "b?id=gone"),
         (ANGULAR, "gone.ico"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),

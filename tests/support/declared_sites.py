@@ -224,7 +224,10 @@ See @soil, [@wilson71], @fig-lost, [@lost99] and @my-lost Ask @jane-doe or ant@f
 }
 
 ZOLA = {
-    "config.toml": 'base_url = "https://ants.example"\ntaxonomies = [{name = "tags"}]\n[languages.de]\n',
+    "config.toml": 'base_url = "https://ants.example"\ntaxonomies = [{name = "tags"}]\n'
+    'ignored_content = ["*/README.md"]\n[languages.de]\n',
+    "content/README.md": "[good on-github](../config.toml)",
+    "static/old.html": '<a href="/care/feeding/">good from-static</a> <a href="/gone/">dead from-static</a>',
     "content/_index.md": """+++
 +++
 [good source](@/care/feeding.md#wet-dry) [dead source](@/gone.md) [dead heading](@/care/feeding.md#wet--dry)
@@ -359,7 +362,7 @@ DOCFX = {
     "docfx.json": """{"build": { // Comments are allowed.
   "content": [{"files": ["**/*.md"], "exclude": ["parts/**", "_site/**", "extra/**"]}, {"files": "*.md", "src": "extra",
 "dest": "more"}],
-  "resource": [{"files": ["images/**"]}], "output": "_site", "template": ["theme"]}}""",
+  "resource": [{"files": ["images/**"]}], "overwrite": "parts/api*.md", "output": "_site", "template": ["theme"]}}""",
     "theme/conceptual.html.primary.tmpl": "<html><body>{{{conceptual}}}</body></html>",
     "index.md": """# Ants
 
@@ -378,6 +381,7 @@ DOCFX = {
     "# [Linux](#tab/linux)\n\nA\n\n---\n",
     "parts/tools.md": "## Tools\n\n[good from-include](../care/feeding.md)\n",
     "extra/nest.md": "---\nuid: big-nest\n---\n# Nest\n## Walls\n",
+    "parts/api-unbuilt.md": "---\nuid: Ants\n---\n[good from-overwrite](~/index.md)",
     "images/map.txt": "",
     "care/map.txt": "a",
     "unbuilt.md": '[unsure host](/shop/ants)\n\n:::image type="content" source="images/lost.png":::\n\n'
@@ -416,6 +420,7 @@ GITBOOK = {
 [good github-slug](care/feeding.md#wet--dry) [dead heading](care/feeding.md#salt) [good tab](care/feeding.md#big-ants)
 [good url](/daily-care/care/damp_soil) [dead url](/daily-care/feeding) [good redirect](/old/food)
 [dead suffix](care/feeding) [dead marked](/broken/pages/0123456789abcdefghij) [dead old-mark](broken-reference)
+[unsure respelt](care/feeding.md#wet-and-d-ry)
 [unsure id](/pages/0123456789abcdefghij) [good included](#tools) ![good picture](<.gitbook/assets/ant (1).png>)
 
 {% content-ref url="lost.md" %}
@@ -425,7 +430,7 @@ GITBOOK = {
 {% file src=".gitbook/assets/lost.zip" %}
 {% include ".gitbook/includes/tools.md" %}
 
-`{% file src="a.zip" %}`
+`{% file src="a.zip" %}` <picture><source srcset=".gitbook/assets/ant (1).png"></picture>
 """,
     "docs/care/README.md": "## Ants",
     "docs/care/feeding.md": '## Wet & dry\n## 1. `$SYS.<id>`\n{% tab title="Big ants" %}\n{% endtab %}\n',

@@ -15,7 +15,9 @@ _FILE_SUFFIX = lazy_pattern(
     r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp|pdf|mp[34]|mov|webm|zip|t?gz|txt|[ct]sv|json\w?|ya?ml|toml|xml|ini|cfg|conf"
     r"|s?css|[cm]?[jt]sx?|py|rb|rs|go|java|kt|[ch](?:pp)?|cc|cs|php|sh|ps1|sql|tf|proto|lock|docx?|xlsx?|pptx?|drawio)"
 )
-_CODE_PATH = lazy_pattern(r"`[^`]+`|(?:[a-z]+@)?`?\w+(?:::\w+)+(?:!|\(\))?`?|(?:fn|struct|enum|trait|macro|mod)@\w+!?")
+_CODE_PATH = lazy_pattern(
+    r"(?::[\w+]+)*:?`[^`]+`|(?:[a-z]+@)?`?\w+(?:::\w+)+(?:!|\(\))?`?|(?:fn|struct|enum|trait|macro|mod)@\w+!?"
+)
 _HOST_OR_MAIL = lazy_pattern(r".+@.+|www\..+|.+\.(?:com|org|net|io|dev|edu|gov)")
 _HEADING = lazy_pattern(r"\n#{1,6} +(.{1,300})")
 _MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>|[`*[]|(?<![ #\r])[ #\r]+$")

@@ -94,18 +94,25 @@ class ComponentSite(LayoutSite):
         return filter(None, (self.module_of(path, name) for name in names))
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
-        if not self.is_mdx(path):
-            return
-        imports = self._shared_imports | _imported_names(path, text)
-        for name, is_empty in {(name.partition(".")[0], is_empty) for name, _, is_empty in tags_in(text)}:
+        return self._anchors_of_components(path, text, set()) if self.is_mdx(path) else iter(())
+
+    def _anchors_of_components(self, path: str, text: str, seen: set[str]) -> Iterator[Anchor]:
+        """The anchors that the components in a page, or in another component, may make.
+
+        One from a package is taken to make none if it has children, since it then only wraps what is written.
+        """
+        imports, is_nested = self._shared_imports | _imported_names(path, text), bool(seen)
+        for name, is_empty in sorted({(name.partition(".")[0], is_empty) for name, _, is_empty in tags_in(text)}):
             importer, module = imports.get(name, (path, ""))
             if module.startswith(self.plain_modules) or _CHECKED_IMPORT.search(module) or _SHOWS_MEDIA.search(module):
                 continue
             if place := module and self.module_of(importer, module):
-                yield from component_anchors(
-                    next(filter(None, (self.read(place + end) for end in _SCRIPT_ENDINGS)), "")
-                )
-            elif is_empty and not re.fullmatch(self.plain_components, name):
+                file = next(filter(self.workspace.is_file, (place + end for end in _SCRIPT_ENDINGS)), place)
+                if file not in seen:
+                    seen.add(file)
+                    yield from component_anchors(self.read(file))
+                    yield from self._anchors_of_components(file, self.read(file), seen) if is_empty else ()
+            elif is_empty and (module or not is_nested) and not re.fullmatch(self.plain_components, name):
                 yield from component_anchors("")
 
     def is_mdx(self, path: str) -> bool:

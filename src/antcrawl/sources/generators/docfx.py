@@ -52,6 +52,7 @@ class DocFx(LayoutSite):
         build = first(config, "build")
         self._content = self._mappings(setting(build, "content") or ["**/*.{md,yml}"])
         self._resources = self._mappings(setting(build, "resource") or ([] if setting(build, "content") else ["**"]))
+        self._overwrites = self._mappings(setting(build, "overwrite"))  # Their text is shown in an API's pages.
         apis = [str(one.get("dest") or one.get("output") or "api") for one in tables(first(config, "metadata"))]
         # Microsoft Learn's build adds other repositories, and has redirects and pages at URLs without a suffix.
         learn = self.workspace.text(os.path.join(self.repository, ".openpublishing.publish.config.json"))
@@ -64,14 +65,17 @@ class DocFx(LayoutSite):
         self._has_other_uids = bool(learn or setting(build, "xref") or setting(build, "xrefService"))
         self._has_api = bool(apis)
         urls = [re.escape(base_path(os.path.basename(name.rstrip("/")))[:-1]) + "(?:/.*)?" for name in apis]
-        urls += [r".*\.pdf"] * ("pdf" in str(config).lower())
+        urls += [r".*\.pdf"] * bool(re.search(r"(?i)pdf\w*': (?!False)", str(config)))
         return changed(layout, generated="|".join([layout.generated, *urls]))
 
     def is_page(self, path: str) -> bool:
         return path.endswith(self.page_suffixes) and any(one.url_of(path) for one in self._content)
 
     def owns(self, path: str) -> bool:
-        return self.is_page(path) or (path.endswith(".md") and is_within(path, self.folder) and path in self.includers)
+        if self.is_page(path) or not path.endswith(".md"):
+            return self.is_page(path)
+        is_overwrite = any(one.url_of(path) for one in self._overwrites)
+        return is_overwrite or (is_within(path, self.folder) and path in self.includers)
 
     def files(self) -> Iterator[str]:
         for folder in sorted({one.folder for one in (*self._content, *self._resources)}):

@@ -56,9 +56,6 @@ class Docusaurus1(LayoutSite):
             generated="|".join(generated),
         )
 
-    def owns(self, path: str) -> bool:
-        return super().owns(path) or (path.endswith(".html") and self._static_folder_of(path) is not None)
-
     def urls_of(self, path: str) -> Iterator[str]:
         if self.is_page(path):
             yield from (f"{self.sections[self.section_of(path) or '']}{name}.html" for name in self.names_of(path))

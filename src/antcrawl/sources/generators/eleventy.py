@@ -33,6 +33,7 @@ _COPY = re.compile(r"addPassthroughCopy\(((?:[^()]++|\([^()]*+\))*+)\)")
 _PERMALINK_IN_CODE = re.compile(r"""\bpermalink\b["']?(?:\s*[:=]\s*(?:(false)|["'`]([^"'`\n]*)["'`]))?""")
 _HEADING = re.compile(r"^#{1,6} +(\S.{0,200})", re.MULTILINE)
 _MAKES_CONTENT = re.compile(r"\{%-? *(?:include|render\w*|for)\b|\{\{ *content|^<[a-z]+-[\w-]+", re.MULTILINE)
+_VERSION = re.compile(r"/(?:v\d+|\d+\.[\dx]+)(?:\.[\dx]+)*(?=/|$)")
 _UNKNOWN = "{{ unknown }}"
 
 
@@ -132,8 +133,10 @@ class Eleventy(LayoutSite):
         return super().route_of(re.sub(r"(?:^|(?<=/))([^/]+)/\1$", r"\1/index", stem))
 
     def may_generate(self, url: str) -> bool:
-        return super().may_generate(url) or any(
-            one.fullmatch(url.removesuffix("index.html").rstrip("/")) for one in self._computed_urls
+        return (
+            super().may_generate(url)
+            or url.rstrip("/") in self._without_versions
+            or any(one.fullmatch(url.removesuffix("index.html").rstrip("/")) for one in self._computed_urls)
         )
 
     def find(self, path: str, link: str, element: str) -> Target | None:
@@ -195,6 +198,12 @@ class Eleventy(LayoutSite):
             elif "pagination" in self.matter_of(page):
                 patterns.add(re.escape(self.url_of(page)) + r"\d+")
         return list(map(config_pattern, patterns))
+
+    @cached_property
+    def _without_versions(self) -> set[str]:
+        """The URLs of versioned pages without their version. A script or the host mostly serves the latest there."""
+        urls = (url.removesuffix("/index.html") for url in self.all_urls())
+        return {_VERSION.sub("", url, count=1) for url in urls if _VERSION.search(url)}
 
     @cached_property
     def _copies(self) -> dict[str, list[str]]:

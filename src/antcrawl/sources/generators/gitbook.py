@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from urllib.parse import unquote
 
 from msgspec.structs import replace as changed
 
-from antcrawl.extract.dialect import GITHUB, github_slug
+from antcrawl.extract.dialect import GITHUB, Edit, github_slug
 from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
 from antcrawl.model.faults import LinkFault
@@ -18,6 +19,7 @@ from antcrawl.sources.generators.files import read_config, setting, strings, tab
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.site import Target, is_internal, split_link
 from antcrawl.sources.generators.templates import hide_tag
+from antcrawl.sources.link_forms import written_headings
 from antcrawl.support.workspace import Workspace
 
 _CONFIGS = (".gitbook.yaml", ".gitbook.yml")
@@ -29,6 +31,7 @@ _ITEM = re.compile(
     re.MULTILINE,
 )
 _TITLE = re.compile(r"""\{% *tab +title=["']([^"\n]+)["']|<summary>(.{1,300}?)</summary>""")
+_SRCSET = re.compile(r'<source srcset="([^"\n]*\.gitbook/[^"\n]*)"')
 _API = re.compile(r"\{% *(?:openapi|swagger|api-method)")
 _BY_ID = re.compile(r"/(?:pages|files|spaces|s|o)/[\w-]{20}")  # The editor writes these, and only it can find them.
 _SPELT_OUT = str.maketrans({"&": " and ", "|": " or ", "<": " less than ", ">": " greater than ", "$": "usd"})
@@ -41,10 +44,25 @@ def _slug(heading: str) -> str:
     return re.sub(r"^(?=\d)", "id-", words.strip("-").rstrip("."))[:100]
 
 
+def _letters(name: str) -> str:
+    return re.sub(r"^id-|[\W_]", "", name)
+
+
+def _spaced_pictures(text: str) -> Iterator[Edit]:
+    """A `srcset` holds one file's path, which may have spaces."""
+    return ((*found.span(1), found[1].replace(" ", "%20").replace(",", "%2C")) for found in _SRCSET.finditer(text))
+
+
 class GitBook(LayoutSite):
     layout = Layout(suffixes=(".md",), base=None, copies_files=False, index_names=("README", "readme"), ending="")
     # The service is closed and its ids have changed over the years, so GitHub's count too.
-    markdown = replace(GITHUB, slug=_slug, other_slug=github_slug, prepare=lambda text: _TAG.sub(hide_tag, text))
+    markdown = replace(
+        GITHUB,
+        slug=_slug,
+        other_slug=github_slug,
+        prepare=lambda text: _TAG.sub(hide_tag, text),
+        syntax=(_spaced_pictures,),
+    )
 
     @classmethod
     def recognise(cls, folder: str, workspace: Workspace) -> bool:
@@ -94,11 +112,11 @@ class GitBook(LayoutSite):
             return None
         address, fragment = split_link(link)
         if not address:
-            return Target(self.page_of(path), fragment)
+            return self._at_heading(self.page_of(path), fragment)
         place = self.path_from(path, address)
         for one in (place, *([self.path_in(self.repository, address)] if address.startswith("/") else ())):
             if found := next(filter(self.workspace.is_file, (one, os.path.join(one, "README.md"))), None):
-                return self.file_at(found, fragment)
+                return self._at_heading(found, fragment)
             if self.workspace.is_folder(one):
                 return self.file_at(one)
         if _BY_ID.match(address):
@@ -123,6 +141,15 @@ class GitBook(LayoutSite):
 
     def shared_state(self, path: str, text: str) -> object:
         return text if path == self._summary else None
+
+    def _at_heading(self, path: str, fragment: str) -> Target:
+        """A fragment with a heading's letters and other punctuation may be one that the editor wrote."""
+        if fragment and self.is_page(path) and f'id="{fragment}"' not in (text := self.read(path)):
+            name = unquote(fragment)
+            ids = {slug(heading) for heading in written_headings(text) for slug in (_slug, github_slug)}
+            if re.sub(r"-\d+$", "", name) not in ids and name not in ids and _letters(name) in map(_letters, ids):
+                return Target(path, fault=LinkFault.GENERATED)
+        return self.file_at(path, fragment)
 
     @cached_property
     def _listed(self) -> dict[str, str]:

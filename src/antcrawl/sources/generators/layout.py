@@ -60,7 +60,7 @@ class LayoutSite(Site):
         return layout
 
     def owns(self, path: str) -> bool:
-        return self.is_page(path) or self._is_partial(path)
+        return self.is_page(path) or self._is_partial(path) or self._is_static_page(path)
 
     def is_page(self, path: str) -> bool:
         if not path.lower().endswith(self.page_suffixes) or not self.section_of(path):
@@ -175,7 +175,7 @@ class LayoutSite(Site):
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         address, fragment = split_link(link)
-        if not address or not is_internal(link):
+        if not address or not is_internal(link) or self._is_static_page(path):
             return super().find(self.page_of(path), link, element)
         layout, page = self.layout, self.page_of(path)
         is_rooted = address.startswith("/")
@@ -232,6 +232,10 @@ class LayoutSite(Site):
 
     def _static_folder_of(self, path: str) -> str | None:
         return next((folder for folder in self.static if is_within(path, folder)), None)
+
+    def _is_static_page(self, path: str) -> bool:
+        """Whether a file is HTML that is served as it is, among the site's pages."""
+        return path.endswith(".html") and not self.is_inferred and self._static_folder_of(path) is not None
 
     def _is_draft(self, path: str) -> bool:
         key = self.layout.draft_key

@@ -28,6 +28,7 @@ _SHOWS_CONTENT = re.compile(r"\bimportPage\b|\.getPage\(")
 _INCLUDE = re.compile(r"<include\b([^<>]*)>\s*([^\s<#]+)")
 _TITLES = re.compile(r"<summary>([^<]+)|\bitems=\{\[([^\]]*)\]")
 _COLLECTION = re.compile(r"\bconst\s+(?:\{[^{}]*\}|(\w+))\s*=\s*define(?:Docs|Collections)\(")
+_SOURCE_MODULE = re.compile(r"[/\\](?:source|loader)s?\.[jt]sx?$")
 _BASE_URL = re.compile(r"""\bbaseUrl:\s*(?:["'`]([^"'`$]*)["'`]|(\w+))""")
 
 
@@ -64,14 +65,14 @@ class _NextSite(ComponentSite):
             for path in self.walk(folder):
                 if (route := pattern.fullmatch(relative(path, folder))) and not self.is_page(path):
                     url = "/" + (re.sub(f"{_GROUP}|{_LANGUAGE}", "", route[1]) + (route[2] or "")).rstrip("/")
-                    if "[..." not in url or "route." in os.path.basename(path) or not self._shows_content(path, url):
+                    if "route." in os.path.basename(path) or not self._shows_content(path, url):
                         yield path, url
 
     def _shows_content(self, path: str, url: str) -> bool:
-        """Whether a catch-all route is the one for a folder of pages."""
-        return url.partition("[")[0] in set(self.sections.values()) - {"/"} or bool(
-            _SHOWS_CONTENT.search(self.read(path))
-        )
+        """Whether a route with a parameter is the one for a folder of pages."""
+        start, _, rest = url.partition("[")
+        is_at_folder = rest.endswith("]") and "/" not in rest and start in set(self.sections.values()) - {"/"}
+        return is_at_folder or ("[..." in url and bool(_SHOWS_CONTENT.search(self.read(path))))
 
     def _has(self, folder: str) -> bool:
         return self.workspace.is_folder(self.path_in(self.folder, folder))
@@ -130,7 +131,8 @@ class Fumadocs(_NextSite):
         layout = super().configured(layout)
         folders = (self.path_in(self.folder, name) for name in ("lib", "src/lib", "app/lib"))
         paths = [path for folder in folders for path in self.walk(folder) if path.endswith((".ts", ".tsx", ".js"))]
-        code = "\n".join([self.script("source.config", "app/source", "src/app/source"), *map(self.read, paths)])
+        paths += (path for path in self.walk(self.folder) if _SOURCE_MODULE.search(path) and path not in paths)
+        code = "\n".join([self.script("source.config"), *map(self.read, paths)])
         statements = re.split(r"\n(?=(?:export )?const )", code)
         found = [
             (_folder_of(one), _url_of(name[1], statements)) for one in statements if (name := _COLLECTION.search(one))

@@ -187,7 +187,7 @@ def _is_marked(generator: str, names: set[str]) -> bool:
     if generator == "mkdocs" and not marks:
         return any(OTHER_MKDOCS_CONFIG.fullmatch(name) for name in names if name.startswith("mkdocs"))
     if generator == "docsify":  # Each folder of a built site has an index.html, and is not worth reading.
-        return bool(marks) and not names.isdisjoint(("README.md", "_sidebar.md", ".nojekyll"))
+        return bool(marks) and any(name.endswith((".md", ".nojekyll")) for name in names - {"index.md"})
     return bool(marks)
 
 

@@ -80,7 +80,7 @@ class Zola(LayoutSite):
             layout,
             static=tuple(os.path.join(top, "static") for top in self._tops),
             base=base_path(config.get("base_url")),
-            excluded=tuple(f"**/{one}" for one in strings(config.get("ignored_content"))),
+            excluded=tuple(f"**/{one.removeprefix('*/')}" for one in strings(config.get("ignored_content"))),
             generated="|".join(generated),
             locales=(
                 "",
