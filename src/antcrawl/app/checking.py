@@ -82,7 +82,7 @@ async def run_check(
         if not run.settings.no_external and any(site.generator == "sphinx" for site in run.plan.sites):
             from antcrawl.features.inventories import Inventories
 
-            extensions = [*extensions, Inventories(run.starts.workspace)]
+            extensions = [*extensions, Inventories(run.starts.workspace, lambda: run.rows)]
         started = clock()
         ending, failure = await run.attempt([*extensions, *fixing.extensions], on_progress)
         index = Index(run.rows, run.starts.workspace)

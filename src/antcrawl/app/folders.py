@@ -7,6 +7,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension, overriding
 from antcrawl.features.render.hint import needs_render
 from antcrawl.index.files import MANY_FILES, FileRows
+from antcrawl.model import need
 from antcrawl.model.plan import Plan, Purpose
 from antcrawl.model.progress import Progress
 from antcrawl.support.loop import next_turn
@@ -60,12 +61,26 @@ def _ask_for_moves(plan: Plan, workspace: Workspace) -> None:
         workspace.once(ask_for_commits, plan.mounts[0].folder)
 
 
-def needs_engine(files: FileRows, settings: Settings, extensions: Sequence[Extension]) -> bool:
-    """Tell whether there is something to request, to store or to watch."""
-    is_watched = (
-        settings.log_format or settings.metrics_port or any(overriding(extensions, hook) for hook in _HOOKS_FOR_FILES)
-    )
-    return bool(settings.store or settings.sitemap or is_watched or files.has_pending())
+def needs_store(files: FileRows, settings: Settings, extensions: Sequence[Extension]) -> bool:
+    """Tell whether the files' rows are to be kept or watched, or a crawl is to go on from them."""
+    watchers = (one for hook in _HOOKS_FOR_FILES for one in overriding(extensions, hook) if one.needs_stored_files)
+    is_watched = settings.log_format or settings.metrics_port or any(watchers)
+    return bool(settings.store or settings.sitemap or is_watched or files.has_pending(need.LINKS))
+
+
+def needs_engine(files: FileRows, extensions: Sequence[Extension]) -> bool:
+    """Tell whether there is something to request, for files that need no store."""
+    return files.has_pending() or bool(overriding(extensions, "on_idle"))
+
+
+class ReadFiles(Extension):
+    """Keeps the engine from reading the files again, where an outside link redirects to their own address."""
+
+    def __init__(self, files: FileRows) -> None:
+        self._files = files
+
+    def admits(self, url: str) -> bool:
+        return not self._files.has_read(url)
 
 
 def notes_on(files: FileRows, plan: Plan) -> list[str]:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from antcrawl.app.folders import needs_engine, notes_on, read_files
+from antcrawl.app.folders import ReadFiles, needs_engine, needs_store, notes_on, read_files
 from antcrawl.app.planning import Planned, check_cluster_options, plan_run, split_render_hook
 from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings
@@ -18,6 +18,7 @@ from antcrawl.crawling.engine.extension import Crawl, Extension
 from antcrawl.crawling.rewriting import refuse_idle_remaps, remap_destinations
 from antcrawl.features.ordering.ranking import split_order
 from antcrawl.http.proxy.config import ProxyConfig
+from antcrawl.index.files import FileRows
 from antcrawl.model.body import clear_spool, spool_folder_of
 from antcrawl.model.cookie import SavedCookie
 from antcrawl.model.ending import Ending
@@ -52,7 +53,7 @@ class Run:
     """
 
     crawl: Crawl  # It is set once an engine runs. A check that only reads files has none.
-    rows: ReadableStore  # It has what the run has found: it is the store, or the files if no engine was needed.
+    rows: ReadableStore  # It has what the run has found: it is the store, or the files if they need none.
     failure: AntcrawlError | None = None  # what ended an `attempt`
 
     def __init__(
@@ -145,7 +146,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        own = self.crawl.notes if self.rows is self.store else self._file_notes
+        own = [*self._file_notes, *(self.crawl.notes if self._extensions else ())]
         return [*self.starts.notes, *self._planned.notes, *own[:_MAX_NOTES]]
 
     @property
@@ -161,7 +162,11 @@ class Run:
         return next((one for one in self._extensions if isinstance(one, kind)), None)
 
     async def _run(self, engine: "Engine") -> Ending:
-        ending = await engine.run()
+        try:
+            ending = await engine.run()
+        finally:
+            if isinstance(self.rows, FileRows):
+                self.rows.take_over(self.store)
         has_found_all = ending is Ending.FINISHED or (ending is Ending.LIMIT and self.hit_page_limit)
         if has_found_all and self._purpose is not Purpose.RECHECK and is_replaying(self.store):
             self.store.set_value(REPLAYING_KEY, None)
@@ -182,10 +187,12 @@ class Run:
         """Read the files, if there are any, and then make the engine, if it has anything to do."""
         plan, store = self.plan, self.store
         files = await read_files(plan, self.settings, self.starts.workspace, own, on_progress, self._clock)
-        if files and not needs_engine(files, self.settings, own):
+        if files and not needs_store(files, self.settings, own):
             self.rows, self._file_notes = files, notes_on(files, plan)
             self._files_ending = Ending.INTERRUPTED if files.is_stopped else Ending.FINISHED
-            return None
+            if not needs_engine(files, own):
+                return None
+            own = [*own, ReadFiles(files)]
         await need_loop()
         from antcrawl.app.wiring import Setup, coordination_for, extensions_for, steering_for
         from antcrawl.crawling.engine.engine import Engine
@@ -227,7 +234,9 @@ class Run:
             clock=self._clock,
         )
         self.crawl = engine.crawl
-        if self._mode is not None:
+        if files and self.rows is files:
+            engine.seed_links(files.leading_out())
+        elif self._mode is not None:
             engine.seed(plan.starts, files.finished() if files else ())
             store.set_value(SEEDING_KEY, False)
         return engine

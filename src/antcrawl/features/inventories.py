@@ -1,6 +1,7 @@
 """Reads intersphinx's inventories, and stores which of a Sphinx site's references to other projects they list."""
 
 import asyncio
+from collections.abc import Callable
 
 from antcrawl.crawling.engine.extension import Extension, read_in_batches
 from antcrawl.crawling.rewriting import rewriter
@@ -19,14 +20,18 @@ from antcrawl.sources.navigation.inventories import (
     read_inventory,
     reference_of,
 )
+from antcrawl.store.protocol import ReadableStore
 from antcrawl.support.workspace import Workspace
 
 
 class Inventories(Extension):
     """Requests an inventory once, and only if a link needs it."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._is_done = workspace, False
+    needs_stored_files = False
+
+    def __init__(self, workspace: Workspace, rows: Callable[[], ReadableStore]) -> None:
+        """`rows` gives what the run has found."""
+        self._workspace, self._rows, self._is_done = workspace, rows, False
         self._readings: dict[str, asyncio.Future[Names | str]] = {}  # Each gives the names, or why there are none.
 
     async def on_idle(self) -> bool:
@@ -34,7 +39,7 @@ class Inventories(Extension):
             return True
         crawl, urls, listed = self.crawl, set[str](), dict[str, bool]()
         self._is_done = True
-        async for rows in read_in_batches(crawl, crawl.store.scan(["links"])):
+        async for rows in read_in_batches(crawl, self._rows().scan(["links"])):
             for links in (unpack_links(row.links) for row in rows if row.links and row.current):
                 faults = (links.faults or {}).items()
                 urls.update(links.targets[at] for at, fault in faults if fault is LinkFault.OTHER_PROJECT)

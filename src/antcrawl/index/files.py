@@ -1,7 +1,7 @@
 """Reads a check's files from a workspace, on all cores, into rows that an `Index` takes as it would a store's.
 
 The files are read in waves: the starts, then the files that those link to, and so on. Links to other hosts get rows
-too, which stay pending unless the options refuse them.
+too, which stay pending unless the options refuse them. An engine requests those, and `take_over` brings its rows back.
 """
 
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
@@ -13,6 +13,7 @@ from typing import Any
 from antcrawl.config.profile import Profile
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.admission import Admission
+from antcrawl.crawling.engine.extension import Entry
 from antcrawl.crawling.scope import Scope
 from antcrawl.crawling.workers.downloader import Downloader, crashed_result
 from antcrawl.model import need
@@ -24,7 +25,7 @@ from antcrawl.model.result import SKIP_REASONS, Reason, Refusal
 from antcrawl.model.rows import Discovery, Record
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST
-from antcrawl.store.protocol import Part, plan_value
+from antcrawl.store.protocol import Part, ReadableStore, plan_value
 from antcrawl.support.cores import can_start_children, core_count, map_on_cores
 from antcrawl.support.process import may_fork
 from antcrawl.support.workspace import Workspace
@@ -51,8 +52,10 @@ class FileRows:
         self._admission = Admission(plan, settings, Profile.of(plan, settings), self._scope, skips=skips)
         self._rows: dict[str, Record] = {}
         self._roots: list[str] = []
+        self._values: dict[str, Any] = plan_value(plan)
         self._hops: dict[str, int] = {}  # This has an entry for each URL that a folder answers.
         self._due: dict[str, None] = {}
+        self._found_outside: dict[str, list[Discovery]] = {}  # by the file that led there
         self._entered: dict[tuple[int, int], dict[str, int]] = {}  # each URL's kinds, by its pages' depth and kind
         self.done = self.broken = 0
         self.lacks_a_file = self.is_stopped = False
@@ -91,9 +94,33 @@ class FileRows:
         """Have the caller of `read` stop. The files that are left stay pending."""
         self.is_stopped = True
 
-    def has_pending(self) -> bool:
-        """Tell whether any URL is left to request from the network."""
-        return any(row.pending for url, row in self._rows.items() if url not in self._hops)
+    def leading_out(self) -> Iterator[Entry]:
+        """Give the files that were first to link to a URL which is to be requested, each with those discoveries."""
+        for url, found in self._found_outside.items():
+            row = self._rows[url]
+            assert row.result
+            entry = Entry(self._task(row, row.needs), row.result, None, found=found)
+            if row.links:
+                links = unpack_targets(row.links)
+                entry.targets, entry.kinds = links.targets, links.kinds
+            yield entry
+
+    def has_pending(self, needs: int = need.FETCH) -> bool:
+        """Tell whether a URL with any of these needs is left to request from the network."""
+        return any(row.needs & needs and row.pending for url, row in self._rows.items() if url not in self._hops)
+
+    def has_read(self, url: str) -> bool:
+        """Tell whether a URL is a file's, and nothing more could be read of it."""
+        return url in self._hops and bool(self._rows[url].needs & self._rows[url].done & need.LINKS)
+
+    def take_over(self, store: ReadableStore) -> None:
+        """Take in the rows and values of an engine that was given `leading_out`."""
+        for row in store.scan(["links", "places", "anchors"]):
+            own = self._rows.setdefault(row.url, row)
+            if row.needs & need.FETCH and not self.has_read(row.url):
+                self._rows[row.url] = row
+                row.needs, row.done = row.needs | own.needs, row.done | own.done | need.LINKED
+        self._values = store.get_values("")
 
     def finished(self) -> Iterator[tuple[Task, FetchResult]]:
         """Give what was read as the engine's finished tasks. Each comes after the one that led to it."""
@@ -106,8 +133,8 @@ class FileRows:
     def _task(self, row: Record, needs: int) -> Task:
         return Task(row.url, LOCAL_HOST, needs, depth=row.depth, hops=self._hops[row.url])
 
-    def _add(self, found: Discovery | None) -> None:
-        """Merge a discovery into its row, as a store does."""
+    def _add(self, found: Discovery | None, origin: str = "") -> None:
+        """Merge a discovery into its row, as a store does. `origin` is the URL of the file that led to it."""
         if found is None:
             return
         if (row := self._rows.get(url := found.url)) is None:
@@ -119,6 +146,8 @@ class FileRows:
         if found.host == LOCAL_HOST and row.pending:
             self._hops.setdefault(url, found.hops)
             self._due[url] = None
+        elif origin and found.needs & need.FETCH and found.host != LOCAL_HOST:
+            self._found_outside.setdefault(origin, []).append(found)
 
     def _take(self, row: Record, needs: int, fetched: FetchResult) -> None:
         result = fetched.result
@@ -140,7 +169,7 @@ class FileRows:
         # Whatever a redirect is needed for later must be passed on too.
         row.done = task.needs | need.LINKED | (0 if result.location else need.EVERYTHING & ~result.missing)
         if result.location:
-            self._add(self._admission.redirect(result.location.partition("#")[0], task, result.status))
+            self._add(self._admission.redirect(result.location.partition("#")[0], task, result.status), row.url)
         elif task.needs & need.START and self._scope.add_root(row.url):
             self._roots.append(row.url)
         if row.links and task.needs & need.READS:
@@ -151,7 +180,7 @@ class FileRows:
             if new := int.from_bytes(links.kinds) & ~int.from_bytes(known):  # This compares all the kinds at once.
                 for url, kind in compress(zip(links.targets, links.kinds, strict=True), new.to_bytes(len(known))):
                     entered[url] = entered.get(url, 0) | kind
-                    self._add(self._admission.link(url, kind, task, result.link_signature))
+                    self._add(self._admission.link(url, kind, task, result.link_signature), row.url)
         elif row.links:
             row.done &= ~need.READS
         if row.pending:
@@ -160,10 +189,10 @@ class FileRows:
             self._due.pop(row.url, None)
 
     def get_value(self, key: str) -> Any:
-        return plan_value(self._plan)[key] if key == "plan" else None
+        return self._values.get(key)
 
     def get_values(self, prefix: str) -> dict[str, Any]:
-        return {}
+        return {key: value for key, value in self._values.items() if key.startswith(prefix)}
 
     def roots(self, skip: int = 0) -> list[str]:
         return self._roots[skip:]

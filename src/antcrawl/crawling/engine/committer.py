@@ -4,7 +4,7 @@ It never touches the event loop, so with a remote store it runs on a thread.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -71,6 +71,11 @@ class Committer:
                 self._add_root(start.url, batch)
             added += self._write([], batch)[1]
         return added
+
+    def seed_links(self, entries: Iterable[Entry]) -> None:
+        """Enter what these have found, but not their own results."""
+        for some in batches(entries):
+            self._write(some, Batch([found for entry in some for found in entry.found]))
 
     def commit(self, finished: list[Finished]) -> tuple[Commit, Counter[str]]:
         """Also returns, by host, about how many rows became pending."""

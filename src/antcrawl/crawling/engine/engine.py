@@ -14,7 +14,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.committer import Committer, Finished
 from antcrawl.crawling.engine.coordination import Coordination
 from antcrawl.crawling.engine.dispatcher import Dispatcher
-from antcrawl.crawling.engine.extension import Crawl, Extension, overriding
+from antcrawl.crawling.engine.extension import Entry, Crawl, Extension, overriding
 from antcrawl.crawling.engine.host_limits import initial_limits
 from antcrawl.crawling.engine.pool import Pool
 from antcrawl.crawling.engine.side_requests import SideRequests
@@ -95,6 +95,10 @@ class Engine:
         """Enter the starts, before `run`. `files` were read already, and are committed as if they had been fetched."""
         self._files = files
         self._committer.seed([self._committer.admission.start(url) for url in urls])
+
+    def seed_links(self, files: Iterable[Entry]) -> None:
+        """Enter the links of files that stay out of the store, in place of `seed`."""
+        self._committer.seed_links(files)
 
     async def run(self) -> Ending:
         """What was fetched is committed however this ends."""

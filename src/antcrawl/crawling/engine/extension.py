@@ -169,6 +169,7 @@ class Extension:
     """A feature of a run. Only the hooks that are overridden cost anything. They are called in the order of wiring."""
 
     crawl: Crawl  # set by the engine before any hook is called
+    needs_stored_files = True  # With a hook for commits or `on_idle`, a check's files then go through the store.
 
     def reading_files(self, stop: Callable[[], None]) -> AbstractContextManager[None]:
         """It is entered while a check reads its files, before there is a `crawl`. `stop` ends the reading."""
