@@ -44,12 +44,13 @@ async def run_check(
     on_report: Step | None = None,
     may_spill: bool = False,
     finds_edits: bool = True,
+    is_brief: bool = False,
     fixing_passes: int = 3,
     rewritten: list[Source] | None = None,
 ) -> Report:
     """Check the targets.
 
-    `may_spill` and `on_report` are as for `build_report`, and `finds_edits` as for `suggest_fixes`.
+    `may_spill` and `on_report` are as for `build_report`, and `finds_edits` and `is_brief` as for `suggest_fixes`.
     One pass of fixes may allow more, as when it mends a table of contents. `rewritten` gains each place that is
     changed on disk, so that the caller can tell of them if the check is stopped.
     """
@@ -98,7 +99,7 @@ async def run_check(
         changed = await change.filter_for(report) if change else None
         if removals := change.removals if change else None:
             removals.add_to(report)
-        fixes = partial(fixing.suggest, finds_edits=finds_edits)
+        fixes = partial(fixing.suggest, finds_edits=finds_edits, is_brief=is_brief)
         unproven = Unproven(index, change)
         steps = {"on_report": on_report, "baseline": baseline, "changed": changed, "fixes": fixes}
         report = conclude(report, index, run.settings, unproven=unproven, **steps)
@@ -163,8 +164,9 @@ class _Fixing:
 
             self.extensions.append(Guesses(self._tried))
 
-    def suggest(self, report: ReportData, index: Index, finds_edits: bool) -> None:
-        suggest_fixes(report, index, self._tried if self.is_on else None, finds_edits or self.is_on)
+    def suggest(self, report: ReportData, index: Index, finds_edits: bool, is_brief: bool) -> None:
+        is_brief = is_brief and not (self.is_on or self._settings.sources) and report.group_by != "file"
+        suggest_fixes(report, index, self._tried if self.is_on else None, finds_edits or self.is_on, is_brief)
 
     def apply(
         self, report: ReportData, run: Run, rewritten: list[Source], removals: "Removals | None"

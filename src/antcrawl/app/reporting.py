@@ -1,6 +1,6 @@
 """The one way from a store to a report, for the command line, the library and the interface.
 
-index -> rules -> filters (unproven, ignore, baseline, changed) -> fixes -> grouping -> counts
+index -> rules -> filters (unproven, ignore, baseline, changed) -> grouping -> fixes -> counts
 """
 
 from collections.abc import Callable, Mapping
@@ -19,19 +19,32 @@ from antcrawl.ruleset.evaluation import evaluate
 
 Step = Callable[[ReportData, Index], object]
 
+_MANY_PLACES = 200  # Up to this many, a brief report counts the fixes of all.
+
 
 def suggest_fixes(
-    report: ReportData, index: Index, tried: Mapping[str, str] | None = None, finds_edits: bool = True
+    report: ReportData,
+    index: Index,
+    tried: Mapping[str, str] | None = None,
+    finds_edits: bool = True,
+    is_brief: bool = False,
 ) -> None:
     """Add a fix to each link that has one. `tried` is from `Guesses`, and given only if the fixes are to be applied.
 
-    Without `finds_edits`, no fix has its `edit`, which spares opening each file again.
+    Without `finds_edits`, no fix has its `edit`, which spares opening each file again. With `is_brief`, only the
+    plain text report will be read, so the places that it leaves out may go without.
     """
     links = [link for link in report.links if link.verdict is Verdict.BROKEN or (link.warnings and link.redirected_to)]
     if links and not report.interrupted:
         from antcrawl.fixes.suggest import add_fixes
 
-        add_fixes(links, index, tried, MAX_PLACES_WITH_FIXES if tried is None else None, finds_edits)
+        shown = None
+        if is_brief and (places := sum(len(link.sources) for link in links)) > _MANY_PLACES:
+            from antcrawl.output.reports.text import places_shown
+
+            shown = places_shown(report)
+            report.has_all_fixes = sum(shown.get(link.key, 0) for link in links) == places
+        add_fixes(links, index, tried, MAX_PLACES_WITH_FIXES if tried is None else None, finds_edits, shown)
 
 
 def build_report(
@@ -72,10 +85,12 @@ def conclude(
         from antcrawl.filters.ignored import skip_ignored
 
         skip_ignored(report, IgnoredLinks(settings.ignore_link), index.plan)
-    for step in filter(None, (on_report, baseline, changed, fixes)):
+    for step in filter(None, (on_report, baseline, changed)):
         step(report, index)
     unproven.add_notes(report)
     group_links(report.links, index)
+    if fixes:
+        fixes(report, index)
     if report.findings and settings.group_by != "file":
         from antcrawl.filters.grouping import group_findings
 

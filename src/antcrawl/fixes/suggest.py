@@ -46,15 +46,23 @@ def add_fixes(
     tried: Mapping[str, str] | None,
     most: int | None,
     finds_edits: bool,
+    shown: Mapping[str, int] | None = None,
 ) -> None:
-    """Set the `fix` of the first `most` places of each link."""
+    """Set the `fix` of the first `most` places of each link.
+
+    `shown` says by `Link.key` how many of them need one. It changes no fix, since the evidence is that of all.
+    """
     first = [replace(link, sources=link.sources[:most]) for link in links]
     candidates = Candidates(index, first, tried or {})
     by_page: dict[str, list[tuple[Link, int]]] = {}
     # A place may both redirect and lack its anchor. The last fix wins, and the redirect's mends both.
-    for link in sorted(first, key=lambda link: link.verdict is not Verdict.BROKEN):
+    wanted = [link for link in first if shown is None or link.key in shown]
+    for link in sorted(wanted, key=lambda link: link.verdict is not Verdict.BROKEN):
+        # A reference link gets the fix of its definition, so a page's places stay together.
+        pages = {source.page for source in link.sources[: shown[link.key] if shown else None]}
         for number, source in enumerate(link.sources):
-            by_page.setdefault(source.page, []).append((link, number))
+            if source.page in pages:
+                by_page.setdefault(source.page, []).append((link, number))
 
     of_served: dict[object, list[Fix | None]] = {}
 
@@ -72,7 +80,7 @@ def add_fixes(
     # Only a fork can share what is known so far, and a database's connection must not cross one.
     processes = index.store.processes if isinstance(index.store, FileRows) and may_fork() else 1
     if processes > 1 and len(by_page) > 2:
-        candidates.read_history(first)
+        candidates.read_history(wanted)
     found = list(chain.from_iterable(map_on_cores(fixes_of, list(by_page), list[Fix | None], processes, least_chunk=1)))
     for places, fixes in zip(by_page.values(), found, strict=True):
         for (link, number), fix in zip(places, fixes, strict=True):

@@ -144,6 +144,7 @@ class ReportData:
     group_by: str = "link"
     applied: list[Source] = field(default_factory=list, repr=False)  # the places that --fix rewrote, as they were
     diff: str = field(default="", repr=False)  # with --diff, what --fix would change
+    has_all_fixes: bool = field(default=True, repr=False)  # If not, only the places that are shown have theirs.
     ignored: list[Link] = field(default_factory=list, repr=False)  # by `ignore_link`; in `links` only with `all`
     # For each ignored link, by its key, this has what is wrong with it and why that is ignored.
     excuses: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)

@@ -9,12 +9,12 @@ from urllib.parse import unquote
 from antcrawl.model.plan import Plan
 from antcrawl.sources.file_targets import is_page, is_source
 from antcrawl.sources.folder import url_path
-from antcrawl.sources.git.commands import GitError, repository_root
+from antcrawl.sources.git.commands import GitError, ask, repository_root
 from antcrawl.sources.git.committed_links import refuse_stray_link
 from antcrawl.sources.git.ignores import ignored_among
 from antcrawl.sources.git.moved_files import find_moves
 from antcrawl.sources.git.revisions import find_base
-from antcrawl.sources.git.views import GitView, Repository
+from antcrawl.sources.git.views import Entries, GitView, Repository
 from antcrawl.support.errors import UsageError
 from antcrawl.support.text import plural
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Kind, UnavailableError, Workspace, WorkTree
@@ -31,9 +31,10 @@ class Difference:
         self.flag = "--staged" if is_staged else "--changed"
         self.root, self.is_staged = _repository_of(targets, self.flag), is_staged
         self.base = find_base(self.root, ref, self.flag)
+        self._unfetched: str | None = None  # A clone without trees lacks this commit's list of files.
         try:
             self._git = git = Repository(self.root)
-            self._old = git.entries(self.base.commit) if self.base.commit else {}
+            self._old = self._earlier_entries()
             self._new = git.entries() if is_staged else git.left_out
         except GitError as error:
             raise UsageError(f"{self.flag}: Git cannot list the files in {self.root}: {error}") from None
@@ -82,6 +83,11 @@ class Difference:
             f"the submodule {os.path.relpath(path)} lacks a commit to compare, so its own change was not judged"
             for path in sorted(self._git.unknown_submodules)
         ]
+        if self._unfetched:
+            notes.append(
+                "this partial clone lacks the earlier list of files, so every fault counts as new; "
+                f"git diff {self._unfetched} fetches it"
+            )
         if self.unknown:
             notes.append(
                 f"this partial clone lacks the earlier text of {plural(len(self.unknown), 'file')}, so every fault in "
@@ -101,6 +107,15 @@ class Difference:
         url = path and url_in(plan, path)
         page = earlier.partition("#")[0].partition("?")[0]
         return url + earlier[len(page) :] if url else earlier
+
+    def _earlier_entries(self) -> Entries:
+        try:
+            return self._git.entries(self.base.commit) if self.base.commit else {}
+        except GitError:
+            if not ask(self.root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+                raise
+            self._unfetched, self.base = self.base.commit, self.base._replace(commit=None)
+            return {}
 
     def _compare_file(self, path: str, was: Kind | None) -> None:
         folder, name = os.path.split(path)

@@ -8,7 +8,7 @@ from antcrawl.config.settings import DEFAULTS, Settings
 from antcrawl.extract.registry import Role, suffixes_of
 from antcrawl.model.urls import folder_of, host_of, mask_password, split_userinfo, typed_url
 from antcrawl.sources.file_lists import Listed, expand_glob, is_glob
-from antcrawl.sources.git.commands import was_tracked
+from antcrawl.sources.git.commands import may_be_sparse, was_tracked
 from antcrawl.sources.starts import Starts
 from antcrawl.support.errors import UsageError
 from antcrawl.support.workspace import Workspace, WorkTree
@@ -65,6 +65,11 @@ def read_targets(
         for path, is_listed in paths:
             local.add(path, is_listed)
         local.finish()
+        checkouts = (mount.folder for mount in starts.mounts if mount.is_checkout)
+        if workspace is None and (sparse := next(filter(may_be_sparse, checkouts), None)):
+            from antcrawl.sources.git.views import with_left_out_files
+
+            starts.workspace = with_left_out_files(sparse)  # Links may lead to those, but they are no starts.
     prefixes = tuple(mount.prefix for mount in starts.mounts)
     if stray := next((url for url in in_folders if not url.startswith(prefixes)), None):
         raise UsageError(f"--remap leads a listed URL to {stray}, in no folder that is being checked; name the folder")

@@ -49,6 +49,7 @@ def _check(arguments: argparse.Namespace, options: dict[str, object], rewritten:
                 on_report=outputs.compare,
                 may_spill=True,
                 finds_edits=outputs.use_edits,
+                is_brief=outputs.are_text and not arguments.verbose,
                 rewritten=rewritten,
             )
         )

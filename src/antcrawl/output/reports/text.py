@@ -11,6 +11,17 @@ from antcrawl.support.text import printable, printable_line, shorten, without_li
 _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32", "skipped": "2"}
 
 
+def places_shown(report: ReportData) -> dict[str, int]:
+    """Say by `Link.key` how many of a link's first places `render_text` shows, unless it is verbose or by file."""
+    shown = {}
+    for entry in wording.gathered((link for link in report.links if link.baseline != "known"), report):
+        if isinstance(entry, list):
+            shown |= {link.key: 1 for link, source in wording.sample_of(entry)[1] if source}
+        elif isinstance(entry, Link):
+            shown[entry.key] = len(wording.first_sources(entry.sources)[0])
+    return shown
+
+
 def render_text(report: ReportData, colour: bool = False, verbose: bool = False) -> Iterator[str]:
     def paint(text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text

@@ -219,14 +219,15 @@ def _fix_remarks(report: ReportData) -> Iterator[str]:
         yield from (f"{count:,} because {reason}" for reason, count in reasons.most_common())
     first = (one for link in report.links if link.is_finding for one in islice(link.sources, MAX_PLACES_WITH_FIXES))
     fixes = {(one.page, one.line, one.column): one.fix for one in first if one.fix and (one.fix.edit or one.origin)}
+    least = "" if report.has_all_fixes else "at least "
     if (safe := sum(fix.safe for fix in fixes.values())) and not report.diff:
-        links = plural(safe, "link")
+        links = least + plural(safe, "link")
         yield f"left {links} with a safe fix as written" if report.applied else f"{links} can be rewritten by --fix"
     removed = (source for finding in report.findings if finding.rule == REMOVED_URL for source in finding.sources)
     if (moved := sum(bool(one.fix and one.fix.safe) for one in removed)) and not (report.diff or report.applied):
         yield f"--fix adds the redirects for {plural(moved, 'moved URL')}, or says what to add"
     if unsafe := sum(not fix.safe for fix in fixes.values()):
-        yield f"{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
+        yield f"{least}{plural(unsafe, 'suggestion')} to review (--fix --unsafe-fixes applies them)"
 
 
 def explanation(link: Entry) -> Iterator[str]:

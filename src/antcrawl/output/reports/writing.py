@@ -65,6 +65,10 @@ class ReportOutputs:
     def use_edits(self) -> bool:
         return any(chosen.needs == "edits" for _, chosen in self._outputs)
 
+    @property
+    def are_text(self) -> bool:
+        return all(chosen.name == "text" for _, chosen in self._outputs)
+
     def finish(self, report: ReportData, note: Callable[[str], None], quiet: bool, verbose: bool) -> int:
         """Write every output, even after one has failed, and return the exit code."""
         from antcrawl.output.reports.wording import headline, remarks

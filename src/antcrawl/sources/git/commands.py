@@ -1,6 +1,7 @@
 """What Git knows of a folder. A check works without Git, so each question may go unanswered."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 _COMMITS_COMPARED = 500  # This many commits are compared line by line.
@@ -23,6 +24,14 @@ def is_in_repository(folder: str) -> bool:
     """Tell whether Git is worth starting."""
     mark = os.path.join(repository_root(os.path.realpath(folder)), ".git")
     return os.path.isfile(mark) or os.path.exists(os.path.join(mark, "HEAD"))
+
+
+def may_be_sparse(root: str) -> bool:
+    """Tell whether a checkout has the patterns of a sparse one, without starting Git."""
+    own = Path(root, ".git")
+    with suppress(OSError):  # In a linked worktree or a submodule, it is a file that names the folder.
+        own = Path(root, os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip())
+    return os.path.isfile(own / "info" / "sparse-checkout")
 
 
 def was_tracked(path: str) -> bool | None:

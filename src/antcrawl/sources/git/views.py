@@ -146,6 +146,15 @@ class GitView(Workspace):
         return self._over_disk or not folder.startswith(self._inside) or folder.startswith(self._own)
 
 
+def with_left_out_files(root: str) -> Workspace:
+    """Give the work tree, with the files that a sparse checkout has not put on disk."""
+    try:
+        repository = Repository(root)
+    except GitError:
+        return WorkTree()
+    return GitView(repository, repository.left_out, over_disk=True) if repository.left_out else WorkTree()
+
+
 def _is_inside(name: str) -> bool:
     """Tell whether Git would check a path out. A stranger's commit can hold any name."""
     if ("/" + name).find("/.") < 0 and os.name != "nt":
