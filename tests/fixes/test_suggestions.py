@@ -9,7 +9,8 @@ import pytest
 
 from antcrawl import Fix, check, read_report
 from antcrawl.app.checking import run_check
-from antcrawl.sources.git.history import recent_patches
+from antcrawl.cli.main import main
+from antcrawl.sources.git.history import RecentPatches
 from antcrawl.support.loop import run_loop
 from antcrawl.support.near_names import NearNames
 from tests.support.cli import run_cli
@@ -125,9 +126,9 @@ def test_only_a_proven_target_costs_a_search_for_its_headings(monkeypatch):
 
     def recorded(folder, paths, is_staged):
         searched.append([Path(path).name for path in paths])
-        return recent_patches(folder, paths, is_staged)
+        return RecentPatches(folder, paths, is_staged)
 
-    monkeypatch.setattr("antcrawl.fixes.fragments.recent_patches", recorded)
+    monkeypatch.setattr("antcrawl.fixes.fragments.RecentPatches", recorded)
     found = fixes(check_files({}))
     assert len(found) == 6
     assert found["old.md#first"] == Fix("new.md#begin", True)
@@ -328,3 +329,20 @@ def test_served_pages_share_a_fix_only_where_their_link_means_the_same(site):
         *[("/a/1", "../docs/nest"), ("/a/2", "../docs/nest"), ("/a/2", "#eggs"), ("/b/1", "/docs/nest")],
         *[("/docs/nest", "#room"), ("/docs/based", None)],
     }
+
+
+def test_a_long_text_report_has_the_fixes_that_it_shows_and_counts_no_more(monkeypatch, capsys):
+    monkeypatch.setattr("antcrawl.cli.main.own_process", lambda: None)
+    page = "[a][a] [b](sub/One.md)\n\n" + "[a][a]\n" * 6 + "\n[a]: Guide.md\n"
+    pages = {f"{n:02}.md": f"{page}\n[c](old/{n}.md)" for n in range(25)}
+    write_files(Path(), pages | {f"new/{n}.md": "" for n in range(25)} | {"guide.md": "", "sub/one.md": ""})
+
+    def text(*words):
+        assert main(["check", ".", "--processes", "1", *words]) == 1
+        return capsys.readouterr().out.splitlines()
+
+    brief, whole = text(), text("-o", "-", "-o", "report.json")
+    assert [(one, other) for one, other in zip(brief, whole, strict=True) if one != other] == [
+        ("Fixes: at least 6 links can be rewritten by --fix", "Fixes: 50 links can be rewritten by --fix"),
+        tuple(f"Fixes: {n} suggestions to review (--fix --unsafe-fixes applies them)" for n in ("at least 5", 25)),
+    ]

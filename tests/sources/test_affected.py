@@ -96,6 +96,7 @@ def test_a_change_breaks_what_two_whole_checks_differ_by(generator, seed=0, edit
 
 
 SITE = {"mkdocs.yml": "site_name: A", "docs/a.md": "# Old\n", "docs/b.md": "[a](a.md#old)", "docs/c.md": "[b](b.md)"}
+SNIPPETS = SITES["mkdocs"][0]
 NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
 
 
@@ -106,7 +107,7 @@ NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
         ({}, {"docs/a.md": "# New\n"}, 2),
         ({"main.c": "a"}, {"main.c": "b", "docs/new.png": ""}, 0),
         ({"main.c": "a", "docs/c.md": "[main](../main.c)"}, {"main.c": "b"}, 1),
-        ({"part.txt": "# A", "docs/c.md": '--8<-- "part.txt"'}, {"part.txt": "# B"}, None),
+        (SNIPPETS | {"part.txt": "# A", "docs/c.md": '--8<-- "part.txt"'}, {"part.txt": "# B"}, None),
         ({"docs/_redirects": "/x /a/#old"}, {"docs/a.md": "# New\n"}, None),
         ({"docs/c.md": "---\nredirect_to: a#old\n---"}, {"docs/a.md": "# New\n"}, None),
         ({}, {"docs/fresh.md": ""}, 1),
@@ -119,7 +120,16 @@ NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
         (NEST | {"docs/d.md": "[up](../)", "docs/a.md": "[x](02-n%65st.md)"}, {"docs/02-nest.md": None}, 3),
         ({"docs/nest.png": "", "docs/c.md": "![](nest.png)"}, {"docs/nest.png": None}, 1),
         (NEST | {"docs/_redirects": "/x /02-nest/"}, {"docs/02-nest.md": None}, None),
-        (NEST | {"docs/b.md": '--8<-- "docs/02-nest.md"'}, {"docs/02-nest.md": None}, None),
+        (NEST | SNIPPETS | {"docs/b.md": '--8<-- "docs/02-nest.md"'}, {"docs/02-nest.md": None}, None),
+        (NEST | {"docs/b.md": "An important nest redirects.", "docs/a.css": ".nest {}"}, {"docs/02-nest.md": None}, 2),
+        (NEST | SNIPPETS | {"docs/02-nest.md": '--8<-- "docs/a.md"'}, {"docs/02-nest.md": None}, 2),
+        (NEST | {"docs/b.md": "---\nredirect_to:\n- 02-nest\n---"}, {"docs/02-nest.md": None}, None),
+        (NEST | {"mkdocs.yml": "site_name: A\nnav: [02-nest.md]"}, {"docs/02-nest.md": None}, 1),
+        (
+            NEST | {"mkdocs.yml": "plugins: [redirects: {redirect_maps: {x.md: 02-nest.md}}]"},
+            {"docs/02-nest.md": None},
+            None,
+        ),
         ({"docs/last/nest.md": ""}, {"docs/last/nest.md": None}, None),
         ({"docs/index.md": ""}, {"docs/index.md": None}, None),
         ({"docs/_redirects": ""}, {"docs/_redirects": None}, None),
@@ -130,6 +140,15 @@ def test_only_what_an_edit_can_affect_is_read(before, after, read):
     commit_files(after)
     note = check(".", changed="HEAD~", processes=1).notes[-1]
     assert f"and {read} of " in note if read is not None else "affected" not in note
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_deleted_page_breaks_only_its_own_entry_of_a_menu(staged):
+    commit_files(SITE | {"mkdocs.yml": "site_name: A\nnav: [Nest: nest.md, Old: old.md]", "docs/nest.md": ""})
+    git("rm", "docs/nest.md")
+    report = check(".", changed="HEAD", staged=staged, processes=1)
+    assert broken(report) == {("mkdocs.yml", "Nest")}
+    assert "could be affected" in report.notes[-1]
 
 
 def test_a_deleted_file_breaks_the_links_to_its_symbolic_link():

@@ -89,15 +89,15 @@ class Change:
         self._needs_all = bool(settings.sitemap) or not all(rule.default for rule in chosen_rules(settings))
         is_whole = self._needs_all or settings.store or settings.render != "off"
         affected = None if is_whole else affected_files(difference, self._plan, self._files, settings)
-        self._read = len(self._files if affected is None else affected)
         urls = whole.urls if affected is None else [url for path, url in self._files.items() if path in affected]
+        self._read, reads_menus = len(urls), affected is None or not affected.issubset(self._files)
         self.removals = self._find_removals(paths, affected is None)
-        if self.removals and not urls:  # Its findings need a report, and that needs a file.
+        if (self.removals or reads_menus) and not urls:  # Their findings need a report, and that needs a file.
             urls = whole.urls[:1]
         self.starts = msgspec.structs.replace(whole, urls=urls, notes=whole.notes + ([] if urls else self._notes()))
         self.starts.change = difference
         if affected is not None:
-            self.starts.folders, self.starts.others = [], whole.urls
+            self.starts.folders, self.starts.others = whole.folders if reads_menus else [], whole.urls
         self._earlier: ReportData | None = None
         self._troubles: list[str] = []
 

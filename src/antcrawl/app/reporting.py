@@ -1,6 +1,6 @@
 """The one way from a store to a report, for the command line, the library and the interface.
 
-index -> rules -> filters (unproven, ignore, baseline, changed) -> grouping -> fixes -> counts
+index -> rules -> filters (unproven, ignore, baseline, changed) -> grouping -> counts -> fixes
 """
 
 from collections.abc import Callable, Mapping
@@ -89,13 +89,13 @@ def conclude(
         step(report, index)
     unproven.add_notes(report)
     group_links(report.links, index)
-    if fixes:
-        fixes(report, index)
     if report.findings and settings.group_by != "file":
         from antcrawl.filters.grouping import group_findings
 
         group_findings(report)
     report.count(keep_all=settings.all)
+    if fixes:
+        fixes(report, index)
     return report
 
 

@@ -104,13 +104,16 @@ class Candidates:
         yield from to_files
 
     def read_history(self, links: list[Link]) -> None:
-        """Ask Git now what these links will need, so that no fork has to ask again."""
+        """Ask Git now what these links will need, so that it is asked once and not by each fork."""
+        missing = []
         for link in (link for link in links if link.verdict is Verdict.BROKEN):
             url, _, fragment = link.url.partition("#")
             if link.reason is Reason.MISSING_FILE and (mount := self._plan.mount_of(url)):
                 self._moves_of(mount.folder)
-            elif link.reason is Reason.MISSING_FRAGMENT and not link.fault and not self._fragments.has_history:
-                self._anchor_meant(url, fragment)
+            elif link.reason is Reason.MISSING_FRAGMENT and not link.fault and (end := self.files.end_of(url)):
+                if (anchors := self.files.anchors(end)) is not None and (path := self.files.path_of(end)):
+                    missing.append((unquote(fragment), anchors, path))
+        self._fragments.read_history(missing)
 
     def works(self, candidate: Candidate, url: str, fragment: str) -> bool | None:
         """Tell whether a rewritten link with this URL and fragment works. None if that was not checked."""

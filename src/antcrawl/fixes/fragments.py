@@ -17,8 +17,9 @@ from antcrawl.model.links import Anchor, unpack_anchors
 from antcrawl.model.report import Link
 from antcrawl.model.result import Reason
 from antcrawl.sources.generators.files import is_within
-from antcrawl.sources.git.history import recent_patches
+from antcrawl.sources.git.history import RecentPatches
 from antcrawl.store.protocol import ReadableStore
+from antcrawl.support.batches import grouped
 
 _MAX_RENAMINGS = 10
 _MAX_HOMES = 10  # The history is read for this many of the files that have one anchor.
@@ -55,9 +56,13 @@ class Fragments:
         self._headings = cache(self._read_headings)
         self._sections = lru_cache(maxsize=64)(self._read_sections)
 
-    @property
-    def has_history(self) -> bool:
-        return self._headings.cache_info().currsize > 0
+    def read_history(self, missing: Iterable[tuple[str, frozenset[Anchor], str]]) -> None:
+        """Ask Git at once for what `meant` will need, given its first three arguments."""
+        paths = {path for name, anchors, path in missing if not index_of(anchors).with_letters(letters_of(name))}
+        for mount, some in grouped(paths & self._targets, self._files.mount_of).items():
+            if mount:
+                patches = self._headings(mount.folder, self._targets_and_homes).patches
+                patches.load([*some, *self._moves_of(mount.folder).formers(some)])
 
     def meant(self, fragment: str, anchors: frozenset[Anchor], path: str | None, asks_git: bool) -> AnchorMatch | None:
         """Find the anchor. `anchors` are those of the link's target, and `path` is its file if it has one."""
@@ -113,7 +118,7 @@ class Fragments:
     def _read_headings(self, top: str, files: frozenset[str]) -> Successors:
         paths = [path for path in files if is_within(path, top)]
         formers = self._moves_of(top).formers(paths)
-        return Successors(recent_patches(top, sorted({*paths, *formers}), self._files.disk.is_from_git))
+        return Successors(RecentPatches(top, sorted({*paths, *formers}), self._files.disk.is_from_git))
 
     def _read_sections(self, top: str, blob: str, path: str) -> list[Section]:
         """Read the sections of a blob or, without one, of the file as it was checked."""

@@ -271,7 +271,7 @@ def _neighbours(folder: str, disk: Workspace) -> list[str]:
 def _linked_from(top: str, disk: Workspace) -> dict[str, set[str]]:
     """For each file or folder that symbolic links lead to, the folders that hold them."""
     found: dict[str, set[str]] = {}
-    for link in filter(disk.is_link, listed_paths(top) or walk(top, top, disk)):
+    for link in filter(disk.is_link, disk.once(listed_paths, top) or walk(top, top, disk)):
         found.setdefault(disk.real(link), set()).add(os.path.dirname(link))
     return found
 

@@ -79,7 +79,7 @@ def add_fixes(
 
     # Only a fork can share what is known so far, and a database's connection must not cross one.
     processes = index.store.processes if isinstance(index.store, FileRows) and may_fork() else 1
-    if processes > 1 and len(by_page) > 2:
+    if len(by_page) > 2:
         candidates.read_history(wanted)
     found = list(chain.from_iterable(map_on_cores(fixes_of, list(by_page), list[Fix | None], processes, least_chunk=1)))
     for places, fixes in zip(by_page.values(), found, strict=True):

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from antcrawl.config.settings import Settings
@@ -16,13 +17,14 @@ from antcrawl.extract.extractor import Resource
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.extract.registry import ASCIIDOC, format_of_path
 from antcrawl.model.links import Anchor
-from antcrawl.model.plan import Plan
+from antcrawl.model.plan import Plan, SiteRoot
 from antcrawl.sources.difference import Difference, url_in
 from antcrawl.sources.file_targets import is_page, is_source
 from antcrawl.sources.generators.files import front_matter, table
-from antcrawl.sources.generators.registry import Sites
+from antcrawl.sources.generators.registry import Sites, site_at
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.sites import find_sites
+from antcrawl.support.errors import UsageError
 from antcrawl.support.saved_text import decode_saved_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Kind, Workspace
 
@@ -40,7 +42,7 @@ _MAY_REDIRECT = re.compile(
     r"|_data/",
     re.IGNORECASE,
 )
-_REDIRECTS = re.compile(rb"redirect|refresh")
+_REDIRECTS = re.compile(rb"redirect(?!_from)|refresh")
 _INCLUDES = re.compile(rb"include|import|readfile|8<|\{\{[<%]|\{%")
 _MAX_PATTERNS = 20  # Searching for more would take longer than checking.
 _INCLUDES_REACH = 2000  # A snippet's block may name a file this many bytes after its mark.
@@ -65,10 +67,11 @@ class _Mentions:
     files: set[bytes] = field(default_factory=set)
     parts: set[bytes] = field(default_factory=set)  # These name files that a page may include.
     unspelt: list[bytes] = field(default_factory=list)  # These find links that need not spell a file's name.
+    included: set[str] = field(default_factory=set)  # A page that came or went includes the files at these paths.
 
 
 def affected_files(difference: Difference, plan: Plan, checked: Collection[str], settings: Settings) -> set[str] | None:
-    """Give those of the checked files that may have a new finding. None means that any may."""
+    """Give those of the checked files, and of their sites' menus, that may have a new finding. None means any."""
     edited = {path for path in difference.edited | difference.added if not _is_picture(path)}
     if difference.unknown or difference.untracked:
         return None
@@ -80,10 +83,11 @@ def affected_files(difference: Difference, plan: Plan, checked: Collection[str],
         mentions = _mentions_of(difference, plan, edited, settings)
         if difference.deleted:
             _add_deleted(mentions, difference, plan, settings)
-        found = _mentioning(difference, checked, mentions)
+        search = _Search(difference, plan, settings, mentions)
+        found, menus = {*filter(search.is_in_file, checked), *edited, *mentions.included}, search.menus(checked)
     except _AllAffectedError:
         return None
-    return {path for path in checked if path in edited or path in found or (edited and difference.after.is_link(path))}
+    return menus | {path for path in checked if path in found or (edited and difference.after.is_link(path))}
 
 
 def _mentions_of(difference: Difference, plan: Plan, edited: set[str], settings: Settings) -> _Mentions:
@@ -102,6 +106,7 @@ def _mentions_of(difference: Difference, plan: Plan, edited: set[str], settings:
             mentions.files.add(_spelling(os.path.basename(path)))
         elif path in difference.added:
             mentions.files.update(map(_spelling, _names_of_page(path, difference.after, site)))
+            mentions.included |= _parts_of(path, site)
         else:
             (old, old_state), (new, new_state) = (
                 _outside_of(path, side, site) for side in (difference.before, difference.after)
@@ -135,6 +140,7 @@ def _add_deleted(mentions: _Mentions, difference: Difference, plan: Plan, settin
         if path in pages:
             site = sites.site_of(path)
             names += _names_of_page(path, before, site)[1:]
+            mentions.included |= _parts_of(path, site)
             names += _names_in_matter(front_matter(before.text(path)) or {}, site) if site else ()
             names += (name.rpartition("/")[2] for name in (site.names_of(path) if site else ()))
         mentions.files.update(map(_spelling, names))
@@ -154,17 +160,26 @@ def _names_in_matter(matter: dict[str, Any], site: Site) -> Iterator[str]:
 def _names_of_page(path: str, workspace: Workspace, site: Site | None) -> list[str]:
     """Give the names by which a link may reach a page. One to an index page needs none, as in `../`."""
     folder, stem = os.path.split(os.path.splitext(path)[0].lower())
-    text = workspace.text(path)
     is_index = stem.split(".")[0] in ("index", "_index", "readme", os.path.basename(folder))
     if is_index or workspace.is_link(path) or format_of_path(path) is ASCIIDOC:
-        raise _AllAffectedError
-    if site and (any(site.included(path, text)) or site.shared_state(path, text) != site.shared_state(path, "")):
         raise _AllAffectedError
     urls = site.urls_of(path) if site else ()
     return [
         stem,
         *(url.removesuffix("index.html").rstrip("/").rpartition("/")[2].removesuffix(".html") for url in urls),
     ]
+
+
+def _parts_of(page: str, site: Site | None) -> set[str]:
+    """Give a page and the files that it includes, whose links may be read from another page without it."""
+    parts, pending = set(), [page]
+    while site and pending:
+        if (path := pending.pop()) not in parts:
+            parts.add(path)
+            if site.shared_state(path, text := site.read(path)) != site.shared_state(path, ""):
+                raise _AllAffectedError
+            pending += site.included(path, text)
+    return parts
 
 
 def _outside_of(path: str, workspace: Workspace, site: Site | None) -> tuple[set[Anchor], object]:
@@ -188,28 +203,86 @@ def _outside_of(path: str, workspace: Workspace, site: Site | None) -> tuple[set
     return anchors, state
 
 
-def _mentioning(difference: Difference, checked: Collection[str], mentions: _Mentions) -> set[str]:
-    workspace, found = difference.after, set()
-    names, parts = _any_of(mentions.anchors | mentions.files), _any_of(mentions.parts)
-    unspelt = _any_of(mentions.unspelt)
-    for path in checked if names or parts else ():
-        data = _searchable(workspace, path)
-        if any(_is_included(data, match.start()) for part in parts for match in part.finditer(data)):
+class _Search:
+    """Looks for the mentions. It raises `_AllAffectedError` where one may lead other links to what has changed."""
+
+    def __init__(self, difference: Difference, plan: Plan, settings: Settings, mentions: _Mentions) -> None:
+        self._difference, self._plan, self._settings, self._mentions = difference, plan, settings, mentions
+        self._names, self._parts = _any_of(mentions.anchors | mentions.files), _any_of(mentions.parts)
+        self._unspelt = _any_of(mentions.unspelt)
+        self._links = _any_of({b"#" + anchor for anchor in mentions.anchors} | mentions.files)
+        self._changed = difference.added | difference.deleted | difference.edited
+
+    def is_in_file(self, path: str) -> bool:
+        if not (self._names or self._parts):
+            return False
+        data = _searchable(self._difference.after, path)
+        near_include = (_is_included(data, match.start()) for part in self._parts for match in part.finditer(data))
+        if any(near_include) and self._may_include_change(path):
             raise _AllAffectedError
-        if any(name.search(data) for name in names) or (mentions.anchors and _ESCAPED_LETTER.search(data)):
-            found.add(path)
-            if any(_REDIRECTS.search(line) for line in data.split(b"\n") if any(name.search(line) for name in names)):
-                raise _AllAffectedError
-        elif any(pattern.search(data) for pattern in unspelt):
-            found.add(path)
-    links = _any_of({b"#" + anchor for anchor in mentions.anchors} | mentions.files)
-    for path in difference.paths() if links else ():
-        may_redirect = _MAY_REDIRECT.search(path, len(difference.root)) and not _is_picture(path)
-        if may_redirect and not (path in checked and (is_page(path) or is_source(path))):
-            data = _searchable(workspace, path)
-            if any(link.search(data) for link in links):
-                raise _AllAffectedError
-    return found
+        if not (_has_any(self._names, data) or (self._mentions.anchors and _ESCAPED_LETTER.search(data))):
+            return _has_any(self._unspelt, data)
+        if any(_REDIRECTS.search(part) and _has_any(self._names, part) for part in _where_it_may_redirect(path, data)):
+            raise _AllAffectedError
+        return True
+
+    def menus(self, checked: Collection[str]) -> set[str]:
+        """Give the files of navigation that have a mention. Any other config that has one may hold a redirect."""
+        difference, found = self._difference, set()
+        are_all_pages = all(is_page(path) or is_source(path, difference.before) for path in self._changed)
+        for path in difference.paths() if self._links else ():
+            if not _MAY_REDIRECT.search(path, len(difference.root)) or _is_picture(path):
+                continue
+            if (path in checked and (is_page(path) or is_source(path))) or (are_all_pages and path.endswith(".css")):
+                continue
+            if _has_any(self._links, _searchable(difference.after, path)):
+                found.add(path)
+        if found and not self._are_only_menus(found):
+            raise _AllAffectedError
+        return found
+
+    def _are_only_menus(self, paths: set[str]) -> bool:
+        from antcrawl.sources.navigation.navigation import navigation_of
+        from antcrawl.sources.navigation.redirect_targets import REDIRECT
+
+        files = navigation_of(self._roots, self._difference.after).files
+        if not all(map(files.get, paths)):
+            return False
+        ends = [entry.link for path in paths for row, entry in files[path] if row.element == REDIRECT]
+        ends += (end for site in self._sites.by_root.values() for end in site.redirects.values())
+        return not _has_any(self._links, "\n".join(ends).encode(errors="replace").lower())
+
+    def _may_include_change(self, path: str) -> bool:
+        """Ask the sites about Markdown. Any of them may read a file that none owns, as a part of some page."""
+        if not path.endswith((".md", ".mdx")):
+            return True
+        roots = [root] if (root := self._sites.root_of(path)) else self._roots
+        try:  # Some sites name only the files that exist.
+            sites = [site_at(one, side) for one in roots for side in (self._difference.before, self._difference.after)]
+        except UsageError:
+            return True
+        parts = (part for site in sites for part in site.included(path, site.read(path)))
+        return not set(map(os.path.basename, self._changed)).isdisjoint(map(os.path.basename, parts))
+
+    @cached_property
+    def _roots(self) -> list[SiteRoot]:
+        return find_sites(self._plan, self._settings, [], self._difference.after, self._difference)
+
+    @cached_property
+    def _sites(self) -> Sites:
+        return Sites(self._roots, self._difference.after)
+
+
+def _where_it_may_redirect(path: str, data: bytes) -> list[bytes]:
+    """Give each line of a page, and of a source file its front matter and its `<meta>` tags."""
+    if is_page(path):
+        return data.split(b"\n")
+    matter = split_front_matter(data.decode(errors="replace").replace("\r", "").lstrip("\ufeff"))
+    return [matter.text.encode() if matter else b"", *re.findall(rb"<meta[^<>]*", data)]
+
+
+def _has_any(patterns: list[re.Pattern[bytes]], data: bytes) -> bool:
+    return any(pattern.search(data) for pattern in patterns)
 
 
 def _is_included(data: bytes, at: int) -> bool:

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from antcrawl import check
+from antcrawl.index.files import FileRows
 from tests.support.cli import run_cli
 from tests.support.findings import broken, entry, findings
 from tests.support.folders import write_files
-from tests.support.replies import anchors
+from tests.support.replies import anchors, moved
 
 FILES = {
     "about.html": '<h1 id="team">',
@@ -193,3 +194,30 @@ def test_folder_without_pages_is_no_success():
     done = run_cli("check", "public")
     assert done.code == 2
     assert "public" in done.err
+
+
+@pytest.mark.parametrize("base_url", [None, "https://ants.test/"])
+def test_outside_links_give_the_same_report_and_requests_without_the_files_in_a_store(
+    tmp_path, outside, monkeypatch, base_url
+):
+    home = "https://ants.test/" if base_url else outside.url
+    outside["/"], outside["/page"] = "", "<p id=here>"
+    for name in ("b.html", "sub/", "gone.html", "logo.png"):
+        outside[f"/to/{name}"] = moved(home + name)
+    names = ("page#here", "page#lost", "void", "to/b.html#b", "to/b.html#no", "to/sub/", "to/gone.html", "to/logo.png")
+    pages = {
+        "index.html": anchors("b.html", "lost.html", "mailto:a@ants.test", *(outside.url + name for name in names)),
+        "b.html": f'<p id=b><a rel=noreferrer href="{outside.url}secret">a</a>',
+    }
+    write_files(tmp_path / "site", pages | {"sub/index.html": anchors("../b.html"), "logo.png": b"\x89PNG"})
+
+    def outcome(**options):
+        outside.log.clear()
+        report = check(tmp_path / "site", base_url=base_url, all=True, allow_private=True, processes=1, **options)
+        requests = {(one.target, one.headers.get("referer")) for one in outside.log}
+        return sorted((link.to_dict() for link in report.links), key=str), report.summary, report.notes, requests
+
+    stored = outcome(store=tmp_path / "site.antcrawl")
+    monkeypatch.setattr(FileRows, "finished", None)
+    assert outcome() == stored
+    assert (stored[1].broken >= 5, stored[1].complete) == (True, True)

@@ -242,6 +242,29 @@ def test_sparse_and_partial_clones(repository, tmp_path, monkeypatch, staged):
     assert "partial clone" in check(staged=staged, changed="HEAD~").notes[-1]
 
 
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_whole_check_of_a_sparse_checkout_finds_the_other_files(repository, monkeypatch, is_linked):
+    commit({"new.md": "[a](docs/setup.md#install) [b](docs/setup.md#none) [c](docs/none.md)"})
+    if is_linked:
+        git("worktree", "add", "../linked")
+        monkeypatch.chdir("../linked")
+    git("sparse-checkout", "set", "other")
+    raws = {raw for _, raw in broke(changed=None)}
+    assert raws == {"gone.md", "docs/setup.md#none", "docs/none.md"}
+
+
+def test_a_clone_without_trees_counts_every_fault_and_says_so(repository, monkeypatch):
+    commit({"docs/a.md": ""})
+    git("config", "uploadpack.allowFilter", "true")
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    git("clone", "--filter=tree:0", Path.cwd().as_uri(), "../clone")
+    monkeypatch.chdir("../clone")
+    report = check(changed="HEAD~", processes=1)
+    assert len(report.broken) == 2
+    git(*report.notes[-1].partition("every fault counts as new; git ")[2].split()[:2])
+    assert broke(changed="HEAD~") == []
+
+
 def test_a_pipeline_for_merged_results_is_compared_with_its_target(repository, monkeypatch):
     git("branch", "topic")
     monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", Path(".git/refs/heads/main").read_text().strip())

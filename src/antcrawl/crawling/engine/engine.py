@@ -14,7 +14,7 @@ from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.committer import Committer, Finished
 from antcrawl.crawling.engine.coordination import Coordination
 from antcrawl.crawling.engine.dispatcher import Dispatcher
-from antcrawl.crawling.engine.extension import Entry, Crawl, Extension, overriding
+from antcrawl.crawling.engine.extension import Crawl, Entry, Extension, overriding
 from antcrawl.crawling.engine.host_limits import initial_limits
 from antcrawl.crawling.engine.pool import Pool
 from antcrawl.crawling.engine.side_requests import SideRequests

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from antcrawl.extract.fences import fenced_lines
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.index.anchors import letters_of
-from antcrawl.sources.git.history import Hunk, Patch
+from antcrawl.sources.git.history import Hunk, Patch, RecentPatches
 from antcrawl.support.patterns import lazy_pattern
 
 _MARKED = lazy_pattern(r"""[\s"]*(#{1,6}|={1,6})[ \t]+(.+?)(?:\\n)?[",\s]*$|.*?<h([1-6])\b(.*)""")
@@ -44,17 +44,13 @@ class Section(NamedTuple):
 class Successors:
     """Finds the heading that took another's place. It reads a file's changes only as far back as it must."""
 
-    def __init__(self, patches: Iterable[Patch]) -> None:
-        """`patches` come newest first."""
-        self._patches: dict[str, list[Patch]] = {}
-        for patch in patches:
-            for path in patch.paths:
-                self._patches.setdefault(path, []).append(patch)
+    def __init__(self, patches: RecentPatches) -> None:
+        self.patches = patches
         self._removals, self._homes = cache(_removals), cache(_homes)
 
     def of(self, path: str, letters: str) -> Successor | None:
         """Give the successor of the heading that had this path and these letters."""
-        for patch in self._patches.get(path, ()):
+        for patch in self.patches.of(path):
             for hunk, removed in self._removals(patch, path).get(letters, ()):
                 if len(homes := self._homes(patch).get(letters, {})) == 1:
                     if path not in homes:

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from itertools import compress, islice
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,10 +63,10 @@ class Hunk(NamedTuple):
 
 def listed_files(folder: str, workspace: Workspace) -> list[str]:
     """The files that exist and are not ignored, by absolute path."""
-    return list(filter(workspace.is_file, listed_paths(folder)))
+    return list(filter(workspace.is_file, workspace.once(listed_paths, folder)))
 
 
-def listed_paths(folder: str) -> list[str]:
+def listed_paths(folder: str, _: Workspace) -> list[str]:
     """As `listed_files`, with the symbolic links to folders and what was deleted but is still in the index."""
     names = (ask(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or "").split("\0")
     return [os.path.join(folder, *name.split("/")) for name in names if name]
@@ -136,27 +136,47 @@ class Patch:
             )
 
 
-def recent_patches(folder: str, paths: list[str], is_staged: bool) -> Iterator[Patch]:
-    """Yield the changes to these files, newest first. What is not yet committed counts as one."""
-    names = [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths]
-    log = (*_LOG, "--format=%x01%H", *_merges(folder))
-    # Git compares each name in each tree with each path, so it is given a few folders in place of many files.
-    places, wanted = set(names), set(names)
-    while len(places) > _MAX_PATHSPECS:
-        depth = max(place.count("/") for place in places)
-        places = {posixpath.dirname(place) or "." if place.count("/") == depth else place for place in places}
-    with Question(folder, *log, *_NAMES, "--name-only", "--", *places, is_endless=True) as question:
-        yield Patch(folder, diff_work_tree(folder, *_DIFF, *_PATCH, *_since_head(is_staged), *names) or "", False)
-        listed = map(_name_and_entries, question.records())
-        editing = (name for name, entries in listed if not wanted.isdisjoint(entries.split("\0")))
-        commits = list(islice(editing, MAX_EDITING_COMMITS))
-    size = max(_LEAST_SHARE, -(-len(commits) // core_count()))
-    with contextlib.ExitStack() as stack:
-        words = (*log, *_GIVEN, *_DIFF, *_PATCH, "--", *names)
-        shares = [commits[at : at + size] for at in range(0, len(commits), size)]
-        questions = [stack.enter_context(Question(folder, *words, given=one)) for one in shares]
-        for question in questions:
-            yield from (Patch(folder, record) for record in question.records("\n\1"))
+class RecentPatches:
+    """The latest changes to some files. Git lists their commits at once, and compares those that are asked for."""
+
+    def __init__(self, folder: str, paths: list[str], is_staged: bool) -> None:
+        self._folder, self._log = folder, (*_LOG, "--format=%x01%H", *_merges(folder))
+        self._names = {os.path.relpath(path, folder).replace(os.sep, "/"): path for path in paths}
+        # Git compares each name in each tree with each path, so it is given a few folders in place of many files.
+        places = set(self._names)
+        while len(places) > _MAX_PATHSPECS:
+            depth = max(place.count("/") for place in places)
+            places = {posixpath.dirname(place) or "." if place.count("/") == depth else place for place in places}
+        self._commits: dict[str, list[str]] = {}  # by path, newest first
+        self._ages: dict[str, int] = {}
+        with Question(folder, *self._log, *_NAMES, "--name-only", "--", *places, is_endless=True) as question:
+            pending = diff_work_tree(folder, *_DIFF, *_PATCH, *_since_head(is_staged), *self._names)
+            for commit, entries in map(_name_and_entries, question.records()):
+                for name in self._names.keys() & entries.split("\0"):
+                    self._commits.setdefault(self._names[name], []).append(commit)
+                    self._ages.setdefault(commit, len(self._ages))
+                if len(self._ages) == MAX_EDITING_COMMITS:
+                    break
+        self._patches = {"": Patch(folder, pending or "", False)}
+
+    def of(self, path: str) -> Iterator[Patch]:
+        """Yield the changes to a file, newest first. What is not yet committed counts as one."""
+        self.load([path])
+        patches = (self._patches[commit] for commit in ["", *self._commits.get(path, ())])
+        return (patch for patch in patches if path in patch.paths)
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Ask about several files at once and on all cores, before `of` asks about each."""
+        wanted = {commit for path in paths for commit in self._commits.get(path, ())} - self._patches.keys()
+        commits = sorted(wanted, key=self._ages.__getitem__)
+        self._patches |= dict.fromkeys(commits, Patch(self._folder, ""))  # A partial clone may lack what Git needs.
+        size = max(_LEAST_SHARE, -(-len(commits) // core_count()))
+        with contextlib.ExitStack() as stack:
+            words = (*self._log, *_GIVEN, *_DIFF, *_PATCH, "--", *self._names)
+            shares = [commits[at : at + size] for at in range(0, len(commits), size)]
+            questions = [stack.enter_context(Question(self._folder, *words, given=one)) for one in shares]
+            for record in (record for question in questions for record in question.records("\n\1")):
+                self._patches[record.lstrip("\1").partition("\n")[0]] = Patch(self._folder, record)
 
 
 def read_blob(objects: Objects, blob: str) -> str:

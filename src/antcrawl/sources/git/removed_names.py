@@ -24,5 +24,7 @@ def removed_endings(top: str, workspace: Workspace) -> set[tuple[str, ...]]:
     committed = ask(top, *log, given=recent) if recent else ""
     staged = ask(top, "diff-index", "--cached", *_DELETED, "HEAD", "--") if recent else ""
     names = f"{committed or ''}\0{staged or ''}".split("\0")
-    known = [*(os.path.join(top, name.strip("\n")) for name in names if name), *listed_paths(top)]
-    return set(map(ending_of, known)) - set(map(ending_of, listed_files(top, workspace)))
+    known = {*(os.path.join(top, name.strip("\n")) for name in names if name), *workspace.once(listed_paths, top)}
+    present = listed_files(top, workspace)
+    gone = set(map(ending_of, known.difference(present)))
+    return gone and gone.difference(map(ending_of, present))
