@@ -13,7 +13,7 @@ _COLOURS = {"broken": "1;31", "unverified": "1;33", "warning": "33", "ok": "32",
 
 def places_shown(report: ReportData) -> dict[str, int]:
     """Say by `Link.key` how many of a link's first places `render_text` shows, unless it is verbose or by file."""
-    shown = {}
+    shown: dict[str, int] = {}
     for entry in wording.gathered((link for link in report.links if link.baseline != "known"), report):
         if isinstance(entry, list):
             shown |= {link.key: 1 for link, source in wording.sample_of(entry)[1] if source}
