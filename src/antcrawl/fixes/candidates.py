@@ -111,7 +111,8 @@ class Candidates:
             if link.reason is Reason.MISSING_FILE and (mount := self._plan.mount_of(url)):
                 self._moves_of(mount.folder)
             elif link.reason is Reason.MISSING_FRAGMENT and not link.fault and (end := self.files.end_of(url)):
-                if (anchors := self.files.anchors(end)) is not None and (path := self.files.path_of(end)):
+                anchors, path = self.files.anchors(end), self.files.path_of(end)
+                if anchors is not None and path:
                     missing.append((unquote(fragment), anchors, path))
         self._fragments.read_history(missing)
 
