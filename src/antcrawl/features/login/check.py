@@ -5,8 +5,9 @@ A later reply that does not show it waits until the start has shown it again, si
 
 import asyncio
 import re
+from collections.abc import Awaitable, Callable
 
-from antcrawl.crawling.engine.extension import Extension, Interception
+from antcrawl.crawling.engine.extension import Crawl, Extension, Interception
 from antcrawl.features.login.form import page_matches
 from antcrawl.model import need
 from antcrawl.model.body import decompress
@@ -18,6 +19,7 @@ from antcrawl.model.task import FetchResult, Task
 from antcrawl.support.errors import LoginError, LoginFault
 
 _MAX_STARTS_TRIED = 5
+_OUTAGE_POLL_SECONDS = 2.0
 _HIDING_STATUSES = (401, 403, 404)
 
 
@@ -38,6 +40,17 @@ def may_be_a_guests(pattern: re.Pattern[str], task: Task, fetched: FetchResult) 
         return True
     data = b"".join(decompress(body.parts(), lambda _: body.template.parts() if body.template else ()))
     return not (pattern.search(data.decode("utf-8", "replace")) or page_matches(pattern, data, result.charset))
+
+
+async def once_a_start_answers(crawl: Crawl, test: Callable[[], Awaitable[bool | None]]) -> bool:
+    """Repeat a test of the starts for as long as it gives None, which says that they are down, up to --max-outage."""
+    deadline = crawl.now() + crawl.settings.max_outage
+    while (is_logged_in := await test()) is None:
+        if (left := deadline - crawl.now()) <= 0:
+            message = "--login-check needs a start, and none can be read; run this again when the site is back"
+            raise LoginError(message, LoginFault.UNREACHABLE)
+        await asyncio.sleep(min(left, _OUTAGE_POLL_SECONDS))
+    return is_logged_in
 
 
 class LoginCheck(Extension):
@@ -62,15 +75,17 @@ class LoginCheck(Extension):
         return self._confirm(reply, self._doubts)
 
     async def _confirm(self, reply: FetchResult, doubt: int) -> FetchResult:
-        """One test serves all the replies that came before it. If it fails, they are not stored."""
+        """One test serves all the replies that came before it. Unless it passes, they are not stored."""
         async with self._turn:
             if doubt > self._cleared:
                 doubts = self._doubts
-                await self._test("so the login has ended; renew it, and run this again")
+                meaning = "so the login has ended; renew it, and run this again"
+                await once_a_start_answers(self.crawl, lambda: self._test(meaning))
                 self._cleared = doubts
         return reply
 
-    async def _test(self, meaning: str) -> None:
+    async def _test(self, meaning: str) -> bool | None:
+        """Raise if a start shows that the login does not work. Return None if none has answered."""
         skipped, has_answered = [], False
         for start in self.crawl.plan.web_starts()[:_MAX_STARTS_TRIED]:
             request = Request(start, granted_marks=marks_in(start))
@@ -86,3 +101,4 @@ class LoginCheck(Extension):
                     raise LoginError(message, LoginFault.CHECK_FAILED)
         if skipped and not has_answered:
             raise LoginError(f"--login-check failed: it needs {skipped[0]}")
+        return has_answered or None

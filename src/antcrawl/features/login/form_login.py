@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension, Interception
 from antcrawl.crawling.logins import is_sent_to_login, looks_like_login
-from antcrawl.features.login.check import may_be_a_guests
+from antcrawl.features.login.check import may_be_a_guests, once_a_start_answers
 from antcrawl.features.login.visitor import Visitor
 from antcrawl.http.cookies import Cookies
 from antcrawl.model import need
@@ -90,7 +90,7 @@ class FormLogin(Extension):
         first = task.first
         async with self._lock:
             is_current = task.session == first.session == self.crawl.cookies.session
-            if is_current and await self._is_alive(doubt) is not False:
+            if is_current and await self._has_outlived(doubt):
                 return fetched
             if first.resends >= _MAX_RESENDS:
                 url = first.address.partition("?")[0]
@@ -98,6 +98,20 @@ class FormLogin(Extension):
             if is_current:
                 await self._renew()
             return None
+
+    async def _has_outlived(self, doubt: int) -> bool:
+        """Test the session. If no page can tell, as when the witness is down, the starts must match --login-check."""
+        if (is_alive := await self._is_alive(doubt)) is not None:
+            return is_alive
+
+        async def test() -> bool | None:
+            opened = [await self._visitor.opens(start, self.crawl.cookies) for start in self._visitor.starts]
+            return False if False in opened else any(opened) or None
+
+        doubts = self._doubts
+        if is_logged_in := await once_a_start_answers(self.crawl, test):
+            self._alive_after = doubts
+        return is_logged_in
 
     async def _settle(self, task: Task, fetched: FetchResult, doubt: int) -> FetchResult | None:
         first, cookies = task.first, self.crawl.cookies
