@@ -190,6 +190,26 @@ def test_a_choice_that_leads_to_many_lists_is_made_again(site):
     assert (spider.run().exit_code, currencies()) == (0, ["EUR"] * 7)
 
 
+@pytest.mark.parametrize("downloads", [False, True])
+def test_downloads_and_many_like_steps_are_no_choices(site, downloads):
+    def start(page):
+        page.emit({"start": True})
+        for number in range(12):
+            page.download(f"/{number}/picture") if downloads else page.follow(f"/product/{number}", label="product")
+        page.follow("/last", label="item", priority=-1)
+
+    site["/"], site["/robots.txt"] = Reply("<p>Home", headers={"Set-Cookie": "sid=1"}), status(404)
+    site.fallback = lambda request: f"<title>{request.target}</title>text"
+    spider = antcrawl.Spider(site.url, store="s", concurrency=1)
+    spider.on()(start)
+    spider.on("product")(lambda page: page.follow("/last", label="item", priority=-1))
+    spider.on("item")(lambda page: page.emit({}))
+    site["/last"] = status(400)
+    assert (spider.run().lost_sessions, len(items_in("s"))) == ([], 1)
+    del site.routes["/last"]
+    assert (spider.run().exit_code, len(items_in("s"))) == (0, 2)
+
+
 @pytest.mark.parametrize("redirects", [False, True])
 @pytest.mark.parametrize(("field", "code"), [("currency", 3), ("q", 0)])
 def test_a_post_that_shares_no_field_with_the_pager_may_be_a_choice(site, field, code, redirects):

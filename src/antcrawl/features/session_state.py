@@ -33,7 +33,7 @@ from antcrawl.model.domains import domain_of
 from antcrawl.model.form_tokens import FORM_TYPE
 from antcrawl.model.request import Request
 from antcrawl.model.rows import Batch, Record
-from antcrawl.model.stored_request import Scraped, StoredRequest, decode_request, unpack_scraped
+from antcrawl.model.stored_request import FILE_LABEL, Scraped, StoredRequest, decode_request, unpack_scraped
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import target_of
 from antcrawl.store.protocol import Store
@@ -248,7 +248,8 @@ def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> 
             if session.needs_witness or session.later:  # The earlier ones would not show what these chose.
                 session.witnesses = [task.key]
             session.needs_witness, session.later = False, []
-    if is_chosen and not task.hops and (result.succeeded or result.location):
+    is_download = bool(scraped.handlings) and all(one.ask.label == FILE_LABEL for one in scraped.handlings)
+    if is_chosen and not (task.hops or is_download) and (result.succeeded or result.location):
         if is_whole and request.method == "GET" and not session.has_records and len(session.steps) < MAX_STEPS:
             session.steps = [*session.steps, StoredRequest(request.url, headers=request.headers)]
         elif request.is_repeatable and is_whole:
@@ -267,15 +268,20 @@ def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> 
 def _keep_later(session: Session, request: StoredRequest, is_likely_choice: bool) -> None:
     """Keep a few GETs, and likely choices before any others. If one of those must go, only a witness can tell.
 
-    Of the others, the oldest of the commonest shape goes, since a list has many pages and a choice is made once.
+    Of the others, the oldest of the commonest shape goes, since a list has many pages and a choice is made once. For
+    that reason a shape that most of them share is no likely choice either, as of products that each lead to an API.
     """
     step = StoredRequest(request.url, headers=request.headers, label=request.label)
     session.later = later = [*session.later, (step, is_likely_choice)]
     if len(later) > MAX_STEPS:
         shapes = [_shape_of(step) for step, _ in later]
         kinds = [shape[:2] for shape in shapes]
-        ranks = [(later[at][1], -shapes.count(shape), -kinds.count(kinds[at])) for at, shape in enumerate(shapes)]
-        session.needs_witness |= later.pop(ranks.index(min(ranks)))[1]
+        ranks = [
+            (is_likely and 2 * shapes.count(shape) < len(later), -shapes.count(shape), -kinds.count(kind))
+            for (_, is_likely), shape, kind in zip(later, shapes, kinds, strict=True)
+        ]
+        del later[ranks.index(lowest := min(ranks))]
+        session.needs_witness |= lowest[0]
 
 
 def _shape_of(request: StoredRequest) -> tuple[str | None, list[str], str]:

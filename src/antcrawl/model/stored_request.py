@@ -14,6 +14,7 @@ from antcrawl.model.request import FOR_ANY_HOST
 from antcrawl.model.urls import may_share_secrets
 
 FILE_LABEL = "(file)"  # The requests of `Page.download` have it, and their context holds the file's path.
+CONTEXTS_IN_A_CIRCLE = 10  # So many of a page's contexts may send a new one back to a handler that led there.
 
 
 class Ask(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -129,6 +130,9 @@ class Scraped(msgspec.Struct, omit_defaults=True):
 
     def split(self, first: Ask) -> Iterator[tuple[Handling, "Scraped"]]:
         """Give each handling with what it made. `first` stands in where none was stored."""
+        if len(self.handlings) == 1:
+            yield self.handlings[0], self
+            return
         item = follow = 0
         keys = self.keys or [b""] * len(self.items)
         for one in self.handlings or [Handling(first, len(self.items), len(self.follows), self.traceback)]:
@@ -170,7 +174,8 @@ _SCRAPED = msgspec.msgpack.Decoder(tuple[Scraped])
 
 
 def pack_scraped(scraped: Scraped) -> bytes:
-    return pack([scraped])
+    """Pack it without entropy coding, whose tables would take most of the time of every reading."""
+    return pack([scraped], quickly=True)
 
 
 def unpack_scraped(packed: bytes | None) -> Scraped:
