@@ -64,6 +64,12 @@ CHANGED_BY_THE_TREE = {
 LONG = 50_000
 
 
+@pytest.mark.parametrize("kind", ["password", "PASSWORD", "pass&#119;ord"])
+def test_a_page_that_is_not_read_for_links_keeps_its_facts(kind):
+    head = "<BASE href=/c/><Link rel=canonical href=d><META name=robots content=noindex><SCRIPT></SCRIPT>"
+    assert compare(Resource(URL, f"{head}<img src=i><INPUT name=p\ntype={kind}>".encode(), needs_links=False)) is None
+
+
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_page_is_scanned(name):
     assert compare(Resource(URL, ORDINARY[name].encode())) is None

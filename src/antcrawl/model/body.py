@@ -5,6 +5,7 @@ A body that was compressed against a template (see `templates`) begins with a sk
 
 import contextlib
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
@@ -20,9 +21,9 @@ from antcrawl.support.errors import StoreError
 PART_BYTES = 1 << 20  # stores keep a body in parts of this size
 LEVEL = 3
 TEMPLATE_PREFIX = "t"  # A template's key begins so, which sorts it after every digest.
+_PIECE_BYTES = 1 << 18
 _SPOOL_SUFFIX = ".antcrawl-body"
 _SKIPPABLE = b"\x50\x2a\x4d\x18"
-_small_compressor = zstandard.ZstdCompressor(level=LEVEL)
 
 
 class Body(msgspec.Struct, array_like=True, gc=False):
@@ -45,12 +46,20 @@ class Body(msgspec.Struct, array_like=True, gc=False):
             os.unlink(self.spool)
 
 
+class _Codecs(threading.local):
+    """Making one costs more than using it on a page, and no two threads may share one."""
+
+    def __init__(self) -> None:
+        self.compressor = lru_cache(lambda level: zstandard.ZstdCompressor(level=level))
+        self.decompressor = lru_cache(maxsize=32)(_decompressor)
+
+
 def digest_of(data: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(data)
 
 
-def body_from(data: bytes) -> Body:
-    return Body(digest_of(data), _small_compressor.compress(data))
+def body_from(data: bytes, level: int = LEVEL) -> Body:
+    return Body(digest_of(data), _codecs.compressor(level).compress(data))
 
 
 def template_mark(key: str) -> bytes:
@@ -60,25 +69,32 @@ def template_mark(key: str) -> bytes:
 def decompress(parts: Iterable[bytes], parts_of: Callable[[str], Iterable[bytes]] = lambda key: ()) -> Iterator[bytes]:
     """Yield the body in pieces of bounded size. `parts_of` loads its template, if any: pass `Store.body`."""
     rest = iter(parts)
-    first, dictionary = next(rest, b""), None
+    first, template = next(rest, b""), b""
     if first.startswith(_SKIPPABLE):
         end = 8 + int.from_bytes(first[4:8], "little")
         key, first = first[8:end].decode(), first[end:]
-        if not (stored := b"".join(parts_of(key))):  # its text may be empty, if the pages before it were
+        if not (template := b"".join(parts_of(key))):  # its text may be empty, if the pages before it were
             raise StoreError(f"the store is damaged: it lacks the template {key}")
-        dictionary = zstandard.ZstdCompressionDict(_template_text(stored), dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+    if first and 0 < zstandard.frame_content_size(first) <= _PIECE_BYTES:
+        yield _codecs.decompressor(template).decompress(first)
+        return
     # Not `read_to_iter`, which overruns its buffer when a part is larger than it asked for.
     frame = chain([first], rest)
     source: Any = SimpleNamespace(read=lambda size: next(frame, b""))
-    reader = zstandard.ZstdDecompressor(dictionary).stream_reader(source)
-    while piece := reader.read(1 << 18):
+    reader = _decompressor(template).stream_reader(source)
+    while piece := reader.read(_PIECE_BYTES):
         yield piece
 
 
-@lru_cache(maxsize=32)
-def _template_text(compressed: bytes) -> bytes:
-    """A template is several times the size of the usual page that needs it."""
-    return b"".join(decompress([compressed]))
+def _decompressor(template: bytes) -> zstandard.ZstdDecompressor:
+    """Make a decompressor for the bodies that have this stored template, which is empty for none."""
+    if not template:
+        return zstandard.ZstdDecompressor()
+    text = b"".join(decompress([template]))
+    return zstandard.ZstdDecompressor(zstandard.ZstdCompressionDict(text, dict_type=zstandard.DICT_TYPE_RAWCONTENT))
+
+
+_codecs = _Codecs()
 
 
 def spool_folder_of(store: str) -> str:

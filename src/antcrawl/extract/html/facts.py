@@ -11,6 +11,7 @@ from antcrawl.model.referrers import hides_referrer
 from antcrawl.support.patterns import lazy_pattern
 
 FACT_TAGS = frozenset({"script", "meta", "link", "input"})
+MAY_STATE_A_FACT = lazy_pattern(rb"(?is)<(?:base|script|meta|link|input.*(?:password|&))")  # It matches start tags.
 _ROBOT_NAMES = frozenset({"robots", "antcrawl"})
 SEARCH_NAMES = frozenset({"robots", "googlebot"})
 _RULES_WITH_VALUES = frozenset({"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"})

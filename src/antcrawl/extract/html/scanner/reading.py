@@ -13,7 +13,7 @@ from antcrawl.extract.html.attributes import (
     links_in,
     refresh_target,
 )
-from antcrawl.extract.html.facts import Fact, fact_in, note_facts
+from antcrawl.extract.html.facts import MAY_STATE_A_FACT, Fact, fact_in, note_facts
 from antcrawl.extract.html.outline import Outline, OutlineTag
 from antcrawl.extract.html.page_facts import page_facts, summary_of
 from antcrawl.extract.html.scanner import NeedsTreeError, core
@@ -46,6 +46,7 @@ def scan_html(resource: Resource) -> Document:
     tags = [
         (_recall_tag if len(source) <= _MAX_REMEMBERED_TAG else _read_tag)(source, language)
         for source, language, _, _ in scan.elements
+        if resource.needs_links or MAY_STATE_A_FACT.match(source)
     ]
     labels = [tag.encoding_label for tag in tags if tag.encoding_label is not None]
     if encoding and not is_certain and any(encoding_named(label) != encoding for label in labels):
