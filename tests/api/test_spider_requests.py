@@ -8,6 +8,7 @@ import pytest
 
 import antcrawl
 from antcrawl import Spider, UsageError
+from antcrawl.crawling.engine import committer, dispatcher
 from tests.support.cli import run_cli
 from tests.support.crawls import STORE, all_that_is_stored
 from tests.support.replies import Reply, anchors, moved, status
@@ -23,6 +24,22 @@ def spider_with(site, start, **options):
 
 def texts():
     return sorted(item["text"] for item in items_in(STORE))
+
+
+def test_a_page_whose_many_contexts_gather_is_handled_once_for_each(site, monkeypatch):
+    def listing(page):
+        at = page.context.get("at", 0)
+        for number in range(at * 3, at * 3 + 6):  # Each list repeats half of the one before.
+            page.follow("/brand", label="item", context={"n": number})
+        if at < 9:
+            page.follow(f"/list/{at + 1}", context={"at": at + 1})
+
+    monkeypatch.setattr(committer, "_LONG_ASKS", 0)
+    monkeypatch.setattr(dispatcher, "_SHORTEST_REST", 0)
+    site["/robots.txt"], site.fallback = status(404), lambda request: f"<title>{request.target}</title>text"
+    summary = spider_with(site, listing).run()
+    assert summary.labels[1] == antcrawl.LabelCounts("item", requests=60, handled=33, repeated=27, records=33)
+    assert (sorted(item["n"] for item in items_in(STORE)), len(site.requests("/brand"))) == (list(range(33)), 1)
 
 
 def test_a_page_is_fetched_once_and_handled_for_each_context(site):
@@ -171,6 +188,29 @@ def test_downloads_are_kept_once_from_any_host(site, outside):
     assert len(outside.targets) == len([one for one in Path("out").rglob("*") if one.is_file()]) == 2
 
 
+def test_the_files_are_those_of_the_records_that_count(site):
+    def exported(folder):
+        antcrawl.export(STORE, f"{folder}.jsonl", items=True, files=folder)
+        return sorted(Path(folder, item["file"]).read_bytes() for item in items_in(STORE))
+
+    def show(*names):
+        site["/"] = "<title>Pictures</title>" + "".join(f"<img src=/{name}>" for name in names)
+
+    def handler(page):
+        for picture in page.select("img"):
+            page.emit({"file": page.download(picture)}, key=picture.url)
+
+    site["/a"], site["/b"] = Reply(b"A", type="image/png"), Reply(b"B", type="image/png")
+    spider = spider_with(site, handler)
+    show("a")
+    assert spider.run().exit_code == 0
+    show()
+    assert [spider.run(refresh=True).exit_code for _ in range(3)] == [3] * 3 and exported("kept") == [b"A"]
+    show("b")
+    assert spider.run(refresh=True, min_items=2, allow_incomplete=True).exit_code == 0
+    assert exported("joined") == [b"A", b"B"]
+
+
 def test_a_handler_can_be_tested_with_no_network():
     spider = Spider("https://shop.example/")
 
@@ -243,6 +283,32 @@ def test_any_answer_that_a_guest_got_is_asked_for_again(site, for_guests, has_fo
         assert "the login has ended" in spider.run().error
         left[0] = 100
     assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * 8)
+
+
+@pytest.mark.parametrize("has_form", [False, True])
+def test_no_guests_page_is_stored_while_the_start_is_down(site, has_form):
+    state = {"is_member": True, "is_down": False, "has_failed": False}
+
+    def log_in(request):
+        state["is_member"] = True
+        form = "<form method=post><input name=u><input type=password name=p></form>"
+        return moved("/", 303, {"Set-Cookie": "s=1"}) if request.method == "POST" else form
+
+    def page(request):
+        if request.target == "/1" and not state["has_failed"]:
+            state.update(is_member=False, is_down=True, has_failed=True)
+        if request.target == "/" and state["is_down"]:
+            return status(500)
+        name = "Signed in" if state["is_member"] and "cookie" in request.headers else "guest"
+        return f"<title>{request.target}</title><p>{name}</p>" + anchors("/0", "/1", "/2") * (request.target == "/")
+
+    site["/login"], site["/robots.txt"], site.fallback = log_in, status(404), page
+    login = {"login_url": site.url + "/login", "login_field": {"u": "a", "p": "b"}}
+    options = (login if has_form else {"header": {"Cookie": "s=1"}}) | {"max_outage": 0.01, "concurrency": 1}
+    spider = spider_with(site, lambda page: page.follow_links(label="item"), login_check="Signed in", **options)
+    assert "none can be read" in spider.run(max_retries=0).error and texts() == ["Signed in"]
+    state.update(is_member=True, is_down=False)
+    assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * 3)
 
 
 def test_a_session_id_makes_no_second_record_or_path_in_a_rerun_or_a_later_round(site):

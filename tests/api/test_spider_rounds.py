@@ -189,8 +189,22 @@ def test_an_incomplete_round_that_is_allowed_removes_nothing(site, keyed):
 def test_changes_apply_in_order_where_the_earlier_records_had_no_keys(site, keyed):
     (shop := Shop(site, 1, size=6)).spider(keyed=False).run()
     before, at, shop.prices = by_id(items_in(STORE)), datetime.now(UTC), dict.fromkeys(shop.prices, 11)
-    shop.spider(keyed=keyed).run(refresh=True, rerun=True, allow_mass_change=True)
+    assert shop.spider(keyed=keyed).run(refresh=True, rerun=True).exit_code == 0
     assert applied(before, changes(STORE, at)) == shop.reference()[0]
+
+
+def test_a_resume_and_a_rerun_of_the_first_round_give_exact_changes(site):
+    spider = (shop := Shop(site, 1)).spider()
+    shop.failing = {f"/p/{shop.lists['x'][0]}"}
+    assert spider.run().exit_code == 3
+    before, at, shop.failing = by_id(items_in(STORE)), datetime.now(UTC), set()
+    assert spider.run().exit_code == 0
+    assert applied(before, changes(STORE, at)) == shop.reference()[0] != before
+    before, at, record = shop.reference()[0], datetime.now(UTC), {"id": "only"}
+    spider.handlers["item"] = lambda page: page.url.endswith(f"/{shop.lists['y'][0]}") and page.emit(record, key=0)
+    assert spider.run(rerun=True).exit_code == 0  # The user has changed the code, so it is no mass change.
+    assert {one["id"] for one in changes(STORE, at) if one["_change"] == "removed"} == before.keys()
+    assert items_in(STORE)[0] == record
 
 
 def scrape_up_to_a_limit(site, store):

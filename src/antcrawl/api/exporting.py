@@ -1,7 +1,6 @@
 """Writing out the pages of a store, or a spider's records."""
 
 import itertools
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -135,10 +134,8 @@ def _refuse_unsuited(chosen: Format, path: str | None, given: Mapping[str, objec
 def _write_scraped(job: Export, store: Store, present: Round) -> ExportSummary:
     if not present.has_earlier:
         refuse_stopped_restart(store)
-    if "files" in job.options:
-        job.notes.append(f"{plural(write_downloads(store, job.options['files']), 'file')} in {job.options['files']}")
     if "items" in job.options:
-        records = present.changes(job.since.timestamp()) if job.since else map(json.loads, present.records())
+        records = present.changes(job.since.timestamp()) if job.since else present.records()
         first = list(itertools.islice(records, 1))
         if not (first or job.since or present.is_allowed):
             error = f"wrote nothing, since there are no records and {'; '.join(present.shortfalls)}"
@@ -148,6 +145,8 @@ def _write_scraped(job: Export, store: Store, present: Round) -> ExportSummary:
         job.format.write(job)
     else:
         present.judge()
+    if folder := job.options.get("files"):
+        job.notes.append(f"{plural(write_downloads(store, present.downloads(), folder), 'file')} in {folder}")
     job.notes += [*map(str, present.tally.labels), *present.notes()]
     if present.shortfalls:
         job.notes.append(f"records may be missing: {'; '.join(present.shortfalls)}")

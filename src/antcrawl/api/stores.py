@@ -1,6 +1,5 @@
 """Looking at a store from outside its run: its status and its pages. That run can be paused too."""
 
-import json
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -102,9 +101,7 @@ class StoredCrawl:
         with closing(Round(self._store)) as present:
             if not present.has_earlier:
                 refuse_stopped_restart(self._store)
-            yield from (
-                present.changes(changed_since.timestamp()) if changed_since else map(json.loads, present.records())
-            )
+            yield from present.changes(changed_since.timestamp()) if changed_since else present.records()
 
     def get(self, url: str) -> Page | None:
         try:

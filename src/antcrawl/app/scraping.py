@@ -75,11 +75,11 @@ async def run_spider(
 
 
 def judge_round(store: Store, *, publishes: bool = False) -> Round:
-    """Read the round that a run has just left. A first round is published only when a second begins."""
+    """Read the round that a run has just left."""
     with closing(Round(store, has_stopped=True)) as present:
-        present.judge()
-        if publishes and present.has_earlier:
+        if publishes and present.has_ended:
             present.publish()
+        present.judge()
     return present
 
 

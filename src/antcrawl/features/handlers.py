@@ -6,7 +6,7 @@ import inspect
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from msgspec.structs import replace
@@ -20,15 +20,22 @@ from antcrawl.model.links import PAGE, Links
 from antcrawl.model.packing import clean_text, pack
 from antcrawl.model.result import Result
 from antcrawl.model.rows import Record
-from antcrawl.model.stored_request import FILE_LABEL, Ask, Handling, Scraped, StoredRequest, asks_of, unpack_scraped
+from antcrawl.model.stored_request import (
+    CONTEXTS_IN_A_CIRCLE,
+    FILE_LABEL,
+    Ask,
+    Handling,
+    Scraped,
+    StoredRequest,
+    asks_of,
+    unpack_scraped,
+)
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import host_of
 from antcrawl.store.spider_values import LABELS_KEY, SpiderSource, load_source
 from antcrawl.support.errors import UsageError
 
 Handler = Callable[[Page], object]
-
-CONTEXTS_IN_A_CIRCLE = 10
 
 
 class Handlers(Extension):
@@ -42,13 +49,23 @@ class Handlers(Extension):
         source = self.source or await crawl.call_store(load_source, crawl.store)
         self._code = source.code if source else ""
 
-    async def on_response(self, task: Task, fetched: FetchResult) -> None:
+    def on_response(self, task: Task, fetched: FetchResult) -> Awaitable[None] | None:
+        """Most pages of a later round are unchanged and asked for as before, so their handlings stand."""
+        if fetched.result.status == 304 and task.previous and task.previous.succeeded:
+            stored = self._if_valid(task.previous_scraped)
+            if not task.needs & need.SITEMAP and _keep_if_it_answers(task, stored):
+                return None
+        return self._on_reply(task, fetched)
+
+    def _if_valid(self, packed: bytes | None) -> Scraped | None:
+        stored = unpack_scraped(packed)
+        return stored if stored.code == self._code and not stored.traceback else None
+
+    async def _on_reply(self, task: Task, fetched: FetchResult) -> None:
         result, previous = fetched.result, task.previous
         if result.status == 304 and previous and previous.succeeded:
             row = None if task.previous_scraped else await self._read_row(task)
-            stored = unpack_scraped(row.scraped if row else task.previous_scraped)
-            is_valid = stored.code == self._code and not stored.traceback
-            await self._handle(task, previous, None, stored if is_valid else None)
+            await self._handle(task, previous, None, self._if_valid(row.scraped if row else task.previous_scraped))
         elif result.succeeded:
             row = await self._read_row(task) if task.trail else None  # A redirect may land on a handled row.
             is_handled = row and row.scraped and row.done & need.LINKED
@@ -101,8 +118,7 @@ class Handlers(Extension):
             if page.links or not task.needs & need.START:  # Its entries come instead, unless it is XML of another kind.
                 task.scraped = Scraped()
                 return
-        if stored and [one.ask.identity for one in stored.handlings] == [ask.identity for ask in asks]:
-            task.scraped, task.is_scraped_stored = stored, True
+        if _keep_if_it_answers(task, stored):
             return
         parts = stored.split(asks[0]) if stored and stored.handlings else ()
         known = {handling.ask.identity: (handling, made) for handling, made in parts}
@@ -175,6 +191,15 @@ class Handlers(Extension):
 
     def _url_to_send(self, quoted: list[int], request: StoredRequest) -> str:
         return self.crawl.admission.rewritten(replace(request, url=_without_session_ids(request, quoted))).url
+
+
+def _keep_if_it_answers(task: Task, stored: Scraped | None) -> bool:
+    """Give the task its stored handlings if they are those of its asks, and tell whether they are."""
+    asked = [ask.identity for ask in asks_of(task.request, task.asks)]
+    if stored and [one.ask.identity for one in stored.handlings] == asked:
+        task.scraped, task.is_scraped_stored = stored, True
+        return True
+    return False
 
 
 def _without_session_ids(request: StoredRequest, quoted: list[int]) -> str:

@@ -4,7 +4,7 @@ Such a token cannot be told from a cursor or an encrypted id before the form is 
 If two forms differ only in long hidden values and give the same answer, the second one's records and requests go.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from hashlib import blake2b
 
 import msgspec
@@ -26,8 +26,9 @@ class RepeatedForms(Extension):
     def __init__(self) -> None:
         self._tokens: set[tuple[str, str]] = set()  # each action and field whose value has been seen to change
 
-    async def on_response(self, task: Task, fetched: FetchResult) -> None:
-        await self._drop_if_repeated(task, lambda: Page.live(task, fetched))
+    def on_response(self, task: Task, fetched: FetchResult) -> Awaitable[None] | None:
+        may_repeat = task.request and task.request.opaque
+        return self._drop_if_repeated(task, lambda: Page.live(task, fetched)) if may_repeat else None
 
     async def on_replay(self, task: Task) -> None:
         if result := task.previous:

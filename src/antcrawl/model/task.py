@@ -38,7 +38,7 @@ class Task(msgspec.Struct):
     attempt: int = 0
     trail: "tuple[tuple[Task, FetchResult], ...]" = ()  # redirects already followed within this task
     last_status: int | None = None  # The try before the last one failed with this.
-    requeues: int = 0  # failures on our own side, which did not count as attempts
+    requeues: int = 0  # It was put back so often for reasons of our own, which did not count as attempts.
     referrer: str | None = None  # its Referer header, once it has been sent; empty for none
     hides_referrer: bool = False  # the page that led here must not be named to another origin
     request: StoredRequest | None = None  # if it was added or followed by the user's code

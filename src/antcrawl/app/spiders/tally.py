@@ -3,6 +3,7 @@
 It reads the store, so the answer covers every run and worker of the present round.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
@@ -16,14 +17,22 @@ from antcrawl.crawling.answers import GONE_STATUSES
 from antcrawl.crawling.logins import is_sent_to_login, looks_like_logout
 from antcrawl.crawling.outages import is_much
 from antcrawl.crawling.scope import Scope
-from antcrawl.features.handlers import CONTEXTS_IN_A_CIRCLE
 from antcrawl.index.destinations import Destination, Destinations
 from antcrawl.model import need
 from antcrawl.model.label_counts import LabelCounts
 from antcrawl.model.result import Cause, Reason, Result
 from antcrawl.model.rows import Record
-from antcrawl.model.stored_request import Ask, StoredRequest, asks_of, decode_request, unpack_scraped
+from antcrawl.model.stored_request import (
+    CONTEXTS_IN_A_CIRCLE,
+    FILE_LABEL,
+    Ask,
+    StoredRequest,
+    asks_of,
+    decode_request,
+    unpack_scraped,
+)
 from antcrawl.model.urls import WEB_SCHEMES
+from antcrawl.store.ledger import Download
 from antcrawl.store.protocol import Store, load_plan
 from antcrawl.store.sessions import describe_lost_session, lost_sessions
 from antcrawl.support.text import plural
@@ -90,6 +99,13 @@ class Tally:
     def count(self) -> None:
         for _ in self.records():
             pass
+
+    def downloads(self) -> Iterator[Download]:
+        """Give each whole file that a handler has kept. The rows must have been read."""
+        for row in self._store.scan(["request", "asks"]) if FILE_LABEL in self._labels else ():
+            if (result := row.current) and result.succeeded and result.digest and not result.truncated:
+                contexts = (json.loads(ask.context) for ask in _asks(row) if ask.label == FILE_LABEL)
+                yield from (Download(context.get("path", ""), result.digest) for context in contexts)
 
     @property
     def labels(self) -> list[LabelCounts]:

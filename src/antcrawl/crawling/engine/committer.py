@@ -39,6 +39,7 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
 
 _SEED_BATCH = 5_000
+_LONG_ASKS, _LONG_ASKS_KEPT = 20_000, 32  # characters, and rows
 
 Finished = tuple[Task, FetchResult | None]  # without a result, the stored one is reused
 
@@ -60,6 +61,7 @@ class Committer:
         is_reviewed = self.profile.explores and bool(plan.web_starts())
         self._sifter = Sifter(store, self.scope, is_reviewed) if self.profile.finds_real_pages else None
         self._templates: set[str] = set()  # already in the store
+        self._long_asks: dict[str, tuple[int, set[tuple[str | None, str]]]] = {}  # by row: the length read, and those
         self._seen = Seen()  # depth << 8 | the link kinds already entered
 
     def seed(self, discoveries: list[Discovery], as_roots: bool = False) -> Counter[str]:
@@ -169,16 +171,24 @@ class Committer:
     def _mark_new_asks(self, discoveries: list[Discovery], rows: dict[str, tuple[int, int]]) -> None:
         """Give its `ask` to each discovery that brings a label or a context which its row lacks."""
         wanted = [key for key, (needs, _) in rows.items() if needs & need.FETCH]
-        known = {
-            (key, ask.identity)
-            for key, row in self._store.records(wanted, ["request", "asks"]).items()
-            for ask in asks_of(decode_request(row.request) if row.request else None, row.asks)
-        }
+        known = {key: self._asked_of(row) for key, row in self._store.records(wanted, ["request", "asks"]).items()}
+        new: set[tuple[str, tuple[str | None, str]]] = set()
         for found in discoveries:
             ask = found.request.ask if found.request else Ask()
-            if found.needs & need.FETCH and (identity := (found.url, ask.identity)) not in known:
-                known.add(identity)
+            is_known = (identity := ask.identity) in known.get(found.url, ()) or (found.url, identity) in new
+            if found.needs & need.FETCH and not is_known:
+                new.add((found.url, identity))
                 found.ask = encode_ask(ask)
+
+    def _asked_of(self, row: Record) -> set[tuple[str | None, str]]:
+        """Give the identities of a row's asks. They are only ever appended to, so a long list is read once."""
+        asks, (read, asked) = row.asks or "", self._long_asks.pop(row.url, (0, set()))
+        asked.update(one.identity for one in asks_of(decode_request(row.request) if row.request else None, asks[read:]))
+        if len(asks) > _LONG_ASKS:
+            self._long_asks[row.url] = len(asks), asked
+            if len(self._long_asks) > _LONG_ASKS_KEPT:
+                del self._long_asks[next(iter(self._long_asks))]
+        return asked
 
     def _add_root(self, url: str, batch: Batch) -> None:
         if self.scope.add_root(url):

@@ -29,6 +29,8 @@ from antcrawl.model.secrets import marks_in
 from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import origin_of
 
+_REST_FOR_A_CHARACTER_OF_ASKS, _SHORTEST_REST = 2e-6, 0.02  # seconds
+
 _Then = Callable[[Task, FetchResult | None], None]
 
 
@@ -82,7 +84,7 @@ class Dispatcher:
             return
         if can_replay(task) or self._is_reusable(task):
             self._frontier.release(task, now)
-            self._on_finished(task, None)
+            self._replay(task, now)
             return
         if task.offered_in != task.session:
             task.offered_in = task.session
@@ -145,6 +147,15 @@ class Dispatcher:
         fault = self.breaker.record(task, fetched, sent_at, now)
         self._frontier.release(task, now, answer)
         self._proceed(task, fetched, fault, sent_at, now)
+
+    def _replay(self, task: Task, now: float) -> None:
+        """A replay for new asks takes time for all its row's asks, so it waits in proportion, while more gather."""
+        wait = len(task.asks) * _REST_FOR_A_CHARACTER_OF_ASKS
+        if wait > _SHORTEST_REST and task.done & need.LINKED and not task.requeues:
+            task.requeues += 1
+            self._frontier.push(task, now, wait)
+        else:
+            self._on_finished(task, None)
 
     def _is_intercepted(self, task: Task, reply: FetchResult | None, then: _Then) -> bool:
         """Tell whether an extension steps in. If one does, `then` later gets the reply that the task is left with."""

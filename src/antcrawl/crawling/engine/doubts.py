@@ -33,6 +33,7 @@ from antcrawl.model.urls import LOCAL_HOST
 MAX_HELD = 1_000
 _MOST_DOUBTS_BEFORE_PROBE = 640
 _MOST_RESENDS = 8  # so that a host that keeps coming and going cannot hold up a run for ever
+_ALL_LOOKED_AT, _LOOKED_AT_EVERY = 100, 16  # Of so many pages each may be a witness, and then one in so many.
 _QUIET_SECONDS = 1.0
 _COMMIT_POLL_SECONDS = 0.02
 _NO_CONTENT = (Kind.BLANK, Kind.REDIRECT, Kind.FAILURE)
@@ -64,6 +65,9 @@ class Doubts:
             self._finish(task, fetched)
             return None
         result = previous if previous and fetched.result.status == 304 else fetched.result
+        if result is previous and self._confirms_a_page(task, result):
+            self._finish(task, fetched)
+            return None
         look = look_of(url, result)
         if task.trail:
             step, previous, look = self._telling_step(task, look)
@@ -170,6 +174,18 @@ class Doubts:
         """Decide about the disputed answers. Returns the hosts of which much is lost, each with what it did."""
         ready = [pair for pair in self._holding.values() if pair[1].disputed and pair[0].health.state is State.UP]
         return [(host, why) for host, watch in ready if (why := self._judge(host, watch, now, must_make_room))]
+
+    def _confirms_a_page(self, task: Task, previous: Result) -> bool:
+        """Count a page that was not modified, unless its look is needed: for a doubt, or to renew the witnesses."""
+        watch = self._frontier.host(task.host).watch
+        is_plain = not (task.trail or task.hops or task.resends) and previous.is_page and previous.size
+        if not (watch and is_plain and watch.pages > _ALL_LOOKED_AT and watch.pages % _LOOKED_AT_EVERY):
+            return False
+        if watch.doubts or watch.front is None or self._first_answers:
+            return False
+        watch.pages += 1
+        watch.revisited += not self._believes_changes
+        return True
 
     def _telling_step(self, task: Task, last: Look) -> tuple[Task, Result | None, Look]:
         """The first redirect of a chain that may be an outage's, or else the chain's end; and its stored result."""

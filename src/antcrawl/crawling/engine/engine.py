@@ -5,6 +5,7 @@ Every turn of the loop yields, so a time limit or a signal is always heard.
 """
 
 import asyncio
+import itertools
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -265,15 +266,17 @@ class Engine:
         self._state.woken.set()
 
     def _on_finished(self, task: Task, fetched: FetchResult | None) -> None:
-        if self._replay_hooks if fetched is None else self._response_hooks:
-            self._in_hooks += 1
-            self._state.spawn(self._run_response_hooks(task, fetched))
-        else:
-            self._queue_commit(task, fetched)
+        if hooks := self._replay_hooks if fetched is None else self._response_hooks:
+            calls = (one.on_replay(task) if fetched is None else one.on_response(task, fetched) for one in hooks)
+            if first := next(waits := filter(None, calls), None):
+                self._in_hooks += 1
+                self._state.spawn(self._await_hooks(task, fetched, itertools.chain([first], waits)))
+                return
+        self._queue_commit(task, fetched)
 
-    async def _run_response_hooks(self, task: Task, fetched: FetchResult | None) -> None:
-        for extension in self._replay_hooks if fetched is None else self._response_hooks:
-            await (extension.on_replay(task) if fetched is None else extension.on_response(task, fetched))
+    async def _await_hooks(self, task: Task, fetched: FetchResult | None, waits: Iterable[Awaitable[None]]) -> None:
+        for wait in waits:
+            await wait
         self._in_hooks -= 1
         self._queue_commit(task, fetched)
         self._state.wake()

@@ -205,8 +205,12 @@ class Extension:
         """
         return None
 
-    async def on_response(self, task: Task, fetched: FetchResult) -> None:
-        """Before a result is committed, and it may change that result. A slow hook slows the crawl."""
+    def on_response(self, task: Task, fetched: FetchResult) -> Awaitable[None] | None:
+        """Before a result is committed, and it may change that result. A slow hook slows the crawl.
+
+        It is usually async. One that often has nothing to wait for can return None then, which spares a task.
+        """
+        return None
 
     async def on_replay(self, task: Task) -> None:
         """In place of `on_response`, when the stored result, `task.previous`, is reused without a request."""

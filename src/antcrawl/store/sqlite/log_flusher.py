@@ -8,17 +8,22 @@ import contextlib
 import os
 import sys
 import threading
+import time
 from pathlib import Path
+
+_INTERVAL_SECONDS = 0.1
 
 
 class LogFlusher:
     def __init__(self, store: Path) -> None:
         self._log = f"{store.resolve()}-wal"
         self._thread: threading.Thread | None = None
+        self._due = 0.0
 
     def start(self) -> None:
-        """It returns at once, and does nothing while the last flush is under way."""
-        if self._thread is None or not self._thread.is_alive():
+        """It returns at once, and does nothing while the last flush is under way or has only just begun."""
+        if (now := time.monotonic()) >= self._due and (self._thread is None or not self._thread.is_alive()):
+            self._due = now + _INTERVAL_SECONDS
             thread = threading.Thread(target=self._flush, name="antcrawl-flush")
             with contextlib.suppress(RuntimeError):  # no thread can be started
                 thread.start()
