@@ -1,12 +1,17 @@
 import contextlib
+import gc
 import os
 import socket
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from antcrawl.support.cores import core_count
+
 pytest.register_assert_rewrite("tests.support", "tests.web.interface")
 
+from tests.support.browser import write_lean_chromium  # noqa: E402
 from tests.support.proxies import HttpProxy, SocksProxy  # noqa: E402
 from tests.support.resolver import StubResolver  # noqa: E402
 from tests.support.server import Server  # noqa: E402
@@ -26,6 +31,33 @@ TOKEN_VARIABLES = {"GITHUB_TOKEN", "GITHUB_SERVER_URL"}
 def pytest_make_parametrize_id(val, argname):
     """Parallel workers must agree on test ids, and bytes may hold the time, as gzip's do."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """A third of a full run is spent waiting for servers, leases and browsers, so one more worker fills the cores."""
+    return None if config.getoption("quick") else core_count() + 1
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collected tests and their modules last for the whole run, so the garbage collector need never visit them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_programs(tmp_path_factory):
+    """Makes Chromium and Node cheaper to start, since hundreds of tests do so."""
+    write_lean_chromium(folder := tmp_path_factory.mktemp("programs"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        patch.setenv("NODE_COMPILE_CACHE", str(Path(__file__).parents[1] / ".cache/node_bytecode"))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -153,14 +153,27 @@ def test_a_parameter_is_a_session_id_only_if_a_cookie_has_its_value(site, is_spi
     assert sorted(site.targets) == sorted(["/", "/a?x=1", "/gone", *talks])
 
 
+def assert_all_are_read_as_a_member(site, count, has_form, left, session_length):
+    """`left[0]` counts down a session's requests, and a login sets it to `session_length()`."""
+
+    def log_in(request):
+        left[0] = session_length()
+        form = "<form method=post><input name=u><input type=password name=p></form>"
+        return moved("/", 303, {"Set-Cookie": "s=1"}) if request.method == "POST" else form
+
+    site["/login"], site["/robots.txt"] = log_in, status(404)
+    login = {"login_url": site.url + "/login", "login_field": {"u": "a", "p": "b"}}
+    options = login if has_form else {"header": {"Cookie": "s=1"}}
+    spider = spider_with(site, lambda page: page.follow_links(label="item"), login_check="Signed in", **options)
+    if not has_form:
+        assert "the login has ended" in spider.run().error
+        left[0] = 100
+    assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * count)
+
+
 @pytest.mark.parametrize("has_form", [True, False])
 def test_pages_that_were_read_as_a_guest_are_read_again(site, has_form):
     left = [12]
-
-    def log_in(request):
-        left[0] = 12
-        form = "<form method=post><input name=u><input type=password name=p></form>"
-        return moved("/", 303, {"Set-Cookie": "s=1"}) if request.method == "POST" else form
 
     def page(request):
         left[0] -= 1
@@ -168,14 +181,8 @@ def test_pages_that_were_read_as_a_guest_are_read_again(site, has_form):
         links = anchors(*(f"/{n}" for n in range(16))) * (request.target == "/")
         return f"<title>{request.target}</title><p>{'Signed in' if is_in else 'guest'}</p>{links}"
 
-    site["/login"], site["/robots.txt"], site.fallback = log_in, status(404), page
-    login = {"login_url": site.url + "/login", "login_field": {"u": "a", "p": "b"}}
-    options = login if has_form else {"header": {"Cookie": "s=1"}}
-    spider = spider_with(site, lambda page: page.follow_links(label="item"), login_check="Signed in", **options)
-    if not has_form:
-        assert "the login has ended" in spider.run().error
-        left[0] = 100
-    assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * 16)
+    site.fallback = page
+    assert_all_are_read_as_a_member(site, 16, has_form, left, lambda: 12)
 
 
 def test_downloads_are_kept_once_from_any_host(site, outside):
@@ -263,11 +270,6 @@ def test_a_negative_decimal_stays_a_number_in_csv(site):
 def test_any_answer_that_a_guest_got_is_asked_for_again(site, for_guests, has_form):
     left = [6]
 
-    def log_in(request):
-        left[0] = 100 if site.requests("/0") else 6
-        form = "<form method=post><input name=u><input type=password name=p></form>"
-        return moved("/", 303, {"Set-Cookie": "s=1"}) if request.method == "POST" else form
-
     def page(request):
         left[0] -= request.target != "/"
         if "s=1" not in request.headers.get("cookie", "") or left[0] <= 0:
@@ -275,14 +277,8 @@ def test_any_answer_that_a_guest_got_is_asked_for_again(site, for_guests, has_fo
         links = anchors(*(f"/{n}" for n in range(8))) * (request.target == "/")
         return f"<title>{request.target}</title><p>Signed in</p>{links}"
 
-    site["/login"], site["/robots.txt"], site["/about"], site.fallback = log_in, status(404), "<p>guest", page
-    login = {"login_url": site.url + "/login", "login_field": {"u": "a", "p": "b"}}
-    options = login if has_form else {"header": {"Cookie": "s=1"}}
-    spider = spider_with(site, lambda page: page.follow_links(label="item"), login_check="Signed in", **options)
-    if not has_form:
-        assert "the login has ended" in spider.run().error
-        left[0] = 100
-    assert (spider.run().exit_code, texts()) == (0, ["Signed in"] * 8)
+    site["/about"], site.fallback = "<p>guest", page
+    assert_all_are_read_as_a_member(site, 8, has_form, left, lambda: 100 if site.requests("/0") else 6)
 
 
 @pytest.mark.parametrize("has_form", [False, True])

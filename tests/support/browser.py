@@ -6,6 +6,7 @@
 """
 
 import contextlib
+import shlex
 import shutil
 
 import pytest
@@ -23,12 +24,24 @@ FLAGS = [
 ]
 
 
+def _find_chromium():
+    return next(filter(None, map(shutil.which, NAMES)), None)
+
+
 def require_chromium():
     """Return Chromium's path, or skip the test."""
-    path = next(filter(None, map(shutil.which, NAMES)), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH; scripts/test installs it")
-    return path
+    return _find_chromium() or pytest.skip("Chromium is not on PATH; scripts/test installs it")
+
+
+def write_lean_chromium(folder):
+    """Write a `chromium` whose windows load no pop-ups for their address bar, which are half of a new tab's cost.
+
+    A second --disable-features would replace Playwright's, so this adds to that one.
+    """
+    if (real := _find_chromium()) and (bash := shutil.which("bash")):
+        words = '"${@/#--disable-features=/--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,}"'
+        (folder / "chromium").write_text(f"#!{bash}\nexec {shlex.quote(real)} {words}\n")
+        (folder / "chromium").chmod(0o755)
 
 
 @contextlib.contextmanager

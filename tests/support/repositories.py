@@ -34,4 +34,5 @@ def commit_files(files):
 
 
 def git(*words):
-    subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@a.test", *words], check=True, capture_output=True)
+    settings = ["-c", "user.name=A", "-c", "user.email=a@a.test", "-c", "maintenance.auto=false"]
+    subprocess.run(["git", *settings, *words], check=True, capture_output=True)
