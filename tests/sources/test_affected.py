@@ -96,6 +96,7 @@ def test_a_change_breaks_what_two_whole_checks_differ_by(generator, seed=0, edit
 
 
 SITE = {"mkdocs.yml": "site_name: A", "docs/a.md": "# Old\n", "docs/b.md": "[a](a.md#old)", "docs/c.md": "[b](b.md)"}
+FIREBASE = '{"hosting": {"redirects": [{"source": "/x", "destination": "/02-nest/"}]}}'
 SNIPPETS = SITES["mkdocs"][0]
 NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
 
@@ -130,6 +131,9 @@ NEST = {"docs/02-nest.md": "Ants.", "docs/c.md": "[x](02-nest.md)"}
             {"docs/02-nest.md": None},
             None,
         ),
+        (NEST | {"firebase.json": FIREBASE}, {"docs/02-nest.md": None}, None),
+        (NEST | {"tests/test_config.py": "nest"}, {"docs/02-nest.md": None}, 1),
+        ({"docs/nest.png": "", "docs/a.css": "a {background: url(nest.png)}"}, {"docs/nest.png": None}, None),
         ({"docs/last/nest.md": ""}, {"docs/last/nest.md": None}, None),
         ({"docs/index.md": ""}, {"docs/index.md": None}, None),
         ({"docs/_redirects": ""}, {"docs/_redirects": None}, None),

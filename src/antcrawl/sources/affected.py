@@ -23,6 +23,7 @@ from antcrawl.sources.file_targets import is_page, is_source
 from antcrawl.sources.generators.files import front_matter, table
 from antcrawl.sources.generators.registry import Sites, site_at
 from antcrawl.sources.generators.site import Site
+from antcrawl.sources.host_configs import HOST_CONFIGS
 from antcrawl.sources.sites import find_sites
 from antcrawl.support.errors import UsageError
 from antcrawl.support.saved_text import decode_saved_text
@@ -35,13 +36,6 @@ _MAY_CONFIGURE = re.compile(
     r"|/(?:[._][^/]*|layouts|themes|overrides)(?:/|$)"
 )
 _OF_TEMPLATES = re.compile(r"/(?:_includes|_layouts|layouts|themes|overrides)/")
-# These may hold a link that is followed, such as a redirect's destination or an entry of a menu.
-_MAY_REDIRECT = re.compile(
-    r"config|redirect|netlify|vercel|wrangler|mkdocs|hugo\.|book\.toml|conf\.py|antora|\.css$|\.vitepress|\.pages$"
-    r"|(?:nav|menu|sidebar|toc|meta|docs|header|footer|quarto|myst|zensical)[^/]*\.(?:ya?ml|toml|json|[cm]?[jt]sx?)$"
-    r"|_data/",
-    re.IGNORECASE,
-)
 _REDIRECTS = re.compile(rb"redirect(?!_from)|refresh")
 _INCLUDES = re.compile(rb"include|import|readfile|8<|\{\{[<%]|\{%")
 _MAX_PATTERNS = 20  # Searching for more would take longer than checking.
@@ -84,7 +78,7 @@ def affected_files(difference: Difference, plan: Plan, checked: Collection[str],
         if difference.deleted:
             _add_deleted(mentions, difference, plan, settings)
         search = _Search(difference, plan, settings, mentions)
-        found, menus = {*filter(search.is_in_file, checked), *edited, *mentions.included}, search.menus(checked)
+        found, menus = {*filter(search.is_in_file, checked), *edited, *mentions.included}, search.menus()
     except _AllAffectedError:
         return None
     return menus | {path for path in checked if path in found or (edited and difference.after.is_link(path))}
@@ -226,31 +220,29 @@ class _Search:
             raise _AllAffectedError
         return True
 
-    def menus(self, checked: Collection[str]) -> set[str]:
-        """Give the files of navigation that have a mention. Any other config that has one may hold a redirect."""
-        difference, found = self._difference, set()
+    def menus(self) -> set[str]:
+        """Give the files of navigation that have a mention, after ruling out one in a redirect or a style sheet."""
+        if not self._links:
+            return set()
+        difference = self._difference
         are_all_pages = all(is_page(path) or is_source(path, difference.before) for path in self._changed)
-        for path in difference.paths() if self._links else ():
-            if not _MAY_REDIRECT.search(path, len(difference.root)) or _is_picture(path):
-                continue
-            if (path in checked and (is_page(path) or is_source(path))) or (are_all_pages and path.endswith(".css")):
-                continue
-            if _has_any(self._links, _searchable(difference.after, path)):
-                found.add(path)
-        if found and not self._are_only_menus(found):
+        endings = (*(os.sep + name for name in HOST_CONFIGS), *([] if are_all_pages else [".css"]))
+        ends = [end for site in self._sites.by_root.values() for end in site.redirects.values()]
+        menus: set[str] = set()
+        if self._roots:
+            from antcrawl.sources.navigation.navigation import navigation_of
+            from antcrawl.sources.navigation.redirect_targets import REDIRECT
+
+            files = navigation_of(self._roots, difference.after).files
+            menus = set(filter(self._has_link, files))
+            ends += (entry.link for path in menus for row, entry in files[path] if row.element == REDIRECT)
+        is_redirected_to = _has_any(self._links, "\n".join(ends).encode(errors="replace").lower())
+        if is_redirected_to or any(self._has_link(path) for path in difference.paths() if path.endswith(endings)):
             raise _AllAffectedError
-        return found
+        return menus
 
-    def _are_only_menus(self, paths: set[str]) -> bool:
-        from antcrawl.sources.navigation.navigation import navigation_of
-        from antcrawl.sources.navigation.redirect_targets import REDIRECT
-
-        files = navigation_of(self._roots, self._difference.after).files
-        if not all(map(files.get, paths)):
-            return False
-        ends = [entry.link for path in paths for row, entry in files[path] if row.element == REDIRECT]
-        ends += (end for site in self._sites.by_root.values() for end in site.redirects.values())
-        return not _has_any(self._links, "\n".join(ends).encode(errors="replace").lower())
+    def _has_link(self, path: str) -> bool:
+        return _has_any(self._links, _searchable(self._difference.after, path))
 
     def _may_include_change(self, path: str) -> bool:
         """Ask the sites about Markdown. Any of them may read a file that none owns, as a part of some page."""

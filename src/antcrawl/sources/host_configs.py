@@ -12,7 +12,7 @@ from antcrawl.support.patterns import lazy_pattern
 from antcrawl.support.saved_text import require_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES, Workspace
 
-_FILES = {
+HOST_CONFIGS = {
     "_redirects": "",  # Several hosts read this file.
     "netlify.toml": "netlify",
     "vercel.json": "vercel",
@@ -34,7 +34,7 @@ def host_configs(folder: str, is_built: bool, workspace: Workspace) -> list[Host
     """Give the configs that publish a folder. A site that is not built yet takes any. Raises `UsageError`."""
     found = []
     above = _folders_above(folder)
-    for name, host in _FILES.items():
+    for name, host in HOST_CONFIGS.items():
         paths = (os.path.join(one, name) for one in (above if host else above[:1]))
         if not (path := next(filter(workspace.is_file, paths), None)):
             continue
