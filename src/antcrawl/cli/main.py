@@ -8,12 +8,6 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from antcrawl.cli.layers import read_options
-from antcrawl.cli.output import note, replace_closed_streams
-from antcrawl.cli.parser import top_parser
-from antcrawl.config.options import nearest_hint
-from antcrawl.config.settings import COMMANDS
-from antcrawl.output.files import discard, output_failure
 from antcrawl.support.errors import AntcrawlError, UsageError
 from antcrawl.support.process import own_process
 from antcrawl.support.text import quoted_traceback
@@ -21,8 +15,13 @@ from antcrawl.support.text import quoted_traceback
 
 def main(words: Sequence[str], adjust: Callable[[str, dict[str, object]], dict[str, object]] | None = None) -> int:
     """Run a command and return its exit code. `adjust` gets the command and its options, and may change them."""
+    own_process()  # It calms the garbage collector, so the imports come after it.
+    from antcrawl.cli.layers import read_options
+    from antcrawl.cli.output import note, replace_closed_streams
+    from antcrawl.config.settings import COMMANDS
+    from antcrawl.output.files import discard
+
     replace_closed_streams()
-    own_process()
     try:
         if not words or words[0] not in COMMANDS:
             return _without_command(list(words))
@@ -62,6 +61,8 @@ def run() -> NoReturn:
 
 
 def _flush_output() -> None:
+    from antcrawl.output.files import output_failure
+
     try:
         sys.stdout.flush()
     except BrokenPipeError:
@@ -71,6 +72,10 @@ def _flush_output() -> None:
 
 
 def _without_command(words: list[str]) -> int:
+    from antcrawl.cli.parser import top_parser
+    from antcrawl.config.options import nearest_hint
+    from antcrawl.config.settings import COMMANDS
+
     parser = top_parser()
     if words and not words[0].startswith("-"):
         hint = nearest_hint(words[0], list(COMMANDS)) or f"; to check its links, run antcrawl check {words[0]}"

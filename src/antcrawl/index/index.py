@@ -67,7 +67,7 @@ class Index:
 
     def rows_with_links(self, with_places: bool = False) -> Iterator[Record]:
         """The rows of `pages`, with their links still packed."""
-        rows = self.store.scan(["links", "places"] if with_places else ["links"])
+        rows = self.store.scan(["links", "places"] if with_places else ["links"], fetched_since=0)
         if self._awaited:
             rows = self._noting_spellings(rows)
         return (row for row in rows if row.links and row.needs & need.READS and row.current)
@@ -78,10 +78,10 @@ class Index:
         return [IndexedPage(self.store, self.plan, row, result) for row in rows if (result := row.current)]
 
     def in_any_case(self, urls: Collection[str]) -> list[str]:
-        """List the run's URLs that are among these, or differ from one only in the case of letters."""
+        """List the run's requested URLs that are among these, or differ from one only in the case of letters."""
         self.expect_any_case(urls)
         if self._awaited:
-            deque(self._noting_spellings(self.store.scan()), maxlen=0)
+            deque(self._noting_spellings(self.store.scan(fetched_since=0)), maxlen=0)
         return [url for key in set(map(without_case, urls)) for url in self._spellings[key]]
 
     def expect_any_case(self, urls: Iterable[str]) -> None:
