@@ -13,7 +13,14 @@ from tests.web.interface import running_interface
 
 @pytest.fixture(scope="session")
 def ui(tmp_path_factory):
+    """A module whose tests ignore links overrides this with `own_ui`, since all sites share the config file."""
     with running_interface(tmp_path_factory.mktemp("ui")) as interface:
+        yield interface
+
+
+@pytest.fixture(scope="module")
+def own_ui(tmp_path_factory):
+    with running_interface(tmp_path_factory.mktemp("own")) as interface:
         yield interface
 
 
@@ -83,7 +90,8 @@ def shop_check(ui, shop):
 
 
 @pytest.fixture(scope="module")
-def browser(ui, stored):  # the stored crawl is made first, since a browser keeps this thread's loop running
+def browser():
+    """It keeps this thread's loop running, so it must be gone before another module's async tests."""
     with launched_browser() as browser:
         yield browser
 

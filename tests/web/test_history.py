@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -78,6 +79,42 @@ async def test_a_run_at_its_limit_calls_fixed_only_what_it_saw_mended(site):
         site["/far"] = anchors("/on-far")
         last = await check(ui, site.url)
         assert await changes(ui, last) == {"fixed": {"on-both"}, "known": {"still", "fresh", "on-far"}}
+
+
+@pytest.mark.parametrize("is_dropped", [True, False], ids=["its link is dropped", "its first page is missing"])
+async def test_a_section_that_no_link_leads_to_is_listed_once_and_is_neither_fixed_nor_new(site, is_dropped):
+    site["/old/1"] = anchors("/in-old", "/shared", "/still")
+    before = {"/": "<title>Home</title>" + anchors("/old/", "/shared", "/still")}
+    before["/old/"] = "<title>Old</title>" + anchors("/old/1")
+    after = {"/": "<title>Home</title>" + anchors("/still", *([] if is_dropped else ["/old/"])), "/old/": status(404)}
+    async with interface(".") as ui:
+        runs = []
+        for routes in (before, after, after, before):
+            site.routes |= routes
+            runs.append(await check(ui, site.url, warn=["missing-title"]))
+        first, lost, later, back = runs
+        for run, since in ((lost, None), (later, first)):
+            assert (await changes(ui, run, since))["unreached"] == {"in-old", "shared"}
+            assert await changes(ui, run, since, of="findings") == {"unreached": {"1"}}
+        assert (await changes(ui, later)).keys() == {"known"} and lost.fixed == back.new == 0
+        assert "No longer reached" in await ui.html(f"{SITE}/changes?run={lost.at}")
+
+
+async def test_warnings_are_one_count_on_every_screen_and_in_the_reports(site):
+    pages = [f"/{number}" for number in range(4)]
+    site.routes |= {path: f'<title>{path}</title><p>{path}<img src="/ant.png">' for path in pages}
+    site["/"], site["/old"], site["/ant.png"] = anchors("/old", *pages), moved("/0", 301), "<p>"
+    async with interface(".") as ui:
+        await check(ui, site.url, warn=["missing-alt"])
+        report = antcrawl.read_report("s.antcrawl")
+        assert len(report.findings) == 1
+        assert re.search(r"Warnings</span><strong[^>]*>5<", await ui.html(SITE))
+        assert re.search(r"Warnings <span[^>]*>5<", await ui.html(f"{SITE}/audit"))
+        assert "With a warning <b>1<" in (links := await ui.html(f"{SITE}/links")) and "Warnings" not in links
+        assert "Warnings</dt><dd>5<" in report.render("html") and "## Warnings (5)" in report.render("markdown")
+        assert "Warnings: on 1 link" in report.render() and "Findings: 4 missing-alt" in report.render()
+        refused = await ui.get(f"{SITE}/findings?rule=missing-alts")
+        assert refused["status"] == 400 and "missing-alt?" in refused["error"].replace("'", "")
 
 
 async def test_a_run_at_its_limit_claims_nothing_for_a_rule_that_needs_the_whole_site(site):

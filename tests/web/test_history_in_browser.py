@@ -9,17 +9,14 @@ import pytest
 
 from tests.support.replies import anchors, status
 from tests.web.accessibility import assert_accessible
-from tests.web.interface import running_interface
 from tests.web.test_sites_in_browser import open_tab, press
 
 pytestmark = pytest.mark.service
 
 
 @pytest.fixture(scope="module")
-def own_ui(tmp_path_factory):
-    """What these tests ignore must not reach the other tests' sites."""
-    with running_interface(tmp_path_factory.mktemp("history")) as ui:
-        yield ui
+def ui(own_ui):
+    return own_ui
 
 
 def look_at(page):
@@ -32,7 +29,6 @@ def look_at(page):
 
 def begin(page, ui, url, **fields):
     ui.settle(path := ui.start(url, **fields))
-    page.goto(ui.url)
     page.goto(ui.base + path)
     return path
 
@@ -43,11 +39,11 @@ def download(page, title, shelf=0):
     return made.value.suggested_filename, Path(made.value.path())
 
 
-def test_the_second_week_of_a_site(page, expect, own_ui, site):
+def test_the_second_week_of_a_site(page, expect, ui, site):
     pages = [f"/page-{number}" for number in range(12)]
     site.routes |= {path: f"<title>{path}</title><p>{path}" for path in pages}
     site["/"] = anchors("/mended", "/still", *pages)
-    path = begin(page, own_ui, site.url)
+    path = begin(page, ui, site.url)
     site["/"] = anchors("/fresh", "/still", *pages)
     press(page, "Run again")
     expect(page.locator("#changes")).to_contain_text("1 new and 1 fixed")
@@ -60,7 +56,7 @@ def test_the_second_week_of_a_site(page, expect, own_ui, site):
 
     open_tab(page, "Overview")
     routes, site.routes = site.routes, {"/": status(503)}
-    assert own_ui.post(f"{path}/run", try_first=True).status == 400
+    assert ui.post(f"{path}/run", try_first=True).status == 400
     expect(page.locator("#failure")).to_contain_text(re.compile("answers 503.*This is still the result of", re.DOTALL))
     site.routes = {"/": routes["/"], pages[0]: routes[pages[0]]}
     press(page, "Run again")
@@ -70,7 +66,7 @@ def test_the_second_week_of_a_site(page, expect, own_ui, site):
     press(page, "Accept the change")
     expect(page.locator("#changes")).to_contain_text("11 new and 0 fixed")
 
-    own_ui.post(f"{path}/ignore", url=f"{site.url}/still", reason="known")
+    ui.post(f"{path}/ignore", url=f"{site.url}/still", reason="known")
     open_tab(page, "History")
     expect(page.locator("#runs td:nth-child(2)")).to_have_text(["Finished", "Failed", "Failed", "Finished", "Finished"])
     expect(page.locator("#runs tbody tr").first).to_contain_text(re.compile("13 broken.*Now 12 broken", re.DOTALL))
@@ -85,13 +81,13 @@ def test_the_second_week_of_a_site(page, expect, own_ui, site):
     expect(page.get_by_label("Change").get_by_role("link")).to_have_text(["New 12", "Fixed 1", "Still there 1"])
 
 
-def test_an_audit_is_turned_on_read_and_worked_off(page, expect, own_ui, site):
+def test_an_audit_is_turned_on_read_and_worked_off(page, expect, ui, site):
     head = '<html lang="en"><title>{0}</title><meta name="description" content="About {0}"><h1>{0}</h1>\n'
     site["/"] = head.format("Home") + anchors("/a", "/b", "/c", "/hidden")
     site["/hidden"], site["/ant.png"] = head.format("Hidden") + '<meta name="robots" content="noindex">', "<p>"
     for name in "abc":
         site[f"/{name}"] = head.format(name) + f'<p>Of {name}\n<img src="/ant.png">'
-    begin(page, own_ui, site.url, mode="crawl")
+    begin(page, ui, site.url, mode="crawl")
     open_tab(page, "Audit")
     press(page, "Turn it on and run")
     expect(page.locator("#rules")).to_contain_text("A picture has no alt text")

@@ -6,11 +6,9 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.browser import launched_browser
 from tests.support.replies import Reply, anchors, moved
 from tests.support.server import Server
 from tests.web.accessibility import assert_accessible
-from tests.web.interface import running_interface
 
 pytestmark = pytest.mark.service
 
@@ -18,9 +16,14 @@ FILLER = "<i>ant</i>" * 300
 
 
 @pytest.fixture(scope="module")
-def checked(tmp_path_factory):
+def ui(own_ui):
+    return own_ui
+
+
+@pytest.fixture(scope="module")
+def checked(ui):
     """One check for all the tests, each of which mends links of its own."""
-    with Server() as site, running_interface(tmp_path_factory.mktemp("mending")) as ui:
+    with Server() as site:
         site["/"] = anchors("/minified", "/tall", "/members", "/one", "/two")
         site["/minified"] = f'{FILLER}<a title="/old" href="/old">go</a>{FILLER}'
         site["/tall"] = "<p>\n<a\n" + "  data-x=1\n" * 5 + '  href="/old">go</a>'
@@ -30,24 +33,9 @@ def checked(tmp_path_factory):
         yield site, ui, path
 
 
-@pytest.fixture(scope="module")
-def context(checked):
-    with launched_browser() as browser, browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as made:
-        yield made
-
-
-@pytest.fixture
-def page(context, checked):
-    faults = []
-    with context.new_page() as page:
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto(checked[1].url)
-        yield page
-    assert not faults
-
-
 def test_copy_the_repair_mend_the_pages_and_recheck(page, expect, checked):
     site, ui, path = checked
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"{ui.base}{path}/links?verdict=warning&q=old")
     page.get_by_role("link", name="/old").click()
     expect(page.locator("mark")).to_have_text(["/old", "/old"])
@@ -67,7 +55,7 @@ def test_copy_the_repair_mend_the_pages_and_recheck(page, expect, checked):
     expect(page.locator("#verdict")).not_to_contain_text("Warning")
     page.get_by_role("link", name="Back to the list").click()
     expect(page.get_by_role("searchbox")).to_have_value("old")
-    expect(page.locator(".chips [aria-current]")).to_have_text("Warnings 0")
+    expect(page.locator(".chips [aria-current]")).to_have_text("With a warning 0")
 
 
 def test_recheck_a_selection_and_watch_it(page, expect, checked):

@@ -7,13 +7,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.browser import launched_browser
 from tests.support.cli import run_cli
 from tests.support.folders import write_files
 from tests.support.replies import anchors, moved
 from tests.support.server import Server
 from tests.web.accessibility import assert_accessible
-from tests.web.interface import running_interface
 
 pytestmark = pytest.mark.service
 
@@ -33,8 +31,13 @@ def down():
 
 
 @pytest.fixture(scope="module")
-def checked(tmp_path_factory, down):
-    with Server() as site, running_interface(tmp_path_factory.mktemp("week")) as ui:
+def ui(own_ui):
+    return own_ui
+
+
+@pytest.fixture(scope="module")
+def checked(ui, down):
+    with Server() as site:
         site["/"] = anchors(*HOME, "/old/")
         site["/a"], site["/b"] = anchors("/typo", "/c#part"), anchors("/c#part", *down)
         site["/c"], site["/guide"] = anchors("#own"), "<title>Guide</title>" + anchors(*down)
@@ -48,22 +51,6 @@ def checked(tmp_path_factory, down):
         assert run_cli("check", site.url, *options).code == 1
         ui.settle(path := "/crawls/site.antcrawl")
         yield site, ui, path
-
-
-@pytest.fixture(scope="module")
-def context(checked):
-    with launched_browser() as browser, browser.new_context(viewport={"width": 1280, "height": 800}) as made:
-        yield made
-
-
-@pytest.fixture
-def page(context, checked):
-    faults = []
-    with context.new_page() as page:
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto(checked[1].url)
-        yield page
-    assert not faults
 
 
 @pytest.fixture

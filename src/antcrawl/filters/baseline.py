@@ -222,6 +222,21 @@ class Baseline(msgspec.Struct):
         return root + url.removeprefix(self.root) if root and self.root and url.startswith(self.root) else url
 
 
+def unreached_in(report: ReportData, index: Index) -> list[Entry]:
+    """List the unseen entries of a complete check that are left only on pages to which it found no link."""
+    failing = {link.key for link in report.links if link.is_finding}
+    links = [link for link in report.unseen if link.key not in failing]
+    findings = [one for one in report.unseen_findings if one.subject is Subject.PAGE]
+    if not (report.summary.complete and _rules_that_judged(report) is not None and (links or findings)):
+        return []
+    pages = {one.page for link in links for one in link.sources if not one.is_file} | {one.url for one in findings}
+    lost = pages - {url for url, row in index.store.records(pages).items() if row.needs}
+    held = {link.key: link for link in links if any(one.page in lost for one in link.sources)}
+    was_read = _page_test(list(held.values()), failing, index, str, True)
+    keys = _fixed(held, lambda source: source.page in lost or was_read(source), index, str)
+    return [*map(held.__getitem__, keys), *(one for one in findings if one.url in lost)]
+
+
 def _rules_that_judged(report: ReportData) -> list[str] | None:
     """List the rules whose silence shows that a fault is gone, or return None if the site was not seen."""
     if report.error or report.has_kept_result:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from antcrawl.app.sites.history import SiteRecord
-from antcrawl.filters.baseline import Baseline
+from antcrawl.filters.baseline import Baseline, unreached_in
 from antcrawl.filters.comparison import with_unseen
 from antcrawl.index.index import Index
 from antcrawl.model.finding import Finding, Severity, Source
@@ -59,6 +59,7 @@ CHANGES = {
     "fixed": f"state = 'fixed' AND {_BETWEEN} AND {_WAS_THERE} AND {_LASTED}",
     "known": f"state = 'seen' AND {_AT_END} AND NOT {_IS_NEW}",
     "unchecked": f"state = 'unchecked' AND {_AT_END} AND {_WAS_THERE}",
+    "unreached": f"state = 'unreached' AND {_AT_END} AND first > :start AND {_WAS_THERE}",
     "ignored": f"state = 'ignored' AND {_AT_END} AND {_WAS_THERE}",
 }
 
@@ -170,7 +171,8 @@ class FaultHistory:
             oldest = min(oldest, needed)
             if db.execute("DELETE FROM runs WHERE at < ?", [oldest]).rowcount:
                 db.execute("DELETE FROM spans WHERE ended < ?", [oldest])
-                stale = "state = 'unchecked' AND first < ? AND ended = ?"  # No run that is kept has seen these.
+                # No run that is kept has seen these.
+                stale = "state IN ('unchecked', 'unreached') AND first < ? AND ended = ?"
                 db.execute(f"UPDATE spans SET ended = (SELECT max(at) FROM runs) WHERE {stale}", [oldest, math.inf])
 
     def take_over_old_rounds(self) -> None:
@@ -231,17 +233,18 @@ class RunComparison:
         is_recorded = any(run.at == self._ended for run in self._record.history)
         is_due = last_result == self._ended and self._ended not in self._kept if is_recorded else True
         if has_ended and is_due and last_result <= self._ended and not report.error:
-            self._keep(report, baseline or Baseline([]), is_listed=not is_recorded)
+            self._keep(report, index, baseline or Baseline([]), is_listed=not is_recorded)
 
-    def _keep(self, report: ReportData, baseline: Baseline, is_listed: bool) -> None:
+    def _keep(self, report: ReportData, index: Index, baseline: Baseline, is_listed: bool) -> None:
         seen = {_key_of(entry): entry for entry in report.entries if entry.severity}
         ignored = {*report.silenced, *map(_key_of, report.ignored), *map(_key_of, report.ignored_findings)}
         earlier: list[Entry] = [*baseline.links, *baseline.findings]
         spans = {key: _span_of(entry, "ignored") for entry in earlier if (key := _key_of(entry)) in ignored}
+        unreached = set(map(_key_of, unreached_in(report, index)))
         for entry in with_unseen(report).entries:
             if entry.severity:
                 now = seen.get(key := _key_of(entry))
-                spans[key] = _span_of(entry, "seen" if now else "unchecked", now)
+                spans[key] = _span_of(entry, "seen" if now else "unreached" if key in unreached else "unchecked", now)
         counts = Counter(f"{entry.severity} {_rule_of(entry)}" for entry in seen.values())
         rules = json.dumps({"on": report.rules, "counts": counts})
         previous, ended = self.previous, self._ended

@@ -83,7 +83,7 @@ def _header(report: ReportData) -> Iterator[str]:
     tiles = [
         ("broken", "Broken", summary.broken),
         ("unverified", "Unverified", summary.unverified),
-        ("warning", "Warnings", len(report.warned) + sum(wording.kind_of(one) == "warning" for one in report.findings)),
+        ("warning", "Warnings", wording.count_by(report.entries, wording.kind_of)["warning"]),
         ("ok", "OK", summary.ok),
         ("skipped", "Skipped", summary.skipped),
     ]
@@ -116,7 +116,7 @@ def _data(report: ReportData) -> Iterator[str]:
             "kind": "fixed" if link.baseline == "fixed" else wording.kind_of(link),
             "baseline": None if link.baseline == "fixed" else link.baseline,
             "reasons": wording.codes_of(link),
-            "warned": wording.kind_of(link) == "warning" or (isinstance(link, Link) and bool(link.warnings)),
+            "count": 1 if isinstance(link, Link) else link.count,
             "said": [printable(line) for line in wording.explanation(link)],
         }
         yield (",\n" if number else "\n") + to_json(entry)[:-1] + ',"sources":['

@@ -4,7 +4,6 @@ Crawled text goes in code spans, the only place where GitHub makes no link, ment
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -35,7 +34,7 @@ def render_markdown(report: ReportData) -> Iterator[str]:
         title = _TITLES[wording.kind_of(entry)]
         return f"New: {title.lower()}" if entry.baseline else title
 
-    counts = Counter(map(title_of, report.entries))
+    counts = wording.count_by(report.entries, title_of)
     others = (entry for entry in wording.in_order(report) if title_of(entry) not in ("Known", None))
     for title, entries in groupby(others, title_of):
         yield from _section(title, wording.gathered(entries, report), counts[title])

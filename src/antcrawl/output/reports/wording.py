@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
+from typing import TypeVar
 
 from antcrawl.index.addresses import address, is_on_disk, legible
 from antcrawl.index.spool import sorted_like
@@ -15,6 +16,8 @@ from antcrawl.model.finding import NEW_REDIRECT, REMOVED_URL, STANDINGS, Finding
 from antcrawl.model.report import MAX_PLACES_WITH_FIXES, Entry, Link, ReportData
 from antcrawl.model.result import Cause, Verdict
 from antcrawl.support.text import plural, shorten
+
+_Key = TypeVar("_Key")
 
 _SOURCES_SHOWN = 5
 _LINKS_SHOWN = 5  # of a group
@@ -49,6 +52,14 @@ def label_of(entry: Entry) -> str:
     """Give a label such as `broken`, or `new broken` against a baseline."""
     kind = entry.severity.value if isinstance(entry, Finding) else kind_of(entry)
     return f"{entry.baseline} {kind}" if entry.baseline else kind
+
+
+def count_by(entries: Iterable[Entry], key: Callable[[Entry], _Key]) -> Counter[_Key]:
+    """Count links and findings. Findings that were merged count once for each page, as in the interface."""
+    counts: Counter[_Key] = Counter()
+    for entry in entries:
+        counts[key(entry)] += entry.count if isinstance(entry, Finding) else 1
+    return counts
 
 
 def codes_of(entry: Entry) -> list[str]:
@@ -173,7 +184,7 @@ def headline(report: ReportData) -> str:
 
 
 def baseline_counts(report: ReportData) -> str:
-    counts = Counter(entry.baseline for entry in report.entries)
+    counts = count_by(report.entries, attrgetter("baseline"))
     return f"{counts['new']:,} new, {counts['known']:,} known, {len(report.fixed_entries):,} fixed"
 
 
@@ -189,7 +200,7 @@ def remarks(report: ReportData) -> Iterator[tuple[str, str]]:
     advice = "" if report.fail_on_warnings else " (--fail-on-warnings makes them fail the run)"
     if warned := len(report.warned):
         yield "Warnings", f"on {plural(warned, 'link')}{advice}"
-    if by_rule := Counter((finding.rule, finding.severity) for finding in report.findings):
+    if by_rule := count_by(report.findings, attrgetter("rule", "severity")):
         counts = ", ".join(f"{count:,} {rule}" for (rule, _), count in by_rule.items())
         fails = any(report.fails_on(severity) for _, severity in by_rule)
         has_warnings = any(severity is Severity.WARNING for _, severity in by_rule)

@@ -12,7 +12,8 @@ from antcrawl.app.sites.listing.schema import KINDS
 from antcrawl.app.sites.site import WatchedSite
 from antcrawl.config.ignored_links import EVERY_PAGE
 from antcrawl.model.finding import Severity, Subject
-from antcrawl.ruleset.registry import describe_all
+from antcrawl.model.result import Reason
+from antcrawl.ruleset.registry import describe, describe_all
 from antcrawl.web.parameters import Data, choice_of, listed_site_of, text_of, window_of
 from antcrawl.web.wording import describe_gap
 
@@ -47,6 +48,8 @@ async def findings(request: web.Request) -> Data:
     shows_ignored = choice_of(request, "ignored", ("true", "false"), "false") == "true"
     site = await listed_site_of(request)
     meta, rule = site.listing.meta or {}, (await asyncio.to_thread(_rules)).get(code)
+    if code and not (rule or code in set(Reason)):
+        describe(code)  # This raises, and names the nearest rule.
     data = {"crawl": site.describe(), "rule": code, "rules": meta["rules"], "described": rule, "findings": []}
     data["is_on"] = code in meta["rules_on"]
     if "verdict" in request.query or (rule and rule["subject"] == Subject.LINK):

@@ -16,7 +16,6 @@ for (const link of links) {
   link.sources = link.sources.map(([page, line, column, tag, raw, text, part, fixLabel, fix, why]) => {
     return { page, line, column, tag, raw, text, part, fixLabel, fix, why };
   });
-  link.warned &&= link.kind !== "fixed";
 }
 
 // Letter case and escapes are ignored, in any script. Going by way of capitals makes "ß" match "SS".
@@ -122,7 +121,7 @@ function pageCard([page, sourcesByLink]) {
 }
 
 function has(link, filter) {
-  return link.kind === filter || link.baseline === filter || (filter === "warning" && link.warned);
+  return link.kind === filter || link.baseline === filter;
 }
 
 // Chosen verdicts are alternatives, and so are the baseline's states; a link must meet both groups.
@@ -190,7 +189,7 @@ function readFields() {
 
 function setUp() {
   for (const filter of FILTERS) {
-    const count = links.filter((link) => has(link, filter)).length;
+    const count = links.reduce((sum, link) => sum + has(link, filter) * link.count, 0);
     if (!count) continue;
     const button = make("button", filter, filter, " ", make("small", "", count.toLocaleString("en")));
     button.setAttribute("aria-pressed", false);
