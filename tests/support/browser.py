@@ -46,8 +46,8 @@ def write_lean_chromium(folder):
 
 @contextlib.contextmanager
 def launched_browser():
-    """A browser with a new profile, which can reach loopback only."""
-    path = require_chromium()
+    """A browser with a new profile, which can reach loopback only. Chromium's shell has no window to pay for."""
+    path = shutil.which("chromium-headless-shell") or require_chromium()
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=FLAGS) as browser:

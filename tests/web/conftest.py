@@ -108,7 +108,8 @@ def expect():
 def page(browser, ui):
     """At the printed URL. A script error, or anything that the content policy had to block, fails the test."""
     faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    # A spinner that turns would cost CPU for as long as a test waits.
+    with browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))

@@ -76,7 +76,7 @@ def running_interface(folder, place=".", *flags):
     """On the way out it stops the server, which must have printed no traceback."""
     # One for the whole session starts before the fixture that clears the developer's own settings.
     blanks = {name: "" for name in os.environ if name.lower().endswith("_proxy") or name.startswith("ANTCRAWL_")}
-    blanks["ANTCRAWL_MAX_OUTAGE"] = "1"
+    blanks |= {"ANTCRAWL_MAX_OUTAGE": "1", "ANTCRAWL_PROCESSES": "1"}
     with started("ui", place, "--port", 0, "--no-open", *flags, cwd=folder, env=blanks) as process:
         url = process.stdout.readline().decode().strip()
         assert url, finish(process)

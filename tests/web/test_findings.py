@@ -48,7 +48,7 @@ async def test_findings_are_on_the_overview_in_a_list_and_on_their_page(site):
         assert [one.pop("baseline") for one in listed["findings"]] == ["new", "known"]
         assert listed["findings"] == report.to_dict()["findings"] and listed["crawl"]["counts"]["findings"] == 2
         overview = await ui.html(SITE)
-        assert "Text blinks" in overview and "Pages share a title" in overview
+        assert "Text blinks" in overview and "Pages share a title" in overview and "1 new finding" in overview
         one_rule = await ui.html(f"{SITE}/findings?rule=shared-title")
         assert "Readers cannot tell" in one_rule and "2 pages are called Ants" in one_rule and "Sale" not in one_rule
         page = await ui.html(f"{SITE}/page?url={quote(site.url)}/a")

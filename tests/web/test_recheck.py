@@ -1,30 +1,31 @@
 """Rechecking and ignoring links, through the JSON routes."""
 
+import asyncio
 import json
 import os
 import signal
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import xxhash
 
 import antcrawl
+from antcrawl.app.rechecking import ask_for_recheck, run_recheck
 from antcrawl.app.sites import config_file
 from antcrawl.app.sites.listing.build import LARGE
+from antcrawl.store.connect import connect_store
 from tests.support.cli import run_cli
 from tests.support.mongo import wait_until
 from tests.support.replies import anchors, moved, status
 from tests.support.server import Server
-from tests.web.interface import running_interface
 
 
 @pytest.fixture(scope="module")
-def ui(tmp_path_factory):
-    """Of its own, since these tests write the folder's config file."""
-    with running_interface(tmp_path_factory.mktemp("mending")) as interface:
-        yield interface
+def ui(own_ui):
+    return own_ui
 
 
 @pytest.fixture
@@ -275,3 +276,20 @@ def test_a_large_listing_is_completed_after_its_counts_are_shown(ui, site, check
         index = ui.post(f"{path}/recheck", url=site.url + link).json["crawl"]["index"]
         assert (index["current"], index["whole"], problems(ui, path, site)) == (True, False, left)
     assert completed() == {"/": 0, "/a": 1, "/b": 1, "/c": 2}
+
+
+def test_the_next_refresh_deletes_each_body_that_a_recheck_replaced(site, tmp_path):
+    def bodies():
+        with closing(connect_store(store)) as opened:
+            return set(opened.body_digests())
+
+    store, site["/"] = str(tmp_path / "site.antcrawl"), "<p>first"
+    antcrawl.crawl(site.url, store=store, processes=1)
+    for text in ("<p>second", "<p>third"):
+        site["/"], old = text, bodies()
+        with closing(connect_store(store)) as opened:
+            ask_for_recheck(opened, [site.url + "/"])
+        asyncio.run(run_recheck(store, {"processes": 1}))
+    (latest,) = bodies() - old
+    antcrawl.refresh(store, processes=1)
+    assert bodies() == {latest}

@@ -109,6 +109,18 @@ def test_a_mongodb_crawl_is_shown_and_steered(tmp_path, site, hurry):
             name = path.removeprefix("/crawls/")
             compared = "/comparisons/" + ui.post("/comparisons", old=name, new=name).json["comparison"]["id"]
             assert [url["path"] for url in wait_until(lambda: ui.get(compared).get("urls"))] == ["/page-7"]
+            assert ui.post(f"{path}/recheck", url=f"{site.url}/page-7").json["recheck"]["status"] == 404
+            site.offer("/planted")
+            ui.post(f"{path}/settings", audit=True, run=True)
+            ui.settle(path)
+            changes = ui.get(f"{path}/changes", show="fixed")
+            assert [row["url"] for row in changes["rows"]] == [f"{site.url}/planted"] and changes["counts"]["new"] == 1
+            audit = ui.get(f"{path}/audit")
+            untitled = ui.get(f"{path}/findings", rule="missing-title")["findings"]
+            assert f"{site.url}/" in {one["url"] for one in untitled}
+            assert {one["code"]: one["count"] for one in audit["rules"]}["missing-title"] == len(untitled)
+            indexable = ui.get(f"{path}/pages", show="indexable")["paging"]["total"]
+            assert indexable == audit["indexability"]["indexable"] == 301
             assert ui.post(f"{path}/settings", name="Shared", delay=0.001).json["crawl"]["name"] == "Shared"
             assert ui.post(f"{path}/settings", depth=1).json["fields"].keys() == {"depth"}
             assert ui.post(f"{path}/delete", confirm=True).status == 400

@@ -18,7 +18,7 @@ from antcrawl.features.soft_404s import Soft404Finder
 from antcrawl.model.ending import RAN_ITS_COURSE, Ending
 from antcrawl.model.plan import Purpose
 from antcrawl.store.connect import connect_store
-from antcrawl.store.old_bodies import drop_old_bodies
+from antcrawl.store.old_bodies import note_old_bodies
 from antcrawl.store.protocol import PAUSE_KEY, Store
 from antcrawl.support.errors import StoreError
 
@@ -142,7 +142,7 @@ async def run_recheck(
             recheck.after = ""  # Its verdicts on other rows may change too.
         ending, error = await run.attempt(extensions)
         if run.profile.keeps_copies and not error:
-            drop_old_bodies(store)
+            note_old_bodies(store, rechecker.touched)
         return ending, error
 
 

@@ -4,19 +4,22 @@ Other users can read a process's arguments, so the store, the address and the lo
 """
 
 import asyncio
-import gc
+import shutil
 import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from antcrawl.app.sites.launching import AFTER_RECHECK, BUILD_LISTING, COMPARE, RECHECK, WHOLLY, Launched
 from antcrawl.cli.layers import read_options
-from antcrawl.cli.main import main
+from antcrawl.cli.main import main, run
 from antcrawl.model.ending import Ending
 from antcrawl.model.urls import mask_password
 from antcrawl.store.connect import connect_store
 from antcrawl.support.errors import AntcrawlError
+from antcrawl.support.process import own_process
 
 
 def _recheck(launched: Launched, mode: str, *flags: str) -> None:
@@ -33,17 +36,25 @@ def _recheck(launched: Launched, mode: str, *flags: str) -> None:
 
 
 def _build_listing(launched: Launched, path: str, draft: str, manner: str, *_flags: str) -> None:
-    """Write the draft of a listing, and log each step."""
+    """Write the draft of a listing, and log each step.
+
+    A large listing takes about as long to copy as to update, so a thread copies it during the imports and the wait.
+    """
+    copying = ThreadPoolExecutor(1).submit(shutil.copyfile, path, draft)
+
     import sqlite3
 
     from antcrawl.app.rechecking import wait_for_recheck
     from antcrawl.app.sites.listing.build import build_listing
 
-    gc.set_threshold(50_000)  # A build makes millions of objects, and next to no cycles.
     try:
         with closing(connect_store(launched.store)) as store:
-            if manner != AFTER_RECHECK or wait_for_recheck(store):
-                build_listing(store, Path(path), Path(draft), partial(print, file=sys.stderr), manner != WHOLLY)
+            is_due = manner != AFTER_RECHECK or wait_for_recheck(store)
+            is_copied, tell = copying.exception() is None, partial(print, file=sys.stderr)
+            if is_due:
+                build_listing(store, Path(path), Path(draft), tell, manner != WHOLLY, is_copied)
+            else:
+                Path(draft).unlink(missing_ok=True)
     except (AntcrawlError, OSError, sqlite3.Error) as error:
         sys.exit(str(error))
 
@@ -62,13 +73,15 @@ def _compare(launched: Launched, about: str, *_flags: str) -> None:
         sys.exit(" ".join(mask_password(str(error)).split()))
 
 
-if __name__ == "__main__":
+def _main(words: Sequence[str]) -> int:
     launched = Launched.read()
-    if sys.argv[1] == RECHECK:
-        _recheck(launched, *sys.argv[2:])
-    elif sys.argv[1] == BUILD_LISTING:
-        _build_listing(launched, *sys.argv[2:])
-    elif sys.argv[1] == COMPARE:
-        _compare(launched, *sys.argv[2:])
-    else:
-        sys.exit(main(launched.filled_in(sys.argv[1:]), launched.with_login))
+    jobs: dict[str, Callable[..., None]] = {RECHECK: _recheck, BUILD_LISTING: _build_listing, COMPARE: _compare}
+    if words[0] not in jobs:
+        return main(launched.filled_in(words), launched.with_login)
+    own_process()
+    jobs[words[0]](launched, *words[1:])
+    return 0
+
+
+if __name__ == "__main__":
+    run(_main)

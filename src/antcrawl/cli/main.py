@@ -44,7 +44,7 @@ def main(words: Sequence[str], adjust: Callable[[str, dict[str, object]], dict[s
     return exit_code
 
 
-def run() -> NoReturn:
+def run(program: Callable[[Sequence[str]], int] = main) -> NoReturn:
     exit_code: int | None = None
 
     @atexit.register  # Being the first, it runs after the other exit handlers and after all threads have ended.
@@ -56,7 +56,7 @@ def run() -> NoReturn:
                 sys.stderr.flush()
                 os._exit(exit_code)
 
-    exit_code = main(sys.argv[1:])
+    exit_code = program(sys.argv[1:])
     sys.exit(exit_code)
 
 

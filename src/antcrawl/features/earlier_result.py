@@ -9,7 +9,7 @@ from antcrawl.crawling.engine.extension import Extension
 from antcrawl.crawling.outages import FEW, Earlier, Kind, Witness, is_much, look_of
 from antcrawl.crawling.real_pages import is_plain
 from antcrawl.model import need
-from antcrawl.model.plan import Plan
+from antcrawl.model.plan import Plan, Purpose
 from antcrawl.model.rows import Batch, Discovery, Outcome, Record
 from antcrawl.model.stored_request import has_plain_key
 from antcrawl.model.urls import LOCAL_HOST
@@ -18,7 +18,7 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
 
 _ROWS_READ = 20_000  # the first, which are those nearest to the starts
-_ROWS_READ_FOR_A_SPIDER = 2_000  # It needs only witnesses, since its rounds count what is lost.
+_ROWS_READ_FOR_WITNESSES = 2_000  # A spider's rounds count what is lost, and a recheck reads few pages.
 _PAGES_WITH_A_COMMON_TITLE = 3
 
 
@@ -28,7 +28,8 @@ def read_earlier(store: Store, plan: Plan, profile: Profile) -> Earlier:
     Call it before a restart, which clears what the rows say of the starts.
     """
     earlier, pages, titles = Earlier(), defaultdict[str, list[Witness]](list), Counter[str]()
-    for row in itertools.islice(store.scan(), _ROWS_READ_FOR_A_SPIDER if profile.keeps_records else _ROWS_READ):
+    needs_no_counts = profile.keeps_records or plan.purpose is Purpose.RECHECK
+    for row in itertools.islice(store.scan(), _ROWS_READ_FOR_WITNESSES if needs_no_counts else _ROWS_READ):
         result = row.result
         if result is None or not has_plain_key(row.url) or (host := plan.host_key(row.url)) == LOCAL_HOST:
             continue

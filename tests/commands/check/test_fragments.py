@@ -148,6 +148,13 @@ def test_fragment_of_an_svg_sprite(site):
     assert broken(check(site.url), site) == {"/#absent"}
 
 
+def test_an_icon_may_be_in_a_sprite_that_a_script_loads(site):
+    icon = '<script>load()</script><svg><use href="#ant"/></svg>'
+    site["/"] = "<p>" + "Talk to us here. " * 60 + icon + anchors("#gone")
+    report = check(site.url)
+    assert (outcome(report, "#ant")[0], outcome(report, "#gone")[0]) == ("unverified", "broken")
+
+
 @pytest.mark.parametrize(("script", "verdict"), [("<script>route()</script>", "unverified"), ("", "broken")])
 @pytest.mark.parametrize("route", ["room/12-general/topic", "inbox?page=2"])
 def test_a_route_without_a_leading_slash_needs_a_script(site, script, verdict, route):

@@ -11,14 +11,16 @@ from antcrawl.index.anchors import index_of
 from antcrawl.index.destinations import GOOD, Destination, Judgement
 from antcrawl.index.index import Index
 from antcrawl.index.pages import IndexedPage
+from antcrawl.index.places import places_of
 from antcrawl.model.finding import Finding, Severity
-from antcrawl.model.links import Anchor, unpack_anchors
+from antcrawl.model.links import ASSET, Anchor, unpack_anchors
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.ruleset.links.failures import FailureRule
 from antcrawl.ruleset.rule import Example
 from antcrawl.support.batches import batches
 
 _UNREAD = Judgement(Verdict.UNVERIFIED, Reason.TOO_LARGE, "the page could not be read to its end to find the fragment")
+_SPRITE = Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "a script may load the sprite that has this icon")
 _PARAMETER = re.compile(r"[\w.?-]+=")
 _LINE = re.compile(r"(line(?:number)?[-_]?)\d+", re.IGNORECASE)
 _TARGETS_AT_ONCE = 500
@@ -40,6 +42,7 @@ class MissingFragment(FailureRule):
         # Fragments are gathered over many pages, so that each target's anchors are read few times.
         self._fragments: dict[str, set[str]] = {}  # by target
         self._referrers: dict[str, list[str]] = {}
+        self._with_own_parts: set[str] = set()  # These pages embed a part of themselves, as `<use>` does.
         self._load = 0
 
     def check_pages(self, pages: Sequence[IndexedPage]) -> Iterator[Finding]:
@@ -55,6 +58,8 @@ class MissingFragment(FailureRule):
                     by_target[url], referrers[url] = set(fragments), [page.url]
                     self._load += _COST_OF_A_TARGET
                 self._load += len(fragments)
+                if url == page.url and links.kinds[at] & ASSET:
+                    self._with_own_parts.add(url)
         if self._load > _FRAGMENTS_AT_ONCE:
             yield from self.after_pages()
 
@@ -65,7 +70,7 @@ class MissingFragment(FailureRule):
                 url = link.first.url
                 for fragment, judgement in self._faults(link, self._fragments[url]):
                     yield self.failure(link, judgement, fragment, self._referrers[url])
-        self._fragments, self._referrers, self._load = {}, {}, 0
+        self._fragments, self._referrers, self._with_own_parts, self._load = {}, {}, set(), 0
 
     def _faults(self, end: Destination, fragments: set[str]) -> Iterator[tuple[str, Judgement]]:
         result = end.last.current
@@ -82,6 +87,7 @@ class MissingFragment(FailureRule):
                 anchors |= unpack_anchors(onward.last.anchors) if onward.last.anchors else set()
         names, is_shell = frozenset(anchors), result.is_shell and result.rendered_text is None
         is_source = format_of(result.content_type).role is Role.SOURCE
+        icons = self._icons_of(end.first.url) if result.has_scripts and result.rendered_text is None else set()
         for written in missing:
             if not result.is_page and end.last.anchors and ("(" in written or "=" in written):
                 continue  # It is an SVG view or a media fragment.
@@ -89,13 +95,21 @@ class MissingFragment(FailureRule):
             judgement = judge_fragment(fragment, names, result.has_scripts, end.url, is_shell, is_source)
             if judgement.verdict is Verdict.BROKEN and (result.truncated or end.last.anchors is None):
                 judgement = _UNREAD
+            elif judgement.verdict is Verdict.BROKEN and fragment in icons:
+                judgement = _SPRITE
             if judgement is not GOOD:
                 yield fragment, judgement
 
+    def _icons_of(self, page: str) -> set[str]:
+        """Give the page's own fragments that its `<use>` elements name."""
+        places = places_of(self.index.store, self.index.plan, {page: [page]}) if page in self._with_own_parts else ()
+        return {serialize_fragment(one.fragment) for _, _, one in places if one.element == "use" and one.fragment}
+
 
 class ScriptFragment(FailureRule):
-    """The fragment is a route such as `#/settings`, holds parameters such as `#gid=0`, or is on a page that scripts
-    fill, so the page's source cannot show whether it works. For the last kind, `--render` can.
+    """The fragment is a route such as `#/settings`, holds parameters such as `#gid=0`, names an icon of a sprite that a
+    script may load, or is on a page that scripts fill. So the page's source cannot show whether it works. For the last
+    two kinds, `--render` can.
     """
 
     code = "script-fragment"

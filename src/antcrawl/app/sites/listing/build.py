@@ -57,15 +57,21 @@ _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
 
 
 def build_listing(
-    store: Store, path: Path, draft: Path, tell: Callable[[str], object], may_hurry: bool = False
+    store: Store,
+    path: Path,
+    draft: Path,
+    tell: Callable[[str], object],
+    may_hurry: bool = False,
+    is_copied: bool = False,
 ) -> None:
     """Write the listing that is to replace the one at `path`, if there is one.
 
     With `may_hurry`, a large one may lack what is slow to work out. It then says that it is not `is_whole`.
+    `is_copied` says that the draft is already a copy of the last listing.
     """
     earlier = schema.read_meta(path)
     try:
-        _Builder(store, path, tell, may_hurry).build(draft, earlier)
+        _Builder(store, path, tell, may_hurry).build(draft, earlier, is_copied)
     except NeedsWholeSiteError:
         _Builder(store, path, tell, False).build(draft, earlier)
     except sqlite3.DatabaseError:
@@ -87,10 +93,11 @@ class _Builder:
             self._settings = Settings()
             self._notes.append(Note("config", f"no link is ignored until the config file is mended: {error}"))
 
-    def build(self, draft: Path, earlier: dict[str, Any] | None) -> None:
+    def build(self, draft: Path, earlier: dict[str, Any] | None, is_copied: bool = False) -> None:
         meta = earlier if earlier and earlier["updatable_in"] == self._snapshot.run_stamp else {}
-        draft.unlink(missing_ok=True)
-        if meta:
+        if not (meta and is_copied):
+            draft.unlink(missing_ok=True)
+        if meta and not is_copied:
             shutil.copyfile(self._path, draft)
         rules: dict[str, object] = {name: list(getattr(self._settings, name)) for name in ("warn", "ignore_warning")}
         rules |= {"audit": True} if self._settings.audit else {}
