@@ -26,6 +26,7 @@ def form_in(html):
         ("<form><input type=hidden name=_charset_><input type=file name=f></form>", "_charset_=UTF-8&f="),
         ("<form dir=rtl><textarea name=t dirname=t.dir>\n\n&lt;</textarea></form>", "t=%0D%0A%3C&t.dir=rtl"),
         ("<form><input type=radio name=r value=1><input type=checkbox name=c checked></form>", "c=on"),
+        ("<form><select name=s><option>\n A \n b </select></form>", "s=A+b"),
         (f"<form enctype=text/plain>{A}</form>", "a=1\r\n"),
     ],
 )

@@ -78,7 +78,12 @@ def names_a_tool(url: str) -> bool:
 
 def names_an_order(url: str) -> bool:
     """Whether a URL asks for a list in some order, as with `sort=price` or `dir=desc`."""
-    return any(map(_ORDER.fullmatch, parameters_of(url))) and not names_a_tool(url)
+    return bool(orders_in(url)) and not names_a_tool(url)
+
+
+def orders_in(url: str) -> list[str]:
+    """The `name=value` pairs of a URL that name an order."""
+    return list(filter(_ORDER.fullmatch, parameters_of(url)))
 
 
 def unordered(url: str) -> str:

@@ -104,6 +104,8 @@ def _as_fields(control: turbohtml.Element, is_pressed: bool, charset: str) -> st
     if kind == "textarea":  # A parser drops the first line feed.
         markup = f'<textarea name="{escape(name)}">\n{escape(control.text)}</textarea>'
     else:
+        for option in control.select("option:not([value])"):  # Such an option sends its text, with single spaces.
+            option.attrs["value"] = " ".join(re.findall(r"[^\t\n\f\r ]+", option.text))
         markup = control.html
     if name and (direction := control.attr("dirname")) and kind not in ("select", "checkbox", "radio", "submit"):
         is_rtl = (holder := control.closest("[dir]")) is not None and holder.matches("[dir=rtl i]")

@@ -3,6 +3,8 @@
 It runs once all else is done, and probes a folder only with a reason: a page in it has a title like "Not found", an
 application makes many of the site's pages in it, or it is a start's folder on a host that has answered no page in
 scope with 404. The store keeps the findings.
+
+The start of a script's URLs for its records, such as `/item.php?id=`, counts as a folder.
 """
 
 import asyncio
@@ -15,6 +17,7 @@ import xxhash
 
 from antcrawl.crawling.engine.extension import Commit, Extension, SideResponse, Veto
 from antcrawl.crawling.scope import prefix_of
+from antcrawl.extract.document import Document
 from antcrawl.extract.extractor import Resource
 from antcrawl.extract.html.wording import is_empty_shell, without_own_url, wording_of
 from antcrawl.extract.registry import HTML
@@ -30,6 +33,8 @@ from antcrawl.support.patterns import lazy_pattern
 Render = Callable[[Task, FetchResult], Awaitable[None]]
 
 _PROBE_NAME = "antcrawl-no-such-page-"
+_PROBE_ID = "999999999"
+_BEFORE_ID = lazy_pattern(r"[^?]*\?(?:\w+=[^&\d]*&)*\w*[iI][dD]=(?=\d+$)")
 _SOUNDS_GONE = lazy_pattern(
     r"404(?<!\w404)\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
     r"|não encontrad|niet gevonden|не найден|見つかりません|不存在|未找到"
@@ -103,13 +108,13 @@ class Soft404Finder(Extension):
                 self._honest.add(host)
         elif (result.is_page or result.location) and not needs & need.START and host != LOCAL_HOST:
             self._linked.add(host)
-            if result.is_page and needs & need.LINKS and not (result.aside or result.last_modified or "?" in url):
-                folder = folder_of(_bare(url)) if url.count("/") > 3 else origin_of(url) + "/"
-                if folder in self._made or len(self._made) < _MAX_COUNTED_FOLDERS:
+            if result.is_page and needs & need.LINKS and not (result.aside or result.last_modified):
+                folder = (script := _BEFORE_ID.match(url)) and script[0] if "?" in url else _folder_of_page(url)
+                if folder and (folder in self._made or len(self._made) < _MAX_COUNTED_FOLDERS):
                     self._made[folder] += 1
             if result.title and _SOUNDS_GONE.search(result.title.lower()) and len(self._suspects) < _MAX_HOSTS:
                 folders = self._suspects.setdefault(host, set())
-                folders.add(folder_of(_bare(url)) if url.count("/") > 3 else origin_of(url) + "/")
+                folders.add(_folder_of_page(url))
                 if len(folders) > _MAX_FOLDERS_A_HOST:  # the shortest cover the most, whatever the order
                     folders.remove(max(folders, key=lambda folder: (len(folder), folder)))
 
@@ -151,13 +156,18 @@ class Soft404Finder(Extension):
             url = request.url
             return None if name in url.partition("?")[0] and host_of(url) == host_of(folder) else "not the probe"
 
-        url, fetched, _, _ = await self._fetch(folder + name, _MAX_REDIRECTS, leaves_the_probe)
-        if name not in url.partition("?")[0]:
-            return None if name in url else _Answer(url)  # one that quotes the URL is a login or a search
+        if is_script := "?" in folder:
+            url, fetched, _, _ = await self._fetch(folder + _PROBE_ID)
+        else:
+            url, fetched, _, _ = await self._fetch(folder + name, _MAX_REDIRECTS, leaves_the_probe)
+            if name not in url.partition("?")[0]:
+                return None if name in url else _Answer(url)  # one that quotes the URL is a login or a search
         if not fetched.result.succeeded or "html" not in (fetched.result.content_type or "html"):
             return None
         page, data = fetched.result, fetched.raw
         document = HTML.extract(Resource(url, data, page.charset, needs_links=False))
+        if is_script and not _says_gone(document):  # A script may show its first record for an id that it lacks.
+            return None
         page.title, page.digest = without_own_url(document.title or "", url), digest_of(data)
         page.is_shell = document.has_scripts and is_empty_shell(data, page.charset)
         answer = _Answer(url, page, wording_of(data, page.charset, url))
@@ -216,7 +226,18 @@ def _classify(url: str, result: Result, answer: _Answer, is_front: bool) -> None
 
 def _is_front(url: str, front: str) -> bool:
     """Is `url` another spelling of `front`?"""
-    return _bare(_INDEX.sub("", url.partition("?")[0])) == _bare(front)
+    return not front.endswith("=") and _bare(_INDEX.sub("", url.partition("?")[0])) == _bare(front)
+
+
+def _says_gone(document: Document) -> bool:
+    from antcrawl.extract.content.own_text import own_text
+
+    text = own_text(document.get_tree()).text.decode(errors="replace") if document.get_tree else ""
+    return bool(_SOUNDS_GONE.search(f"{document.title} {text}".lower()))
+
+
+def _folder_of_page(url: str) -> str:
+    return folder_of(_bare(url)) if url.count("/") > 3 else origin_of(url) + "/"
 
 
 def _bare(url: str) -> str:

@@ -3,13 +3,22 @@
 A page is *barren* if it says nothing new and leads to no new URL of a livelier pattern. A pattern is *dull* after a
 few pages in a row without anything new. Each new URL that a barren page adds to a dull pattern is charged to that
 pattern, each new page earns some back, and past the budget such URLs are refused. Other pages' links always go in.
+
+Combinations of filters have a budget of their own, so they never cost a list its next page or a filter a new value.
 """
+
+from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+import msgspec
 
 from antcrawl.crawling.engine.extension import Commit, Entry, Extension
+from antcrawl.crawling.real_pages import parameters_of
 from antcrawl.model import need
 from antcrawl.model.domains import domain_of
 from antcrawl.model.result import Novelty, Reason, Refusal
@@ -17,21 +26,40 @@ from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.urls import LOCAL_HOST, origin_of
 from antcrawl.store.protocol import Store
 
+if TYPE_CHECKING:
+    from antcrawl.crawling.traps.url_patterns import Vocabulary
+
 # How many URLs a pattern may gain from barren pages of each kind, and what it is then called.
 ALLOWANCES = {
     Novelty.CALENDAR: (250, "an endless calendar"),
     Novelty.SESSION: (100, "session ids"),
-    Novelty.FILTER: (500, "combinations of filters"),
+    Novelty.FILTER: (200, "combinations of filters"),
     Novelty.SEQUENCE: (20_000, "an endless sequence"),
+    Novelty.COUNTER: (1_000, "an endless chain of empty pages"),
 }
 MAX_SUBDOMAINS = 1_000  # of one domain, found on its other subdomains
 
 _BUDGET = 100_000
 _REFUND = _BUDGET // 10
 _DULL_AFTER = 5
+_DEEP = 50  # Only a chain leads so many clicks from the start. Nearer to it, a new number is news.
+_NEIGHBOURS = 4  # A chain's page links to the first, the previous, itself and the next.
 # These are keys in the store. Each worker of a cluster adds its name, so that none overwrites another's.
 _ACCOUNTS, _COUNTS = "trap_accounts", "traps"
 _MAX_ACCOUNTS, _MAX_HOSTS, _MAX_NAMES = 2_000, 50_000, 200
+
+
+class _Account(msgspec.Struct, array_like=True):
+    """A pattern's standing."""
+
+    dull_pages: int = 0  # in a row
+    spent: int = 0
+    kind: int = 0  # This is the place in `ALLOWANCES` of the one that it was last spent on.
+    spent_on_filters: int = 0
+
+    @property
+    def debt(self) -> int:
+        return max(self.spent, self.spent_on_filters)
 
 
 def forget_traps(store: Store) -> None:
@@ -42,9 +70,10 @@ class TrapBudget(Extension):
     def __init__(self, store: Store, many_hosts: bool, worker: str | None) -> None:
         self._store, self._many_hosts = store, many_hosts
         self._key_suffix = f":{worker}" if store.shared else ""
-        # By pattern: the pages in a row without anything new, the budget spent, and on which of the allowances.
-        saved = (item for accounts in store.get_values(_ACCOUNTS).values() for item in accounts.items())
-        self._accounts: dict[str, list[int]] = dict(sorted(saved, key=lambda item: item[1][1]))  # the most spent wins
+        by_worker = msgspec.convert(store.get_values(_ACCOUNTS), dict[str, dict[str, _Account]])
+        saved = (item for accounts in by_worker.values() for item in accounts.items())
+        self._accounts = dict(sorted(saved, key=lambda item: item[1].debt))  # the most spent wins
+        self._vocabulary: Vocabulary | None = None
         counts = store.get_values(_COUNTS)
         self._counts = Counter[str](counts.get(_COUNTS + self._key_suffix))
         self._any_refused = any(counts.values())
@@ -53,10 +82,8 @@ class TrapBudget(Extension):
 
     def before_commit(self, commit: Commit) -> None:
         entries, batch, new = commit.entries, commit.batch, commit.new
-        if self._accounts or any(entry.result.novelty not in (None, Novelty.NEW) for entry in entries):
-            from antcrawl.crawling.traps.url_patterns import pattern_of
-
-            self._charge_patterns(entries, new, pattern_of)
+        if self._accounts or any(_novelty_of(entry) not in (None, Novelty.NEW) for entry in entries):
+            self._charge_patterns(commit)
         if self._many_hosts:
             self._charge_subdomains(entries, new)
         refused = {d.url: d.refusal.message for d in batch.discoveries if d.refusal and d.refusal.reason is Reason.TRAP}
@@ -65,60 +92,101 @@ class TrapBudget(Extension):
         if self._changed:
             self._changed = False
             if len(self._accounts) > _MAX_ACCOUNTS:
-                heaviest = sorted(self._accounts.items(), key=lambda item: item[1][::-1])[-_MAX_ACCOUNTS // 2 :]
-                self._accounts = dict(heaviest)
-            batch.values[_ACCOUNTS + self._key_suffix] = self._accounts
+                heaviest = sorted(self._accounts.items(), key=lambda item: (item[1].debt, item[1].dull_pages))
+                self._accounts = dict(heaviest[-_MAX_ACCOUNTS // 2 :])
+            batch.values[_ACCOUNTS + self._key_suffix] = msgspec.to_builtins(self._accounts)
 
-    def _charge_patterns(self, entries: list[Entry], new: set[str], pattern_of: Callable[[str], str | None]) -> None:
-        barren: list[tuple[Novelty | None, list[tuple[Discovery, str]]]] = []
-        vouched: set[str] = set()
-        for entry in entries:
-            novelty, own = entry.result.novelty, pattern_of(entry.task.key)
-            if own and novelty:
-                self._note(own, novelty)
-            elif own and entry.fetched and (entry.result.location or (entry.result.status or 0) >= 400):
-                self._note(own, None)
-            # A page that was not examined is taken for barren only where the budget is gone already.
-            suspect = own and novelty is not Novelty.NEW and (novelty or self._spent(own) >= _BUDGET)
-            if suspect and not entry.task.needs & need.START:
-                fresh = [(d, pattern_of(d.url)) for d in entry.found if d.url in new and d.needs & need.LINKS]
-                dull = [(d, pattern) for d, pattern in fresh if pattern and self._is_dull(pattern)]
-                if not any(pattern != own and not self._is_dull(pattern) for _, pattern in fresh):
-                    barren.append((novelty, dull))
-                    continue
-            vouched.update(entry.targets)
-        for novelty, links in barren:
-            for found, pattern in links:
-                if found.url in new and found.url not in vouched:
-                    self._charge(found, pattern, novelty, new)
+    def _charge_patterns(self, commit: Commit) -> None:
+        from antcrawl.crawling.traps.url_patterns import Vocabulary, pattern_of
 
-    def _note(self, pattern: str, novelty: Novelty | None) -> None:
-        account = self._accounts.get(pattern)
-        if novelty is not Novelty.NEW:
-            account = self._accounts.setdefault(pattern, [0, 0, 0])
-            self._changed |= account[0] < _DULL_AFTER
-            account[0] = min(account[0] + 1, _DULL_AFTER)
-        elif account:
-            account[:2], self._changed = (0, max(0, account[1] - _REFUND)), True
-            if not account[1]:
-                del self._accounts[pattern]
+        vocabulary = self._vocabulary = self._vocabulary or Vocabulary()
+        # A link that waits for a sample counts too, or a review would release an endless set past the budget.
+        waiting = (d.url for d in commit.batch.discoveries if d.refusal and d.refusal.reason is Reason.SAMPLED)
+        unseen, vouched = commit.new.union(waiting), set[str]()
+        recombined: dict[str, bool] = {}
+        charges: list[tuple[Discovery, str, Novelty]] = []
+        for entry in commit.entries:
+            page, own = entry.task.key, pattern_of(entry.task.key)
+            if not (own and self._may_be_barren(entry, own)):
+                vouched.update(entry.targets)
+                continue
+            fresh = [(d, pattern_of(d.url)) for d in entry.found if d.url in unseen and d.needs & need.LINKS]
+            recombined |= {d.url: vocabulary.recombines(d.url) for d, _ in fresh if d.url not in recombined}
+            lively = (d.url for d, pattern in fresh if pattern != own and not self._is_dull(pattern))
+            if not all(recombined[url] or _echoes(url, page) for url in lively):
+                vouched.update(entry.targets)
+                continue
+            for found, pattern in fresh:
+                if pattern and (kind := self._allowance_for(entry, own, found.url, pattern, recombined[found.url])):
+                    charges.append((found, pattern, kind))
+        self._settle(charges, vouched, commit.new)
+
+    def _allowance_for(self, entry: Entry, own: str, url: str, pattern: str, recombines: bool) -> Novelty | None:
+        """Say which allowance pays for a barren page's link, or None if it is free. `own` is the page's pattern."""
+        kind, is_dull = _novelty_of(entry), self._is_dull(pattern)
+        is_same_list = pattern == own and parameters_of(url) == parameters_of(entry.task.key)
+        if kind is Novelty.FILTER and recombines and not is_same_list:
+            # Now and then a filter shows a new word, so its own combinations count even while it is not dull.
+            return kind if is_dull or pattern == own else None
+        if not is_dull:
+            return None
+        if kind in (Novelty.CALENDAR, Novelty.SESSION):
+            return kind
+        is_chain = pattern == own and entry.task.depth >= _DEEP and not _has_long_pager(entry)
+        return Novelty.COUNTER if is_chain else Novelty.SEQUENCE
+
+    def _settle(self, charges: list[tuple[Discovery, str, Novelty]], vouched: set[str], new: set[str]) -> None:
+        """Charge each URL once, unless a page that is not barren links to it too, and refuse those past the budget."""
+        rows = self._store.lookup({found.url for found, _, _ in charges} - vouched) if charges else {}
+        vouched.update(url for url, (needs, _) in rows.items() if needs & need.LINKS)  # These wait already.
+        refused: dict[str, str | None] = {}
+        for found, pattern, kind in charges:
+            if found.url not in vouched:
+                if found.url not in refused:
+                    refused[found.url] = self._charge(pattern, kind)
+                if trap := refused[found.url]:
+                    _refuse(found, f"{trap} at {pattern}", new)
+
+    def _may_be_barren(self, entry: Entry, pattern: str) -> bool:
+        """Note what an answer says of its pattern, and return whether it is a page without anything new."""
+        novelty, result, account = _novelty_of(entry), entry.result, self._accounts.get(pattern)
+        if novelty is Novelty.NEW:
+            if account:
+                account.dull_pages, self._changed = 0, True
+                account.spent = max(0, account.spent - _REFUND)
+                account.spent_on_filters = max(0, account.spent_on_filters - _REFUND)
+                if not account.debt:
+                    del self._accounts[pattern]
+            return False
+        if novelty or (entry.fetched and (result.location or (result.status or 0) >= 400)):
+            account = self._accounts.setdefault(pattern, _Account())
+            self._changed |= account.dull_pages < _DULL_AFTER
+            account.dull_pages = min(account.dull_pages + 1, _DULL_AFTER)
+        if entry.task.needs & need.START or account is None:
+            return False
+        # A page that was not examined is taken for barren only in a chain, or where the budget is gone already.
+        return bool(novelty) or account.spent >= _BUDGET or (entry.task.depth >= _DEEP and self._is_dull(pattern))
 
     def _is_dull(self, pattern: str | None) -> bool:
         account = self._accounts.get(pattern or "")
-        return account is not None and (account[0] >= _DULL_AFTER or account[1] >= _BUDGET // 2)
+        return account is not None and (account.dull_pages >= _DULL_AFTER or account.debt >= _BUDGET // 2)
 
-    def _spent(self, pattern: str) -> int:
-        return self._accounts[pattern][1] if pattern in self._accounts else 0
-
-    def _charge(self, found: Discovery, pattern: str, novelty: Novelty | None, new: set[str]) -> None:
-        account = self._accounts.get(pattern)
+    def _charge(self, pattern: str, kind: Novelty) -> str | None:
+        """Charge a pattern for one more URL. If its budget is gone, return what the trap is called."""
+        account, kinds = self._accounts.get(pattern), list(ALLOWANCES)
+        allowance, name = ALLOWANCES[kind]
         if account is None:
-            return
-        kinds = list(ALLOWANCES)
-        if account[1] >= _BUDGET:
-            _refuse(found, f"{ALLOWANCES[kinds[account[2]]][1]} at {pattern}", new)
-        elif novelty in ALLOWANCES:
-            account[1:], self._changed = (account[1] + _BUDGET // ALLOWANCES[novelty][0], kinds.index(novelty)), True
+            return None
+        if kind is Novelty.FILTER:
+            if account.spent_on_filters >= _BUDGET:
+                return name
+            account.spent_on_filters += _BUDGET // allowance
+        elif account.spent >= _BUDGET:
+            return ALLOWANCES[kinds[account.kind]][1]
+        else:
+            account.spent, account.kind = account.spent + _BUDGET // allowance, kinds.index(kind)
+        self._changed = True
+        return None
 
     def _charge_subdomains(self, entries: list[Entry], new: set[str]) -> None:
         if len(self._hosts) > _MAX_HOSTS:
@@ -132,9 +200,9 @@ class TrapBudget(Extension):
                 domain = domain_of(found.host)
                 is_sibling = parent != LOCAL_HOST and domain_of(parent) == domain
                 if is_sibling and entry.task.depth and parent.partition(":")[0] not in (domain, f"www.{domain}"):
-                    account = self._accounts.setdefault(f"*.{domain}", [0, 0, 0])
-                    if account[1] < _BUDGET:
-                        account[1], self._changed = account[1] + _BUDGET // MAX_SUBDOMAINS, True
+                    account = self._accounts.setdefault(f"*.{domain}", _Account())
+                    if account.spent < _BUDGET:
+                        account.spent, self._changed = account.spent + _BUDGET // MAX_SUBDOMAINS, True
                     elif not self._was_entered(found):
                         _refuse(found, f"endless subdomains at *.{domain}", new)
                         continue
@@ -158,6 +226,23 @@ class TrapBudget(Extension):
             self._counts = Counter(_largest(self._counts))
             batch.values[_COUNTS + self._key_suffix] = dict(self._counts)
             self._any_refused = True
+
+
+def _novelty_of(entry: Entry) -> Novelty | None:
+    novelty = entry.result.novelty
+    return Novelty.NEW if novelty is Novelty.COUNTER and entry.task.depth < _DEEP else novelty
+
+
+def _has_long_pager(entry: Entry) -> bool:
+    """Whether a page is a numbered one of a list that offers many others. Such a list knows how long it is."""
+    path, mark, query = entry.task.key.partition("?")
+    is_numbered = bool(mark) and query.count("&") >= len(parameters_of(entry.task.key))
+    return is_numbered and sum(url.startswith(path + "?") for url in entry.targets) > _NEIGHBOURS
+
+
+def _echoes(url: str, page: str) -> bool:
+    """Whether a link passes its page's query on, as one to an export or to a form to log in does."""
+    return "?" in page and unquote(page.partition("?")[2]) in unquote(url.partition("?")[2])
 
 
 def _refuse(found: Discovery, trap: str, new: set[str]) -> None:

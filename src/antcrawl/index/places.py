@@ -17,7 +17,7 @@ from antcrawl.index.addresses import page_name
 from antcrawl.index.spool import SourceSpool
 from antcrawl.model import need
 from antcrawl.model.body import decompress
-from antcrawl.model.finding import ON_REAL_PAGE, ON_TOOL, ON_VIEW, Source
+from antcrawl.model.finding import ON_COPY, ON_REAL_PAGE, ON_TOOL, ON_VIEW, Source
 from antcrawl.model.indexability import why_not_indexable
 from antcrawl.model.links import Links, Place, unpack_links, unpack_places, unpack_targets
 from antcrawl.model.packing import pack
@@ -78,8 +78,9 @@ class PlaceGatherer(SourceSpool):
             return ON_REAL_PAGE
         if row.result.aside:
             return ON_TOOL
-        is_view = parameters_of(row.url) or why_not_indexable(row.url, row.result, self._plan)
-        return ON_VIEW if is_view else ON_REAL_PAGE
+        if why_not_indexable(row.url, row.result, self._plan):
+            return ON_COPY
+        return ON_VIEW if parameters_of(row.url) else ON_REAL_PAGE
 
 
 def source_at(page: str, place: Place, standing: int = ON_REAL_PAGE) -> Source:

@@ -13,7 +13,8 @@ REMOVED_URL = "removed-url"  # The `url` of this rule's finding is a path on the
 NEW_REDIRECT = "new-redirect"  # This is the `element` of a place at which --fix has added a redirect.
 BaselineState = Literal["new", "known", "fixed"]
 
-STANDINGS = ON_REAL_PAGE, ON_VIEW, ON_TOOL = range(3)  # An author is likeliest to mend a link in the first.
+# An author is likeliest to mend a link in the first. A view has a query, and a copy is not indexable.
+STANDINGS = ON_REAL_PAGE, ON_VIEW, ON_COPY, ON_TOOL = range(4)
 
 
 class Subject(StrEnum):

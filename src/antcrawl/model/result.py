@@ -92,6 +92,7 @@ class Novelty(StrEnum):
     SESSION = "session"
     FILTER = "filter"
     SEQUENCE = "sequence"
+    COUNTER = "counter"  # Its only news is a number or two, as in "Week 101".
 
 
 class Aside(StrEnum):

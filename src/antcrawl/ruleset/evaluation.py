@@ -93,7 +93,8 @@ class _Evaluation:
             if may_fork and self._to_quote:
                 early, self._to_quote = self._to_quote, {}
                 quoted = forks.enter_context(in_a_fork(partial(quote_links, index, early), list[tuple[str, Source]]))
-            index.expect_any_case(link.url for link in self._listed.values() if link.status in GONE_STATUSES)
+            gone = (link.url for link in self._listed.values() if link.status in GONE_STATUSES)
+            index.expect_any_case(url for url in gone if index.scope.owns(index.plan.host_key(url)))
             self._pass_over_pages()
             for places in quoted:
                 for key, source in places:

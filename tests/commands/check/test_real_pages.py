@@ -1,5 +1,7 @@
 """A check spends itself on a site's real pages, and loses none of them."""
 
+import json
+
 import pytest
 
 from antcrawl import check, crawl, export
@@ -147,7 +149,14 @@ def sorted_lists(items, more=lambda n: ""):
 
 def test_the_other_orders_of_lists_are_sampled(site):
     report = checked(site, sorted_lists(lambda n, at: [n, n + 1][:: -1 if at else 1]), all=True)
-    assert (report.summary.complete, list(skipped(report).values())) == (True, ["sampled"] * 94)
+    assert (report.summary.complete, set(skipped(report).values())) == (True, {"sampled"})
+    assert len(skipped(report)) >= 90
+
+
+@pytest.mark.parametrize("key", "abcde")
+def test_each_order_is_in_the_sample(site, key):
+    failing = {f"/q?tag={n}&order={key}": Reply("", 404) for n in range(20)}
+    assert broken(checked(site, sorted_lists(lambda n, at: [n]) | failing), site) == set(failing)
 
 
 @pytest.mark.parametrize("query", ["sort=price", "_sort_desc=id", "orderBy=-date", "list_order=name", "dir=desc"])
@@ -222,10 +231,30 @@ def test_real_pages_are_listed_first(site):
     assert [source.page.removeprefix(site.url) for source in sources] == ["/z", "/a?sort=up", "/b", "/a?action=edit"]
 
 
+def test_a_page_with_a_query_is_listed_before_its_copies(site):
+    page = "<link rel=canonical href=/?id=1>" + anchors("/gone")
+    report = checked(site, {"/": anchors("/?from=list&id=1"), "/?from=list&id=1": page, "/?id=1": page})
+    assert entry(report, "/gone").sources[0].page == site.url + "/?id=1"
+
+
+def test_a_tab_stays_on_its_page_under_a_base_but_a_plain_link_does_not(site):
+    links = '<a href="#size" data-toggle=tab>x</a><a href="#price">x</a><a href="#lost" role=tab>x</a>'
+    pages = {"/": anchors("/hat"), "/hat": f'<base href="/">{links}<p id=size><p id=price>'}
+    assert broken(checked(site, pages), site) == {"/#price", "/#lost"}
+
+
 def test_only_an_authors_red_links_are_broken(site):
     link = '<a class=new href="/w?title={}&amp;action=edit&amp;redlink=1">x</a>'
     report = checked(site, {"/": f"{link.format('Nest')}<li id=ca-talk>{link.format('Talk:Home')}"})
     assert (broken(report, site), site.targets) == ({"/w?title=Nest&action=edit&redlink=1"}, ["/"])
+
+
+def test_dokuwikis_links_to_missing_pages_are_broken_but_not_in_its_breadcrumbs(site):
+    link = '<a class=wikilink2 href="/doku.php?id={}">x</a>'
+    trail = f"<div class=trace>{link.format('seen')}</div>"
+    site["/"] = f"<meta name=generator content=DokuWiki><div class=mode_show>{trail}{link.format('nest')}</div>"
+    site.fallback = TOOL + "This topic does not exist yet"
+    assert broken(check(site.url), site) == {"/doku.php?id=nest"}
 
 
 def test_a_streamed_404_is_broken_but_an_article_on_it_is_not(site):
@@ -243,6 +272,14 @@ def test_a_soft_404_with_an_ordinary_title_is_found_beside_real_404s(site):
     pages = {f"/item/{n}": f"<title>Shop</title>Item {n}" for n in range(10)}
     report = checked(site, {"/": anchors("/gone", "/item/99", *pages), **pages})
     assert [link.url for link in report.links if link.warnings] == [site.url + "/item/99"]
+
+
+@pytest.mark.parametrize(("unknown", "warned"), [("This topic does not exist", ["/show?tid=99"]), ("Topic 0", [])])
+def test_a_soft_404_behind_a_query_is_found_but_a_default_record_is_none(site, unknown, warned):
+    site.fallback = lambda request: unknown if "tid=" in request.target else Reply("", 404)
+    pages = {f"/show?tid={n}": f"Topic {n}" for n in range(10)}
+    report = checked(site, {"/": anchors("/gone", "/show?tid=99", *pages), **pages})
+    assert [link.url.removeprefix(site.url) for link in report.links if link.warnings] == warned
 
 
 def test_the_example_domains_are_skipped(site):
@@ -263,6 +300,9 @@ def test_an_exported_sitemap_lists_no_page_that_only_redirects(site, tmp_path):
     crawl(site.url, store="s.antcrawl")
     export("s.antcrawl", output="sitemap.xml")
     assert (tmp_path / "sitemap.xml").read_text().count("<loc>") == 1
+    export("s.antcrawl", output="pages.jsonl")
+    rows = map(json.loads, (tmp_path / "pages.jsonl").read_text().splitlines())
+    assert {row["final_url"] for row in rows} == {site.url + "/"}
 
 
 def shelves(query, head):

@@ -17,20 +17,18 @@ from antcrawl.crawling.real_pages import (
     names_a_tool,
     names_the_past,
     patterns_of,
-    unordered,
 )
 from antcrawl.crawling.scope import Scope
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.links import Targets
-from antcrawl.model.result import Aside, Novelty, Reason, Refusal, Result
+from antcrawl.model.result import Aside, Reason, Refusal, Result
 from antcrawl.model.rows import Batch, Discovery
 from antcrawl.model.task import Task
 from antcrawl.model.urls import LOCAL_HOST, target_of
 from antcrawl.store.protocol import ReadableStore
 
 _WAITING = Refusal(Reason.SAMPLED, "one of many links of its kind, of which a sample is checked")
-_TRAPS = (Novelty.FILTER, Novelty.CALENDAR, Novelty.SESSION)
 
 
 class Sifter:
@@ -77,7 +75,6 @@ class Sifter:
             return [one.url for one in found]
         page, clicked, withheld = entry.task.key, set(links.clickable()), list[str]()
         name = page.removeprefix(result.wiki[0]) if result.wiki else ""
-        may_be_a_trap = result.novelty in _TRAPS and not result.aside
         entry.found = []
         for one in found:
             url, is_clicked = one.url, one.url in clicked
@@ -85,8 +82,6 @@ class Sifter:
                 withheld.append(url)
                 continue
             is_own = is_clicked and (is_about(url, page) if "?" in url else bool(name) and url.endswith("/" + name))
-            # The trap budget counts only links that do not wait, and a review would release an endless set past it.
-            is_own = is_own and (not may_be_a_trap or unordered(url) == unordered(page))
             if (is_own if is_clicked else url in machines) and self._may_wait(one, is_clicked):
                 # ENTER stays on a link that visitors follow, so that the row tells of one whichever link came first.
                 one.needs &= ~(need.FETCH if is_clicked else need.FETCH | need.ENTER)

@@ -373,6 +373,11 @@ def indexability_of(page: Page, plan: Plan) -> NotIndexable | None:
     return why_not_indexable(page.url, result, plan)
 
 
+def onward_url_of(page: Page) -> str | None:
+    """Where it redirects to, by its status or by an immediate refresh."""
+    return page.redirected_to or page._result.forwards_to
+
+
 def summary_of(page: Page) -> Summary | PageFacts | None:
     """Its `h1` and word count, unless it is no HTML page or the store has neither those nor its body."""
     result = page._result

@@ -8,12 +8,11 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
-from urllib.parse import unquote_plus
 
-from antcrawl.crawling.traps.url_patterns import DATE, TOKEN, pattern_of
+from antcrawl.crawling.traps.url_patterns import DATE, TOKEN, Vocabulary, pattern_of
 from antcrawl.extract.content.own_text import NODE_BREAK, OwnText, own_text
 from antcrawl.extract.content.volatile import MONTH, WEEKDAY
 from antcrawl.model.result import Novelty
@@ -26,8 +25,9 @@ _UNEXAMINED = 4  # pages skipped at the start of each URL pattern, since most pa
 _UNEXAMINED_OF_NUMBERED = 32  # chapters and versions look like a sequence, whose budget is far larger
 _TRUSTED_AFTER, _SAMPLE = 16, 8  # after so many new pages in a row, only one in so many is examined
 _MAX_PATTERNS, _MAX_REMEMBERED = 20_000, 150_000
-_WORD = re.compile(r"[^\W_]+")
 _MAX_LABEL_WORDS = 20
+_MAX_LABEL_BYTES = 80
+_MAX_COUNTS = 3  # A page may show its own number and those of its two neighbours.
 _TEXT_WORD = re.compile(rb"[\w\x80-\xff]+")
 _DIGITS = b"0123456789"
 _CALENDAR_WORD = lazy_pattern(rb"\b(?:%b|%b)\b" % (MONTH, WEEKDAY))
@@ -55,6 +55,7 @@ class NoveltyJudge:
         self._pages: Counter[str] = Counter()
         self._streaks: dict[str, int] = {}
         self._remembered: set[int] = set()
+        self._vocabulary = Vocabulary()
 
     def judge(self, url: str, get_tree: Callable[[], turbohtml.Document], content: OwnText | None) -> Novelty | None:
         """None if the page is not examined. Without `content`, it may destroy the tree."""
@@ -68,22 +69,34 @@ class NoveltyJudge:
             self._remembered.clear()
         count = self._pages[pattern] = self._pages[pattern] + 1
         streak = self._streaks.get(pattern, 0)
-        words = _WORD.findall(unquote_plus(url.partition("?")[2]).lower())
-        recombined = not self._learn([f"{pattern} {word}".encode() for word in words]) and len(words) > 2
-        unexamined = _UNEXAMINED if words or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
+        recombined = self._vocabulary.recombines(url)
+        unexamined = _UNEXAMINED if "?" in pattern or DATE in pattern or TOKEN in pattern else _UNEXAMINED_OF_NUMBERED
         if count <= unexamined or (streak >= _TRUSTED_AFTER and count % _SAMPLE and not recombined):
             return None
-        kind, phrases = _phrases(url, pattern, recombined, content or own_text(get_tree()))
-        is_new = self._learn(phrases)
-        self._streaks[pattern] = streak + 1 if is_new else 0
+        content = content or own_text(get_tree())
+        kind, phrases = _phrases(url, pattern, recombined, content)
+        news = self._learn(phrases)
+        self._streaks[pattern] = streak + 1 if news else 0
         if count == unexamined + 1:
             return None  # there was nothing to compare it with
-        return Novelty.NEW if is_new else kind
+        if not news:
+            return kind
+        is_counter = kind is Novelty.SEQUENCE and self._only_counts(news, pattern, content)
+        return Novelty.COUNTER if is_counter else Novelty.NEW
 
-    def _learn(self, phrases: list[bytes]) -> bool:
-        before = len(self._remembered)
-        self._remembered.update(map(hash, phrases))
-        return len(self._remembered) > before
+    def _learn(self, phrases: Iterable[bytes]) -> list[bytes]:
+        """Remember some phrases, and return those that were new."""
+        news = [phrase for phrase in set(phrases) if hash(phrase) not in self._remembered]
+        self._remembered.update(map(hash, news))
+        return news
+
+    def _only_counts(self, news: list[bytes], pattern: str, content: OwnText) -> bool:
+        """Whether a page's new phrases are known labels with a few new numbers in them, and no picture."""
+        if not all(len(phrase) <= _MAX_LABEL_BYTES and _NUMBER.search(phrase) for phrase in news):
+            return False
+        labels = self._learn(_NUMBER.sub(b"#", phrase) for phrase in news)
+        numbers = self._learn(pattern.encode() + number for phrase in news for number in _NUMBER.findall(phrase))
+        return not labels and len(numbers) <= _MAX_COUNTS and all(phrase in content.text for phrase in news)
 
 
 def _phrases(url: str, pattern: str, recombined: bool, content: OwnText) -> tuple[Novelty, list[bytes]]:

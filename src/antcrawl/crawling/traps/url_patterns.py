@@ -1,7 +1,9 @@
-"""Groups URLs by pattern, to notice when a site generates endless variants of one."""
+"""Groups URLs by pattern, and tells those that only combine known values, to notice endless variants of a page."""
 
 import re
+from urllib.parse import unquote_plus
 
+from antcrawl.crawling.real_pages import parameters_of
 from antcrawl.crawling.traps.growing_urls import can_vary
 from antcrawl.extract.content.volatile import MONTH, is_token
 
@@ -17,6 +19,29 @@ _CALENDAR = re.compile(r"calend|kalend", re.IGNORECASE).search
 _NUMBER = re.compile(r"\d+")
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{16,}")
 _SESSION_PARAMETER = re.compile(r"(?:^|[&;])\w*(?:sid|sess|session|sess(?:ion)?_?id|token)=", re.IGNORECASE).search
+_WORD = re.compile(r"[^\W_]+")
+_MAX_WORDS = 150_000
+
+
+class Vocabulary:
+    """The words that each parameter of each path has had. Forgetting them makes a URL look new."""
+
+    def __init__(self) -> None:
+        self._known: set[int] = set()
+
+    def recombines(self, url: str) -> bool:
+        """Learn a URL's words, and return whether all were known and two or more choose something other than a page."""
+        path, _, query = url.partition("?")
+        if len(self._known) > _MAX_WORDS:
+            self._known.clear()
+        before = len(self._known)
+        self._known.update(hash((path, word)) for word in _words_in(query.split("&") if query else []))
+        return len(self._known) == before and len(_words_in(parameters_of(url))) > 1
+
+
+def _words_in(parameters: list[str]) -> list[tuple[str, str]]:
+    pairs = (parameter.partition("=") for parameter in parameters)
+    return [(name, word) for name, _, value in pairs for word in _WORD.findall(unquote_plus(value)) or [value]]
 
 
 def pattern_of(url: str) -> str | None:

@@ -143,7 +143,7 @@ class Reader:
 
             add_modules(document, resource)
         if resource.mount is None:
-            mark_red_links(document, resource.url)
+            mark_red_links(document, resource.url, resource.data)
         if resource.refresh and not document.forwards_to and (onward := forward_target(resource.refresh)):
             document.forwards_to = resource.resolver().resolve(onward)[0]
         if document.facts and result.facts:  # A browser's page has the headers of the one that was served.

@@ -31,6 +31,7 @@ _XML_ENCODING = lazy_pattern(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _DEFAULT_NAMESPACE = lazy_pattern(r"""(<\w[^<>]{0,2000}?)\sxmlns=(?:"[^"<]*"|'[^'<]*')""")
 _TAGS = ("base", "title", "template", *(FACT_TAGS | LINKING_TAGS))
 
+_TABS = 'a[href^="#"]:is([data-toggle], [data-bs-toggle], [role=tab], [aria-controls])'
 _IGNORE_MARK = lazy_pattern(rb"-ignore(?:(?<=antcrawl-ignore)|(?<=proofer-ignore))")  # a fixed start is quick to find
 
 _MAX_SRCDOC_NESTING = 3
@@ -101,6 +102,9 @@ def read_html(tree: Tree, resource: Resource) -> Document:
         links.add_a_elements()
         links.add_others(elements)
         collector.drop_fragments(resource.url, document.anchors)
+        if "base" in tags:  # A script keeps a tab's link on its own page, wherever the base would lead it.
+            tabs = {(tab.attr("href") or "")[1:] for tab in tree.select(_TABS)}
+            collector.drop_fragments(resolver.resolve("#")[0] or "", tabs.intersection(document.anchors))
     return document
 
 

@@ -3,12 +3,12 @@
 from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from antcrawl.crawling.real_pages import REVIEW_KEY, SORTED, Review, patterns_of
+from antcrawl.crawling.real_pages import REVIEW_KEY, SORTED, Review, orders_in, patterns_of
 from antcrawl.features.real_pages.lists import Lists
 from antcrawl.features.real_pages.wikis import WikiTools
 from antcrawl.model import need
@@ -20,7 +20,10 @@ from antcrawl.support.batches import batches
 
 _FEW = 25  # A pattern with no more waiting links than this is checked whole.
 _LEAST_SAMPLE, _LARGEST_SAMPLE = 5, 20
+_MAX_ORDERS = 200  # of one pattern that each get a link in its sample
 _COUNTERS = 1 << 22  # Most links have one pattern to themselves, so patterns are counted by their hashes.
+
+_Candidate = tuple[int, str, Discovery]  # The lowest hashes are chosen.
 
 
 class Sampler:
@@ -33,7 +36,10 @@ class Sampler:
         review, has_released = self._review, False
         refuted = {pattern for pattern, urls in review.samples.items() if not self._is_dull(pattern, urls)}
         counts, sizes = self._count(), Counter[str]()
-        chosen = defaultdict[str, list[tuple[int, str, Discovery]]](list)
+        chosen = defaultdict[str, list[_Candidate]](list)
+        # One order of a list may fail where the others work, so a sample has a link for each.
+        by_order = defaultdict[str, dict[str, _Candidate]](dict)
+        covered = {pattern: set(chain(*map(orders_in, urls))) for pattern, urls in review.samples.items()}
 
         def unsampled() -> Iterator[Discovery]:
             for link in self._waiting():
@@ -41,19 +47,27 @@ class Sampler:
                 large = (one for one in patterns if one in review.samples or (counts and counts[_slot(one)] > _FEW))
                 if (pattern := next(large, None)) is None or pattern in refuted:
                     yield link
-                elif pattern not in review.samples:
+                    continue
+                candidate = xxh3_64_intdigest(target_of(link.url).encode()), link.url, link
+                if pattern not in review.samples:
                     sizes[pattern] += 1
-                    insort(chosen[pattern], (xxh3_64_intdigest(target_of(link.url).encode()), link.url, link))
+                    insort(chosen[pattern], candidate)
                     del chosen[pattern][_LARGEST_SAMPLE:]
+                for order in set(orders_in(link.url)).difference(covered.get(pattern, ())):
+                    best = by_order[pattern]
+                    best[order] = min(best.get(order, candidate), candidate)
+                    if len(best) + len(covered.get(pattern, ())) > _MAX_ORDERS:
+                        del best[max(best)]
 
         for links in batches(unsampled()):
             self._store.commit(Batch(list(map(_wanted, links))))
             has_released = True
         sampled: list[Discovery] = []
-        for pattern, candidates in chosen.items():
-            links = [link for _, _, link in candidates[: max(_LEAST_SAMPLE, sizes[pattern].bit_length() - 1)]]
-            review.samples[pattern] = [link.url for link in links]
-            sampled += map(_wanted, links)
+        for pattern in sorted({*chosen, *by_order}):
+            candidates = chosen[pattern][: max(_LEAST_SAMPLE, sizes[pattern].bit_length() - 1)]
+            by_url = {url: link for _, url, link in [*candidates, *by_order[pattern].values()]}
+            review.samples.setdefault(pattern, []).extend(by_url)
+            sampled += map(_wanted, by_url.values())
         if not (has_released or sampled):
             return False
         for pattern in refuted:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from operator import attrgetter
 
-from antcrawl.crawling.pages.page import Page, indexability_of, kind_of, summary_of
+from antcrawl.crawling.pages.page import Page, indexability_of, kind_of, onward_url_of, summary_of
 from antcrawl.extract.content.reading import Content, Kind
 from antcrawl.index.index import Index
 from antcrawl.model.result import Metadata
@@ -131,9 +131,9 @@ def _audit_fields(index: Index) -> Fields:
 
     def final_url(page: Page, _: Content) -> str:
         """A redirect's target may have no row, and a request that is no GET has its row under another key."""
-        if not page.redirected_to:
+        if not (onward := onward_url_of(page)):
             return page.url
-        target = page.redirected_to.partition("#")[0]
+        target = onward.partition("#")[0]
         return next((end.url for end in index.follow([target]) if has_plain_key(end.url)), target)
 
     return {

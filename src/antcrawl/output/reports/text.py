@@ -34,7 +34,8 @@ def render_text(report: ReportData, colour: bool = False, verbose: bool = False)
         if wording.was_offline(link) and not verbose:
             return
         if link.baseline == "known" and not verbose:
-            yield f"{paint(label, '2')}  {name(link)}\n"
+            rule = "" if isinstance(link, Link) else f" ({link.rule})"
+            yield f"{paint(label, '2')}  {name(link)}{rule}\n"
             return
         yield f"{paint(label, _COLOURS[kind])}  {paint(name(link), '1')}\n"
         yield from (f"    {printable_line(line)}\n" for line in wording.explanation(link))

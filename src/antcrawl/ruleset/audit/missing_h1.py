@@ -13,6 +13,7 @@ class MissingH1(AuditRule):
     page's visible title as `<h1>`.
 
     Only indexable pages are judged. `role="heading"` with `aria-level="1"` counts, and several `<h1>` are no fault.
+    Nor is one without text, since it may show a logo.
     """
 
     code = "missing-h1"

@@ -17,9 +17,9 @@ class Soft404(LinkRule):
     """The page answers 200, or redirects, exactly as the site does for a URL that cannot exist, so it is probably gone.
     Correct the link. On your own site, also make the server answer 404.
 
-    To tell, a check requests `antcrawl-no-such-page-...` in a few folders. Starts and index pages get no warning. An
-    application's shell shows this only with `--render`. A page with an ordinary title is missed on an outside host, and
-    on your own outside the start's folder and the five largest.
+    To tell, a check requests `antcrawl-no-such-page-...` in a few folders, and `?id=999999999` of a script that shows
+    records. Starts and index pages get no warning. An application's shell shows this only with `--render`. A page with
+    an ordinary title is missed on an outside host, and on your own outside the start's folder and the five largest.
 
     URLs that you list, as starts or in a sitemap, get the warning if three or more of them redirect to the home page.
     Search engines take that for a 404. Redirect each to the page that replaces it.
