@@ -117,6 +117,8 @@ class TrapBudget(Extension):
                 vouched.update(entry.targets)
                 continue
             for found, pattern in fresh:
+                if recombined[found.url] and _echoes(found.url, page):
+                    pattern = own  # A view's exports share its fate.
                 if pattern and (kind := self._allowance_for(entry, own, found.url, pattern, recombined[found.url])):
                     charges.append((found, pattern, kind))
         self._settle(charges, vouched, commit.new)
@@ -124,7 +126,8 @@ class TrapBudget(Extension):
     def _allowance_for(self, entry: Entry, own: str, url: str, pattern: str, recombines: bool) -> Novelty | None:
         """Say which allowance pays for a barren page's link, or None if it is free. `own` is the page's pattern."""
         kind, is_dull = _novelty_of(entry), self._is_dull(pattern)
-        is_same_list = pattern == own and parameters_of(url) == parameters_of(entry.task.key)
+        page = entry.task.key
+        is_same_list = url.startswith(page.partition("?")[0] + "?") and parameters_of(url) == parameters_of(page)
         if kind is Novelty.FILTER and recombines and not is_same_list:
             # Now and then a filter shows a new word, so its own combinations count even while it is not dull.
             return kind if is_dull or pattern == own else None
