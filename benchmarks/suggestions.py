@@ -5,6 +5,7 @@ banner, a footer and another site name in its titles, and lacks one page in twen
 
 WordPress is crawled, given other permalinks, and crawled again. The stores are compared, so that its own guesses at
 old URLs do not help. A page is known by the classes of its body, which name its post, its term and its page number.
+A feed is known by its title.
 """
 
 import argparse
@@ -88,9 +89,12 @@ def _wordpress(before: str, after: str, scratch: Path) -> list[str]:
 
 
 def _kind_of(page: antcrawl.Page) -> str:
-    """A month's archive has no class of its own, so the title counts too."""
+    """A month's archive has no class of its own, so the title counts too. A feed has only its title."""
     classes = re.search(rb'<body class="([^"]*)"', page.body)
-    return f"{classes[1].decode()} {page.title}" if classes else page.url
+    if classes:
+        return f"{classes[1].decode()} {page.title}"
+    feed = re.search(rb"<channel>\s*<title>([^<]+)", page.body)
+    return f"feed {feed[1].decode().strip()}" if feed else page.url
 
 
 def main() -> None:

@@ -170,6 +170,26 @@ def test_a_forced_error_or_rewrite_hides_a_folders_page():
     assert changes(diff("new", "new")) == {}
 
 
+def test_a_feed_follows_its_page_and_is_not_offered_another():
+    for side, page, names in (("old", old_page, "ants bees gone"), ("new", new_page, "p/ants p/bees")):
+        write_files(Path(side), {"index.html": page("Home")})
+        for name in names.split():
+            files = {"index.html": page(name[-4:]), "feed.xml": f"<rss><link>{side}/{name}</link></rss>"}
+            write_files(Path(side, name), files)
+    found = changes(diff("old", "new"))
+    assert (found["/ants/feed.xml"], found["/gone/feed.xml"]) == ("missing >/p/ants/feed.xml", "missing")
+
+
+@pytest.mark.parametrize(("to", "said"), [("b/", "moved /b/"), ("c/", "missing /c/ >/b/")])
+def test_a_folders_sitemap_shows_that_a_redirect_stays_on_its_site(to, said):
+    home = "https://ants.test/blog/"
+    sitemap = f"<urlset><url><loc>{home}b/</loc></url><url><loc>{home}</loc></url></urlset>"
+    write_files(Path("old"), {"index.html": old_page("Home"), "a/index.html": old_page("A")})
+    write_files(Path("new"), {"index.html": old_page("Home"), "b/index.html": old_page("A"), "sitemap.xml": sitemap})
+    write_files(Path("new"), {"a/index.html": f'<meta http-equiv="refresh" content="0; url={home}{to}">'})
+    assert changes(diff("old", "new"))["/blog/a/"] == said.replace(" /", " /blog/").replace(">/", ">/blog/")
+
+
 @pytest.fixture
 def docs(outside):
     outside["/docs/"] = old_page("Docs") + anchors("a", "b")

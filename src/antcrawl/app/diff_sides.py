@@ -184,11 +184,24 @@ def _kind_of(target: Target) -> Kind:
 
 
 def _own_address(folder: str) -> str | None:
-    """Give the address that a folder's home page names as its canonical. Its redirects and links are written so."""
-    with suppress(UsageError):
-        data = read_saved_bytes(os.path.join(folder, "index.html"), "page")
-        canonical = HTML.extract(Resource("file:///index.html", data, needs_links=False)).canonical or ""
-        if canonical.startswith(WEB_SCHEMES) and (root := Root.of_url(canonical)):
-            is_inside = root.folder != "/" and os.path.isdir(os.path.join(folder, root.folder.split("/")[-2]))
-            return None if is_inside else str(root)
+    """Give the address that a folder was built for, by its canonical or its sitemap. Its redirects are written so."""
+    for read in (_canonical_of_home, _top_of_sitemap):
+        with suppress(UsageError):
+            if (url := read(folder)).startswith(WEB_SCHEMES) and (root := Root.of_url(url)):
+                is_inside = root.folder != "/" and os.path.isdir(os.path.join(folder, root.folder.split("/")[-2]))
+                return None if is_inside else str(root)
     return None
+
+
+def _canonical_of_home(folder: str) -> str:
+    data = read_saved_bytes(os.path.join(folder, "index.html"), "page")
+    return HTML.extract(Resource("file:///index.html", data, needs_links=False)).canonical or ""
+
+
+def _top_of_sitemap(folder: str) -> str:
+    """Give the sitemap's entry for the home page, which all of its others begin with."""
+    path = os.path.join(folder, "sitemap.xml")
+    urls = parse_url_list(read_saved_bytes(path, "sitemap"), path, (), "file://").urls
+    tops = (url.removesuffix("index.html") for url in urls if url.endswith(("/", "/index.html")))
+    top = min(tops, key=len, default="")
+    return top if all(url.startswith(top) for url in urls) else ""

@@ -32,6 +32,7 @@ CREATE TABLE unreached (path);
 CREATE TABLE old (path PRIMARY KEY, name, slug) WITHOUT ROWID;
 CREATE TABLE landings (target, name, path, is_proved, PRIMARY KEY (target, name, path)) WITHOUT ROWID;
 CREATE TABLE searches (id INTEGER PRIMARY KEY, search);
+CREATE TABLE documents (path);
 CREATE TABLE matches (id INTEGER PRIMARY KEY, match);
 CREATE TABLE claims (target, content_id, score, path, PRIMARY KEY (target, content_id)) WITHOUT ROWID;
 """
@@ -137,6 +138,7 @@ class _Comparing:
         self._judge_crowds()
         self._search()
         self._settle()
+        self._follow_pages()
         # A page is new only if all of the old site is known, and a list may name just a part.
         is_old_known = self._old.side and not self._old.side.gaps
         for path in self._unreached_pages() if self._new.is_explored else ():
@@ -307,6 +309,8 @@ class _Comparing:
             page = search.page
             if not page.is_known:
                 page.is_document = is_document(page.path, None)
+            if page.is_document:
+                self._db.execute("INSERT INTO documents VALUES (?)", (search.path,))
             if match := self._matcher.best(page, search.path):
                 self._db.execute("INSERT INTO matches VALUES (?, ?)", (number, _encode(match)))
                 if page.is_known:
@@ -329,6 +333,18 @@ class _Comparing:
             url.why = match.likeness.describe() + (f", but {doubt}" if doubt else "")
             self._urls.put(url)
 
+    def _follow_pages(self) -> None:
+        """Look for a lost document, such as a post's feed, below the new place of the page that it lay below."""
+        for (path,) in self._db.execute("SELECT path FROM documents"):
+            url, (above, _, name) = self._urls.get(path), path.rstrip("/").rpartition("/")
+            spellings = filter(self._urls.has, (above + "/", above))
+            if url.change in LOST and not url.sure and (page := next(map(self._urls.get, spellings), None)):
+                place = page.to if page.change is Change.MOVED else page.suggestion if page.sure else None
+                paths = (f"{place.rstrip('/')}/{name}{end}" for end in ("", "/")) if place else ()
+                if found := next((one for one in paths if one != url.to and self._pages.at(one)), None):
+                    url.suggestion, url.sure, url.why = found, True, f"the same name, below what was {page.path}"
+                    self._urls.put(url)
+
     def _misdirection(self, url: ComparedUrl, search: _Search, match: Match) -> str | None:
         """Say what is wrong with a URL that works, if its content is surely elsewhere.
 
@@ -346,6 +362,8 @@ class _Comparing:
     def _contest(self, page: Page, match: Match) -> str | None:
         """Give the doubt about a match, which is empty if there is none. None means that the page is another's."""
         likeness = match.likeness
+        if page.is_document and likeness.text is None and self._is_shared("slug", slug_of(page.path)):
+            return None  # A name such as `feed` says nothing of a document.
         query = "SELECT score, path FROM claims WHERE target = ? AND (content_id != ? OR NOT content_id)"
         rival = self._db.execute(f"{query} ORDER BY score DESC LIMIT 1", (match.path, page.content_id)).fetchone()
         is_copy = (likeness.text or 0) >= 0.95 and likeness.same_title
