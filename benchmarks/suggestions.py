@@ -5,7 +5,7 @@ banner, a footer and another site name in its titles, and lacks one page in twen
 
 WordPress is crawled, given other permalinks, and crawled again. The stores are compared, so that its own guesses at
 old URLs do not help. A page is known by the classes of its body, which name its post, its term and its page number.
-A feed is known by its title.
+A feed is known by the title of the link to it.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import random
 import re
 import tempfile
 from collections.abc import Callable
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -25,6 +26,7 @@ _BANNER = "<div>Welcome to our new documentation portal. Tell us what you think 
 _FOOTER = (
     "<div>Was this page helpful? All text is offered as it is, with no warranty of any kind. Privacy. Terms.</div>"
 )
+_FEED = re.compile(r'type="application/rss\+xml" title="([^"]*)" href="([^"]*)"')
 _PERMALINKS = (("/%year%/%monthnum%/%postname%/", "/archives/%post_id%"), ("", "/%category%/%postname%/"))
 
 
@@ -80,7 +82,10 @@ def _wordpress(before: str, after: str, scratch: Path) -> list[str]:
         with wordpress(permalinks=permalinks) as site:
             antcrawl.crawl(site.url, store=scratch / name, no_external=True)
         with antcrawl.open_store(scratch / name) as stored:
-            kinds.append({page.url.removeprefix(site.url): _kind_of(page) for page in stored if page.ok})
+            found = {page.url: _kind_of(page) for page in stored if page.ok}
+            links = (link for page in stored if page.ok for link in _FEED.findall(page.body.decode(errors="replace")))
+            found |= {unescape(url): f"feed {title}" for title, url in links}
+            kinds.append({url.removeprefix(site.url): kind for url, kind in found.items()})
     old, new = kinds
     comparison, present = antcrawl.diff(scratch / "old", scratch / "new"), set(new.values())
     movable = sum(url.change == "missing" and old.get(url.path) in present for url in comparison.urls)
@@ -89,12 +94,9 @@ def _wordpress(before: str, after: str, scratch: Path) -> list[str]:
 
 
 def _kind_of(page: antcrawl.Page) -> str:
-    """A month's archive has no class of its own, so the title counts too. A feed has only its title."""
+    """A month's archive has no class of its own, so the title counts too."""
     classes = re.search(rb'<body class="([^"]*)"', page.body)
-    if classes:
-        return f"{classes[1].decode()} {page.title}"
-    feed = re.search(rb"<channel>\s*<title>([^<]+)", page.body)
-    return f"feed {feed[1].decode().strip()}" if feed else page.url
+    return f"{classes[1].decode()} {page.title}" if classes else page.url
 
 
 def main() -> None:

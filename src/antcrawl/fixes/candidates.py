@@ -23,6 +23,7 @@ from antcrawl.model.report import Link
 from antcrawl.model.result import Reason, Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
 from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.link_parts import without_base
 
 if TYPE_CHECKING:
     from antcrawl.fixes.known_rules import KnownRules
@@ -232,7 +233,7 @@ class Candidates:
         readings = [missing]
         if (site := self.files.site_of(page)) and ":" not in written:  # `missing` is then only where a URL points
             readings.append(site.path_in(site.sources if written[:1] == "/" else os.path.dirname(page), written))
-            readings += site.usual_paths(written) if written[:1] == "/" else ()
+            readings += site.usual_paths(without_base(written, site.base or "/")) if written[:1] == "/" else ()
         matches = []
         for path in dict.fromkeys(readings):
             if self.files.disk.is_file(path):  # The file is there, but the link is not written as its site needs.

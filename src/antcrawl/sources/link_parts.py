@@ -18,3 +18,7 @@ def split_link(link: str) -> tuple[str, str]:
     """A link's unescaped path, without its query, and its fragment."""
     address, _, fragment = link.partition("#")
     return unquote(address.partition("?")[0]).replace("\0", ""), fragment
+
+
+def without_base(link: str, base: str) -> str:
+    return link[len(base) - 1 :] if link.startswith(base) else link

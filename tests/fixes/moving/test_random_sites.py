@@ -156,7 +156,7 @@ class Site:
         return self.random.choice([one for one in choices if one != self.names[number]])
 
     def move_at_random(self, times):
-        """Use `mv` on pages and folders. Some pages return to where they have been."""
+        """Use `mv` on pages and folders."""
         for _ in range(times):
             self.earlier |= self.urls()
             number, sections = self.random.randrange(PAGES), self.sections()
@@ -168,6 +168,11 @@ class Site:
                 paths = self.path(self.names[number]), self.path(name := self.other_name(number))
                 self.names[number] = name
             assert move(*paths).lost == sorted(sections - self.sections())
+
+    def move_there_and_back(self):
+        self.earlier |= self.urls() | {self.kind.url.format("away"): 0}
+        for paths in ((self.names[0], "away"), ("away", self.names[0])):
+            move(*map(self.path, paths))
 
     def _text(self, number):
         name, links = self.names[number], []
@@ -210,7 +215,8 @@ def test_the_build_after_mv_answers_every_old_url_and_has_no_broken_link(name):
     if not (program := shutil.which(kind.command.split()[0])):
         pytest.skip(f"{kind.command.split()[0]} is not installed; see scripts/services")
     site = Site(kind, random.Random(name))
-    site.move_at_random(14)
+    site.move_at_random(12)
+    site.move_there_and_back()
     if (packages := Path(program).parent.parent).name == "node_modules":
         Path("node_modules").symlink_to(packages)
     environment = {**os.environ, "CI": "true"}

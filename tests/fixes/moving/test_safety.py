@@ -38,6 +38,7 @@ REFUSALS = {
     "taken-in-other-case": (PLAIN, "docs/a.md B.md", "b.md exists, and on macOS or Windows B.md would be the same"),
     "folder-in-other-case": (PLAIN, "b.md Docs/b.md", "docs exists, and on macOS"),
     "taken-in-other-form": ({**PLAIN, "\u00e9.md": ""}, "b.md e\u0301.md", "would be the same name"),
+    "snapshot": ({**PLAIN, "tests/_snaps/a.md": ""}, "tests/_snaps/a.md tests/_snaps/b.md", "a test may find it"),
     "into-ignored": ({**PLAIN, ".gitignore": "out/"}, "b.md out/b.md", "Git would ignore out/b.md"),
     "out-of-ignored": (
         {**PLAIN, ".gitignore": "docs/key", "docs/key": ""},

@@ -309,6 +309,12 @@ def test_diff_is_one_patch_with_the_mended_links():
     assert Path("docs/index.md").read_text() == "[N](hill.md)\n"
 
 
+def test_link_below_a_base_path_is_mended_and_not_left_to_the_redirect():
+    files = {"hugo.toml": "baseURL = 'https://ants.example/d/'\n", "content/_index.md": "[N](/d/nest/#nests)\n"}
+    move_nest({**HUGO, **files, "content/nest.md": TEXT})
+    assert_fixed("content/_index.md", b"[N](/d/hill/#nests)\n")
+
+
 def test_changed_slug_gets_an_alias_and_a_removed_alias_does_not_return():
     files = {**HUGO, "content/a.md": page("title: A"), "content/b.md": page("aliases: [/c/]")}
     change(files, {"content/a.md": page("slug: z"), "content/b.md": None, "content/b/index.md": TEXT})

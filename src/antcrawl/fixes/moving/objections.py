@@ -60,6 +60,14 @@ class Objections:
                         " mend it, or state the site with --site"
                     )
 
+    def unlinked_fixtures(self, moved: Collection[str]) -> Iterator[str]:
+        """Refuse to move only tests' inputs or snapshots to which no link leads, since a test finds those by name."""
+        top, disk, old = self._before.top, self._before.disk, self._move.pairs[0][0]
+        if moved and all(kind_of_input(path, top, disk) is Doubt.FIXTURE for path in moved):
+            is_published = any(site.has_url(path) for site in self._before.sites.values() for path in moved)
+            if not (is_published or any(is_within(lead.target, old) for _, lead in self._links(works=True))):
+                yield f"no link leads to {name_of(old)}, and a test may find it by name; use git mv"
+
     def unknown_generator(self, moved: Collection[str], generator: str) -> Iterator[str]:
         """Say so if a moved page seems to be published by a program whose menus and URLs we cannot see."""
         files = self._before.files

@@ -51,7 +51,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
     unknown = UnknownSites(before, move, files, settings)
-    _refuse(unknown.unlinked_files(leads), objections.ignored_files(files, moved))
+    _refuse(unknown.unlinked_files(leads), objections.unlinked_fixtures(files), objections.ignored_files(files, moved))
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 
     redirected = urls.redirect(after, set(edits), lambda path: _why_not_edit(move.before(path), move.top))

@@ -8,7 +8,7 @@ from antcrawl.fixes.moving.side import Side
 from antcrawl.fixes.redirecting.adding import Added, Redirect, add_redirects
 from antcrawl.sources.file_targets import is_page
 from antcrawl.sources.generators.files import relative
-from antcrawl.sources.moves.answers import Published, url_key
+from antcrawl.sources.moves.answers import Published, page_key, url_key
 from antcrawl.sources.moves.losses import LostUrl, lost_urls
 from antcrawl.support.batches import grouped
 from antcrawl.support.workspace import Workspace
@@ -32,9 +32,10 @@ class Urls:
         """Find the files and lines of the redirects that start at a page's new URL, as when it is moved back."""
         found = set()
         for old, new in self._pairs(after):
-            urls = {url_key(new.site.url_of(path)) for path in self._files.values() if new.site.owns(path)}
+            # A chapter has only its file's path until its menu is mended, so any spelling counts.
+            urls = {page_key(new.site.url_of(path)) for path in self._files.values() if new.site.owns(path)}
             for url, entry in old.redirected_urls():
-                if url_key(url) in urls:
+                if page_key(url) in urls:
                     found.add((entry.new.path, old.site.read(entry.new.path).count("\n", 0, entry.new.at) + 1))
         return found
 

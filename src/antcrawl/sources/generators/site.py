@@ -31,6 +31,7 @@ from antcrawl.sources.hosts import Hosting
 from antcrawl.sources.link_parts import EXTERNAL as EXTERNAL
 from antcrawl.sources.link_parts import is_internal as is_internal
 from antcrawl.sources.link_parts import split_link as split_link
+from antcrawl.sources.link_parts import without_base as without_base
 from antcrawl.sources.redirect_rules import RedirectRules, load_rules
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
@@ -448,7 +449,3 @@ def base_path(url: object) -> str:
     """The path of a site's URL or base, with both slashes."""
     path = re.sub(r"^(?:\w+:)?//[^/]*", "", url).strip("./") if isinstance(url, str) else ""
     return f"/{unquote(path)}/" if path else "/"
-
-
-def without_base(link: str, base: str) -> str:
-    return link[len(base) - 1 :] if link.startswith(base) else link
