@@ -268,6 +268,14 @@ CASES = {
             "⟦g/nest⟧«h/hill».md": "---\ntitle: N\n«redirect_from:\n  - /g/nest.html\n»---\n" + NEST,
         },
     ),
+    "jekyll-tag-in-a-moved-page": (
+        "g/x h/y",
+        {
+            **JEKYLL,
+            "⟦g/x⟧«h/y»/a.md": "---\ntitle: A\n«redirect_from:\n  - /g/x/a.html\n»---\n[b]({% link ⟦g/x⟧«h/y»/b.md %})",
+            "⟦g/x⟧«h/y»/b.md": "---\ntitle: B\n«redirect_from:\n  - /g/x/b.html\n»---\n",
+        },
+    ),
     "jekyll-post": (
         "_posts/2020-01-02-a.md _posts/2020-01-02-b.md",
         {

@@ -112,9 +112,9 @@ def test_verdicts_equal_those_on_the_built_site(tmp_path):
 
 def test_a_tag_that_would_stop_the_build_is_broken(tmp_path):
     text = "{% link gone.md %} {% post_url 2020-01-01-gone %} {% include gone.html a=1 %} {% link _x/a.md %}"
-    text += "{% include  %}"
+    text += "{% include  %} {% link _x/../a.md %}"
     files = {"_config.yml": "", "a.md": PAGE + text + "{% raw %}{% link b.md %}{% endraw %}", "_x/a.md": PAGE}
-    expected = dict.fromkeys(["gone.md", "2020-01-01-gone", "gone.html", "_x/a.md"], "broken")
+    expected = dict.fromkeys(["gone.md", "2020-01-01-gone", "gone.html", "_x/a.md", "_x/../a.md"], "broken")
     assert verdicts(repository(tmp_path, files)) == expected
 
 

@@ -123,7 +123,9 @@ class Speller:
             stem, ending = _without_ending(address, name)
             folders = self._folders(change, name.is_url)
             if is_implied and suffix_of(stem) and not name.is_url:
-                folders += _implied_folders(change, stem, name.old)
+                # From a folder above the repository, a link would hold the name of its checkout.
+                top = _posix(self._move.top).rstrip("/") + "/"
+                folders += (one for one in _implied_folders(change, stem, name.old) if f"{one[1]}/".startswith(top))
             for old_folder, folder in folders:
                 if _loose(posixpath.normpath(posixpath.join(old_folder, stem))) == _loose(name.old):
                     yield name, stem, ending, folder

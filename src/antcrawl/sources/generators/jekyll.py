@@ -374,6 +374,8 @@ class Jekyll(Site):
         file = self.path_in(self.sources, name)
         if not self.workspace.exists(file) and name.startswith("_"):
             file = self.path_in(self.sources, f"{self._config.get('collections_dir') or ''}/{name}")
+        if {".", ".."}.intersection(name.split("/")):  # Jekyll compares the name as it is written.
+            return Target(file, fault=LinkFault.NO_PAGE)
         return Target(file) if self._is_published(file) else self.missing(file)
 
     @cached_property
