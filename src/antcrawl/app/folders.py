@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from importlib import import_module
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Extension, overriding
@@ -46,19 +47,21 @@ async def read_files(
                     on_progress(Progress(files.done, files.queued, rate, files.broken, elapsed))
             if may_ask_git and files.lacks_a_file:
                 may_ask_git = False
-                _ask_for_moves(plan, workspace)
+                _prepare_suggestions(plan, workspace)
             await next_turn()
             if files.is_stopped:
                 break
     return files
 
 
-def _ask_for_moves(plan: Plan, workspace: Workspace) -> None:
-    """Have Git list its commits beside the rest of the check, for the suggestions of a missing file."""
+def _prepare_suggestions(plan: Plan, workspace: Workspace) -> None:
+    """Have Git list its commits, and load the code that a missing file will need, while the forks still read."""
     if len(plan.mounts) == 1 and plan.mounts[0].is_repository:
         from antcrawl.sources.git.history import ask_for_commits
 
         workspace.once(ask_for_commits, plan.mounts[0].folder)
+        import_module("antcrawl.filters.forms")
+    import_module("antcrawl.fixes.suggest")
 
 
 def needs_store(files: FileRows, settings: Settings, extensions: Sequence[Extension]) -> bool:

@@ -66,7 +66,8 @@ class FileRows:
 
     def read(self) -> Generator[None, None, None]:
         """Read the files, yielding after every few so that the caller can show progress or stop."""
-        for url in self._plan.starts:
+        # A menu or a list of redirects may take long, and as the last file it would leave the other cores idle.
+        for url in dict.fromkeys([*self._plan.navigation, *self._plan.starts]):
             self._add(self._admission.start(url))
         while self._due:
             wave, self._due, jobs = self._due, {}, []

@@ -313,13 +313,23 @@ class Jekyll(Site):
     def _defaults(self, path: str) -> dict[str, Any]:
         name, kind = relative(path, self.sources), self._place(path)[0] or "pages"
         name = name.removeprefix(f"{self._config.get('collections_dir')}/")
-        sets, matching = self._config.get("defaults"), []
-        for one in sets if isinstance(sets, list) else ():
-            scope, wanted = str(setting(one, "scope", "path") or "").strip("/."), setting(one, "scope", "type")
-            is_inside = not scope or fnmatchcase(name, scope) or fnmatchcase(name, scope + "/*")
-            if is_inside and wanted in (None, kind) and isinstance(values := setting(one, "values"), dict):
-                matching.append(((len(scope), wanted is not None), values))
-        return {key: value for _, values in sorted(matching, key=lambda pair: pair[0]) for key, value in values.items()}
+        return {
+            key: value
+            for scope, wanted, values in self._sets_of_defaults
+            if wanted in (None, kind) and (not scope or fnmatchcase(name, scope) or fnmatchcase(name, scope + "/*"))
+            for key, value in values.items()
+        }
+
+    @cached_property
+    def _sets_of_defaults(self) -> list[tuple[str, object, dict[str, Any]]]:
+        """Give each set's path, its type of page and its values. The most specific comes last."""
+        sets = self._config.get("defaults")
+        found = [
+            (str(setting(one, "scope", "path") or "").strip("/."), setting(one, "scope", "type"), values)
+            for one in (sets if isinstance(sets, list) else ())
+            if isinstance(values := setting(one, "values"), dict)
+        ]
+        return sorted(found, key=lambda one: (len(one[0]), one[1] is not None))
 
     def _find_own_url(self, path: str, day: date | None = None) -> str:
         matter = self._matter(path) or {}
