@@ -15,6 +15,9 @@ install_node_generators more_generators astro \
   astro@5.16 @astrojs/starlight@0.36 @11ty/eleventy@3.1 mystmd@1.8 docsify@4.13
 install_node_generators vuepress vuepress vuepress@2.0.0-rc.26 @vuepress/bundler-vite@2.0.0-rc.26 vue@3.5
 install_node_generators docusaurus1 docusaurus-build docusaurus@1.14
+if [[ ! -d .cache/mintlify/node_modules/@mintlify/link-rot ]]; then
+  install_node_generators mintlify none @mintlify/link-rot@3.0.1419
+fi
 install_node_generators next_generators next \
   next@15.5 react@19.1 react-dom@19.1 typescript@5.9 nextra@4.2 fumadocs-core@15.7 fumadocs-mdx@11.10 typescript@5.9
 

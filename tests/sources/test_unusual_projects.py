@@ -53,6 +53,12 @@ LOADER = {
     "text/(care)/a.mdx": "[x](/blog/a) [x](/blog/gone)",
 }
 VERSIONS = {".eleventy.js": "", "docs/v1/a.md": "[x](/docs/a/) [x](/docs/gone/) [x](/docs/v2/b/)", "docs/v2/a.md": ""}
+CATCH_ALL = {
+    "astro.config.mjs": "import starlight from '@astrojs/starlight'",
+    "src/pages/[...slug].astro": "",
+    "src/content/docs/care/a.md": "[x](/care/gone/) [x](/shop/made/)",
+}
+PLUGINS = {"myst.yml": "project: {plugins: [a.mjs]}", "a.md": "[x](#made)"}
 VUEPRESS_1 = {
     "package.json": '{"devDependencies": {"vuepress": "^1.9.7"}}',
     "docs/.vuepress/config.js": "export default {base: '/', a: {redirectors: [{base: '/a', alternative: 'b'}]}}",
@@ -77,6 +83,9 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (VERSIONS, "/docs/gone/ /docs/v2/b/"),
         ({"_quarto.yml": "", "a.qmd": "[x](:class:`~ants.Nest`) [x](:py:func:`dig`) [x](gone)"}, "gone"),
         ({"a/index.html": "<script>$docsify = {}</script>", "a/b.md": "[x](/b) [x](b?id=gone)"}, "b?id=gone"),
+        (CATCH_ALL, "/care/gone/"),
+        (PLUGINS | {"a.mjs": "node.identifier = 'made'"}, ""),
+        (PLUGINS | {"a.mjs": "node.value = 'Ants'"}, "#made"),
         (ANGULAR, "gone.ico"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),

@@ -144,7 +144,8 @@ import Other from '/snippets/lost.mdx'
 [good page](/care/feeding) [dead page](/care/gone) [dead suffix](/care/feeding.mdx) [good markdown](/care/feeding.md)
 [good dot](/care/feeding#config-json) [dead github-slug](/care/feeding#configjson) [good slash](/care/feeding#in/out)
 [good apostrophe](/care/feeding#what%E2%80%99s-new) [good repeat](/care/feeding#sugar-2)
-[dead repeat](/care/feeding#sugar-1)
+[dead repeat](/care/feeding#sugar-1) [good underscore](/care/feeding#_meta) [dead underscore](/care/feeding#meta)
+[good dollar](/care/feeding#%24ref-rules) [dead dollar](/care/feeding#ref-rules)
 [good accordion](/care/feeding#more-food) [good imported](#tools) [good redirect](/old/feeding)
 [dead redirect](/old/gone)
 [good star](/a-b) [unsure endpoint](/api/ants/list) [dead ignored](/drafts/a) [good index](/care)
@@ -155,7 +156,7 @@ import Other from '/snippets/lost.mdx'
 """,
     "care/index.mdx": "[good from-index](./feeding)",
     "care/feeding.mdx": "## Config.json\n## In/out\n## What's new\n## Sugar\n## Sugar\n"
-    "<Accordion title='More food'>\n</Accordion>",
+    "## `_meta`\n## `$ref` rules\n<Accordion title='More food'>\n</Accordion>",
     "snippets/tools.mdx": "## Tools\n\n[good from-snippet](/start)",
     "drafts/a.mdx": "",
 }
@@ -260,7 +261,8 @@ export default function (config) {
   config.addPlugin(IdAttributePlugin)
   config.addPlugin(InputPathToUrlTransformPlugin)
   config.addPassthroughCopy({public: '/', 'art/*.svg': 'img'})
-  return {dir: {input: 'src'}}
+  const folder = 'src'
+  return {dir: {input: folder}}
 }""",
     ".eleventyignore": "src/drafts\n",
     "src/index.md": """[good page](/care/feeding/#sugar) [dead page](/care/gone/) [dead heading](/care/feeding/#salt)
@@ -270,6 +272,13 @@ export default function (config) {
 [good template](/shop/) [dead unwritten](/hidden/)
 
 {% comment %}[a](/nowhere/){% endcomment %}
+
+{% capture intro %}
+[dead captured](/nowhere/)
+{% endcapture %}
+{{ intro }}
+
+{% capture codeSample %}[a](/no/){% endcapture %}
 """,
     "src/care/care.md": "",
     "src/care/feeding.md": "## Sugar\n\n[good relative](../) [dead relative](feeding/)\n",
@@ -385,7 +394,8 @@ DOCFX = {
     "images/map.txt": "",
     "care/map.txt": "a",
     "unbuilt.md": '[unsure host](/shop/ants)\n\n:::image type="content" source="images/lost.png":::\n\n'
-    "[dead uid](xref:small-nest)",
+    "[dead uid](xref:small-nest) ![dead rooted](/images/gone.png)",
+    "images/unbuilt.html": '<a href="../care/feeding.html">good from-resource</a>',
 }
 
 ZENSICAL = {

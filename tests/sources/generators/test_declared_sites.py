@@ -86,6 +86,22 @@ def test_the_real_myst_resolves_the_same_links(tmp_path):
 
 
 @pytest.mark.service
+@pytest.mark.timeout(200)
+def test_mintlifys_own_checker_finds_the_same_links(tmp_path):
+    """Only Mintlify's service builds a site. The checker of `mint broken-links` has its rules for pages and ids."""
+    if not (CACHE / "mintlify/node_modules/@mintlify/link-rot").exists():
+        pytest.skip("Mintlify's checker is not installed; see scripts/services")
+    script = """import {getBrokenInternalLinks} from '@mintlify/link-rot'
+for (const one of await getBrokenInternalLinks(process.argv[1], {checkAnchors: true})) console.log(one.originalPath)"""
+    command = ["node", "--input-type=module", "--eval", script, repository(tmp_path, SITES["mintlify"])]
+    done = subprocess.run(command, cwd=CACHE / "mintlify", check=True, capture_output=True, text=True, timeout=170)
+    links = dict(re.findall(r"\[((?:good|dead) [\w-]+)\]\((\S+)\)", "\n".join(SITES["mintlify"].values())))
+    differing = {label for label, link in links.items() if (link in done.stdout.split()) != label.startswith("dead")}
+    # The checker follows no snippet or wildcard, and takes any file for a page.
+    assert differing == {"good imported", "good redirect", "good star", "dead suffix"}
+
+
+@pytest.mark.service
 def test_the_real_docsify_shows_the_same_pages(tmp_path):
     if not (script := CACHE / "more_generators/node_modules/docsify/lib/docsify.min.js").exists():
         pytest.skip("docsify is not installed; see scripts/services")

@@ -30,6 +30,7 @@ _CHECKED_IMPORT = re.compile(r"\.(?:mdx?|png|jpe?g|gif|svg|webp|avif)$")
 _SHOWS_MEDIA = re.compile(r"icon|^(?![.~#]|@/).*\b(?:astro-embed|youtube|vimeo|tweet|player)\b", re.IGNORECASE)
 _SCRIPT_ENDINGS = ("", ".tsx", ".jsx", ".ts", ".js", "/index.tsx", "/index.jsx", "/index.ts", "/index.js")
 _SHARED_COMPONENTS = ("mdx-components", "src/mdx-components", "components/mdx", "src/components/mdx", "theme.config")
+_TAKES_ALL = re.compile(r"/\[\[?\.\.\.\w+\]\]?/?")
 _PARAMETER = re.compile(r"(/?)(\[\[?\.\.\.\w+\]\]?)|\[\w+\]|(.)")
 
 
@@ -58,7 +59,10 @@ class ComponentSite(LayoutSite):
             yield self._routes[path]
 
     def may_generate(self, url: str) -> bool:
-        return super().may_generate(url) or any(one.fullmatch(url.rstrip("/")) for one in self._dynamic_routes)
+        """A route that takes every URL is no sign of more pages in the folders that hold the sources."""
+        is_among_pages = self.has_section(f"/{url.split('/')[1]}/")
+        routes = (one for route, one in self._dynamic_routes if not (is_among_pages and _TAKES_ALL.fullmatch(route)))
+        return super().may_generate(url) or any(one.fullmatch(url.rstrip("/")) for one in routes)
 
     def find(self, path: str, link: str, element: str) -> Target | None:
         if element == "import":
@@ -141,8 +145,8 @@ class ComponentSite(LayoutSite):
         return dict(self.routes())
 
     @cached_property
-    def _dynamic_routes(self) -> list[re.Pattern[str]]:
-        return [config_pattern(route_pattern(url)) for url in self._routes.values() if "[" in url]
+    def _dynamic_routes(self) -> list[tuple[str, re.Pattern[str]]]:
+        return [(url, config_pattern(route_pattern(url))) for url in self._routes.values() if "[" in url]
 
 
 def route_pattern(url: str) -> str:

@@ -72,6 +72,8 @@ class DocFx(LayoutSite):
         return path.endswith(self.page_suffixes) and any(one.url_of(path) for one in self._content)
 
     def owns(self, path: str) -> bool:
+        if path.endswith(".html"):
+            return any(one.url_of(path) for one in self._resources)
         if self.is_page(path) or not path.endswith(".md"):
             return self.is_page(path)
         is_overwrite = any(one.url_of(path) for one in self._overwrites)
@@ -111,7 +113,8 @@ class DocFx(LayoutSite):
             return self.missing(place)
         target = super(LayoutSite, self).find(self.page_of(path), link.removeprefix("~"), element)
         # DocFX leaves a rooted link to the host, where only Microsoft Learn makes a page of a source's name.
-        if target and target.fault and address.startswith("/") and (self._is_on_learn or not address.endswith(".md")):
+        is_own = address.endswith(".md") or self.has_section(f"/{address.lstrip('/').partition('/')[0]}/")
+        if target and target.fault and address.startswith("/") and (self._is_on_learn or not is_own):
             return target._replace(fault=LinkFault.OTHER_SITE)
         return target
 

@@ -22,8 +22,10 @@ from antcrawl.support.config_patterns import config_pattern
 _SUFFIXES = ("js", "mjs", "cjs", "ts")
 _CONFIGS = (".eleventy.js", *(f"eleventy.config.{end}" for end in _SUFFIXES))
 _TAG = re.compile(r"\{%-? *comment\b.{0,5000}?endcomment *-?%\}|\{#\s.{0,5000}?#\}|\{%.{0,1000}?%\}", re.DOTALL)
-# What these blocks hold is shown as code, or somewhere else.
-_BLOCK = re.compile(r"\{%-? *(set(?= +\w+ *-?%)|capture|highlight)\b.{0,10000}?\{%-? *end\1 *-?%\}", re.DOTALL)
+# These blocks may hold code. A variable's name, or the filter that it is given to, says whether it does.
+_BLOCK = re.compile(r"\{%-? *(set(?= +\w+ *-?%)|capture|highlight)\b *(\w*).{0,10000}?\{%-? *end\1 *-?%\}", re.DOTALL)
+_NAMES_CODE = re.compile(r"code|snippet|source", re.IGNORECASE)
+_SHOWN_AS_CODE = re.compile(r"\{\{-? *(\w+) *\|[^{}]{0,200}?\b(?:highlight|escape)")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}|\$\{.*?\}|\{%.*%\}", re.DOTALL)
 _OF_THE_PAGE = re.compile(r"\{\{-? *page\.(fileSlug|filePathStem) *(?:\| *slug(?:ify)? *)?-?\}\}")
 _SLUGGED = re.compile(r"\{\{-? *([\w.]+) *\| *slug(?:ify)? *-?\}\}")
@@ -44,7 +46,13 @@ def _without_fences(text: str) -> str:
 
 
 def _without_tags(text: str) -> str:
-    return _TAG.sub(hide_tag, _BLOCK.sub(lambda block: blank(block[0]), text)) if "{" in text else text
+    as_code = set(_SHOWN_AS_CODE.findall(text))
+
+    def hide_code(block: re.Match[str]) -> str:
+        is_code = block[1] == "highlight" or block[2] in as_code or _NAMES_CODE.search(block[2])
+        return blank(block[0]) if is_code else block[0]
+
+    return _TAG.sub(hide_tag, _BLOCK.sub(hide_code, text)) if "{" in text else text
 
 
 class Eleventy(LayoutSite):
@@ -78,7 +86,10 @@ class Eleventy(LayoutSite):
         def folder(key: str, default: str) -> str:
             called = re.search(rf"""set{key.title()}Directory\(\s*["']([^"']+)""", script)
             given = re.search(rf"""eleventy[^"\n]*--{key}[= ]([\w./-]+)""", commands)
-            return next(iter([found[1] for found in (given, called) if found] + strings(folders.get(key))), default)
+            name = re.search(rf"\b{key}: *(\w+)", script)
+            named = name and re.search(rf"""\bconst {name[1]} = [^"'\n]*["']([^"']+)["']\)?;?\n""", script)
+            written = [found[1] for found in (given, called) if found] + strings(folders.get(key))
+            return next(iter(written), named[1] if named else default)
 
         pages = self.path_in(self.folder, folder("input", "."))
         self._templates = {self.path_in(pages, folder(key, "_includes")) for key in ("includes", "layouts")}

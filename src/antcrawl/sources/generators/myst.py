@@ -17,6 +17,7 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor
 from antcrawl.sources.generators.files import relative, setting, strings
 from antcrawl.sources.generators.layout import Layout, LayoutSite
+from antcrawl.sources.generators.scripts import values_in
 from antcrawl.sources.generators.site import Target, is_internal, split_link
 
 # A target line, an option, a key of a cell or of front matter, attributes, and the labels of a formula.
@@ -61,7 +62,9 @@ class Myst(LayoutSite):
         config = self.read_config(os.path.join(self.folder, "myst.yml"))
         self._contents = str(setting(config, "project", "toc") or "")
         self._keeps_folders = bool(setting(config, "site", "options", "folders"))
-        self._has_plugins = bool(setting(config, "project", "plugins"))
+        plugins = [name for one in values_in(setting(config, "project", "plugins")) for name in strings(one)]
+        sources = (self.read(self.path_in(self.folder, name)) for name in plugins)
+        self._plugin_makes_labels = any(re.search(r"\b(?:identifier|label|html_id)\b", one) for one in sources)
         self._cites_elsewhere = "://" in str(setting(config, "project", "bibliography"))
         excluded = [
             form.format(one) for one in strings(setting(config, "project", "exclude")) for form in ("{}", "{}/**")
@@ -135,7 +138,7 @@ class Myst(LayoutSite):
             return Target(home)
         if label.startswith(("term-", "cite-", "fn-")) or f'id="{label}"' in self.read(path):
             return Target(path)
-        return Target(f"#{label}", fault=LinkFault.GENERATED if self._has_plugins else LinkFault.NO_LABEL)
+        return Target(f"#{label}", fault=LinkFault.GENERATED if self._plugin_makes_labels else LinkFault.NO_LABEL)
 
     def _cited(self, path: str, written: str) -> Target:
         """Find `@name`, which is a key of a bibliography or else a label."""
