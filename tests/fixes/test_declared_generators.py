@@ -46,6 +46,8 @@ VAULT = {".obsidian/app.json": "{}"}
         ({"Home.md": "", "_Sidebar.md": ""}, "", "other/Meal.md", "[a](food)", "[a](Meal)"),
         (VAULT, "", "care/Big Meal.md", "[[food|a]]", "[[Big Meal|a]]"),
         (VAULT, "", "care/Big Meal.md", "[a](food.md)", "[a](Big%20Meal.md)"),
+        (VAULT, "", "care/Big Meal.md", "[[food#Sugar|a]]", "[[Big Meal#sugar|a]]"),
+        ({".gitbook.yaml": ""}, "", "meal.md", '{% content-ref url="food.md" %}', '{% content-ref url="../meal.md" %}'),
         # Another program may publish these files by other rules.
         (VAULT | {"quartz.config.ts": ""}, "", "care/meal.md", "[[food]]", "[[food]]"),
         (STARLIGHT, "src/content/blog/", "meal.md", "[a](food.md)", "[a](food.md)"),

@@ -59,6 +59,11 @@ CATCH_ALL = {
     "src/content/docs/care/a.md": "[x](/care/gone/) [x](/shop/made/)",
 }
 PLUGINS = {"myst.yml": "project: {plugins: [a.mjs]}", "a.md": "[x](#made)"}
+INCLUDES = {
+    ".eleventy.js": "export default {dir: {input: 'src/pages', includes: '../parts'}}",
+    "src/parts/a.md": "[x](/b/) [x](/gone/)",
+    "src/pages/b.md": "",
+}
 VUEPRESS_1 = {
     "package.json": '{"devDependencies": {"vuepress": "^1.9.7"}}',
     "docs/.vuepress/config.js": "export default {base: '/', a: {redirectors: [{base: '/a', alternative: 'b'}]}}",
@@ -86,6 +91,7 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (CATCH_ALL, "/care/gone/"),
         (PLUGINS | {"a.mjs": "node.identifier = 'made'"}, ""),
         (PLUGINS | {"a.mjs": "node.value = 'Ants'"}, "#made"),
+        (INCLUDES, "/gone/"),
         (ANGULAR, "gone.ico"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),

@@ -186,6 +186,11 @@ LISTS = {
         '{"navigation": {}, "redirects": [{"source": "/b", "destination": "/a"}«, {"source": '
         '"/nest", "destination": "/hill"}»]}',
     ),
+    "gitbook": (
+        {"README.md": "A\n", "nest.md": TEXT},
+        ".gitbook.yaml",
+        'redirects:\n  old/a: README.md«\n  "nest": hill.md»\n',
+    ),
     "mintlify-part": (
         {**MINTLIFY, "docs.json": '{"navigation": {}, "redirects": {"$ref": "r.json"}}'},
         "r.json",

@@ -36,6 +36,14 @@ SITES = {
         },
         {"a.md"},
     ),
+    "rediraffe's file": (
+        {
+            "conf.py": "extensions = ['sphinxext.rediraffe']\nrediraffe_redirects = 'moved.txt'",
+            "moved.txt": "# Old pages\nolder.rst old.rst\nold.rst index.rst\nb.rst gone.rst\n'a b.rst' index.rst\n",
+            "index.rst": "",
+        },
+        {"index.rst"},
+    ),
     "docusaurus 1": (
         {
             "website/siteConfig.js": "module.exports = {headerLinks: [{doc: 'a'}, {doc: 'gone'}]}",

@@ -111,7 +111,6 @@ class Eleventy(LayoutSite):
             layout,
             pages=pages,
             excluded=tuple(relative(one, pages) + end for one in hidden for end in ("", "/**")),
-            partials=tuple(f"{relative(one, pages)}/**/*.md" for one in self._templates),
             source_links="InputPathToUrl" in script,
             shares_host=self._base != "/" or bool(re.search(r"\bpathPrefix\b(?!: *[\"'])", script)),
         )
@@ -168,6 +167,10 @@ class Eleventy(LayoutSite):
         yield from (AnchorPattern(prefix + any_slug(one).pattern) for one in _HEADING.findall(_without_fences(text)))
         if _MAKES_CONTENT.search(prose) or not path.endswith(".md"):
             yield AnchorPattern()
+
+    def _is_partial(self, path: str) -> bool:
+        """The folder of includes may lie outside that of the pages."""
+        return path.endswith(".md") and any(is_within(path, folder) for folder in self._templates)
 
     def _permalink(self, path: str) -> str | None:
         """What the page's data gives, with the page's own names filled in. Empty if the page is not written."""

@@ -8,9 +8,19 @@ from typing import NamedTuple
 
 from antcrawl.sources.generators.located import Text, read_redirects
 from antcrawl.sources.generators.site import Site
-from antcrawl.sources.moves.spellings import Documents, Escaped, Files, Names, Relative, Routes, Spelling, WithBase
+from antcrawl.sources.moves.spellings import (
+    Documents,
+    Escaped,
+    Files,
+    Names,
+    Relative,
+    Routes,
+    Spelling,
+    UrlToFile,
+    WithBase,
+)
 from antcrawl.sources.navigation import entries
-from antcrawl.sources.navigation.forms import mkdocs_configs, named, static_file
+from antcrawl.sources.navigation.forms import mkdocs_configs, named, rediraffe_file, static_file
 from antcrawl.sources.navigation.keys import Match, find
 from antcrawl.sources.navigation.reading import Reader
 from antcrawl.support.workspace import Workspace
@@ -72,13 +82,6 @@ def _mintlify_configs(site: Site) -> Iterator[str]:
     return iter([config, *(one for one in parts if "redirect" in one or '"destination"' in site.read(one))])
 
 
-def _rediraffe_file(site: Site) -> Iterator[str]:
-    conf = site.read(os.path.join(site.folder, "conf.py"))
-    return (
-        site.path_in(site.sources, name) for name in re.findall(r"""(?m)^rediraffe_redirects *= *["'](.+?)["']""", conf)
-    )
-
-
 def _redirects_file(site: Site) -> Iterator[str]:
     published = site.lookup("/_redirects")
     return iter([published]) if published else filter(site.workspace.is_file, static_file("_redirects")(site))
@@ -107,12 +110,13 @@ _OF_GENERATORS = {
     "sphinx": (
         ListKind(named("conf.py"), "redirects", Documents, plugin="sphinx_reredirects"),
         ListKind(named("conf.py"), "rediraffe_redirects", Names, plugin="rediraffe"),
-        ListKind(_rediraffe_file, "redirects", Names, _FROM_TO),
+        ListKind(rediraffe_file, "redirects", Names, _FROM_TO),
     ),
     "starlight": (ListKind(named("astro.config.*"), "**.redirects", WithBase, beside="**.integrations"),),
     "nextra": _NEXT,
     "fumadocs": _NEXT,
     "mintlify": (ListKind(_mintlify_configs, "**", Routes, _ROUTE, beside=""),),
+    "gitbook": (ListKind(named(".gitbook.yaml", ".gitbook.yml"), "redirects", UrlToFile),),
     "vuepress": (
         ListKind(
             named(".vuepress/config.*", ".vuepress/theme.*"),

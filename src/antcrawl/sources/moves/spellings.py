@@ -143,6 +143,16 @@ class Files(Spelling):
         return name
 
 
+class UrlToFile(Files):
+    """GitBook takes an old URL without its first slash, and a source file."""
+
+    def read_old(self, written: str) -> str | None:
+        return "/" + written.strip("/")
+
+    def write_old(self, url: str, path: str, model: str) -> str:
+        return url.strip("/")
+
+
 class Names(Files):
     """rediraffe takes a file's name with or without its suffix."""
 

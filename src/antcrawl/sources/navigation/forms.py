@@ -35,6 +35,14 @@ def mkdocs_configs(site: Site) -> Iterator[str]:
     return iter(named(*[own] * bool(own), "mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "zensical.toml")(site))
 
 
+def rediraffe_file(site: Site) -> Iterator[str]:
+    """Name the text file in which a Sphinx site may keep its redirects."""
+    names = re.findall(
+        r"""(?m)^rediraffe_redirects *= *["'](.+?)["']""", site.read(os.path.join(site.folder, "conf.py"))
+    )
+    return (site.path_in(site.sources, name) for name in names)
+
+
 def among_pages(*globs: str) -> Files:
     """Name the files with these names, in any folder that the site publishes."""
     pattern = re.compile("|".join(re.escape(os.sep + glob).replace(r"\*", r"[^/\\]*") + "$" for glob in globs))

@@ -38,5 +38,5 @@ class Reader:
 def _parse(path: str, text: str) -> object:
     if path.endswith((".yml", ".yaml", ".pages")):
         return read_yaml(path, text)
-    readers = {".toml": read_toml, ".py": read_python, "_redirects": read_redirects}
+    readers = {".toml": read_toml, ".py": read_python, "_redirects": read_redirects, ".txt": read_redirects}
     return next((read(path, text) for ending, read in readers.items() if path.endswith(ending)), None)

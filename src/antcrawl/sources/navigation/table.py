@@ -6,7 +6,7 @@ A generator's rows are made only when it is used, since some of their forms impo
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from antcrawl.sources.generators.site import Target
 from antcrawl.sources.navigation import forms, menus
@@ -102,6 +102,14 @@ def _sphinx() -> Iterator[Row]:
         """In a chain of redirects, only the last names a document."""
         return entry.link not in entry.match.tables[-1]
 
+    first_words = lru_cache(maxsize=1)(lambda text: set(re.findall(r"(?m)^[ \t]*(\S+)", text)))
+
+    def is_last_in_file(entry: Entry) -> bool:
+        """A name in quotes may have spaces, and is not read."""
+        is_quoted = re.search("[\"']", entry.match.beside("from") + entry.link)
+        return not is_quoted and entry.link not in first_words(entry.site.read(entry.origin))
+
+    yield Row(forms.rediraffe_file, "redirects.to", only(is_last_in_file, document), REDIRECT)
     yield Row(named("_toc.yml"), "root", document)
     yield Row(named("_toc.yml"), "**.file", document)
     yield Row(named("_toc.yml"), "**.url", outside)
