@@ -15,7 +15,7 @@ from antcrawl.extract.extractor import Reference
 from antcrawl.extract.fences import outside_code
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.links import Anchor, AnchorPattern
-from antcrawl.sources.generators.files import read_config, setting, strings, table
+from antcrawl.sources.generators.files import setting, strings, table
 from antcrawl.sources.generators.layout import Layout, LayoutSite
 from antcrawl.sources.generators.site import Target, is_internal, split_link
 from antcrawl.sources.generators.templates import hide_tag
@@ -23,6 +23,7 @@ from antcrawl.sources.link_forms import written_headings
 from antcrawl.support.workspace import Workspace
 
 _CONFIGS = (".gitbook.yaml", ".gitbook.yml")
+_ROOT = re.compile(r"""^root: *["']?([^\s"']+)""", re.MULTILINE)
 _TAG = re.compile(r"\{%[^{}\n]{0,1000}%\}")
 _LINKING_TAG = re.compile(r"""\{% *(content-ref|embed|file|include) +(?:(?:url|src)=)?["']([^"'\n]+)""")
 _ITEM = re.compile(
@@ -72,13 +73,13 @@ class GitBook(LayoutSite):
         above = folder
         while not os.path.exists(os.path.join(above, ".git")) and above != os.path.dirname(above):
             above = os.path.dirname(above)
-            for root in strings(_config_in(above, above, workspace).get("root")):
-                if cls.path_in(above, root) == folder:
-                    return False
+            texts = (workspace.text(os.path.join(above, name)) for name in _CONFIGS)
+            if any(cls.path_in(above, root) == folder for text in texts for root in _ROOT.findall(text)):
+                return False
         return "SUMMARY.md" in workspace.listing(folder)
 
     def configured(self, layout: Layout) -> Layout:
-        config = _config_in(self.folder, self.repository, self.workspace)
+        config = next(filter(None, (self.read_config(os.path.join(self.folder, name)) for name in _CONFIGS)), {})
         root = self.path_in(self.folder, "".join(strings(config.get("root"))))
         self._home, self._summary = (
             self.path_in(root, "".join(strings(setting(config, "structure", key))) or key.upper() + ".md")
@@ -170,8 +171,3 @@ class GitBook(LayoutSite):
             if is_internal(link) and path.endswith(".md"):
                 urls.setdefault(path, url)
         return urls
-
-
-def _config_in(folder: str, repository: str, workspace: Workspace) -> dict[str, object]:
-    paths = filter(workspace.is_file, (os.path.join(folder, name) for name in _CONFIGS))
-    return next((read_config(path, repository, workspace) for path in paths), {})
