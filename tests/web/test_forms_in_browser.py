@@ -10,7 +10,7 @@ from tests.support.members import FIELDS, Members
 from tests.support.replies import anchors
 from tests.support.workbooks import workbook
 from tests.web.accessibility import assert_accessible
-from tests.web.test_sites_in_browser import field, open_tab, press
+from tests.web.screens import field, open_tab, press
 
 pytestmark = pytest.mark.service
 

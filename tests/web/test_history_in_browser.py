@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.replies import anchors, status
 from tests.web.accessibility import assert_accessible
-from tests.web.test_sites_in_browser import open_tab, press
+from tests.web.screens import open_tab, press
 
 pytestmark = pytest.mark.service
 

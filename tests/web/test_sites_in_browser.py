@@ -10,20 +10,9 @@ from tests.support.django_shop import PASSWORD, Shop
 from tests.support.proxies import basic
 from tests.support.replies import anchors, status, text
 from tests.web.accessibility import assert_accessible
+from tests.web.screens import field, open_tab, press
 
 pytestmark = pytest.mark.service
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def open_tab(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
 
 
 def test_a_site_from_its_first_run_to_its_deletion(page, expect, ui, site, dead_url):

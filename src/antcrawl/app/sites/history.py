@@ -8,6 +8,7 @@ import msgspec
 from antcrawl.support.atomic import write_atomically
 
 PERIODS = {"daily": 86_400, "weekly": 7 * 86_400}
+TREND_RUNS = 12  # A small chart shows so many of the latest results.
 _RUNS_KEPT = 400
 
 

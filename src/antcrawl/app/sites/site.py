@@ -21,7 +21,7 @@ from antcrawl.app.sites.form import (
     options_of,
     shown_address,
 )
-from antcrawl.app.sites.history import PERIODS, PastRun, SiteRecord
+from antcrawl.app.sites.history import PERIODS, TREND_RUNS, PastRun, SiteRecord
 from antcrawl.app.sites.listing.keeper import ListingKeeper
 from antcrawl.app.sites.listing.queries import Queries
 from antcrawl.app.sites.listing.schema import open_listing
@@ -45,7 +45,6 @@ from antcrawl.support.errors import AntcrawlError, UsageError
 T = TypeVar("T")
 
 _FRESH_SECONDS, _STALE_SECONDS, _PATIENCE = 0.4, 10.0, 0.1
-_TREND_RUNS = 12
 _AT_REST = ("paused", "finished", "rechecking")
 
 
@@ -286,8 +285,8 @@ class WatchedSite:
                 result and snapshot and any(one.has_kept_result for one in snapshot.given_up.values())
             ),
             "partial": bool(meta and is_partial(meta)),
-            "trend": [run.broken for run in self.record.trend[-_TREND_RUNS:]],
-            "cut_short": [run.outcome != "finished" for run in self.record.trend[-_TREND_RUNS:]],
+            "trend": [run.broken for run in self.record.trend[-TREND_RUNS:]],
+            "cut_short": [run.outcome != "finished" for run in self.record.trend[-TREND_RUNS:]],
             "at_limit": self.is_at_limit,
             "given_up": snapshot.why_given_up if snapshot and state in ("paused", "finished") else None,
             "may_be_a_change": bool(failure and failure.may_be_a_change),

@@ -7,6 +7,7 @@ import json
 from aiohttp import web
 
 from antcrawl.app.sites.config_file import config_name, ignored_links
+from antcrawl.app.sites.history import TREND_RUNS
 from antcrawl.app.sites.listing.queries import LinkFilter, Queries
 from antcrawl.app.sites.listing.schema import KINDS
 from antcrawl.app.sites.site import WatchedSite
@@ -17,7 +18,6 @@ from antcrawl.ruleset.registry import describe, describe_all
 from antcrawl.web.parameters import Data, choice_of, listed_site_of, text_of, window_of
 from antcrawl.web.wording import describe_gap
 
-_TREND_RUNS = 12
 _SEVERITIES = list(Severity)  # These are in the order of the listing's first `KINDS`.
 
 
@@ -86,7 +86,7 @@ def _link_rules(listing: Queries) -> list[Data]:
 
 async def _past_counts(site: WatchedSite) -> list[Data]:
     kept = await asyncio.to_thread(site.runner.faults.runs)
-    runs = ((run, kept.get(run.at)) for run in site.record.trend[-_TREND_RUNS:])
+    runs = ((run, kept.get(run.at)) for run in site.record.trend[-TREND_RUNS:])
     return [
         json.loads(one.rules) | {"cut_short": run.outcome != "finished"} for run, one in runs if one and one.is_listed
     ]

@@ -69,7 +69,7 @@ def build_listing(
     With `may_hurry`, a large one may lack what is slow to work out. It then says that it is not `is_whole`.
     `is_copied` says that the draft is already a copy of the last listing.
     """
-    earlier = schema.read_meta(path)
+    earlier = schema.read_meta(draft if is_copied else path)  # Another interface may have replaced it since.
     try:
         _Builder(store, path, tell, may_hurry).build(draft, earlier, is_copied)
     except NeedsWholeSiteError:
