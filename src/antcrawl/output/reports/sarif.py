@@ -68,7 +68,7 @@ def render_sarif(report: ReportData) -> Iterator[str]:
     run = {"tool": {"driver": driver}, "invocations": [invocation], "columnKind": "unicodeCodePoints"}
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run | {"properties": properties}]}
     yield to_json(log).removesuffix("}]}") + ',"results":['
-    located = _locations(source for fault in faults for source in fault.places)
+    located = _locations(source for fault in faults for source in fault.places if source.is_file)
     yield from json_rows(result for fault in faults for result in _results(report, fault, located))
     yield "\n]}]}\n"
 
@@ -135,7 +135,7 @@ def _results(report: ReportData, fault: _Alert, located: dict[Source, _Location]
         names = (name.removeprefix(report.root) for name in (link.url, source.page))
         arguments = link.arguments if isinstance(link, Finding) else ()
         identity = digest_of(to_json([fault.rule, *names, seen[source.page], *arguments]).encode())
-        location = located[source]
+        location = located[source] if source.is_file else _Location(_uri_of(source.page), _region(source, []), None)
         physical = {"artifactLocation": {"uri": location.uri}, "region": location.region}
         line_hash = location.line_hash or f"{identity[:16]}:1"
         own = {
@@ -165,10 +165,10 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _locations(sources: Iterable[Source]) -> dict[Source, _Location]:
-    """Locate each place, reading each file once."""
+    """Locate places in files, reading each file once."""
     found = {}
     for page, in_page in grouped(sources, lambda source: source.page).items():
-        data = _read(page) if in_page[0].is_file else b""
+        data = _read(page)
         lines = decode_saved_text(data).split("\n")
         hashes = line_hashes(data, {source.line or 1 for source in in_page}) if data else {}
         uri = _uri_of(page)
