@@ -145,6 +145,9 @@ class SessionState(Extension):
                 continue
             if (session := self._sessions.get(domain := domain_of(task.host))) is None:
                 continue
+            has_state = session.has_cookies or entry.fetched.set_cookies or session.later or session.needs_witness
+            if session.has_records and not has_state and task.is_repeatable and task.scraped and task.scraped.items:
+                continue  # Without a cookie there is no session for it to witness.
             if domain not in before:
                 before[domain] = session.before = msgspec.structs.replace(session, before=None)
             if _learn(session, entry, self._pagers, is_chosen=bool(task.request) or self.crawl.profile.keeps_records):

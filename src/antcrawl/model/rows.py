@@ -58,6 +58,7 @@ class Batch(msgspec.Struct):
     fingerprints: list[tuple[int, int, str]] = []  # index key, SimHash, URL
     values: dict[str, Any] = {}  # as by `Store.set_value`
     depth_matters: bool = False  # a row whose depth shrinks must add its links again
+    new: set[str] = set()  # These rows did not need FETCH just now, so a store with one writer need not look again.
 
 
 class Record(msgspec.Struct, gc=False):

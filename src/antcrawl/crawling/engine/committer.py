@@ -256,7 +256,7 @@ class Committer:
                     added[found.host] += not needs & need.FETCH or bool(found.ask)
                     if not needs & need.FETCH:
                         new.add(found.url)
-        batch.discoveries, batch.depth_matters = news, self._depth_matters
+        batch.discoveries, batch.depth_matters, batch.new = news, self._depth_matters, new
         commit = Commit(entries, batch, new)
         for extension in self._hooks:
             extension.before_commit(commit)

@@ -171,7 +171,7 @@ class SqliteStore:
             )
             if requests:
                 db.executemany(_SAVE_REQUEST, requests)
-            if asks or any(outcome.asks_read >= 0 for outcome in batch.outcomes):
+            if asks or (any(o.asks_read >= 0 for o in batch.outcomes) and self._read("SELECT 1 FROM asks LIMIT 1")):
                 db.executemany(_ADD_ASKS, [("".join(lines), key) for key, lines in asks.items()])
                 read = dict.fromkeys(asks, 0) | {o.url: o.asks_read for o in batch.outcomes if o.asks_read >= 0}
                 db.executemany(_REOPEN_IF_ASKED, read.items())
@@ -198,7 +198,7 @@ class SqliteStore:
         requests: list[tuple[bytes, str]] = []
         asks: dict[str, list[str]] = {}
         keys = {found.url for found in batch.discoveries if found.request or found.ask}
-        wanted = {key for key, (needs, _) in self.lookup(keys).items() if needs & need.FETCH}
+        wanted = {key for key, (needs, _) in self.lookup(keys - batch.new).items() if needs & need.FETCH}
         for found in batch.discoveries if keys else ():
             if found.url in wanted and found.ask:
                 asks.setdefault(found.url, []).append(found.ask)
