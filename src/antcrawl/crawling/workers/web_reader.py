@@ -161,17 +161,19 @@ class WebReader:
             fetched.raw = await _download(response, result, request.max_bytes) if result.location is None else b""
             result.headers = response.header_list()
             return None
+        if response.status == 304:
+            return None
         form = format_of(result.content_type)
         if is_pdf(result.content_type, request.url):
             form = format_of("application/pdf") if profile.verifies_links else OTHER
         elif profile.keeps_assets and result.content_type in SCRIPT.media_types:
             form = SCRIPT
         limit = min(settings.max_body_size, max_bytes_read(request.needs))
-        leads_nowhere = 300 <= response.status < 400 and response.status != 304 and result.location is None
+        leads_nowhere = 300 <= response.status < 400 and result.location is None
         may_be_page = leads_nowhere and form in (HTML, XHTML)  # It is one if it has a body.
         if result.succeeded:
             result.missing = form.provides | need.SITEMAP
-        keeps_body = profile.keeps_bodies and result.status != 304 and not fetched.transient
+        keeps_body = profile.keeps_bodies and not fetched.transient
         is_wanted = settings.assets or (settings.documents and is_document(result.content_type, request.url))
         is_wanted = is_wanted or bool(request.needs & (need.START | need.BODY))
         keeps_body = keeps_body and (is_wanted or form.role is Role.PAGE or not result.succeeded)
