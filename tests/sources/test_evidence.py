@@ -403,6 +403,44 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             },
             {"b.md": "broken"},
         ),
+        (
+            {"notes/a.md": links_to(["sand", "clay", "$loam", "gone"]), "notes/b.md": links_to(["silt"])}
+            | {f"site/{n}.md": "" for n in ("1-sand", "clay", "$loam", "silt")},
+            {"gone": "broken", "$loam": "broken"} | dict.fromkeys(["sand", "clay", "silt"], "unknown-rules"),
+        ),
+        (
+            {"web/docusaurus.config.js": "", "web/package.json": "{}", "web/docs/a.md": ""}
+            | {"web/data/b.md": links_to(["/docs/a", "/docs/gone"])},
+            {"/docs/a": "unknown-rules", "/docs/gone": "broken"},
+        ),
+        (
+            {"docs/a.md": MATTER + "[x](../b/) [x](../gone/) [x](b.md#food)", "docs/b.md": MATTER},
+            {"../b/": "unknown-rules", "../gone/": "broken", "b.md#food": "unknown-rules"},
+        ),
+        ({"web/mkdocs.yml": "site_name: a", "web/docs/a.md": "[x](/old/)", "_redirects": "/old/ /a/"}, {}),
+        (
+            {
+                "hugo.toml": "module.mounts = [{source='static', target='static'},"
+                " {source='static', target='static/s'}]",
+                "content/a.md": links_to(["/a.png", "/s/a.png", "/s/b.png"]),
+                "static/a.png": "",
+            },
+            {"/s/b.png": "broken"},
+        ),
+        (
+            {"decisions/template.md": "[x](0005.md)", "templates/README.md": "[x](gone.md)"},
+            {"0005.md": "generated", "gone.md": "broken"},
+        ),
+        (
+            SITE
+            | {"site/pages/a.md": "---\noldUrl:\n  - /manual/old/\nnext: /manual/gone\n---\n"}
+            | {"site/pages/b.md": links_to(["/manual/old", "/manual/gone"])},
+            {"/manual/old": "unknown-rules", "/manual/gone": "broken"},
+        ),
+        (
+            {"mkdocs.yml": "site_name: a", "ci/redirects.csv": "/old/,/gone/", "docs/a.md": "[x](/old/) [x](/gone/)"},
+            {"/old/": "unknown-rules", "/gone/": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

@@ -70,10 +70,20 @@ VUEPRESS_1 = {
     "docs/a/b.md": "# A\n# A\n!!!include(a/c.md)!!!\n!!!include(gone.md)!!!\n\n[x](#a-2) [x](#a-1) [x](#c)",
     "docs/a/c.md": "## C\n\n[x](/a/)",
 }
-ANGULAR = dict.fromkeys(("README.md", "package.json", "angular.json", "public/a.ico"), "") | {
-    "src/index.html": '<base href="/"><link rel="icon" href="a.ico"><link rel="icon" href="gone.ico">'
+ARCHIVED = {
+    "docusaurus.config.js": "",
+    "docs/a.md": "import Props from '@api/props.md'\n\n<Props />\n\n[x](#prop-size)",
+    "versioned_docs/version-1/a.md": "[x](./b) [x](/docs/a) [x](gone.md)",
+    "versioned_docs/version-1/b.md": "",
 }
-FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></script>'
+SPHINX = {
+    "conf.py": "extensions = ['sphinx.ext.intersphinx']\nintersphinx_mapping = {'bees': ('https://b.test', None)}"
+}
+LABELS = "".join(f".. _nest-{name}:\n\n{name}\n=====\n\n" for name in ("soil", "sand", "clay"))
+ANGULAR = dict.fromkeys(("README.md", "package.json", "angular.json", "public/a.ico"), "") | {
+    "src/index.html": '<base href="/"><link rel="icon" href="a.ico"><link rel="stylesheet" href="gone.scss">'
+}
+FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>'
 
 
 @pytest.mark.parametrize(
@@ -92,12 +102,16 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><script src="gone.js"></s
         (PLUGINS | {"a.mjs": "node.identifier = 'made'"}, ""),
         (PLUGINS | {"a.mjs": "node.value = 'Ants'"}, "#made"),
         (INCLUDES, "/gone/"),
-        (ANGULAR, "gone.ico"),
+        (ANGULAR, "gone.scss"),
+        (ARCHIVED, "gone.md"),
+        (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`bees:hive`"}, "nest-gone"),
+        (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`tut-venv`"}, ""),
+        ({"hugo.toml": "", "content/b/index.md": "", "content/b/part.md": "# Own\n[x](#own) [x](#gone)"}, "#gone"),
         (MKDOCS, "note.md tab.md lost.md"),
         ({"mkdocs-deploy.yml": "on: push", "docs/a.md": "[x](../b.md) [x](gone.md)", "b.md": ""}, "gone.md"),
         (DOCUSAURUS | {"sidebars.js": SIDEBAR % "env?.stage ? ['gone'] : ['lost']"}, "gone lost"),
         (DOCUSAURUS | {"sidebars.js": SIDEBAR % "env.stage && ['gone']"}, "gone"),
-        ({"pubspec.yaml": "name: a", "README.md": "", "web/index.html": FLUTTER}, "gone.js"),
+        ({"pubspec.yaml": "name: a", "README.md": "", "web/index.html": FLUTTER}, "gone.html"),
     ],
 )
 def test_only_the_dead_links_are_broken(files, broken):

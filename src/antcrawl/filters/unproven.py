@@ -19,6 +19,7 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.text import plural, shorten
 
 if TYPE_CHECKING:
+    from antcrawl.filters.built_targets import BuiltTargets
     from antcrawl.filters.forms import Forms
     from antcrawl.index.parsed_files import Files
 
@@ -26,6 +27,7 @@ _KEY = "unproven"
 _FAILURES = (Reason.MISSING_FILE, Reason.MISSING_FRAGMENT)
 # A generator's own syntax, such as an include or a menu's entry, has another element. Its form is never in doubt.
 _ELEMENTS = ("a", "area", "iframe", "img", "source", "video", "audio", "script", "link")
+_COMPILED = (".ts", ".tsx", ".jsx", ".scss", ".less")  # A bundler reads such files, and never writes them.
 _BUNDLED = "not in the sources, but a bundler, a compiler or a search indexer writes such a file"
 
 _LEFT_THE_SITE = "outside this site, but before the change this link or all of its form led into it"
@@ -94,10 +96,11 @@ class Unproven:
             report.notes = [*report.notes, str(note)]
 
     def _excuse_of(self, link: Link) -> _Excuse | None:
-        """A link stays broken if any of its places has no excuse."""
+        """A link stays broken if any of its places has no excuse. A full URL can share the excuse of another."""
         first = None
         for source in link.sources:
-            if (excuse := self._excuse_at(link, source)) is None:
+            excuse, is_full = self._excuse_at(link, source), "://" in source.raw
+            if excuse is None and not is_full:
                 return None
             first = first or excuse
         return first
@@ -110,18 +113,20 @@ class Unproven:
             page = os.path.abspath(source.page)
         if not page:
             return None
+        url, _, fragment = link.url.partition("#")
+        parsed = ParsedLink((0, 0), source.raw, url, fragment, None)
         if source.element == "css":
             excuse = _Excuse() if self._names_package(page, source.raw) else None
         elif source.element in ("script", "link"):
             excuse = _Excuse() if self._is_bundled(page, link) else None
         else:
-            url, _, fragment = link.url.partition("#")
-            asked_of = page, ParsedLink((0, 0), source.raw, url, fragment, None), is_fragment
-            doubt = self._forms.doubt_of(*asked_of) if source.element in _ELEMENTS else None
-            doubt = doubt or self._forms.doubt_of_target(*asked_of)
-            if doubt and not is_fragment and self._was_removed(url):
+            doubt = self._forms.doubt_of(page, parsed, is_fragment) if source.element in _ELEMENTS else None
+            doubt = doubt or self._targets.doubt_of(page, parsed, is_fragment)
+            if doubt and (self._forms.lost_its_heading(parsed) if is_fragment else self._was_removed(url)):
                 return None
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
+        if excuse is None and source.element != "a" and self._is_built_beside(page, source.raw, url):
+            excuse = None if is_fragment or self._was_removed(url) else _Excuse()
         if excuse is None or not (earlier := self._earlier):
             return excuse
         asked = page, source.raw, is_fragment
@@ -129,13 +134,21 @@ class Unproven:
 
     def _was_removed(self, url: str) -> bool:
         """Whether Git shows that the file which a link names was lately moved or deleted."""
-        from antcrawl.sources.generators.files import is_within
-        from antcrawl.sources.git.removed_names import ending_of, removed_endings
+        regions, path = self._forms.regions, self._files.path_of(url)
+        return bool(path and (top := regions.top_of(path)) and regions.past_of(top).lately_lost(path))
 
-        if not (path := self._files.path_of(url)):
+    def _is_built_beside(self, page: str, raw: str, url: str) -> bool:
+        """Whether HTML or CSS outside every site is an input of a build, which adds what it loads."""
+        from antcrawl.sources.builders import is_application
+        from antcrawl.sources.projects import part_of
+
+        disk, regions = self._files.disk, self._forms.regions
+        if not (top := regions.top_of(page)) or regions.of(page) or url.endswith(_COMPILED):
             return False
-        tops = (top for top in self._tops() if is_within(path, top))
-        return any(ending_of(path) in self._files.disk.once(removed_endings, top) for top in tops)
+        if disk.once(is_application, disk.once(part_of, os.path.dirname(page), top).project, top):
+            return True
+        past = regions.past_of(top)
+        return past.has_stood(page, raw) and not past.ever_lost(url)
 
     def _has_left_site(self, source: Source) -> bool:
         """Whether the change took the link's target from the site, or all the targets of its form."""
@@ -186,6 +199,12 @@ class Unproven:
         from antcrawl.filters.forms import Forms
 
         return Forms(self._files)
+
+    @cached_property
+    def _targets(self) -> "BuiltTargets":
+        from antcrawl.filters.built_targets import BuiltTargets
+
+        return BuiltTargets(self._forms)
 
 
 def _has_failed(link: Link) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from antcrawl.filters.forms import Forms
 from antcrawl.fixes.crossings import Crossings
 from antcrawl.fixes.fragments import AnchorMatch
 from antcrawl.fixes.history.headings import has_own_id, sections_of
@@ -29,6 +30,7 @@ class Proofs:
 
     def __init__(self, files: Files, rules: KnownRules, moves_of: Callable[[str], Moves]) -> None:
         self._files, self._rules, self._moves_of = files, rules, moves_of
+        self._forms = Forms(files)
         self._crossings = cache(lambda top: Crossings(top, moves_of(top), files.disk))
         self._titles = lru_cache(maxsize=64)(lambda path: _titles_by_letters(files.disk.text(path)))
 
@@ -63,6 +65,10 @@ class Proofs:
             return Doubt.OTHER_VERSION
         if match.why is not Why.LETTER_CASE and (doubt := self._crossings(top).between(match.old, match.path, page)):
             return doubt
+        if _hides(match.old, match.path):
+            return Doubt.OTHER_CONTENT
+        if site and self._is_model_in_doubt(match, page, address, top):
+            return Doubt.UNKNOWN_RULES
         if match.why is Why.GIT_COMMIT:
             return None
         if match.why is Why.LETTER_CASE or match.old != missing:
@@ -81,6 +87,15 @@ class Proofs:
         if is_known and not anchor.is_portable and self._rules.is_read_elsewhere(page, ""):
             return Doubt.INCLUDED
         return None if anchor.is_portable or is_known else Doubt.UNKNOWN_RULES
+
+    def _is_model_in_doubt(self, match: FileMatch, page: str, address: str, top: str) -> bool:
+        """Whether most links of this form have failed since long after the move, which suggests that they work."""
+        past, region = self._forms.regions.past_of(top), self._forms.regions.of(page)
+        if region and self._forms.is_mismodelled(region) and not any(past.earlier_texts(match.old)):
+            return True
+        if address.lower().endswith(SOURCE_SUFFIXES) or not past.has_stood(page, address):
+            return False
+        return self._forms.form_fails(page, address) and not any(past.earlier_texts(match.old))
 
     def _is_id_unsure(self, anchor: AnchorMatch, page: str, target: str) -> bool:
         """Tell whether a heading's id depends on the version, settings or plugins of its generator.
@@ -111,6 +126,11 @@ def doubt_of_way(address: str, way: str, match: FileMatch) -> Doubt | None:
     was, now = suffix_of(address), suffix_of(way)
     named_a_file = not was and not suffix_of(match.old)
     return Doubt.OTHER_KIND if was in ("", ".html") and now in SOURCE_SUFFIXES and not named_a_file else None
+
+
+def _hides(old: str, new: str) -> bool:
+    """Whether a page was renamed as `_a.md`, which is how authors withdraw one."""
+    return new.endswith(SOURCE_SUFFIXES) and not is_index(new) and os.path.basename(new) == "_" + os.path.basename(old)
 
 
 def _titles_by_letters(text: str) -> dict[str, str]:

@@ -20,6 +20,12 @@ _FETCHING = lazy_pattern(
     r"(?:.*[-_])?(?:fetch|download|import|sync|pull|gen(?:erate)?)(?:[-_A-Z].*)?\.(?:[cm]?[jt]s|py|rb|sh)"
 )
 _LIST = lazy_pattern(r".*(?:external|remote|import|source|sync).*\.(?:ya?ml|json|toml)")
+_OF_REDIRECTS = lazy_pattern(
+    r"(?i)(?!.*(?:test|spec)).*(?:redirect|old-?urls).*\.(?:json|ya?ml|toml|[cm]?[jt]s|csv|txt|conf)"
+)
+_OLD_URLS = lazy_pattern(r"^(?i:old|alias|redirect_?from|legacy|previous)\w*:(.*(?:\n[ -].*)*)", re.MULTILINE)
+# An old address comes first in its line, or after a key that says what it is.
+_REDIRECTED = lazy_pattern(r"""(?:^|\b(?:from|source)["']? *[:=])[-[ \t"']*(/[^\s"',:\]]+)""", re.MULTILINE)
 _MAX_SCRIPTS = 60
 _OF_PAGES = lazy_pattern(
     r"(?i).*(?:doc|site|content|guide|blog|post|page|article|tutorial|manual|reference).*|src|source|apps?|www|vignettes"
@@ -30,7 +36,7 @@ _SOURCES_OF = {
     ".js": (".ts", ".tsx", ".jsx", ".mts", ".coffee", ".elm"),
     ".css": (".scss", ".sass", ".less", ".styl", ".pcss", ".postcss", ".tailwindcss"),
 }
-_OF_FLUTTER = ("flutter.js", "flutter_bootstrap.js", "flutter_service_worker.js")
+_APPLICATION = lazy_pattern(r'"(?:webpack|vite|parcel|@angular/core|@rsbuild/core|@rspack/core|react-scripts)" *:')
 _OUTPUT = lazy_pattern(r"/(?:dist|build|bundles?|pkg)/|[./-]bundle\.")
 # Beside a host's config, a folder with such a name holds the pages of whatever site is deployed.
 _OF_HOSTS, _CONTENT = ("firebase.json", "netlify.toml", "vercel.json"), lazy_pattern("content|pages|posts")
@@ -109,6 +115,20 @@ class FetchingScripts:
         return sorted(set(named))
 
 
+def old_addresses(project: str, repository: str, reads_pages: bool, workspace: Workspace) -> dict[str, str]:
+    """The paths that a project seems to redirect, in a list of any format or in front matter, each with that file."""
+    found: dict[str, str] = {}
+    for path in workspace.once(files_below, project, repository, False):
+        if _OF_REDIRECTS.fullmatch(os.path.basename(path)):
+            text = workspace.text(path)
+        elif reads_pages and path.endswith((".md", ".mdx")) and (text := workspace.text(path)).startswith("---"):
+            text = "\n".join(_OLD_URLS.findall(text.partition("\n---")[0]))
+        else:
+            continue
+        found |= {url.rstrip("/"): path for url in _REDIRECTED.findall(text)}
+    return found
+
+
 def included_by_rust(project: str, workspace: Workspace) -> set[str]:
     """The Markdown files that a crate makes part of its rustdoc pages."""
     if not workspace.is_file(os.path.join(project, "Cargo.toml")):
@@ -122,19 +142,20 @@ def included_by_rust(project: str, workspace: Workspace) -> set[str]:
     }
 
 
+def is_application(project: str, repository: str, workspace: Workspace) -> bool:
+    """Whether a project's build gathers what its HTML loads, from wherever its config says."""
+    has_config = not workspace.listing(project).keys().isdisjoint(("angular.json", "pubspec.yaml"))
+    manifest = os.path.join(project, "package.json")
+    return has_config or bool(_APPLICATION.search(workspace.once(configs_in, project, repository).get(manifest, "")))
+
+
 def is_bundled(path: str, project: str, repository: str, workspace: Workspace) -> bool:
-    """Whether a missing script, style sheet or icon is one that a build or an installer writes."""
-    if workspace.is_file(os.path.join(project, "angular.json")):  # Its build copies `public/` beside the page.
-        below = relative(path, project).removeprefix("src/")
-        if workspace.is_file(os.path.join(project, "public", below)):
-            return True
+    """Whether a missing script or style sheet is one that a build or an installer writes."""
     folder, name = os.path.split(path)
     stem, suffix = os.path.splitext(name.replace(".min.", ".").replace(".mjs", ".js"))
     if suffix not in _SOURCES_OF:
         return False
     if f"{os.sep}node_modules{os.sep}" in path or workspace.once(IgnoreRules, repository).cause(path):
-        return True
-    if name in _OF_FLUTTER and workspace.is_file(os.path.join(project, "pubspec.yaml")):
         return True
     configs = "\n".join(workspace.once(configs_in, project, repository).values())
     if os.path.basename(folder).lstrip("_") == "pagefind":

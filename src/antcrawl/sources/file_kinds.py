@@ -52,12 +52,13 @@ _INPUT_FILES = {
     ),
 }
 _HAS_TWO_PARTS = lazy_pattern(r"[-_.]\w+\.\w+$")
-_LICENCES = ("LICEN", "COPYING")
+_BLANK_FORM = lazy_pattern(r"(?i)(?:[0nx]+[-_]|_)?template\.md")  # It is copied for each new proposal.
+_LICENCES = ("LICEN", "COPY")
 _DOCUMENTATION = lazy_pattern(r"(?:.+[-_])?(?:docs?|documentation)|content|guides?|blog|wiki|handbook")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing)\b.*|[A-Z_-]{4,}\.md")
 _TESTS = lazy_pattern(r"tests?|e2e|testsuite|(?:unit|integration|e2e)[-_]?tests?|.+\.tests")
 _SAMPLES = lazy_pattern(r"(?:.+[-_.])?(?:fixtures?|snapshots?|goldens?)|expected|baselines?|corpus")
-_COPIES = lazy_pattern(r"_?extern(?:als?)?|_?deps|bundled|subprojects|submodules")
+_COPIES = lazy_pattern(r"_?extern(?:als?)?|_?deps?|oss|bundled|subprojects|submodules")
 _SCAFFOLDS = lazy_pattern(
     r"(?:.+[-_.])?(?:templates?|skel(?:eton)?s?|scaffolds?|boilerplates?)|template[-_].+|archetypes"
 )
@@ -78,6 +79,10 @@ def kind_of_input(path: str, top: str, disk: Workspace) -> Doubt | None:
         return None
     if kind is Doubt.TEMPLATE and not is_prose:  # An application's templates have rules of their own.
         return None
+    if kind is Doubt.TEMPLATE and not depth and name == "README.md" and folder.endswith(os.sep + "templates"):
+        return None  # It says what the templates are for.
+    if not kind and _BLANK_FORM.fullmatch(name) and not _DOCUMENTATION.search(relative(folder, top).lower()):
+        return Doubt.TEMPLATE
     if kind or not _HAS_TWO_PARTS.search(name):
         return kind
     return next((kind for kind, pattern in _INPUT_FILES.items() if pattern.fullmatch(name.lower())), None)

@@ -21,6 +21,7 @@ _CODE_PATH = lazy_pattern(
 _HOST_OR_MAIL = lazy_pattern(r".+@.+|www\..+|.+\.(?:com|org|net|io|dev|edu|gov)")
 _HEADING = lazy_pattern(r"\n#{1,6} +(.{1,300})")
 _MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>|[`*[]|(?<![ #\r])[ #\r]+$")
+_NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
 _WRITTEN = lazy_pattern(r"""\](?:\( ?<?|: +<?)([^\s()<>"']{1,500})""")
 _IN_TAG = lazy_pattern(r"""=(?:(?<=href=)|(?<=src=)|(?<= to=))["']([^\s"'<>]{1,500})["']""")
 
@@ -32,6 +33,8 @@ class Form(StrEnum):
     ROOTED_FILE = "paths from the root"
     ROUTE = "relative routes"
     ADDED_SECTION = "links to pages that the build adds"
+    OLD_ADDRESS = "old addresses"
+    STANDING = "links that have long stood as they are"
     INCLUDED = "links that are written for a site that includes their file"
     NAME = "bare names"
     DOTTED_NAME = "names with dots"
@@ -78,6 +81,18 @@ def form_of_fragment(link: str) -> Form | None:
     if re.search(r"[^\w%-]", fragment):
         return Form.PUNCTUATED_FRAGMENT
     return Form.CAPITAL_FRAGMENT if re.search("[A-Z]", re.sub("%..", "", fragment)) else Form.FRAGMENT
+
+
+def name_of(address: str) -> str:
+    """The last name in a path that says anything, without its suffix, number or date."""
+    names = (posixpath.splitext(name)[0] for name in reversed(address.lower().split("/")))
+    return _NUMBERING.sub("", next((name for name in names if name not in ("", "index", "_index", "readme")), ""))
+
+
+def name_of_target(address: str) -> str:
+    """As `name_of`, but a file that is no page keeps its suffix, which no generator changes."""
+    name = posixpath.basename(address).lower()
+    return name if _FILE_SUFFIX.fullmatch(posixpath.splitext(name)[1]) else name_of(address)
 
 
 def written_headings(text: str) -> list[str]:

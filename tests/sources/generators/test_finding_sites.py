@@ -95,7 +95,7 @@ def test_template_expressions_are_placeholders(tmp_path):
         "{{ url_for('a') }}": "placeholder",
         "%PUBLIC_URL%/a.ico": "placeholder",
         "/login": "generated",
-        "gone.png": "missing-file",
+        "gone.png": "generated",
     }
 
 

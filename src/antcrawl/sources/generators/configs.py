@@ -3,6 +3,7 @@
 import os
 import re
 from itertools import islice
+from typing import NamedTuple
 
 from antcrawl.sources.generators.files import may_read, relative
 from antcrawl.support.patterns import lazy_pattern
@@ -25,6 +26,17 @@ _HARMLESS = lazy_pattern(
     r"|\[(?:require\([^()]*npm2yarn.\)|\w*(?i:npm2yarn|katex)), *\{[^{}]*\}\])*+\]"
 )
 _HOOKS = ("_plugins", "layouts/_markup/render-link.html", "layouts/_default/_markup/render-link.html")
+# By a config's name: what it says if its build fails on a dead link in Markdown, and the addresses that it looks up.
+_STRICT = {
+    r"docusaurus\.config\.\w+": (r"(?s)\A(?!.*onBrokenLinks)|onBrokenLinks: *.throw", r"(?:.*/)?[^.]*|.*\.mdx?"),
+    r"\.vitepress/config\.\w+": (r"(?s)\A(?!.*(?:ignoreDeadLinks|\bextends\b|import .* from .\.))", r".*\.(?:md|html)"),
+    r"mkdocs\.ya?ml": (r"(?ms)\A(?!.*not_found).*^strict: *true", r"[^/].*\.\w+"),
+}
+
+
+class StrictConfig(NamedTuple):
+    path: str
+    links: re.Pattern[str]  # It matches the addresses for which the build fails if they are dead.
 
 
 def configs_in(project: str, repository: str, workspace: Workspace) -> dict[str, str]:
@@ -47,3 +59,12 @@ def add_on_in(folder: str, repository: str, workspace: Workspace) -> str | None:
             return f"{found[0].rstrip(':')} in {relative(path, repository)}"
     hooks = filter(workspace.exists, (os.path.join(folder, *name.split("/")) for name in _HOOKS))
     return next((relative(path, repository) for path in hooks), None)
+
+
+def strict_config_in(folder: str, repository: str, workspace: Workspace) -> StrictConfig | None:
+    """Find the config by which the build of the site in this folder refuses dead links."""
+    for path, text in workspace.once(configs_in, folder, repository).items():
+        for name, (setting, links) in _STRICT.items():
+            if re.fullmatch(name, relative(path, folder)) and re.search(setting, text):
+                return StrictConfig(path, re.compile(links))
+    return None

@@ -24,6 +24,7 @@ from antcrawl.sources.generators.templates import component_anchors
 from antcrawl.support.workspace import Workspace
 
 _IMPORT = re.compile(r"""^import\s+([\w\s{},*]{1,500}?)\sfrom\s+["']((?:\.|@site/)[^"'\n]+)["']""", re.MULTILINE)
+_FOREIGN_PARTIAL = re.compile(r"""^import \w+ from ["'](?!\.|@site/)[^"'\n]+\.mdx?["']""", re.MULTILINE)
 _PLUGIN_FOR_HEADINGS = re.compile(r"beforeDefaultRemarkPlugins:\s*\[[^]]*[hH]ead(?:er|ing)")
 _CHOICE_OF_BASE = re.compile(r"""\bbaseUrl:[^\n?]+\?\s*["'](/[\w/-]*)["']\s*:\s*["'](/[\w/-]*)["']""")
 _MDX_BLOCK = re.compile(r"^([ \t]*(`{3,})mdx-code-block)(\n.*?^[ \t]*)(\2|\Z)", re.DOTALL | re.MULTILINE)
@@ -216,6 +217,8 @@ class Docusaurus(Site):
         return (self._module(path, reference.raw) for reference in self.references(path, text))
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
+        if "\nimport" in text and _FOREIGN_PARTIAL.search(outside_code(text)):
+            yield from component_anchors("")
         text = _prose_with_imports(text)
         for names, module in _IMPORT.findall(text):
             if not module.endswith(self.page_suffixes) and any(f"<{one}" in text for one in re.findall(r"\w+", names)):

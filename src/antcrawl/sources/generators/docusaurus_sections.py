@@ -116,10 +116,12 @@ def _versions(site: Site, docs: Section) -> Iterator[tuple[str, Section]]:
     only: Any = docs.options.get("onlyIncludeVersions")
     built = [name for name in names if not is_literal(only) or name in only]
     latest = [*strings(docs.options.get("lastVersion")), *built, "current"][0]
-    for name in ("current", *names):
+    kept = site.workspace.listing(os.path.join(site.folder, f"{prefix}versioned_docs"))
+    archived = sorted({one.removeprefix("version-") for one in kept if one.startswith("version-")}.difference(names))
+    for name in ("current", *names, *archived):
         default = "" if name == latest else "next" if name == "current" else name
         route = _route(docs.route, [*strings(setting(docs.options, "versions", name, "path")), default][0])
-        is_left_out = name == "current" and docs.options.get("includeCurrentVersion") is False
+        is_left_out = name in archived or (name == "current" and docs.options.get("includeCurrentVersion") is False)
         is_built = not is_left_out and (not is_literal(only) or name in only)
         if name == "current":
             yield name, replace(docs, route=route, is_built=is_built)

@@ -36,7 +36,7 @@ class Hugo(Site):
         self._mounts = mounts_of(folder, self._config, workspace)
         self._sources = {kind: {one.source for one in self._mounted(kind)} for kind in ("content", "layouts", "static")}
         self.markdown = goldmark(self._config)
-        self._resolves = cache(self._find_whether_resolves)
+        self._resolves, self._anchors_in = cache(self._find_whether_resolves), cache(self.anchors_of)
         self.base = self._base = base_path(self._config.get("baseurl"))
         self.published_at = str(self._config.get("baseurl"))
         themes = themes_of(folder, self._config, workspace)
@@ -68,7 +68,7 @@ class Hugo(Site):
     def urls_of(self, path: str) -> Iterator[str]:
         content = self._content
         if path in self._static:
-            yield self._static[path]
+            yield from self._static[path]
         elif path in content.resources:
             yield from content.urls_of_resource(content.resources[path])
         elif path in content.sections:
@@ -214,11 +214,12 @@ class Hugo(Site):
 
     def _files_of(self, kind: str) -> dict[str, str]:
         """Each mounted file of a kind, with its path among them. The site's own come before a theme's."""
-        files = {}
+        return dict(self._mounted_files(kind))
+
+    def _mounted_files(self, kind: str) -> Iterator[tuple[str, str]]:
         for mount in self._mounted(kind):
             for path in [mount.source] if self.workspace.is_file(mount.source) else self.walk(mount.source):
-                files[path] = posixpath.normpath(f"{mount.target}/{relative(path, mount.source)}").removeprefix(kind)
-        return files
+                yield path, posixpath.normpath(f"{mount.target}/{relative(path, mount.source)}").removeprefix(kind)
 
     def _ref(self, path: str, link: str, language: str = "") -> Target:
         address, fragment = split_link(link)
@@ -238,6 +239,8 @@ class Hugo(Site):
         """A relative link in a file that is shown only within other pages."""
         if hooked := self._hooked(part, link, element):
             return hooked
+        if link.startswith("#") and link[1:] in self._anchors_in(part.path):
+            return Target(part.path, link[1:])
         # If no page includes it by name, the bundle or section round it most likely does.
         bundle = self._content.bundle_of(part.language, part.name) or part
         return self._as_written(self.includers.get(part.path, bundle.path), link, element)
@@ -282,8 +285,12 @@ class Hugo(Site):
         return Content(self._config, self._mounted("content"), self)
 
     @cached_property
-    def _static(self) -> dict[str, str]:
-        return self._files_of("static")
+    def _static(self) -> dict[str, list[str]]:
+        """The URLs of each static file. A folder may be mounted more than once."""
+        urls: dict[str, list[str]] = {}
+        for path, url in self._mounted_files("static"):
+            urls.setdefault(path, []).append(url)
+        return urls
 
     @cached_property
     def _assets(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -31,6 +32,7 @@ from antcrawl.sources.generators.sphinx_markup import (
     lost_labels,
     object_anchors,
     outline_of,
+    start_of,
     term_id,
     term_key,
 )
@@ -45,6 +47,7 @@ _USES_ROLES = re.compile(r"[:{](?:doc|ref)[:}]`")
 _INCLUDES = re.compile(r"\.\. +include ?::|\{include\}")
 _OBJECT_NAME = re.compile(r"(?:\w+\.)+(?!(?:html?|png|svg|jpe?g|gif|pdf|txt|py|zip|ipynb)$)[^\W\d]\w*|\w+:.+")
 _MAIL_ADDRESS = re.compile(r"[^/@]+@[^/@]+")
+_LEAST_ALIKE = 3
 _BUILT_IN_PAGES = ("genindex", "modindex", "py-modindex", "search")
 
 
@@ -274,8 +277,15 @@ class Sphinx(Site):
         return Target(f"{self.sources}{os.sep}{kind}{name}", fault=LinkFault.OTHER_PROJECT)
 
     def _was_own(self, label: str) -> bool:
-        """Is it one of this site's labels misspelt, or one that the site has lost?"""
-        return ":" not in label and (is_misspelling(label, self._labels) or label in self._lost_labels)
+        """Is it one of this site's labels misspelt, one that the site has lost, or one that is named like its own?"""
+        if ":" in label:
+            return False
+        return is_misspelling(label, self._labels) or self._is_named_alike(label) or label in self._lost_labels
+
+    def _is_named_alike(self, label: str) -> bool:
+        """Whether a label begins as several of the site's do, and so does every other that lacks a project's name."""
+        starts = self._starts_of_labels
+        return start_of(label) in starts and all(start_of(name) in starts for name in self._unknown_labels)
 
     def _myst_link(self, page: str, link: str) -> Target | None:
         """Find the target of a Markdown link.
@@ -360,6 +370,18 @@ class Sphinx(Site):
                 labels |= dict.fromkeys(names, page)
                 parts += [one for one in self.included(part, text) if one not in parts]
         return labels
+
+    @cached_property
+    def _starts_of_labels(self) -> set[str]:
+        counts = Counter(start_of(name) for name in self._labels if not name.startswith("term-"))
+        return {start for start, count in counts.items() if start and count >= _LEAST_ALIKE}
+
+    @cached_property
+    def _unknown_labels(self) -> set[str]:
+        """The labels that a `:ref:` asks for without a project's name, and that no page defines."""
+        links = (link for page in self.pages() for link in outline_of(page, self.read(page)).links)
+        names = {fully_normalize_name(link.target) for link in links if link.markup == ":ref:"}
+        return {name for name in names.difference(self._labels, _BUILT_IN_PAGES) if ":" not in name}
 
     @cached_property
     def _lost_labels(self) -> set[str]:

@@ -79,6 +79,11 @@ def lost_labels(folder: str) -> set[str]:
     return {fully_normalize_name(label[1] or label[2]) for label in labels}
 
 
+def start_of(label: str) -> str:
+    """A label's first word with the sign after it, or nothing if it is one word."""
+    return "".join(re.findall(r"^[^\W_]+[-_.]", label))
+
+
 def is_misspelling(name: str, labels: Container[str]) -> bool:
     """Is it a label but for one letter or separator, or two that are swapped? Another digit makes another name."""
     if len(name) not in _LENGTHS:

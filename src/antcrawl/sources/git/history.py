@@ -78,6 +78,17 @@ def ask_for_commits(folder: str, _: Workspace) -> tuple[tuple[str, ...], Questio
     return log, Question(folder, *log, *_NAMES, "--name-status", "--diff-filter=AD", f"-{MAX_MOVING_COMMITS}")
 
 
+def commit_records(folder: str, workspace: Workspace) -> list[Commit]:
+    """The commits that added or removed files, newest first."""
+    commits = []
+    for name, entries in map(_name_and_entries, workspace.once(ask_for_commits, folder)[1].records()):
+        words = entries.split("\0")
+        statuses, paths = words[::2], words[1::2]
+        added, removed = (list(compress(paths, map(sign.__eq__, statuses))) for sign in "AD")
+        commits.append(Commit(name, added, removed))
+    return commits
+
+
 class RecentCommits:
     """The commits that added or removed files, newest first. What is not yet committed counts as one.
 
@@ -85,15 +96,11 @@ class RecentCommits:
     """
 
     def __init__(self, folder: str, objects: Objects, workspace: Workspace) -> None:
-        self._folder, (self._log, question) = folder, workspace.once(ask_for_commits, folder)
+        self._folder, (self._log, _) = folder, workspace.once(ask_for_commits, folder)
         pending = _uncommitted(folder, objects, workspace.is_from_git)
         self._changes = {"": pending}
         self.commits = [Commit("", [one.new for one in pending if one.new], [one.old for one in pending if one.old])]
-        for name, entries in map(_name_and_entries, question.records()):
-            words = entries.split("\0")
-            statuses, paths = words[::2], words[1::2]
-            added, removed = (list(compress(paths, map(sign.__eq__, statuses))) for sign in "AD")
-            self.commits.append(Commit(name, added, removed))
+        self.commits += workspace.once(commit_records, folder)
 
     def changes(self, commit: Commit) -> list[Change]:
         if not (commit.added and commit.removed) and commit.name:

@@ -177,6 +177,8 @@ class InferredSite(Site):
         hidden = (name for name in workspace.listing(folder) if name[0] == ".")
         self._static += ((self.path_in(folder, f"{name}/public"), "/") for name in hidden)
         static = tuple(name for name, url in inference.static if url == "/")
+        if "public" not in static and workspace.is_file(os.path.join(folder, "public", "_redirects")):
+            static += ("public",)
         self._trees = [self._tree(name, url, static) for name, url in inference.pages]
         self._anchors_in = cache(self.anchors_of)
         self.sources = self._trees[0].sources if self._trees else folder
