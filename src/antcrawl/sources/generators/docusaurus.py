@@ -217,7 +217,7 @@ class Docusaurus(Site):
         return (self._module(path, reference.raw) for reference in self.references(path, text))
 
     def own_anchors(self, path: str, text: str) -> Iterator[Anchor]:
-        if "\nimport" in text and _FOREIGN_PARTIAL.search(outside_code(text)):
+        if "import " in text and _FOREIGN_PARTIAL.search(outside_code(text)):
             yield from component_anchors("")
         text = _prose_with_imports(text)
         for names, module in _IMPORT.findall(text):
