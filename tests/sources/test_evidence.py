@@ -441,6 +441,18 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"mkdocs.yml": "site_name: a", "ci/redirects.csv": "/old/,/gone/", "docs/a.md": "[x](/old/) [x](/gone/)"},
             {"/old/": "unknown-rules", "/gone/": "broken"},
         ),
+        (
+            {
+                "nuxt.config.ts": "",
+                "docs/a.md": '## Dig :badge[v4]\n<Api of="ants!Nest.Options:interface" /> <Go to="#gone" />\n\n'
+                + links_to(["#dig", "#nestoptions", "#gone"]),
+            },
+            {"#gone": "broken", "#dig": "unknown-rules", "#nestoptions": "unknown-rules"},
+        ),
+        (
+            {"conf.py": "html_additional_pages = {'a': 'a.html'}", "index.rst": "`x <a.html>`_ `y <b.html>`_"},
+            {"a.html": "generated", "b.html": "broken"},
+        ),
         ({"a.md": "<a href={ant.url}>x</a> [x](a{b})"}, {"a{b}": "broken"}),
         ({"a.md": "", "views/a.html": '<title><%= a %></title><a href="/ants">x</a>'}, {"/ants": "generated"}),
         (

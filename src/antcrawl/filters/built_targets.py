@@ -11,6 +11,7 @@ from functools import cache
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from antcrawl.extract.fences import outside_code
 from antcrawl.extract.front_matter import split_front_matter
 from antcrawl.filters.forms import Forms
 from antcrawl.filters.regions import LEAST_FAILING, Doubt, Region, Tally
@@ -20,7 +21,7 @@ from antcrawl.sources.generators.configs import strict_config_in
 from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.registry import generators_in
 from antcrawl.sources.generators.site import Site, is_internal, split_link
-from antcrawl.sources.link_forms import Form, form_of_address, name_of, name_of_target, written_headings
+from antcrawl.sources.link_forms import Form, form_of_address, name_of, name_of_target, words_in, written_headings
 from antcrawl.sources.projects import Part
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
@@ -30,6 +31,10 @@ _OF_FILES = (None, Form.PATH, Form.FILE_NAME)  # Nearly every generator reads th
 _OF_PAGES = ("", ".html", ".md", ".mdx")
 _API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing|changelog)\b.*")
+_CALL = lazy_pattern(r"(?:<[A-Z]|\{\{[<%] *\w|\{% *\w)[^<>]{0,1000}")
+_LINK_ARGUMENT = lazy_pattern(r"""\b(?:href|to|link|url|src|alt|(?:rel)?ref)[= ]"[^"]*"|"[^"]*"(?<=\.md")""")
+_QUOTED = lazy_pattern(r'"([^"\n]{1,200})"')
+_LONGEST_ID = 9  # words
 _ENOUGH_LINKS, _TOO_MANY = 40, 10
 _NEVER_HELD = "Git has never held their targets, so the build or the host may add them"
 
@@ -41,6 +46,7 @@ class BuiltTargets:
         self._forms, self._regions = forms, forms.regions
         self._files, self._disk = forms.regions.files, forms.regions.files.disk
         self._tally, self._sites_in = cache(self._count), cache(self._find_sites)
+        self._given_to_components = cache(self._read_given_to_components)
         self._has_other_routes = cache(self._find_whether_has_other_routes)
         self._page_names = cache(lambda region: set(map(name_of, self._regions.pages(region))))
         self._was_never_filled = cache(self._find_whether_never_filled)
@@ -93,13 +99,25 @@ class BuiltTargets:
         return self._disk.once(old_addresses, project, repository, isinstance(home, Part)).get(address)
 
     def _filler_of_page(self, region: Region, link: ParsedLink) -> str | None:
-        """Say what may fill a stub: a script that names it, or an unknown generator if it is only front matter."""
-        if not (target := self._regions.target_of(link)) or written_headings(text := self._disk.text(target)):
+        """Say what may add an id: a component that is given its words, or whatever fills a stub."""
+        if not (target := self._regions.target_of(link)):
+            return None
+        text, letters = self._disk.text(target), "".join(words_in(unquote(link.fragment)))
+        if letters and letters in self._given_to_components(target):
+            return "a component or a shortcode in their page is given the words of the fragment"
+        if written_headings(text):
             return None
         if script := self._disk.once(FetchingScripts, region.repository).naming(target, 1):
             return _may_write(script, region)
         is_bare = isinstance(region.home, Part) and split_front_matter(text) and text.rstrip().endswith("\n---")
         return "their pages have only front matter, from which the build may fill them" if is_bare else None
+
+    def _read_given_to_components(self, path: str) -> set[str]:
+        """The letters of the last words in the arguments of a page's components and shortcodes."""
+        calls = (_LINK_ARGUMENT.sub("", call) for call in _CALL.findall(outside_code(self._disk.text(path))))
+        values = (words_in(value) for call in calls for value in _QUOTED.findall(call))
+        spans = ((words, at, size) for words in values for at in range(len(words)) for size in range(1, _LONGEST_ID))
+        return {"".join(words[at : at + size]) for words, at, size in spans if at + size >= len(words) - 2}
 
     def _filler_of_folder(self, region: Region, link: ParsedLink) -> str | None:
         """Say what may add the page: a script that lists it, or one that names a folder which lacks several."""
@@ -248,7 +266,9 @@ def _leaves_the_sections(site: Site, raw: str) -> bool:
 
 
 def _differ_in_marks(fragment: str, anchor: str) -> bool:
-    """Whether two names differ, but only where one has dropped a letter's mark or put one of ASCII in its place."""
+    """Whether two names differ, but only where one has split or dropped a letter's mark, or has ASCII in its place."""
+    if fragment != anchor and normalize("NFC", fragment) == normalize("NFC", anchor):
+        return True
     pairs = [pair for pair in zip(fragment, anchor, strict=False) if pair[0] != pair[1]]
     if len(fragment) != len(anchor) or not 0 < 3 * len(pairs) < len(anchor):
         return False

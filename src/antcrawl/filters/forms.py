@@ -22,6 +22,7 @@ from antcrawl.sources.link_forms import (
     form_of_address,
     form_of_fragment,
     name_of,
+    words_in,
     written_headings,
     written_links,
 )
@@ -38,7 +39,7 @@ _MANY = 5
 _MAX_NESTING = 3  # of the headings that one id may join
 _RUST_ITEM = lazy_pattern(r"(?:crate|self|super|[A-Z]\w*[a-z]\w*|\w+(?:!|\(\)))|[\w./]+\.html")
 _LINK = lazy_pattern(r"\[[^][\n]{0,200}\](?:\([^()\n]{0,500}\)|: +\S+)|href=\S+")
-_MARKED = lazy_pattern(r"^#+ ([^[\n]+)(?:\[\w+\])+\s*$", re.MULTILINE)  # A plugin makes badges of such marks.
+_MARKED = lazy_pattern(r"^#+ (.+?)(?: :\w+[\[{]|[\[{<])", re.MULTILINE)  # A plugin may drop what follows from the id.
 _TERM = lazy_pattern(r"^[\w.-]+(?=\r?\n[:~] )", re.MULTILINE)
 
 
@@ -235,7 +236,7 @@ class Forms:
         """Whether what a link names occurs other than in links: as a file's name, or as words where an id would be."""
         address, fragment = split_link(link.raw)
         if form in _FRAGMENTS:
-            target, words = self.regions.target_of(link), _words(unquote(fragment))
+            target, words = self.regions.target_of(link), words_in(unquote(fragment))
             # A tool may put a prefix before the ids that it makes.
             spellings = [words, words[1:]] if len(words) > 2 else [words]
             return bool(target) and any(f" {' '.join(one)} " in self._words_of(target) for one in spellings)
@@ -243,20 +244,16 @@ class Forms:
             return address.lower() in self._names_in(region.repository)
         if form is not Form.DOTTED_NAME and name_of(address) in self._names_in(region.repository):
             return True
-        phrase = f" {' '.join(_words(address))} "
+        phrase = f" {' '.join(words_in(address))} "
         is_id = form in (Form.NAME, Form.DOTTED_NAME)
         return is_id and any(phrase in self._words_of(page) for page in self._pages_of(region))
 
     def _read_words(self, page: str) -> str:
-        return f" {' '.join(_words(_LINK.sub(' ', self._disk.text(page))))} "
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
+        return f" {' '.join(words_in(_LINK.sub(' ', self._disk.text(page))))} "
 
 
 def _letters(text: str) -> str:
-    return "".join(_words(text))
+    return "".join(words_in(text))
 
 
 def _kinds_of(raw: str, is_fragment: bool) -> list[str]:

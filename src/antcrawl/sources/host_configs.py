@@ -35,7 +35,7 @@ def host_configs(folder: str, is_built: bool, workspace: Workspace) -> list[Host
     found = []
     above = _folders_above(folder)
     for name, host in HOST_CONFIGS.items():
-        paths = (os.path.join(one, name) for one in (above if host else above[:1]))
+        paths = (os.path.join(one, name) for one in (above if host or not is_built else above[:1]))
         if not (path := next(filter(workspace.is_file, paths), None)):
             continue
         try:

@@ -95,6 +95,10 @@ def name_of_target(address: str) -> str:
     return name if _FILE_SUFFIX.fullmatch(posixpath.splitext(name)[1]) else name_of(address)
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
 def written_headings(text: str) -> list[str]:
     """Find a text's headings by their look, without most of their markup."""
     return [_MARKUP.sub("", heading) for heading in _HEADING.findall("\n" + text)]

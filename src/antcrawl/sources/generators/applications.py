@@ -1,6 +1,5 @@
 """An application's HTML templates and the files that are not its documentation, which belong to no site generator."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -19,8 +18,7 @@ class Template(Site):
         if not address or not is_internal(link):  # An expression in `<base>` must not lead a fragment elsewhere.
             return Target(path, link[1:]) if link.startswith("#") and is_internal(link) else None
         place = self.path_from(path, address)
-        is_route = address.startswith("/") or not re.search(r"\.\w+$", address)
-        return Target(place, fault=LinkFault.GENERATED) if is_route and not self.workspace.is_file(place) else None
+        return None if self.workspace.is_file(place) else Target(place, fault=LinkFault.GENERATED)
 
     def own_anchors(self, path: str, text: str) -> Iterable[Anchor]:
         return [AnchorPattern()]

@@ -131,7 +131,10 @@ class Sphinx(Site):
         _ = self._labels
 
     def may_generate(self, url: str) -> bool:
-        return super().may_generate(url) or self._may_make(url.removesuffix(".html").strip("/"))
+        name = url.removesuffix(".html").strip("/")
+        return (
+            super().may_generate(url) or name in table(self._conf.get("html_additional_pages")) or self._may_make(name)
+        )
 
     def has_known_ids(self, path: str) -> bool:
         return not path.endswith(_MARKDOWN) or (self._uses("myst") and "myst_heading_slug_func" not in self._conf_text)
