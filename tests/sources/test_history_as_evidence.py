@@ -56,6 +56,9 @@ def files_at(names, text=""):
         ([{"docusaurus.config.js": "onBrokenLinks: 'warn'"} | page("b"), {}], "b"),
         ([{"docusaurus.config.js": ""} | page("b") | files_at("b.md"), files_at("b.md", None)], "b"),
         ([{"docusaurus.config.js": ""} | page("c") | files_at("b.md", "---\nslug: c\n---"), files_at("b.md")], "c"),
+        ([{"docusaurus.config.js": "", "docs/a.mdx": "import B from './_b.md'"}, {}], ""),
+        ([{"docusaurus.config.js": "", "docs/a.mdx": "import B from './_b.md'"}], "./_b.md"),
+        ([MKDOCS | {"parts/a.md": "[x](/shop) [x](gone.md)", "README.md": "[x](/gone)"}, {}], "gone.md /gone"),
         # Code may give pages more routes, and a plugin may add ids.
         ([GATSBY | files_at(TEN.replace("/", "use/")) | page(f"{TEN.replace('.md', '')} gone.md"), {}], "gone.md"),
         ([MKDOCS | page(f"{PROPS} index.md#gone"), {}], "index.md#gone"),

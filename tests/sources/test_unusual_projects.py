@@ -103,6 +103,7 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>
         (PLUGINS | {"a.mjs": "node.value = 'Ants'"}, "#made"),
         (INCLUDES, "/gone/"),
         (ANGULAR, "gone.scss"),
+        ({"_config.yml": "", "_layouts/a.html": "{% include_relative b.md %}", "a.md": "---\n---\n[x](gone)"}, "gone"),
         (ARCHIVED, "gone.md"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`bees:hive`"}, "nest-gone"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`tut-venv`"}, ""),

@@ -28,6 +28,7 @@ from antcrawl.support.patterns import lazy_pattern
 
 _ROUTES = (Form.ROOTED_ROUTE, Form.ROUTE)
 _OF_FILES = (None, Form.PATH, Form.FILE_NAME)  # Nearly every generator reads these as GitHub does.
+_FATAL = ("include_relative", "link-tag", "post_url", "import")  # A build stops if the file of one is missing.
 _OF_PAGES = ("", ".html", ".md", ".mdx")
 _API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing|changelog)\b.*")
@@ -51,7 +52,7 @@ class BuiltTargets:
         self._page_names = cache(lambda region: set(map(name_of, self._regions.pages(region))))
         self._was_never_filled = cache(self._find_whether_never_filled)
 
-    def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
+    def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool, element: str) -> Doubt | None:
         """Say why the target of a link whose address or fragment fails may be there after the build."""
         if not (region := self._regions.of(page)):
             return None
@@ -59,7 +60,10 @@ class BuiltTargets:
         if isinstance(home, Part) and (place := self._where_it_works(home, repository, page, link)):
             return Doubt(Form.INCLUDED, region.name, f"they work in {relative(place, repository)}")
         if isinstance(home, Part) and not self._forms.builder_of(region):
-            return None
+            is_stray = not is_fragment and self._is_part_of_a_page(home, repository, page, link)
+            return Doubt(Form.STANDING, region.name, _NEVER_HELD) if is_stray else None
+        if element in _FATAL and not is_fragment and self._regions.past_of(repository).has_stood(page, link.raw):
+            return Doubt(Form.STANDING, region.name, "the build would fail if they were dead")
         if advice := self._filler_of_page(region, link) if is_fragment else self._filler_of_folder(region, link):
             return Doubt(Form.ADDED_SECTION, region.name, advice)
         if not is_fragment and (path := self._list_that_redirects(region, link)):
@@ -81,6 +85,17 @@ class BuiltTargets:
                 anchors = {*site.anchors_of(target.path), *site.added_anchors(target.path, site.read(target.path))}
                 return place if not target.fragment or unquote(target.fragment) in anchors else None
         return None
+
+    def _is_part_of_a_page(self, part: Part, repository: str, page: str, link: ParsedLink) -> bool:
+        """Whether a file beside a site has a rooted route that never meant anything on GitHub."""
+        if form_of_address(link.raw) is not Form.ROOTED_ROUTE or _ABOUT_ITS_FOLDER.fullmatch(os.path.basename(page)):
+            return False
+        region, is_known = Region(part, repository), name_of_target(link.raw) in self._regions.names(repository)
+        return (
+            not is_known
+            and bool(self._sites_in(part.project, repository))
+            and self._never_had_a_target(region, page, link)
+        )
 
     def _find_sites(self, project: str, repository: str) -> list[Site]:
         sites = []

@@ -121,7 +121,7 @@ class Unproven:
             excuse = _Excuse() if self._is_bundled(page, link) else None
         else:
             doubt = self._forms.doubt_of(page, parsed, is_fragment) if source.element in _ELEMENTS else None
-            doubt = doubt or self._targets.doubt_of(page, parsed, is_fragment)
+            doubt = doubt or self._targets.doubt_of(page, parsed, is_fragment, source.element)
             if doubt and (self._forms.lost_its_heading(parsed) if is_fragment else self._was_removed(url)):
                 return None
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)

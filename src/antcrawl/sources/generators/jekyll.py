@@ -370,6 +370,8 @@ class Jekyll(Site):
         return link.removeprefix(project) if is_prefixed else link
 
     def _tagged_file(self, path: str, tag: str, name: str) -> Target:
+        if tag == "include_relative" and any(is_within(path, folder) for folder in self._templates):
+            return Target(self.beside(path, name), fault=LinkFault.GENERATED)  # It lies beside the page.
         if tag == "include_relative":
             return self.file_at(self.beside(path, name))
         if tag == "include":

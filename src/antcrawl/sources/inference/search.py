@@ -130,7 +130,8 @@ class _Inference:
                 below = place.folder.removeprefix(outer.folder + "/")
                 is_default_language = outer.url == place.url and LANGUAGE.fullmatch(below)
                 is_renamed = place.url.startswith(outer.url) and place.url != f"{outer.url}{below}/"
-                if is_renamed and not is_default_language and len(links.keys() - votes[place].keys()) > 1:
+                is_weighty = len(links.keys() - votes[place].keys()) > max(1, len(votes[place]) // 4)
+                if is_renamed and is_weighty and not is_default_language:
                     return True
         return False
 
@@ -247,5 +248,12 @@ def _votes(links: dict[str, list[str]], files: dict[str, list[str]]) -> dict[Pla
 
 
 def _by_merit(votes: dict[Placement, dict[str, str]]) -> Iterable[Placement]:
-    """Among placements that explain as much, the one with the shortest URL and folder claims the least."""
-    return sorted(votes, key=lambda one: (-len(votes[one]), len(one.url), one.folder.count("/"), one.folder))[:50]
+    """Among placements that explain as much, the one with the shortest URL and folder claims the least.
+
+    Of several translations, the English one is the likeliest to have no prefix.
+    """
+
+    def rank(one: Placement) -> tuple[int, int, int, bool, str]:
+        return -len(votes[one]), len(one.url), one.folder.count("/"), "en" not in one.folder.split("/"), one.folder
+
+    return sorted(votes, key=rank)[:50]
