@@ -59,6 +59,10 @@ def files_at(names, text=""):
         ([{"docusaurus.config.js": "", "docs/a.mdx": "import B from './_b.md'"}, {}], ""),
         ([{"docusaurus.config.js": "", "docs/a.mdx": "import B from './_b.md'"}], "./_b.md"),
         ([MKDOCS | {"parts/a.md": "[x](/shop) [x](gone.md)", "README.md": "[x](/gone)"}, {}], "gone.md /gone"),
+        ([{"hugo.toml": "", "content/a.md": '{{< ref "/new/a" >}}'}, {}], ""),
+        ([{"hugo.toml": "refLinksErrorLevel = 'WARNING'", "content/a.md": '{{< ref "b" >}}'}, {}], "b"),
+        ([{"conf.py": "", "index.rst": ":doc:`a`", "tox.ini": "commands = sphinx-build -nW . out"}, {}], ""),
+        ([{"conf.py": "", "index.rst": ":doc:`a`", "tox.ini": "commands = sphinx-build . out"}, {}], "a"),
         # Code may give pages more routes, and a plugin may add ids.
         ([GATSBY | files_at(TEN.replace("/", "use/")) | page(f"{TEN.replace('.md', '')} gone.md"), {}], "gone.md"),
         ([MKDOCS | page(f"{PROPS} index.md#gone"), {}], "index.md#gone"),

@@ -104,6 +104,10 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>
         (INCLUDES, "/gone/"),
         (ANGULAR, "gone.scss"),
         ({"_config.yml": "", "_layouts/a.html": "{% include_relative b.md %}", "a.md": "---\n---\n[x](gone)"}, "gone"),
+        (
+            {"conf.py": SPHINX["conf.py"] + "\nintersphinx_mapping.update(more)", "index.rst": ":doc:`a:b` :doc:`c`"},
+            "c",
+        ),
         (ARCHIVED, "gone.md"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`bees:hive`"}, "nest-gone"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`tut-venv`"}, ""),

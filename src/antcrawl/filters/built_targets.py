@@ -17,7 +17,7 @@ from antcrawl.filters.forms import Forms
 from antcrawl.filters.regions import LEAST_FAILING, Doubt, Region, Tally
 from antcrawl.index.parsed_files import ParsedLink
 from antcrawl.sources.builders import FetchingScripts, old_addresses
-from antcrawl.sources.generators.configs import strict_config_in
+from antcrawl.sources.generators.configs import configs_in, sphinx_is_strict, strict_config_in
 from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.registry import generators_in
 from antcrawl.sources.generators.site import Site, is_internal, split_link
@@ -28,7 +28,9 @@ from antcrawl.support.patterns import lazy_pattern
 
 _ROUTES = (Form.ROOTED_ROUTE, Form.ROUTE)
 _OF_FILES = (None, Form.PATH, Form.FILE_NAME)  # Nearly every generator reads these as GitHub does.
-_FATAL = ("include_relative", "link-tag", "post_url", "import")  # A build stops if the file of one is missing.
+_FATAL = ("include_relative", "link-tag", "post_url", "import")
+_OF_SPHINX = (":doc:", ":download:", "toctree", "include", "literalinclude", "image")
+_HUGO_REF = lazy_pattern(r"\{\{[<%] *(?:rel)?ref ")
 _OF_PAGES = ("", ".html", ".md", ".mdx")
 _API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing|changelog)\b.*")
@@ -62,7 +64,11 @@ class BuiltTargets:
         if isinstance(home, Part) and not self._forms.builder_of(region):
             is_stray = not is_fragment and self._is_part_of_a_page(home, repository, page, link)
             return Doubt(Form.STANDING, region.name, _NEVER_HELD) if is_stray else None
-        if element in _FATAL and not is_fragment and self._regions.past_of(repository).has_stood(page, link.raw):
+        if (
+            not is_fragment
+            and self._is_fatal(region, link, element)
+            and self._regions.past_of(repository).has_stood(page, link.raw)
+        ):
             return Doubt(Form.STANDING, region.name, "the build would fail if they were dead")
         if advice := self._filler_of_page(region, link) if is_fragment else self._filler_of_folder(region, link):
             return Doubt(Form.ADDED_SECTION, region.name, advice)
@@ -85,6 +91,15 @@ class BuiltTargets:
                 anchors = {*site.anchors_of(target.path), *site.added_anchors(target.path, site.read(target.path))}
                 return place if not target.fragment or unquote(target.fragment) in anchors else None
         return None
+
+    def _is_fatal(self, region: Region, link: ParsedLink, element: str) -> bool:
+        """Whether a link is in a generator's own syntax, for which a missing file stops the build."""
+        if element in _OF_SPHINX:
+            return self._disk.once(sphinx_is_strict, region.repository)
+        if element != "ref" and not _HUGO_REF.match(link.raw):
+            return element in _FATAL
+        configs = self._disk.once(configs_in, region.home.folder, region.repository)
+        return not any("reflinkserrorlevel" in text.lower() for text in configs.values())
 
     def _is_part_of_a_page(self, part: Part, repository: str, page: str, link: ParsedLink) -> bool:
         """Whether a file beside a site has a rooted route that never meant anything on GitHub."""

@@ -32,6 +32,10 @@ _STRICT = {
     r"\.vitepress/config\.\w+": (r"(?s)\A(?!.*(?:ignoreDeadLinks|\bextends\b|import .* from .\.))", r".*\.(?:md|html)"),
     r"mkdocs\.ya?ml": (r"(?ms)\A(?!.*not_found).*^strict: *true", r"[^/].*\.\w+"),
 }
+_RUNNING_SPHINX = (".readthedocs.yaml", ".readthedocs.yml", "tox.ini", "Makefile", "docs/Makefile", "doc/Makefile")
+_NO_WARNINGS = lazy_pattern(
+    r"^[^#\n]*(?:fail_on_warning: *true|(?i:sphinx).* (?:-[a-z]*W|--fail-on-warning))", re.MULTILINE
+)
 
 
 class StrictConfig(NamedTuple):
@@ -68,3 +72,9 @@ def strict_config_in(folder: str, repository: str, workspace: Workspace) -> Stri
             if re.fullmatch(name, relative(path, folder)) and re.search(setting, text):
                 return StrictConfig(path, re.compile(links))
     return None
+
+
+def sphinx_is_strict(repository: str, workspace: Workspace) -> bool:
+    """Whether a repository builds its Sphinx pages so that a warning is an error."""
+    paths = (os.path.join(repository, *name.split("/")) for name in _RUNNING_SPHINX)
+    return any(_NO_WARNINGS.search(workspace.text(path)) for path in paths if may_read(path, repository, workspace))

@@ -435,6 +435,12 @@ def _read_conf(text: str) -> dict[str, Any]:
             ) if isinstance(settings.get(name), list):
                 more = _literal(value)
                 settings[name] += more if isinstance(more, list) else [more]
+            case (
+                ast.Call(func=ast.Attribute(value=ast.Name(id="intersphinx_mapping"), attr="update"))
+                | ast.Subscript(value=ast.Name(id="intersphinx_mapping"), ctx=ast.Store())
+                | ast.AugAssign(target=ast.Name(id="intersphinx_mapping"))
+            ):
+                settings["intersphinx_mapping"] = None  # A part of the projects must not pass for all of them.
     return settings
 
 

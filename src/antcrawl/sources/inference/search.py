@@ -130,8 +130,7 @@ class _Inference:
                 below = place.folder.removeprefix(outer.folder + "/")
                 is_default_language = outer.url == place.url and LANGUAGE.fullmatch(below)
                 is_renamed = place.url.startswith(outer.url) and place.url != f"{outer.url}{below}/"
-                is_weighty = len(links.keys() - votes[place].keys()) > max(1, len(votes[place]) // 4)
-                if is_renamed and is_weighty and not is_default_language:
+                if is_renamed and not is_default_language and len(links.keys() - votes[place].keys()) > 1:
                     return True
         return False
 
