@@ -39,6 +39,13 @@ REFUSALS = {
     "folder-in-other-case": (PLAIN, "b.md Docs/b.md", "docs exists, and on macOS"),
     "taken-in-other-form": ({**PLAIN, "\u00e9.md": ""}, "b.md e\u0301.md", "would be the same name"),
     "snapshot": ({**PLAIN, "tests/_snaps/a.md": ""}, "tests/_snaps/a.md tests/_snaps/b.md", "a test may find it"),
+    "all-unknown-pages": (UNKNOWN, "docs/src docs/topics", "docs/src has all the pages of an unknown generator"),
+    "climbing-script": ({"a.js": "", "b/c.js": "require('../a')"}, "b d/b", "a script, a template or a config"),
+    "after-a-heredoc": (
+        {**PLAIN, "mix.exs": 'about: """\nAnts\n""",\nextras: ["docs/a.md"]'},
+        "docs/a.md c.md",
+        "a script, a template or a config",
+    ),
     "into-ignored": ({**PLAIN, ".gitignore": "out/"}, "b.md out/b.md", "Git would ignore out/b.md"),
     "out-of-ignored": (
         {**PLAIN, ".gitignore": "docs/key", "docs/key": ""},
@@ -376,7 +383,7 @@ LOGO = {"hugo.toml": "title = 'Ants'", "content/_index.md": "", "assets/logo.png
         (UNKNOWN, "docs/src/nest.md|docs/src/x/", "docs/menu.js", "export default {src: ['⟦nest⟧']}"),
         ({**UNKNOWN, "docs/src/My hill.md": ""}, "docs/src/My hill.md|docs/src/a.md", "docs/a.js", '["⟦My hill.md⟧"]'),
         (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/ants.tree", '<entry topic="⟦nest.md⟧"/>'),
-        (UNKNOWN, "docs/src|docs/topics", "docs/site.cfg", '<topics dir="⟦src⟧"/>'),
+        (ANTS, "docs/src/2.ants|docs/src/bees", "docs/site.cfg", '<topics dir="⟦ants⟧"/>'),
         (ANTS, "docs/src/2.ants|docs/src/2.bees", "site.yml", "/old: ⟦/ants/queen⟧"),
         (ANTS, "docs/src/2.ants|docs/src/2.bees", "docs/list.js", "link(`⟦/ants/⟧${name}`)"),
     ],
@@ -422,6 +429,12 @@ def test_a_readme_that_is_written_for_github_does_not_stop_the_move():
 def test_a_folders_name_within_a_command_gets_a_note_and_as_a_key_none():
     write_files(Path(), {**PLAIN, "Makefile": "docs:\n\tmake -C docs\n", "a.json": '{"docs": "my-docs"}'})
     assert move("docs", "guides").notes == ["Makefile:2 is left as it is, and may mean the old place: docs"]
+
+
+def test_a_script_that_keeps_its_depth_and_a_link_to_code_stay_as_they_are():
+    write_files(Path(), files := {"a.js": "", "b/c.js": "require('../a')", "b/d.md": "[a](`Ants.Nest`)"})
+    assert (move("b", "e").notes, move("e/d.md", "d.md").links) == ([], [])
+    assert Path("d.md").read_text() == files["b/d.md"]
 
 
 def test_a_pattern_in_a_folder_that_stays_does_not_name_its_index():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from antcrawl.fixes.moving.move import Move
 from antcrawl.fixes.moving.program_text import program_text
+from antcrawl.fixes.moving.quoted import COMPONENTS
 from antcrawl.fixes.moving.side import Side
 from antcrawl.sources.file_targets import is_source, walk_files, without_ignored
 from antcrawl.sources.generators.files import is_within, relative
@@ -16,6 +17,7 @@ _MAX_BYTES = 1 << 20  # A larger file is one that a program has made.
 _HOST = re.compile(r"^https?://[^/]+(?=/.+[/.]\w)")  # A shorter path is too likely to be another site's.
 _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"(?!(?<=<)/)[\w@~.%+/:-]+")
+_CLIMB = re.compile(r"""(?:["'`]|\bfile:)(\.\.(?:/[\w@.-]*)*)(?=["'`])""")
 _QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
@@ -67,6 +69,23 @@ def stale_mentions(
                 yield Mention(move.before(path), number, word, is_read)
             if is_folder and os.path.dirname(path) == os.path.dirname(old):
                 yield from _bare_names(name, path, program_text(relative(path, move.top), text))
+
+
+def climbing_paths(move: Move, before: Side, after: Side) -> Iterator[Mention]:
+    """Yield the paths with `..` by which a moved script or config reached a file, and no longer does."""
+    disk = before.disk
+    for old in without_ignored([one for one in move.files(disk) if not disk.is_link(one)], move.top, disk):
+        path = move.after(old)
+        data = after.disk.head(path, _MAX_BYTES)
+        if len(data) == _MAX_BYTES or b".." not in data or not is_text(data):
+            continue
+        links = {(lead.position[0], lead.raw) for lead in after.leads(path) if lead.works}
+        for number, line in enumerate(program_text(relative(path, move.top), decode_saved_text(data)).split("\n"), 1):
+            for word in _CLIMB.findall(line):
+                was, now = (os.path.normpath(os.path.join(os.path.dirname(one), word)) for one in (old, path))
+                is_astray = move.after(was) != now and is_within(was, move.top) and (number, word) not in links
+                if is_astray and any(disk.exists(was + ending) for ending in ("", *COMPONENTS)):
+                    yield Mention(old, number, word, True)
 
 
 def _bare_names(name: str, path: str, code: str) -> Iterator[Mention]:

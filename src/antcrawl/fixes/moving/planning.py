@@ -8,7 +8,7 @@ from itertools import islice
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.saved_file import is_writable
 from antcrawl.fixes.moving.journal import Rewrite
-from antcrawl.fixes.moving.mentions import Mention, stale_mentions
+from antcrawl.fixes.moving.mentions import Mention, climbing_paths, stale_mentions
 from antcrawl.fixes.moving.move import Move, Moved, is_in_other_repository, name_of, require_free, symbolic_links
 from antcrawl.fixes.moving.objections import Objections
 from antcrawl.fixes.moving.relinking import Relinker
@@ -51,7 +51,8 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
     unknown = UnknownSites(before, move, files, settings)
-    _refuse(unknown.unlinked_files(leads), objections.unlinked_fixtures(files), objections.ignored_files(files, moved))
+    _refuse(unknown.unlinked_files(leads), unknown.parted_pages(), objections.unlinked_fixtures(files))
+    _refuse(objections.ignored_files(files, moved))
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 
     redirected = urls.redirect(after, set(edits), lambda path: _why_not_edit(move.before(path), move.top))
@@ -62,6 +63,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
     mentions = [*stale_mentions(move, before, after, turned, redirected.edits), *unknown.unread_menus(after)]
+    mentions += climbing_paths(move, before, after)
     _refuse_read(mentions, ExcludedPaths((*settings.allow_mention, *settings.exclude_path)), move.top)
     notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
     notes += _some(objections.left_patterns(after))

@@ -14,7 +14,8 @@ _NO_PROGRAM = re.compile(
     r"|(?:^|/)(?:\.?change(?:logs?|s|set)(?:\.d)?|release[-_]?notes)/.*\.(?:json|ya?ml|toml)$"
 )
 _DOCSTRING = r'''(?:^[ \t]*r?|@\w*doc (?:~[sS])?)"""(?s:.*?)(?:"""|\Z)'''
-_STRING = r"""(?P<string>"(?:[^"\\\n]|\\.){0,2000}+"|(?<!\w)'(?:[^'\\\n]|\\.){0,2000}+')"""
+# A long string that opens within a line is data. Unless it is matched whole, its end would open a docstring.
+_STRING = r"""(?P<string>"{3}(?s:.*?)"{3}|"(?:[^"\\\n]|\\.){0,2000}+"|(?<!\w)'(?:[^'\\\n]|\\.){0,2000}+')"""
 _COMMENTS = (
     r"(?:^[ \t]*#(?!\[|!\[|include|import|embed|[\w-]+ *\{)|(?<=\s)#(?=\s)|(?<![^\s;,])//(?!go:)|^[ \t]*(?:;|-- |% )).*"
     r"|(?<![^\s{])/\*(?=[\s*!])(?s:.*?)(?:\*/|\Z)|<!--(?!#)(?s:.*?)(?:-->|\Z)|\{#[\s-](?s:.*?)(?:#\}|\Z)"

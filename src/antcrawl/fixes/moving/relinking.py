@@ -59,7 +59,7 @@ class Relinker:
         """`leads` are those of `before`, by file. `spared` names the files and lines whose links are left alone."""
         self._before, self._move, self._moved = before, move, after.disk
         self._leads = {
-            path: [lead for lead in found if (path, lead.position[0]) not in spared and os.path.isabs(lead.target)]
+            path: [lead for lead in found if (path, lead.position[0]) not in spared and _is_path(lead)]
             for path, found in leads.items()
         }
         self._all_leads = leads
@@ -207,6 +207,11 @@ class Relinker:
         if site and not site.lookup(site.url_of(target)):
             return f"its site would not publish {name_of(target)}"
         return f"no way to write it was seen to lead to {name_of(target)}"
+
+
+def _is_path(lead: Lead) -> bool:
+    """A target in backticks names a part of the code, which a documentation tool looks up."""
+    return os.path.isabs(lead.target) and (lead.works or "`" not in lead.raw)
 
 
 def _is_wikilink(editor: Editor, lead: Lead) -> bool:

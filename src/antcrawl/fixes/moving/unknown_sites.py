@@ -21,6 +21,7 @@ from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_targets import is_page, is_source, walk_files, without_ignored
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.others import reach_of_config
 from antcrawl.support.saved_text import is_text
 from antcrawl.support.workspace import MAX_PARSED_BYTES
 
@@ -48,6 +49,15 @@ class UnknownSites:
             linked = {lead.target for found in leads.values() for lead in found}
             for path in (path for path in self._files if path not in linked):
                 yield f"no link leads to {name_of(path)}, and an unknown generator may find it by name; use git mv"
+
+    def parted_pages(self) -> Iterator[str]:
+        """Name a folder that has all the pages of the config beside it, since a generator expects it by its name."""
+        old, top, disk = self._move.pairs[0][0], self._move.top, self._before.disk
+        home = os.path.dirname(old)
+        if any(map(is_source, self._files)) and disk.is_folder(old) and reach_of_config(home, top, disk):
+            others = (path for path in self._before.paths if is_within(path, home) and not is_within(path, old))
+            if not any(is_source(path) and os.path.dirname(path) != home for path in others):
+                yield f"{name_of(old)} has all the pages of an unknown generator, which may find it by name; use git mv"
 
     def unread_menus(self, after: Side) -> Iterator[Mention]:
         """Yield the strings of scripts, data and front matter that end like an old path, and that were not mended."""
