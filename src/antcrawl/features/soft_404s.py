@@ -173,8 +173,9 @@ class Soft404Finder(Extension):
         answer = _Answer(url, page, wording_of(data, page.charset, url))
         if self._render and document.has_scripts and (page.is_shell or self.crawl.settings.render == "always"):
             await self._render(Task(url, host_of(url), need.ANCHORS), fetched)
+        is_login = document.asks_password and not is_script  # A forum has a box to log in on every page.
         # Without a browser, an application's shell is the same for its good and bad routes.
-        return None if document.asks_password or (page.is_shell and page.rendered_text is None) else answer
+        return None if is_login or (page.is_shell and page.rendered_text is None) else answer
 
     async def _fetch(self, url: str, max_redirects: int = 0, veto: Veto | None = None) -> SideResponse:
         """No page links to a probe, so robots.txt is obeyed on outside hosts too."""

@@ -276,8 +276,8 @@ def test_a_soft_404_with_an_ordinary_title_is_found_beside_real_404s(site):
 
 @pytest.mark.parametrize(("unknown", "warned"), [("This topic does not exist", ["/show?tid=99"]), ("Topic 0", [])])
 def test_a_soft_404_behind_a_query_is_found_but_a_default_record_is_none(site, unknown, warned):
-    site.fallback = lambda request: unknown if "tid=" in request.target else Reply("", 404)
-    pages = {f"/show?tid={n}": f"Topic {n}" for n in range(10)}
+    site.fallback = lambda request: "<input type=password>" + unknown if "tid=" in request.target else Reply("", 404)
+    pages = {f"/show?tid={n}": f"<input type=password>Topic {n}" for n in range(10)}
     report = checked(site, {"/": anchors("/gone", "/show?tid=99", *pages), **pages})
     assert [link.url.removeprefix(site.url) for link in report.links if link.warnings] == warned
 
