@@ -63,6 +63,8 @@ def files_at(names, text=""):
         ([{"hugo.toml": "refLinksErrorLevel = 'WARNING'", "content/a.md": '{{< ref "b" >}}'}, {}], "b"),
         ([{"conf.py": "", "index.rst": ":doc:`a`", "tox.ini": "commands = sphinx-build -nW . out"}, {}], ""),
         ([{"conf.py": "", "index.rst": ":doc:`a`", "tox.ini": "commands = sphinx-build . out"}, {}], "a"),
+        ([MKDOCS | page("/shop/"), {"docs/b.md": "[x](/shop/)"}], ""),
+        ([GATSBY | page("(https://ants.test/shop)"), {}], "(https://ants.test/shop)"),
         # Code may give pages more routes, and a plugin may add ids.
         ([GATSBY | files_at(TEN.replace("/", "use/")) | page(f"{TEN.replace('.md', '')} gone.md"), {}], "gone.md"),
         ([MKDOCS | page(f"{PROPS} index.md#gone"), {}], "index.md#gone"),

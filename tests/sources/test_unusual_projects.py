@@ -70,6 +70,21 @@ VUEPRESS_1 = {
     "docs/a/b.md": "# A\n# A\n!!!include(a/c.md)!!!\n!!!include(gone.md)!!!\n\n[x](#a-2) [x](#a-1) [x](#c)",
     "docs/a/c.md": "## C\n\n[x](/a/)",
 }
+WORKER = {
+    "mkdocs.yml": "site_name: a",
+    "wrangler.toml": 'main = "worker.js"\ndirectory = "site"',
+    "worker.js": "app.get('/shop', sell); app.get('*', (c) => c.env.ASSETS.fetch(c.req.raw))",
+    "docs/a.md": "[x](/shop) [x](/gone)",
+}
+BY_CHANCE = {
+    "hugo.toml": "",
+    "layouts/shortcodes/box.html": '{{ $id := now.UnixNano }}<p id="{{ $id }}">',
+    "content/a.md": "{{< box >}} [x](#gone)",
+}
+TWICE = {
+    "hugo.toml": "module.mounts = [{source='content', target='content'}, {source='content', target='static'}]",
+    "content/a.md": "[x](/a/) [x](/gone/)",
+}
 ARCHIVED = {
     "docusaurus.config.js": "",
     "docs/a.md": "import Props from '@api/props.md'\n\n<Props />\n\n[x](#prop-size)",
@@ -108,6 +123,10 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>
             {"conf.py": SPHINX["conf.py"] + "\nintersphinx_mapping.update(more)", "index.rst": ":doc:`a:b` :doc:`c`"},
             "c",
         ),
+        ({"mkdocs.yml": "plugins: [gen-files]", "docs/a.md": "[x](code/a.md) [x](gone.md)"}, "gone.md"),
+        (WORKER, "/gone"),
+        (BY_CHANCE, "#gone"),
+        (TWICE, "/gone/"),
         (ARCHIVED, "gone.md"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`bees:hive`"}, "nest-gone"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`tut-venv`"}, ""),

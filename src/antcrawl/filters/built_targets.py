@@ -196,7 +196,9 @@ class BuiltTargets:
 
     def _reason_to_trust(self, region: Region, page: str, link: ParsedLink) -> str | None:
         """Say why a link that has long stood shows a gap in our model, and no fault of its own."""
-        home, past = region.home, self._regions.past_of(region.repository)
+        home = region.home
+        if is_internal(link.raw) and "://" in split_link(link.raw)[0]:  # A URL was caught in brackets.
+            return None
         if isinstance(home, Site) and (config := self._config_that_rejects(home, page, link.raw)):
             return f"by {relative(config, region.repository)}, the build would fail if they were dead"
         # An unknown generator has rules of its own for every route, and a known site may share its host.
@@ -207,7 +209,7 @@ class BuiltTargets:
         if has_room and self._never_had_a_target(region, page, link):
             return _NEVER_HELD
         may_be_alias = has_room and isinstance(home, Part) and self._names_a_page(region, link)
-        if may_be_alias and past.has_stood(page, link.raw) and self._has_other_routes(region):
+        if may_be_alias and self._has_other_routes(region):
             return "the pages that they name exist, and code may give those more routes"
         folders = (name for name in _folders_in(link.raw) if self._fails_in_own_page(page, name))
         return _NEVER_HELD if any(self._was_never_filled(region, name) for name in folders) else None

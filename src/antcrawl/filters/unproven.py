@@ -96,14 +96,21 @@ class Unproven:
             report.notes = [*report.notes, str(note)]
 
     def _excuse_of(self, link: Link) -> _Excuse | None:
-        """A link stays broken if any of its places has no excuse. A full URL can share the excuse of another."""
-        first = None
+        """A link stays broken if any of its places has no excuse, unless it has long stood in another.
+
+        Under `--changed`, each place counts.
+        """
+        from antcrawl.sources.link_forms import Form
+
+        first, has_gap = None, False
         for source in link.sources:
-            excuse, is_full = self._excuse_at(link, source), "://" in source.raw
-            if excuse is None and not is_full:
+            excuse = self._excuse_at(link, source)
+            if excuse is None and self._earlier:
                 return None
-            first = first or excuse
-        return first
+            if excuse and excuse.form == Form.STANDING and not self._earlier:
+                return excuse
+            first, has_gap = first or excuse, has_gap or excuse is None
+        return None if has_gap else first
 
     def _excuse_at(self, link: Link, source: Source) -> _Excuse | None:
         from antcrawl.index.parsed_files import ParsedLink

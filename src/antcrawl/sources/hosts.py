@@ -63,15 +63,24 @@ class Hosting:
                 return "an edge function"
             if host == "cloudflare" and self._has_function(os.path.join(project, "functions"), path):
                 return "a function in functions/"
-            if host == "cloudflare" and is_route and self._has_own_worker(settings.get("main", "")):
+            if host == "cloudflare" and is_route and self._may_answer(project, settings.get("main", ""), path):
                 return "the site's Worker"
             if host == "cloudflare" and is_route and settings.get("not_found_handling") == "single-page-application":
                 return "a script in /index.html"
         return None
 
-    def _has_own_worker(self, main: str) -> bool:
-        """A Worker in a hidden folder is one that a framework writes, to serve the site's sources."""
-        return bool(main) and (self._is_built or not main.removeprefix("./").startswith("."))
+    def _may_answer(self, project: str, main: str, path: str) -> bool:
+        """Whether a Worker may answer a path that a site lacks.
+
+        One in a hidden folder is a framework's, which serves the sources. So does one that hands requests to the
+        site's files, if it has no module of its own, no redirect, and not the path's first name.
+        """
+        if not main or self._is_built or main.removeprefix("./").startswith("."):
+            return bool(main) and self._is_built
+        script = os.path.normpath(os.path.join(project, main))
+        text = self._workspace.text(script) if self._workspace.stays_in(script, repository_root(project)) else ""
+        has_routes = re.search(rf"""(?i)redirect|from ["']\.|["'`]/{re.escape(path.split("/")[1])}\b""", text)
+        return "ASSETS.fetch" not in text or bool(has_routes)
 
     def _has_function(self, folder: str, path: str) -> bool:
         """Follow a path through a folder of functions, where `[id]` is any name and `[...rest]` or `[[rest]]` many."""

@@ -289,7 +289,8 @@ class Hugo(Site):
         """The URLs of each static file. A folder may be mounted more than once."""
         urls: dict[str, list[str]] = {}
         for path, url in self._mounted_files("static"):
-            urls.setdefault(path, []).append(url)
+            if path not in self._content.pages:  # A mount of the content as static files picks other ones.
+                urls.setdefault(path, []).append(url)
         return urls
 
     @cached_property

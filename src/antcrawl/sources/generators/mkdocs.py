@@ -160,7 +160,8 @@ class MkDocs(Site):
         if name and re.search(rf"""(?<=["']){name}(?:\.md)?["']""", self._plugin_texts):
             return True
         # A plugin that writes pages puts them in a section of their own, which the navigation names.
-        is_named = bool(section) and f"'{section}" in str(self._config.get("nav", f"'{section}"))
+        nav = self._config.get("nav")
+        is_named = bool(section) and (f"'{section}" in str(nav) if nav else url.rstrip("/").count("/") > 1)
         has_writer = not self._plugins.keys().isdisjoint(_PAGE_WRITERS)
         own = self.path_in(self.sources, section)
         return has_writer and is_named and not (self.workspace.is_folder(own) or self.workspace.is_file(own + ".md"))
