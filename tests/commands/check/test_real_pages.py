@@ -159,6 +159,14 @@ def test_each_order_is_in_the_sample(site, key):
     assert broken(checked(site, sorted_lists(lambda n, at: [n]) | failing), site) == set(failing)
 
 
+def test_a_download_that_fails_in_one_order_is_found_for_every_list(site):
+    pages = sorted_lists(lambda n, at: [n])
+    for url in [url for url in pages if "order=" in url]:
+        pages[url] += anchors(url + "&format=csv")
+        pages[url + "&format=csv"] = Reply("", 404) if url.endswith("c") else text("a,b")
+    assert broken(checked(site, pages), site) == {f"/q?tag={n}&order=c&format=csv" for n in range(20)}
+
+
 @pytest.mark.parametrize("query", ["sort=price", "_sort_desc=id", "orderBy=-date", "list_order=name", "dir=desc"])
 def test_an_order_is_known_by_its_usual_names(query):
     assert names_an_order(f"http://a.test/list?{query}")

@@ -31,6 +31,11 @@ class Lists:
                 unseen.difference_update(_targets(row))
         return bool(unseen)
 
+    def has_failing_link(self, sample: list[Record]) -> bool:
+        """Whether a link that passes a sampled order on, as to a download, has failed. Other orders have their own."""
+        rows = self._store.records({url for row in sample for url in _targets(row) if _carries_an_order(url)}).values()
+        return any(row.needs and row.current and (row.current.status or 0) >= 400 for row in rows)
+
     @cached_property
     def _read(self) -> dict[str, dict[str, list[str]]]:
         """The URLs that have answered, by path and by list, for the paths that some URL sorts."""

@@ -105,7 +105,7 @@ class Sampler:
         if all(map(self._is_tool_or_copy, rows)):
             return True
         if pattern.startswith(SORTED) and all(result.succeeded for result in results):
-            return not self._lists.shows_more(rows)
+            return not (self._lists.shows_more(rows) or self._lists.has_failing_link(rows))
         # Only a form to log in is known to be one page. Scripts may fill any other differently.
         texts = {result.text_digest if result.succeeded else 0 for result in results}
         return len(texts) == 1 and 0 not in texts
