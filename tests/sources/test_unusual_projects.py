@@ -85,6 +85,10 @@ TWICE = {
     "hugo.toml": "module.mounts = [{source='content', target='content'}, {source='content', target='static'}]",
     "content/a.md": "[x](/a/) [x](/gone/)",
 }
+NUMBERED = {
+    "hugo.toml": "",
+    "content/docs/1.2/a.md": "[x](/docs/a/) [x](/docs/latest/a/) [x](/docs/gone/)",
+}
 ARCHIVED = {
     "docusaurus.config.js": "",
     "docs/a.md": "import Props from '@api/props.md'\n\n<Props />\n\n[x](#prop-size)",
@@ -127,6 +131,8 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>
         (WORKER, "/gone"),
         (BY_CHANCE, "#gone"),
         (TWICE, "/gone/"),
+        (NUMBERED, "/docs/gone/"),
+        (NUMBERED | {"content/docs/b.md": ""}, "/docs/a/ /docs/latest/a/ /docs/gone/"),
         (ARCHIVED, "gone.md"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`bees:hive`"}, "nest-gone"),
         (SPHINX | {"index.rst": f"{LABELS}:ref:`nest-gone` :ref:`tut-venv`"}, ""),

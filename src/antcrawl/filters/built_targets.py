@@ -20,9 +20,10 @@ from antcrawl.sources.builders import FetchingScripts, old_addresses
 from antcrawl.sources.generators.configs import configs_in, sphinx_is_strict, strict_config_in
 from antcrawl.sources.generators.files import relative
 from antcrawl.sources.generators.registry import generators_in
-from antcrawl.sources.generators.site import Site, is_internal, split_link
+from antcrawl.sources.generators.site import Site, is_internal, split_link, without_base
 from antcrawl.sources.link_forms import Form, form_of_address, name_of, name_of_target, words_in, written_headings
 from antcrawl.sources.projects import Part
+from antcrawl.support.batches import grouped
 from antcrawl.support.errors import UsageError
 from antcrawl.support.patterns import lazy_pattern
 
@@ -31,6 +32,8 @@ _OF_FILES = (None, Form.PATH, Form.FILE_NAME)  # Nearly every generator reads th
 _FATAL = ("include_relative", "link-tag", "post_url", "import")
 _OF_SPHINX = (":doc:", ":download:", "toctree", "include", "literalinclude", "image")
 _HUGO_REF = lazy_pattern(r"\{\{[<%] *(?:rel)?ref ")
+_VERSIONED = lazy_pattern(r"(.*?)/(?:v\d+|v?\d+\.[\d.x]+)((?:/.*)?)")
+_NAMED_VERSION = lazy_pattern(r"/(?:latest|stable|current)(?=/|$)")
 _OF_PAGES = ("", ".html", ".md", ".mdx")
 _API = lazy_pattern(r"/(api(?:-?docs?|-reference)?|(?:java|type|js)docs?)/")
 _ABOUT_ITS_FOLDER = lazy_pattern(r"(?i:readme|contributing|changelog)\b.*")
@@ -50,6 +53,7 @@ class BuiltTargets:
         self._files, self._disk = forms.regions.files, forms.regions.files.disk
         self._tally, self._sites_in = cache(self._count), cache(self._find_sites)
         self._given_to_components = cache(self._read_given_to_components)
+        self._unversioned_urls = cache(_find_unversioned_urls)
         self._has_other_routes = cache(self._find_whether_has_other_routes)
         self._page_names = cache(lambda region: set(map(name_of, self._regions.pages(region))))
         self._was_never_filled = cache(self._find_whether_never_filled)
@@ -61,6 +65,8 @@ class BuiltTargets:
         home, repository = region
         if isinstance(home, Part) and (place := self._where_it_works(home, repository, page, link)):
             return Doubt(Form.INCLUDED, region.name, f"they work in {relative(place, repository)}")
+        if not is_fragment and self._leaves_out_the_version(region, link):
+            return Doubt(Form.UNVERSIONED, region.name, "the host may lead them to the latest version")
         if isinstance(home, Part) and not self._forms.builder_of(region):
             is_stray = not is_fragment and self._is_part_of_a_page(home, repository, page, link)
             return Doubt(Form.STANDING, region.name, _NEVER_HELD) if is_stray else None
@@ -92,6 +98,15 @@ class BuiltTargets:
                 return place if not target.fragment or unquote(target.fragment) in anchors else None
         return None
 
+    def _leaves_out_the_version(self, region: Region, link: ParsedLink) -> bool:
+        """Whether a link names a page of a folder that holds only versions, without one or with a word for one."""
+        home, address = region.home, _path_of_url(link.raw)
+        if not address.startswith("/") or (isinstance(home, Part) and is_internal(link.raw)):
+            return False
+        sites = self._sites_in(home.project, region.repository) if isinstance(home, Part) else [home]
+        url = _NAMED_VERSION.sub("", address, 1)
+        return any(without_base(url, site.base or "/") in self._unversioned_urls(site) for site in sites)
+
     def _is_fatal(self, region: Region, link: ParsedLink, element: str) -> bool:
         """Whether a link is in a generator's own syntax, for which a missing file stops the build."""
         if element in _OF_SPHINX:
@@ -121,7 +136,7 @@ class BuiltTargets:
 
     def _list_that_redirects(self, region: Region, link: ParsedLink) -> str | None:
         """Find the list of redirects, or under an unknown generator the page, that names a link as an old address."""
-        address = re.sub(r"^\w+://[^/]*", "", split_link(link.raw)[0]).rstrip("/")
+        address = _path_of_url(link.raw)
         if not address.startswith("/"):
             return None
         home, repository = region
@@ -307,10 +322,26 @@ def _differ_in_marks(fragment: str, anchor: str) -> bool:
     return all(a.isascii() != b.isascii() or normalize("NFD", a)[0] == normalize("NFD", b)[0] for a, b in pairs)
 
 
+def _find_unversioned_urls(site: Site) -> set[str]:
+    """The URLs that pages would have without their version, in the folders where nearly all pages have one."""
+    urls = [url.removesuffix("index.html").rstrip("/") for url in site.all_urls()]
+    versioned = grouped(filter(None, map(_VERSIONED.fullmatch, urls)), lambda found: found[1])
+    return {
+        found[1] + found[2]
+        for folder, pages in versioned.items()
+        if len(pages) >= 0.9 * sum(url.startswith(folder + "/") for url in urls)
+        for found in pages
+    }
+
+
+def _path_of_url(raw: str) -> str:
+    """A link's path as it is written, without a host or a last slash."""
+    return re.sub(r"^\w+://[^/]*", "", split_link(raw)[0]).rstrip("/")
+
+
 def _folders_in(raw: str) -> list[str]:
     """The names of the folders on a link's path as it is written."""
-    path = re.sub(r"^\w+://[^/]*", "", split_link(raw)[0])
-    return [name for name in path.rstrip("/").split("/")[:-1] if name.strip(".")]
+    return [name for name in _path_of_url(raw).split("/")[:-1] if name.strip(".")]
 
 
 def _may_write(script: str, region: Region) -> str:

@@ -34,6 +34,7 @@ class Form(StrEnum):
     ROUTE = "relative routes"
     ADDED_SECTION = "links to pages that the build adds"
     OLD_ADDRESS = "old addresses"
+    UNVERSIONED = "routes without a version"
     STANDING = "links that have long stood as they are"
     INCLUDED = "links that are written for a site that includes their file"
     NAME = "bare names"
