@@ -76,11 +76,6 @@ WORKER = {
     "worker.js": "app.get('/shop', sell); app.get('*', (c) => c.env.ASSETS.fetch(c.req.raw))",
     "docs/a.md": "[x](/shop) [x](/gone)",
 }
-BY_CHANCE = {
-    "hugo.toml": "",
-    "layouts/shortcodes/box.html": '{{ $id := now.UnixNano }}<p id="{{ $id }}">',
-    "content/a.md": "{{< box >}} [x](#gone)",
-}
 TWICE = {
     "hugo.toml": "module.mounts = [{source='content', target='content'}, {source='content', target='static'}]",
     "content/a.md": "[x](/a/) [x](/gone/)",
@@ -129,7 +124,6 @@ FLUTTER = '<script src="flutter_bootstrap.js"></script><a href="gone.html">x</a>
         ),
         ({"mkdocs.yml": "plugins: [gen-files]", "docs/a.md": "[x](code/a.md) [x](gone.md)"}, "gone.md"),
         (WORKER, "/gone"),
-        (BY_CHANCE, "#gone"),
         (TWICE, "/gone/"),
         (NUMBERED, "/docs/gone/"),
         (NUMBERED | {"content/docs/b.md": ""}, "/docs/a/ /docs/latest/a/ /docs/gone/"),

@@ -4,6 +4,7 @@ A region's sample of pages does not depend on which files are checked. The check
 """
 
 import os
+from contextlib import suppress
 from functools import cache
 from itertools import filterfalse, islice
 from typing import NamedTuple
@@ -14,14 +15,17 @@ from antcrawl.model.faults import LinkFault
 from antcrawl.model.result import Verdict
 from antcrawl.ruleset.links.fragments import judge_fragment
 from antcrawl.sources.generators.files import is_within, relative
+from antcrawl.sources.generators.registry import generators_in
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.git.ignores import IgnoreRules
 from antcrawl.sources.git.past import Past
-from antcrawl.sources.link_forms import Form, name_of
+from antcrawl.sources.link_forms import Form, folders_in, name_of
 from antcrawl.sources.projects import Part, files_below, part_of, shuffled
+from antcrawl.support.errors import UsageError
 
 LEAST_FAILING = 3  # Fewer links may be slips of their authors.
 
+_ENOUGH_LINKS = 40
 _MAX_FILES = 3_000  # of one region
 _SOURCES = suffixes_of(Role.SOURCE)
 
@@ -59,6 +63,7 @@ class Regions:
         self.files, self._disk = files, files.disk
         self._tops = [mount.folder for mount in files.plan.mounts if mount.is_repository]
         self.of, self.pages = cache(self._find_region), cache(self._list_pages)
+        self.links_into, self.sites_in = cache(self._count_links_into), cache(self._find_sites)
         self.names, self.page_names = cache(self._list_names), cache(self._list_page_names)
 
     def top_of(self, path: str) -> str | None:
@@ -84,6 +89,30 @@ class Regions:
             return None
         verdict = judge_fragment(link.fragment, anchors, False, end, is_source=True).verdict
         return None if verdict is Verdict.UNVERIFIED else verdict is Verdict.OK
+
+    def _count_links_into(self, region: Region, name: str) -> Tally:
+        """Count the distinct links into the folders that have one name."""
+        working, failing = set[str](), dict[str, tuple[str, ParsedLink]]()
+
+        def holds(path: str | None) -> bool:
+            return bool(path) and f"{os.sep}{name}{os.sep}" in (path or "")[len(region.repository) :]
+
+        for page in self.pages(region):
+            for link in self.files.read(page).links if holds(page) or f"{name}/" in self._disk.text(page) else ():
+                is_inward = name in folders_in(link.raw) or holds(self.files.path_of(link.url))
+                if is_inward and (works := self.works(link, False)) is not None:
+                    working.add(link.url) if works else failing.setdefault(link.url, (page, link))
+            if len(working) >= max(_ENOUGH_LINKS, 4 * len(failing) + 1):
+                break
+        return Tally(len(working), list(failing.values()))
+
+    def _find_sites(self, project: str, repository: str) -> list[Site]:
+        """The known sites in a project's own folder, or in one that is usual for its docs."""
+        sites = []
+        for folder in (project, *(os.path.join(project, name) for name in ("docs", "doc", "website"))):
+            with suppress(UsageError):
+                sites += [self._disk.once(kind, folder, repository) for kind in self._disk.once(generators_in, folder)]
+        return sites
 
     def _find_region(self, page: str) -> Region | None:
         if not (top := self.top_of(page)):

@@ -88,6 +88,11 @@ def kind_of_input(path: str, top: str, disk: Workspace) -> Doubt | None:
     return next((kind for kind, pattern in _INPUT_FILES.items() if pattern.fullmatch(name.lower())), None)
 
 
+def is_about_its_folder(path: str) -> bool:
+    """Whether a file is one that is read in its repository, such as a README."""
+    return bool(_ABOUT_ITS_FOLDER.fullmatch(os.path.basename(path)))
+
+
 def input_rules(path: str, repository: str, workspace: Workspace) -> "Site | None":
     """The rules for a file that belongs to no site, or None if it may be the project's own documentation."""
     if not kind_of_input(path, repository, workspace):

@@ -96,6 +96,16 @@ def name_of_target(address: str) -> str:
     return name if _FILE_SUFFIX.fullmatch(posixpath.splitext(name)[1]) else name_of(address)
 
 
+def path_of_url(raw: str) -> str:
+    """A link's path as it is written, without a host or a last slash."""
+    return re.sub(r"^\w+://[^/]*", "", split_link(raw)[0]).rstrip("/")
+
+
+def folders_in(raw: str) -> list[str]:
+    """The names of the folders on a link's path as it is written."""
+    return [name for name in path_of_url(raw).split("/")[:-1] if name.strip(".")]
+
+
 def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 

@@ -12,7 +12,6 @@ from antcrawl.model.links import Anchor, AnchorPattern
 from antcrawl.sources.generators.site import Site
 
 _TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}")
-_BY_CHANCE = re.compile(r"\b(?:shuffle|now\.Unix\w*|math\.Rand)\b")
 _ID = re.compile(rf"""id=(?<=\sid=)(["'])((?:{_TAG.pattern}|[^"'{{\n]){{1,200}}+)\1""")
 _TAGGED_HEADING = re.compile(r"\n#{1,6} +(?=[^\n{]*+\{)(.*)")
 _OPEN_LINK = re.compile(rf"""(?:\]\(<?|\]:\s*<?|\b(?:href|src)=["']|https?://)(?:{_TAG.pattern}|[^\s{{()"'<])*+$""")
@@ -49,13 +48,10 @@ def definitions_as_lists(text: str) -> str:
 
 
 def template_ids(text: str, is_layout: bool = False) -> Iterator[Anchor]:
-    """The ids in a template, as patterns where they are computed.
-
-    An id may not stand for every name if it is a layout's, or is made by chance so that no link can lead to it.
-    """
+    """The ids in a template, as patterns where they are computed. A layout's may not stand for every name."""
     for _, name in _ID.findall(text):
         pattern = _TAG.sub("*", name)
-        if pattern.strip("*") or not (is_layout or _BY_CHANCE.search(text)):
+        if pattern.strip("*") or not is_layout:
             yield name if pattern == name else AnchorPattern(pattern)
 
 
