@@ -38,7 +38,7 @@ def after_move(files, old, new, text=BODY):
         ({"apps/web/package.json": '{"dependencies": {"nextra": "*"}}'}, "docs/a.md", "unknown-generator"),
         ({"docs.json": '{"navigation": {}}'}, "README.md", "safe"),
         ({"docs.json": '{"functions": []}'}, "README.md", "safe"),
-        ({"docs/index.html": "<script>window.$docsify = {}</script>"}, "docs/a.md", "unknown-generator"),
+        ({"docs/index.html": "<script>window.$docsify = {}</script>"}, "docs/a.md", "safe"),
         ({"config.toml": 'base_url = "/"'}, "content/a.md", "safe"),
         ({"_config.yml": "", "docs/.vuepress/config.js": ""}, "docs/a.md", "safe"),
         ({"mkdocs.yml": "site_name: a", "docs/.obsidian/app.json": ""}, "docs/a.md", "unknown-generator"),
