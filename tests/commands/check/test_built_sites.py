@@ -95,7 +95,7 @@ def test_a_bundler_serves_its_public_folder():
 
 def test_a_template_is_no_built_site():
     files = {"README.md": "", "templates/index.html": "{% extends 'base.html' %}" + anchors("/login", "gone.html")}
-    assert written(check_files(files).broken) == {"gone.html"}
+    assert written(check_files(files).unverified) == {"/login", "gone.html"}
 
 
 @pytest.mark.parametrize(
