@@ -21,7 +21,7 @@ KEPT_CRAWL = Path(__file__).parents[1] / "surface/format-1/crawl.antcrawl"
 USES = {
     "check": (["{url}", "-v", "--processes", "2"], 1),
     "diff": (["kept.antcrawl", "kept.antcrawl", "--allow-incomplete"], 0),
-    "mv": (["kept.antcrawl", "moved.antcrawl"], 0),
+    "mv": (["kept.antcrawl", "moved.antcrawl", "--anyway"], 0),
     "crawl": (["{url}", "--store", "new.antcrawl"], 0),
     "run": (["absent.py"], 2),
     "refresh": (["own.antcrawl"], 0),

@@ -180,6 +180,14 @@ def test_a_feed_follows_its_page_and_is_not_offered_another():
     assert (found["/ants/feed.xml"], found["/gone/feed.xml"]) == ("missing >/p/ants/feed.xml", "missing")
 
 
+def test_a_document_is_not_led_to_a_namesake_that_the_old_site_had_too():
+    write_files(Path("old"), {"index.html": old_page("Home"), "2019/index.html": old_page("ants")})
+    write_files(Path("old"), {"2019/report.pdf": "%PDF-1 a", "reports/report.pdf": "%PDF-1 b"})
+    write_files(Path("new"), {"index.html": new_page("Home"), "reports/index.html": new_page("ants")})
+    write_files(Path("new"), {"reports/report.pdf": "%PDF-1 b"})
+    assert changes(diff("old", "new"))["/2019/report.pdf"] == "missing"
+
+
 @pytest.mark.parametrize(("to", "said"), [("b/", "moved /b/"), ("c/", "missing /c/ >/b/")])
 def test_a_folders_sitemap_shows_that_a_redirect_stays_on_its_site(to, said):
     home = "https://ants.test/blog/"

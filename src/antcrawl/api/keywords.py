@@ -277,8 +277,8 @@ class MoveOptions(TypedDict, total=False):
     """how a folder is published: its pages, url, static and slugs"""
     diff: bool | None
     """print what --fix or mv would change, and write nothing"""
-    allow_mention: _OneOrMany[str] | None
-    """move even though the files that match still name the old place"""
+    anyway: bool | None
+    """move even if that may break what mv cannot mend, and list those things"""
 
 
 class RefreshOptions(_Keep, total=False):

@@ -38,6 +38,7 @@ class MoveSummary:
     lost: list[str]  # These URLs got no redirect.
     advice: list[str]  # These lines say what to add for them.
     notes: list[str]
+    unproved: list[str]  # With `anyway`, these lines say what the move may break.
     staged: bool = False
     diff: str = ""
 
@@ -131,7 +132,8 @@ def _summary(plan: MovePlan) -> MoveSummary:
         if one.is_link
     )
     redirects = [Rewritten(name_of(one.path), None, one.old, one.new) for one in plan.redirected.added]
-    return MoveSummary(old, new, files, links, redirects, plan.redirected.lost, plan.redirected.advice, plan.notes)
+    lost, advice = plan.redirected.lost, plan.redirected.advice
+    return MoveSummary(old, new, files, links, redirects, lost, advice, plan.notes, plan.unproved)
 
 
 def _patch(plan: MovePlan) -> Iterator[str]:

@@ -313,8 +313,8 @@ class Settings:
     unsafe_fixes: bool = option(False, bool, "with --fix or --diff, the other suggestions too", _FIXING, traits=UNSAVED)
     diff: bool = option(False, bool, "print what --fix or mv would change, and write nothing", _FIXING,
         commands=("check", "mv"), traits=UNSAVED, untrusted=ALWAYS)
-    allow_mention: tuple[str, ...] = option((), str, "move even though the files that match still name the old place",
-        _FIXING, metavar="GLOB", commands=("mv",), traits=UNSAVED, untrusted=ALWAYS)
+    anyway: bool = option(False, bool, "move even if that may break what mv cannot mend, and list those things",
+        _FIXING, commands=("mv",), traits=UNSAVED, untrusted=ALWAYS)
 
     all: bool = option(False, bool, "list good and skipped links too", _REPORT, traits=UNSAVED, untrusted=ALWAYS)
     allow_incomplete: bool = option(False, bool, "exit with 0, not 3, when part of the site went unread", _REPORT,

@@ -74,7 +74,7 @@ class KnownRules:
         once, self._names_in = files.disk.once, partial(names_in, workspace=files.disk)
         self._reach, self._may_hold_config = partial(once, reach_of_config), partial(once, may_hold_config)
         self._is_configured, self._shown = cache(self._has_config), cache(self._shown_by_github)
-        self._has_signs, self._neighbours = partial(once, _has_signs), partial(once, _neighbours)
+        self.has_signs, self._neighbours = partial(once, _has_signs), partial(once, _neighbours)
         self._linked_from, self._root_of = partial(once, _linked_from), cache(repository_root)
         self._links, self._tally = lru_cache(maxsize=256)(self._read_links), cache(self._count_links)
 
@@ -173,7 +173,7 @@ class KnownRules:
             is_in_package = any(self._names_in(one).intersection(MANIFESTS) for one in _folders_above(page, top))
             return not is_in_package and (bool(mount and mount.is_root) or not self._is_for_a_generator(page))
         if os.path.dirname(page) == top and _is_conventional(page):
-            return not self._has_signs(page)
+            return not self.has_signs(page)
         if self._is_for_a_generator(page) or self._fail_as_routes(os.path.dirname(page)):
             return False
         folders = _folders_above(page, top)
@@ -187,10 +187,10 @@ class KnownRules:
     def _is_for_a_generator(self, page: str) -> bool:
         """Whether the page, its folder or half of its neighbours look like a generator's input."""
         folders = relative(page, self._top_of(page)).split("/")[:-1]
-        if self._has_signs(page) or any(name in _OF_A_GENERATOR for name in folders):
+        if self.has_signs(page) or any(name in _OF_A_GENERATOR for name in folders):
             return True
         neighbours = self._neighbours(os.path.dirname(page))
-        return 2 * sum(map(self._has_signs, neighbours)) >= max(1, len(neighbours))
+        return 2 * sum(map(self.has_signs, neighbours)) >= max(1, len(neighbours))
 
     def _fail_as_routes(self, folder: str) -> bool:
         """Whether a folder's rooted links and those without a suffix mostly need other rules than GitHub's."""

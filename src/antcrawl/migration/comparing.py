@@ -341,9 +341,13 @@ class _Comparing:
             if url.change in LOST and not url.sure and (page := next(map(self._urls.get, spellings), None)):
                 place = page.to if page.change is Change.MOVED else page.suggestion if page.sure else None
                 paths = (f"{place.rstrip('/')}/{name}{end}" for end in ("", "/")) if place else ()
-                if found := next((one for one in paths if one != url.to and self._pages.at(one)), None):
+                if found := next((one for one in paths if one != url.to and self._is_new_page(one)), None):
                     url.suggestion, url.sure, url.why = found, True, f"the same name, below what was {page.path}"
                     self._urls.put(url)
+
+    def _is_new_page(self, path: str) -> bool:
+        """One that the old site had too is another document, as is the feed of a blog into which a post was merged."""
+        return self._pages.at(path) is not None and not self._urls.has(path)
 
     def _misdirection(self, url: ComparedUrl, search: _Search, match: Match) -> str | None:
         """Say what is wrong with a URL that works, if its content is surely elsewhere.

@@ -16,8 +16,8 @@ SPHINX = {"docs/conf.py": "extensions = ['myst_parser']\n"}
 VITEPRESS = {"docs/.vitepress/config.ts": "export default {}\n", "docs/index.md": "# Ants\n"}
 DOCUSAURUS = {"docusaurus.config.js": docusaurus()["docusaurus.config.js"], "docs/a.md": "# A\n"}
 FRENCH = "i18n/fr/docusaurus-plugin-content-docs/current"
-# These files have a string that is spelt like the old URL, and that must stay.
-DECOYS = {"vitepress-folder": ["A.vue"], "computed-menu": ["config.ts"]}
+# The first moves code. The others have a string that is spelt like the old URL, and that must stay.
+UNPROVED = ("source-file", "vitepress-folder", "computed-menu")
 NEST = "# Nests\n\n## Deep\n"
 
 # The move, and the files. In their names and texts, what is between ⟦ and ⟧ goes, and what is between « and » comes.
@@ -82,7 +82,11 @@ CASES = {
     ),
     "notebook": (
         "a.md b.md",
-        {"n.ipynb": '{"cells": [{"cell_type": "markdown", "source": ["[a](⟦a⟧«b».md)"]}]}', "⟦a⟧«b».md": NEST},
+        {
+            "README.md": "[n](n.ipynb)",
+            "n.ipynb": '{"cells": [{"cell_type": "markdown", "source": ["[a](⟦a⟧«b».md)"]}]}',
+            "⟦a⟧«b».md": NEST,
+        },
     ),
     "rest": (
         "a.rst docs/b.rst",
@@ -411,7 +415,7 @@ def test_a_move_changes_just_this(case):
     paths, files = CASES[case]
     before, after = sides(files)
     commit_files(before)
-    summary = move(*paths.split("|" if "|" in paths else " "), allow_mention=DECOYS.get(case, []))
+    summary = move(*paths.split("|" if "|" in paths else " "), anyway=case in UNPROVED)
     found = {name: data.decode() for name, data in files_in(Path()).items()}
     assert sorted(found) == sorted(after)
     for name in after:

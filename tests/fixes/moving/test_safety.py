@@ -38,14 +38,6 @@ REFUSALS = {
     "taken-in-other-case": (PLAIN, "docs/a.md B.md", "b.md exists, and on macOS or Windows B.md would be the same"),
     "folder-in-other-case": (PLAIN, "b.md Docs/b.md", "docs exists, and on macOS"),
     "taken-in-other-form": ({**PLAIN, "\u00e9.md": ""}, "b.md e\u0301.md", "would be the same name"),
-    "snapshot": ({**PLAIN, "tests/_snaps/a.md": ""}, "tests/_snaps/a.md tests/_snaps/b.md", "a test may find it"),
-    "all-unknown-pages": (UNKNOWN, "docs/src docs/topics", "docs/src has all the pages of an unknown generator"),
-    "climbing-script": ({"a.js": "", "b/c.js": "require('../a')"}, "b d/b", "a script, a template or a config"),
-    "after-a-heredoc": (
-        {**PLAIN, "mix.exs": 'about: """\nAnts\n""",\nextras: ["docs/a.md"]'},
-        "docs/a.md c.md",
-        "a script, a template or a config",
-    ),
     "into-ignored": ({**PLAIN, ".gitignore": "out/"}, "b.md out/b.md", "Git would ignore out/b.md"),
     "out-of-ignored": (
         {**PLAIN, ".gitignore": "docs/key", "docs/key": ""},
@@ -56,11 +48,6 @@ REFUSALS = {
         {**MKDOCS, "mkdocs.yml": "nav:\n  - A: nest.md\n"},
         "docs/nest.md docs/a: b.md",
         "mkdocs.yml:2: nest.md: no way to write it",
-    ),
-    "found-by-name": (
-        {**UNKNOWN, "docs/src/assets/logo.png": ""},
-        "docs/src/assets/logo.png docs/src/a.png",
-        "no link leads to docs/src/assets/logo.png",
     ),
     "same": (PLAIN, "docs/a.md docs", "is there already"),
     "into-itself": (PLAIN, "docs docs/old", "into itself"),
@@ -104,11 +91,6 @@ REFUSALS = {
         {**VITEPRESS, "docs/b.md": "<!--@include: ./nest.md-->", "docs/nest.md": "[a](./index.md)"},
         "docs/nest.md docs/x/nest.md",
         "docs/b.md includes this page",
-    ),
-    "unknown-rules": (
-        {"content/a.md": "---\ntitle: A\n---\n[b](/manual/v2/b/)\n", "content/v2/b.md": "---\ntitle: B\n---\n"},
-        "content/v2/b.md content/c.md",
-        "by rules that are not known, it may lead to content/v2/b.md",
     ),
     "menu-of-one-folder": (
         {**NEXTRA, "content/_meta.js": "export default {nest: 'N'}", "content/nest.mdx": "", "content/x/a.mdx": ""},
@@ -160,10 +142,74 @@ def test_a_folder_takes_its_ignore_rules_along():
     assert ask("ls-files", "--others", "--ignored", "--exclude-standard") == "manual/key\n"
 
 
-def test_an_unknown_menu_that_is_left_out_does_not_stop_the_move():
-    commit_files({**UNKNOWN, "docs/menu.js": "['nest']", "lib/parts.js": "['nest']"})
-    summary = move("docs/src/nest.md", "docs/src/hill.md", exclude_path=["docs/menu.js"])
-    assert summary.files == {"docs/src/nest.md": "docs/src/hill.md"}
+FOR_A_SITE = "---\ntitle: A\n---\n"
+UNPROVED = {
+    "unknown-generator": (UNKNOWN, "docs/src/nest.md docs/src/a.md", "docs/src/nest.md: an unknown generator may"),
+    "its-folder": ({**UNKNOWN, "docs/src/a.md": ""}, "docs/src docs/x", "docs/src/a.md and 1 more: an unknown"),
+    "its-picture-in-a-readme": (
+        {**UNKNOWN, "docs/src/logo.png": "", "README.md": "![a](docs/src/logo.png)"},
+        "docs/src/logo.png docs/src/a.png",
+        "docs/src/logo.png: an unknown generator may",
+    ),
+    "snapshot": ({**PLAIN, "tests/_snaps/a.md": ""}, "tests/_snaps/a.md tests/_snaps/b.md", "a test may find it"),
+    "nobody-leads-to-it": ({**PLAIN, "build.sbt": "", "x/a.md": ""}, "x/a.md x/b.md", "x/a.md: no known generator"),
+    "front-matter": ({**PLAIN, "docs/a.md": FOR_A_SITE}, "docs/a.md c.md", "docs/a.md: no known generator"),
+    "unlinked-picture": ({**MKDOCS, "docs/favicon.ico": ""}, "docs/favicon.ico docs/a.ico", "no known page links"),
+    "linked-code": ({"README.md": "[a](a.c)", "a.c": "int a;"}, "a.c src/", "a.c: it is code or data"),
+    "code-beside-a-page": ({"b/README.md": "", "b/c.js": "run()"}, "b d", "b/c.js: it is code or data"),
+    "climbing-script": ({**MKDOCS, "a.js": "", "docs/b/c.js": "require('../../a')"}, "docs/b docs/d/b", "../../a: a"),
+    "after-a-heredoc": (
+        {**PLAIN, "mix.exs": 'about: """\nAnts\n""",\nextras: ["docs/a.md"]'},
+        "docs/a.md c.md",
+        "mix.exs:4: docs/a.md: a program may read",
+    ),
+    "wildcard": ({**PLAIN, "mix.exs": 'wildcard("docs/*.md")'}, "docs/a.md docs/x/", "mix.exs:1: docs/*.md: a program"),
+    "unknown-rules": (
+        {"content/a.md": FOR_A_SITE + "[b](/manual/v2/b/)\n", "content/v2/b.md": FOR_A_SITE},
+        "content/v2/b.md content/c.md",
+        "by rules that are not known, it may lead to content/v2/b.md",
+    ),
+    "works-only-on-github": (
+        {"docs/index.html": "<script>window.$docsify = {}</script><script src='//cdn.example/docsify.js'></script>"}
+        | {"docs/README.md": "[a](g/a.md)", "docs/g/a.md": "[b](./b.md)", "docs/g/b.md": ""},
+        "docs/g/b.md docs/g/c.md",
+        "on GitHub it leads to docs/g/b.md",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNPROVED)
+def test_an_unproved_move_is_made_only_on_request_and_says_why(case, capsys):
+    files, paths, reason = UNPROVED[case]
+    write_files(Path(), files)
+    before = files_in(Path())
+    assert main(["mv", *paths.split()]) == 2
+    assert reason in capsys.readouterr().err
+    assert files_in(Path()) == before
+    assert main(["mv", *paths.split(), "--anyway"]) == 0
+    assert reason in capsys.readouterr().out.partition("left to you:")[2]
+    assert files_in(Path()) != before
+
+
+def test_a_folder_takes_unlinked_pages_and_pictures_along():
+    write_files(Path(), {**PLAIN, "Makefile": "", "docs/c.md": "", "docs/i.png": b"\x89PNG\0"})
+    assert len(move("docs", "guides").files) == 3
+
+
+def test_a_link_that_fails_by_rules_that_may_not_be_its_own_is_not_rewritten():
+    write_files(Path(), {"mix.exs": "", "guides/a.md": "[b](b.html) [c](b.md)", "guides/b.md": ""})
+    move("guides/a.md", "guides/x/", anyway=True)
+    assert Path("guides/x/a.md").read_text() == "[b](b.html) [c](../b.md)"
+
+
+def test_a_link_that_climbs_out_of_a_folder_of_html_follows():
+    write_files(Path(), {"demo/index.html": '<script src="../js/a.js"></script>', "js/a.js": "", "README.md": "A"})
+    assert [link.new for link in move("demo", "x/demo").links] == ["../../js/a.js"]
+
+
+def test_a_script_that_is_left_out_does_not_stop_the_move():
+    write_files(Path(), {**PLAIN, "a.sh": "cat docs/a.md"})
+    assert move("docs/a.md", "c.md", exclude_path=["a.sh"]).files == {"docs/a.md": "c.md"}
 
 
 def test_a_read_only_file_that_links_to_it_stops_the_move():
@@ -353,7 +399,7 @@ def test_no_hook_or_filter_is_run():
             "to keep its old URL, add to modules/ROOT/pages/b.adoc: :page-aliases: ROOT:a.adoc",
         ),
         (
-            {**MKDOCS, "docs/a.png": "", "README.md": "![a](https://ants.example/a.png)"},
+            {**MKDOCS, "docs/a.png": "", "docs/b.md": "![a](a.png)", "README.md": "![a](https://ants.example/a.png)"},
             "docs/a.png docs/b.png",
             "README.md:1 is left as it is, and may mean the old place: https://ants.example/a.png",
         ),
@@ -365,7 +411,6 @@ def test_a_note_names_what_is_left_to_do(files, paths, note):
     assert move(*paths.split()).notes == [note]
 
 
-ANTS = {**UNKNOWN, "docs/src/2.ants/1.queen.md": ""}
 LOGO = {"hugo.toml": "title = 'Ants'", "content/_index.md": "", "assets/logo.png": ""}
 
 
@@ -379,13 +424,6 @@ LOGO = {"hugo.toml": "title = 'Ants'", "content/_index.md": "", "assets/logo.png
         (LOGO, "assets/logo.png|assets/a.png", "layouts/partials/top.html", '<a>{{ resources.Get "⟦logo.png⟧" }}</a>'),
         (MKDOCS, "docs/nest.md|docs/hill.md", "hooks.py", 'START = "⟦/nest/⟧"'),
         ({**MKDOCS, "docs/i/a.png": ""}, "docs/i/a.png|docs/j/", "docs/themes.yml", "preview: ⟦a.png⟧"),
-        (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/make.jl", 'makedocs(pages = ["⟦nest.md⟧"])'),
-        (UNKNOWN, "docs/src/nest.md|docs/src/x/", "docs/menu.js", "export default {src: ['⟦nest⟧']}"),
-        ({**UNKNOWN, "docs/src/My hill.md": ""}, "docs/src/My hill.md|docs/src/a.md", "docs/a.js", '["⟦My hill.md⟧"]'),
-        (UNKNOWN, "docs/src/nest.md|docs/src/hill.md", "docs/ants.tree", '<entry topic="⟦nest.md⟧"/>'),
-        (ANTS, "docs/src/2.ants|docs/src/bees", "docs/site.cfg", '<topics dir="⟦ants⟧"/>'),
-        (ANTS, "docs/src/2.ants|docs/src/2.bees", "site.yml", "/old: ⟦/ants/queen⟧"),
-        (ANTS, "docs/src/2.ants|docs/src/2.bees", "docs/list.js", "link(`⟦/ants/⟧${name}`)"),
     ],
 )
 @pytest.mark.parametrize("is_mended", [True, False])
@@ -393,18 +431,20 @@ def test_a_program_that_names_it_stops_the_move_until_it_is_mended_or_allowed(fi
     start, word, end = text.replace("⟧", "⟦").split("⟦")
     write_files(Path(), {**files, script: f"{start}{word}{end}\n" * 12})
     before = files_in(Path())
-    with pytest.raises(UsageError, match="a script, a template or a config names the old place") as refusal:
+    with pytest.raises(UsageError, match="may break what mv cannot mend") as refusal:
         move(*paths.split("|"))
     *places, advice = refusal.value.__notes__
-    assert places == [f"{script}:{line}: {word}" for line in range(1, 13)]
-    assert "--allow-mention" in advice
+    assert places[-12:] == [f"{script}:{line}: {word}: a program may read this old path" for line in range(1, 13)]
+    assert "--anyway" in advice
     assert files_in(Path()) == before
     if is_mended:
         Path(script).write_text(f"{start}other{end}")
-    assert move(*paths.split("|"), allow_mention=[] if is_mended else [script]).files
+    assert move(*paths.split("|"), anyway=True).unproved == (places[:-12] if is_mended else places)
 
 
-@pytest.mark.parametrize(("site", "old"), [(MKDOCS, "docs/nest.md"), (UNKNOWN, "docs/src/nest.md")])
+@pytest.mark.parametrize(
+    ("site", "old"), [(MKDOCS, "docs/nest.md"), ({"README.md": "[a](x/nest.md)", "x/nest.md": ""}, "x/nest.md")]
+)
 def test_prose_comments_lock_files_and_common_words_do_not_stop_the_move(site, old):
     texts = {
         "NOTES.md": "See `OLD`.",
@@ -433,7 +473,8 @@ def test_a_folders_name_within_a_command_gets_a_note_and_as_a_key_none():
 
 def test_a_script_that_keeps_its_depth_and_a_link_to_code_stay_as_they_are():
     write_files(Path(), files := {"a.js": "", "b/c.js": "require('../a')", "b/d.md": "[a](`Ants.Nest`)"})
-    assert (move("b", "e").notes, move("e/d.md", "d.md").links) == ([], [])
+    assert not [line for line in move("b", "e", anyway=True).unproved if "../a" in line]
+    assert move("e/d.md", "d.md", anyway=True).links == []
     assert Path("d.md").read_text() == files["b/d.md"]
 
 

@@ -57,3 +57,6 @@ def _describe(summary: MoveSummary, is_shown: bool, is_verbose: bool) -> Iterato
         yield f"No redirect answers {plural(len(summary.lost), 'old URL')}:"
         yield from (f"  {url}" for url in summary.lost)
     yield from summary.advice
+    if summary.unproved:
+        yield "The move may break these, which are left to you:"
+        yield from (f"  {line}" for line in summary.unproved)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from antcrawl.fixes.moving.move import Move
@@ -18,6 +19,7 @@ _HOST = re.compile(r"^https?://[^/]+(?=/.+[/.]\w)")  # A shorter path is too lik
 _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"(?!(?<=<)/)[\w@~.%+/:-]+")
 _CLIMB = re.compile(r"""(?:["'`]|\bfile:)(\.\.(?:/[\w@.-]*)*)(?=["'`])""")
+_WILDCARD = re.compile(r"(?<![\w./*-])(?:\./)?(\w[\w./-]{0,200}/[\w-]*\*[\w.-]*)(?![\w./*{-])")
 _QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
@@ -86,6 +88,24 @@ def climbing_paths(move: Move, before: Side, after: Side) -> Iterator[Mention]:
                 is_astray = move.after(was) != now and is_within(was, move.top) and (number, word) not in links
                 if is_astray and any(disk.exists(was + ending) for ending in ("", *COMPONENTS)):
                     yield Mention(old, number, word, True)
+
+
+def outgrown_patterns(move: Move, before: Side, files: Mapping[str, str]) -> Iterator[Mention]:
+    """Yield the wildcards by which a script or a config in a folder above found a page, and no longer does.
+
+    A known site's own are read as its navigation.
+    """
+    disk, folder = before.disk, move.pairs[0][0]
+    pages = [one for one in files if is_source(one) and not before.files.site_of(one)]
+    while pages and folder != move.top:
+        folder = os.path.dirname(folder)
+        names = [[PurePosixPath("/", relative(one, folder)) for one in (old, files[old])] for old in pages]
+        for path in (os.path.join(folder, name) for name in disk.listing(folder) if not name.startswith(".")):
+            code = program_text(relative(path, move.top), disk.text(path)) if disk.is_file(path) else ""
+            for number, line in enumerate(code.split("\n") if "*" in code else (), 1):
+                for word in _WILDCARD.findall(line):
+                    if any(old.match("/" + word) and not new.match("/" + word) for old, new in names):
+                        yield Mention(path, number, word, True)
 
 
 def _bare_names(name: str, path: str, code: str) -> Iterator[Mention]:

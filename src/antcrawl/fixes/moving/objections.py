@@ -2,17 +2,15 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
 from antcrawl.extract.asciidoc.antora import module_of
 from antcrawl.fixes.history.moves import is_index
-from antcrawl.fixes.known_rules import KnownRules
 from antcrawl.fixes.moving.move import Move, name_of
 from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.fixes.spelling import split_address
-from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_kinds import kind_of_input
 from antcrawl.sources.file_targets import is_source
 from antcrawl.sources.generators.files import is_within, relative
@@ -42,42 +40,29 @@ class Objections:
             if may_matter and (problem := self._before.files.problem_of(path)):
                 yield f"{name_of(path)} cannot be read ({problem}); mend it, or leave it out with --exclude-path"
 
-    def unknown_rules(self, moved: Mapping[str, str], generator: str) -> Iterator[str]:
+    def unknown_rules(self, moved: Mapping[str, str], are_known: Callable[[str], bool]) -> Iterator[str]:
         """Name the links that fail by the rules that we apply, and that other rules may lead to a moved file."""
         before, endings = self._before, dict[tuple[str, ...], str]()
-        rules = KnownRules(before.files, generator, lambda page, link: True)
         for old, new in moved.items():
-            names, later = (route_of(relative(path, before.top)) for path in (old, new))
+            names, later = (_route_of(relative(path, before.top)) for path in (old, new))
             endings |= {names[-size:]: old for size in range(1, len(names) + 1) if names[-size:] != later[-size:]}
         for path, lead in self._links(works=False):
-            names = route_of(unquote(split_address(lead.raw)[0]))
+            if "//" in lead.raw or not is_source(path) or kind_of_input(path, before.top, before.disk):
+                continue
+            address = unquote(split_address(lead.raw)[0])
+            names = _route_of(address)
             meant = endings.get(names) or (endings.get(names[1:]) if len(names) > 2 else None)
-            if meant and "//" not in lead.raw and is_source(path) and not kind_of_input(path, before.top, before.disk):
-                site = before.files.site_of(path)
-                if site.is_inferred if site else not rules.are_known(path):
-                    yield (
-                        f"{lead.place(path)}: by rules that are not known, it may lead to {name_of(meant)};"
-                        " mend it, or state the site with --site"
-                    )
+            if meant and not are_known(path):
+                yield f"{lead.place(path)}: by rules that are not known, it may lead to {name_of(meant)}"
+            was, now = (os.path.normpath(f"{os.path.dirname(one)}/{address}") for one in (path, self._move.after(path)))
+            is_parted = self._move.after(was) != now and before.disk.is_file(was) and address[:1] != "/"
+            if is_parted and before.files.site_of(path):
+                yield f"{lead.place(path)}: it fails on its site, but on GitHub it leads to {name_of(was)}"
 
-    def unlinked_fixtures(self, moved: Collection[str]) -> Iterator[str]:
-        """Refuse to move only tests' inputs or snapshots to which no link leads, since a test finds those by name."""
-        top, disk, old = self._before.top, self._before.disk, self._move.pairs[0][0]
-        if moved and all(kind_of_input(path, top, disk) is Doubt.FIXTURE for path in moved):
-            is_published = any(site.has_url(path) for site in self._before.sites.values() for path in moved)
-            if not (is_published or any(is_within(lead.target, old) for _, lead in self._links(works=True))):
-                yield f"no link leads to {name_of(old)}, and a test may find it by name; use git mv"
-
-    def unknown_generator(self, moved: Collection[str], generator: str) -> Iterator[str]:
-        """Say so if a moved page seems to be published by a program whose menus and URLs we cannot see."""
-        files = self._before.files
-        rules = KnownRules(files, generator, lambda page, link: True)
-        pages = (path for path in moved if is_source(path) and (not (site := files.site_of(path)) or site.is_inferred))
+    def antora_aliases(self, moved: Collection[str]) -> Iterator[str]:
         for page in (path for path in moved if path.endswith(".adoc") and self._is_of_antora(path)):
             module, name = relative(page, self._before.top).rpartition("modules/")[2].split("/pages/", 1)
             yield f"to keep its old URL, add to {name_of(self._move.after(page))}: :page-aliases: {module}:{name}"
-        if first := next((path for path in pages if rules.off_limits(path) is Doubt.UNKNOWN_GENERATOR), None):
-            yield f"an unknown generator may publish {name_of(first)}; if so, mend its menu and redirect the old URL"
 
     def ignored_files(self, moved: Mapping[str, str], later: Workspace) -> Iterator[str]:
         """Name the files that Git would start or cease to ignore. The one is lost, and the other may be private."""
@@ -126,7 +111,7 @@ class Objections:
         return ((path, lead) for path, leads in self._leads.items() for lead in leads if lead.works is works)
 
 
-def route_of(path: str) -> tuple[str, ...]:
+def _route_of(path: str) -> tuple[str, ...]:
     """Give the names on a path that a site's URL would have too."""
     stem, suffix = os.path.splitext(path.rstrip("/").lower())
     names = (stem if suffix == ".html" or is_source(path) else stem + suffix).split("/")

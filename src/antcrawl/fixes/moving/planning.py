@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 from antcrawl.config.settings import Settings
 from antcrawl.fixes.editing.saved_file import is_writable
 from antcrawl.fixes.moving.journal import Rewrite
-from antcrawl.fixes.moving.mentions import Mention, climbing_paths, stale_mentions
+from antcrawl.fixes.moving.mentions import climbing_paths, outgrown_patterns, stale_mentions
 from antcrawl.fixes.moving.move import Move, Moved, is_in_other_repository, name_of, require_free, symbolic_links
 from antcrawl.fixes.moving.objections import Objections
+from antcrawl.fixes.moving.readers import Readers
 from antcrawl.fixes.moving.relinking import Relinker
 from antcrawl.fixes.moving.side import Lead, Side
-from antcrawl.fixes.moving.unknown_sites import UnknownSites
 from antcrawl.fixes.moving.urls import Redirected, Urls
 from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.ignore_rules import ExcludedPaths
@@ -30,7 +30,8 @@ class MovePlan:
     rewrites: list[Rewrite]
     links: list[tuple[str, Lead, str]]  # Each has its file's new path, the link as it was, and its new target.
     redirected: Redirected
-    notes: list[str] = field(default_factory=list)
+    unproved: list[str]  # These lines say what the move may break.
+    notes: list[str]
 
 
 def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
@@ -41,17 +42,16 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
     files, symbolic = move.files(disk), symbolic_links(move, disk)
     leads = dict(zip(before.paths, before.all_leads(before.paths, {}), strict=True))
     objections, urls = Objections(before, move, leads), Urls(before, move, files)
-    _refuse(objections.unread_files(), objections.unknown_rules(files, settings.generator))
+    _refuse(objections.unread_files())
+    readers = Readers(before, move, leads, settings.generator)
 
     after = before.moved(move, moved := Moved(disk, move, symbolic))
-    relinker = Relinker(before, after, leads, move, turned := urls.turned_round(after))
+    relinker = Relinker(before, after, leads, move, turned := urls.turned_round(after), readers.are_known)
     relinker.run()
     after, edits = relinker.after, relinker.edits()
     astray = [one for mended in relinker.mended.values() for one in mended.astray]
     broken = (f"{one.lead.place(one.page)}: {one.reason}" for one in astray if one.lead.works or one.lead.is_generated)
     _refuse(urls.objections(after), broken, objections.lost_anchors(after, edits), objections.parted_includes())
-    unknown = UnknownSites(before, move, files, settings)
-    _refuse(unknown.unlinked_files(leads), unknown.parted_pages(), objections.unlinked_fixtures(files))
     _refuse(objections.ignored_files(files, moved))
     notes += _some(f"{one.lead.place(move.after(one.page))}: {one.reason}" for one in astray)
 
@@ -62,14 +62,20 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         urls.hidden_pages(after.on(moved.with_edits(edits))),
         (f"{name_of(path)} must be edited, but {why}" for path, why in locked if why),
     )
-    mentions = [*stale_mentions(move, before, after, turned, redirected.edits), *unknown.unread_menus(after)]
-    mentions += climbing_paths(move, before, after)
-    _refuse_read(mentions, ExcludedPaths((*settings.allow_mention, *settings.exclude_path)), move.top)
-    notes += [*_some(redirected.doubts), *_some(objections.unknown_generator(files, settings.generator))]
+    mentions = [*stale_mentions(move, before, after, turned, redirected.edits), *climbing_paths(move, before, after)]
+    mentions = sorted({*mentions, *outgrown_patterns(move, before, files)})
+    excluded = ExcludedPaths(settings.exclude_path)
+    read = dict.fromkeys(one for one in mentions if one.is_read and not excluded.matches(one.path, move.top))
+    unproved = [*readers.unknown(files), *dict.fromkeys(objections.unknown_rules(files, readers.are_known))]
+    unproved += (f"{name_of(one.path)}:{one.line}: {one.word}: a program may read this old path" for one in read)
+    if unproved and not settings.anyway:
+        raise _unproved_error(unproved)
+    notes += [*_some(redirected.doubts), *_some(objections.antora_aliases(files))]
     notes += _some(objections.left_patterns(after))
     notes += _some(
         f"{name_of(move.after(one.path))}:{one.line} is left as it is, and may mean the old place: {one.word}"
-        for one in dict.fromkeys(mentions)
+        for one in mentions
+        if one not in read
     )
 
     rewrites = [Rewrite(move.before(path), path, moved.head(path, MAX_PARSED_BYTES), edits[path]) for path in edits]
@@ -81,7 +87,7 @@ def plan_move(move: Move, settings: Settings, disk: Workspace) -> MovePlan:
         for lead in dict.fromkeys(leads[path])
         if lead.key in mended.raws
     ]
-    return MovePlan(move, files, rewrites, links, redirected, notes)
+    return MovePlan(move, files, rewrites, links, redirected, unproved, notes)
 
 
 def _refuse(*reasons: Iterable[str]) -> None:
@@ -92,14 +98,13 @@ def _refuse(*reasons: Iterable[str]) -> None:
         raise error
 
 
-def _refuse_read(mentions: list[Mention], allowed: ExcludedPaths, top: str) -> None:
-    """Refuse while a program reads the old name. Every place is listed, since the user must visit each."""
-    if read := sorted({one for one in mentions if one.is_read and not allowed.matches(one.path, top)}):
-        error = UsageError("nothing was moved: a script, a template or a config names the old place")
-        for one in read:
-            error.add_note(f"{name_of(one.path)}:{one.line}: {one.word}")
-        error.add_note("write the new name there and run mv again, or go on without that with --allow-mention FILE")
-        raise error
+def _unproved_error(unproved: list[str]) -> UsageError:
+    """Every place is listed, since the user must visit each."""
+    error = UsageError("nothing was moved: it may break what mv cannot mend")
+    for line in unproved:
+        error.add_note(line)
+    error.add_note("--anyway makes the move, mends the links that mv can follow, and leaves these to you")
+    return error
 
 
 def _some(lines: Iterable[str]) -> list[str]:

@@ -5,6 +5,8 @@ import re
 
 from antcrawl.extract.dialect import blank
 from antcrawl.sources.file_targets import is_source
+from antcrawl.support.saved_text import is_text
+from antcrawl.support.workspace import Workspace
 
 # These are prose, changelogs, lock files, and other records that no build follows.
 _NO_PROGRAM = re.compile(
@@ -23,6 +25,14 @@ _COMMENTS = (
 )
 _IN_CODE = re.compile(f"{_DOCSTRING}|{_STRING}|{_COMMENTS}", re.MULTILINE)
 _HTML_PROSE = re.compile(r"""(?<=[^=-]>)[^<>{}]++(?=</?+(?!script|style)\w)|\s(?:alt|title)="[^"{}<]*+\"""")
+_FIRST_BYTES = 4096
+
+
+def is_program(path: str, disk: Workspace) -> bool:
+    """Whether a file that is no page is code or data. A style sheet is not, since its links are read."""
+    name = os.path.basename(path)
+    is_inert = name.startswith(".git") or name.endswith(".css") or _NO_PROGRAM.search(name)
+    return not is_inert and bool(start := disk.head(path, _FIRST_BYTES)) and is_text(start)
 
 
 def program_text(name: str, text: str) -> str:

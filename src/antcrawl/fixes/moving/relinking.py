@@ -8,7 +8,7 @@ file and changes nothing is the proof.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -55,8 +55,13 @@ class Relinker:
         leads: Mapping[str, list[Lead]],
         move: Move,
         spared: Collection[tuple[str, int]],
+        are_known: Callable[[str], bool],
     ) -> None:
-        """`leads` are those of `before`, by file. `spared` names the files and lines whose links are left alone."""
+        """`leads` are those of `before`, by file. `spared` names the files and lines whose links are left alone.
+
+        `are_known` tells whether a file is read by our rules. If not, a link that fails by them is never rewritten.
+        """
+        self._are_known = are_known
         self._before, self._move, self._moved = before, move, after.disk
         self._leads = {
             path: [lead for lead in found if (path, lead.position[0]) not in spared and _is_path(lead)]
@@ -181,6 +186,8 @@ class Relinker:
 
     def _ways(self, editor: Editor, speller: Speller, lead: Lead, now: Lead | None) -> Iterator[str]:
         path = editor.file.path
+        if not (lead.works or self._are_known(path)):
+            return iter(())
         ways = speller.ways(self._change(path, lead), lead, now, _is_wikilink(editor, lead))
         if _OF_ONE_FOLDER.fullmatch(os.path.basename(path)) and "/" not in lead.raw:
             ways = (raw for raw in ways if "/" not in raw)

@@ -29,7 +29,7 @@ _IN_A_TAG = re.compile(
 _AFTER_A_VARIABLE = re.compile(r".*\}(?=[^{}]+$)")
 _OF_A_BUNDLER = re.compile(r"\.vitepress|\.vuepress|(?:docusaurus|astro|next)\.config")
 _IN_A_MODULE = re.compile(r"/modules/([^/]+)/(page|image|partial|example|attachment)s/(.+)")
-ORDER = re.compile(r"/\d+[._-](?=\D)")  # Many generators leave such a number out of the URL.
+_ORDER = re.compile(r"/\d+[._-](?=\D)")  # Many generators leave such a number out of the URL.
 _ENDING = re.compile(r"(?:(?:^|/)index)?\.html$|/index$|/?$")
 
 
@@ -183,7 +183,7 @@ class Speller:
         yield _Name(folders[0], folders[1], ending=None if is_index(new) else "")
         yield _Name(folders[0], new, ending="")
         yield _Name(stems[0] + ".html", stems[1] + ".html")
-        yield _Name(ORDER.sub("/", folders[0]), ORDER.sub("/", folders[1]))
+        yield _Name(_ORDER.sub("/", folders[0]), _ORDER.sub("/", folders[1]))
 
     def _folders(self, change: Change, is_url: bool) -> list[tuple[str, str]]:
         """Give the folders from which a relative link may start, each before and after the move."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import msgspec
 
@@ -20,7 +21,7 @@ from antcrawl.sources.file_targets import is_page, is_source, walk_files, withou
 from antcrawl.sources.folder import file_url
 from antcrawl.sources.generators.files import is_within
 from antcrawl.sources.generators.registry import GENERATORS, Sites
-from antcrawl.sources.generators.site import Site
+from antcrawl.sources.generators.site import Site, split_link
 from antcrawl.sources.ignore_rules import ExcludedPaths
 from antcrawl.sources.navigation.starts import navigation_starts
 from antcrawl.sources.sites import find_sites
@@ -135,7 +136,7 @@ class Side:
             text = self.disk.text(path) if data is None else decode_saved_text(data)
             quoted += quoted_paths(site, path, text, links, is_menu or os.path.basename(path) in _CONFIGS)
         return [
-            *map(self._lead, links),
+            *(self._lead(link) if site else self._from_disk(path, self._lead(link)) for link in links),
             *(
                 Lead(one.position, one.raw, one.target, "", True, may_climb=one.may_climb)
                 for one in quoted
@@ -168,6 +169,14 @@ class Side:
             return Lead(link.position, link.raw, named or link.url, link.fragment, False, is_generated=is_generated)
         is_listing = end != named and not link.fragment and is_source(end) and self.disk.is_folder(named)
         return Lead(link.position, link.raw, end, link.fragment, True, named if is_listing else "")
+
+    def _from_disk(self, path: str, lead: Lead) -> Lead:
+        """Follow a link that climbs out of a folder of HTML. It fails only because that is taken for a whole site."""
+        if lead.works or not lead.raw.startswith("../") or not is_page(path):
+            return lead
+        target = os.path.normpath(os.path.join(os.path.dirname(path), unquote(split_link(lead.raw)[0])))
+        is_there = is_within(target, self.top) and self.disk.is_file(target)
+        return lead._replace(target=target, works=True) if is_there else lead
 
     def _follow(self, url: str) -> tuple[str, str]:
         """Give the path that a URL spells, and the one that answers it. Either may be empty."""
