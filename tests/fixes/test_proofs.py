@@ -39,6 +39,7 @@ def after_move(files, old, new, text=BODY):
         ({"docs.json": '{"navigation": {}}'}, "README.md", "safe"),
         ({"docs.json": '{"functions": []}'}, "README.md", "safe"),
         ({"docs/index.html": "<script>window.$docsify = {}</script>"}, "docs/a.md", "safe"),
+        ({"docs/index.html": "<script>new Docute({target: '#docute'})</script>"}, "docs/a.md", "unknown-generator"),
         ({"config.toml": 'base_url = "/"'}, "content/a.md", "safe"),
         ({"_config.yml": "", "docs/.vuepress/config.js": ""}, "docs/a.md", "safe"),
         ({"mkdocs.yml": "site_name: a", "docs/.obsidian/app.json": ""}, "docs/a.md", "unknown-generator"),
