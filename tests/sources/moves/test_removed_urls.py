@@ -33,6 +33,15 @@ LOSSES = {
         [],
     ),
     "document": ({**MKDOCS, "docs/map.pdf": "x"}, {"docs/map.pdf": None}, ["/map.pdf"]),
+    "gitbook": ({".gitbook.yaml": "", "docs/a.md": "A\n", "docs/nest.md": TEXT}, GONE, ["/docs/nest"]),
+    **{
+        f"left-gitbook-{name}": (
+            {**MKDOCS, ".gitbook.yaml": config, "README.md": "A\n", "docs/SUMMARY.md": "* [N](nest.md)\n"},
+            {**GONE, "mkdocs.yml": "site_name: b\n"},
+            ["/nest/"],
+        )
+        for name, config in {"above": "structure: {summary: gone.md}\n", "beside": "root: docs\n"}.items()
+    },
     "plain-repository": ({"README.md": "A\n", "docs/nest.md": TEXT}, MOVE, []),
     "fixture": (
         {"README.md": "A\n", **{f"tests/fixtures/a/{name}": text for name, text in MKDOCS.items()}},

@@ -56,6 +56,7 @@ def _spaced_pictures(text: str) -> Iterator[Edit]:
 
 class GitBook(LayoutSite):
     layout = Layout(suffixes=(".md",), base=None, copies_files=False, index_names=("README", "readme"), ending="")
+    is_service = True
     # The service is closed and its ids have changed over the years, so GitHub's count too.
     markdown = replace(
         GITHUB,

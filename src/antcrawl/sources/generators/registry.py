@@ -85,9 +85,9 @@ class Sites:
         return url.startswith("file:") and self.root_of(path) is not None
 
 
-def _rank(root: SiteRoot, site: Site) -> tuple[bool, bool, bool, int]:
-    """A stated site comes first and an inferred one last. An editor yields, and otherwise the innermost wins."""
-    return root.generator != STATED, root.generator == INFERRED, site.is_editor, -len(site.sources)
+def _rank(root: SiteRoot, site: Site) -> tuple[bool, bool, bool, bool, int]:
+    """A stated site comes first and an inferred one last. Editors and services yield, and then the innermost wins."""
+    return root.generator != STATED, root.generator == INFERRED, site.is_editor, site.is_service, -len(site.sources)
 
 
 def site_at(root: SiteRoot, workspace: Workspace) -> Site:

@@ -56,6 +56,7 @@ class Site:
 
     markdown = Dialect()
     is_editor: ClassVar[bool] = False  # It only shows the files, which a generator may publish too.
+    is_service: ClassVar[bool] = False  # No build needs its config, which often stays when a generator takes over.
     page_suffixes: tuple[str, ...] = (".md",)
     # What a static host tries for a URL that does not end in a slash.
     url_endings: ClassVar[tuple[str, ...]] = ("", ".html", "/index.html")

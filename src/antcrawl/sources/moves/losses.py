@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 from antcrawl.model.plan import SiteRoot
 from antcrawl.sources.generators.files import front_matter, is_within, strings
+from antcrawl.sources.generators.registry import Sites
 from antcrawl.sources.generators.site import Site
 from antcrawl.sources.moves.answers import Answer, Outcome, Published, page_key, url_key
 from antcrawl.sources.moves.mentions import Mentions
@@ -82,8 +83,15 @@ def lost_urls(
         old = before.once(Published, old_root)
         if not old.site.is_editor and (telling := [path for path in changed if _may_move_urls(path, old.site, after)]):
             new = _successor(old, old_roots, new_roots, moves, after)
-            lost += _Comparison(old, new, after, moves, changed).losses(telling)
+            losses = _Comparison(old, new, after, moves, changed).losses(telling)
+            lost += (one for one in losses if not _is_taken_over(one.old_path, old.site, old_roots))
     return sorted(lost, key=lambda one: (one.root.folder, one.url))
+
+
+def _is_taken_over(path: str, site: Site, roots: Sequence[SiteRoot]) -> bool:
+    """Tell whether a generator publishes a service's page, so that nothing shows the service still to have it."""
+    owner = Sites(roots, site.workspace).site_of(path) if site.is_service and site.owns(path) else None
+    return owner is not None and not owner.is_service
 
 
 def _may_move_urls(path: str, site: Site, after: Workspace) -> bool:
