@@ -34,6 +34,9 @@ _ENDLESS_INDEX = Refusal(Reason.TRAP, "sitemap indexes that name ever more index
 _EXTERNAL = Refusal(Reason.EXTERNAL, "on another host")
 _EXAMPLE = Refusal(Reason.EXAMPLE, "on a domain that is reserved for examples")
 _EXAMPLE_HOST = lazy_pattern(r"(?:^|\.)example(?:\.com|\.net|\.org)?\.?(?::\d+)?$")  # RFC 2606
+_MEDIA_FILE = lazy_pattern(
+    r"(?i)[^?]*\.(?:a?png|jpe?g|gif|webp|avif|svg|bmp|ico|mp[34]|m4a|mov|og[agv]|wav|webm)(?:\?|$)"
+)
 _PLACEHOLDER = Refusal(Reason.PLACEHOLDER, "holds a template expression")
 _ACTION = Refusal(Reason.ACTION, "looks like an action, such as logging out")
 _HIDDEN_MAIL = Refusal(Reason.SCHEME, "a mail address that Cloudflare hides from robots")
@@ -205,6 +208,8 @@ class Admission:
             return False
         if (followed := self.profile.followed_kinds) is not None and not kind & followed:
             return False
+        if self.profile.keeps_assets and kind & kinds.ASSET and _MEDIA_FILE.match(found.url):
+            return False  # A page often links to the picture that it shows, and that is still no page.
         if self.settings.depth is not None and found.depth > self.settings.depth:
             return False
         if self._include and not first_match(self._include, found.url):

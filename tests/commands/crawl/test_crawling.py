@@ -3,12 +3,17 @@
 import gzip
 import os
 import random
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import antcrawl
 from antcrawl import crawl, open_store
+from antcrawl.features.ordering.orders import ASSET_PRIORITY
+from antcrawl.model import need
+from antcrawl.model.rows import Batch, Discovery
+from antcrawl.store.connect import connect_store
 from tests.support.cli import run_cli
 from tests.support.crawls import STORE, grow_tree, kept, served
 from tests.support.folders import write_files
@@ -98,6 +103,28 @@ def test_a_crawl_that_stops_at_its_limit_holds_whole_pages(site, order):
     pages = [target for target in site.targets if target[1:].isdecimal()]
     assert sorted(site.targets) == sorted(["/", "/s.css", "/f.woff", *pages, *(f"{page}.png" for page in pages)])
     assert (len(pages), summary.pending) == (20, 180)
+
+
+@pytest.mark.parametrize("options", [{}, {"order": "opic", "ageing": 1}])
+def test_a_picture_that_its_page_links_to_is_an_asset_at_the_limit(site, options):
+    site["/"] = anchors(*(f"/{number}" for number in range(50)))
+    for number in range(50):
+        site[f"/{number}"] = f"<a href={number}.PNG?v=1><img src={number}.PNG?v=1></a>"
+        site[f"/{number}.PNG?v=1"] = Reply("x", type="image/png")
+    for limit in (4, 7):
+        crawl(site.url, store=STORE, assets=True, max_pages=limit, **options)
+        pages = {target for target in site.targets if target[1:].isdecimal()}
+        assert (len(pages), set(site.targets)) == (limit - 1, {"/", *pages, *(f"{page}.PNG?v=1" for page in pages)})
+
+
+def test_assets_stay_first_when_a_crawl_resumes_in_another_order(site):
+    site["/"], site["/z.png"] = anchors("/a"), Reply("x", type="image/png")
+    crawl(site.url, store=STORE, assets=True, max_pages=1)
+    with closing(connect_store(STORE, writing=True)) as store:  # An interrupted crawl leaves such a row.
+        host = next(iter(store.backlog(1)))
+        store.commit(Batch([Discovery(site.url + "/z.png", host, need.FETCH, 1, priority=ASSET_PRIORITY)]))
+    crawl(store=STORE, max_pages=1, priority=["/a$=1"])
+    assert site.targets == ["/", "/z.png"]
 
 
 def test_no_bodies_keeps_the_graph(site):

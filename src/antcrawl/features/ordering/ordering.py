@@ -10,7 +10,7 @@ from typing import Any
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Commit, Entry, Extension
 from antcrawl.crawling.url_shapes import template_of
-from antcrawl.features.ordering.orders import RANKED_BY, BreadthFirst, DepthFirst, Fetched, Opic, Order
+from antcrawl.features.ordering.orders import ASSET_PRIORITY, RANKED_BY, BreadthFirst, DepthFirst, Fetched, Opic, Order
 from antcrawl.model import links as kinds
 from antcrawl.model import need
 from antcrawl.model.links import unpack_places
@@ -80,7 +80,7 @@ class Ordering(Extension):
         ranks = (
             (row.url, self._priority(row.url), row.score if same_order else self._score(row.url, row.depth, None))
             for row in store.scan()
-            if row.pending
+            if row.pending and row.priority != ASSET_PRIORITY
         )
         for some in batches(ranks):
             store.rescore(some)

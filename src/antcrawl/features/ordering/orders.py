@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 RANKED_BY = "ranked_by"  # the store's record of what its queue's scores mean; None is plain breadth first
+ASSET_PRIORITY = 3 << 31  # This is above any that --priority or --ageing gives, and below the refresh's lane.
 
 
 @dataclass(slots=True)

@@ -4,13 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from antcrawl.config.settings import Settings
 from antcrawl.crawling.engine.extension import Commit, Extension
-from antcrawl.features.ordering.orders import RANKED_BY, Order
+from antcrawl.features.ordering.orders import ASSET_PRIORITY, RANKED_BY, Order
 from antcrawl.model import need
 from antcrawl.model.rows import Discovery
 from antcrawl.store.protocol import Store
 from antcrawl.support.errors import UsageError
-
-_ASSET_PRIORITY = 1 << 31  # This is above any that --priority gives.
 
 
 class BreadthFirstRanking(Extension):
@@ -26,7 +24,7 @@ class AssetsFirst(Extension):
 
     def before_commit(self, commit: Commit) -> None:
         for found in _assets_of(commit):
-            found.priority = _ASSET_PRIORITY
+            found.priority = ASSET_PRIORITY
 
     def after_commit(self, commit: Commit) -> None:
         self.crawl.queue.reopen({found.host for found in _assets_of(commit)})
