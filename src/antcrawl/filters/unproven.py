@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from antcrawl.filters.built_targets import BuiltTargets
     from antcrawl.filters.forms import Forms
     from antcrawl.filters.standing_links import StandingLinks
+    from antcrawl.filters.unfetched import UnfetchedFiles
     from antcrawl.index.parsed_files import Files
 
 _KEY = "unproven"
@@ -128,7 +129,8 @@ class Unproven:
         elif source.element in ("script", "link"):
             excuse = _Excuse() if self._is_bundled(page, link) else None
         else:
-            doubt = self._forms.doubt_of(page, parsed, is_fragment) if source.element in _ELEMENTS else None
+            doubt = self._unfetched.doubt_of(page, parsed, is_fragment)
+            doubt = doubt or (self._forms.doubt_of(page, parsed, is_fragment) if source.element in _ELEMENTS else None)
             doubt = doubt or self._targets.doubt_of(page, parsed, is_fragment)
             doubt = doubt or self._standing.doubt_of(page, parsed, is_fragment, source.element)
             if doubt and (self._forms.lost_its_heading(parsed) if is_fragment else self._was_removed(url)):
@@ -220,6 +222,12 @@ class Unproven:
         from antcrawl.filters.standing_links import StandingLinks
 
         return StandingLinks(self._forms)
+
+    @cached_property
+    def _unfetched(self) -> "UnfetchedFiles":
+        from antcrawl.filters.unfetched import UnfetchedFiles
+
+        return UnfetchedFiles(self._files)
 
 
 def _has_failed(link: Link) -> bool:

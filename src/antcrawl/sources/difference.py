@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from antcrawl.model.plan import Plan
 from antcrawl.sources.file_targets import is_page, is_source
 from antcrawl.sources.folder import url_path
-from antcrawl.sources.git.commands import GitError, ask, repository_root
+from antcrawl.sources.git.commands import GitError, is_partial_clone, repository_root
 from antcrawl.sources.git.committed_links import refuse_stray_link
 from antcrawl.sources.git.ignores import ignored_among
 from antcrawl.sources.git.moved_files import find_moves
@@ -112,7 +112,7 @@ class Difference:
         try:
             return self._git.entries(self.base.commit) if self.base.commit else {}
         except GitError:
-            if not ask(self.root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+            if not is_partial_clone(self.root):
                 raise
             self._unfetched, self.base = self.base.commit, self.base._replace(commit=None)
             return {}

@@ -37,6 +37,7 @@ class Form(StrEnum):
     UNVERSIONED = "routes without a version"
     STANDING = "links that have long stood as they are"
     INCLUDED = "links that are written for a site that includes their file"
+    UNFETCHED = "links that depend on files which this partial clone lacks"
     NAME = "bare names"
     DOTTED_NAME = "names with dots"
     FILE_NAME = "file names without a folder"

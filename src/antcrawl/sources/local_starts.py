@@ -122,6 +122,16 @@ class LocalStarts:
         starts.unread = dict(sorted(Counter(map(_suffix_of, self._unread - self._read)).items()))
         starts.notes = [f"{plural(count, 'named file')} not read: {why}" for why, count in self._left_out.items()]
 
+    def add_left_out(self, root: str) -> None:
+        """Let links lead to the files that a sparse checkout lacks. They are no starts, and a note says so."""
+        from antcrawl.sources.git.views import with_left_out_files
+
+        starts = self._starts
+        starts.workspace, paths = with_left_out_files(root)
+        folders = tuple(os.path.join(folder, "") for folder in starts.folders)
+        if count := sum(path.startswith(folders) and (is_page(path) or is_source(path)) for path in paths):
+            starts.notes.append(f"{plural(count, 'file')} not checked: left out of this sparse checkout")
+
     def _add_contents(self, label: str, contents: Contents, only_file: str = "") -> list[str]:
         """Add files of the folder `label`, and return their URLs."""
         folder, base_url = _real_folder(label, self._workspace), self._settings.base_url

@@ -67,9 +67,7 @@ def read_targets(
         local.finish()
         checkouts = (mount.folder for mount in starts.mounts if mount.is_checkout)
         if workspace is None and (sparse := next(filter(may_be_sparse, checkouts), None)):
-            from antcrawl.sources.git.views import with_left_out_files
-
-            starts.workspace = with_left_out_files(sparse)  # Links may lead to those, but they are no starts.
+            local.add_left_out(sparse)
     prefixes = tuple(mount.prefix for mount in starts.mounts)
     if stray := next((url for url in in_folders if not url.startswith(prefixes)), None):
         raise UsageError(f"--remap leads a listed URL to {stray}, in no folder that is being checked; name the folder")

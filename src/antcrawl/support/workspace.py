@@ -71,6 +71,10 @@ class Workspace(ABC):
         folder, name = os.path.split(path)
         return self.listing(folder).get(name) if name else Kind.FOLDER
 
+    def unfetched(self) -> frozenset[str]:
+        """Give the files that a sparse checkout has left out, and whose content the clone lacks too."""
+        return frozenset()
+
     def listing(self, folder: str) -> Mapping[str, Kind]:
         if (entries := self._listings.get(folder)) is None:
             real = self.real(folder)

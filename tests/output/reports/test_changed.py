@@ -251,6 +251,33 @@ def test_a_whole_check_of_a_sparse_checkout_finds_the_other_files(repository, mo
     git("sparse-checkout", "set", "other")
     raws = {raw for _, raw in broke(changed=None)}
     assert raws == {"gone.md", "docs/setup.md#none", "docs/none.md"}
+    assert check(".").notes == ["1 file not checked: left out of this sparse checkout"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "link", "files"),
+    [
+        ("docs", "/docs/a", {"website/docusaurus.config.js": "export default {presets: [['classic', {}]]}"}),
+        ("content/a", "/hole/", {"hugo.toml": "", "content/b/b.md": "---\nurl: /hole/\n---\n"}),
+        ("docs", "#h", {"mkdocs.yml": "markdown_extensions: [pymdownx.snippets]", "parts/h.md": "# H"}),
+    ],
+    ids=["config", "front-matter", "include"],
+)
+def test_a_link_that_depends_on_an_unfetched_file_is_unverified(repository, monkeypatch, kept, link, files):
+    git("rm", "-r", ".")
+    include = '--8<-- "parts/h.md"' * ("parts/h.md" in files)
+    commit({**files, f"{kept}/a.md": f"{include}\n\n[a]({link}) [b](none.md)"})
+    git("config", "uploadpack.allowFilter", "true")
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    git("clone", "--filter=blob:none", "--sparse", Path.cwd().as_uri(), "../clone")
+    monkeypatch.chdir("../clone")
+    git("sparse-checkout", "set", kept)
+    report = check(".", processes=1)
+    assert [[one.sources[0].raw for one in links] for links in (report.broken, report.unverified)] == [
+        ["none.md"],
+        [link],
+    ]
+    assert "partial clone lacks" in report.unverified[0].message
 
 
 def test_a_clone_without_trees_counts_every_fault_and_says_so(repository, monkeypatch):

@@ -34,6 +34,10 @@ def may_be_sparse(root: str) -> bool:
     return os.path.isfile(own / "info" / "sparse-checkout")
 
 
+def is_partial_clone(root: str) -> bool:
+    return bool(ask(root, "config", "--get-regexp", r"^remote\..*\.promisor$"))
+
+
 def was_tracked(path: str) -> bool | None:
     """Whether a path that is not on disk is in the index or in an earlier commit. None if Git cannot say."""
     if indexed := ask(".", "ls-files", "--", path):

@@ -5,10 +5,10 @@ filters of a checkout. Any other is read from Git's objects.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from antcrawl.sources.git.commands import GitError, ask, diff_work_tree, is_in_repository, run_git
+from antcrawl.sources.git.commands import GitError, ask, diff_work_tree, is_in_repository, is_partial_clone, run_git
 from antcrawl.sources.git.objects import Objects
 from antcrawl.support.workspace import Kind, UnavailableError, Workspace, WorkTree, read_start
 
@@ -106,7 +106,7 @@ class GitView(Workspace):
         """With `over_disk`, the entries are added to the work tree."""
         super().__init__()
         self._disk, self._on_disk, self._over_disk = WorkTree(), repository.on_disk, over_disk
-        self.is_from_git = not over_disk
+        self.is_from_git, self._left_out = not over_disk, repository.left_out
         self._entries, self._inside = entries, os.path.join(repository.root, "")
         self._root, self._own = repository.root, os.path.join(repository.root, ".git", "")
         self._folders: dict[str, dict[str, Kind]] = {self._root: {}}
@@ -141,18 +141,23 @@ class GitView(Workspace):
             return os.readlink(path)
         return os.fsdecode((entry.objects.read(entry.blob, _MAX_LINK_BYTES) or (b"",))[0]) or path
 
+    def unfetched(self) -> frozenset[str]:
+        left_out = self._left_out if self._left_out and is_partial_clone(self._root) else {}
+        return frozenset(path for path, entry in left_out.items() if entry.objects.read(entry.blob, 0) is None)
+
     def _is_from_disk(self, path: str) -> bool:
         folder = path + os.sep
         return self._over_disk or not folder.startswith(self._inside) or folder.startswith(self._own)
 
 
-def with_left_out_files(root: str) -> Workspace:
-    """Give the work tree, with the files that a sparse checkout has not put on disk."""
+def with_left_out_files(root: str) -> tuple[Workspace, Collection[str]]:
+    """Give the work tree with the files that a sparse checkout has not put on disk, and their paths."""
     try:
         repository = Repository(root)
     except GitError:
-        return WorkTree()
-    return GitView(repository, repository.left_out, over_disk=True) if repository.left_out else WorkTree()
+        return WorkTree(), ()
+    left_out = repository.left_out
+    return GitView(repository, left_out, over_disk=True) if left_out else WorkTree(), left_out
 
 
 def _is_inside(name: str) -> bool:
