@@ -19,7 +19,9 @@ _PAGE_FURNITURE = (
     ":is(header, footer, aside):not(article *, section *), [role=banner], [role=contentinfo], [role=complementary],"
     " div:is(.footer, #footer, #titlearea, #masthead), :is(li, address).footer"
 )
-_LEAD_OR_NOTE = "header:has(h1 ~ p):not(:has(a)), aside:is([role=note], .note, .warning, .admonition, .footnote)"
+_LEAD_OR_NOTE = (
+    ":is(header, #masthead):has(h1 ~ p):not(:has(a)), aside:is([role=note], .note, .warning, .admonition, .footnote)"
+)
 _MAYBE_MENU = ", ".join(
     f":is(div, ul, table):is([class*={word} i], [id*={word} i])" for word in ("nav", "menu", "sidebar", "breadcrumb")
 )
