@@ -1,7 +1,9 @@
 """Every request of a spider is served for each label and context, and ends in a counted state."""
 
+import shutil
 import uuid
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -124,14 +126,32 @@ def test_an_added_url_that_is_known_keeps_its_records_and_gains_others(site):
     assert site.targets == ["/", "/p"]
 
 
+def write_spider(site, name, word):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    head = f"import antcrawl\nspider = antcrawl.Spider({site.url!r})\n"
+    Path(name).write_text(head + f"spider.on()(lambda page: page.emit({{'by': {word!r}}}))")
+    return name
+
+
+def test_spiders_of_one_name_in_several_folders_keep_apart(site, monkeypatch):
+    site["/"], words = "home", ("prices", "jobs", "news")
+    Path("project").mkdir()
+    monkeypatch.chdir("project")
+    files = [write_spider(site, f"{word}/spider.py", word) for word in words]
+    for _ in range(2):
+        stores = [run_cli("run", file, "-f", "json").json["store"] for file in files]
+        assert [items_in(store) for store in stores] == [[{"by": word}] for word in words]
+    run_cli("run", files[1], "--store", stores[0]).assert_refused(str(Path(files[0])))
+    # A copy of the project keeps its stores, and so does a spider that is moved and edited.
+    monkeypatch.chdir(shutil.copytree(".", "../copy"))
+    Path("jobs").rename("work")
+    for file, store in zip([files[0], "work/spider.py"], stores, strict=False):
+        run = run_cli("run", write_spider(site, file, file), "-f", "json")
+        assert (run.json["store"], "has changed" in run.out + run.err) == (store, True)
+
+
 def test_a_store_knows_its_spider_and_its_code(site):
-    site["/"] = "home"
-
-    def write(name, word):
-        head = f"import antcrawl\nspider = antcrawl.Spider({site.url!r})\n"
-        Path(name).write_text(head + f"spider.on()(lambda page: page.emit({{'by': {word!r}}}))")
-        return name
-
+    site["/"], write = "home", partial(write_spider, site)
     stores = [run_cli("run", write(f"{name}.py", name), "-f", "json").json["store"] for name in ("prices", "jobs")]
     assert [items_in(store) for store in stores] == [[{"by": "prices"}], [{"by": "jobs"}]]
     run_cli("run", "jobs.py", "--store", stores[0]).assert_refused("made by the spider prices.py")

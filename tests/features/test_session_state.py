@@ -211,12 +211,20 @@ def test_downloads_and_many_like_steps_are_no_choices(site, downloads):
 
 
 @pytest.mark.parametrize("redirects", [False, True])
-@pytest.mark.parametrize(("field", "code"), [("currency", 3), ("q", 0)])
-def test_a_post_that_shares_no_field_with_the_pager_may_be_a_choice(site, field, code, redirects):
+@pytest.mark.parametrize(
+    ("controls", "code"),
+    [
+        ("<input name=currency value=x>", 3),
+        ("<input name=q value=x><input name=currency value=x>", 3),
+        ("<input name=q value=x><button name=currency value=x></button><button name=currency value=y></button>", 3),
+        ("<input name=q value=x>", 0),
+        ("<input name=q value=x><input name=maker><input type=submit name=go value=Search>", 0),
+        ("<input name=q value=x><input type=image name=go>", 0),
+    ],
+)
+def test_a_post_with_a_field_that_the_pager_lacks_may_be_a_choice(site, controls, code, redirects):
     Shop(site, on_server=True)
-    site["/"] = Reply(
-        f"<form method=post action=/list><input name={field} value=x></form>", headers={"Set-Cookie": "sid=1"}
-    )
+    site["/"] = Reply(f"<form method=post action=/list>{controls}</form>", headers={"Set-Cookie": "sid=1"})
 
     def listing(request):
         fields = dict(parse_qsl(request.body.decode() or request.target.partition("?")[2]))
@@ -233,3 +241,33 @@ def test_a_post_that_shares_no_field_with_the_pager_may_be_a_choice(site, field,
     spider.on("list")(lambda page: (page.emit({}), page.select("form") and page.submit(label="list")))
     spider.run(max_pages=3)
     assert (spider.run().exit_code, len(items_in("s"))) == (code, 4)
+
+
+@pytest.mark.parametrize("redirects", [False, True])
+@pytest.mark.parametrize("items_after_it", [0, 1])
+def test_a_lone_post_that_gives_a_record_may_be_a_choice(site, items_after_it, redirects):
+    Shop(site, on_server=True, confirm=lambda _: moved("/list", 303) if redirects else "<p>Saved")
+    spider = antcrawl.Spider(site.url, store="s", concurrency=1)
+    spider.on("choice")(lambda page: page.emit({"currency": "EUR"}))
+    spider.on("item")(lambda page: page.emit({"currency": page.select_one("span").text}))
+
+    @spider.on()
+    def start(page):
+        page.follow(ITEMS[0], label="item", priority=2)
+        page.submit(label="choice", priority=1)
+        for target in ITEMS[1:]:
+            page.follow(target, label="item")
+
+    spider.run(max_pages=3 + items_after_it)
+    assert currencies().count("EUR") == 1 + items_after_it
+    assert (spider.run().exit_code, currencies().count("USD")) == (3, 6 - items_after_it)
+
+
+@pytest.mark.parametrize("pages", [2, 3, 4])
+def test_like_posts_that_each_give_a_record_are_no_choices(site, pages):
+    Shop(site, on_server=True)
+    spider = antcrawl.Spider(site.url, store="s", concurrency=1)
+    spider.on()(lambda page: [page.follow(target, form={"size": "M"}, label="item") for target in ITEMS])
+    spider.on("item")(lambda page: page.emit({}))
+    spider.run(max_pages=pages)
+    assert (spider.run().exit_code, len(items_in("s"))) == (0, 6)

@@ -36,6 +36,10 @@ class Submission:
         charset = next(filter(None, map(encoding_named, labels)), "utf-8")
         charset = "UTF-8" if charset.lower().startswith("utf") else charset
         self._codec = python_codec(charset)
+        name = "" if button is None else button.attr("name") or ""
+        is_one_of_several = name and sum(control.attr("name") == name for control in enabled) > 1
+        # These only say that the button was pressed. Buttons that share a name offer a choice.
+        self.button_fields = () if is_one_of_several else (name, f"{name}.x", f"{name}.y") if name else ("x", "y")
         markup = "".join(_as_fields(control, control == button, charset) for control in enabled)
         self.fields = parse_tree(f"<form>{markup}</form>").select("form")[0].form_data()
 

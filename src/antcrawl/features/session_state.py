@@ -55,6 +55,7 @@ class Session(msgspec.Struct, omit_defaults=True):
     witnesses: list[str] = []  # the latest URLs that gave records
     is_doubtful: bool = False  # a request that is not sent again may have changed it
     needs_witness: bool = False  # No page that could show such a change has given a record since.
+    lone_posts: set[str | None] = set()  # Each label has had one POST so far, which gave records, and no witness since.
     # These GETs came after the last witness, and gave no record. One that only led on is marked as a likely choice.
     later: list[tuple[StoredRequest, bool]] = []
     before: "Session | None" = None  # It counts if the commit that brought the witnesses never came.
@@ -75,15 +76,21 @@ class _Pagers:
         self._store = store
         self._is_known = lru_cache(_PAGERS_CACHED)(store.get_value)
 
-    def only_reads(self, request: StoredRequest, scraped: Scraped) -> bool:
-        """Tell whether a request seems to choose nothing: it turns pages, or gives records and leads nowhere."""
+    def turns_pages(self, request: StoredRequest, scraped: Scraped) -> bool:
         if following := next((one for one in scraped.follows if _goes_on_from(request, one)), None):
             if new := [key for key in map(_pager_key, (request, following)) if not self._is_known(key)]:
                 self._store.commit(Batch(values=dict.fromkeys(new, True)))
                 self._is_known.cache_clear()
             return True
-        is_leaf = bool(scraped.items and not scraped.follows)
-        return request.is_repeatable or is_leaf or bool(self._store.get_value(_pager_key(request)))
+        return bool(self._store.get_value(_pager_key(request)))
+
+    def is_first_of_its_label(self, request: StoredRequest) -> bool:
+        """The answer stays the same if a kill has the request sent again."""
+        key, own = PAGER_PREFIX + digest_of(repr(request.label).encode()), digest_of(request.key.encode())
+        if not self._is_known(key):
+            self._store.commit(Batch(values={key: own}))
+            self._is_known.cache_clear()
+        return bool(self._is_known(key) == own)
 
     def posted_before(self, request: StoredRequest) -> StoredRequest:
         """Give the POST whose redirect led to a request."""
@@ -94,11 +101,11 @@ class _Pagers:
 
 
 def _goes_on_from(request: StoredRequest, following: StoredRequest) -> bool:
-    """A form that has none of a request's fields can go on from it only through the session."""
+    """What a request has filled in, and the next form lacks, can reach that form only through the session."""
     if (following.method, following.url.partition("?")[0]) != (request.method, request.url.partition("?")[0]):
         return False
-    names = _field_names(request)
-    return not names or not set(names).isdisjoint(_field_names(following))
+    fields, kept = request.fields, {*_field_names(following), *request.button_fields}
+    return not any(fields[name] and name not in kept for name in _field_names(request))
 
 
 def _field_names(request: StoredRequest) -> list[str]:
@@ -117,6 +124,7 @@ class SessionState(Extension):
         self._sessions: dict[str, Session] = {}  # by domain
         self._restorations: dict[str, tuple[int, asyncio.Event]] = {}  # the latest, with its `Cookies.session`
         self._unproven: set[str] = set()
+        self._unsent: dict[str, set[str | None]] = {}  # Only an earlier session has had a POST with these labels.
 
     async def on_start(self) -> None:
         self._pagers = _Pagers(self.crawl.store)
@@ -152,7 +160,13 @@ class SessionState(Extension):
                 before[domain] = session.before = msgspec.structs.replace(session, before=None)
             if _learn(session, entry, self._pagers, is_chosen=bool(task.request) or self.crawl.profile.keeps_records):
                 values[SESSION_PREFIX + domain] = session
-            if domain in self._unproven and task.scraped and task.scraped.items:
+            if (
+                (unsent := self._unsent.get(domain))
+                and (sent := task.request)
+                and (sent.after or not sent.is_repeatable)
+            ):
+                unsent.discard(sent.label)
+            if (unsent or domain in self._unproven) and task.scraped and task.scraped.items:
                 values[LOST_SESSION_PREFIX + domain] = True
         if values:  # they go ahead of the batch, since MongoDB would write them after it
             self.crawl.store.commit(Batch(values=msgspec.to_builtins(values)))
@@ -165,6 +179,7 @@ class SessionState(Extension):
             self._sessions.setdefault(domain, known)
         session = self._sessions[domain]
         if session.has_cookies:
+            self._unsent[domain] = set(session.lone_posts)
             has_failed = not await self._repeat(session.steps)
             crawl.cookies.load(session.cookies)
             is_same = await self._is_as_before(session, has_failed)
@@ -180,6 +195,7 @@ class SessionState(Extension):
         if session.witnesses and session.before and not any(row.current for row in rows):
             session.witnesses, session.later = session.before.witnesses, [*session.before.later, *session.later]
             session.needs_witness |= session.before.needs_witness
+            session.lone_posts |= session.before.lone_posts
         return session
 
     async def _repeat(self, steps: list[StoredRequest]) -> bool:
@@ -248,9 +264,9 @@ def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> 
             and result.rendered_text is None
         ):
             session.witnesses = [*session.witnesses, task.key][-_WITNESSES:]
-            if session.needs_witness or session.later:  # The earlier ones would not show what these chose.
-                session.witnesses = [task.key]
-            session.needs_witness, session.later = False, []
+            if session.needs_witness or session.later or session.lone_posts:
+                session.witnesses = [task.key]  # The earlier ones would not show what these chose.
+            session.needs_witness, session.later, session.lone_posts = False, [], set()
     is_download = bool(scraped.handlings) and all(one.ask.label == FILE_LABEL for one in scraped.handlings)
     if is_chosen and not (task.hops or is_download) and (result.succeeded or result.location):
         if is_whole and request.method == "GET" and not session.has_records and len(session.steps) < MAX_STEPS:
@@ -260,12 +276,26 @@ def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> 
                 _keep_later(session, request, is_likely_choice=len(scraped.follows) <= 1)
         else:
             session.is_doubtful = True
-            if not pagers.only_reads(request, scraped):
-                session.needs_witness |= session.cookies == before.cookies
+            if (
+                not (request.is_repeatable or pagers.turns_pages(request, scraped))
+                and session.cookies == before.cookies
+            ):
+                session.needs_witness |= not _take_as_leaf(session, request, scraped, pagers)
     elif request.after and result.succeeded and session.before:  # Only now is it known what that POST led to.
-        only_reads = pagers.only_reads(pagers.posted_before(request), scraped)
-        session.needs_witness &= session.before.needs_witness or not only_reads
+        posted = pagers.posted_before(request)
+        if pagers.turns_pages(posted, scraped) or (
+            session.needs_witness and _take_as_leaf(session, posted, scraped, pagers)
+        ):
+            session.needs_witness &= session.before.needs_witness
     return session.has_cookies and (session != before or not session.has_records)
+
+
+def _take_as_leaf(session: Session, posted: StoredRequest, scraped: Scraped, pagers: _Pagers) -> bool:
+    """Tell whether a POST gave records and led nowhere. A choice is made once, so a second one clears the first."""
+    if is_leaf := bool(scraped.items and not scraped.follows):
+        lone, label = session.lone_posts, {posted.label}
+        session.lone_posts = lone | label if pagers.is_first_of_its_label(posted) else lone - label
+    return is_leaf
 
 
 def _keep_later(session: Session, request: StoredRequest, is_likely_choice: bool) -> None:

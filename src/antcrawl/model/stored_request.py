@@ -59,6 +59,7 @@ class StoredRequest(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     line: tuple[str | None, ...] = ()  # See `Ask`.
     enctype: str = ""  # A form is kept URL-encoded, so that its tokens can be read, and is sent in this encoding.
     file_fields: tuple[bytes, ...] = ()  # These are the names of such a form's file inputs.
+    button_fields: tuple[str, ...] = ()  # These fields only say that a form's button was pressed.
 
     @property
     def ask(self) -> Ask:

@@ -4,7 +4,7 @@ from antcrawl.store.protocol import Store
 
 SESSION_PREFIX = "session/"  # of the values that say, by domain, how to build its session again
 LOST_SESSION_PREFIX = "lost_session/"  # of those that say that it gave records though that may have failed
-PAGER_PREFIX = "pager/"  # of those that name a form which turns a list's pages, and so chooses nothing
+PAGER_PREFIX = "pager/"  # of those that name a form which turns a list's pages, or a label's first POST
 
 
 def lost_sessions(store: Store) -> list[str]:

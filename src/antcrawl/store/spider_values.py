@@ -1,5 +1,7 @@
 """The values in which a store knows its spider and its round."""
 
+import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -16,6 +18,11 @@ _SOURCE_KEY, _CONSENT_KEY = "spider", "round/consent"
 class SpiderSource(NamedTuple):
     name: str  # This is the name of its file.
     code: str  # This is a digest of that file, and of the modules that it has loaded from beside it.
+    folder: str = ""  # This holds the file. A store keeps it relative to itself, so that a project can be copied.
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.name)
 
 
 class Consent(msgspec.Struct):
@@ -28,12 +35,21 @@ class Consent(msgspec.Struct):
 
 
 def load_source(store: Store) -> SpiderSource | None:
-    saved = store.get_value(_SOURCE_KEY)
-    return SpiderSource(*saved) if saved else None
+    if not (saved := store.get_value(_SOURCE_KEY)):
+        return None
+    source = SpiderSource(*saved)
+    return source._replace(folder=os.path.normpath(os.path.join(_folder_of(store), source.folder)))
 
 
 def save_source(store: Store, source: SpiderSource) -> None:
+    if source.folder and not store.shared:
+        with suppress(ValueError):  # It is on another drive.
+            source = source._replace(folder=os.path.relpath(source.folder, _folder_of(store)))
     store.set_value(_SOURCE_KEY, list(source))
+
+
+def _folder_of(store: Store) -> str:
+    return "" if store.shared else os.path.dirname(os.path.abspath(store.label))
 
 
 def load_consent(store: Store, run: int) -> Consent:

@@ -1,5 +1,6 @@
 """Decides what a spider's run is to its store: the rest of a round, a rerun or a new round."""
 
+import os
 import sys
 import sysconfig
 import time
@@ -46,7 +47,7 @@ def source_of(file: str) -> SpiderSource:
     for name in sorted(one for one in beside | {str(path)} if one == str(path) or not _is_installed(one, library)):
         with suppress(OSError):
             digest.update(Path(name).read_bytes())
-    return SpiderSource(path.name, digest.hexdigest())
+    return SpiderSource(path.name, digest.hexdigest(), os.path.normpath(folder))
 
 
 def _is_installed(file: str, library: tuple[str, ...]) -> bool:
@@ -55,27 +56,38 @@ def _is_installed(file: str, library: tuple[str, ...]) -> bool:
 
 def own_store(usual: str, source: SpiderSource | None) -> str:
     """Give the usual name of a site's store or, if another spider has that, one with this spider's name in it."""
-    if source and source.name:
-        own = Path(f"{usual.removesuffix('.antcrawl')}.{Path(source.name).stem}.antcrawl")
-        if own.exists():
-            return str(own)
-        if Path(usual).is_file() and Path(usual).stat().st_size:
-            with closing(connect_store(usual)) as store:
-                return str(own) if _is_other(load_source(store), source) else usual
-    return usual
+    if not (source and source.name):
+        return usual
+    site, path = usual.removesuffix(".antcrawl"), Path(source.path)
+    names = [usual, f"{site}.{path.stem}.antcrawl", f"{site}.{path.parent.name}.{path.stem}.antcrawl"]
+
+    def rank(name: str) -> int:
+        """Prefer this very file's store, then one that may be its own, and then a new one."""
+        if not (Path(name).is_file() and Path(name).stat().st_size):
+            return 3
+        with closing(connect_store(name)) as store:
+            stored = load_source(store)
+        return 4 if _is_other(stored, source) else 0 if stored and stored.path == source.path else 2 - (name != usual)
+
+    return min(names, key=rank)
 
 
 def _is_other(stored: SpiderSource | None, source: SpiderSource) -> bool:
-    """A file that is only renamed, or only edited, is still the same spider."""
-    return bool(stored and stored.name and source.name and stored.name != source.name and stored.code != source.code)
+    """A file that is only renamed, or only edited, is still the same spider. So is one that has left its folder."""
+    if not (stored and stored.name and source.name) or stored.code == source.code:
+        return False
+    return stored.name != source.name or (
+        os.path.isfile(stored.path) and not os.path.samefile(stored.path, source.path)
+    )
 
 
 def plan_spider(store: Store, planned: Planned, spider: SpiderRun, enters_starts: bool) -> None:
     """Complete the plan. Nothing is written."""
     stored, source = load_source(store), spider.source
     if stored and source and not spider.rerun and _is_other(stored, source):
+        first, second = (stored.path, source.path) if stored.name == source.name else (stored.name, source.name)
         raise UsageError(
-            f"{store.label} was made by the spider {stored.name}, not {source.name}; use another --store,"
+            f"{store.label} was made by the spider {first}, not {second}; use another --store,"
             " or --rerun to replace its records"
         )
     planned.retries_all = spider.retry_failed

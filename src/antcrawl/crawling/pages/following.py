@@ -47,6 +47,8 @@ def form_request(submission: Submission, fields: Mapping[str, object], options: 
     request = link_request(
         submission.action, submission.action, {"method": method, "form": submission.encoded(fields), **options}
     )
+    if submission.is_posted:
+        request = replace(request, button_fields=tuple(filter(request.fields.__contains__, submission.button_fields)))
     is_plain_form = request.headers.get("Content-Type") == FORM_TYPE  # The caller may have chosen another type.
     if is_plain_form and submission.enctype in (MULTIPART_TYPE, TEXT_TYPE):
         return replace(request, enctype=submission.enctype, file_fields=submission.file_fields)
