@@ -70,7 +70,10 @@ class MakesRecords(Protocol):
 
 
 class _Pagers:
-    """Knows the forms that turn a list's pages. Each is a value of its own, so that no worker overwrites another's."""
+    """Knows the forms that turn a list's pages, and each label's first POST.
+
+    Each is a value of its own, so that no worker overwrites another's.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -160,11 +163,8 @@ class SessionState(Extension):
                 before[domain] = session.before = msgspec.structs.replace(session, before=None)
             if _learn(session, entry, self._pagers, is_chosen=bool(task.request) or self.crawl.profile.keeps_records):
                 values[SESSION_PREFIX + domain] = session
-            if (
-                (unsent := self._unsent.get(domain))
-                and (sent := task.request)
-                and (sent.after or not sent.is_repeatable)
-            ):
+            unsent, sent = self._unsent.get(domain), task.request
+            if unsent and sent and (sent.after or not sent.is_repeatable):
                 unsent.discard(sent.label)
             if (unsent or domain in self._unproven) and task.scraped and task.scraped.items:
                 values[LOST_SESSION_PREFIX + domain] = True
@@ -276,16 +276,13 @@ def _learn(session: Session, entry: Entry, pagers: _Pagers, is_chosen: bool) -> 
                 _keep_later(session, request, is_likely_choice=len(scraped.follows) <= 1)
         else:
             session.is_doubtful = True
-            if (
-                not (request.is_repeatable or pagers.turns_pages(request, scraped))
-                and session.cookies == before.cookies
-            ):
+            only_reads = request.is_repeatable or pagers.turns_pages(request, scraped)
+            if not only_reads and session.cookies == before.cookies:
                 session.needs_witness |= not _take_as_leaf(session, request, scraped, pagers)
     elif request.after and result.succeeded and session.before:  # Only now is it known what that POST led to.
         posted = pagers.posted_before(request)
-        if pagers.turns_pages(posted, scraped) or (
-            session.needs_witness and _take_as_leaf(session, posted, scraped, pagers)
-        ):
+        only_reads = pagers.turns_pages(posted, scraped)
+        if only_reads or (session.needs_witness and _take_as_leaf(session, posted, scraped, pagers)):
             session.needs_witness &= session.before.needs_witness
     return session.has_cookies and (session != before or not session.has_records)
 

@@ -76,9 +76,8 @@ def _is_other(stored: SpiderSource | None, source: SpiderSource) -> bool:
     """A file that is only renamed, or only edited, is still the same spider. So is one that has left its folder."""
     if not (stored and stored.name and source.name) or stored.code == source.code:
         return False
-    return stored.name != source.name or (
-        os.path.isfile(stored.path) and not os.path.samefile(stored.path, source.path)
-    )
+    are_two_files = os.path.isfile(stored.path) and not os.path.samefile(stored.path, source.path)
+    return stored.name != source.name or are_two_files
 
 
 def plan_spider(store: Store, planned: Planned, spider: SpiderRun, enters_starts: bool) -> None:
