@@ -5,14 +5,16 @@ few pages in a row without anything new. Each new URL that a barren page adds to
 pattern, each new page earns some back, and past the budget such URLs are refused. Other pages' links always go in.
 
 Combinations of filters have a budget of their own, so they never cost a list its next page or a filter a new value.
+A chain of pages that only count on gets a small allowance, unless a request far along it shows that it has an end.
 """
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -21,13 +23,15 @@ from antcrawl.crawling.engine.extension import Commit, Entry, Extension
 from antcrawl.crawling.real_pages import parameters_of
 from antcrawl.model import need
 from antcrawl.model.domains import domain_of
+from antcrawl.model.request import Request
 from antcrawl.model.result import Novelty, Reason, Refusal
 from antcrawl.model.rows import Batch, Discovery
+from antcrawl.model.task import FetchResult, Task
 from antcrawl.model.urls import LOCAL_HOST, origin_of
 from antcrawl.store.protocol import Store
 
 if TYPE_CHECKING:
-    from antcrawl.crawling.traps.url_patterns import Vocabulary
+    from antcrawl.crawling.traps.url_patterns import Addresses, Vocabulary
 
 # How many URLs a pattern may gain from barren pages of each kind, and what it is then called.
 ALLOWANCES = {
@@ -37,6 +41,7 @@ ALLOWANCES = {
     Novelty.SEQUENCE: (20_000, "an endless sequence"),
     Novelty.COUNTER: (1_000, "an endless chain of empty pages"),
 }
+ADDRESSES = 5_000  # This replaces the filters' allowance where the parameters together name a page.
 MAX_SUBDOMAINS = 1_000  # of one domain, found on its other subdomains
 
 _BUDGET = 100_000
@@ -47,6 +52,7 @@ _NEIGHBOURS = 4  # A chain's page links to the first, the previous, itself and t
 # These are keys in the store. Each worker of a cluster adds its name, so that none overwrites another's.
 _ACCOUNTS, _COUNTS = "trap_accounts", "traps"
 _MAX_ACCOUNTS, _MAX_HOSTS, _MAX_NAMES = 2_000, 50_000, 200
+_MAX_PROBE_BYTES = 2 << 20
 
 
 class _Account(msgspec.Struct, array_like=True):
@@ -56,10 +62,18 @@ class _Account(msgspec.Struct, array_like=True):
     spent: int = 0
     kind: int = 0  # This is the place in `ALLOWANCES` of the one that it was last spent on.
     spent_on_filters: int = 0
+    has_end: bool | None = None  # It is None until a page far along its chain has been requested.
 
     @property
     def debt(self) -> int:
         return max(self.spent, self.spent_on_filters)
+
+
+class _Charge(NamedTuple):
+    found: Discovery
+    pattern: str
+    kind: Novelty
+    allowance: int
 
 
 def forget_traps(store: Store) -> None:
@@ -74,14 +88,43 @@ class TrapBudget(Extension):
         saved = (item for accounts in by_worker.values() for item in accounts.items())
         self._accounts = dict(sorted(saved, key=lambda item: item[1].debt))  # the most spent wins
         self._vocabulary: Vocabulary | None = None
+        self._to_probe: dict[str, tuple[str, str]] = {}  # This has two neighbours far along each pattern's chain.
         counts = store.get_values(_COUNTS)
         self._counts = Counter[str](counts.get(_COUNTS + self._key_suffix))
         self._any_refused = any(counts.values())
         self._hosts: set[str] = set()
         self._changed = False
 
+    @cached_property
+    def _addresses(self) -> Addresses:
+        from antcrawl.crawling.traps.url_patterns import Addresses
+
+        return Addresses()
+
+    def on_response(self, task: Task, fetched: FetchResult) -> Awaitable[None] | None:
+        return self._probe(*self._to_probe.popitem()) if self._to_probe else None
+
+    async def _probe(self, pattern: str, neighbours: tuple[str, str]) -> None:
+        """Find out whether a chain has an end. It has none only if a page far along it still links onward."""
+        from antcrawl.extract.extractor import Resource
+        from antcrawl.extract.registry import HTML
+
+        far, further = neighbours
+        account = self._accounts.get(pattern)
+        if account is None or account.has_end is not None:
+            return
+        account.has_end = False  # Other replies may come meanwhile, and must not ask again.
+        url, fetched, _, _ = await self.crawl.fetch(Request(far, max_bytes=_MAX_PROBE_BYTES))
+        links = fetched.result.succeeded and HTML.extract(Resource(url, fetched.raw, fetched.result.charset)).links
+        if not (links and further in links.indexes):
+            account.has_end, account.spent = True, 0
+        self._changed = True
+
     def before_commit(self, commit: Commit) -> None:
         entries, batch, new = commit.entries, commit.batch, commit.new
+        for entry in entries:
+            if "?" in entry.task.key and entry.task.needs & need.LINKS:
+                self._addresses.learn(entry.task.key)
         if self._accounts or any(_novelty_of(entry) not in (None, Novelty.NEW) for entry in entries):
             self._charge_patterns(commit)
         if self._many_hosts:
@@ -104,7 +147,7 @@ class TrapBudget(Extension):
         waiting = (d.url for d in commit.batch.discoveries if d.refusal and d.refusal.reason is Reason.SAMPLED)
         unseen, vouched = commit.new.union(waiting), set[str]()
         recombined: dict[str, bool] = {}
-        charges: list[tuple[Discovery, str, Novelty]] = []
+        charges: list[_Charge] = []
         for entry in commit.entries:
             page, own = entry.task.key, pattern_of(entry.task.key)
             if not (own and self._may_be_barren(entry, own)):
@@ -120,7 +163,8 @@ class TrapBudget(Extension):
                 if recombined[found.url] and _echoes(found.url, page):
                     pattern = own  # A view's exports share its fate.
                 if pattern and (kind := self._allowance_for(entry, own, found.url, pattern, recombined[found.url])):
-                    charges.append((found, pattern, kind))
+                    is_named = kind is Novelty.FILTER and self._addresses.is_address(found.url)
+                    charges.append(_Charge(found, pattern, kind, ADDRESSES if is_named else ALLOWANCES[kind][0]))
         self._settle(charges, vouched, commit.new)
 
     def _allowance_for(self, entry: Entry, own: str, url: str, pattern: str, recombines: bool) -> Novelty | None:
@@ -136,17 +180,28 @@ class TrapBudget(Extension):
         if kind in (Novelty.CALENDAR, Novelty.SESSION):
             return kind
         is_chain = pattern == own and entry.task.depth >= _DEEP and not _has_long_pager(entry)
-        return Novelty.COUNTER if is_chain else Novelty.SEQUENCE
+        return Novelty.COUNTER if is_chain and not self._has_end(pattern, page, url) else Novelty.SEQUENCE
 
-    def _settle(self, charges: list[tuple[Discovery, str, Novelty]], vouched: set[str], new: set[str]) -> None:
+    def _has_end(self, pattern: str, page: str, onward: str) -> bool:
+        """Whether a chain is known to end. Once half of its budget is gone, ask for a probe."""
+        from antcrawl.crawling.traps.url_patterns import DATE, TOKEN, far_along
+
+        if DATE in pattern or TOKEN in pattern:  # These do not count on, so no far page can be named.
+            return False
+        account = self._accounts[pattern]
+        if account.has_end is None and account.spent >= _BUDGET // 2 and (neighbours := far_along(page, onward)):
+            self._to_probe[pattern] = neighbours
+        return bool(account.has_end)
+
+    def _settle(self, charges: list[_Charge], vouched: set[str], new: set[str]) -> None:
         """Charge each URL once, unless a page that is not barren links to it too, and refuse those past the budget."""
-        rows = self._store.lookup({found.url for found, _, _ in charges} - vouched) if charges else {}
+        rows = self._store.lookup({charge.found.url for charge in charges} - vouched) if charges else {}
         vouched.update(url for url, (needs, _) in rows.items() if needs & need.LINKS)  # These wait already.
         refused: dict[str, str | None] = {}
-        for found, pattern, kind in charges:
+        for found, pattern, kind, allowance in charges:
             if found.url not in vouched:
                 if found.url not in refused:
-                    refused[found.url] = self._charge(pattern, kind)
+                    refused[found.url] = self._charge(pattern, kind, allowance)
                 if trap := refused[found.url]:
                     _refuse(found, f"{trap} at {pattern}", new)
 
@@ -174,15 +229,14 @@ class TrapBudget(Extension):
         account = self._accounts.get(pattern or "")
         return account is not None and (account.dull_pages >= _DULL_AFTER or account.debt >= _BUDGET // 2)
 
-    def _charge(self, pattern: str, kind: Novelty) -> str | None:
+    def _charge(self, pattern: str, kind: Novelty, allowance: int) -> str | None:
         """Charge a pattern for one more URL. If its budget is gone, return what the trap is called."""
         account, kinds = self._accounts.get(pattern), list(ALLOWANCES)
-        allowance, name = ALLOWANCES[kind]
         if account is None:
             return None
         if kind is Novelty.FILTER:
             if account.spent_on_filters >= _BUDGET:
-                return name
+                return ALLOWANCES[kind][1]
             account.spent_on_filters += _BUDGET // allowance
         elif account.spent >= _BUDGET:
             return ALLOWANCES[kinds[account.kind]][1]

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from antcrawl.crawling.traps.url_patterns import Vocabulary
+from antcrawl.crawling.traps.url_patterns import Addresses, Vocabulary, far_along
 from antcrawl.features import traps
 from antcrawl.model.result import Novelty
 from tests.support.findings import broken
@@ -102,10 +102,12 @@ def test_a_calendar_with_no_date_in_its_url(simulation, heading):
         lambda n: f"<h1>Photo {n}</h1><img src=/{n}.png>",
         lambda n: "".join(f"<li>{n * 10 + row}" for row in range(10)),
         lambda n: f"<a href=/post/{'abcdefghij'[n % 10] * (n // 10 + 1)}>Read</a>",
+        lambda n: f"<h1>Locker {n}</h1>Free",
+        lambda n: "<canvas></canvas>",
     ],
-    ids=["words", "a picture", "many numbers", "a link"],
+    ids=["words", "a picture", "many numbers", "a link", "only its number", "nothing"],
 )
-def test_a_chain_of_pages_with_anything_of_their_own_is_read_to_its_end(simulation, content):
+def test_a_chain_that_has_an_end_is_read_to_its_end(simulation, content):
     def answer(path, pairs):
         if path != "/item":
             return text(path)
@@ -132,3 +134,49 @@ def test_a_url_recombines_if_each_parameter_of_its_path_has_had_its_words(url, r
     for known in ("/l?a=1&b=x", "/l?a=2&b=y&page=2"):
         assert not vocabulary.recombines(known)
     assert vocabulary.recombines(url) is recombines
+
+
+def test_pages_that_three_parameters_name_are_all_read(simulation):
+    def answer(path, pairs):
+        if path != "/parts":
+            return None
+        if len(pairs) == 3:
+            return "Wipers" + anchors("/gone") * all(value == "f" for _, value in pairs)
+        name = ("make", "model", "year")[len(pairs)]
+        return "Choose" + "".join(link(path, [*pairs, (name, value)]) for value in "abcdef")
+
+    assert checked(simulation, "/parts", answer) == ({"/gone"}, "")
+
+
+@pytest.mark.parametrize(
+    ("queries", "is_address"),
+    [
+        ("a=1 a=1&b=2 a=1&b=2&c=two-words", True),
+        ("a=1 b=1 a=1&b=1", False),
+        ("a=1&b=1 a=1&b=2 a=1&b=1,2 a=2&b=1,2", False),
+        ("v=1.0&p=a v=2.0&p=b v=2.1&p=a", True),
+        ("r=x r=y&id=1 r=y&post=1 r=z&a=1 r=z&a=1&b=1", True),
+        ("a=1&a=2", False),
+        ("a=1&sort=name", False),
+    ],
+)
+def test_an_address_gains_single_values_in_one_order(queries, is_address):
+    addresses = Addresses()
+    for query in queries.split():
+        verdict = addresses.is_address(f"/l?{query}")
+        addresses.learn(f"/l?{query}")
+    assert verdict is is_address
+
+
+@pytest.mark.parametrize(
+    ("page", "onward", "far"),
+    [
+        ("/v2/7", "/v2/6", ("/v2/90007", "/v2/90008")),
+        ("/?start=10", "/?start=20", ("/?start=900010", "/?start=900020")),
+        ("/0000001", "/0000002", ("/0090001", "/0090002")),
+        ("/1/12", "/2/1", None),
+        ("/?a=1", "/?b=2", None),
+    ],
+)
+def test_far_along_a_chain(page, onward, far):
+    assert far_along(page, onward) == far
