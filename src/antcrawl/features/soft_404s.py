@@ -34,6 +34,7 @@ Render = Callable[[Task, FetchResult], Awaitable[None]]
 
 _PROBE_NAME = "antcrawl-no-such-page-"
 _PROBE_ID = "999999999"
+_MAX_NOTICE_WORDS = 25
 _BEFORE_ID = lazy_pattern(r"[^?]*\?(?:\w+=[^&\d]*&)*\w*[iI][dD]=(?=\d+$)")
 _SOUNDS_GONE = lazy_pattern(
     r"404(?<!\w404)\b|not found|not exist|n['’]t exist|no longer|nicht gefunden|introuvable|non tro[uv]|no encontrad"
@@ -231,10 +232,12 @@ def _is_front(url: str, front: str) -> bool:
 
 
 def _says_gone(document: Document) -> bool:
-    from antcrawl.extract.content.own_text import own_text
+    """Whether a page's title or a short text on it says so. A long paragraph may use the same words of anything."""
+    from antcrawl.extract.content.own_text import NODE_BREAK, own_text
 
-    text = own_text(document.get_tree()).text.decode(errors="replace") if document.get_tree else ""
-    return bool(_SOUNDS_GONE.search(f"{document.title} {text}".lower()))
+    texts = own_text(document.get_tree()).text.split(NODE_BREAK) if document.get_tree else []
+    short = b"\n".join(text for text in texts if len(text.split()) <= _MAX_NOTICE_WORDS).decode(errors="replace")
+    return bool(_SOUNDS_GONE.search(f"{document.title} {short}".lower()))
 
 
 def _folder_of_page(url: str) -> str:

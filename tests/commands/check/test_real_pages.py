@@ -248,7 +248,15 @@ def test_a_page_with_a_query_is_listed_before_its_copies(site):
 def test_a_tab_stays_on_its_page_under_a_base_but_a_plain_link_does_not(site):
     links = '<a href="#size" data-toggle=tab>x</a><a href="#price">x</a><a href="#lost" role=tab>x</a>'
     pages = {"/": anchors("/hat"), "/hat": f'<base href="/">{links}<p id=size><p id=price>'}
-    assert broken(checked(site, pages), site) == {"/#price", "/#lost"}
+    assert broken(checked(site, pages), site) == {"/#price", "/hat#lost"}
+
+
+@pytest.mark.parametrize(
+    "link", ['<a href="#{}" role=tab>x</a>', '<svg><use href="#{}"/></svg>', '<svg><use xlink:href="#{}"/></svg>']
+)
+def test_a_tab_or_an_icon_does_not_link_to_a_base_that_is_no_page(site, link):
+    page = f'<base href="/static/"><p id=here>{link.format("here")}{link.format("lost")}'
+    assert broken(checked(site, {"/": page}), site) == {"/#lost"}
 
 
 def test_only_an_authors_red_links_are_broken(site):
@@ -282,7 +290,10 @@ def test_a_soft_404_with_an_ordinary_title_is_found_beside_real_404s(site):
     assert [link.url for link in report.links if link.warnings] == [site.url + "/item/99"]
 
 
-@pytest.mark.parametrize(("unknown", "warned"), [("This topic does not exist", ["/show?tid=99"]), ("Topic 0", [])])
+@pytest.mark.parametrize(
+    ("unknown", "warned"),
+    [("This topic does not exist", ["/show?tid=99"]), ("Topic 0", []), ("We no longer meet" + " on a Monday" * 10, [])],
+)
 def test_a_soft_404_behind_a_query_is_found_but_a_default_record_is_none(site, unknown, warned):
     site.fallback = lambda request: "<input type=password>" + unknown if "tid=" in request.target else Reply("", 404)
     pages = {f"/show?tid={n}": f"<input type=password>Topic {n}" for n in range(10)}

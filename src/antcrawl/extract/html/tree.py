@@ -1,6 +1,6 @@
 """An HTML page's tree, and its links, anchors and facts. `attributes` says which attributes are links."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, compress, repeat
 from operator import attrgetter
 from typing import NamedTuple
@@ -31,7 +31,11 @@ _XML_ENCODING = lazy_pattern(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _DEFAULT_NAMESPACE = lazy_pattern(r"""(<\w[^<>]{0,2000}?)\sxmlns=(?:"[^"<]*"|'[^'<]*')""")
 _TAGS = ("base", "title", "template", *(FACT_TAGS | LINKING_TAGS))
 
-_TABS = 'a[href^="#"]:is([data-toggle], [data-bs-toggle], [role=tab], [aria-controls])'
+# No base leads these off their page: a script handles a tab, and SVG looks for an icon in its own document.
+_STAY_ON_PAGE = (
+    'a[href^="#"]:is([data-toggle], [data-bs-toggle], [role=tab], [aria-controls]),'
+    'use:is([href^="#"], [xlink\\:href^="#"])'
+)
 _IGNORE_MARK = lazy_pattern(rb"-ignore(?:(?<=antcrawl-ignore)|(?<=proofer-ignore))")  # a fixed start is quick to find
 
 _MAX_SRCDOC_NESTING = 3
@@ -78,7 +82,9 @@ def read_html(tree: Tree, resource: Resource) -> Document:
         tree.remove("template:not([shadowrootmode])")
         elements = list(tree.iter_elements(_TAGS))
         tags = [element.tag for element in elements]
+    own_resolvers: dict[Element, Resolver] = {}
     if "base" in tags and (base := tree.select_one("base[href]")):
+        own_resolvers = dict.fromkeys(tree.select(_STAY_ON_PAGE), resolver)
         resolver = resolver.rebased(base.attr("href") or "")
     facts, title = [], None
     for element, tag in zip(elements, tags, strict=True):
@@ -98,13 +104,10 @@ def read_html(tree: Tree, resource: Resource) -> Document:
         page_kind = kinds.NOFOLLOW if nofollow else kinds.PAGE
         if resource.refresh and (target := refresh_target(resource.refresh)):
             collector.add(resolver, target, page_kind, None, "header")
-        links = _TreeLinks(collector, tree, resolver, page_kind)
+        links = _TreeLinks(collector, tree, resolver, page_kind, own_resolvers)
         links.add_a_elements()
         links.add_others(elements)
         collector.drop_fragments(resource.url, document.anchors)
-        if "base" in tags:  # A script keeps a tab's link on its own page, wherever the base would lead it.
-            tabs = {(tab.attr("href") or "")[1:] for tab in tree.select(_TABS)}
-            collector.drop_fragments(resolver.resolve("#")[0] or "", tabs.intersection(document.anchors))
     return document
 
 
@@ -134,6 +137,7 @@ class _TreeLinks(NamedTuple):
     tree: turbohtml.Document
     resolver: Resolver
     page_kind: int  # This is the kind that the page gives to its links to pages.
+    own_resolvers: Mapping[Element, Resolver]  # These elements do not follow the page's base.
     nesting: int = 0  # This counts the `srcdoc` frames round the tree.
 
     def add_a_elements(self) -> None:
@@ -142,11 +146,11 @@ class _TreeLinks(NamedTuple):
         if len(anchors) > MAX_LINKS:
             self.collector.excess = TOO_MANY_LINKS
             return
-        if unusual := self.tree.select("a[rel~=nofollow i], a[rel~=noreferrer i], a[referrerpolicy], a[xlink\\:href]"):
+        marked = self.tree.select("a[rel~=nofollow i], a[rel~=noreferrer i], a[referrerpolicy], a[xlink\\:href]")
+        if unusual := dict.fromkeys([*marked, *(element for element in self.own_resolvers if element.tag == "a")]):
             for element in unusual:
                 self._add_element(element, "a")
-            taken = set(unusual)
-            anchors = [element for element in anchors if element not in taken]
+            anchors = [element for element in anchors if element not in unusual]
         hrefs = list(map(Element.attr, anchors, repeat("href")))
         if not all(hrefs):
             anchors = list(compress(anchors, hrefs))
@@ -175,9 +179,10 @@ class _TreeLinks(NamedTuple):
 
     def _add_element(self, element: Element, tag: str) -> None:
         is_html = element.namespace is turbohtml.Namespace.HTML
+        resolver = self.own_resolvers.get(element, self.resolver) if self.own_resolvers else self.resolver
         for raw, kind, label, names_anchor in links_in(tag, element.attr, is_html, self.page_kind):
             text = (element.text.strip() or _label(element)) if tag == "a" else label
-            self.collector.add(self.resolver, raw, kind, element.position, tag, text, names_anchor)
+            self.collector.add(resolver, raw, kind, element.position, tag, text, names_anchor)
 
     def _add_srcdoc(self, markup: str) -> None:
         if self.nesting >= _MAX_SRCDOC_NESTING:

@@ -25,7 +25,7 @@ from antcrawl.support.decoding import encoding_named
 from antcrawl.support.patterns import lazy_pattern
 
 _MAX_REMEMBERED_TAG = 500  # bytes
-_MAY_HAVE_TABS = lazy_pattern(rb"(?i)<a\s[^<]{0,500}(?:-toggle|role|aria-controls)\s*=")
+_MAY_HAVE_TABS = lazy_pattern(rb"(?i)<a[\s/][^<]{0,2000}(?:-toggle|role|aria-controls)\s*=")
 
 
 class _StartTag(NamedTuple):
@@ -56,8 +56,8 @@ def scan_html(resource: Resource) -> Document:
     resolver = Resolver(resource.url, encoding or encoding_of(data, is_ascii, resource.charset, labels), resource.mount)
     if bases := [base for tag in tags if tag.name == "base" and (base := tag.attr("href")) is not None]:
         resolver = resolver.rebased(bases[0])
-        if _MAY_HAVE_TABS.search(data):
-            raise NeedsTreeError("tabs under a base")
+        if any(tag.name == "use" for tag in tags) or _MAY_HAVE_TABS.search(data):
+            raise NeedsTreeError("tabs or icons under a base")
     anchors = scan.ids + scan.names
     document = Document(anchors=anchors)
     nofollow = note_facts(document, [tag.fact for tag in tags if tag.fact], scan.title, resolver) or resource.nofollow
