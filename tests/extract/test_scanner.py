@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import antcrawl
 from antcrawl.extract.extractor import Resource
+from antcrawl.extract.html.tree import read_by_tree
 from tests.support.cli import run_cli
 from tests.support.conformance import conformance_path
 from tests.support.markup import random_resource
@@ -82,6 +83,26 @@ def test_an_ordinary_page_is_scanned(name):
 def test_a_page_in_another_encoding_is_scanned(encoding, meta, header):
     page = f"<meta charset={meta}>" * bool(meta) + "<p>Муравьи живут в лесу <a href='?q=лес' id=лес>Лес</a>"
     assert compare(Resource(URL, page.encode(encoding), header)) is None
+
+
+@pytest.mark.parametrize(
+    ("page", "h1"),
+    [
+        ("<h1></h1><img src=a>", None),
+        ("<h1 title=' '> &nbsp;<a href=a><br></a></h1><h2>A</h2>", None),
+        ("<p role=heading aria-level=1></p>", None),
+        ("<h1> </h1><h1>A</h1><h1>B</h1>", "A"),
+        ("<h1><a href=a><img src=a alt=A></a></h1><h1>B</h1>", ""),
+        ("<h1><svg/></h1>", ""),
+        ("<h1 aria-label=A></h1>", ""),
+        ("<h1><a href=a title=A></a></h1>", ""),
+        ("<h1><site-name></site-name></h1>", ""),
+    ],
+)
+def test_the_main_heading_is_the_first_that_holds_anything(page, h1):
+    resource = Resource(URL, page.encode(), needs_facts=True)
+    assert compare(resource) is None
+    assert read_by_tree(resource).facts.h1 == h1
 
 
 @pytest.mark.parametrize("name", CHANGED_BY_THE_TREE)

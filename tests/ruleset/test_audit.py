@@ -67,7 +67,7 @@ CLEAN = {
 PLANTED = {
     "missing-title": {"t": page("t", title="<title> </title>")},
     "missing-description": {"d1": page("d1", description=""), "d2": page("d2", description="<meta name=description>")},
-    "missing-h1": {"h": page("h0", h1="<h2>Ants</h2>")},
+    "missing-h1": {"h": page("h0", h1="<h2>Ants</h2>"), "blank": page("blank", h1="<h1> </h1>")},
     "missing-alt": {
         "img": page("img", body="<img src=a.png>"),
         "go": page("go", body="<input type=image src=a.png alt>"),

@@ -47,7 +47,7 @@ class PageFacts(msgspec.Struct, omit_defaults=True, gc=False):
     title: Mark | None = None  # Its value is in `Result.title`.
     description: Mark | None = None
     noindex: Mark | None = None
-    h1: str | None = None  # It is empty for a heading without text, such as a logo.
+    h1: str | None = None  # It is empty for a heading that has only a picture or a label.
     word_count: int = 0  # of the page's own text
     text_digest: int = 0  # This covers that text but for its `h1`, the file names of its pictures, and its media.
     canonicals: list[Declared] = []

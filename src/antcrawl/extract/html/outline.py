@@ -1,5 +1,6 @@
-"""A page's outline: the tags that the audit reads, its first `h1` and its own text. The scanner gives the same.
+"""A page's outline: the tags that the audit reads, its main heading and its own text. The scanner gives the same.
 
+The main heading is the first `h1` that holds text, a picture or a label.
 A page's own text is that of its `<main>`, or else of its body, without navigation, asides and footers.
 """
 
@@ -22,6 +23,7 @@ SEPARATING_TAGS = frozenset(
     figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li listing main menu nav ol p pre search section summary table
     tbody td tfoot th thead tr ul xmp""".split()  # noqa: SIM905
 )
+_PICTURE_TAGS = frozenset({"img", "svg", "math", "canvas"}) | MEDIA_TAGS
 _RAW_TEXT_TAGS = frozenset({"iframe", "noembed", "noframes", "script", "style", "textarea", "title", "xmp"})
 _VOID_TAGS = frozenset(
     "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr".split()  # noqa: SIM905
@@ -52,7 +54,13 @@ def outline_of(tree: "Tree") -> Outline:
     walk = _Walk()
     walk.read(tree)
     text = _spaced(walk.body if walk.main is None else walk.main)
-    return Outline(walk.tags, walk.ids, None if walk.h1 is None else _spaced(walk.h1), text, text.count(b" "))
+    return Outline(walk.tags, walk.ids, _spaced(walk.h1) if walk.has_h1 else None, text, text.count(b" "))
+
+
+def stands_for_text(tag: str, attr: Attributes) -> bool:
+    """Whether an element gives a heading content without text: a picture, a label, or a component that draws itself."""
+    labels = (attr(name) or "" for name in ("aria-label", "aria-labelledby", "title"))
+    return tag in _PICTURE_TAGS or "-" in tag or any(map(str.strip, labels))
 
 
 class _Walk:
@@ -61,7 +69,8 @@ class _Walk:
         self.ids: list[tuple[str, Position]] = []
         self.body: list[str] = []
         self.main: list[str] | None = None
-        self.h1: list[str] | None = None
+        self.h1: list[str] = []
+        self.has_h1 = False
 
     def read(self, tree: "Tree") -> None:
         from turbohtml import CData, Element, Text
@@ -78,6 +87,8 @@ class _Walk:
                         self._add(" ", state)
                         waiting.append((" ", state))
                     state = self._enter(node, tag, state)
+                    if state & _IN_H1 and not self.has_h1:
+                        self.has_h1 = stands_for_text(tag, node.attr)
                     if tag in _RAW_TEXT_TAGS:
                         continue
                 waiting += [(child, state) for child in reversed([*node.children])]
@@ -87,8 +98,9 @@ class _Walk:
                 self._add(node.data, state)
 
     def _add(self, text: str, state: int) -> None:
-        if state & _IN_H1 and not state & _FOREIGN and self.h1 is not None:
+        if state & _IN_H1 and not state & _FOREIGN:
             self.h1.append(text)
+            self.has_h1 = self.has_h1 or bool(_spaced([text]))
         if not state & _MUTED:
             (self.main if state & _IN_MAIN and self.main is not None else self.body).append(text)
 
@@ -113,8 +125,8 @@ class _Walk:
             return state | _FOREIGN
         if self.main is None and not state & _MUTED and (tag == "main" or role == "main"):
             self.main, state = [], state | _IN_MAIN
-        if self.h1 is None and (tag == "h1" or (role == "heading" and attr("aria-level") == "1")):
-            self.h1, state = [], state | _IN_H1
+        if not self.has_h1 and (tag == "h1" or (role == "heading" and attr("aria-level") == "1")):
+            state |= _IN_H1
         return state
 
 

@@ -13,7 +13,7 @@ class MissingH1(AuditRule):
     page's visible title as `<h1>`.
 
     Only indexable pages are judged. `role="heading"` with `aria-level="1"` counts, and several `<h1>` are no fault.
-    Nor is one without text, since it may show a logo.
+    An `<h1>` with no text, picture or label in it does not count.
     """
 
     code = "missing-h1"
@@ -23,4 +23,4 @@ class MissingH1(AuditRule):
 
     def check(self, page: IndexedPage) -> Iterator[Finding]:
         if page.facts.h1 is None:
-            yield self.fault(page, "there is no <h1>")
+            yield self.fault(page, "there is no <h1>, or only an empty one")

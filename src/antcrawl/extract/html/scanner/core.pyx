@@ -20,7 +20,7 @@ if checksum is not None and checksum != SOURCE_CHECKSUM:
 from antcrawl.extract.document import MAX_LINK_TEXT, MAX_LINKS, MAX_RAW_LENGTH
 from antcrawl.extract.html.attributes import LINKING_TAGS, PREVIEW_IMAGES
 from antcrawl.extract.html.facts import FACT_META_NAMES, FACT_TAGS
-from antcrawl.extract.html.outline import MUTED_ROLES, MUTED_TAGS, OUTLINE_TAGS, SEPARATING_TAGS
+from antcrawl.extract.html.outline import MUTED_ROLES, MUTED_TAGS, OUTLINE_TAGS, SEPARATING_TAGS, stands_for_text
 from antcrawl.extract.html.scanner.quirks import has_quirks
 from antcrawl.extract.html.scanner.references import read_reference
 from antcrawl.model.links import FRAGMENT, POSITION, LinkColumns

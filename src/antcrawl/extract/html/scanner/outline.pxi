@@ -32,16 +32,28 @@ cdef class Outline:
     cdef Cursor end  # of the page
     cdef Buffer words, heading, id_positions, scratch
     cdef Region muted, hidden, main, h1
+    cdef list heading_tags  # These are read only if the heading has no text.
     cdef bint has_main, has_h1
 
     def __cinit__(self, Nesting nesting, LineCounter lines):
-        self.nesting, self.lines, self.tags = nesting, lines, []
+        self.nesting, self.lines, self.tags, self.heading_tags = nesting, lines, [], []
         self.words, self.heading, self.id_positions, self.scratch = Buffer(), Buffer(), Buffer(), Buffer()
 
     def texts(self):
         cdef bytes text = spaced(self.words)
         cdef Cursor start = text
-        return spaced(self.heading) if self.has_h1 else None, text, count_byte(start, start + len(text), b" ")
+        return spaced(self.heading) if self.found_h1() else None, text, count_byte(start, start + len(text), b" ")
+
+    cdef bint found_h1(self) except -1:
+        """Whether the headings so far hold anything. Empty ones are forgotten."""
+        if not self.has_h1:
+            self.has_h1 = len(spaced(self.heading)) > 0
+            while self.heading_tags and not self.has_h1:
+                name, attributes = read_start_tag(self.heading_tags.pop())
+                self.has_h1 = stands_for_text(name, attributes.get)
+            if not self.has_h1:
+                self.heading.size = 0
+        return self.has_h1
 
     def positions_of_ids(self):
         return list(POSITION.iter_unpack(self.id_positions.data[:self.id_positions.size]))
@@ -108,6 +120,8 @@ cdef class Outline:
             self.tags.append((bytes_of(source), self.lines.position(source.start), text, in_head, is_hidden))
         if self.nesting.stack[self.nesting.top].spelling.start == tag.spelling.start:
             self.enter(tag)
+        if self.h1.depth:
+            self.heading_tags.append(bytes_of(source))
         return 0
 
     cdef bint may_matter(self, Tag* tag, Span source) except -1:
@@ -137,8 +151,9 @@ cdef class Outline:
             return 0
         if not self.has_main and not self.muted.depth and (tag.name == MAIN or role == b"main"):
             self.main, self.has_main, self.words.size = region, True, 0
-        if not self.has_h1 and (tag.name == H1 or (role == b"heading" and self.value(tag, ARIA_LEVEL) == b"1")):
-            self.h1, self.has_h1 = region, True
+        if tag.name == H1 or (role == b"heading" and self.value(tag, ARIA_LEVEL) == b"1"):
+            if not (self.h1.depth or self.found_h1()):
+                self.h1 = region
         return 0
 
     cdef inline bytes value(self, Tag* tag, int attribute):
