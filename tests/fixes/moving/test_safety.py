@@ -169,11 +169,17 @@ UNPROVED = {
         "content/v2/b.md content/c.md",
         "by rules that are not known, it may lead to content/v2/b.md",
     ),
-    "works-only-on-github": (
-        {"docs/index.html": "<script>window.$docsify = {}</script><script src='//cdn.example/docsify.js'></script>"}
-        | {"docs/README.md": "[a](g/a.md)", "docs/g/a.md": "[b](./b.md)", "docs/g/b.md": ""},
-        "docs/g/b.md docs/g/c.md",
-        "on GitHub it leads to docs/g/b.md",
+    "language": (
+        {**VITEPRESS, "docs/.vitepress/config.ts": "export default {locales: {zh: {link: '/zh/'}}}"}
+        | {"docs/zh/index.md": ""},
+        "docs/zh docs/x/zh",
+        "config.ts:1: zh: a program may read",
+    ),
+    "found-by-github": ({"SECURITY.md": ""}, "SECURITY.md x/", "SECURITY.md: GitHub or a packaging tool finds it"),
+    "unknown-menu": (
+        {**UNKNOWN, "docs/make.jl": 'makedocs(pages = ["nest.md"])'},
+        "docs/src/nest.md docs/src/a.md",
+        "docs/make.jl:1: nest.md: a program may read",
     ),
 }
 
@@ -205,6 +211,19 @@ def test_a_link_that_fails_by_rules_that_may_not_be_its_own_is_not_rewritten():
 def test_a_link_that_climbs_out_of_a_folder_of_html_follows():
     write_files(Path(), {"demo/index.html": '<script src="../js/a.js"></script>', "js/a.js": "", "README.md": "A"})
     assert [link.new for link in move("demo", "x/demo").links] == ["../../js/a.js"]
+
+
+def test_a_link_that_works_only_on_github_follows():
+    docsify = "<script>window.$docsify = {}</script><script src='//cdn.example/docsify.js'></script>"
+    pages = {"docs/README.md": "[a](g/a.md)", "docs/g/a.md": "[b](./b.md) [b](g/b.md)", "docs/g/b.md": ""}
+    write_files(Path(), {"docs/index.html": docsify, **pages})
+    move("docs/g/b.md", "docs/g/c.md")
+    assert Path("docs/g/a.md").read_text() == "[b](./c.md) [b](g/c.md)"
+
+
+def test_a_file_may_go_to_another_place_where_github_looks_for_it():
+    write_files(Path(), {"CONTRIBUTING.md": ""})
+    assert move("CONTRIBUTING.md", ".github/").files == {"CONTRIBUTING.md": ".github/CONTRIBUTING.md"}
 
 
 def test_a_script_that_is_left_out_does_not_stop_the_move():

@@ -20,6 +20,7 @@ _OF_A_CODE_HOST = re.compile(r"/(?:blob|tree|raw)/|//raw\.")
 _PATH = re.compile(r"(?!(?<=<)/)[\w@~.%+/:-]+")
 _CLIMB = re.compile(r"""(?:["'`]|\bfile:)(\.\.(?:/[\w@.-]*)*)(?=["'`])""")
 _WILDCARD = re.compile(r"(?<![\w./*-])(?:\./)?(\w[\w./-]{0,200}/[\w-]*\*[\w.-]*)(?![\w./*{-])")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
@@ -46,9 +47,10 @@ def stale_mentions(
     bases = {"", *((site.base or "/")[:-1] for site in before.sites.values())}
     lost = {base + _bare(url) for url in urls for base in bases} - bases
     paths = without_ignored(list(walk_files(move.top, disk)), move.top, disk)
-    name = os.path.basename(old)  # A component may be given only that, if no other file has it.
+    name = os.path.basename(old)  # A component or a menu may be given only that, if no other file has it.
     if "." in name and not is_folder and all(move.before(one) == old for one in paths if os.path.basename(one) == name):
-        lost |= {name} if not is_source(old) else set()
+        site = before.files.site_of(old)  # A known site's menus are read as links.
+        lost |= {name} if not (is_source(old) and site and not site.is_inferred) else set()
     for path in paths:
         data = b"" if disk.is_link(path) else disk.head(path, _MAX_BYTES)
         if len(data) < _MAX_BYTES and is_text(data) and search.search(text := decode_saved_text(data)):
@@ -69,8 +71,13 @@ def stale_mentions(
             for number, word in (one for one in found if one not in links and (path, one[0]) not in spared):
                 is_read = word in code[number - 1] and not _is_a_word(word, code[number - 1], path, after)
                 yield Mention(move.before(path), number, word, is_read)
-            if is_folder and os.path.dirname(path) == os.path.dirname(old):
+            is_language = is_folder and _LANGUAGE.fullmatch(name) and after.is_config(path)
+            if is_folder and not is_language and os.path.dirname(path) == os.path.dirname(old):
                 yield from _bare_names(name, path, program_text(relative(path, move.top), text))
+            elif is_language:  # A site finds a translation's folder by the code of its language.
+                numbered = enumerate(program_text(relative(path, move.top), text).split("\n"), 1)
+                alone = re.compile(rf"(?<![\w/-]){name}(?![\w./-])")
+                yield from (Mention(move.before(path), at, name, True) for at, line in numbered if alone.search(line))
 
 
 def climbing_paths(move: Move, before: Side, after: Side) -> Iterator[Mention]:

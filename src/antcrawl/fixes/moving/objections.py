@@ -49,15 +49,10 @@ class Objections:
         for path, lead in self._links(works=False):
             if "//" in lead.raw or not is_source(path) or kind_of_input(path, before.top, before.disk):
                 continue
-            address = unquote(split_address(lead.raw)[0])
-            names = _route_of(address)
+            names = _route_of(unquote(split_address(lead.raw)[0]))
             meant = endings.get(names) or (endings.get(names[1:]) if len(names) > 2 else None)
             if meant and not are_known(path):
                 yield f"{lead.place(path)}: by rules that are not known, it may lead to {name_of(meant)}"
-            was, now = (os.path.normpath(f"{os.path.dirname(one)}/{address}") for one in (path, self._move.after(path)))
-            is_parted = self._move.after(was) != now and before.disk.is_file(was) and address[:1] != "/"
-            if is_parted and before.files.site_of(path):
-                yield f"{lead.place(path)}: it fails on its site, but on GitHub it leads to {name_of(was)}"
 
     def antora_aliases(self, moved: Collection[str]) -> Iterator[str]:
         for page in (path for path in moved if path.endswith(".adoc") and self._is_of_antora(path)):

@@ -5,6 +5,7 @@ may find a file by a convention that no text shows. So a file counts as theirs o
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
@@ -15,8 +16,13 @@ from antcrawl.fixes.moving.program_text import is_program
 from antcrawl.fixes.moving.side import Lead, Side
 from antcrawl.model.evidence import Doubt
 from antcrawl.sources.file_targets import is_page, is_source, without_ignored
-from antcrawl.sources.generators.files import is_within
+from antcrawl.sources.generators.files import is_within, relative
 
+# GitHub and packaging tools look for these by name.
+_OF_THE_PROJECT = re.compile(
+    r"(?i)(?:(?:\.github/|docs/)?(contributing|security|support|code.of.conduct)|(?:\.github/)?(readme)"
+    r"|(licen[cs]e|copying))(?:\.\w+)?"
+)
 _READERS = {
     Doubt.UNKNOWN_GENERATOR: "an unknown generator may publish it, with menus, links and URLs of its own",
     Doubt.FIXTURE: "a test may find it by name",
@@ -63,6 +69,10 @@ class Readers:
     def _doubt(self, path: str) -> str | None:
         if any(self._move.after(site.folder) != site.folder and is_within(path, site.folder) for site in self._sites):
             return None  # Its whole site moves.
+        was, now = (_OF_THE_PROJECT.fullmatch(relative(one, self._move.top)) for one in (path, self._move.after(path)))
+        is_in_docs = bool(was and was[0].startswith("docs/") and self._before.files.site_of(path))
+        if was and not is_in_docs and not (now and was.lastindex == now.lastindex):
+            return "GitHub or a packaging tool finds it by its name and place"
         if _is_document(path) and self.are_known(path):
             return None
         if not self.are_known(path) and (doubt := self._rules.off_limits(path)):

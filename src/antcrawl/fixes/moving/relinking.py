@@ -127,10 +127,12 @@ class Relinker:
 
     def _holds(self, lead: Lead, now: Lead | None) -> bool:
         """Whether a link leads where it did. One that failed may also stay as it was, or come to work."""
-        if lead.is_generated and now and not (now.works or now.is_generated):
+        if lead.is_generated and now and (now.is_by_path or not (now.works or now.is_generated)):
             return False
         if not lead.works:
             return not now or now.target in (lead.target, self._move.after(lead.target)) or now.works
+        if now and now.is_by_path and not lead.is_by_path:
+            return False
         return bool(now and now.works and self._target_of(lead) in (now.target, now.folder))
 
     def _mend(

@@ -48,6 +48,7 @@ class Lead(NamedTuple):
     folder: str = ""  # The link names this folder, in which a code host shows `target`.
     may_climb: bool = True  # Whatever reads the link is known to take `../`.
     is_generated: bool = False  # It does not work in the sources, but the build may make its target.
+    is_by_path: bool = False  # It fails by its site's rules, and works only as a path, as on GitHub.
 
     @property
     def key(self) -> LinkKey:
@@ -123,6 +124,13 @@ class Side:
         )
         return {old: new for old, new in found if new}
 
+    def is_config(self, path: str) -> bool:
+        """Whether a file is a generator's config or menu, and no page."""
+        name = os.path.basename(path)
+        is_listed = self.files.url_of(path) in self._menus or name in _CONFIGS
+        is_listed = is_listed or (name.startswith("config.") and self._site_round(path) is not None)
+        return is_listed and format_of_path(path) is OTHER
+
     def _read_leads(self, path: str, data: bytes | None = None) -> list[Lead]:
         """Give the links that a file has, or that it would have with these bytes."""
         form, is_menu = format_of_path(path), self.files.url_of(path) in self._menus
@@ -136,7 +144,7 @@ class Side:
             text = self.disk.text(path) if data is None else decode_saved_text(data)
             quoted += quoted_paths(site, path, text, links, is_menu or os.path.basename(path) in _CONFIGS)
         return [
-            *(self._lead(link) if site else self._from_disk(path, self._lead(link)) for link in links),
+            *(self._by_path(path, self._lead(link)) for link in links),
             *(
                 Lead(one.position, one.raw, one.target, "", True, may_climb=one.may_climb)
                 for one in quoted
@@ -170,13 +178,13 @@ class Side:
         is_listing = end != named and not link.fragment and is_source(end) and self.disk.is_folder(named)
         return Lead(link.position, link.raw, end, link.fragment, True, named if is_listing else "")
 
-    def _from_disk(self, path: str, lead: Lead) -> Lead:
-        """Follow a link that climbs out of a folder of HTML. It fails only because that is taken for a whole site."""
-        if lead.works or not lead.raw.startswith("../") or not is_page(path):
+    def _by_path(self, path: str, lead: Lead) -> Lead:
+        """Follow a failing link of a page as a path from its folder, if a file is there."""
+        if lead.works or lead.is_generated or lead.raw.startswith("/") or format_of_path(path) is OTHER:
             return lead
         target = os.path.normpath(os.path.join(os.path.dirname(path), unquote(split_link(lead.raw)[0])))
         is_there = is_within(target, self.top) and self.disk.is_file(target)
-        return lead._replace(target=target, works=True) if is_there else lead
+        return lead._replace(target=target, works=True, is_by_path=True) if is_there else lead
 
     def _follow(self, url: str) -> tuple[str, str]:
         """Give the path that a URL spells, and the one that answers it. Either may be empty."""
