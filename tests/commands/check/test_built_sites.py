@@ -45,7 +45,8 @@ VERCEL = {
 def test_redirects_are_followed(config):
     report = check_files(PAGES | config | {"public/index.html": anchors(*GOOD, *BAD)}, "public")
     targets = {"/no", "/nowhere", "/pool"} if "public/_redirects" in config else set()
-    assert (written(report.broken), report.unverified, report.warned) == ({*BAD, *targets}, [], [])
+    slashed = {"/old/#a"} if "vercel.json" in config else set()  # On Vercel, a rule for /old is not one for /old/.
+    assert (written(report.broken), report.unverified, report.warned) == ({*BAD, *targets, *slashed}, [], [])
 
 
 def test_redirects_under_a_base_url_and_with_parameters():
