@@ -1,7 +1,8 @@
 """Checks repositories from their top with no options, and gives the share of planted dead links that is called broken.
 
 Run it once on checkouts that antcrawl has never seen, and label what `--list` prints before anything is changed. Each
-dead link is planted in a copy, beside a link of the authors, and most copy that link's syntax and form.
+dead link is an uncommitted edit in a copy of the clone with its history. It stands beside a link of the authors, and
+most copy that link's syntax and form.
 """
 
 import argparse

@@ -75,13 +75,11 @@ def _row(name: str, checkout: Path, options: argparse.Namespace) -> list[str]:
 
 
 def copy_checkout(checkout: Path, into: Path) -> Path:
-    """Copy a checkout without its history, by hard links where that can be done."""
+    """Copy a checkout with its history and its remotes, which verdicts depend on, by hard links where possible."""
     copy = into / checkout.name
-    shutil.copytree(checkout, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"), copy_function=_link)
-    (copy / ".git").mkdir()
-    if (index := checkout / ".git/index").is_file():  # Without it, a tracked file that Git would ignore is not read.
-        subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
-        shutil.copy(index, copy / ".git")
+    shutil.copytree(checkout, copy, symlinks=True, copy_function=_link)
+    if not (copy / ".git").exists():  # The empty folder marks the repository's top.
+        (copy / ".git").mkdir()
     return copy
 
 

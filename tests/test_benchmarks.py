@@ -2,6 +2,7 @@
 
 import http.client
 import re
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -15,6 +16,8 @@ if sys.platform != "linux":
 from benchmarks import scrape
 from benchmarks.first_contact import outcomes_of_planting
 from benchmarks.measure import measure
+from benchmarks.planting import plant
+from benchmarks.repositories import copy_checkout
 from benchmarks.shop import serve_shop
 from benchmarks.synthetic import Shape, serve_web
 from benchmarks.synthetic_pages import Pages, host_address
@@ -92,3 +95,17 @@ def test_planted_links_are_counted_by_their_verdicts_and_the_checkout_stays(tmp_
     outcomes = outcomes_of_planting(write_files(tmp_path, files), 10, seed=1)
     assert sorted(outcome for outcome, _ in outcomes.values()) == ["broken"] * 2 + ["not documentation"] * 2
     assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
+def test_links_are_planted_as_uncommitted_edits_in_a_clone_with_its_history(tmp_path):
+    def git(folder, *arguments):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@ants.test", *arguments]
+        return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+    checkout = write_files(tmp_path / "docs", {"a.md": "[a](b.md)", "b.md": "# B"})
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["remote", "add", "origin", "../origin"]):
+        git(checkout, *arguments)
+    copy = copy_checkout(checkout, tmp_path / "copies")
+    plant(copy, 1, seed=1)
+    assert (git(copy, "log", "--format=%s"), git(copy, "remote")) == ("Start\n", "origin\n")
+    assert (git(copy, "status", "--porcelain"), git(checkout, "status", "--porcelain")) == (" M a.md\n", "")
