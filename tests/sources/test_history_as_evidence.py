@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from antcrawl import check
+from antcrawl.output.reports.baseline import render_baseline
 from antcrawl.sources.git import past
 from tests.support.repositories import commit_files, git, written
 
@@ -15,6 +16,8 @@ PROPS = " ".join(f"index.md#prop-{name}" for name in "abcde")
 MKDOCS = {"mkdocs.yml": "site_name: a", "docs/index.md": ""}
 GATSBY = {"gatsby-config.js": "", "docs/b.md": "[x](/a) [x](/b) [x](/c)", "docs/c.md": ""}
 HOOKED = {"mkdocs.yml": "site_name: a\nhooks: [a.py]", "docs/a.md": "[x](b.md#sand) [x](b.md#clay) [x](b.md#loam)"}
+HUGO = {"hugo.toml": "", "content/a.md": '{{< ref "b" >}}'}
+NO_SCHEME = "ants.com/in/x ants.com/in/y ants.com/in/z"
 APP = {"README.md": "", "package.json": '{"devDependencies": {"vite": "7"}}', "index.html": "<img src=a.png>"}
 
 
@@ -76,8 +79,19 @@ def files_at(names, text=""):
             [HOOKED | {"docs/b.md": "# sand\n# clay\n# loam"}, {"docs/b.md": "# sand, clay, loam"}],
             "b.md#sand b.md#clay b.md#loam",
         ),
-        ([APP], ""),
+        ([APP | {"art/a.png": ""}], ""),
         ([APP | {"a.png": ""}, {"a.png": None}], "a.png"),
+        # Age alone excuses no slip.
+        ([APP, {}], "a.png"),
+        ([APP | {"index.html": "<script src=app.js></script><script src=/src/main.js></script>"}], "/src/main.js"),
+        ([{"README.md": "", "web/a.html": "<img src=a.png><script src=a.js></script>"}, {}], "a.png a.js"),
+        ([GATSBY | page(NO_SCHEME), {}], NO_SCHEME),
+        ([GATSBY | files_at("use/x.md use/y.md") | page("/use/x /use/y /use/z /shop/z"), {}], "/use/z"),
+        ([MKDOCS | page("/shop/cart/"), page("/shop/cart/ /shop/car")], "/shop/car"),
+        # A strict build excuses nothing that was taken away since.
+        ([{"docusaurus.config.js": ""} | page("b") | files_at("01-b.md"), files_at("01-b.md", None)], "b"),
+        ([HUGO | {"content/use/b.md": MATTER}, {"content/use/b.md": None}], "b"),
+        ([HUGO | {"content/b.md": MATTER}, {"content/b.md": "---\ndraft: true\n---\n"}], "b"),
     ],
 )
 def test_only_the_dead_links_are_broken(commits, broken):
@@ -89,6 +103,14 @@ def test_a_shallow_clone_shows_nothing(monkeypatch, tmp_path_factory):
     git("clone", "--depth=2", Path.cwd().as_uri(), clone := str(tmp_path_factory.mktemp("clone")))
     monkeypatch.chdir(clone)
     assert written(check(".", no_external=True, processes=1).broken) == set(SHOTS.split())
+
+
+def test_a_baseline_knows_a_standing_link_whose_page_is_renamed(tmp_path_factory):
+    baseline = tmp_path_factory.mktemp("baseline") / "known.json"
+    baseline.write_text("".join(render_baseline(check_after(MKDOCS | page(SHOTS), {}))))
+    git("mv", "docs/a.md", "docs/b.md")
+    report = check(".", no_external=True, processes=1, baseline=str(baseline))
+    assert [link.baseline for link in report.broken] == ["known"] * 3
 
 
 @pytest.mark.parametrize(("later", "is_safe"), [([], True), ([{}], False)])

@@ -75,9 +75,17 @@ def covers(before: Link, now: Link) -> bool:
         return True
     if before.fault == now.fault == LinkFault.OTHER_PROJECT and before.verdict is Verdict.UNVERIFIED:
         return True  # The earlier check read no inventory, and these sources lacked the name then too.
+    if before.reason is Reason.UNKNOWN_RULES and _had_long_stood(before):
+        return True  # It failed then too. A shallow clone or a page's new name hides the history that excused it.
     if now.verdict is Verdict.BROKEN or (now.verdict is Verdict.UNVERIFIED and before.verdict is not now.verdict):
         return False
     return {warning.code for warning in now.warnings} <= {warning.code for warning in before.warnings}
+
+
+def _had_long_stood(link: Link) -> bool:
+    from antcrawl.sources.link_forms import Form
+
+    return link.message.startswith(Form.STANDING)
 
 
 def with_unseen(report: _Report, unseen: Iterable[Entry] = ()) -> _Report:

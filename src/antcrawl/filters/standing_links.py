@@ -50,7 +50,7 @@ class StandingLinks:
             advice = None
         elif is_fragment:
             advice = self._reason_to_trust_id(region, page, link)
-        elif self._is_fatal(region, link, element) and past.has_stood(page, link.raw):
+        elif self._is_fatal(region, link, element) and self._has_long_failed(region.repository, page, link):
             advice = "the build would fail if they were dead"
         else:
             advice = self._reason_to_trust(region, page, link)
@@ -64,6 +64,11 @@ class StandingLinks:
             return element in _FATAL
         configs = self._disk.once(configs_in, region.home.folder, region.repository)
         return not any("reflinkserrorlevel" in text.lower() for text in configs.values())
+
+    def _has_long_failed(self, repository: str, page: str, link: ParsedLink) -> bool:
+        """Whether a link has long stood, and nothing that it may have led to has lately been taken away."""
+        past, names = self._regions.past_of(repository), (split_link(link.raw)[0], unquote(link.url))
+        return past.has_stood(page, link.raw) and not any(map(past.lately_withdrawn, names))
 
     def _is_part_of_a_page(self, part: Part, repository: str, page: str, link: ParsedLink) -> bool:
         """Whether a file beside a site has a rooted route that never meant anything on GitHub."""
@@ -79,22 +84,35 @@ class StandingLinks:
     def _reason_to_trust(self, region: Region, page: str, link: ParsedLink) -> str | None:
         """Say why a link that has long stood shows a gap in our model, and no fault of its own."""
         home = region.home
-        if is_internal(link.raw) and "://" in split_link(link.raw)[0]:  # A URL was caught in brackets.
+        # Such a link is a URL that lacks its scheme, or that was caught in brackets.
+        if is_internal(link.raw) and (not form_of_address(link.raw) or "://" in split_link(link.raw)[0]):
             return None
-        if isinstance(home, Site) and (config := self._config_that_rejects(home, page, link.raw)):
+        if isinstance(home, Site) and (config := self._config_that_rejects(home, page, link)):
             return f"by {relative(config, region.repository)}, the build would fail if they were dead"
         # An unknown generator has rules of its own for every route, and a known site may share its host.
         if isinstance(home, Part):
             has_room = form_of_address(link.raw) not in _OF_FILES and self._forms.is_unknown(region)
         else:
             has_room = form_of_address(link.raw) is Form.ROOTED_ROUTE and _leaves_the_sections(home, link.raw)
-        if has_room and self._never_had_a_target(region, page, link):
+        if has_room and self._never_had_a_target(region, page, link) and not self._is_a_slip(region, page, link.raw):
             return _NEVER_HELD
         may_be_alias = has_room and isinstance(home, Part) and self._names_a_page(region, link)
         if may_be_alias and self._has_other_routes(region):
             return "the pages that they name exist, and code may give those more routes"
         folders = (name for name in folders_in(link.raw) if self._fails_in_own_page(page, name))
         return _NEVER_HELD if any(self._was_never_filled(region, name) for name in folders) else None
+
+    def _is_a_slip(self, region: Region, page: str, raw: str) -> bool:
+        """Whether a link is a dead one among working ones, or leads to a file in a folder that Git has held."""
+        form, folders = form_of_address(raw), folders_in(raw)
+        if isinstance(region.home, Site) or form not in (*_ROUTES, Form.NAME, Form.ROOTED_FILE):
+            return False
+        if not folders:  # The rest of the host may answer any name at its root.
+            return not raw.startswith("/") and self._forms.form_works(page, raw, False)
+        if form is Form.ROOTED_FILE and self._regions.past_of(region.repository).ever_lost(folders[-1]):
+            return True
+        tally = self._regions.links_into(region, folders[-1])
+        return tally.working > len(tally.failing)
 
     def _reason_to_trust_id(self, region: Region, page: str, link: ParsedLink) -> str | None:
         """As `_reason_to_trust`, for a fragment."""
@@ -118,16 +136,15 @@ class StandingLinks:
         )
         return len({link.url for link in failing if self._names_a_page(region, link)}) >= _TOO_MANY
 
-    def _config_that_rejects(self, site: Site, page: str, raw: str) -> str | None:
+    def _config_that_rejects(self, site: Site, page: str, link: ParsedLink) -> str | None:
         """Find the config by which the build would long ago have refused this link, if it is Markdown and dead."""
+        raw = link.raw
         strict, address = self._disk.once(strict_config_in, site.folder, site.repository), split_link(raw)[0]
         if not (strict and is_internal(raw) and strict.links.fullmatch(address)):
             return None
-        past, is_checked = (
-            self._regions.past_of(site.repository),
-            site.has_url(page) and f"]({raw}" in self._disk.text(page),
-        )
-        if not (is_checked and past.has_stood(page, raw)) or past.lately_unsaid(address):
+        past = self._regions.past_of(site.repository)
+        is_checked = site.has_url(page) and f"]({raw}" in self._disk.text(page)
+        if not (is_checked and self._has_long_failed(site.repository, page, link)) or past.lately_unsaid(address):
             return None
         # A change of the config may have moved every page.
         return strict.path if past.is_unchanged(strict.path) or not self._forms.form_fails(page, raw) else None

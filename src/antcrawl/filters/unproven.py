@@ -29,7 +29,7 @@ _KEY = "unproven"
 _FAILURES = (Reason.MISSING_FILE, Reason.MISSING_FRAGMENT)
 # A generator's own syntax, such as an include or a menu's entry, has another element. Its form is never in doubt.
 _ELEMENTS = ("a", "area", "iframe", "img", "source", "video", "audio", "script", "link")
-_COMPILED = (".ts", ".tsx", ".jsx", ".scss", ".less")  # A bundler reads such files, and never writes them.
+_BUNDLES = ("", ".js", ".mjs", ".css")  # A name without a suffix is a placeholder that the build replaces.
 _BUNDLED = "not in the sources, but a bundler, a compiler or a search indexer writes such a file"
 
 _LEFT_THE_SITE = "outside this site, but before the change this link or all of its form led into it"
@@ -136,7 +136,7 @@ class Unproven:
             if doubt and (self._forms.lost_its_heading(parsed) if is_fragment else self._was_removed(url)):
                 return None
             excuse = doubt and _Excuse(doubt.form.value, doubt.folder, doubt.advice)
-        if excuse is None and source.element != "a" and self._is_built_beside(page, source.raw, url):
+        if excuse is None and source.element != "a" and self._is_gathered(page, url):
             excuse = None if is_fragment or self._was_removed(url) else _Excuse()
         if excuse is None or not (earlier := self._earlier):
             return excuse
@@ -148,18 +148,21 @@ class Unproven:
         regions, path = self._forms.regions, self._files.path_of(url)
         return bool(path and (top := regions.top_of(path)) and regions.past_of(top).lately_lost(path))
 
-    def _is_built_beside(self, page: str, raw: str, url: str) -> bool:
-        """Whether HTML or CSS outside every site is an input of a build, which adds what it loads."""
+    def _is_gathered(self, page: str, url: str) -> bool:
+        """Whether an application's build may write what its HTML or CSS loads, or copy it from another folder."""
         from antcrawl.sources.builders import is_application
         from antcrawl.sources.projects import part_of
 
         disk, regions = self._files.disk, self._forms.regions
-        if not (top := regions.top_of(page)) or regions.of(page) or url.endswith(_COMPILED):
+        if not (top := regions.top_of(page)) or regions.of(page) or not (path := self._files.path_of(url)):
             return False
-        if disk.once(is_application, disk.once(part_of, os.path.dirname(page), top).project, top):
-            return True
-        past = regions.past_of(top)
-        return past.has_stood(page, raw) and not past.ever_lost(url)
+        project = disk.once(part_of, os.path.dirname(page), top).project
+        if not disk.once(is_application, project, top):
+            return False
+        folder, name = os.path.split(path)
+        is_source = folder != os.path.dirname(page) and os.path.basename(folder) == "src"
+        is_bundle = os.path.splitext(name)[1] in _BUNDLES and not is_source
+        return is_bundle or name.lower() in regions.names(top, project)
 
     def _has_left_site(self, source: Source) -> bool:
         """Whether the change took the link's target from the site, or all the targets of its form."""

@@ -18,7 +18,7 @@ _FILE_SUFFIX = lazy_pattern(
 _CODE_PATH = lazy_pattern(
     r"(?::[\w+]+)*:?`[^`]+`|(?:[a-z]+@)?`?\w+(?:::\w+)+(?:!|\(\))?`?|(?:fn|struct|enum|trait|macro|mod)@\w+!?"
 )
-_HOST_OR_MAIL = lazy_pattern(r".+@.+|www\..+|.+\.(?:com|org|net|io|dev|edu|gov)")
+_HOST_OR_MAIL = lazy_pattern(r".+@.+\.[A-Za-z]+(?<!\.html)|www\..+|.+\.(?:com|org|net|io|dev|edu|gov)")
 _HEADING = lazy_pattern(r"\n#{1,6} +(.{1,300})")
 _MARKUP = lazy_pattern(r"\]\([^()]*\)|<[^<>]*>|[`*[]|(?<![ #\r])[ #\r]+$")
 _NUMBERING = lazy_pattern(r"^(?:\d+[-_.])+")
@@ -69,10 +69,10 @@ def form_of_address(link: str) -> Form | None:
         return Form.ROOTED_FILE if is_file else Form.ROOTED_ROUTE
     if is_file:
         return Form.PATH if "/" in address else Form.FILE_NAME
+    if _HOST_OR_MAIL.fullmatch(address.partition("/")[0]):  # Its author forgot the scheme.
+        return None
     if "/" in address or suffix in _OF_PAGES[1:]:
         return Form.ROUTE
-    if _HOST_OR_MAIL.fullmatch(address):  # Its author forgot the scheme.
-        return None
     return Form.DOTTED_NAME if suffix else Form.NAME
 
 

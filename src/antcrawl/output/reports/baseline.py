@@ -8,6 +8,7 @@ from antcrawl.filters.comparison import with_unseen
 from antcrawl.index.addresses import from_root, is_on_disk, path_of
 from antcrawl.model.finding import Finding, Source
 from antcrawl.model.report import JSON_VERSION, RELATIVE_ROOT, Entry, Link, ReportData
+from antcrawl.model.result import Reason
 from antcrawl.support.batches import batches
 from antcrawl.support.json_text import json_items, json_rows, to_json
 
@@ -39,14 +40,14 @@ def _finding(finding: Finding, root: str) -> dict[str, Any]:
 
 
 def _entry(link: Link, root: str) -> dict[str, Any]:
-    """Describe a link without its messages, since they may name a path or a time."""
+    """Describe a link without the messages that may name a path or a time. `covers` reads that of a doubt."""
     return {
         "url": _url(link, root),
         "verdict": link.verdict,
         "reason": link.reason,
         **({"fault": link.fault} if link.fault else {}),
         "status": link.status,
-        "message": "",
+        "message": link.message if link.reason is Reason.UNKNOWN_RULES else "",
         "warnings": [{"code": warning.code, "message": ""} for warning in link.warnings],
     }
 

@@ -15,6 +15,7 @@ RECENT_COMMITS = 100
 _AGES = (0, 1, 3, 10, 30, RECENT_COMMITS)  # A file's earlier texts are those of these commits.
 _PATCH = ("--unified=0", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-color")
 _GIVES_A_URL = "^[-+ \"']*(slug|id|permalink|url|path|route|title|alias|redirect|from|source|/)"
+_HIDES_A_PAGE = "^(draft|published) *[:=]"
 _DELETED = ("--no-renames", "--relative", "-z", "--name-only", "--diff-filter=D")
 
 
@@ -40,8 +41,14 @@ class Past:
         return name_of_target(address) in self._lost_names
 
     def has_stood(self, page: str, raw: str) -> bool:
-        """Whether the page had this link before the recent commits."""
-        return self.is_long and raw in self._text_at(self._recent[-1], page)
+        """Whether the page had this link, and not only a longer one, before the recent commits."""
+        if not self.is_long or raw not in (text := self._text_at(self._recent[-1], page)):
+            return False
+        return bool(re.search(rf"(?<![\w/.-]){re.escape(raw)}(?![\w/-]|\.\w)", text))
+
+    def lately_withdrawn(self, address: str) -> bool:
+        """Whether a file with the last name of this path or URL has lately been removed or made a draft."""
+        return name_of_target(address) in self._withdrawn_names
 
     def lately_unsaid(self, address: str) -> bool:
         """Whether a slug, a redirect or the like with the last name of this URL has lately been removed."""
@@ -81,6 +88,13 @@ class Past:
         patch = diff_work_tree(self._top, *_PATCH, f"-G{_GIVES_A_URL}", *self._recent[-1:], "--") or ""
         lines = (line for line in patch.lower().split("\n") if line[:1] == "-" and re.match(_GIVES_A_URL, line))
         return {word for line in lines for word in re.findall(r"[\w-]+", line)}
+
+    @cached_property
+    def _withdrawn_names(self) -> set[str]:
+        listing = ("--no-renames", "--no-textconv", "-z", "--name-only")
+        filters = (("--diff-filter=D",), ("--diff-filter=M", f"-G{_HIDES_A_PAGE}"))
+        answers = (diff_work_tree(self._top, *listing, *one, *self._recent[-1:], "--") or "" for one in filters)
+        return {name_of_target(path) for answer in answers for path in answer.split("\0") if path}
 
     @cached_property
     def _lost_names(self) -> set[str]:
