@@ -87,6 +87,7 @@ def files_at(names, text=""):
         ([{"README.md": "", "web/a.html": "<img src=a.png><script src=a.js></script>"}, {}], "a.png a.js"),
         ([GATSBY | page(NO_SCHEME), {}], NO_SCHEME),
         ([GATSBY | files_at("use/x.md use/y.md") | page("/use/x /use/y /use/z /shop/z"), {}], "/use/z"),
+        ([GATSBY | files_at("use/x.md use/y.md code/z.ts") | page("/use/x /use/y /use/z"), {}], ""),
         ([MKDOCS | page("/shop/cart/"), page("/shop/cart/ /shop/car")], "/shop/car"),
         # A strict build excuses nothing that was taken away since.
         ([{"docusaurus.config.js": ""} | page("b") | files_at("01-b.md"), files_at("01-b.md", None)], "b"),

@@ -111,6 +111,8 @@ class StandingLinks:
             return not raw.startswith("/") and self._forms.form_works(page, raw, False)
         if form is Form.ROOTED_FILE and self._regions.past_of(region.repository).ever_lost(folders[-1]):
             return True
+        if name_of(split_link(raw)[0]) in self._regions.names(region.repository):  # The build may make a page of it.
+            return False
         tally = self._regions.links_into(region, folders[-1])
         return tally.working > len(tally.failing)
 

@@ -1,4 +1,4 @@
-"""MDX: imports, exports and expressions hold no links, and JSX tags are turned into HTML that has theirs."""
+"""MDX: imports and exports hold no links, and JSX tags, in a prop too, are turned into HTML that has theirs."""
 
 import html
 import re
@@ -29,6 +29,11 @@ _IDLE_TAG = re.compile(
 _ATTRIBUTE = re.compile(r"""\s*(?:([\w:.-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(?=(\{))))?|(?=(\{)))""")
 _TAG_END = re.compile(r"\s*(/?)>")
 _SCRIPT_PART = re.compile(r"""[{}]|/\*.*?(?:\*/|\Z)|"[^"\n]*"|(?<!\w)'[^'\n]*'|`[^`]*`""", re.DOTALL)
+# Strings and comments are matched so that the tags in them are passed over.
+_LINK_IN_SCRIPT = re.compile(
+    rf"""<(?:a|Link)\s[^<>{{}}]{{0,300}}?(?<![\w-])(?:href|to)="([^"\n]+)"|(?<!:)//[^\n]*|{_SCRIPT_PART.pattern}""",
+    re.DOTALL,
+)
 _COMMENT = re.compile(r"\{\s*/\*(.*?)\*/\s*\}", re.DOTALL)
 _LITERAL = re.compile(r"""\{\s*(?:require\(|useBaseUrl\()?\s*(["'`])([^"'`$]*)\1\s*\)?(?:\.default)?\s*\}""")
 _LIKE_LINK = re.compile(r"\.{0,2}/|#|https?://")
@@ -54,6 +59,7 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self._text = text
         self._wasted = 0
+        self._links_in_props: dict[int, list[re.Match[str]]] = {}  # by where their tag begins
         self._may_ignore = "-ignore" in text  # Any element may then be the one that is meant.
 
     def edits(self) -> Iterator[Edit]:
@@ -80,7 +86,16 @@ class _Scanner:
                 at = block_end = edits[-1][1]
             else:
                 at, edits = self._span(at, max(line, at - _LOOK_BACK), is_first, is_quoted)
-            yield from edits
+            for edit in edits:
+                yield from self._with_links_in_props(*edit)
+
+    def _with_links_in_props(self, start: int, end: int, written: str) -> Iterator[Edit]:
+        """Give each link in a tag's props an edit of its own, so that it keeps its line and column."""
+        for link in self._links_in_props.get(start, ()) if end > start else ():
+            opening = HTML_LINE if written.startswith(HTML_LINE) else ""  # A block of HTML is placed line by line.
+            yield start, link.start(), written + "\n" * bool(opening)
+            start, written = link.start(), f'{opening}<a href="{html.escape(html.unescape(link[1]))}"></a>'
+        yield start, end, written
 
     def _module_end(self, at: int) -> int:
         """An import or export lasts to the first blank line outside its braces."""
@@ -155,7 +170,7 @@ class _Scanner:
     def _tag(self, text: str, start: int) -> Edit | None:
         if not (tag := _TAG.match(text, start)):
             return None
-        at, attributes = tag.end(), {}
+        at, attributes, links = tag.end(), {}, []
         while not (close := _TAG_END.match(text, at)):
             if not (attribute := _ATTRIBUTE.match(text, at)):
                 return None
@@ -164,11 +179,13 @@ class _Scanner:
             if expression or spread:
                 if (end := self._expression_end(text, at)) is None:
                     return None
+                links += [one for one in _LINK_IN_SCRIPT.finditer(text, at, end) if _LIKE_LINK.match(one[1] or "")]
                 literal = _LITERAL.fullmatch(unmask(text[at:end]))
                 at, value = end, literal[2] if literal else ""
             if name and (value or name.startswith("data-")):
                 attributes[name] = value
         is_empty = bool(close[1]) or (tag[2][:1].isupper() and tag[2] != "Link" and not self._may_ignore)  # as if idle
+        self._links_in_props[start] = links
         return start, close.end(), _as_html(tag[2], attributes, is_closing=bool(tag[1]), is_empty=is_empty)
 
 
