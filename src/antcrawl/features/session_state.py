@@ -55,7 +55,8 @@ class Session(msgspec.Struct, omit_defaults=True):
     witnesses: list[str] = []  # the latest URLs that gave records
     is_doubtful: bool = False  # a request that is not sent again may have changed it
     needs_witness: bool = False  # No page that could show such a change has given a record since.
-    lone_posts: set[str | None] = set()  # Each label has had one POST so far, which gave records, and no witness since.
+    # Each of these labels has had one POST so far, which gave records, and no witness has come since.
+    lone_posts: set[str | None] = set()
     # These GETs came after the last witness, and gave no record. One that only led on is marked as a likely choice.
     later: list[tuple[StoredRequest, bool]] = []
     before: "Session | None" = None  # It counts if the commit that brought the witnesses never came.
@@ -88,7 +89,7 @@ class _Pagers:
         return bool(self._store.get_value(_pager_key(request)))
 
     def is_first_of_its_label(self, request: StoredRequest) -> bool:
-        """The answer stays the same if a kill has the request sent again."""
+        """Tell whether a POST is its label's first. The answer stays the same if a kill has it sent again."""
         key, own = PAGER_PREFIX + digest_of(repr(request.label).encode()), digest_of(request.key.encode())
         if not self._is_known(key):
             self._store.commit(Batch(values={key: own}))

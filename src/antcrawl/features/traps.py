@@ -56,7 +56,7 @@ _MAX_PROBE_BYTES = 2 << 20
 
 
 class _Account(msgspec.Struct, array_like=True):
-    """A pattern's standing."""
+    """Holds what a pattern has spent of its budget, and what is known of its pages."""
 
     dull_pages: int = 0  # in a row
     spent: int = 0

@@ -39,7 +39,7 @@ _LONGEST_ID = 9  # words
 
 
 class BuiltTargets:
-    """Paths are absolute."""
+    """Says why a failing link's target may exist after the build. Paths are absolute."""
 
     def __init__(self, forms: Forms) -> None:
         self._forms, self._regions = forms, forms.regions

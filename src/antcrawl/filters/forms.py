@@ -44,7 +44,7 @@ _TERM = lazy_pattern(r"^[\w.-]+(?=\r?\n[:~] )", re.MULTILINE)
 
 
 class Forms:
-    """Paths are absolute."""
+    """Judges a failing link by how the others of its form fare. Paths are absolute."""
 
     def __init__(self, files: Files) -> None:
         self._files, self._disk, self.regions = files, files.disk, Regions(files)

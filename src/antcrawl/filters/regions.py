@@ -57,7 +57,7 @@ class Tally(NamedTuple):
 
 
 class Regions:
-    """Paths are absolute."""
+    """Finds each page's region, and counts how the links there fare. Paths are absolute."""
 
     def __init__(self, files: Files) -> None:
         self.files, self._disk = files, files.disk

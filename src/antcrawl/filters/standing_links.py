@@ -29,7 +29,7 @@ _TOO_MANY = 10
 
 
 class StandingLinks:
-    """Paths are absolute."""
+    """Says why a failing link's history excuses it. Paths are absolute."""
 
     def __init__(self, forms: Forms) -> None:
         self._forms, self._regions = forms, forms.regions

@@ -13,7 +13,7 @@ from antcrawl.sources.link_forms import Form
 
 
 class UnfetchedFiles:
-    """Paths are absolute."""
+    """Says which unfetched file a failing link may depend on. Paths are absolute."""
 
     def __init__(self, files: Files) -> None:
         self._files, self._lacking = files, files.disk.unfetched()

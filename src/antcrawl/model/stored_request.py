@@ -175,7 +175,7 @@ _SCRAPED = msgspec.msgpack.Decoder(tuple[Scraped])
 
 
 def pack_scraped(scraped: Scraped) -> bytes:
-    """Pack it without entropy coding, whose tables would take most of the time of every reading."""
+    """Pack a page's handlings without entropy coding, whose tables would take most of the time of every reading."""
     return pack([scraped], quickly=True)
 
 

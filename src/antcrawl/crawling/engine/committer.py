@@ -39,7 +39,8 @@ from antcrawl.store.protocol import Store
 from antcrawl.support.batches import batches
 
 _SEED_BATCH = 5_000
-_LONG_ASKS, _LONG_ASKS_KEPT = 20_000, 32  # characters, and rows
+_LONG_ASKS = 20_000  # A row's asks are cached once they have more characters than this.
+_LONG_ASKS_KEPT = 32  # The cache holds so many rows.
 
 Finished = tuple[Task, FetchResult | None]  # without a result, the stored one is reused
 
@@ -61,7 +62,8 @@ class Committer:
         is_reviewed = self.profile.explores and bool(plan.web_starts())
         self._sifter = Sifter(store, self.scope, is_reviewed) if self.profile.finds_real_pages else None
         self._templates: set[str] = set()  # already in the store
-        self._long_asks: dict[str, tuple[int, set[tuple[str | None, str]]]] = {}  # by row: the length read, and those
+        # For each row, this has the length of the asks that were read, and their identities.
+        self._long_asks: dict[str, tuple[int, set[tuple[str | None, str]]]] = {}
         self._seen = Seen()  # depth << 8 | the link kinds already entered
 
     def seed(self, discoveries: list[Discovery], as_roots: bool = False) -> Counter[str]:

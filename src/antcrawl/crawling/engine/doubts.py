@@ -33,7 +33,7 @@ from antcrawl.model.urls import LOCAL_HOST
 MAX_HELD = 1_000
 _MOST_DOUBTS_BEFORE_PROBE = 640
 _MOST_RESENDS = 8  # so that a host that keeps coming and going cannot hold up a run for ever
-_ALL_LOOKED_AT, _LOOKED_AT_EVERY = 100, 16  # Of so many pages each may be a witness, and then one in so many.
+_ALL_LOOKED_AT, _LOOKED_AT_EVERY = 100, 16  # Any of the first 100 pages may be a witness, and then one in 16.
 _QUIET_SECONDS = 1.0
 _COMMIT_POLL_SECONDS = 0.02
 _NO_CONTENT = (Kind.BLANK, Kind.REDIRECT, Kind.FAILURE)

@@ -22,7 +22,7 @@ _SESSION_PARAMETER = re.compile(r"(?:^|[&;])\w*(?:sid|sess|session|sess(?:ion)?_
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)*")  # A version is one word.
 _MAX_WORDS, _MAX_URL = 150_000, 2_000
 _MAX_PATHS, _MAX_FORMS = 2_000, 50
-_MAX_PARTS = 4  # of an address
+_MAX_PARTS = 4  # An address has at most so many parameters.
 _FAR = 90_000  # A calendar of months is still short of the year 10,000 after so many steps.
 
 

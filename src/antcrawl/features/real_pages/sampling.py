@@ -20,7 +20,7 @@ from antcrawl.support.batches import batches
 
 _FEW = 25  # A pattern with no more waiting links than this is checked whole.
 _LEAST_SAMPLE, _LARGEST_SAMPLE = 5, 20
-_MAX_ORDERS = 200  # of one pattern that each get a link in its sample
+_MAX_ORDERS = 200  # So many of a pattern's orders each get a link in its sample.
 _COUNTERS = 1 << 22  # Most links have one pattern to themselves, so patterns are counted by their hashes.
 
 _Candidate = tuple[int, str, Discovery]  # The lowest hashes are chosen.

@@ -40,7 +40,7 @@ def _finding(finding: Finding, root: str) -> dict[str, Any]:
 
 
 def _entry(link: Link, root: str) -> dict[str, Any]:
-    """Describe a link without the messages that may name a path or a time. `covers` reads that of a doubt."""
+    """Describe a link without the messages that may name a path or a time. `covers` needs that of `unknown-rules`."""
     return {
         "url": _url(link, root),
         "verdict": link.verdict,
