@@ -614,6 +614,17 @@ def test_the_style_of_ids_is_inferred_and_no_fix_is_safe():
     assert [(one.raw, one.fix.safe) for link in report.broken for one in link.sources] == [("B.md", False)]
 
 
+def test_no_fix_is_safe_in_a_file_that_lies_among_an_inferred_site_s_pages():
+    text = MATTER + "## Node.js\n## Sugar & Salt\n## A/B\n" + links_to(["#Node-js", "#Sugar-Salt", "#A-B"])
+    files = {"source/a.md": text, "source/b.md": MATTER, "source/c.html": "<a href=ann@a.test>"}
+    fixes = {
+        one.page: one.fix.safe
+        for link in check_files(files | {"d.md": "[x](bob@a.test)"}).broken
+        for one in link.sources
+    }
+    assert fixes == {"source/c.html": False, "d.md": True}
+
+
 STATED = {
     "antcrawl.toml": '[[site]]\npages = "site/pages"\nurl = "/manual/"\nstatic = ["site/public"]\nslugs = "vitepress"',
     "site/pages/a.md": "## Node.js\n"

@@ -69,6 +69,12 @@ class Files:
     def _site_of(self, path: str) -> "Site | None":
         return self._reader.sites.site_of(path) or self._reader.site_listing(path)
 
+    def lies_in_inferred_site(self, path: str) -> bool:
+        """Whether it is in the folder of an inferred site's pages, even if it was not taken for one of them."""
+        return any(
+            is_within(path, one) for site in self._reader.sites.by_root.values() for one in site.inferred_folders
+        )
+
     def is_published(self, path: str) -> bool:
         """Whether it becomes a page of a site, and is not just read in its repository."""
         return bool(self.site_of(path)) or format_of_path(path).role is Role.PAGE

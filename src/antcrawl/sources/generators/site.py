@@ -69,6 +69,7 @@ class Site:
     has_clean_urls = False  # Its links leave out `.html`, which the host adds.
     is_stated: ClassVar[bool] = False  # The user has said what its rules are.
     is_inferred: ClassVar[bool] = False  # Only its links speak for its rules.
+    inferred_folders: tuple[str, ...] = ()  # An inferred site seems to take its pages from these.
 
     def __init__(self, folder: str, repository: str, workspace: Workspace) -> None:
         self.folder = folder  # This folder holds the config.

@@ -182,6 +182,7 @@ class InferredSite(Site):
         self._trees = [self._tree(name, url, static) for name, url in inference.pages]
         self._anchors_in = cache(self.anchors_of)
         self.sources = self._trees[0].sources if self._trees else folder
+        self.inferred_folders = (*(tree.sources for tree in self._trees), *self._parts)
 
     def owns(self, path: str) -> bool:
         if not path.lower().endswith(PAGE_SUFFIXES) or not is_within(path, self.folder):
