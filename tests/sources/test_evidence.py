@@ -595,6 +595,8 @@ def test_pictures_that_were_moved_in_a_plain_repository_are_not_taken_for_a_stat
         ({"next.config.js": "redirects: [{source: '/manual/old'}]"}, "/manual/old", "generated"),
         ({"site/pages/a.md": "## Food {/*eat*/}"}, "/manual/a/#eat", None),
         ({"site/pages/a.md": '<Recipe titleId="eat" />'}, "/manual/a/#eat", "generated"),
+        ({"site/pages/a.md": "# Food\n\n<Recipes />\n"}, "/manual/a/#eat", "generated"),
+        ({"site/pages/a.md": "# Food\n\n```\n<Recipes />\n```\nIt is <New />."}, "/manual/a/#eat", "broken"),
     ],
 )
 def test_what_an_inferred_site_may_publish(files, link, expected):

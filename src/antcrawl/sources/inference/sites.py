@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import msgspec
 
 from antcrawl.extract.dialect import GITHUB, Dialect, github_slug
+from antcrawl.extract.fences import outside_code
 from antcrawl.model.faults import LinkFault
 from antcrawl.model.layout import Inference, Layout
 from antcrawl.model.links import Anchor, AnchorPattern
@@ -34,6 +35,7 @@ _OWN_ID = re.compile(
 )
 _ROUTE_FILE = re.compile(r"(?:src/)?(?:pages|app|routes)/(.+?)\.(?:[jt]sx?|astro|vue|svelte|mdx?|html)")
 _NO_PART_OF_A_ROUTE = re.compile(r"\([^/]*\)/|(?:^|/)\+?(?:index|page|route)$")
+_BARE_COMPONENT = re.compile(r"(?m)^<[A-Z][\w.]* */>\s*$")
 _COMPONENT = re.compile(r"<([A-Z]\w*)([^<>]{0,1000})>")
 _NAMING_ATTRIBUTE = re.compile(r"""(?:[iI]d|name|anchor|permalink|slug|title|label)=["']([\w -]+)["']""")
 _TEMPLATES = (".njk", ".liquid", ".ejs", ".pug", ".hbs", ".astro", ".vue", ".svelte", ".jsx", ".tsx", ".js", ".rst")
@@ -316,7 +318,12 @@ class InferredSite(Site):
 
 
 def _component_ids(text: str) -> Iterator[Anchor]:
-    """A component may make an id of its name, or of an attribute that names something."""
+    """A component may make an id of its name, or of an attribute that names something.
+
+    One that stands alone on its line, with no attributes and no children, brings a text that may have any id.
+    """
+    if _BARE_COMPONENT.search(text) and _BARE_COMPONENT.search(outside_code(text)):
+        return iter([AnchorPattern()])
     tags = _COMPONENT.findall(text)
     names = {name for tag, attributes in tags for name in (tag, *_NAMING_ATTRIBUTE.findall(attributes))}
     if any("{" in attributes and attributes.endswith("/") for _, attributes in tags):
