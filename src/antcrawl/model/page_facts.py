@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 
-class Mark(NamedTuple):
+class Mark(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """An element, and the one value of it that matters. Lines and columns count from 1."""
 
     element: str
@@ -13,6 +13,9 @@ class Mark(NamedTuple):
     line: int | None
     column: int | None
     sitemap: str = ""  # This names the sitemap that it is in, if it is not in the page.
+
+    def without_value(self) -> "Mark":
+        return msgspec.structs.replace(self, value="")
 
 
 class Declared(NamedTuple):

@@ -69,10 +69,10 @@ class AuditRule(PageRule):
         """A finding on the page, or `at` some of its elements. A report merges those that have one message."""
         is_rendered = page.result.rendered_text is not None  # The lines of what a browser made are in no file.
         sources = [
-            Source(page.name, None, None, element, "", value[:200])
-            if is_rendered and not sitemap
-            else Source(sitemap or page.name, line, column, element, "", value[:200])
-            for element, value, line, column, sitemap in filter(None, at)
+            Source(page.name, None, None, mark.element, "", mark.value[:200])
+            if is_rendered and not mark.sitemap
+            else Source(mark.sitemap or page.name, mark.line, mark.column, mark.element, "", mark.value[:200])
+            for mark in filter(None, at)
         ]
         finding = Finding(self.code, self.subject, self.severity, page.url, message, arguments)
         finding.sources, finding.cause, finding.in_template = sources or [place_of(page)], message, self.in_template

@@ -4,7 +4,9 @@ The main heading is the first `h1` that holds text, a picture or a label.
 A page's own text is that of its `<main>`, or else of its body, without navigation, asides and footers.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from antcrawl.extract.document import Position
 from antcrawl.extract.html.attributes import Attributes
@@ -31,7 +33,7 @@ _VOID_TAGS = frozenset(
 _MUTED, _HIDDEN, _IN_HEAD, _IN_MAIN, _IN_H1, _FOREIGN = (1 << bit for bit in range(6))
 
 
-class OutlineTag(NamedTuple):
+class OutlineTag(msgspec.Struct, gc=False):
     name: str
     attr: Attributes
     position: Position
@@ -40,7 +42,7 @@ class OutlineTag(NamedTuple):
     is_hidden: bool  # An element round it hides it from screen readers.
 
 
-class Outline(NamedTuple):
+class Outline(msgspec.Struct, gc=False):
     """Both texts are UTF-8, with one space between words."""
 
     tags: list[OutlineTag]

@@ -4,6 +4,7 @@ import json
 import re
 
 import xxhash
+from msgspec.structs import replace
 
 from antcrawl.extract.document import Position
 from antcrawl.extract.html.attributes import Attributes
@@ -18,7 +19,7 @@ _MAX_TEXT = 1_000  # characters
 _NOT_SHOWN = lazy_pattern(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _UNSPACED = lazy_pattern("[\u3040-\u30ff\u3400-\u9fff]")
-_UNSPACED_FIRST_BYTES = [bytes([byte]) for byte in range(0xE3, 0xEA)]
+_UNSPACED_FIRST_BYTES = range(0xE3, 0xEA)
 
 
 def summary_of(h1: bytes | None, text: bytes, spaces: int) -> Summary:
@@ -123,7 +124,7 @@ def _json_ld_fault(tag: OutlineTag) -> Mark | None:
     except json.JSONDecodeError as error:
         mark = _mark(tag, f"is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')})")
         is_further_down = mark.line and error.lineno > 1
-        return mark._replace(line=(mark.line or 0) + error.lineno - 1, column=error.colno) if is_further_down else mark
+        return replace(mark, line=(mark.line or 0) + error.lineno - 1, column=error.colno) if is_further_down else mark
     except ValueError as error:
         return _mark(tag, f"is not valid JSON ({error})")
     except RecursionError:

@@ -27,6 +27,4 @@ class DuplicateDescription(DuplicateRule):
 
     def describe(self, page: IndexedPage) -> Finding:
         text, mark = self.value_of(page), page.facts.description
-        return self.fault(
-            page, f"the description {quoted(text)} is shared", text, at=[mark and mark._replace(value="")]
-        )
+        return self.fault(page, f"the description {quoted(text)} is shared", text, at=[mark and mark.without_value()])

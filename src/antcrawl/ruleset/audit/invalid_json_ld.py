@@ -28,4 +28,4 @@ class InvalidJsonLd(AuditRule):
 
     def check(self, page: IndexedPage) -> Iterator[Finding]:
         if faults := page.facts.json_ld_faults:
-            yield self.fault(page, f"a JSON-LD block {faults[0].value}", at=(one._replace(value="") for one in faults))
+            yield self.fault(page, f"a JSON-LD block {faults[0].value}", at=(one.without_value() for one in faults))
