@@ -10,7 +10,7 @@ A form is counted only once a link of it has failed.
 import os
 import posixpath
 import re
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import unquote
 
 from antcrawl.filters.regions import LEAST_FAILING, Doubt, Region, Regions, Tally
@@ -54,8 +54,7 @@ class Forms:
             cache(self._count),
             cache(self._judge),
         )
-        self._links_in = cache(lambda page: written_links(self._disk.text(page)))
-        self._words_of = cache(self._read_words)
+        self._kinds_in, self._words_of = cache(self._read_kinds), cache(self._read_words)
 
     def doubt_of(self, page: str, link: ParsedLink, is_fragment: bool) -> Doubt | None:
         """Say why a link whose address or fragment fails may be right all the same."""
@@ -214,17 +213,13 @@ class Forms:
     def _count(self, region: Region, form: Form, kind: str | None) -> Tally:
         """Count the distinct links of a form, or of one kind within it, in enough of a region's pages."""
         is_fragment, pages = form in _FRAGMENTS, 0
-        form_of = form_of_fragment if is_fragment else form_of_address
         working, failing = set[tuple[str, str]](), dict[tuple[str, str], tuple[str, ParsedLink]]()
-
-        def is_counted(raw: str) -> bool:
-            return form_of(raw) is form and (kind is None or kind in _kinds_of(raw, is_fragment))
-
         for page in self._pages_of(region):
-            if not any(map(is_counted, self._links_in(page))):
+            if (form, kind) not in self._kinds_in(page, is_fragment):
                 continue
             for link in self._files.read(page).links:
-                if is_counted(link.raw) and (works := self.regions.works(link, is_fragment)) is not None:
+                is_counted = (form, kind) in _tallies_of(link.raw, is_fragment)
+                if is_counted and (works := self.regions.works(link, is_fragment)) is not None:
                     key = link.url, link.fragment if is_fragment else ""
                     working.add(key) if works else failing.setdefault(key, (page, link))
             pages += 1
@@ -248,12 +243,22 @@ class Forms:
         is_id = form in (Form.NAME, Form.DOTTED_NAME)
         return is_id and any(phrase in self._words_of(page) for page in self._pages_of(region))
 
+    def _read_kinds(self, page: str, is_fragment: bool) -> set[tuple[Form, str | None]]:
+        return {one for raw in written_links(self._disk.text(page)) for one in _tallies_of(raw, is_fragment)}
+
     def _read_words(self, page: str) -> str:
         return f" {' '.join(words_in(_LINK.sub(' ', self._disk.text(page))))} "
 
 
 def _letters(text: str) -> str:
     return "".join(words_in(text))
+
+
+@lru_cache(maxsize=8192)
+def _tallies_of(raw: str, is_fragment: bool) -> list[tuple[Form, str | None]]:
+    """The tallies that count a link: that of its whole form, and one for each of its kinds."""
+    form = (form_of_fragment if is_fragment else form_of_address)(raw)
+    return [(form, kind) for kind in (None, *_kinds_of(raw, is_fragment))] if form else []
 
 
 def _kinds_of(raw: str, is_fragment: bool) -> list[str]:

@@ -184,9 +184,13 @@ def _leaves_the_sections(site: Site, raw: str) -> bool:
 
 def _differ_in_marks(fragment: str, anchor: str) -> bool:
     """Whether two names differ, but only where one has split or dropped a letter's mark, or has ASCII in its place."""
+    if fragment.isascii() and anchor.isascii():
+        return False
     if fragment != anchor and normalize("NFC", fragment) == normalize("NFC", anchor):
         return True
-    pairs = [pair for pair in zip(fragment, anchor, strict=False) if pair[0] != pair[1]]
-    if len(fragment) != len(anchor) or not 0 < 3 * len(pairs) < len(anchor):
+    if len(fragment) != len(anchor):
+        return False
+    pairs = [pair for pair in zip(fragment, anchor, strict=True) if pair[0] != pair[1]]
+    if not 0 < 3 * len(pairs) < len(anchor):
         return False
     return all(a.isascii() != b.isascii() or normalize("NFD", a)[0] == normalize("NFD", b)[0] for a, b in pairs)
