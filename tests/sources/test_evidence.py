@@ -313,6 +313,7 @@ def test_a_form_is_in_doubt_only_if_something_else_may_resolve_it(files, broken,
             {"properdocs.yml": "nav: [gone.md]", "docs/a.md": "[x](#a=b)"},
             {"gone.md": "broken", "#a=b": "script-fragment"},
         ),
+        ({"a.md": "[x](#a=b)"}, {"#a=b": "broken"}),
         (
             {
                 "docusaurus.config.js": "export default {beforeDefaultRemarkPlugins: [markHeadings]}",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from pathlib import Path
 from urllib.parse import unquote
 
 from antcrawl.extract.code_hosts import names_a_later_part, names_lines
@@ -21,6 +22,7 @@ from antcrawl.support.batches import batches
 
 _UNREAD = Judgement(Verdict.UNVERIFIED, Reason.TOO_LARGE, "the page could not be read to its end to find the fragment")
 _SPRITE = Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "a script may load the sprite that has this icon")
+_FOR_A_SCRIPT = Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
 _PARAMETER = re.compile(r"[\w.?-]+=")
 _LINE = re.compile(r"(line(?:number)?[-_]?)\d+", re.IGNORECASE)
 _TARGETS_AT_ONCE = 500
@@ -97,8 +99,15 @@ class MissingFragment(FailureRule):
                 judgement = _UNREAD
             elif judgement.verdict is Verdict.BROKEN and fragment in icons:
                 judgement = _SPRITE
+            elif judgement is not GOOD and is_source and _PARAMETER.match(fragment) and self._gets_a_theme(end.url):
+                judgement = _FOR_A_SCRIPT
             if judgement is not GOOD:
                 yield fragment, judgement
+
+    def _gets_a_theme(self, url: str) -> bool:
+        """Whether a source lies in a site, whose theme may bring scripts. A notebook's parameters name its cells."""
+        folders = (unquote(Path(site.folder).as_uri()).rstrip("/") + "/" for site in self.index.plan.sites)
+        return not url.endswith(".ipynb") and unquote(url).startswith(tuple(folders))
 
     def _icons_of(self, page: str) -> set[str]:
         """Give the page's own fragments that its `<use>` elements name."""
@@ -136,9 +145,8 @@ def judge_fragment(
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the code host adds this part by script")
     if written.startswith(("/", "!")) or (has_scripts and ("/" in decoded or "?" in written)):
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment is a route that a script handles")
-    may_be_scripted = has_scripts or (is_source and not url.endswith(".ipynb"))  # A notebook's parameters name cells.
-    if may_be_scripted and _PARAMETER.match(written):
-        return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "the fragment holds parameters for a script")
+    if has_scripts and _PARAMETER.match(written):
+        return _FOR_A_SCRIPT
     if has_scripts and (line := _LINE.fullmatch(written)) and f"{line[1]}1" not in anchors:
         return Judgement(Verdict.UNVERIFIED, Reason.SCRIPT_FRAGMENT, "a script may number the lines of this listing")
     if is_shell:
