@@ -33,7 +33,7 @@ def exported(**options):
 
 def crawl(site, pages, home=""):
     site.routes = {"/": home + anchors(*pages), **pages}
-    antcrawl.crawl(site.url, store=STORE, processes=1)
+    antcrawl.crawl(site.url, store=STORE, processes=1, concurrency=1)  # The first of two copies is the original.
 
 
 def block(chance):

@@ -2,8 +2,9 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from html import escape
@@ -23,10 +24,15 @@ _SAME_IN_ANY_FOLDER = re.compile(r"$|[/#]|[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 def write_sitemap(export: Export) -> None:
     """Write one file. When that cannot hold every page, it becomes the index of numbered files beside it."""
+    with closing(sqlite3.connect("")) as scratch:  # With no name, it is a temporary file.
+        _write(export, scratch)
+
+
+def _write(export: Export, scratch: sqlite3.Connection) -> None:
     published_at, path = export.options.get("published_at"), export.path
     base = typed_url(published_at).rstrip("/") if published_at else None
     origin = _main_origin(export.read_pages(None), base and origin_of(base + "/"))
-    sitemaps = _Sitemaps(filter(is_plain_get, export.pages()), origin, export.omissions, export.index.plan)
+    sitemaps = _Sitemaps(filter(is_plain_get, export.pages()), origin, export.omissions, export.index.plan, scratch)
     if path and (os.path.isdir(path) or path.endswith("/")):
         path = export.path = os.path.join(path, "sitemap.xml")
     first = list(sitemaps.next_file())
@@ -49,10 +55,13 @@ def write_sitemap(export: Export) -> None:
 class _Sitemaps:
     """Cuts the pages into files. Use up each `next_file()` before asking whether there is `more`."""
 
-    def __init__(self, pages: Iterable[Page], origin: str, omissions: Omissions, plan: Plan) -> None:
+    def __init__(
+        self, pages: Iterable[Page], origin: str, omissions: Omissions, plan: Plan, scratch: sqlite3.Connection
+    ) -> None:
         """The protocol allows a sitemap only the URLs of one scheme and host: `origin`."""
         self.origin, self._omissions, self._plan = origin, omissions, plan
-        self._listed: set[int] = set()  # This holds hashes of each body's digest, alone and with its folder.
+        self._listed = scratch  # This holds hashes of each body's digest, alone and with its folder.
+        scratch.execute("CREATE TABLE listed (hash INTEGER PRIMARY KEY)")
         self._pages = filter(self._lists, pages)
         self._waiting = next(self._pages, None)
 
@@ -72,9 +81,12 @@ class _Sitemaps:
         if page.digest is None or page.truncated or is_shell(page):
             return False
         anywhere, here = hash(page.digest), hash((page.digest, folder_of(page.url)))
-        if here in self._listed or (anywhere in self._listed and page.has_body and not _has_relative_links(page)):
+        known = {
+            one for (one,) in self._listed.execute("SELECT hash FROM listed WHERE hash IN (?, ?)", [anywhere, here])
+        }
+        if here in known or (anywhere in known and page.has_body and not _has_relative_links(page)):
             return True
-        self._listed |= {anywhere, here}
+        self._listed.execute("INSERT OR IGNORE INTO listed VALUES (?), (?)", [anywhere, here])
         return False
 
     @property
