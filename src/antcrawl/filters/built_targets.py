@@ -18,6 +18,7 @@ from antcrawl.sources.link_forms import (
     Form,
     folders_in,
     form_of_address,
+    letters_in,
     name_of,
     path_of_url,
     words_in,
@@ -99,7 +100,7 @@ class BuiltTargets:
         """Say what may add an id: a component that is given its words, or whatever fills a stub."""
         if not (target := self._regions.target_of(link)):
             return None
-        text, letters = self._disk.text(target), "".join(words_in(unquote(link.fragment)))
+        text, letters = self._disk.text(target), letters_in(unquote(link.fragment))
         if letters and letters in self._given_to_components(target):
             return "a component or a shortcode in their page is given the words of the fragment"
         if written_headings(text):

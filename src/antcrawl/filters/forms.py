@@ -21,6 +21,7 @@ from antcrawl.sources.link_forms import (
     Form,
     form_of_address,
     form_of_fragment,
+    letters_in,
     name_of,
     words_in,
     written_headings,
@@ -108,9 +109,9 @@ class Forms:
         """Whether Git shows that a fragment's target lately had a heading with its letters, and has none now."""
         if not (target := self.regions.target_of(link)) or not (top := self.regions.top_of(target)):
             return False
-        letters, earlier = _letters(unquote(link.fragment)), self.regions.past_of(top).earlier_texts(target)
+        letters, earlier = letters_in(unquote(link.fragment)), self.regions.past_of(top).earlier_texts(target)
         now, *before = (
-            letters in map(_letters, written_headings(text)) for text in (self._disk.text(target), *earlier)
+            letters in map(letters_in, written_headings(text)) for text in (self._disk.text(target), *earlier)
         )
         return any(before) and not now
 
@@ -183,8 +184,8 @@ class Forms:
         """
         target = self.regions.target_of(link)
         text = self._disk.text(target) if target else ""
-        headings = set(map(_letters, (*written_headings(text), *_TERM.findall(text), *_MARKED.findall(text))))
-        letters, ends = _letters(unquote(link.fragment)), {0}
+        headings = set(map(letters_in, (*written_headings(text), *_TERM.findall(text), *_MARKED.findall(text))))
+        letters, ends = letters_in(unquote(link.fragment)), {0}
         for _ in range(_MAX_NESTING):
             ends |= {end + len(one) for end in ends for one in headings if letters.startswith(one, end)}
         return bool(letters) and len(letters) in ends
@@ -248,10 +249,6 @@ class Forms:
 
     def _read_words(self, page: str) -> str:
         return f" {' '.join(words_in(_LINK.sub(' ', self._disk.text(page))))} "
-
-
-def _letters(text: str) -> str:
-    return "".join(words_in(text))
 
 
 @lru_cache(maxsize=8192)

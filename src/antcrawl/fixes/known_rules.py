@@ -137,7 +137,9 @@ class KnownRules:
     def _off_limits(self, page: str) -> Doubt | None:
         """Why no fix in this file is safe."""
         top, built, site = self._top_of(page), self._built_site_of(page), self._files.site_of(page)
-        if site.is_inferred if site else not _is_conventional(page) and self._files.lies_in_inferred_site(page):
+        if site and site.is_inferred:
+            return Doubt.UNKNOWN_GENERATOR
+        if not site and not _is_conventional(page) and self._files.lies_in_inferred_site(page):
             return Doubt.UNKNOWN_GENERATOR
         published = built or (site.sources if site and site.sources != top else None)
         if kind := kind_of_file(page, top, self._files.disk, published):

@@ -111,6 +111,10 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
+def letters_in(text: str) -> str:
+    return "".join(words_in(text))
+
+
 def written_headings(text: str) -> list[str]:
     """Find a text's headings by their look, without most of their markup."""
     return [_MARKUP.sub("", heading) for heading in _HEADING.findall("\n" + text)]

@@ -28,6 +28,7 @@ _ANSWER = re.compile(
     re.I,
 )
 _COMMENT_NAME = re.compile("comment(?!ar)|reply|respond", re.I)
+_COMMENT_BOX = ".comment-respond, .comment-form-wrapper"
 _JUMP_NAME = re.compile(r"(?<![a-z])(?:skip|jump-?link|(?:back|scroll)-?to-?top)", re.I)
 _JUMP_TEXT = re.compile(
     r"\W*(?:(?:skip|jump) (?:to )?(?:the )?(?:main )?(?:content|navigation|search|menu|footer|main)|back to top)\W*",
@@ -51,7 +52,7 @@ def _comment_box_of(form: Element) -> Element | None:
     """Give a form for comments with its heading. Some frameworks make one form of the whole page."""
     fields = form.select("textarea")
     is_named = any(_COMMENT_NAME.search(f"{_names(form)} {_names(field)}") for field in fields)
-    wrappers = ".comment-respond, .comment-form-wrapper" + ", #respond" * bool(fields)
+    wrappers = f"{_COMMENT_BOX}, #respond" if fields else _COMMENT_BOX  # Any section may have that id.
     boxes = (form.closest(wrappers), form if is_named else None)
     return next((box for box in boxes if box and _is_small_part(box)), None)
 
